@@ -1,0 +1,1 @@
+"""The web for AI agents, inside a policy."""
