@@ -1,0 +1,20 @@
+"""Snapshots of pages and actions on them. Knows nothing of policy: that is the `Host`'s."""
+
+from typing import TYPE_CHECKING, Any
+
+from browsergate.browser.driver.actions import Action
+from browsergate.browser.driver.host import Box, Host, Outcome, Step
+
+if TYPE_CHECKING:
+    from browsergate.browser.driver.driver import Driver
+
+__all__ = ["Action", "Box", "Driver", "Host", "Outcome", "Step"]
+
+
+def __getattr__(name: str) -> Any:
+    # Listing the tools needs `Action`, and should not pay for importing Playwright.
+    if name == "Driver":
+        from browsergate.browser.driver.driver import Driver
+
+        return Driver
+    raise AttributeError(name)
