@@ -6,7 +6,7 @@ from browsergate.content.page import Link, Page, Wall
 from browsergate.content.passages import Passage, passages
 from browsergate.content.ranking import answering, best_passages, terms
 from browsergate.content.reader import read
-from browsergate.content.tree import visible_tree
+from browsergate.content.visible import visible_tree
 
 __all__ = [
     "Link",

@@ -7,7 +7,7 @@ from collections import Counter
 from functools import lru_cache
 from itertools import pairwise
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 from browsergate.content.passages import Passage, passages
 

@@ -1,12 +1,20 @@
-"""A response to a page, by its type."""
+"""A response to a page, by its format."""
 
-import turbohtml
+import codecs
+import re
+
 from w3lib.encoding import html_to_unicode
 
-from browsergate.content.main import main_content
-from browsergate.content.markdown import to_markdown
-from browsergate.content.page import Link, Page, Wall
-from browsergate.content.tree import visible_tree
+from browsergate.content.formats.data import delimited
+from browsergate.content.formats.feeds import read_xml
+from browsergate.content.formats.kinds import kind_of
+from browsergate.content.page import Link, Page
+from browsergate.content.visible.links import absolute
+from browsergate.content.webpage import read_html
+from browsergate.errors import FetchFailed
+
+_TITLE = re.compile(r"^# +(\S.*)", re.M)
+_TEXT_LINK = re.compile(r"(?<!!)\[([^\[\]\n]{0,300})\]\(([^\s()\[]{1,2000})\)|(https?://[^\s<>\"'`()\[\]\\]+)")
 
 
 def read(
@@ -19,25 +27,47 @@ def read(
     rendered: bool = False,
     status: int = 200,
 ) -> Page:
-    text = body if isinstance(body, str) else html_to_unicode(content_type, body)[1]
-    if "html" not in content_type:
-        return Page(url, "", text)
-    doc = visible_tree(text, url)
-    title = doc.select_one("title")
-    canonical = doc.select_one("link[rel=canonical]")
-    refresh = turbohtml.parse(text[:4000]).meta_refresh(url)
-    found = {a.attr("href") or "": a.text.strip() for a in doc.select("a[href^=http]")} if links else {}
-    markdown = to_markdown((whole and doc.select_one("body")) or main_content(doc))
-    empty = len(markdown) < (1 if rendered else 200) and "<script" in text
-    consent = len(markdown) < 600 and "cookies" in markdown.lower() and "accept" in markdown.lower()
-    return Page(
-        url,
-        title.text.strip() if title else "",
-        markdown,
-        html=text,
-        links=tuple(Link(*pair) for pair in found.items()),
-        canonical=canonical.attr("href") if canonical else None,
-        forward=refresh[1] if refresh and refresh[0] <= 1 else None,
-        render_reason="a consent wall" if consent and not rendered else "an empty shell" if empty else None,
-        wall=Wall("consent", "a cookie notice stands in place of the content") if consent else None,
-    )
+    """Reads a response whose final address is `url`.
+
+    `whole` keeps menus and footers, `links` fills `Page.links`, and `rendered` says that the HTML comes from a
+    browser, which has marked what it did not display as `hidden`.
+    """
+    kind = kind_of(body, content_type)
+    if kind == "pdf":
+        if isinstance(body, str):
+            raise FetchFailed("the PDF was decoded as text, which destroys it. Pass its bytes")
+        # PDFium is slow to load, and most processes never meet a PDF.
+        from browsergate.content.formats.pdf import read_pdf
+
+        return read_pdf(body, url)
+    text = body if isinstance(body, str) else _decoded(body, content_type)
+    if kind == "html":
+        return read_html(text, url, whole=whole, links=links, rendered=rendered, status=status)
+    if kind == "xml":
+        return read_xml(text, url, links=links)
+    # JSON stays as sent: parsing it would round numbers and merge repeated keys.
+    markdown = delimited(text, ",;\t" if kind == "csv" else "\t") if kind in ("csv", "tsv") else text
+    title = _TITLE.search(text, 0, 2000) if kind == "text" else None
+    return Page(url, title[1].strip() if title else "", markdown, links=_text_links(text, url) if links else ())
+
+
+def _decoded(body: bytes, content_type: str) -> str:
+    return html_to_unicode(content_type, body, auto_detect_fun=_undeclared)[1]
+
+
+def _undeclared(body: bytes) -> str:
+    """With no encoding named anywhere, browsers take UTF-8 if it fits and Windows-1252 if not."""
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(body)
+    except UnicodeDecodeError:
+        return "cp1252"
+    return "utf-8"
+
+
+def _text_links(text: str, url: str) -> tuple[Link, ...]:
+    found: dict[str, Link] = {}
+    for label, written, bare in _TEXT_LINK.findall(text):
+        target = absolute(written or bare.rstrip(".,;:!?"), url)
+        if target and target.startswith(("http://", "https://")):
+            found.setdefault(target, Link(target, label))
+    return tuple(found.values())

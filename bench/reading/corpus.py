@@ -1,0 +1,46 @@
+"""The labelled pages in ../shared/corpus, split by site into a part to tune on and a part to report on."""
+
+import gzip
+import json
+import os
+import runpy
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from publicsuffixlist import PublicSuffixList
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+SHARED = Path(os.environ.get("BROWSERGATE_SHARED", REPOSITORY.parent / "shared"))
+_SCORER = runpy.run_path(str(SHARED / "corpus" / "score.py"))
+words, text_f1 = _SCORER["words"], _SCORER["text_f1"]
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: str
+    url: str
+    type: str
+    text: str
+    site: str
+
+    @property
+    def held_out(self) -> bool:
+        return zlib.crc32(self.site.encode()) % 4 == 0
+
+    @property
+    def body(self) -> bytes:
+        return gzip.decompress((SHARED / "corpus" / "pages" / f"{self.id}.html.gz").read_bytes())
+
+    @property
+    def html(self) -> str:
+        return self.body.decode(errors="replace")
+
+
+def samples(*, held_out: bool) -> list[Sample]:
+    # Subdomains of one site share templates, so they stay on one side of the split.
+    suffixes = PublicSuffixList()
+    rows = map(json.loads, (SHARED / "corpus" / "pages.jsonl").read_bytes().splitlines())
+    every = [Sample(**row, site=suffixes.privatesuffix(urlsplit(row["url"]).hostname or "") or "") for row in rows]
+    return [sample for sample in every if sample.held_out == held_out]

@@ -1,0 +1,5 @@
+import { Late } from "../offer";
+
+export default function Page() {
+  return <Late meanwhile={null} />;
+}

@@ -1,0 +1,5 @@
+import Offer from "../offer";
+
+export default function Page() {
+  return <Offer />;
+}

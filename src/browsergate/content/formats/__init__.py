@@ -1,0 +1,1 @@
+"""What a URL may hold besides HTML."""

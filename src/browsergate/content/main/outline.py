@@ -1,0 +1,98 @@
+"""A page as a flat list of text blocks, and the nested boxes that hold them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from turbohtml import Element, Node, Text
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+BOX_TAGS = (
+    *("body", "div", "section", "article", "main", "header", "footer", "aside", "nav", "form", "fieldset", "center"),
+    *("p", *HEADINGS, "ul", "ol", "li", "dl", "dt", "dd", "blockquote", "figure", "figcaption", "details", "summary"),
+    *("table", "pre", "address", "button", "label", "select", "dialog"),
+)
+_BOXES = frozenset(BOX_TAGS)
+_STRONG = frozenset(("b", "strong"))
+_LINKED, _BOLD = 1, 2
+
+
+@dataclass(slots=True)
+class Box:
+    element: Element
+    # The body is its own parent.
+    parent: int
+    # The blocks inside are blocks[start:end].
+    start: int
+    end: int = 0
+
+
+@dataclass(slots=True)
+class Block:
+    box: int
+    # Empty for a box that is kept or dropped whole.
+    nodes: list[Text]
+    text: str = ""
+    linked: int = 0
+    bold: int = 0
+
+
+@dataclass(slots=True)
+class Outline:
+    boxes: list[Box]
+    blocks: list[Block] = field(default_factory=list)
+    # Each image, with its box and the number of blocks before it.
+    images: list[tuple[Element, int, int]] = field(default_factory=list)
+
+
+def outline_of(body: Element) -> Outline:
+    outline = Outline([Box(body, 0, 0)])
+    boxes, blocks = outline.boxes, outline.blocks
+    # A stack, not recursion: pages nest deeper than Python does.
+    stack: list[tuple[Iterator[Node], int, int]] = [(iter(body), 0, 0)]
+    while stack:
+        children, box, style = stack[-1]
+        for node in children:
+            if type(node) is Text:
+                if size := len(node.data.strip()):
+                    if not blocks or (block := blocks[-1]).box != box:
+                        blocks.append(block := Block(box, []))
+                    block.nodes.append(node)
+                    if style:
+                        block.linked += size if style & _LINKED else 0
+                        block.bold += size if style & _BOLD else 0
+            elif type(node) is Element:
+                tag = node.tag
+                if tag == "img":
+                    outline.images.append((node, box, len(blocks)))
+                elif not len(node):
+                    continue
+                elif tag in _BOXES or ("-" in tag and tag != "tex-math"):
+                    boxes.append(Box(node, box, len(blocks)))
+                    if _is_whole(node, tag):
+                        _add_whole(outline, node)
+                        continue
+                    card = tag == "div" and node.attr("data-card") is not None
+                    stack.append((iter(node), len(boxes) - 1, style | _LINKED if card else style))
+                    break
+                else:
+                    stack.append((iter(node), box, style | (_LINKED if tag == "a" else _BOLD if tag in _STRONG else 0)))
+                    break
+        else:
+            stack.pop()
+            boxes[box].end = len(blocks)
+    for block in blocks:
+        if block.nodes:
+            block.text = " ".join([node.data.strip() for node in block.nodes])
+    return outline
+
+
+def _is_whole(element: Element, tag: str) -> bool:
+    # An unclosed <nav> swallows the page after it.
+    return tag in ("table", "pre") or (tag == "nav" and not element.select_one("main, article, h1"))
+
+
+def _add_whole(outline: Outline, element: Element) -> None:
+    if text := " ".join(element.stripped_strings):
+        linked = sum(len(link.text.strip()) for link in element.iter_elements("a"))
+        outline.blocks.append(Block(len(outline.boxes) - 1, [], text, min(linked, len(text))))
+    outline.boxes[-1].end = len(outline.blocks)

@@ -1,0 +1,51 @@
+"""What a page says once its menus and footers are set aside: the basis for judging it empty or walled."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from turbohtml import Element
+
+from browsergate.content.visible import Classes
+
+CHROME = (
+    "nav, aside, footer, [role=navigation], [role=banner], [role=contentinfo], [role=complementary], [role=search],"
+    " header:not(main *, article *, section *, [role=main] *)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    body: Element
+    classes: Classes
+    # The main landmark if there is just one, else the body.
+    region: Element
+    # The text of the region outside chrome.
+    text: str
+
+    @classmethod
+    def of(cls, body: Element, classes: Classes) -> Self:
+        landmarks = body.select("main, [role=main]")
+        region = landmarks[0] if landmarks and all(landmarks[0] in each.ancestors for each in landmarks[1:]) else body
+        return cls(body, classes, region, text_without(region, set(region.select(CHROME))))
+
+
+def text_without(root: Element, left_out: set[Element]) -> str:
+    """The text of an element, on one line, without that of some descendants."""
+    holders: set[object] = {root}
+    for element in left_out:
+        for ancestor in element.ancestors:
+            if ancestor in holders:
+                break
+            holders.add(ancestor)
+    pieces: list[str] = []
+    waiting = list(reversed(root.children))
+    while waiting:
+        node = waiting.pop()
+        # An unclosed <header> or <nav> swallows the page after it.
+        if node in left_out and not node.select_one("main, article h1"):
+            continue
+        if node in holders:
+            waiting.extend(reversed(node.children))
+        else:
+            pieces.extend(node.stripped_strings)
+    return " ".join(pieces)

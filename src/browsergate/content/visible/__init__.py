@@ -1,0 +1,51 @@
+"""HTML to the tree of what a person sees, in plain elements that Markdown can express."""
+
+from turbohtml import Document
+
+from browsergate.content.visible.classes import Classes
+from browsergate.content.visible.code import flatten_code
+from browsergate.content.visible.grids import tabulate_grids
+from browsergate.content.visible.hidden import drop_hidden
+from browsergate.content.visible.icons import spell_icons
+from browsergate.content.visible.inline import mark_struck, separate_neighbours, spell_controls, spell_scripts
+from browsergate.content.visible.links import tidy_images, tidy_links
+from browsergate.content.visible.maths import spell_maths
+from browsergate.content.visible.parsing import body_of, parse, title_of, use_noscript
+from browsergate.content.visible.stylesheet import Stylesheet
+from browsergate.content.visible.tables import tidy_tables
+
+__all__ = ["Classes", "body_of", "make_visible", "parse", "title_of", "visible_tree"]
+
+_NO_TEXT = "script, style, template, noscript, svg, textarea, datalist, noembed, video, audio, object, body title, rp"
+
+
+def visible_tree(html: str, url: str, *, rendered: bool = False) -> Document:
+    """The document without scripts, styles and hidden text, and with absolute links. Page chrome stays."""
+    doc = parse(html)
+    make_visible(doc, url, rendered=rendered)
+    return doc
+
+
+def make_visible(doc: Document, url: str, *, rendered: bool) -> Classes:
+    """Normalises a parsed document in place. The index returned may list elements that have since been removed."""
+    body = body_of(doc)
+    if not rendered:
+        use_noscript(body)
+    classes = Classes(body)
+    # A browser has already applied the styles, and knows better.
+    sheet = Stylesheet.of([] if rendered else doc.select("style"), classes)
+    # Formulas and icons keep their meaning in parts that are not displayed, so they go first.
+    spell_maths(body, classes)
+    spell_icons(body, classes)
+    doc.remove(_NO_TEXT)
+    drop_hidden(body, classes, sheet, rendered=rendered)
+    flatten_code(body, classes)
+    mark_struck(body, classes, sheet)
+    spell_scripts(body)
+    spell_controls(body)
+    separate_neighbours(body)
+    tidy_images(body)
+    tidy_links(doc, url)
+    tabulate_grids(body, classes)
+    tidy_tables(body)
+    return classes

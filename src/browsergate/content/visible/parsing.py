@@ -1,0 +1,95 @@
+"""Parsing within limits, with the parts that HTML stores out of line put where a browser shows them."""
+
+import turbohtml
+from turbohtml import Document, Element
+
+from browsergate.errors import TooLarge
+
+_MAX_CHARACTERS = 30_000_000
+_MAX_ELEMENTS = 500_000
+# Like a browser, the parser stops nesting at 512 levels. A page with unclosed tags gets there and is still readable,
+# but each element so deep costs 512 steps in every walk to the root.
+_MAX_AT_FULL_DEPTH = 2_000
+_AT_FULL_DEPTH = "/*" * 100
+_FALLBACK_CHARACTERS = 500
+
+
+def parse(html: str) -> Document:
+    if len(html) > _MAX_CHARACTERS:
+        raise TooLarge(f"the page has over {_MAX_CHARACTERS:,} characters of HTML. Ask for a smaller page")
+    if html.count("<") > 2 * _MAX_ELEMENTS:
+        raise TooLarge(f"the page has over {_MAX_ELEMENTS:,} elements. Ask for a smaller page")
+    doc = turbohtml.parse(html, positions=False, scripting=True, allow_declarative_shadow_roots=False)
+    if doc.xpath(f"count(//*) > {_MAX_ELEMENTS}"):
+        raise TooLarge(f"the page has over {_MAX_ELEMENTS:,} elements. Ask for a smaller page")
+    if doc.xpath(f"count({_AT_FULL_DEPTH}//*) > {_MAX_AT_FULL_DEPTH}") and _count_deepest(doc) > _MAX_AT_FULL_DEPTH:
+        raise TooLarge("the page nests thousands of elements over 500 levels deep, so its HTML is probably broken")
+    _flatten_shadow_roots(doc)
+    _place_streamed_parts(doc)
+    return doc
+
+
+def body_of(doc: Document) -> Element:
+    return doc.select_one("body, frameset") or doc.root or Element("body")
+
+
+def title_of(doc: Document) -> str:
+    title = doc.select_one("head > title") or doc.select_one("h1")
+    return " ".join(title.text.split()) if title else ""
+
+
+def use_noscript(body: Element) -> None:
+    """Brings in the copy for readers without scripts, when that holds more than the page around it."""
+    sources = [(each, each.text) for each in body.select("noscript")]
+    if not (sources := [(each, source) for each, source in sources if len(source) > _FALLBACK_CHARACTERS]):
+        return
+    shown = _visible_length(body)
+    for noscript, source in sources:
+        if len(source) > shown:
+            copy = body_of(parse(f"<body>{source}"))
+            if _visible_length(copy) > max(shown, _FALLBACK_CHARACTERS):
+                noscript.replace_with(Element("div", children=list(copy.children)))
+
+
+def _visible_length(element: Element) -> int:
+    return len(element.to_text())
+
+
+def _count_deepest(doc: Document) -> int:
+    level = [doc.root] if doc.root else []
+    for _ in range(500):
+        level = [child for parent in level for child in parent.children if isinstance(child, Element)]
+    return sum(len(each.select("*")) + 1 for each in level)
+
+
+def _flatten_shadow_roots(doc: Document) -> None:
+    """Declarative shadow roots, innermost first, with each slot replaced by what is assigned to it."""
+    for template in reversed(doc.select("template[shadowrootmode]")):
+        host = template.parent
+        if not isinstance(host, Element):
+            continue
+        shadow = turbohtml.parse_fragment(template.extract().inner_html, positions=False, scripting=True)
+        assigned: dict[str, list[turbohtml.Node]] = {}
+        for child in list(host.children):
+            name = child.attr("slot") if isinstance(child, Element) else None
+            assigned.setdefault(name or "", []).append(child.extract())
+        for slot in shadow.select("slot"):
+            if (nodes := assigned.pop(slot.attr("name") or "", None)) and any(node.text.strip() for node in nodes):
+                slot.clear()
+                slot.extend(nodes)
+        host.extend(list(shadow.strip_tags("slot").children))
+
+
+def _place_streamed_parts(doc: Document) -> None:
+    """React streams late parts as hidden elements `S:n`, which a script swaps for the fallback at `B:n` or `P:n`."""
+    if not (parts := doc.select('[hidden][id^="S:"]')):
+        return
+    marks = {(mark.attr("id") or "")[2:]: mark for mark in doc.select('template[id^="B:"], template[id^="P:"]')}
+    for part in parts:
+        mark = marks.pop((part.attr("id") or "")[2:], None)
+        if mark is None or mark.parent is None or part in mark.ancestors:
+            continue
+        if (mark.attr("id") or "").startswith("B"):
+            while (node := mark.next_sibling) and not (isinstance(node, turbohtml.Comment) and node.data == "/$"):
+                node.extract()
+        mark.replace_with(*part.children)

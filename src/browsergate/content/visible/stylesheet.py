@@ -1,0 +1,101 @@
+"""What a page's own `<style>` elements hide or strike through, where that is certain without a browser."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from turbohtml import Element, SelectorSyntaxError
+
+from browsergate.content.visible.classes import Classes
+
+# Each selector costs a walk of the tree. Class and id selectors, the usual kind, are looked up and need none.
+_MAX_WALKS = 40
+
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
+_HIDES = re.compile(
+    r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)"
+    r"|(?:left|top|text-indent)\s*:\s*-\d{4,9}(?:px|em))",
+    re.I,
+)
+_SHOWS = re.compile(r"display\s*:\s*(?!none)[a-z]|visibility\s*:\s*visible")
+_NAME = re.compile(r"[.#][\w-]+")
+_COMPOUND = re.compile(r"[^\s>+~]+")
+_PLAIN = re.compile(r"[\w\s.#>-]{1,200}")
+
+
+def hides(declarations: str) -> bool:
+    return _HIDES.search(declarations) is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Stylesheet:
+    hidden: list[str]
+    struck: list[str]
+    classes: Classes
+
+    @classmethod
+    def of(cls, styles: list[Element], classes: Classes) -> Self:
+        hidden: list[str] = []
+        struck: list[str] = []
+        showing: list[str] = []
+        for style in styles:
+            always = (style.attr("media") or "all") in ("all", "screen")
+            for selectors, declarations, conditional in _rules(style.text):
+                if _SHOWS.search(declarations):
+                    showing.append(selectors)
+                elif always and not conditional:
+                    if hides(declarations):
+                        hidden.extend(_applicable(selectors, classes))
+                    elif "line-through" in declarations:
+                        struck.extend(_applicable(selectors, classes))
+        if hidden:
+            # Working out the cascade is a browser's job: whatever another rule may show again is kept.
+            shown = {name for each in ",".join(showing).split(",") for name in _subject(each)}
+            hidden = [selector for selector in hidden if shown.isdisjoint(_subject(selector))]
+        return cls(hidden, struck, classes)
+
+    def select(self, root: Element, selectors: list[str]) -> Iterator[Element]:
+        walks = 0
+        by_id: dict[str | None, Element] | None = None
+        for selector in dict.fromkeys(selectors):
+            if not _NAME.fullmatch(selector):
+                if (walks := walks + 1) <= _MAX_WALKS:
+                    try:
+                        yield from root.select(selector)
+                    except SelectorSyntaxError:
+                        continue
+            elif selector[0] == ".":
+                yield from self.classes.named(selector[1:])
+            else:
+                by_id = {each.attr("id"): each for each in root.select("[id]")} if by_id is None else by_id
+                if element := by_id.get(selector[1:]):
+                    yield element
+
+
+def _rules(css: str) -> Iterator[tuple[str, str, bool]]:
+    """Selectors, declarations and whether they sit in an at-rule, for each rule that may matter here."""
+    depth = 0
+    for chunk in _COMMENT.sub("", css).split("}"):
+        opened = chunk.count("{")
+        depth = max(0, depth + opened - 1)
+        if opened and ("display" in chunk or "visibility" in chunk or "-999" in chunk or "line-through" in chunk):
+            head, _, declarations = chunk.rpartition("{")
+            yield head.rpartition("{")[2].rpartition(";")[2], declarations, depth > 0
+
+
+def _applicable(selectors: str, classes: Classes) -> Iterator[str]:
+    if "(" in selectors:
+        return
+    for selector in map(str.strip, selectors.split(",")):
+        names = _NAME.findall(selector)
+        # `.no-js` and its kin are taken off by a script before anyone sees the page.
+        if names and _PLAIN.fullmatch(selector) and "no-js" not in selector:
+            if all(name[0] == "#" or name[1:] in classes for name in names):
+                yield selector
+
+
+def _subject(selector: str) -> list[str]:
+    """The classes and ids, or else the tag, of the element that a selector styles."""
+    last = "".join(_COMPOUND.findall(selector)[-1:])
+    return [] if "::" in last or last.endswith((":before", ":after")) else _NAME.findall(last) or [last]
