@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 from browsergate.browser.driver.actions import Action
 from browsergate.browser.driver.host import Box, Host, Outcome, Step
+from browsergate.browser.driver.waits import Limits
 
 if TYPE_CHECKING:
     from browsergate.browser.driver.driver import Driver
 
-__all__ = ["Action", "Box", "Driver", "Host", "Outcome", "Step"]
+__all__ = ["Action", "Box", "Driver", "Host", "Limits", "Outcome", "Step"]
 
 
 def __getattr__(name: str) -> Any:

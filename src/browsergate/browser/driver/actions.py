@@ -11,7 +11,7 @@ Name = Literal[
     "console", "network", "evaluate", "webmcp",
 ]  # fmt: skip
 
-_TARGET = ("ref", "x y")
+_TARGET = ("ref", "x y", "text")
 
 # Each inner tuple lists alternatives, of which one must be given; a space joins fields that go together.
 _NEEDS: dict[str, tuple[tuple[str, ...], ...]] = {
@@ -23,7 +23,7 @@ _NEEDS: dict[str, tuple[tuple[str, ...], ...]] = {
     "select": (("ref",), ("text", "values")),
     "check": (("ref",),),
     "press": (("key",),),
-    "scroll": (("ref", "dx", "dy"),),
+    "scroll": (("dy", "dx", "ref", "text"),),
     "drag": (_TARGET, ("to_ref", "to_x to_y", "dx", "dy")),
     "wait": (("text", "seconds"),),
     "dialog": (("op", "text"),),
@@ -52,7 +52,7 @@ class Action(BaseModel):
     ref: str | None = Field(None, description="Target from the snapshot, e.g. e3")
     x: float | None = Field(None, description="With y, a viewport point instead of ref")
     y: float | None = None
-    text: str | None = Field(None, description="To type, fill, select or wait for; evaluate: JavaScript")
+    text: str | None = Field(None, description="To type, fill, select, click or wait for; evaluate: JavaScript")
     values: list[str] | None = Field(None, description="select: options; upload: file names")
     key: str | None = Field(None, description="e.g. Enter, Control+a")
     url: str | None = None

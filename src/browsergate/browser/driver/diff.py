@@ -1,0 +1,82 @@
+"""What changed between two snapshots, in time that stays near linear."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+_REF = re.compile(r"\[ref=(e\d+)\]")
+_SMALL = 40_000
+_REMOVED_SHOWN = 6
+
+
+def difference(old: list[str], new: list[str]) -> list[str]:
+    """Lines marked `+` new, `-` gone, `~` the same element changed or moved, and unmarked where they say where."""
+    hunks = list(_hunks(old, new))
+    removed_refs = {_ref(line) for gone, _ in hunks for line in old[gone]} - {None}
+    added_refs = {_ref(line) for _, added in hunks for line in new[added]} - {None}
+    lines = []
+    for gone, added in hunks:
+        removed = [line for line in old[gone] if _ref(line) not in added_refs]
+        came = new[added]
+        edited = {_ref(line) for line in old[gone]} - {None}
+        if added.start and came and _ref(came[0]) not in edited:
+            lines.append(f"  {_shorten(new[added.start - 1])}")
+        if len(removed) > _REMOVED_SHOWN:
+            removed[3:-1] = [f"({len(removed) - 4} more lines)"]
+        lines += [f"- {_shorten(line)}" for line in removed]
+        lines += [f"{'~' if _ref(line) in removed_refs else '+'} {line}" for line in came]
+    return lines
+
+
+def _ref(line: str) -> str | None:
+    found = _REF.search(line)
+    return found[1] if found else None
+
+
+def _shorten(line: str) -> str:
+    if found := _REF.search(line):
+        return line[: found.end()]
+    return line if len(line) <= 100 else line[:80].rstrip("\\") + '…"'
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[tuple[slice, slice]]:
+    i = j = 0
+    for next_i, next_j in [*_anchors(old, new), (len(old), len(new))]:
+        if i < next_i or j < next_j:
+            yield from _gap(old, new, i, next_i, j, next_j)
+        i, j = next_i + 1, next_j + 1
+
+
+def _gap(old: list[str], new: list[str], i: int, end_i: int, j: int, end_j: int) -> Iterator[tuple[slice, slice]]:
+    while i < end_i and j < end_j and old[i] == new[j]:
+        i, j = i + 1, j + 1
+    while i < end_i and j < end_j and old[end_i - 1] == new[end_j - 1]:
+        end_i, end_j = end_i - 1, end_j - 1
+    if (end_i - i) * (end_j - j) > _SMALL:
+        yield slice(i, end_i), slice(j, end_j)
+        return
+    for tag, a, b, c, d in SequenceMatcher(None, old[i:end_i], new[j:end_j]).get_opcodes():
+        if tag != "equal":
+            yield slice(i + a, i + b), slice(j + c, j + d)
+
+
+def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """The longest run, in order, of the lines that stand once on each side (patience diff)."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: i for i, line in enumerate(old) if in_old[line] == 1 and in_new[line] == 1}
+    pairs = [(places[line], j) for j, line in enumerate(new) if line in places]
+    tops: list[int] = []
+    top_pairs: list[int] = []
+    previous = []
+    for index, (i, _) in enumerate(pairs):
+        pile = bisect_left(tops, i)
+        previous.append(top_pairs[pile - 1] if pile else -1)
+        tops[pile : pile + 1], top_pairs[pile : pile + 1] = [i], [index]
+    run = []
+    index = top_pairs[-1] if top_pairs else -1
+    while index >= 0:
+        run.append(pairs[index])
+        index = previous[index]
+    return run[::-1]

@@ -1,0 +1,48 @@
+"""Turns a page's words into text that can be shown: on one line, without secrets, unable to pass for ours."""
+
+import re
+from urllib.parse import quote, quote_plus
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]")  # fmt: skip  # noqa: E501
+_BREAKS = re.compile("\r\n|[\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]")
+_REF = re.compile(r"\[(\s*ref\s*)=", re.IGNORECASE)
+_PLAIN = re.compile(r"[ !#-Z^-~]*")
+
+
+class Quoter:
+    def __init__(self) -> None:
+        self.secrets: set[str] = set()
+        self._pattern: re.Pattern[str] | None = None
+
+    def learn(self, asked: str, typed: str) -> None:
+        """Remembers as secret what the host put into a text."""
+        start = _shared(asked, typed)
+        end = _shared(asked[start:][::-1], typed[start:][::-1])
+        self.secrets.update(secret for secret in (typed, typed[start : len(typed) - end]) if secret.strip())
+        forms = {form for s in self.secrets for form in (s, " ".join(s.split()), quote(s, safe=""), quote_plus(s))}
+        self._pattern = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))), re.IGNORECASE)
+
+    def redact(self, text: str) -> str:
+        return self._pattern.sub("•••", text) if self._pattern else text
+
+    def clean(self, text: str, limit: int | None = None) -> str:
+        """Cut only after redaction, so that no part of a secret is left."""
+        text = self.redact(_INVISIBLE.sub("", self.redact(text)))
+        return text if limit is None or len(text) <= limit else text[:limit] + "…"
+
+    def line(self, text: str, limit: int | None = None) -> str:
+        return _REF.sub(r"[\1:", _BREAKS.sub(r"\\n", self.clean(text, limit)))
+
+    def quote(self, text: str, limit: int | None = None) -> str:
+        if not self._pattern and (limit is None or len(text) <= limit) and _PLAIN.fullmatch(text):
+            return f'"{text}"'
+        escaped = self.clean(text, limit).replace("\\", "\\\\").replace('"', '\\"')
+        return '"' + _REF.sub(r"[\1:", _BREAKS.sub(r"\\n", escaped)) + '"'
+
+    def url(self, url: str) -> str:
+        return self.line(url, 300).replace(" ", "%20").replace('"', "%22")
+
+
+def _shared(one: str, other: str) -> int:
+    """The length of the prefix that both have."""
+    return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))

@@ -1,0 +1,123 @@
+// Fields: focus, the values that cannot be typed, and secrets.
+
+function fieldKindOf(el) {
+  if (el instanceof HTMLSelectElement) return "select";
+  if (!isField(el)) return isEditable(el) ? "text" : "";
+  if (el.type === "file") return "file";
+  if (["button", "checkbox", "radio"].includes(INPUT_ROLES.get(el.type))) return "";
+  return el.readOnly ? "readonly" : PICKED_TYPES.has(el.type) ? "picked" : "text";
+}
+
+function announceValue(el) {
+  el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  el.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+// `caret` is "all" to select the content, "end" to go after it, or null to leave it be.
+api.focus = (id, caret) => {
+  const el = elementOf(id);
+  if (!el) return false;
+  const had = focused() === el && document.hasFocus();
+  el.focus();
+  if (!closest(focused(), (up) => up === el) && !(isEditable(el) && focused()?.contains(el))) return false;
+  if (caret === "all" || (caret === "end" && !had)) {
+    if (isField(el)) el.select();
+    else getSelection().selectAllChildren(el);
+    if (caret === "end") getSelection().modify("move", "forward", "documentboundary");
+  }
+  return true;
+};
+
+api.pick = (id, value) => {
+  const el = elementOf(id);
+  const previous = el.value;
+  el.value = value;
+  if (el.type === "range" ? Number(el.value) !== Number(value) : value && (el.type === "color" ? el.value !== value.toLowerCase() : !el.value)) {
+    el.value = previous;
+    return el.type;
+  }
+  announceValue(el);
+  return null;
+};
+
+api.choose = (id, wanted) => {
+  const el = elementOf(id);
+  const options = [...el.options].filter((option) => !matches(option, ":disabled"));
+  const find = (text) =>
+    options.find((option) => squeeze(option.label) === squeeze(text)) ??
+    options.find((option) => option.value === text) ??
+    options.find((option) => squeeze(option.label).toLowerCase() === squeeze(text).toLowerCase());
+  const missing = wanted.find((text) => !find(text));
+  if (missing !== undefined) return { missing, options: options.map((option) => squeeze(option.label)) };
+  if (wanted.length !== 1 && !el.multiple) return { single: true };
+  el.focus();
+  el.selectedIndex = -1;
+  for (const text of wanted) find(text).selected = true;
+  announceValue(el);
+  return {};
+};
+
+api.openPicker = (id) => elementOf(id).click();
+
+function keepInField(event) {
+  if (concealed.has(focused())) event.preventDefault();
+}
+
+// Key events go to whichever frame has the focus when they arrive, and another frame can take it at any
+// moment. An editing command cannot leave this document.
+api.insertSecret = (text) => {
+  const el = focused();
+  if (!el || fieldKindOf(el) !== "text") return false;
+  concealed.add(el);
+  for (const type of ["copy", "cut", "dragstart"]) addEventListener(type, keepInField, true);
+  return document.execCommand("insertText", false, text);
+};
+
+function survey() {
+  const found = { texts: [], fields: [], frames: [] };
+  const stack = document.documentElement ? [document.documentElement] : [];
+  while (stack.length) {
+    const node = stack.pop();
+    if (node instanceof Text) found.texts.push(node);
+    else if (!(node instanceof Element) || UNDRAWN.has(tagOf(node))) continue;
+    else if (isFrame(node)) hasArea(node) && found.frames.push(node);
+    else if (isField(node) || node instanceof HTMLSelectElement || concealed.has(node)) found.fields.push(node);
+    else for (const child of childrenOf(node).reverse()) stack.push(child);
+  }
+  return found;
+}
+
+const shownIn = (field) => `${field.value ?? ""}\n${attr(field, "placeholder") ?? ""}\n${textOf(field)}`;
+
+// The driver reads this first, so that it names to this frame only the secrets that the frame already has.
+api.allText = () => {
+  const { texts, fields } = survey();
+  return [texts.map((node) => node.data).join(""), ...fields.map(shownIn)].join("\n");
+};
+
+api.masks = (secrets) => {
+  const { texts, fields, frames } = survey();
+  const exposed = (field) => (isConcealed(field) && field.value !== "") || secrets.some((secret) => shownIn(field).includes(secret));
+  const boxes = fields.filter(exposed).map((field) => rectOf(field));
+  const whole = texts.map((node) => node.data).join("");
+  for (const secret of secrets) {
+    let index = 0, start = 0;
+    const place = (offset) => {
+      while (offset >= start + texts[index].length) start += texts[index++].length;
+      return [texts[index], offset - start];
+    };
+    for (let at = whole.indexOf(secret); at >= 0; at = whole.indexOf(secret, at + secret.length)) {
+      // Node by node, since a range cannot span shadow trees.
+      for (let offset = at; offset < at + secret.length; ) {
+        const [node, from] = place(offset);
+        const length = Math.min(node.length - from, at + secret.length - offset);
+        const range = new Range();
+        range.setStart(node, from);
+        range.setEnd(node, from + length);
+        boxes.push(...range.getClientRects());
+        offset += length;
+      }
+    }
+  }
+  return { boxes: boxes.filter((box) => box.width).map(sides), frames: frames.map((el) => [idOf(el), sides(rectOf(el))]) };
+};

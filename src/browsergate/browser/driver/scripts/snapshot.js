@@ -1,0 +1,279 @@
+// One pass over what is drawn. The result is raw: quoting and redaction happen outside the page's process.
+
+const UNDRAWN = words("script style noscript template head title desc defs metadata datalist");
+const CELLS = words("cell gridcell columnheader rowheader");
+const NAMED_ONLY = words("form region group");
+const HAND_CURSORS = words("pointer move grab");
+const LONGEST_NAME = 160;
+
+const listening = new WeakSet();
+const probed = new WeakSet();
+let unprobed = [];
+
+const alphaOf = (color) => Number(color.match(/^rgba\(.*, ([\d.]+)\)$/)?.[1] ?? 1);
+
+function isOutOfSight(el, style) {
+  if (Number(style.opacity) < 0.05) return true;
+  const placed = style.position !== "static";
+  const clips = style.overflow !== "visible" && style.display !== "inline" && style.display !== "contents";
+  if ((!placed && !clips) || el === document.body || el === document.documentElement) return false;
+  const box = rectOf(el);
+  if (clips && (box.width <= 1 || box.height <= 1) && !hasEscapingChild(el, placed)) return true;
+  if (!placed) return false;
+  if (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || /^inset\((?:50|100)%\)$/.test(style.clipPath)) return true;
+  if (box.right + scrollX >= 0 && box.bottom + scrollY >= 0) return false;
+  // Left of the page or above it, unless a box that scrolls can bring it back.
+  return style.direction !== "rtl" && !closest(parentOf(el), (up) => up !== document.scrollingElement && (up.scrollTop > 0 || up.scrollLeft > 0));
+}
+
+// Modals often hang from an empty box that clips, which has no hold on what is positioned outside it.
+function hasEscapingChild(el, placed) {
+  return childrenOf(el).some((child) => {
+    const position = child instanceof Element && getComputedStyle(child).position;
+    return position === "fixed" || (position === "absolute" && !placed);
+  });
+}
+
+function isLegible(el, style, backdrop) {
+  if (style.visibility !== "visible" || parseFloat(style.fontSize) < 2) return false;
+  if (el instanceof SVGElement) return true;
+  const color = style.color;
+  if (color === backdrop && style.textShadow === "none") return false;
+  if (alphaOf(color) < 0.05 && !closest(el, (up) => getComputedStyle(up).backgroundClip === "text")) return false;
+  return !(parseFloat(style.textIndent) < -900);
+}
+
+// The colour behind an element's text, or null where a picture or another layer may be there.
+function backdropOf(style, inherited) {
+  if (style.backgroundImage !== "none") return null;
+  const color = style.backgroundColor;
+  if (color === "rgba(0, 0, 0, 0)") return style.position === "static" ? inherited : null;
+  return style.position === "static" ? color : null;
+}
+
+function scrolls(el, style) {
+  if (el === document.documentElement || el instanceof HTMLTextAreaElement) return false;
+  if (el === document.body && getComputedStyle(document.documentElement).overflow === "visible") return false;
+  return /auto|scroll/.test(style.overflowY) && el.scrollHeight > el.clientHeight + 8;
+}
+
+// Collects the items of one container. Inline text runs together until a block or an element with a line ends it.
+class Flow {
+  items = [];
+  run = "";
+  refs = 0;
+
+  end() {
+    const text = squeeze(this.run);
+    if (text) this.items.push({ role: "", name: text });
+    this.run = "";
+  }
+
+  add(item) {
+    this.end();
+    this.items.push(item);
+    if (item.id || item.refs) this.refs++;
+  }
+
+  absorb(other) {
+    for (const item of other.items) this.add(item);
+  }
+
+  get text() {
+    return this.items.every((item) => !item.children?.length && !item.id) ? this.items.map((item) => item.name).join(" ") : null;
+  }
+}
+
+function control(el, role, name, children) {
+  const states = statesOf(el, role);
+  name ||= children?.length ? "" : nameOf(el);
+  const href = role === "link" && typeof el.href === "string" ? el.href : "";
+  if (href && !name && !children?.length && !/^javascript:|#$/.test(href)) states.push(["url", attr(el, "href")]);
+  else if (href && el.host && el.host !== location.host) states.push(["host", el.host]);
+  else if (!name && !children?.length && hintOf(el)) states.push(["hint", hintOf(el)]);
+  return { role, name, id: idOf(el), states, children };
+}
+
+// Styled checkboxes and file pickers hide the real input and let its label stand in.
+function standsIn(label) {
+  const input = label.control;
+  return input instanceof HTMLInputElement && ["checkbox", "radio", "file"].includes(input.type) && !isDrawn(input);
+}
+
+function isDrawn(el) {
+  return el.checkVisibility({ visibilityProperty: true }) && !isOutOfSight(el, getComputedStyle(el));
+}
+
+function walkChildren(el, style, flow, context) {
+  let legible;
+  const children = el instanceof HTMLDetailsElement && !el.open ? [el.querySelector(":scope > summary")] : childrenOf(el);
+  for (const node of children) {
+    if (node instanceof Element) walk(node, flow, context);
+    else if (!(node instanceof Text)) continue;
+    else if (!/\S/.test(node.data)) flow.run += " ";
+    else if (context.mute || !(legible ??= isLegible(el, style, context.backdrop))) continue;
+    else if (!node.data.includes("\n") || style.whiteSpaceCollapse === "collapse") flow.run += node.data;
+    else {
+      node.data.split("\n").forEach((line, index) => {
+        if (index) flow.end();
+        flow.run += line;
+      });
+    }
+  }
+}
+
+// One listener on a list usually serves each of its items.
+function delegates(el) {
+  const children = childrenOf(el).filter((node) => node instanceof Element);
+  return children.length > 1 && children.every((child) => tagOf(child) === tagOf(children[0]));
+}
+
+function walk(el, flow, outer) {
+  const tag = tagOf(el);
+  if (UNDRAWN.has(tag) || outer.depth > 500) return;
+  const style = getComputedStyle(el);
+  const display = style.display;
+  if (display === "none") return;
+  if (tag === "br") return flow.end();
+  const role = roleOf(el);
+  const visible = style.visibility === "visible";
+  if (isField(el) || el instanceof HTMLSelectElement) {
+    isConcealed(el);
+    // A transparent input laid over a drawing of one is still the thing to click.
+    const overlay = () => Number(style.opacity) < 0.05 && rectOf(el).width > 1 && rectOf(el).right > 0 && !labelsOf(el).length;
+    if (visible && (!isOutOfSight(el, style) || overlay())) flow.add(control(el, role));
+    return;
+  }
+  if (isOutOfSight(el, style) || style.contentVisibility === "hidden") return;
+  if (role === "iframe" || role === "canvas" || role === "video" || role === "audio") {
+    const box = rectOf(el);
+    if (!visible || box.width < 4 || box.height < 4) return;
+    const states = role === "canvas" ? [[`size=${Math.round(box.width)}x${Math.round(box.height)}`]] : [];
+    return flow.add({ role, name: givenNameOf(el) || squeeze(attr(el, "title")), id: idOf(el), states });
+  }
+  if (role === "textbox" && (isEditable(el) || concealed.has(el))) return visible && flow.add(control(el, role));
+
+  const root = shadowOf(el);
+  if (root) watch(root);
+  else if (!probed.has(el) && (tag.includes("-") || (tag === "div" && !firstChildOf(el) && rectOf(el).height > 8))) unprobed.push(el);
+
+  const cursor = style.cursor;
+  const isControl = visible && CONTROLS.has(role);
+  const isPage = el === document.body || el === document.documentElement;
+  const labelled = el instanceof HTMLLabelElement && el.control;
+  const hand = HAND_CURSORS.has(cursor) && cursor !== outer.cursor;
+  const listens = !isPage && listening.has(el);
+  const draggable = attr(el, "draggable") === "true";
+  const focusable = attr(el, "tabindex") === "0" && !role && tag !== "pre";
+  const wanted = hand || listens || draggable || focusable || outer.delegated || attr(el, "onclick") !== null;
+  const clickable = wanted && visible && !isControl && !isPage && !labelled && (!outer.inControl || (listens && hand));
+  const delegated = listens && !hand && !isControl && !outer.inControl && delegates(el);
+  const context = {
+    depth: outer.depth + 1,
+    cursor,
+    delegated,
+    backdrop: backdropOf(style, outer.backdrop),
+    inControl: outer.inControl || Boolean(labelled) || (isControl && (role === "button" || role === "link")),
+    mute: outer.mute,
+  };
+  if (labelled) {
+    if (visible && standsIn(el)) flow.add(control(labelled, roleOf(labelled)));
+    // The label's words are the control's name: saying them twice helps nobody.
+    const named = matches(labelled, "input, select, textarea") && !matches(labelled, "[aria-label], [aria-labelledby], [type=submit], [type=button]");
+    context.mute ||= named && (standsIn(el) || isDrawn(labelled));
+  }
+  if (isControl) context.mute = false;
+
+  const scrollable = scrolls(el, style);
+  if (!role && !clickable && !scrollable) {
+    const inline = display.startsWith("inline") || display === "contents";
+    const gap = display === "inline" || display === "contents" ? "" : " ";
+    if (inline && tag !== "text") flow.run += gap;
+    else flow.end();
+    walkChildren(el, style, flow, context);
+    if (inline && tag !== "text") flow.run += gap;
+    else flow.end();
+    return;
+  }
+
+  const inner = new Flow();
+  walkChildren(el, style, inner, context);
+  inner.end();
+  const text = inner.text;
+  const brief = text !== null && text.length <= LONGEST_NAME;
+  if (isControl) {
+    const given = givenNameOf(el);
+    // A name that differs from the visible words must not hide them.
+    const covered = brief && (!given || given.toLowerCase().includes(text.toLowerCase()) || text.length < 3);
+    return flow.add(control(el, role, given || (brief ? text : ""), covered ? undefined : inner.items));
+  }
+  // A box full of controls that merely listens is delegating, and is no target itself.
+  if (clickable && (hand || draggable || !inner.refs) && (inner.items.length || hasArea(el))) {
+    const kind = draggable || (hand && cursor !== "pointer") ? "draggable" : "clickable";
+    const name = brief ? (role === "row" ? cellsOf(inner) : text) : "";
+    const item = control(el, role && !CELLS.has(role) ? role : kind, name, brief ? undefined : inner.items);
+    if (scrollable) item.states.push(["scrollable"]);
+    else if (item.role !== kind && kind === "draggable") item.states.push([kind]);
+    return flow.add(item);
+  }
+  if (scrollable) {
+    return flow.add({ role: role || "group", name: givenNameOf(el), id: idOf(el), states: [["scrollable"]], children: inner.items });
+  }
+  group(el, visible && role, flow, inner, text);
+}
+
+function hasArea(el) {
+  const box = rectOf(el);
+  return box.width > 1 && box.height > 1;
+}
+
+const cellsOf = (flow) => flow.items.map((item) => item.name).join(" | ");
+
+function group(el, role, flow, inner, text) {
+  const name = role ? givenNameOf(el) : "";
+  if (CELLS.has(role) && text !== null && text.length <= 4 * LONGEST_NAME) flow.add({ role: "", name: text });
+  else if (role === "row" && text !== null) text.trim() && flow.add({ role, name: cellsOf(inner) });
+  else if (role === "img") name && flow.add({ role, name });
+  else if (role === "progressbar") flow.add({ role, name, states: statesOf(el, role) });
+  else if (!inner.items.length) flow.end();
+  else if (["heading", "alert", "status", "tooltip"].includes(role) && text !== null) flow.add({ role, name: text });
+  else if (!role || CELLS.has(role) || (NAMED_ONLY.has(role) && !name)) flow.absorb(inner);
+  else if (role === "listitem" && (inner.items.length === 1 || !inner.refs)) flow.absorb(inner);
+  else flow.add({ role, name, children: inner.items, refs: inner.refs });
+}
+
+function flatten(items, depth, lines) {
+  for (const { role, name, id, states, children } of items) {
+    // Lone separators between links carry nothing.
+    if (role || !/^[|·•»›,.;:()[\] ]*$/.test(name)) lines.push([depth, role, name, id ?? 0, states ?? []]);
+    if (children) flatten(children, depth + 1, lines);
+  }
+  return lines;
+}
+
+// Listeners and closed shadow roots are invisible from here. The driver looks them up when `grown` or
+// `unprobed` says that there may be new ones, and hands them to `adopt`.
+api.snapshot = (listenersKnown) => {
+  if (hasGrown() && !listenersKnown) return JSON.stringify({ grown: true });
+  grown = false;
+  labelsByTree = new Map();
+  unprobed = [];
+  const flow = new Flow();
+  const root = document.documentElement;
+  const light = root && !getComputedStyle(root).colorScheme.includes("dark") && window === top;
+  if (root) walk(root, flow, { depth: 0, backdrop: light ? "rgb(255, 255, 255)" : null });
+  flow.end();
+  for (const el of unprobed) probed.add(el);
+  const hosts = unprobed.sort((a, b) => !!firstChildOf(a) - !!firstChildOf(b)).slice(0, 40).map(idOf);
+  return JSON.stringify({ title: document.title, lines: flatten(flow.items, 0, []), hosts });
+};
+
+api.adopt = (...nodes) => {
+  for (const node of nodes) {
+    if (node instanceof ShadowRoot) closedRoots.set(node.host, node);
+    else listening.add(node);
+  }
+};
+
+api.element = elementOf;
+api.document = () => document;

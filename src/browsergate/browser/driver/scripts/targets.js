@@ -1,0 +1,210 @@
+// Finds where an element can be hit, and says what is there.
+
+function elementAt(x, y) {
+  let el = document.elementFromPoint(x, y);
+  for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el; ) el = inner;
+  return el;
+}
+
+function focused() {
+  let el = document.activeElement;
+  while (el && shadowOf(el)?.activeElement) el = shadowOf(el).activeElement;
+  return el;
+}
+
+function reaches(hit, el) {
+  if (closest(hit, (up) => up === el || (up instanceof HTMLLabelElement && up.control === el))) return true;
+  // Slotted text is hit as the host of the control that draws it.
+  return Boolean(hit) && treeOf(el).host === hit && getComputedStyle(el).pointerEvents !== "none";
+}
+
+const controlAround = (el) => closest(el, (up) => CONTROLS.has(roleOf(up)) || listening.has(up) || up instanceof HTMLLabelElement) ?? el;
+
+function hrefOf(el) {
+  const link = closest(el, (up) => roleOf(up) === "link");
+  const resolve = (address) => URL.parse(address, document.baseURI)?.href ?? null;
+  if (link) return resolve(attr(link, "href") ?? attr(link, "xlink:href") ?? "");
+  if (!(el.form instanceof HTMLFormElement) || !matches(el, ":is(button, input):not([type=button], [type=reset], [type=checkbox], [type=radio])")) return null;
+  const method = attr(el, "formmethod") ?? attr(el.form, "method") ?? "get";
+  return /^(?:post|dialog)$/i.test(method) ? null : resolve(attr(el, "formaction") ?? attr(el.form, "action") ?? "");
+}
+
+// A sandboxed document has an address but not the origin that goes with it; a blank one has the reverse.
+function address() {
+  if (origin === location.origin) return location.href;
+  return origin === "null" ? "about:blank" : `${origin}/`;
+}
+
+function describe(el) {
+  labelsByTree = new Map();
+  const isPage = !el || el === document.documentElement || (el === document.body && !isEditable(el));
+  if (isPage) return { id: 0, role: "page", name: "", url: address() };
+  return {
+    id: idOf(el),
+    role: roleOf(el) || "element",
+    name: nameOf(el) || hintOf(el),
+    href: hrefOf(el),
+    box: sides(rectOf(el)),
+    url: address(),
+    checked: checkedOf(el),
+    field: fieldKindOf(el),
+  };
+}
+
+function coverOf(hit) {
+  const layer = closest(hit, (up) => /dialog$/.test(roleOf(up)) || getComputedStyle(up).position === "fixed");
+  return { problem: "covered", cover: describe(layer ?? controlAround(hit)) };
+}
+
+function* pointsOn(el) {
+  for (const box of [...Element.prototype.getClientRects.call(el)].slice(0, 4)) {
+    const left = Math.max(box.left, 0), width = Math.min(box.right, innerWidth) - left;
+    const top = Math.max(box.top, 0), height = Math.min(box.bottom, innerHeight) - top;
+    if (width < 1 || height < 1) continue;
+    for (const [across, down] of [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.08], [0.96, 0.92]]) {
+      yield [left + width * across, top + height * down];
+    }
+  }
+}
+
+// Prefers a point that is the element's own to one that belongs to a control inside it.
+function probe(el, surface, offset) {
+  const box = rectOf(surface);
+  let cover, nested;
+  for (const point of offset ? [[box.x + offset[0], box.y + offset[1]]] : pointsOn(surface)) {
+    const hit = elementAt(...point);
+    if (!reaches(hit, el)) cover ??= hit;
+    else if (closest(hit, (up) => up === el || up === surface || CONTROLS.has(roleOf(up)) || isFrame(up)) === surface) return { point, hit: el };
+    else nested ??= { point, hit: isFrame(hit) ? hit : closest(hit, (up) => CONTROLS.has(roleOf(up))) ?? el };
+  }
+  return nested ?? { cover };
+}
+
+function surfaceOf(el) {
+  if (el instanceof HTMLInputElement && !isDrawn(el)) return labelsOf(el).find(isDrawn) ?? el;
+  if (hasArea(el)) return el;
+  // A link around floated or positioned content has no box of its own.
+  return childrenOf(el).find((child) => child instanceof Element && hasArea(child)) ?? el;
+}
+
+api.aim = (id, { pointer, enabled, offset, stay }) => {
+  const el = elementOf(id);
+  if (!el) return { problem: "stale" };
+  labelsByTree = new Map();
+  if (enabled && isDisabled(el)) return { problem: "disabled", target: describe(el) };
+  if (!pointer) return arm(), { target: describe(el) };
+  const surface = surfaceOf(el);
+  if (getComputedStyle(surface).visibility !== "visible" || !hasArea(surface)) return { problem: "hidden", target: describe(el) };
+  let found = probe(el, surface, offset);
+  const scrolled = !found.point && !stay;
+  for (const block of stay ? [] : ["center", "end", "start"]) {
+    if (found.point) break;
+    Element.prototype.scrollIntoView.call(surface, { block, inline: "center", behavior: "instant" });
+    found = probe(el, surface, offset);
+  }
+  if (!found.point) return { ...(found.cover ? coverOf(found.cover) : { problem: "outside" }), target: describe(el) };
+  arm();
+  if (pointer === "press") guard(el);
+  return { target: { ...describe(found.hit), box: sides(rectOf(surface)) }, point: found.point, scrolled };
+};
+
+api.at = (x, y) => {
+  arm();
+  const hit = elementAt(x, y);
+  const el = hit && !isFrame(hit) ? controlAround(hit) : hit;
+  return describe(el instanceof HTMLLabelElement ? (el.control ?? el) : el);
+};
+
+api.focused = () => (arm(), describe(focused()));
+
+// Where a frame's viewport lies in this one, and whether a point of it can be hit from here.
+api.placement = (id, point) => {
+  const el = elementOf(id);
+  if (!el) return { problem: "stale" };
+  const box = rectOf(el), style = getComputedStyle(el);
+  const scale = box.width / el.offsetWidth || 1;
+  const x = box.x + (el.clientLeft + parseFloat(style.paddingLeft)) * scale;
+  const y = box.y + (el.clientTop + parseFloat(style.paddingTop)) * scale;
+  const hit = point ? elementAt(x + point[0] * scale, y + point[1] * scale) : el;
+  arm();
+  return { x, y, scale, ...(hit === el ? {} : hit ? coverOf(hit) : { problem: "outside" }) };
+};
+
+api.reveal = (id) => {
+  arm();
+  Element.prototype.scrollIntoView.call(elementOf(id), { block: "center", inline: "center", behavior: "instant" });
+};
+
+// The smallest drawn element with these words; one that has no others wins.
+api.withText = (text) => {
+  let partial = 0;
+  const search = (el) => {
+    const style = getComputedStyle(el);
+    if (UNDRAWN.has(tagOf(el)) || style.display === "none" || isOutOfSight(el, style)) return 0;
+    const children = childrenOf(el);
+    const own = squeeze(children.map((node) => (node instanceof Text ? node.data : " ")).join(""));
+    if (style.visibility === "visible" && own.includes(text)) {
+      if (own === text) return idOf(el);
+      partial ||= idOf(el);
+    }
+    for (const child of children) {
+      const id = child instanceof Element && search(child);
+      if (id) return id;
+    }
+    return 0;
+  };
+  return search(document.documentElement) || partial;
+};
+
+api.viewport = () => {
+  const root = document.scrollingElement ?? document.documentElement;
+  const { width, height, scale, offsetLeft, offsetTop } = visualViewport;
+  return { width: scale === 1 ? innerWidth : width, height, offsetLeft, offsetTop, x: scrollX, y: scrollY, pageHeight: root?.scrollHeight ?? height };
+};
+
+const scrollerAround = (el) => closest(el, (up) => scrolls(up, getComputedStyle(up)) || (up instanceof HTMLTextAreaElement && up.scrollHeight > up.clientHeight));
+const pageScroller = () => document.scrollingElement ?? document.documentElement;
+
+// Where the wheel moves the page itself; on a page that does not scroll, the middle, where its main pane is.
+api.wheelPoint = () => {
+  const points = [[innerWidth / 2, innerHeight / 2], [2, innerHeight / 2], [innerWidth - 20, innerHeight / 2], [2, 2]];
+  const free = (point) => !scrollerAround(elementAt(...point)) && !isFrame(elementAt(...point));
+  return (pageScroller().scrollHeight > innerHeight && points.find(free)) || points[0];
+};
+
+api.scrollPosition = (id) => {
+  const box = scrollerAround(id ? elementOf(id) : elementAt(...api.wheelPoint())) ?? pageScroller();
+  return [Math.round(box.scrollTop), Math.max(0, box.scrollHeight - box.clientHeight)];
+};
+
+// Between aiming and pressing, the page can put something else under the pointer. That press is swallowed.
+const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
+let guarded = null;
+
+function checkPress(event) {
+  if (!guarded || !event.isTrusted) return;
+  guarded.missed ??= !reaches(elementAt(event.clientX, event.clientY), guarded.el);
+  if (!guarded.missed) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+function guard(el) {
+  guarded = { el };
+  for (const type of PRESS_EVENTS) addEventListener(type, checkPress, true);
+}
+
+function releaseGuard() {
+  const missed = guarded?.missed === true;
+  guarded = null;
+  return missed;
+}
+
+api.download = (url) => {
+  if (URL.parse(url)?.origin !== origin) return false;
+  Object.assign(document.createElement("a"), { href: url, download: "" }).click();
+  return true;
+};
+
+api.status = () => performance.getEntriesByType("navigation")[0]?.responseStatus ?? 0;
+api.matchPatterns = (pairs) => pairs.map(([pattern, text]) => new RegExp(pattern, "u").test(text));

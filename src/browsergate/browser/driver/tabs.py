@@ -1,0 +1,184 @@
+"""The tabs of a context, and what they put before the user: dialogs, file pickers and downloads."""
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import BrowserContext, Dialog, Download, FileChooser, Page
+
+from browsergate.browser.driver.quoting import Quoter
+from browsergate.browser.driver.tab import Tab
+from browsergate.browser.driver.waits import Waits
+from browsergate.browser.driver.worlds import Worlds
+from browsergate.errors import ActionFailed
+
+_DOWNLOADS = 20
+
+
+class Tabs:
+    def __init__(self, context: BrowserContext, waits: Waits, quoter: Quoter) -> None:
+        self.open: list[Tab] = []
+        self.current: Tab
+        self.dialogs: deque[Dialog] = deque()
+        self.downloads: deque[Download] = deque()
+        self.chooser: FileChooser | None = None
+        self.popup: Tab | None = None
+        self.storm: str | None = None
+        self.dismissing = False
+        self.dialogs_in_a_row = 0
+        self._context = context
+        self._waits = waits
+        self._quoter = quoter
+        self._worlds: dict[Tab, Worlds] = {}
+        self._pages: set[Page] = set()
+        self._count = 0
+        self._handlers: dict[Any, Callable[..., None]] = {"page": self._on_page, "dialog": self._on_dialog}
+
+    async def start(self) -> None:
+        for event, handler in self._handlers.items():
+            self._context.on(event, handler)
+        if self._context.pages:
+            page = self._context.pages[0]
+            self._on_page(page)
+            self.current = await self._tab_of(page)
+        else:
+            await self.new()
+
+    def stop(self) -> None:
+        for event in list(self._handlers):
+            with suppress(KeyError):
+                self._context.remove_listener(event, self._handlers.pop(event))
+
+    @property
+    def worlds(self) -> Worlds:
+        return self._worlds[self.current]
+
+    async def new(self) -> None:
+        if len(self._pages) >= self._waits.limits.tabs:
+            raise ActionFailed(f"{len(self._pages)} tabs are open, which is the limit. Close one first.")
+        opening = self._waits.spawn(self._context.new_page())
+        if not await self._waits.until(opening.done, self._waits.limits.navigation, despite_hold=True):
+            raise ActionFailed("The browser did not open a tab. Close the session and open another.")
+        self.current = await self._tab_of(opening.result())
+
+    def numbered(self, number: int | None) -> Tab:
+        for tab in self.open:
+            if tab.number == number or (number is None and tab is self.current):
+                return tab
+        raise ActionFailed(f"There is no tab {number}. Open tabs: {', '.join(str(tab.number) for tab in self.open)}.")
+
+    def switch(self, tab: Tab) -> None:
+        self.current, self.chooser = tab, None
+        self._waits.spawn(tab.page.bring_to_front())
+
+    async def close(self, tab: Tab) -> None:
+        await self._waits.until(self._waits.spawn(tab.page.close()).done, self._waits.limits.script, despite_hold=True)
+        await self.repair()
+
+    async def repair(self) -> None:
+        """Leaves `current` on a tab that is open."""
+        if self.current.page.is_closed():
+            self._worlds = {tab: self._worlds[tab] for tab in (*self.open, self.current)}
+            if self.open:
+                self.switch(self.open[-1])
+            else:
+                await self.new()
+
+    async def answer(self, *, accept: bool, text: str | None = None) -> None:
+        dialog = self.dialogs.popleft()
+        reply = dialog.accept(dialog.default_value if text is None else text) if accept else dialog.dismiss()
+        await self._waits.until(self._waits.spawn(reply).done, self._waits.limits.script, despite_hold=True)
+
+    def dismiss_dialogs(self) -> None:
+        """Also those that open from now until `dismissing` is cleared."""
+        self.dismissing = True
+        while self.dialogs:
+            self._waits.spawn(self.dialogs.popleft().dismiss())
+
+    def describe_dialog(self) -> str:
+        dialog, quote = self.dialogs[0], self._quoter.quote
+        value = f" [value={quote(dialog.default_value, 200)}]" if dialog.default_value else ""
+        return f"dialog {dialog.type} {quote(dialog.message, 1000)}{value}"
+
+    async def refresh_titles(self) -> None:
+        for tab in list(self.open):
+            tab.title = (await tab.command("Target.getTargetInfo")).get("targetInfo", {}).get("title", tab.title)
+
+    def listing(self) -> list[str]:
+        return [
+            f"tab {tab.number} {self._quoter.quote(tab.title, 80)} {self._quoter.url(tab.url)}"
+            + (" [current]" if tab is self.current else "")
+            for tab in self.open
+        ]
+
+    async def _tab_of(self, page: Page) -> Tab:
+        def find() -> Tab | None:
+            return next((tab for tab in self.open if tab.page is page), None)
+
+        await self._waits.until(find, self._waits.limits.script, despite_hold=True)
+        if not (tab := find()):
+            raise ActionFailed("The browser did not open a tab. Close the session and open another.")
+        self.popup = None
+        return tab
+
+    def _on_page(self, page: Page) -> None:
+        if len(self._pages) >= self._waits.limits.tabs:
+            self._waits.spawn(page.close())
+            self._calm(f"The page opened more than {self._waits.limits.tabs} tabs, and the rest were closed.")
+            return
+        self._pages.add(page)
+        page.on("close", self._on_close)
+        page.on("download", self._on_download)
+        page.on("filechooser", self._on_chooser)
+        self._waits.spawn(self._attach(page))
+
+    async def _attach(self, page: Page) -> None:
+        self._count += 1
+        number = self._count
+        tab = Tab(number, page, await self._context.new_cdp_session(page), self._waits, lambda: bool(self.dialogs))
+        worlds = Worlds(tab)
+        await tab.attach()
+        if not page.is_closed():
+            self._worlds[tab] = worlds
+            self.open.append(tab)
+            self.popup = tab
+
+    def _on_close(self, page: Page) -> None:
+        self._pages.discard(page)
+        for tab in self.open:
+            if tab.page is page:
+                tab.navigating = tab.parsing = tab.loading = False
+        self.open = [tab for tab in self.open if tab.page is not page]
+        self.dialogs = deque(dialog for dialog in self.dialogs if dialog.page is not page)
+        self._waits.wake()
+
+    def _on_dialog(self, dialog: Dialog) -> None:
+        self.dialogs_in_a_row += 1
+        if dialog.type == "beforeunload":
+            self._waits.spawn(dialog.accept())
+        elif self.dialogs_in_a_row > self._waits.limits.dialogs:
+            self._calm("The page opened one dialog after another, and its script was stopped.", dialog.page)
+            self._waits.spawn(dialog.dismiss())
+        elif self.dismissing:
+            self._waits.spawn(dialog.dismiss())
+        else:
+            self.dialogs.append(dialog)
+        self._waits.wake()
+
+    def _calm(self, storm: str, page: Page | None = None) -> None:
+        self.storm = storm
+        tab = next((tab for tab in self.open if tab.page is page), self.current)
+        self._waits.spawn(tab.command("Runtime.terminateExecution"))
+        self._waits.wake()
+
+    def _on_download(self, download: Download) -> None:
+        if len(self.downloads) < _DOWNLOADS:
+            self.downloads.append(download)
+        else:
+            self._waits.spawn(download.cancel())
+        self._waits.wake()
+
+    def _on_chooser(self, chooser: FileChooser) -> None:
+        self.chooser = chooser
+        self._waits.wake()
