@@ -1,0 +1,1 @@
+"""A call as it runs: its scope, spend, approvals, output and redaction."""

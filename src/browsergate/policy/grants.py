@@ -1,0 +1,102 @@
+"""Who is calling, and what a grant gives them."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, StringConstraints
+
+from browsergate.policy.budgets import Budget
+from browsergate.policy.patterns import SitePattern, UrlPattern
+from browsergate.policy.section import Section
+from browsergate.policy.urls import Url
+
+Answer = Literal["ask", "deny", "allow"]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+EVERY_SITE = (SitePattern("*"),)
+
+TOOL_NAMES = (
+    "scrape_webpage",
+    "crawl_webpages",
+    "extract_structured_data",
+    "search_with_bing",
+    "browser_use_agent",
+    "openai_computer_use_agent",
+    "claude_computer_use_agent",
+    "create_profile",
+    "list_profiles",
+    "delete_profile",
+    "browser_open",
+    "browser_act",
+    "browser_close",
+    "read_result",
+    "cancel_run",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Principal:
+    name: str
+    groups: frozenset[str] = frozenset()
+    tenant: str = "default"
+
+    def among(self, who: tuple[str, ...]) -> bool:
+        groups = {group.lower() for group in self.groups}
+        for entry in who:
+            kind, _, rest = entry.partition(":")
+            if kind == "group":
+                found = rest.strip() in groups
+            elif kind == "tenant":
+                found = rest.strip() == self.tenant.lower()
+            else:
+                found = entry in ("*", self.name.lower())
+            if found:
+                return True
+        return False
+
+
+LOCAL = Principal("local")
+
+
+def _known_tool(pattern: str) -> str:
+    if not any(fnmatchcase(name, pattern) for name in TOOL_NAMES):
+        nearest = get_close_matches(pattern, TOOL_NAMES, n=1, cutoff=0)[0]
+        raise ValueError(f"{pattern!r} matches no tool. The nearest is {nearest!r}")
+    return pattern
+
+
+ToolPattern = Annotated[Name, AfterValidator(_known_tool)]
+
+
+class WriteRule(Section):
+    # An HTTP method, DOWNLOAD, UPLOAD, WEBSOCKET, WEBMCP, or * for all of them.
+    method: Annotated[str, StringConstraints(to_upper=True, pattern=r"^(\*|[A-Za-z]+)$")] = "*"
+    url: UrlPattern
+    action: Answer = "allow"
+
+    def matches(self, method: str, url: Url) -> bool:
+        return self.method in ("*", method.upper()) and self.url.matches(url)
+
+
+class Grant(Section):
+    who: tuple[Name, ...]
+    tools: tuple[ToolPattern, ...] = ("*",)
+    domains: tuple[SitePattern, ...] = EVERY_SITE
+    asset_domains: tuple[SitePattern, ...] = ()
+    # Sites outside `domains` are recorded instead of refused. Nothing else is relaxed.
+    report_only: bool = False
+    writes: Answer = "ask"
+    write_rules: tuple[WriteRule, ...] = ()
+    profiles: Answer = "ask"
+    shared_profiles: tuple[str, ...] = ()
+    javascript: bool = False
+    # "local", "hosted", or "remote" for `browser.cdp_url`.
+    backend: Literal["local", "hosted", "remote"] | None = None
+    hosted_agents: bool = False
+    approvers: tuple[Name, ...] = ()
+    self_approval: bool = True
+    budget: Budget = Budget()
+
+    def covers(self, tool: str) -> bool:
+        return any(fnmatchcase(tool, pattern) for pattern in self.tools)

@@ -1,0 +1,167 @@
+"""Which grant decides a call, and what it then says of each hop and write."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+
+from browsergate.policy.budgets import Budget
+from browsergate.policy.config import Config, Opened
+from browsergate.policy.decision import Decision, Refused
+from browsergate.policy.grants import LOCAL, Answer, Grant, Principal
+from browsergate.policy.network import Network, SystemNetwork, allow_command
+from browsergate.policy.patterns import any_matches
+from browsergate.policy.urls import Site, Url
+
+_STRICTEST_FIRST: tuple[Answer, ...] = ("deny", "ask", "allow")
+_NOTHING_OPENED = Opened()
+
+
+@dataclass(frozen=True)
+class Terms:
+    """One grant as it applies to one caller."""
+
+    grant: Grant
+    rule: str
+    opened: Opened = _NOTHING_OPENED
+    by_command: bool = False
+
+    def judge(self, site: Site, asset: bool) -> Decision:
+        grant = self.grant
+        if any_matches(grant.domains, site) or (asset and any_matches(grant.asset_domains, site)):
+            return Decision(True, self.rule, f"{site} is among its sites")
+        if any_matches(self.opened.sites, site):
+            return Decision(True, "local.sites", f"{site} was opened for local")
+        reason = f"{site} is not among the sites that this call may reach"
+        if grant.report_only:
+            return Decision(True, self.rule, reason, reported=True)
+        remedy = f'Add "{site}" to {"asset_domains" if asset else "domains"} in that grant'
+        return Decision(
+            False, self.rule, reason, f"{remedy}, or run: {allow_command(site)}" if self.by_command else f"{remedy}."
+        )
+
+    def write(self, method: str, url: Url) -> tuple[Answer, str]:
+        for rule in self.grant.write_rules:
+            if rule.matches(method, url):
+                return rule.action, f"{self.rule}, write rule {rule.method} {rule.url}"
+        for rule in self.opened.write_rules:
+            if rule.matches(method, url):
+                return rule.action, f"local.write_rules, {rule.method} {rule.url}"
+        # Free writes were given for the grant's own sites, not for those opened or reported later.
+        if self.grant.writes == "allow" and not any_matches(self.grant.domains, url.site):
+            return "ask", f"{self.rule}, writes"
+        return self.grant.writes, f"{self.rule}, writes"
+
+
+@dataclass(frozen=True)
+class Permit:
+    """What one call may do: its grant, narrowed by the system policy's grant where there is one."""
+
+    principal: Principal
+    tool: str
+    site: Site | None
+    terms: tuple[Terms, ...]
+    networks: tuple[Network, ...]
+
+    @property
+    def grant(self) -> Grant:
+        return self.terms[0].grant
+
+    @property
+    def rule(self) -> str:
+        return self.terms[0].rule
+
+    @cached_property
+    def budget(self) -> Budget:
+        return reduce(Budget.within, (terms.grant.budget for terms in self.terms))
+
+    @property
+    def profiles(self) -> Answer:
+        return min((terms.grant.profiles for terms in self.terms), key=_STRICTEST_FIRST.index)
+
+    @property
+    def javascript(self) -> bool:
+        return all(terms.grant.javascript for terms in self.terms)
+
+    @property
+    def hosted_agents(self) -> bool:
+        return all(terms.grant.hosted_agents for terms in self.terms)
+
+    @property
+    def backend(self) -> str | None:
+        return next((terms.grant.backend for terms in reversed(self.terms) if terms.grant.backend), None)
+
+    def covers(self, tool: str) -> bool:
+        return all(terms.grant.covers(tool) for terms in self.terms)
+
+    def judge(self, site: Site, *, asset: bool = False) -> Decision:
+        """`asset` is a GET subresource. The address behind a name is judged later, when it is resolved."""
+        names = (network.judge_name(site) for network in self.networks)
+        return strictest([*names, *(terms.judge(site, asset) for terms in reversed(self.terms))])
+
+    def write(self, method: str, url: Url) -> tuple[Answer, str]:
+        """Whether a write is sent, refused or put to a person, and by which rule."""
+        answers = (terms.write(method, url) for terms in self.terms)
+        return min(answers, key=lambda answer: _STRICTEST_FIRST.index(answer[0]))
+
+
+def strictest(decisions: Iterable[Decision]) -> Decision:
+    """The first refusal, else the first report, else the last word."""
+    listed = list(decisions)
+    refused_first = sorted(listed, key=lambda decision: (decision.allowed, not decision.reported))
+    return refused_first[0] if not refused_first[0].allowed or refused_first[0].reported else listed[-1]
+
+
+@dataclass(frozen=True)
+class Policy:
+    config: Config
+    # The system-wide file of a managed machine. The user's config can only narrow it.
+    bounds: Config | None = None
+
+    def admit(self, principal: Principal, tool: str, site: Site | None = None) -> Permit:
+        """Raises `Refused`."""
+        permit = self._permit(principal, tool, site)
+        if site:
+            permit.judge(site).enforce()
+        return permit
+
+    def allows(self, principal: Principal, tool: str) -> bool:
+        try:
+            self._permit(principal, tool, None)
+        except Refused:
+            return False
+        return True
+
+    def _permit(self, principal: Principal, tool: str, site: Site | None) -> Permit:
+        terms = [_deciding(self._own_terms(principal), principal, tool, site)]
+        networks = [self.config.network]
+        if self.bounds:
+            networks.insert(0, SystemNetwork.model_construct(**dict(self.bounds.network)))
+            if self.bounds.grant:
+                system = [Terms(grant, f"system grant {n}") for n, grant in enumerate(self.bounds.grant, 1)]
+                terms.append(_deciding([t for t in system if principal.among(t.grant.who)], principal, tool, site))
+        return Permit(principal, tool, site, tuple(terms), tuple(networks))
+
+    def _own_terms(self, principal: Principal) -> list[Terms]:
+        numbered = enumerate(self.config.grant, 1)
+        own = [Terms(grant, f"grant {number}") for number, grant in numbered if principal.among(grant.who)]
+        if principal != LOCAL:
+            return own
+        if not self.config.grant:
+            own = [Terms(_DEFAULT_GRANT, "the default grant")]
+        elif not own and self.config.local.sites:
+            own = [Terms(_DEFAULT_GRANT.model_copy(update={"domains": ()}), "local.sites")]
+        return [replace(terms, opened=self.config.local, by_command=True) for terms in own]
+
+
+_DEFAULT_GRANT = Grant.model_construct(who=(LOCAL.name,))
+
+
+def _deciding(own: list[Terms], principal: Principal, tool: str, site: Site | None) -> Terms:
+    usable = [terms for terms in own if terms.grant.covers(tool)]
+    if not usable:
+        lines = f'[[grant]]\nwho = ["{principal.name}"]\ntools = ["{tool}"]\ndomains = ["{site or "*"}"]'
+        remedy = f"These lines in the config would allow it:\n{lines}"
+        raise Refused(Decision(False, "no grant", f"{principal.name} may not use {tool}", remedy))
+    listing = [terms for terms in usable if site is None or any_matches(terms.grant.domains, site)]
+    # Where no grant lists the site, the one that is kept gives the refusal or the report.
+    return (listing or [terms for terms in usable if terms.grant.report_only] or usable)[0]

@@ -1,0 +1,82 @@
+"""URLs, parsed as a browser parses them, so that what is judged is what is fetched."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+import ada_url
+
+from browsergate.errors import InvalidInput, PolicyDenied, TooLarge
+
+MAX_URL_LENGTH = 32_768
+DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST_AND_PORT = re.compile(r"[\w.-]+:\d+(?:[/?#]|$)")
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """A host (lower case, ASCII, no final dot, IPv6 in brackets) and a port."""
+
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return self.host if self.port in DEFAULT_PORTS.values() else f"{self.host}:{self.port}"
+
+
+@dataclass(frozen=True, slots=True)
+class Url:
+    href: str
+    scheme: str
+    site: Site
+    path: str
+    query: str
+    fragment: str
+    # Taken out of `href`, so that printing a URL or resolving a link against it cannot spread them.
+    credentials: tuple[str, str] | None = field(default=None, repr=False, compare=False)
+
+    @classmethod
+    def parse(cls, text: str, base: "Url | None" = None) -> "Url":
+        text = text.strip().removeprefix("\ufeff")
+        if len(text) > MAX_URL_LENGTH:
+            raise TooLarge(f"the URL has {len(text):,} characters; the limit is {MAX_URL_LENGTH:,}.")
+        try:
+            if base is None and _HOST_AND_PORT.match(text):
+                raise ValueError("a host that would be read as a scheme")
+            url = ada_url.URL(text, base.href if base else None)
+        except ValueError:
+            raise InvalidInput(
+                f"{text[:200]!r} is not a URL. Give a whole one, such as https://example.com/."
+            ) from None
+        scheme = url.protocol[:-1]
+        if scheme not in DEFAULT_PORTS:
+            raise PolicyDenied(f"{scheme}: URLs are never opened. Use an http or https URL.")
+        credentials = None
+        if url.username or url.password:
+            credentials = unquote(url.username), unquote(url.password)
+            url.username = url.password = ""
+        site = Site(url.hostname.rstrip("."), int(url.port or DEFAULT_PORTS[scheme]))
+        return cls(url.href, scheme, site, url.pathname, url.search[1:], url.hash[1:], credentials)
+
+    @property
+    def origin(self) -> str:
+        port = "" if self.site.port == DEFAULT_PORTS[self.scheme] else f":{self.site.port}"
+        return f"{self.scheme}://{self.site.host}{port}"
+
+    def __str__(self) -> str:
+        return self.href
+
+
+def normal_host(text: str) -> str:
+    """The one spelling of a host name or address. Raises ValueError for anything that is more than a host."""
+    if ":" in text and not text.startswith("["):
+        text = f"[{text}]"
+    if re.search(r"[/\\?#@*\s]", text) or re.search(r"\]:", text):
+        raise ValueError(f"{text!r} is not a host name or address")
+    try:
+        host = ada_url.URL(f"http://{text}/").hostname.rstrip(".")
+    except ValueError:
+        raise ValueError(f"{text!r} is not a host name or address") from None
+    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*|\[[\da-f:]+\]", host):
+        raise ValueError(f"{text!r} is not a host name or address")
+    return host

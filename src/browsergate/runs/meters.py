@@ -1,0 +1,40 @@
+"""Limits that hold across processes: calls a minute and dollars a day. Each is one atomic statement."""
+
+import math
+import time
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, case, select
+
+from browsergate.errors import BudgetExceeded, RateLimited
+from browsergate.store.database import upsert
+from browsergate.store.tables import meters
+
+
+def take_call(connection: Connection, subject: str, per_minute: int) -> None:
+    """A token bucket, kept as the moment at which it will be full again."""
+    key, now, interval = f"calls {subject}", time.time(), 60 / per_minute
+    room_until = now + 60 - interval
+    statement = upsert(connection, meters).values(key=key, level=now + interval)
+    later = case((meters.c.level > now, meters.c.level), else_=now) + interval
+    statement = statement.on_conflict_do_update(["key"], set_={"level": later}, where=meters.c.level <= room_until)
+    if connection.scalar(statement.returning(meters.c.level)) is None:
+        full_at = connection.execute(select(meters.c.level).where(meters.c.key == key)).scalar_one()
+        wait = math.ceil(full_at - room_until)
+        raise RateLimited(f"{subject} may make {per_minute} calls a minute (calls_per_minute). Retry in {wait} s.")
+
+
+def today() -> str:
+    return datetime.now(UTC).date().isoformat()
+
+
+def add_usd(connection: Connection, subject: str, day: str, usd: float, limit: float = math.inf) -> None:
+    """Raises past `limit`, which rolls the transaction back."""
+    statement = upsert(connection, meters).values(key=f"usd {day} {subject}", level=usd)
+    statement = statement.on_conflict_do_update(["key"], set_={"level": meters.c.level + usd})
+    total = connection.scalar(statement.returning(meters.c.level))
+    if total > limit + 1e-9:
+        raise BudgetExceeded(
+            f"{subject} has used ${total - usd:.4f} of ${limit:g} today (daily_usd), and the next step may cost "
+            f"${usd:.4f}. It starts again at 00:00 UTC."
+        )

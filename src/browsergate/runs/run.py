@@ -1,0 +1,178 @@
+"""One call: who makes it, what it may do, what it has used, and its trail."""
+
+import asyncio
+import copy
+import hashlib
+import math
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from sqlalchemy import Connection
+
+from browsergate.errors import ApprovalDenied
+from browsergate.policy.permit import Permit, Policy
+from browsergate.runs import exhibits, meters
+from browsergate.runs.approvals import Held
+from browsergate.runs.blocks import Block
+from browsergate.runs.clock import Clock
+from browsergate.runs.ledger import Ledger
+from browsergate.runs.questions import Question, Ruling
+from browsergate.runs.results import Output
+from browsergate.runs.scope import Scope
+from browsergate.runs.spend import Spend
+
+Rung = Literal["fetch", "render", "browser", "agent"]
+_RUNGS: tuple[Rung, ...] = ("fetch", "render", "browser", "agent")
+_EVENTS_AN_ENTRY = 500
+
+
+def new_run_id() -> str:
+    # Time first, so that new rows land at the end of each index.
+    return f"r_{int(time.time()):x}{secrets.token_hex(5)}"
+
+
+@dataclass
+class Trail:
+    """What the gateway reports and audits when the call ends."""
+
+    rung: Rung | None = None
+    session: str | None = None
+    events: list[dict[str, Any]] = field(default_factory=list)
+    notes: dict[str, None] = field(default_factory=dict)
+    cleanup: dict[str, str] = field(default_factory=dict)
+    progress: tuple[float, float | None, str] | None = None
+    waiting_for: list[Held] = field(default_factory=list)
+    # Set when `progress` or `waiting_for` changes.
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
+    output_hash: Any = field(default_factory=hashlib.sha256)
+
+
+@dataclass
+class Charge:
+    """Starts as the estimate. Set `usd` to the real cost once it is known."""
+
+    usd: float
+
+
+class Run:
+    def __init__(self, id: str, permit: Permit, policy: Policy, ledger: Ledger, max_tokens: int | None = None) -> None:
+        self.id, self.policy, self.ledger = id, policy, ledger
+        self.principal, self.tool = permit.principal, permit.tool
+        self.scope = Scope(permit)
+        self.clock = Clock()
+        self.spend = Spend(permit.budget, permit.rule, self.clock)
+        self.output = Output(ledger.store, id, max_tokens)
+        self.trail = Trail()
+
+    @property
+    def permit(self) -> Permit:
+        return self.scope.permit
+
+    def attach(self, scope: Scope, session: str) -> None:
+        """Joins a session's scope and inherits its grant, as the policy now stands."""
+        scope.permit = self.policy.admit(self.principal, scope.permit.tool, scope.permit.site)
+        scope.redactor.absorb(self.scope.redactor)
+        self.scope, self.trail.session = scope, session
+        self.spend = Spend(scope.permit.budget, scope.permit.rule, self.clock)
+
+    def branch(self) -> "Run":
+        """A part of this call with a budget of its own."""
+        branch = copy.copy(self)
+        branch.spend = Spend(self.permit.budget, self.permit.rule, self.clock, within=self.spend)
+        return branch
+
+    def climb(self, rung: Rung) -> None:
+        self.trail.rung = max(rung, self.trail.rung or rung, key=_RUNGS.index)
+
+    def note(self, text: str) -> None:
+        """One line for the reply's last block."""
+        self.trail.notes[text] = None
+
+    def record(self, event: str, **facts: Any) -> None:
+        """Adds to the timeline in the audit log. The facts are JSON values, and are redacted there."""
+        self.trail.events.append({"event": event, "ms": round(self.clock.elapsed * 1000), **facts})
+
+    def report(self, done: float, total: float | None, message: str) -> None:
+        self.trail.progress = done, total, self.scope.redactor.redact(message)
+        self.trail.changed.set()
+
+    async def audit(self, kind: str, **facts: Any) -> None:
+        """An entry of its own, stored by the time this returns: for what must be on record before it is sent."""
+        who = {"principal": self.principal.name, "tenant": self.principal.tenant}
+        await self.ledger.audit.append(kind, self.id, who | self.scope.redactor.redact(facts))
+
+    async def emit(self, *blocks: Block) -> None:
+        """Adds to the reply. What was emitted is returned even if the call then fails."""
+        for block in blocks:
+            if not block.is_picture:
+                block = replace(block, text=self.scope.redactor.scrub(_well_formed(block.text)))
+            self.trail.output_hash.update(block.text.encode())
+            self.output.add(block)
+        await self.output.spill(self.scope.signed_in)
+        if len(self.trail.events) >= _EVENTS_AN_ENTRY:
+            events, self.trail.events = self.trail.events, []
+            await self.audit("events", events=events)
+
+    async def keep(self, body: bytes, media_type: str) -> str:
+        return await exhibits.keep(self.ledger.store, self.id, body, media_type, sealed=self.scope.signed_in)
+
+    async def hold(self, question: Question) -> Held:
+        """Stores a question, which can then be answered from anywhere. Works after the call has ended, too."""
+        seconds = self.policy.config.approvals.expire_seconds
+        return await self.ledger.approvals.open(question, self.scope, self.id, self.trail.session, seconds)
+
+    async def ask(self, held: Held) -> Ruling:
+        """Has this call's door put the question to a person, and waits."""
+        self.trail.waiting_for.append(held)
+        self.trail.changed.set()
+        try:
+            with self.clock.paused():
+                ruling = await held.wait()
+        except asyncio.CancelledError:
+            await self.ledger.approvals.withdraw(held, "the call was cancelled")
+            raise
+        finally:
+            self.trail.waiting_for.remove(held)
+        self.record("approval", approval=held.approval.id, summary=held.approval.question.summary, ruling=str(ruling))
+        return ruling
+
+    async def confirm(self, question: Question) -> Ruling:
+        """Raises `ApprovalDenied` unless a person approves."""
+        ruling = await self.ask(await self.hold(question))
+        if not ruling.approved:
+            raise ApprovalDenied(f"{question.summary} was {ruling}. Nothing was done; do not try it again unasked.")
+        return ruling
+
+    @asynccontextmanager
+    async def paying(self, estimate: float) -> AsyncIterator[Charge]:
+        """Reserves the most that a step can cost, in the call's budget and the day's, before it is taken."""
+        day, charge, principal = meters.today(), Charge(estimate), self.principal
+        daily = {
+            f"{principal.tenant}/{principal.name}": self.permit.budget.daily_usd,
+            f"tenant {principal.tenant}": self.policy.config.limits.tenant_daily_usd,
+        }
+
+        def add(connection: Connection, usd: float, bounded: bool) -> None:
+            for subject, limit in daily.items():
+                meters.add_usd(connection, subject, day, usd, limit if bounded and limit is not None else math.inf)
+
+        self.spend.take("usd", estimate)
+        try:
+            await self.ledger.store.write(lambda connection: add(connection, estimate, bounded=estimate > 0))
+        except BaseException:
+            self.spend.add("usd", -estimate)
+            raise
+        try:
+            yield charge
+        finally:
+            self.spend.add("usd", charge.usd - estimate)
+            await self.ledger.store.write(lambda connection: add(connection, charge.usd - estimate, bounded=False))
+
+
+def _well_formed(text: str) -> str:
+    """A script can put half a surrogate pair in a page, and no JSON writer takes that."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

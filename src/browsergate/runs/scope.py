@@ -1,0 +1,65 @@
+"""What may outlive a call. Nothing reaches a site except through a scope."""
+
+from typing import Any
+
+from browsergate.policy.decision import Decision
+from browsergate.policy.patterns import SitePattern, any_matches
+from browsergate.policy.permit import Permit
+from browsergate.policy.urls import Site, Url
+from browsergate.runs.cookies import Cookies
+from browsergate.runs.devices import DEVICES
+from browsergate.runs.redaction import Redactor
+
+_MOST_LISTED = 200
+
+
+class Scope:
+    def __init__(self, permit: Permit, redactor: Redactor | None = None) -> None:
+        self.permit = permit
+        self.redactor = redactor or Redactor()
+        self.device = DEVICES["desktop"]
+        self.cookies = Cookies()
+        # Local storage and IndexedDB, as the "origins" of Playwright's storage state.
+        self.storage: list[dict[str, Any]] = []
+        # HTTP Basic credentials from the caller's URLs, by origin.
+        self.logins: dict[str, tuple[str, str]] = {}
+        # Carries a profile or a secret: what is read through it is stored encrypted.
+        self.signed_in = False
+        # An outbound proxy for this scope alone, in place of the environment's.
+        self.proxy: str | None = None
+        # For each credential that it carries, by name: the only sites to navigate to and write on.
+        self.confinements: dict[str, tuple[SitePattern, ...]] = {}
+        # Since a call last took them.
+        self.blocked: dict[str, Decision] = {}
+        self.reached: dict[tuple[str, bool], Decision] = {}
+
+    def confine(self, credential: str, sites: tuple[SitePattern, ...]) -> None:
+        self.confinements[credential] = sites
+        self.signed_in = True
+
+    def open(self, url: Url) -> None:
+        """Takes up the credentials in a caller's URL."""
+        if url.credentials:
+            self.logins[url.origin] = url.credentials
+            self.redactor.add(":".join(url.credentials))
+
+    def judge(self, site: Site, *, asset: bool = False) -> Decision:
+        """`asset` is a GET subresource, or a bare connection whose purpose is judged elsewhere."""
+        decision = self.permit.judge(site, asset=asset)
+        if decision.allowed and not asset:
+            for credential, sites in self.confinements.items():
+                if not any_matches(sites, site):
+                    reason = f"this call carries {credential}, and so stays on {', '.join(map(str, sites))}"
+                    decision = Decision(False, "confinement", reason, f"Open {site} in a call without it.")
+        if not decision.allowed:
+            self.block(site, decision)
+        elif len(self.reached) < _MOST_LISTED:
+            self.reached[str(site), asset] = decision
+        return decision
+
+    def check(self, site: Site, *, asset: bool = False) -> None:
+        self.judge(site, asset=asset).enforce()
+
+    def block(self, site: Site, decision: Decision) -> None:
+        if len(self.blocked) < _MOST_LISTED:
+            self.blocked[str(site)] = decision

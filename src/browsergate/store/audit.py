@@ -1,0 +1,102 @@
+"""Writing the audit log. Each process keeps a hash chain of its own, whose head it signs with every entry."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, bindparam
+
+from browsergate.errors import BackendFailed, GateError
+from browsergate.store import tables
+from browsergate.store.database import Store
+from browsergate.store.signing import Signer
+
+_INSERT_ENTRY = tables.audit.insert()
+_INSERT_HEAD = tables.heads.insert()
+_UPDATE_HEAD = tables.heads.update().where(tables.heads.c.chain == bindparam("which"))
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    chain: str
+    seq: int = 0
+    hash: str = ""
+
+    @property
+    def statement(self) -> str:
+        return f"browsergate head {self.chain} {self.seq} {self.hash}"
+
+
+def canonical(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+class AuditLog:
+    def __init__(self, store: Store, key_path: Path | None = None) -> None:
+        self.store = store
+        self.signer = Signer(key_path or store.home / "signing.key")
+        # A record, outside the database, of the chains written from here: without it a whole chain could vanish.
+        name = "chains" if store.is_sqlite else f"chains-{digest(f'{store.engine.url.database}')[:12]}"
+        self.anchors_path = store.home / name
+        self._head = Head(secrets.token_hex(8))
+
+    async def append(
+        self, kind: str, run: str | None, facts: Mapping[str, Any], also: Callable[[Connection], object] | None = None
+    ) -> None:
+        """Stores an entry, whose facts are already redacted. `also` shares its transaction and may veto it by raising."""
+        await self.store.in_order(lambda: self._append(kind, run, facts, also))
+
+    async def close(self) -> None:
+        await self.store.in_order(self._anchor)
+
+    def anchors(self) -> dict[str, int]:
+        """The least length of each chain that was written from here."""
+        if not self.anchors_path.exists():
+            return {}
+        lines = (line.split() for line in self.anchors_path.read_text().splitlines())
+        return {words[0]: int(words[1]) for words in lines if len(words) == 2 and words[1].isdecimal()}
+
+    def _append(
+        self, kind: str, run: str | None, facts: Mapping[str, Any], also: Callable[[Connection], object] | None
+    ) -> None:
+        last = self._head
+        at = datetime.now(UTC).isoformat(timespec="milliseconds")
+        place = {"chain": last.chain, "seq": last.seq + 1}
+        entry = canonical({**facts, **place, "kind": kind, "run": run, "at": at, "previous": last.hash})
+        head = Head(last.chain, last.seq + 1, digest(entry))
+        signed = {"seq": head.seq, "hash": head.hash, "signature": self.signer.sign(head.statement)}
+        try:
+            with self.store.writing() as connection:
+                if also:
+                    also(connection)
+                connection.execute(_INSERT_ENTRY, {**place, "run": run, "entry": entry, "hash": head.hash})
+                if last.seq:
+                    connection.execute(_UPDATE_HEAD, {"which": head.chain, **signed})
+                else:
+                    connection.execute(_INSERT_HEAD, {"chain": head.chain, "key": self.signer.public_key, **signed})
+        except GateError as error:
+            if isinstance(error, BackendFailed):
+                # A failed commit may have landed all the same. A new chain is right either way.
+                self._head = Head(secrets.token_hex(8))
+            raise
+        self._head = head
+        if head.seq == 1:
+            self._anchor()
+
+    def _anchor(self) -> None:
+        if not self._head.seq:
+            return
+        try:
+            with self.anchors_path.open("a") as file:
+                file.write(f"{self._head.chain} {self._head.seq}\n")
+        except OSError as error:
+            raise BackendFailed(f"cannot write {self.anchors_path}: {error.strerror}.") from None

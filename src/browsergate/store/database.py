@@ -1,0 +1,155 @@
+"""The connection to SQLite or PostgreSQL, used from the event loop without blocking it."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from browsergate.errors import BackendFailed, InvalidInput
+from browsergate.store.sealing import Sealer
+
+T = TypeVar("T")
+
+FORMAT = "1"
+_LOCK_SECONDS = 10
+
+
+class Store:
+    def __init__(self, home: Path, url: str | None = None) -> None:
+        self.home = home
+        self.sealer = Sealer(home)
+        self.is_sqlite = url is None
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if url is None:
+                (home / "browsergate.db").touch(mode=0o600)
+        except OSError as error:
+            raise BackendFailed(
+                f"cannot use the state folder {home}: {error.strerror}. Set BROWSERGATE_HOME to a writable folder."
+            ) from None
+        if url is None:
+            location = URL.create("sqlite", database=str(home / "browsergate.db"))
+            options = {"timeout": _LOCK_SECONDS, "isolation_level": None}
+            self.engine = create_engine(location, connect_args=options, hide_parameters=True)
+            event.listen(self.engine, "connect", _prepare_sqlite)
+        else:
+            self.engine = create_engine(_postgres(url), connect_args={"connect_timeout": 5}, hide_parameters=True)
+        # One thread for writes keeps them in order, which the audit chain relies on.
+        self._writer = ThreadPoolExecutor(1, "store-write")
+        self._readers = ThreadPoolExecutor(3, "store-read")
+        self._migrate()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self._coded(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Several reads that see one moment."""
+        with self.reading() as connection:
+            begin = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            connection.exec_driver_sql(begin)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self._coded(), self.engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    async def read(self, work: Callable[[Connection], T]) -> T:
+        def run() -> T:
+            with self.reading() as connection:
+                return work(connection)
+
+        return await asyncio.get_running_loop().run_in_executor(self._readers, run)
+
+    async def write(self, work: Callable[[Connection], T]) -> T:
+        """Runs `work` in one transaction."""
+
+        def run() -> T:
+            with self.writing() as connection:
+                return work(connection)
+
+        return await self.in_order(run)
+
+    async def in_order(self, work: Callable[[], T]) -> T:
+        # Shielded, since a write that was asked for must not be dropped from the queue by a cancelled caller.
+        return await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._writer, work))
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self._readers.shutdown()
+        self.engine.dispose()
+
+    @contextmanager
+    def _coded(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            cause = str(error.orig).partition("\n")[0]
+            place = self.engine.url.render_as_string(hide_password=True)
+            raise BackendFailed(f"the store ({place}) failed: {cause}. Run browsergate doctor.") from error
+
+    def _migrate(self) -> None:
+        with self.reading() as connection:
+            if _format(connection) == FORMAT:
+                return
+        # Alembic takes half a second to import, so only a store that is behind pays for it.
+        from browsergate.store.migrations import upgrade
+
+        with self.writing() as connection:
+            if not self.is_sqlite:
+                connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('browsergate migration'))"))
+            upgrade(connection, _format(connection))
+
+
+def upsert(connection: Connection, table: Table) -> Any:
+    """An INSERT that takes ON CONFLICT clauses."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def _format(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    found: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return found
+
+
+def _postgres(url: str) -> URL:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or not parsed.drivername.startswith("postgres"):
+        raise InvalidInput("store.url must look like postgresql://user:password@host/database.")
+    return parsed.set(drivername="postgresql+psycopg")
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # Switching to WAL ignores the busy timeout, and two editors may start their servers at the same moment.
+    deadline = time.monotonic() + _LOCK_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            break
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+    connection.execute("PRAGMA synchronous=NORMAL")

@@ -1,0 +1,114 @@
+"""The tables behind calls. Times are seconds since 1970; `writer` is the process that does the work."""
+
+from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+
+metadata = MetaData()
+
+
+def owned() -> tuple[Column[str], Column[str]]:
+    return Column("owner", Text, nullable=False), Column("tenant", Text, nullable=False)
+
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("chain", Text, primary_key=True),
+    Column("seq", Integer, primary_key=True),
+    Column("run", Text, index=True),
+    # The exact JSON that `hash` covers.
+    Column("entry", Text, nullable=False),
+    Column("hash", Text, nullable=False),
+)
+
+heads = Table(
+    "heads",
+    metadata,
+    Column("chain", Text, primary_key=True),
+    Column("seq", Integer, nullable=False),
+    Column("hash", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("signature", Text, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    *owned(),
+    Column("writer", Text, nullable=False),
+    Column("tool", Text, nullable=False),
+    Column("host", Text),
+    Column("session", Text),
+    # "running", "ok", "cancelled", or an error code.
+    Column("outcome", Text, nullable=False),
+    Column("cancel_requested", Boolean, nullable=False, default=False),
+    Column("step", Text),
+    Column("pages", Integer, nullable=False, default=0),
+    Column("usd", Double, nullable=False, default=0),
+    Column("started", Double, nullable=False, index=True),
+    Column("ended", Double),
+    Index("ix_runs_outcome", "outcome", "started"),
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("run", Text, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+    Column("sealed", Boolean, nullable=False),
+    Column("created", Double, nullable=False, index=True),
+)
+
+# Page texts and pictures.
+exhibits = Table(
+    "exhibits",
+    metadata,
+    Column("run", Text, primary_key=True),
+    Column("sha256", Text, primary_key=True),
+    Column("media_type", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    Column("sealed", Boolean, nullable=False),
+    Column("created", Double, nullable=False, index=True),
+)
+
+approvals = Table(
+    "approvals",
+    metadata,
+    Column("id", Text, primary_key=True),
+    *owned(),
+    Column("writer", Text, nullable=False),
+    Column("run", Text, nullable=False, index=True),
+    Column("session", Text),
+    Column("question", JSON, nullable=False),
+    Column("approvers", JSON, nullable=False),
+    Column("self_approval", Boolean, nullable=False),
+    # "pending", then "approved" and "used", or "denied", "expired" or "withdrawn".
+    Column("state", Text, nullable=False),
+    Column("decided_by", Text),
+    Column("reason", Text),
+    # "once", "session" or "always": how far the answer reaches over requests of the same `covers`.
+    Column("reach", Text),
+    Column("covers", Text, index=True),
+    Column("created", Double, nullable=False),
+    Column("expires", Double, nullable=False),
+    Index("ix_approvals_state", "state", "created"),
+)
+
+# Money spent in a day, and the state of rate limits.
+meters = Table(
+    "meters",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("level", Double, nullable=False),
+)
+
+writers = Table(
+    "writers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("ports", JSON, nullable=False),
+    # Where other replicas reach this one.
+    Column("url", Text),
+    Column("seen", Double, nullable=False),
+)

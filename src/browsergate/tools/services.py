@@ -1,0 +1,59 @@
+"""What tools work with. Each part is imported and started on first need."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from browsergate.egress.client import Client
+from browsergate.egress.guard import Guard
+from browsergate.policy.permit import Policy
+from browsergate.reading.ladder import Ladder
+from browsergate.runs.ledger import Ledger
+
+if TYPE_CHECKING:
+    from browsergate.browser.browsers import Browsers
+    from browsergate.browser.sessions import Sessions
+    from browsergate.vault import Vault
+
+
+class _Closable(Protocol):
+    async def aclose(self) -> None: ...
+
+
+C = TypeVar("C", bound=_Closable)
+
+
+class Services:
+    def __init__(self, ledger: Ledger, policy: Callable[[], Policy], guard: Guard) -> None:
+        self.ledger, self.policy, self.guard = ledger, policy, guard
+        self._started = AsyncExitStack()
+        self.http = self._own(Client(guard))
+        self.ladder = self._own(Ladder(self.http, lambda: self.browsers))
+
+    @cached_property
+    def browsers(self) -> Browsers:
+        from browsergate.browser.browsers import Browsers
+
+        return self._own(Browsers(self.policy().config.browser, self.guard))
+
+    @cached_property
+    def vault(self) -> Vault:
+        from browsergate.vault import Vault
+
+        return Vault(self.ledger)
+
+    @cached_property
+    def sessions(self) -> Sessions:
+        from browsergate.browser.sessions import Sessions
+
+        return self._own(Sessions(self.browsers, self.vault, self.ledger))
+
+    async def aclose(self) -> None:
+        await self._started.aclose()
+
+    def _own(self, part: C) -> C:
+        self._started.push_async_callback(part.aclose)
+        return part

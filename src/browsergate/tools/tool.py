@@ -1,0 +1,92 @@
+"""How a tool is declared. Its MCP schema, its command and its reference page all come from this."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+from browsergate.policy.urls import Url
+
+if TYPE_CHECKING:
+    from browsergate.runs.run import Run
+    from browsergate.tools.services import Services
+
+DEFAULT_MAX_TOKENS = 8000
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, alias_generator=to_camel, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, given: Any) -> Any:
+        """Models that must fill every property send null for those that they do not want."""
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+
+class Arguments(Model):
+    def first_url(self) -> Url | None:
+        """The site that picks the grant."""
+        return None
+
+    def reply_tokens(self) -> int:
+        return DEFAULT_MAX_TOKENS
+
+    def for_audit(self) -> dict[str, Any]:
+        """Redaction by shape follows; override this for what only the tool knows to be secret."""
+        return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
+
+
+class Paged(Arguments):
+    max_tokens: int = Field(DEFAULT_MAX_TOKENS, ge=1, description="Reply size; read_result gives the rest")
+
+    def reply_tokens(self) -> int:
+        return max(self.max_tokens, 50)
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    name: str
+    description: str
+    arguments: type[A]
+    # Gives its result by `Run.emit` and `Run.note`.
+    handler: Callable[[A, Run, Services], Awaitable[None]]
+    read_only: bool = False
+    destructive: bool = False
+    # Acts on a run or session of the caller's, and so needs only a grant for one of these tools.
+    follows: tuple[str, ...] = ()
+
+    @cached_property
+    def input_schema(self) -> dict[str, Any]:
+        schema = self.arguments.model_json_schema()
+        plain: dict[str, Any] = _plain(schema, schema.get("$defs", {}))
+        return {"properties": {}} | plain
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Without what some clients refuse ($ref, anyOf, const, exclusiveMinimum), and what only costs tokens."""
+    schema = dict(schema)
+    if "$ref" in schema:
+        named = definitions[schema.pop("$ref").rpartition("/")[2]]
+        schema = {key: value for key, value in named.items() if key != "description"} | schema
+    if options := [option for option in schema.pop("anyOf", ()) if option.get("type") != "null"]:
+        return _plain(options[0] | schema, definitions)
+    if "const" in schema:
+        schema["enum"] = [schema.pop("const")]
+    if "exclusiveMinimum" in schema:
+        schema["minimum"] = schema.pop("exclusiveMinimum") + (schema.get("type") == "integer")
+    if not schema.get("default") or isinstance(schema["default"], dict):
+        schema.pop("default", None)
+    if "properties" in schema:
+        schema["properties"] = {name: _plain(member, definitions) for name, member in schema["properties"].items()}
+    if "items" in schema:
+        schema["items"] = _plain(schema["items"], definitions)
+    return {key: value for key, value in schema.items() if key not in ("title", "$defs", "additionalProperties")}
