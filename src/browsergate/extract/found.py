@@ -1,0 +1,47 @@
+"""Values that were found, each with where it stands and how far it is trusted."""
+
+from dataclasses import dataclass, field
+
+from browsergate.extract.sheet import Source
+from browsergate.extract.values import Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class Leaf:
+    value: Scalar
+    source: Source
+    # The line or lines that it was read from, and the words in them that are the value.
+    quote: str
+    written: str
+    score: float
+    markup: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Items:
+    items: list["Found"]
+    source: Source
+    score: float
+    # Lists of different pages with the same non-empty key are parts of one list.
+    key: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Members:
+    source: Source
+    score: float
+    members: dict[str, "Found"] = field(default_factory=dict)
+    # True when the members describe one record, and must not be mixed with another page's.
+    whole: bool = False
+
+
+Found = Leaf | Items | Members
+
+
+def plain(found: Found) -> object:
+    """The JSON value."""
+    if isinstance(found, Leaf):
+        return found.value
+    if isinstance(found, Items):
+        return [plain(item) for item in found.items]
+    return {name: plain(member) for name, member in found.members.items()}

@@ -1,0 +1,102 @@
+"""Numbers and sums of money as pages write them."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from browsergate.extract.vocabulary import CURRENCIES, UNITS, sequence
+
+_SIGNS = sorted({sign for signs in CURRENCIES.values() for sign in signs}, key=lambda sign: (-len(sign), sign))
+_SIGN = "|".join(map(re.escape, _SIGNS))
+_CODES = "|".join(CURRENCIES)
+_SCALES = {
+    **dict.fromkeys(("k", "K", "thousand"), 10**3),
+    **dict.fromkeys(("lakh", "lakhs", "Lakh", "Lakhs"), 10**5),
+    **dict.fromkeys(("M", "million", "Million", "Mio."), 10**6),
+    **dict.fromkeys(("crore", "crores", "Crore", "Cr"), 10**7),
+    **dict.fromkeys(("B", "bn", "billion", "Billion"), 10**9),
+    "万": 10**4,
+}
+_NUMBER = re.compile(
+    rf"""(?:(?<![A-Za-z])(?P<before>{_SIGN})\ ?|(?<![A-Za-z\d.,]))
+    (?P<digits>
+        \d{{1,3}}(?:[ '’]\d{{3}}(?!\d)){{1,5}}(?:[.,]\d{{1,8}})?
+        | \d{{1,15}}(?:[.,]\d{{1,8}}){{0,6}}
+        | (?<![\w.])\.\d{{1,8}}
+    )(?!\d)(?:[.,][-–—]{{1,2}}(?!\d))?
+    (?:(?P<scale>[kKMB万]|\ ?(?:{"|".join(re.escape(word) for word in _SCALES if len(word) > 1)}))(?![A-Za-z]))?
+    (?(before)(?:\ ?(?P<code>{_CODES})\b)?|(?:\ ?(?P<after>{_SIGN}|¢)(?![A-Za-z]|\d))?)""",
+    re.VERBOSE,
+)
+_DIGIT = re.compile(r"\d")
+_UNIT = re.compile(r"\+?[ -]?(%|\"|″|[^\W\d]+)")
+_GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}")
+CURRENCY_SIGN = re.compile(_SIGN)
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    value: Decimal
+    start: int
+    end: int
+    # The currency as written; empty when this is not money.
+    sign: str = ""
+    # A unit of the vocabulary that follows the number.
+    unit: str = ""
+
+
+def numbers_in(text: str, decimal_comma: bool = False) -> list[Number]:
+    """Every number of a text. `decimal_comma` is the page's habit, and settles only what the digits leave open."""
+    if not _DIGIT.search(text):
+        return []
+    found = []
+    for match in _NUMBER.finditer(text):
+        sign = match["code"] or match["before"] or match["after"] or ""
+        continental = sign not in ("$", "£", "USD", "GBP") and decimal_comma
+        value = _decimal(match["digits"], continental, dot_groups=continental or match["after"] in ("€", "EUR"))
+        if value is None:
+            continue
+        if match["scale"]:
+            value *= _SCALES[match["scale"].strip()]
+        if sign == "¢":
+            value, sign = value / 100, "$"
+        start = match.start()
+        if text[start - 1 : start] in ("-", "−") and text[max(start - 2, 0) : start - 1] in ("", " ", "("):
+            value, start = -value, start - 1
+        found.append(Number(value, start, match.end(), sign, "" if sign else _unit(text, match.end())))
+    return found
+
+
+def _decimal(digits: str, comma_splits: bool, dot_groups: bool) -> Decimal | None:
+    spaced = re.sub("[ '’]", "", digits)
+    marks = re.findall("[.,]", spaced)
+    if not marks:
+        return Decimal(spaced)
+    whole, _, last = spaced.rpartition(marks[-1])
+    if len(marks) == 1:
+        could_group = spaced == digits and len(last) == 3 and 0 < len(whole) <= 3 and whole[0] != "0"
+        groups = could_group and (dot_groups if marks[0] == "." else not comma_splits)
+        return Decimal(whole + last if groups else f"{whole or 0}.{last}")
+    if len(set(marks)) == 1:
+        whole, last = spaced, ""
+    # Versions, dates and addresses have marks too, but not in groups of three.
+    if not _GROUPED.fullmatch(whole.replace(".", ",")):
+        return None
+    return Decimal(re.sub("[.,]", "", whole) + (f".{last}" if last else ""))
+
+
+def _unit(text: str, at: int) -> str:
+    match = _UNIT.match(text, at)
+    if not match:
+        return ""
+    word = {"%": "percent", '"': "inch", "″": "inch", "in": "inch", "h": "hour"}.get(match[1], match[1])
+    return next((concept for concept in sequence(word) if concept in UNITS), "")
+
+
+def currencies_of(sign: str) -> list[str]:
+    """The ISO codes that a sign can stand for, likeliest first."""
+    return [code for code, signs in CURRENCIES.items() if sign in signs] or ([sign] if sign else [])
+
+
+def to_json(value: Decimal) -> int | float:
+    return int(value) if value == value.to_integral_value() else float(value)

@@ -1,0 +1,152 @@
+"""A price is an amount with its currency, period and unit, or the words that stand in for one."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Literal
+
+from browsergate.extract.numbers import Number, currencies_of, numbers_in
+from browsergate.extract.outline import Line
+from browsergate.extract.vocabulary import CURRENCIES, concepts, sequence
+
+PERIODS = frozenset({"hour", "day", "week", "month", "year", "once"})
+CURRENCY_WORDS = frozenset(code.lower() for code in CURRENCIES)
+# Words that say how a price is charged, and not what it is for.
+PRICE_WORDS = PERIODS | CURRENCY_WORDS | {"price", "from", "billed", "paid", "seat", "tax", "only", "currency"}
+_NOT_THE_PRICE = frozenset({"addon", "discount", "shipping", "upto"})
+_PER = re.compile(r"(?:/|\b(?:per|pro|par|por|je) )\s*((?:\d[\d,.]*[kKM]? )?[^\W\d_]+)", re.IGNORECASE)
+_CLAUSE = re.compile(r"[.;|•·]\s|[()]")
+_LONGEST = 140
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    # None for "Contact us".
+    amount: Decimal | None
+    written: str
+    quote: str
+    sign: str = ""
+    period: str = ""
+    # How often it is invoiced, where that is said: "$10 a month, billed yearly".
+    billing: str = ""
+    # What it is charged for, as written: "user", "GB".
+    unit: str = ""
+    role: Literal["price", "former", "extra"] = "price"
+    starting: bool = False
+    markup: bool = False
+
+    @property
+    def currency(self) -> str:
+        return next(iter(currencies_of(self.sign)), "")
+
+    @property
+    def metered(self) -> bool:
+        return bool(self.unit) and "seat" not in concepts(self.unit) and self.period not in ("month", "year")
+
+
+def prices_in(text: str, quote: str, decimal_comma: bool, label: str = "") -> list[Price]:
+    """Each sum of money in a text, read with the words around it and its label."""
+    sums = [number for number in numbers_in(text, decimal_comma) if number.sign]
+    prices = []
+    for at, number in enumerate(sums):
+        head = text[sums[at - 1].end if at else 0 : number.start][-60:]
+        tail = text[number.end : sums[at + 1].start if at + 1 < len(sums) else None][:80]
+        prices.append(_price(number, text, quote, _CLAUSE.split(head)[-1], tail, label))
+    return prices
+
+
+def _price(number: Number, text: str, quote: str, head: str, tail: str, label: str) -> Price:
+    before, after = sequence(head), sequence(_CLAUSE.split(tail)[0])
+    period, billing = _terms(sequence(re.split(r"\. |;|\bor\b", tail)[0]))
+    if not period:
+        period, said = _terms(before) if PERIODS.intersection(before) else _terms(sequence(label))
+        billing = billing or said
+    role: Literal["price", "former", "extra"] = "price"
+    if "former" in (*before[-2:], *sequence(label)):
+        role = "former"
+    elif _NOT_THE_PRICE.intersection((*before[-2:], *after[:1])) or "addon" in after[:3] or head.rstrip()[-1:] == "+":
+        role = "extra"
+    units = (match[1] for match in _PER.finditer(f"{tail} {label}"))
+    unit = next((unit for unit in units if concepts(unit) - PERIODS), "")
+    written = text[number.start : number.end]
+    role = "extra" if number.value < 0 else role
+    return Price(number.value, written, quote, number.sign, period or billing, billing, unit, role, "from" in before)
+
+
+def _terms(said: Sequence[str]) -> tuple[str, str]:
+    """The period and the billing period in words such as "per month, billed yearly"."""
+    period = billing = ""
+    for at, word in enumerate(said):
+        if word in PERIODS:
+            invoiced = {"billed", "paid"}.intersection(said[max(at - 1, 0) : at]) or (
+                said[at + 1 : at + 2] == ("billed",) and not PERIODS.intersection(said[at + 2 : at + 3])
+            )
+            if invoiced or period:
+                billing = billing or (word if word in ("month", "year") else "")
+            else:
+                period = word
+    return period, billing
+
+
+def stand_in(text: str, quote: str) -> Price | None:
+    """ "Free" or "Contact us" where an amount would be."""
+    said = concepts(text) - PRICE_WORDS if len(text) < 50 else frozenset()
+    if said == {"free"}:
+        return Price(Decimal(0), text, quote)
+    if "custom" in said and said <= {"custom", "quote", "sale", "contact"}:
+        return Price(None, text, quote)
+    return None
+
+
+def is_price_tag(text: str) -> bool:
+    """True for a line that is a price and little else, as opposed to a sentence that mentions one."""
+    if len(text) > _LONGEST:
+        return False
+    sums = [number for number in numbers_in(text) if number.sign]
+    if not sums:
+        return False
+    lead = concepts(text[: sums[0].start]) - PRICE_WORDS - {"former", "badge"}
+    rest = {word for word in concepts(_PER.sub("", text[sums[0].end :])) - PRICE_WORDS if not word[0].isdigit()}
+    return not lead and len(rest) <= 3 and any(price.role == "price" for price in prices_in(text, "", False))
+
+
+def is_qualifier(text: str) -> bool:
+    """True for a line such as "per user, billed monthly", which belongs to the amount beside it."""
+    if len(text) > 70 or any(number.sign for number in numbers_in(text)):
+        return False
+    said = concepts(text)
+    return bool(_PER.match(text)) or (bool(said & (PERIODS | {"seat"})) and said <= PRICE_WORDS)
+
+
+def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> list[Price]:
+    """The prices of one card or cell, the one that it leads with first."""
+    tags: list[Price] = []
+    worded: list[Price] = []
+    taken = -1
+    for at, line in enumerate(lines):
+        if line.live != line.text:
+            kept = {price.amount for price in prices_in(line.live, "", decimal_comma)}
+            struck = prices_in(line.text, line.text, decimal_comma)
+            tags += [replace(price, role="former") for price in struck if price.amount not in kept]
+        if not is_price_tag(line.live):
+            if price := stand_in(line.live, line.text):
+                worded.append(price)
+            continue
+        # "Monthly" above an amount labels it, unless it closed the amount before.
+        above = lines[at - 1].live if at - 1 > taken else ""
+        if concepts(above) & _NOT_THE_PRICE and len(above) < 30 and lines[at - 1].leads == 1:
+            continue
+        labelled = is_qualifier(above) or concepts(above) in ({"former"}, {"from"})
+        text, taken = line.live, at
+        for below in lines[at + 1 : at + 4]:
+            if not is_qualifier(below.live) or (labelled and is_qualifier(above) and not _PER.match(below.live)):
+                break
+            text, taken = f"{text} {below.live}", taken + 1
+        quote = "\n".join(part.text for part in lines[at : taken + 1])
+        for price in prices_in(text, quote, decimal_comma, above if labelled else label):
+            side = line.setting.billing
+            tags.append(replace(price, period=price.period or side, billing=price.billing or side))
+    if any(price.role == "price" for price in tags):
+        return tags
+    return worded[:1] + tags

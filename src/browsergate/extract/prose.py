@@ -1,0 +1,52 @@
+"""Facts that a page only states in a sentence: "a 14-day free trial", "founded in 2015", "SOC 2 certified"."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from browsergate.extract.facts import Fact
+from browsergate.extract.matching import GENERIC, core
+from browsergate.extract.numbers import numbers_in
+from browsergate.extract.outline import Line
+from browsergate.extract.target import Field
+from browsergate.extract.vocabulary import UNITS, concepts, sequence
+
+_SENTENCE = re.compile(r"(?<=[.!?;]) | [|·•] ")
+_CLAUSE = re.compile(r", | and | but | with | [–—-] ")
+_DOUBT = frozenset({"upcoming", "rival", "addon", "former"})
+
+
+def stated(field: Field, lines: Sequence[Line], decimal_comma: bool) -> Iterator[Fact]:
+    wanted = core(field.terms) - {"highest", "support"}
+    if not wanted or wanted <= GENERIC or "price" in wanted:
+        return
+    for line in lines:
+        if line.setting.quoted or line.setting.chrome or not wanted <= concepts(line.live):
+            continue
+        for sentence in _SENTENCE.split(line.live):
+            if sentence.endswith("?") or concepts(sentence) & _DOUBT - field.terms:
+                continue
+            for clause in _CLAUSE.split(sentence):
+                if wanted <= concepts(clause) and (text := _value(field, wanted, clause, decimal_comma)):
+                    yield Fact(field.name, text, line.text, 0.5)
+
+
+def _value(field: Field, wanted: frozenset[str], clause: str, decimal_comma: bool) -> str | None:
+    if "boolean" in field.types:
+        said = sequence(clause)
+        first = min(said.index(word) for word in wanted)
+        denied = clause.startswith(("✗", "✘", "❌", "×")) or {"no", "retired"}.intersection(
+            said[max(first - 3, 0) : first + len(wanted) + 1][: None if "retired" in said else min(first, 3)]
+        )
+        return "no" if denied else "yes"
+    near = []
+    for number in numbers_in(clause, decimal_comma):
+        before, after = sequence(clause[: number.start])[-len(wanted) - 1 :], sequence(clause[number.end :])
+        if not number.sign and (wanted <= set(before) or wanted <= set(after[: len(wanted) + 1])):
+            near.append(number)
+    if len(near) != 1:
+        return None
+    number = near[0]
+    unit = re.match(r"\+?[ -]?(?:%|\w+)", clause[number.end :]) if number.unit else None
+    if not field.is_numeric and not (unit or field.terms & {"founded", *UNITS}):
+        return None
+    return clause[number.start : number.end + (unit.end() if unit else 0)]

@@ -1,0 +1,85 @@
+"""Short quotes, cut from a page's text so that each is a literal part of it."""
+
+import re
+from decimal import Decimal
+
+from browsergate.extract.found import Leaf
+from browsergate.extract.numbers import numbers_in
+
+MARKUP_HEADING = "\n\n[markup]\n"
+_ROOM = 160
+_UNQUOTED = frozenset("*_`#>|~\\[]•")
+_LINK_TARGET = re.compile(r"(?<=\])\([^()\s]*\)")
+_BULLET = re.compile(r"^\s*(?:[-+]|\d+\.) |^[-:| ]+$", re.MULTILINE)
+_PLAIN = str.maketrans("’‘“”–—", "''\"\"--")
+
+
+def quote_for(leaf: Leaf) -> tuple[str, bool]:
+    """The quote, and whether a person sees it on the page. A value from markup is quoted where it shows."""
+    if leaf.markup and (shown := _shown(leaf)):
+        return shown, True
+    quote = _around(leaf.quote, leaf.written)
+    return quote, not leaf.markup and quote in leaf.source.text
+
+
+def _shown(leaf: Leaf) -> str | None:
+    text = leaf.source.text
+    if isinstance(leaf.value, bool) or leaf.value is None:
+        return None
+    if re.fullmatch(r"[\d.,]+", leaf.written) and "price" in leaf.quote.lower():
+        amounts = {number.value for number in numbers_in(leaf.written)} | {_decimal(leaf.written)}
+        for line in text.split("\n"):
+            for number in numbers_in(line[:300]):
+                if number.sign and number.value in amounts:
+                    return _around(line, line[number.start : number.end])
+    # A short value could stand anywhere by chance.
+    elif len(leaf.written) > 3 and (match := re.search(rf"(?<!\w){re.escape(leaf.written)}(?!\w)", text)):
+        end = text.find("\n", match.end())
+        return _around(text[text.rfind("\n", 0, match.start()) + 1 : end if end >= 0 else None], leaf.written)
+    return None
+
+
+def _decimal(text: str) -> Decimal | None:
+    return Decimal(text) if re.fullmatch(r"\d+(?:\.\d+)?", text) else None
+
+
+def _around(quote: str, written: str) -> str:
+    at = quote.find(written)
+    if len(quote) <= _ROOM or (at < 0 and len(quote) <= 3 * _ROOM):
+        return quote
+    margin = max((_ROOM - len(written)) // 2, 20)
+    start, end = max(at - margin, 0), max(at, 0) + len(written) + margin
+    if start and (space := quote.find(" ", start, at)) >= 0:
+        start = space + 1
+    if end < len(quote) and (space := quote.rfind(" ", max(at, 0) + len(written), end)) >= 0:
+        end = space
+    return quote[start:end]
+
+
+def locate(quote: str, text: str) -> str | None:
+    """The part of the text that a quote repeats, whitespace and Markdown marks aside."""
+    bare = _BULLET.sub("", _LINK_TARGET.sub("", quote)).translate(_PLAIN)
+    wanted = "".join(character for character in bare if _counts(character))
+    kept = [at for at, character in enumerate(text) if _counts(character)]
+    plain = text.translate(_PLAIN)
+    haystack = "".join(plain[at] for at in kept)
+    at = haystack.find(wanted) if wanted else -1
+    while at >= 0:
+        start, end = kept[at], kept[at + len(wanted) - 1] + 1
+        # "$49" is not a quote of "$499".
+        if not (_splits(text, start) or _splits(text, end)):
+            return text[start:end]
+        at = haystack.find(wanted, at + 1)
+    return None
+
+
+def _counts(character: str) -> bool:
+    return not character.isspace() and character not in _UNQUOTED
+
+
+def _splits(text: str, at: int) -> bool:
+    before, after = text[max(at - 2, 0) : at], text[at : at + 2]
+    pair = before[-1:] + after[:1]
+    if len(pair) == 2 and pair.isascii() and pair.isalnum():
+        return True
+    return bool(re.fullmatch(r"\d[.,]\d", before[-1:] + after) or re.fullmatch(r"\d[.,]\d", before + after[:1]))

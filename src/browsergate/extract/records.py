@@ -1,0 +1,88 @@
+"""The one shape that every source is read into: things with names, facts and prices, and series of them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from browsergate.extract.facts import Fact, labelled_values
+from browsergate.extract.outline import Line
+from browsergate.extract.prices import PRICE_WORDS, Price, prices_of
+from browsergate.extract.vocabulary import concepts
+
+_TRAILING = re.compile(r"\s*[(\[][^()\[\]]{1,40}[)\]]$")
+_MARKS = " ✓✔✅•·*†‡★⭐:–—-"
+
+
+@dataclass(eq=False)
+class Record:
+    name: Fact | None = None
+    # What a table's columns, or markup, say of it.
+    cells: list[Fact] = field(default_factory=list)
+    listed_prices: list[Price] = field(default_factory=list)
+    # Its own text, read only if a field asks.
+    lines: Sequence[Line] = ()
+    series: list["Series"] = field(default_factory=list)
+    decimal_comma: bool = False
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        return [*self.cells, *labelled_values(self.lines)]
+
+    @cached_property
+    def prices(self) -> list[Price]:
+        return self.listed_prices or prices_of(self.lines, self.decimal_comma)
+
+    @cached_property
+    def standing(self) -> frozenset[str]:
+        """Whether it is marked as upcoming or retired."""
+        notes = [line.live for line in self.lines[:5] if len(line.live) < 60 and not line.setting.item]
+        notes += [line.live for line in self.lines[:3] if len(self.lines) <= 3]
+        for cell in self.cells:
+            said = concepts(cell.label)
+            if said & {"availability", "available"} or not said or len(self.cells) <= 2:
+                notes.append("retired" if said == {"available"} and cell.text in ("false", "No", "✗") else cell.text)
+            elif cell.text == "true":
+                notes.append(cell.label)
+        if self.name:
+            notes.append(self.name.text if self.name.markup or self.name.weight < 0.7 else self.name.quote[:120])
+        return frozenset(word for note in notes for word in concepts(note)) & {"upcoming", "retired"}
+
+
+@dataclass(eq=False)
+class Series:
+    kind: Literal["markup", "table", "list", "sentence", "cards"]
+    records: list[Record]
+    # The nearest words that say what it lists: a caption, a key, the sentence that leads in.
+    caption: str = ""
+    headings: tuple[str, ...] = ()
+    # The lines that it spans.
+    start: int = 0
+    end: int = 0
+    # Equal for series that are built alike, and so may be parts of one.
+    build: str = ""
+
+
+def name_fact(line: Line, text: str | None = None, label: str = "") -> Fact:
+    return Fact(label, (line.live if text is None else text).strip(_MARKS), line.text, link=line.link)
+
+
+def without_badge(name: str) -> str:
+    """ "Pro (most popular)" and "Pro Most popular" are both the plan "Pro"."""
+    if (note := _TRAILING.search(name)) and concepts(note[0]) <= PRICE_WORDS | {"badge"}:
+        return name[: note.start()] or name
+    parts = name.split()
+    for keep in range(1, len(parts)):
+        if concepts(" ".join(parts[keep:])) == {"badge"}:
+            return " ".join(parts[:keep]).strip(_MARKS)
+    return name
+
+
+def lead_in(lines: Sequence[Line], start: int) -> str:
+    """The line before a series, if it introduces it."""
+    if not start or (line := lines[start - 1]).setting.heading or line.setting.item:
+        return ""
+    if line.live.endswith(":") or len(line.live) < 100:
+        return re.split(r"(?<=[.!?]) ", line.live)[-1]
+    return ""

@@ -1,0 +1,148 @@
+"""Which series of a page a field asks for, by the words around each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from browsergate.extract.facts import Fact
+from browsergate.extract.matching import GENERIC, all_concepts
+from browsergate.extract.records import Record, Series
+from browsergate.extract.sheet import Sheet
+from browsergate.extract.target import Field
+from browsergate.extract.vocabulary import concepts, names_a_place
+
+PLACES = frozenset({"region", "country", "city", "office"})
+_STANDING = frozenset({"upcoming", "retired"})
+_SLIGHT = frozenset({"name", "available", "count", "total", "code", "organization", "page", "type", "option"})
+_ELSEWHERE = frozenset({"related", "testimonial", "rival", "office", "addon"}) | _STANDING
+_TRUST = {"table": 1.0, "list": 0.98, "cards": 0.96, "markup": 0.9, "sentence": 0.85}
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    records: list[Record]
+    score: float
+    build: str
+
+
+def topic_of(field: Field) -> list[frozenset[str]]:
+    """What a list is of, in each of the ways that the schema says it."""
+    said = [field.terms, field.described, *([field.items.described] if field.items else [])]
+    topics = [terms - _SLIGHT for terms in said if terms - _SLIGHT]
+    return (
+        topics if field.name and field.terms - {"result", "product", "entry"} else [*topics, field.prompted - _SLIGHT]
+    )
+
+
+def choose(field: Field, sheet: Sheet, every: Iterable[Series]) -> Choice | None:
+    topics = topic_of(field)
+    asked = frozenset().union(*topics[:2])
+    of_places = bool(topics and topics[0] & PLACES) or (not field.terms & GENERIC and "region" in asked)
+    if of_places and sheet.editorial:
+        return None
+    rated = []
+    for series in every:
+        series = _by_column(series, topics)
+        score, anchor = _relevance(series, topics, sheet, of_places)
+        if score and not _elsewhere(series, asked):
+            rated.append((score * _TRUST[series.kind], anchor, series))
+    if of_places:
+        # Cards named for continents only group the lists inside them.
+        inner = [series for _, _, series in rated if series.kind != "markup"]
+        rated = [entry for entry in rated if not _only_groups(entry[2], inner)]
+    if not rated:
+        return None
+    score, anchor, best = max(rated, key=lambda entry: (round(entry[0], 2), -entry[2].start))
+    records: list[Record] = []
+    end = 0
+    for _, other, series in sorted(rated, key=lambda entry: entry[2].start):
+        alike = series.kind == best.kind != "markup" and series.build == best.build and (of_places or other == anchor)
+        if series is best or (alike and series.start >= end and (series.end <= best.start or series.start >= best.end)):
+            wanted = asked & _STANDING - _own_labels(series)
+            records += [
+                record for record in series.records if record.standing - asked == set() and wanted <= record.standing
+            ]
+            end = series.end
+    return Choice(records, score, f"{best.kind} {best.build}") if records else None
+
+
+def _own_labels(series: Series) -> frozenset[str]:
+    return all_concepts([series.caption, *series.headings[-1:]])
+
+
+def _elsewhere(series: Series, asked: frozenset[str]) -> bool:
+    """True for a list of what is planned, withdrawn or someone else's, unless that is what was asked for."""
+    caption = concepts(series.caption)
+    if "no" in caption and series.kind == "sentence":
+        return True
+    # "Regions, live and planned" heads both kinds; each item then says which it is.
+    labels = [
+        said
+        for said in (caption, *map(concepts, series.headings[-2:]))
+        if not said & {"available", "hosted"} or "upcoming" not in said or series.kind == "sentence"
+    ]
+    return bool(frozenset().union(*labels) & _ELSEWHERE - asked)
+
+
+def _by_column(series: Series, topics: list[frozenset[str]]) -> Series:
+    """The series named by the column that the field asks for, if that is not its first."""
+    first = series.records[0]
+    if (
+        not topics
+        or series.kind not in ("table", "markup")
+        or (first.name and concepts(first.name.label) - {"name"} == topics[0])
+    ):
+        return series
+    label = next((cell.label for cell in first.cells if concepts(cell.label) - {"name"} == topics[0]), None)
+    if label is None or series.build.startswith("columns"):
+        return series
+
+    def renamed(record: Record) -> Record:
+        name: Fact | None = next((cell for cell in record.cells if cell.label == label), None)
+        return replace(record, name=name, cells=[*filter(None, [record.name]), *record.cells])
+
+    return replace(series, records=[renamed(record) for record in series.records])
+
+
+def _relevance(series: Series, topics: list[frozenset[str]], sheet: Sheet, of_places: bool) -> tuple[float, str]:
+    """How surely the series is the one meant, and the words that say so."""
+    name = series.records[0].name
+    column = name.label if name and series.kind == "table" else ""
+    places = [(column, 1.0), (series.caption, 0.95)]
+    places += [(text, 0.95 if not up else 0.75) for up, text in enumerate(reversed(series.headings))]
+    score, anchor = max(((_names(text, topics) * near, text) for text, near in places), key=lambda pair: pair[0])
+    if series.kind == "sentence" and anchor != series.caption and series.caption and not of_places:
+        return 0.0, ""
+    if series.build.startswith("columns") and anchor != column and not of_places:
+        return 0.0, ""
+    if not of_places:
+        # The page's own title is over everything on it.
+        return (score * 0.6 if anchor == sheet.source.title else score), anchor
+    names = [record.name.text for record in series.records[:40] if record.name]
+    share = sum(len(text) < 80 and names_a_place(text) for text in names) / max(len(names), 1)
+    if share < 0.4:
+        plain = concepts(anchor) - {"available"} <= PLACES and all(len(text.split()) <= 3 for text in names)
+        return (0.7 * score if score > 0.9 and plain and not series.build.startswith("columns") else 0.0), anchor
+    around = all_concepts([series.caption, *series.headings]) | sheet.topics
+    hinted = 0.7 if around & {"region", "hosted", "infrastructure"} else 0.0
+    return max(score, hinted) * (0.9 + 0.1 * share), anchor
+
+
+def _names(text: str, topics: list[frozenset[str]]) -> float:
+    said = concepts(text) - _SLIGHT
+    best = 0.0
+    for rank, topic in enumerate(topics):
+        shared = len(topic & said)
+        if shared and (
+            topic <= said or (said <= topic and (rank or len(topic) < 3 or shared > 1)) or topic & said & PLACES
+        ):
+            best = max(best, (0.7 + 0.3 * shared / len(topic | said)) * (0.9 if rank else 1.0))
+    return best
+
+
+def _only_groups(series: Series, others: list[Series]) -> bool:
+    if series.kind not in ("cards", "list"):
+        return False
+    inside = [other for other in others if series.start <= other.start and other.end <= series.end]
+    inside = [other for other in inside if other.end - other.start < series.end - series.start]
+    listed = [other for other in inside if other.build in ("li", "a", "span") or len(other.records) > 2]
+    return 2 * len(listed) >= len(series.records)

@@ -1,0 +1,125 @@
+"""One page, read for extraction. Each source is worked out when a field first needs it."""
+
+import html
+from dataclasses import dataclass, replace
+from functools import cached_property
+from urllib.parse import unquote, urlsplit
+
+import turbohtml
+from markdown_it import MarkdownIt
+
+from browsergate.content import Page, visible_tree
+from browsergate.extract import markup
+from browsergate.extract.cards import cards
+from browsergate.extract.facts import Fact
+from browsergate.extract.lists import lists
+from browsergate.extract.outline import outline
+from browsergate.extract.prices import Price
+from browsergate.extract.records import Record, Series
+from browsergate.extract.subject import shown_facts, shown_prices, title_line
+from browsergate.extract.tables import tables
+from browsergate.extract.vocabulary import concepts
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Source:
+    """What is kept of a page once it has been read."""
+
+    url: str
+    # Every visible line: quotes are cut from this.
+    text: str
+    markdown: str
+    title: str
+    decimal_comma: bool
+
+
+def path_of(url: str) -> str:
+    try:
+        return unquote(urlsplit(url).path)
+    except ValueError:
+        return ""
+
+
+class Sheet:
+    def __init__(self, page: Page) -> None:
+        self._json = None if page.html else markup.parse_json(page.markdown.strip().removeprefix("```json"))
+        self._html = page.html or self._as_html(page.markdown)
+        self.outline = outline(visible_tree(self._html, page.url))
+        self.title = title_line(self.outline, page.title)
+        text = self.outline.text.encode(errors="replace").decode()
+        title = self.title.live if self.title else page.title
+        self.source = Source(page.url, text, page.markdown, title, self.outline.decimal_comma)
+
+    def _as_html(self, markdown: str) -> str:
+        if isinstance(self._json, dict | list):
+            return "".join(f"<p>{html.escape(line)}</p>" for line in markdown.splitlines())
+        return str(
+            MarkdownIt("commonmark", {"breaks": True, "html": False})
+            .enable(["table", "strikethrough"])
+            .render(markdown)
+        )
+
+    @cached_property
+    def _document(self) -> turbohtml.Document:
+        return turbohtml.parse(self._html)
+
+    @cached_property
+    def _entities(self) -> list[markup.Entity]:
+        return markup.entities(self._document)
+
+    @cached_property
+    def marked_up(self) -> Record:
+        if isinstance(self._json, dict | list):
+            return markup.from_json(self._json)
+        return markup.described(self._document, self._entities)
+
+    @cached_property
+    def embedded(self) -> Record:
+        return markup.embedded(self._document)
+
+    @cached_property
+    def topics(self) -> frozenset[str]:
+        """What the page's address and title say that it is about."""
+        return concepts(path_of(self.source.url)) | concepts(self.source.title)
+
+    @cached_property
+    def owner(self) -> str:
+        """The site's own name, as its host gives it."""
+        labels = self.source.url.partition("//")[2].partition("/")[0].removeprefix("www.").split(".")
+        return min(concepts(labels[-2] if len(labels) > 1 else ""), default="")
+
+    @cached_property
+    def kinds(self) -> frozenset[str]:
+        """What its markup says that its subject is."""
+        return frozenset(word for thing in self._entities for word in concepts(markup.type_of(thing)))
+
+    @cached_property
+    def editorial(self) -> bool:
+        """True for a post or a news item, whose prices and places may be anyone's, from any year."""
+        path = concepts(path_of(self.source.url))
+        posted = any(markup.type_of(thing) in ("BlogPosting", "NewsArticle") for thing in self._entities)
+        return bool(path & {"editorial", "article", "testimonial"}) or (
+            posted and not path & {"price", "plan", "region"}
+        )
+
+    @cached_property
+    def series(self) -> list[Series]:
+        shown = [] if self._json else [*tables(self.outline), *cards(self.outline), *lists(self.outline)]
+        return [series for series in (*shown, *self.marked_up.series) if series.records]
+
+    @cached_property
+    def subject(self) -> Record:
+        """The page as one thing."""
+        cells: list[Fact] = [*self.marked_up.cells, *shown_facts(self.outline, self.title)]
+        for series in self.marked_up.series:
+            if series.caption == "additionalProperty":
+                cells += [replace(fact, weight=0.9) for record in series.records for fact in record.cells[-1:]]
+        lines = () if self._json else self.outline.lines
+        return Record(None, cells, [], lines, decimal_comma=self.outline.decimal_comma)
+
+    @cached_property
+    def own_prices(self) -> list[Price]:
+        """The price of the page's subject, from markup where it has one."""
+        shown = shown_prices(self.outline, self.title)
+        marked = [price for price in self.marked_up.listed_prices if price.amount]
+        return [*marked, *shown]

@@ -1,0 +1,166 @@
+"""What the caller wants: the schema as a tree of fields, each with what its words mean."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+from browsergate.errors import InvalidInput
+from browsergate.extract.pointers import split
+from browsergate.extract.schema import Checker, Schema, load
+from browsergate.extract.vocabulary import concepts, sequence
+
+_SHAPING = {"type", "properties", "items", "anyOf", "oneOf", "allOf", "enum", "const", "additionalProperties"}
+_ANNOTATIONS = {"title", "description", "default", "examples", "required", "$comment"}
+_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
+# What follows these words says what the field is not, or only gives examples.
+_ASIDE = re.compile(r"\b(?:not|excluding|exclude|except|ignore|ignoring|without|null|omit|e\.g|such as)\b[^.;)]*", re.I)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Field:
+    name: str
+    schema: Schema
+    # The schema with its `anyOf`, `oneOf` and `allOf` branches laid over each other: what to look for.
+    shape: Schema
+    types: frozenset[str]
+    # The concepts of the name, of the title and description, and of the prompt's clause about this field.
+    terms: frozenset[str]
+    described: frozenset[str]
+    prompted: frozenset[str]
+    properties: Mapping[str, "Field"]
+    # An array's items, or the values of an object whose keys are open.
+    items: "Field | None"
+    checker: Checker
+
+    @property
+    def is_array(self) -> bool:
+        return "array" in self.types and self.items is not None
+
+    @property
+    def is_map(self) -> bool:
+        return "object" in self.types and not self.properties
+
+    @property
+    def is_scalar(self) -> bool:
+        return not (self.is_array or self.is_map or self.properties)
+
+    @property
+    def is_numeric(self) -> bool:
+        return bool(self.types & {"number", "integer"})
+
+    @property
+    def said(self) -> frozenset[str]:
+        return self.terms | self.described
+
+    @property
+    def required(self) -> list[str]:
+        return list(self.shape.get("required", ()))
+
+    @property
+    def query(self) -> str:
+        """The field in words, to search passages with."""
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", self.name)
+        return " ".join([name, self.shape.get("title", ""), self.shape.get("description", "")]).strip()
+
+    def fits(self, value: object) -> bool:
+        return self.checker.fits(self.schema, value)
+
+    def meaning(self, terms: frozenset[str]) -> "Field":
+        return replace(self, terms=terms)
+
+    def walk(self) -> Iterator["Field"]:
+        yield self
+        for part in (*self.properties.values(), *filter(None, [self.items])):
+            yield from part.walk()
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A checked schema and its prompt."""
+
+    # Self-contained: every `$ref` is written out. None when the caller gave no schema.
+    schema: Schema | None
+    prompt: str
+    root: Field
+
+    @classmethod
+    def parse(cls, schema: object, prompt: str) -> Self:
+        blank = schema is None or (isinstance(schema, str) and schema.strip("\ufeff \t\r\n") in ("", "null"))
+        loaded = {} if blank else load(schema)
+        if not loaded.keys() & _SHAPING:
+            if unknown := sorted(loaded.keys() - _ANNOTATIONS):
+                raise InvalidInput(
+                    f"the schema has no type or properties, only {unknown[0]!r}; "
+                    'write {"type": "object", "properties": {"name": {"type": "string"}}}'
+                )
+            return cls(None, prompt, _field("", {"type": "object"}, prompt, Checker()))
+        return cls(loaded, prompt, _field("", loaded, prompt, Checker()))
+
+    @property
+    def is_open(self) -> bool:
+        """True when no field is named, so that only a model can choose what to return."""
+        return self.root.is_map and not isinstance(self.root.shape.get("additionalProperties"), dict)
+
+    def field(self, pointer: str) -> Field | None:
+        if pointer[:1] not in ("", "/"):
+            return None
+        field: Field | None = self.root
+        for step in split(pointer):
+            if field is None or (field.is_array and not (step.isdecimal() or step == "-")):
+                return None
+            field = field.properties.get(step) if field.properties else field.items
+        return field
+
+    def subschema(self, pointer: str) -> Schema:
+        """The self-contained schema of the value at a pointer; `{}` where the schema says nothing."""
+        field = self.field(pointer)
+        return field.schema if field else {}
+
+
+def _field(name: str, schema: object, prompt: str, checker: Checker) -> Field:
+    own: Schema = schema if isinstance(schema, dict) else ({} if schema else {"not": {}})
+    shape, types = _flatten(own)
+    properties = {key: _field(key, part, prompt, checker) for key, part in shape.get("properties", {}).items()}
+    if "name" in properties and "title" in properties:
+        # Beside a name, a title is a person's job.
+        properties["title"] = properties["title"].meaning(frozenset({"role"}))
+    items = None
+    if "array" in types:
+        items = _field("", shape.get("items", {}), "", checker)
+    elif "object" in types and not properties:
+        items = _field("", shape.get("additionalProperties", {}), "", checker)
+    terms = concepts(name)
+    described = concepts(_ASIDE.sub("", f"{shape.get('title', '')}. {shape.get('description', '')}"))
+    prompted = _clause_about(terms, prompt) if name else concepts(_ASIDE.sub("", prompt))
+    return Field(name, own, shape, frozenset(types), terms, described, prompted, properties, items, checker)
+
+
+def _clause_about(terms: frozenset[str], prompt: str) -> frozenset[str]:
+    clauses = [frozenset(sequence(part)) for part in re.split(r"[,.;:]|\band\b", _ASIDE.sub("", prompt[:2000]))]
+    about = [clause for clause in clauses if terms and terms <= clause]
+    return about[0] if len(about) == 1 else frozenset()
+
+
+def _flatten(schema: Schema) -> tuple[Schema, set[str]]:
+    shape = dict(schema)
+    declared = schema.get("type", [])
+    types = {declared} if isinstance(declared, str) else set(declared)
+    if "const" in schema:
+        shape["enum"] = [schema["const"]]
+    for key in ("allOf", "anyOf", "oneOf"):
+        for branch in schema.get(key, ()):
+            if not isinstance(branch, dict):
+                continue
+            part, part_types = _flatten(branch)
+            types |= set() if declared else part_types
+            for merged in ("enum", "required") if key == "allOf" else ("enum",):
+                if merged in part:
+                    shape[merged] = [*shape.get(merged, ()), *part[merged]]
+            if "properties" in part:
+                shape["properties"] = {**part["properties"], **shape.get("properties", {})}
+            shape = {**part, **shape}
+    if not types:
+        types = {_JSON_TYPES.get(type(option), "string") for option in shape.get("enum", ())}
+        types |= {kind for key, kind in (("properties", "object"), ("items", "array")) if key in shape}
+    return shape, types

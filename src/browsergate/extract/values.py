@@ -1,0 +1,119 @@
+"""A page's words as a value of the type that a field declares."""
+
+import re
+from urllib.parse import urljoin
+
+from browsergate.extract.dates import TIMESTAMP, date_in
+from browsergate.extract.facts import Fact
+from browsergate.extract.numbers import Number, currencies_of, numbers_in, to_json
+from browsergate.extract.prices import CURRENCY_WORDS
+from browsergate.extract.subject import EMAIL, PHONE
+from browsergate.extract.target import Field
+from browsergate.extract.vocabulary import UNITS, concepts, fold
+
+Scalar = str | int | float | bool | None
+
+_YES_MARKS = frozenset("✓✔✅☑●")
+_NO_MARKS = frozenset("✗✘✕×❌—–-")
+_DATED = frozenset({"date", "published", "modified", "deadline"})
+
+
+def read(field: Field, fact: Fact, url: str, decimal_comma: bool) -> tuple[Scalar, str] | None:
+    """The value and the words that it was read from, or None if the words are no such value."""
+    for value, written in _readings(field, fact, url, decimal_comma and not fact.markup):
+        if value is not None and value != "" and field.fits(value):
+            return value, written
+    return None
+
+
+def _readings(field: Field, fact: Fact, url: str, decimal_comma: bool) -> list[tuple[Scalar, str]]:
+    text = fact.text
+    if "enum" in field.shape and "string" in field.types:
+        return [(_option(field.shape["enum"], text), text)]
+    readings: list[tuple[Scalar, str]] = []
+    if field.is_numeric and (number := _number(field, fact, decimal_comma)):
+        readings.append((to_json(number.value), text[number.start : number.end]))
+    if "boolean" in field.types:
+        readings.append((truth(text), text))
+    if "string" in field.types or not field.types:
+        readings += _strings(field, fact, url)
+    return readings
+
+
+def truth(text: str) -> bool | None:
+    said = concepts(text)
+    if text[:1] in _YES_MARKS:
+        return True
+    if text in _NO_MARKS or text[:1] in _NO_MARKS - set("—–-"):
+        return False
+    if said and len(said) <= 3 and said & {"no", "soldout", "retired"}:
+        return False
+    if said and (said <= {"limit", "available", "instock", "unlimited"} or ("yes" in said and len(said) <= 3)):
+        return True
+    return None
+
+
+def _option(options: list[object], text: str) -> str | None:
+    names = [option for option in options if isinstance(option, str)]
+    said = concepts(text)
+    for matches in (
+        [name for name in names if fold(name) == fold(text)],
+        [name for name in names if concepts(name) == said and said],
+        [name for name in names if concepts(name) and concepts(name) <= said and not said & {"no", "upcoming"}],
+    ):
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def _number(field: Field, fact: Fact, decimal_comma: bool) -> Number | None:
+    numbers = numbers_in(fact.text, decimal_comma) if len(fact.text) < 120 else []
+    if field.terms & {"year", "founded"} and (years := [n for n in numbers if 1000 < n.value < 2200 and not n.sign]):
+        return years[0] if len(years) == 1 else None
+    if units := field.terms & UNITS.keys() or field.described & UNITS.keys():
+        measures = {UNITS[unit] for unit in units}
+        numbers = [n for n in numbers if n.unit in units] or [n for n in numbers if UNITS.get(n.unit) not in measures]
+    if wanted := {word.upper() for word in field.said & CURRENCY_WORDS}:
+        numbers = [n for n in numbers if not n.sign or wanted.intersection(currencies_of(n.sign))]
+    if len(numbers) == 2:
+        between = fact.text[numbers[0].end : numbers[1].start].strip()
+        if between in ("-", "–", "—", "to", "bis") and (end := field.terms & {"lowest", "highest"}):
+            return numbers["highest" in end]
+        # "4.5 out of 5", and "2 kg (4.4 lb)".
+        if (between in ("/", "out of", "of") and "rating" in field.terms) or between.endswith("("):
+            return numbers[0]
+    return numbers[0] if len(numbers) == 1 else None
+
+
+def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
+    text, form = fact.text, field.shape.get("format")
+    if form == "date-time":
+        return [(stamp[0].replace(" ", "T"), stamp[0])] if (stamp := TIMESTAMP.search(text)) else []
+    if form == "date" or field.terms & _DATED:
+        found = date_in(text)
+        if not found or form == "date" or field.described & {"iso", "yyyy"} or "pattern" in field.shape:
+            return [(found[0].isoformat(), found[1])] if found else []
+        return [(text, text) if TIMESTAMP.fullmatch(text) else (found[1], found[1])]
+    if form == "email" or "email" in field.terms:
+        return [(match[0], match[0])] if (match := EMAIL.search(text)) else []
+    if "phone" in field.terms:
+        return [(match[0], match[0])] if (match := PHONE.search(text)) else []
+    if form in ("uri", "url") or field.terms & {"url", "image"}:
+        return _address(text if re.fullmatch(r"(?:https?:/)?/\S*", text) else fact.link, url)
+    if "sku" in field.terms:
+        return [(match[1], match[1])] if (match := re.match(r"#? ?(\S*\d\S*(?: \d\S*)*|\S+$)", text)) else []
+    if "availability" in field.terms and (state := concepts(text) & {"instock", "soldout"}):
+        return [("OutOfStock" if "soldout" in state else "InStock", text)]
+    readings: list[tuple[Scalar, str]] = [(text, text)]
+    if isinstance(pattern := field.shape.get("pattern"), str):
+        parts = (part for part in re.split(r"[\s(),]+", text[:200]) if field.checker.search(pattern, part))
+        readings += [(part, part) for part in parts]
+    return readings
+
+
+def _address(link: str, base: str) -> list[tuple[Scalar, str]]:
+    try:
+        address = urljoin(base, link)
+    except ValueError:
+        return []
+    return [(address, link)] if link and address.startswith("http") else []
