@@ -9,7 +9,11 @@ from browsergate.browser.driver.waits import Limits
 if TYPE_CHECKING:
     from browsergate.browser.driver.driver import Driver
 
-__all__ = ["Action", "Box", "Driver", "Host", "Limits", "Outcome", "Step"]
+# For `--enable-features`. The first is Playwright's own, which a second such flag would drop. Without the last,
+# Chromium holds a page's tasks back until the frame after each click, and a click takes 17 ms instead of 6.
+CHROMIUM_FEATURES = ("CDPScreenshotNewSurface", "WebMCP", "DeferRendererTasksAfterInput:policy/minimal-types")
+
+__all__ = ["CHROMIUM_FEATURES", "Action", "Box", "Driver", "Host", "Limits", "Outcome", "Step"]
 
 
 def __getattr__(name: str) -> Any:

@@ -91,11 +91,10 @@ class Driver:
         except Error as error:
             raise self._refused(error) from error
         finally:
-            tabs.dismissing = False
             stage.traffic.unwatch()
         if storm := tabs.storm:
             tabs.storm = None
-            raise ActionFailed(f"{storm} Close the tab, or navigate somewhere else.")
+            raise ActionFailed(storm)
         return Outcome("\n".join([outcome.text, *await self._notes(action)]), outcome.image)
 
     async def settle(self) -> None:

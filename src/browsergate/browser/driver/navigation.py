@@ -38,14 +38,13 @@ async def navigate(stage: Stage, action: Action) -> str | None:
 
 
 async def go(stage: Stage, url: str) -> str | None:
-    await _leave(stage)
+    await stage.tabs.clear()
     tab, waits = stage.tab, stage.waits
     task = waits.spawn(tab.session.send("Page.navigate", {"url": url}))
     await waits.until(lambda: task.done() or tab.navigating, stage.limits.script)
     await tab.await_commit()
     if not await waits.until(task.done, stage.limits.script):
         raise Interrupted
-    stage.tabs.dismissing = False
     reply = task.result()
     if reply.get("isDownload"):
         await waits.until(lambda: stage.tabs.downloads, stage.limits.event)
@@ -81,21 +80,13 @@ async def reload(stage: Stage, action: Action) -> None:
 
 
 async def _start(stage: Stage, method: str, params: dict[str, int]) -> None:
-    await _leave(stage)
+    await stage.tabs.clear()
     tab = stage.tab
     begun = tab.navigations
     stage.waits.spawn(tab.session.send(method, params))
     await stage.waits.until(lambda: tab.navigations != begun, stage.limits.actionable)
     await tab.await_commit()
-    stage.tabs.dismissing = False
     await stage.settle(frames=1)
-
-
-async def _leave(stage: Stage) -> None:
-    if stage.tab.crashed:
-        await stage.tabs.close(stage.tab)
-    stage.tabs.chooser = None
-    stage.tabs.dismiss_dialogs()
 
 
 async def tabs(stage: Stage, action: Action) -> str:
@@ -144,7 +135,7 @@ async def wait(stage: Stage, action: Action) -> None:
     tabs, waits = stage.tabs, stage.waits
     if action.text is None:
         await stage.announce(Step(action, f"wait {action.seconds:g} s"))
-        await waits.until(lambda: tabs.dialogs, action.seconds or 0)
+        await waits.until(lambda: tabs.dialogs or tabs.storm, action.seconds or 0)
         await stage.settle()
         return
     quoted = stage.quoter.quote(" ".join(action.text.split()))

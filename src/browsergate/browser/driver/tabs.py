@@ -25,13 +25,13 @@ class Tabs:
         self.chooser: FileChooser | None = None
         self.popup: Tab | None = None
         self.storm: str | None = None
-        self.dismissing = False
         self.dialogs_in_a_row = 0
         self._context = context
         self._waits = waits
         self._quoter = quoter
         self._worlds: dict[Tab, Worlds] = {}
         self._pages: set[Page] = set()
+        self._doomed: Tab | None = None
         self._count = 0
         self._handlers: dict[Any, Callable[..., None]] = {"page": self._on_page, "dialog": self._on_dialog}
 
@@ -73,11 +73,17 @@ class Tabs:
         self._waits.spawn(tab.page.bring_to_front())
 
     async def close(self, tab: Tab) -> None:
-        await self._waits.until(self._waits.spawn(tab.page.close()).done, self._waits.limits.script, despite_hold=True)
+        await self._shut(tab)
         await self.repair()
+
+    async def _shut(self, tab: Tab) -> None:
+        closing = self._waits.spawn(tab.page.close())
+        await self._waits.until(closing.done, self._waits.limits.script, despite_hold=True)
 
     async def repair(self) -> None:
         """Leaves `current` on a tab that is open."""
+        if self.current is self._doomed:
+            await self._shut(self.current)
         if self.current.page.is_closed():
             self._worlds = {tab: self._worlds[tab] for tab in (*self.open, self.current)}
             if self.open:
@@ -90,11 +96,21 @@ class Tabs:
         reply = dialog.accept(dialog.default_value if text is None else text) if accept else dialog.dismiss()
         await self._waits.until(self._waits.spawn(reply).done, self._waits.limits.script, despite_hold=True)
 
-    def dismiss_dialogs(self) -> None:
-        """Also those that open from now until `dismissing` is cleared."""
-        self.dismissing = True
-        while self.dialogs:
-            self._waits.spawn(self.dialogs.popleft().dismiss())
+    async def clear(self) -> None:
+        """Makes the current tab ready to navigate: dismisses dialogs, and replaces a tab that is past saving."""
+        tab, self.chooser = self.current, None
+        if self.dialogs:
+            # Answered only once the script behind the dialog has ended, or its tab has.
+            free = self._waits.spawn(tab.session.send("Runtime.evaluate", {"expression": "0"}))
+            while (
+                await self._waits.until(lambda: self.dialogs or free.done(), self._waits.limits.script) and self.dialogs
+            ):
+                await self.answer(accept=False)
+            self.dialogs_in_a_row = 0
+        if tab.crashed or tab is self._doomed:
+            self.storm = None
+            await self._shut(tab)
+            await self.new()
 
     def describe_dialog(self) -> str:
         dialog, quote = self.dialogs[0], self._quoter.quote
@@ -125,7 +141,8 @@ class Tabs:
     def _on_page(self, page: Page) -> None:
         if len(self._pages) >= self._waits.limits.tabs:
             self._waits.spawn(page.close())
-            self._calm(f"The page opened more than {self._waits.limits.tabs} tabs, and the rest were closed.")
+            self._waits.spawn(self.current.command("Runtime.terminateExecution"))
+            self.storm = f"The page opened more than {self._waits.limits.tabs} tabs. The rest were closed: close more."
             return
         self._pages.add(page)
         page.on("close", self._on_close)
@@ -158,18 +175,12 @@ class Tabs:
         if dialog.type == "beforeunload":
             self._waits.spawn(dialog.accept())
         elif self.dialogs_in_a_row > self._waits.limits.dialogs:
-            self._calm("The page opened one dialog after another, and its script was stopped.", dialog.page)
-            self._waits.spawn(dialog.dismiss())
-        elif self.dismissing:
-            self._waits.spawn(dialog.dismiss())
+            # Terminating its script is not enough: V8 notices that only after many more turns of the loop.
+            self.storm = "The page opened one dialog after another, so its tab was closed. Navigate to go on."
+            self._doomed = next((tab for tab in self.open if tab.page is dialog.page), self.current)
+            self._waits.spawn(self._doomed.page.close())
         else:
             self.dialogs.append(dialog)
-        self._waits.wake()
-
-    def _calm(self, storm: str, page: Page | None = None) -> None:
-        self.storm = storm
-        tab = next((tab for tab in self.open if tab.page is page), self.current)
-        self._waits.spawn(tab.command("Runtime.terminateExecution"))
         self._waits.wake()
 
     def _on_download(self, download: Download) -> None:

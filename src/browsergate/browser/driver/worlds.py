@@ -57,7 +57,9 @@ class World:
         return self.owner is None or self.owner[0].alive
 
     async def install(self) -> World:
-        made = await self.send("Page.createIsolatedWorld", {"frameId": self.frame_id, "worldName": "browsergate"})
+        # A world for each frame: in a shared one, an element keeps the prototypes of the first frame that saw it.
+        name = f"browsergate {self.frame_id}"
+        made = await self.send("Page.createIsolatedWorld", {"frameId": self.frame_id, "worldName": name})
         self._context = made["executionContextId"]
         reply = await self.send("Runtime.evaluate", {"expression": _bundle(), "contextId": self._context})
         if not self.alive:

@@ -1,0 +1,56 @@
+import pytest
+
+from browsergate.browser.driver import Limits
+from browsergate.errors import ActionFailed
+from tests.site import Response
+
+
+@pytest.fixture
+def limits():
+    return Limits(tabs=2, dialogs=3)
+
+
+async def test_an_endless_script_is_stopped_and_the_page_stays_usable(user):
+    await user.open('<button onclick="for (;;);">Spin</button>')
+    with user.limited(script=0.5), pytest.raises(ActionFailed, match="ran without end"):
+        await user.do("click", "Spin")
+    assert 'button "Spin"' in await user.look()
+
+
+async def test_endless_dialogs_end_in_an_error(user):
+    await user.open('<button onclick="for (;;) alert(1)">Nag</button>')
+    await user.do("click", "Nag")
+    with pytest.raises(ActionFailed, match="one dialog after another"):
+        for _ in range(5):
+            await user.do("dialog", op="accept")
+    assert "is open" not in await user.look()
+
+
+async def test_navigating_escapes_endless_dialogs(user):
+    await user.open('<button onclick="for (;;) alert(1)">Nag</button>', {"/calm": "Calm"})
+    await user.do("click", "Nag")
+    assert '"Calm"' in await user.act("navigate", url="/calm")
+
+
+async def test_a_storm_of_pop_ups_ends_in_an_error(user):
+    await user.open('<button onclick="for (let n = 0; n < 4; n++) window.open()">Storm</button>')
+    with pytest.raises(ActionFailed, match="more than 2 tabs"):
+        await user.do("click", "Storm")
+        await user.do("wait", seconds=5)
+    assert len((await user.do("tabs")).text.splitlines()) == 2
+
+
+async def test_a_site_that_never_answers_ends_in_an_error(user):
+    await user.open("<a href=/never>Go</a>", {"/never": Response(delay=60)})
+    with user.limited(navigation=0.3), pytest.raises(ActionFailed, match="did not answer"):
+        await user.do("click", "Go")
+    assert 'link "Go"' in await user.look()
+
+
+async def test_a_page_that_never_rests_still_answers(user):
+    await user.open(
+        """<button onclick="fetch('/never'); setInterval(() => p.innerText = Date.now())">Go</button><p id=p>""",
+        {"/never": Response(delay=60)},
+    )
+    with user.limited(requests=0.2):
+        assert "still waiting for the site" in (await user.do("click", "Go")).text
