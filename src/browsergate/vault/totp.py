@@ -1,0 +1,45 @@
+"""Time-based one-time codes."""
+
+import asyncio
+import re
+import time
+
+import pyotp
+
+from browsergate.errors import InvalidInput
+
+# A code with less time left would be stale when the form is sent.
+_LEAST_SECONDS = 2
+
+
+def checked(given: str) -> str:
+    """A setup key as sites show it, in groups and in either case, or an otpauth:// URI, made fit to store."""
+    seed = given.strip() if "://" in given else re.sub(r"[\s-]", "", given).upper()
+    try:
+        generator = _generator(seed)
+        # Shorter than any real key: most likely a code was given in its place.
+        if len(generator.byte_secret()) < 10 or generator.interval <= _LEAST_SECONDS:
+            raise ValueError
+    except ValueError:
+        raise InvalidInput(
+            "that is not a TOTP key. Give the setup key that the site shows beside its QR code, or the "
+            "otpauth://totp/ address in that code."
+        ) from None
+    return seed
+
+
+async def code(seed: str) -> str:
+    generator = _generator(seed)
+    now = time.time()
+    left = generator.interval - now % generator.interval
+    if left < _LEAST_SECONDS:
+        await asyncio.sleep(left)
+        now += _LEAST_SECONDS
+    return generator.generate_otp(int(now // generator.interval))
+
+
+def _generator(seed: str) -> pyotp.TOTP:
+    generator = pyotp.parse_uri(seed) if "://" in seed else pyotp.TOTP(seed)
+    if not isinstance(generator, pyotp.TOTP):
+        raise ValueError("counter-based")
+    return generator
