@@ -90,8 +90,12 @@ class World:
         return node
 
     async def event_listeners(self) -> list[Json]:
-        # In no object group, so that the browser makes no handle for each listener.
-        self._document = self._document or (await self._invoke("document", []))["objectId"]
+        if not self._document:
+            # The page's own handle: asked with ours, Chromium 156 crashes a few navigations later.
+            # It is in no object group, so that the browser makes no handle for each listener.
+            ours = (await self._invoke("document", []))["objectId"]
+            node = (await self.send("DOM.describeNode", {"objectId": ours}))["node"]["backendNodeId"]
+            self._document = (await self.send("DOM.resolveNode", {"backendNodeId": node}))["object"]["objectId"]
         query = {"objectId": self._document, "depth": -1, "pierce": True}
         listeners: list[Json] = (await self.send("DOMDebugger.getEventListeners", query))["listeners"]
         return listeners
