@@ -43,8 +43,8 @@ class Terms:
         name = self.name
         if name is not None and (not re.fullmatch(r"\w[\w .@+-]{0,63}(?<! )", name) or _ID.fullmatch(name)):
             raise InvalidInput("a profile's name is up to 64 letters, digits, spaces and . @ + - _, and is not an id.")
-        if not f"{self.purpose}{self.environment}".isprintable():
-            raise InvalidInput("a profile's purpose and environment are each one line of text.")
+        if any(text and (len(text) > 300 or not text.isprintable()) for text in (self.purpose, self.environment)):
+            raise InvalidInput("a profile's purpose and environment are each one line of up to 300 characters.")
         if any(site.host == "*" for site in self.sites):
             raise InvalidInput("a profile cannot be for every site. Name its sites, or give none to bind it on use.")
         if self.expired:

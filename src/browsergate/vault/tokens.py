@@ -45,10 +45,11 @@ def _all(state: State) -> Iterator[str]:
 def _inside(value: object, name: str, depth: int) -> Iterator[str]:
     if depth > _DEEPEST:
         return
+    if isinstance(value, list) and value[:1] == ["o"]:
+        # Playwright writes an object that JSON cannot hold as ["o", name, value, name, value].
+        value = dict(zip(map(str, value[1::2]), value[2::2], strict=False))
     if isinstance(value, dict):
-        # Playwright writes a member that JSON cannot hold as {"k": name, "v": value}.
-        members = {value["k"]: value.get("v")} if isinstance(value.get("k"), str) else value
-        for member, item in members.items():
+        for member, item in value.items():
             yield from _inside(item, name if member == "value" else member, depth + 1)
     elif isinstance(value, list):
         for item in value:
