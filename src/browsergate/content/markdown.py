@@ -12,9 +12,9 @@ _OPTIONS = Markdown(
     escaping=Markdown.Escaping(underscores=False),
     converters={TEX: lambda element, _: element.text},
 )
-_EMPTY_LINK = re.compile(r"(?<![!\\\w\])])\[\]\(https?://[^\s()]*\) ?")
-_EMPTY_LINE = re.compile(r"\n(?:#{1,6}|[-*])? *(?=\n\n)")
+# Characters that show nothing. The "tag" block can spell out a whole sentence unseen.
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\U000e0000-\U000e007f]")
 
 
 def to_markdown(element: Element) -> str:
-    return element.to_markdown(_OPTIONS)
+    return _INVISIBLE.sub("", element.to_markdown(_OPTIONS))

@@ -1,6 +1,5 @@
 """A response to a page, by its format."""
 
-import codecs
 import re
 
 from w3lib.encoding import html_to_unicode
@@ -40,7 +39,7 @@ def read(
         from browsergate.content.formats.pdf import read_pdf
 
         return read_pdf(body, url)
-    text = body if isinstance(body, str) else _decoded(body, content_type)
+    text = body if isinstance(body, str) else html_to_unicode(content_type, body, url=url)[1]
     if kind == "html":
         return read_html(text, url, whole=whole, links=links, rendered=rendered, status=status)
     if kind == "xml":
@@ -49,19 +48,6 @@ def read(
     markdown = delimited(text, ",;\t" if kind == "csv" else "\t") if kind in ("csv", "tsv") else text
     title = _TITLE.search(text, 0, 2000) if kind == "text" else None
     return Page(url, title[1].strip() if title else "", markdown, links=_text_links(text, url) if links else ())
-
-
-def _decoded(body: bytes, content_type: str) -> str:
-    return html_to_unicode(content_type, body, auto_detect_fun=_undeclared)[1]
-
-
-def _undeclared(body: bytes) -> str:
-    """With no encoding named anywhere, browsers take UTF-8 if it fits and Windows-1252 if not."""
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(body)
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
 
 
 def _text_links(text: str, url: str) -> tuple[Link, ...]:

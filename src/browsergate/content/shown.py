@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from browsergate.content.visible import Classes
 
@@ -28,9 +28,18 @@ class Shown:
         region = landmarks[0] if landmarks and all(landmarks[0] in each.ancestors for each in landmarks[1:]) else body
         return cls(body, classes, region, text_without(region, set(region.select(CHROME))))
 
+    @property
+    def thin(self) -> bool:
+        """Under about 250 words."""
+        return len(self.text) < 1_500
+
 
 def text_without(root: Element, left_out: set[Element]) -> str:
-    """The text of an element, on one line, without that of some descendants."""
+    return " ".join(strings_without(root, left_out))
+
+
+def strings_without(root: Element, left_out: set[Element]) -> list[str]:
+    """The pieces of text in an element, without those of some descendants."""
     holders: set[object] = {root}
     for element in left_out:
         for ancestor in element.ancestors:
@@ -41,11 +50,13 @@ def text_without(root: Element, left_out: set[Element]) -> str:
     waiting = list(reversed(root.children))
     while waiting:
         node = waiting.pop()
+        if isinstance(node, Text):
+            pieces.extend(filter(None, [node.data.strip()]))
         # An unclosed <header> or <nav> swallows the page after it.
-        if node in left_out and not node.select_one("main, article h1"):
+        elif node in left_out and not node.select_one("main, article h1"):
             continue
-        if node in holders:
+        elif node in holders:
             waiting.extend(reversed(node.children))
         else:
             pieces.extend(node.stripped_strings)
-    return " ".join(pieces)
+    return pieces

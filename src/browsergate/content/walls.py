@@ -1,21 +1,22 @@
 """Login, CAPTCHA, bot and consent walls. A wall is all that a page says; a box or banner beside content is none."""
 
 import re
+from itertools import islice
 
 from turbohtml import Element
 
 from browsergate.content.page import Wall
-from browsergate.content.shown import Shown, text_without
+from browsergate.content.shown import CHROME, Shown, strings_without, text_without
 
 # A page that says more than this is content, whatever else is on it.
 _WALL_LENGTH = 1_200
 _NOTICE_LENGTH = 6_000
 # What may stand beside a wall's own form or notice: a heading and a line or two.
 _BESIDE = 160
+_MAX_CHOICES = 10
+_NOTICE_DEPTH = 6
 
-_CAPTCHA_WIDGET = re.compile(
-    r"g-recaptcha|h-captcha|cf-turnstile|px-captcha|captcha-delivery|geetest|arkoselabs|captcha"
-)
+_CAPTCHA_WIDGET = re.compile(r"captcha|cf-turnstile|geetest|arkoselabs")
 _CAPTCHA_WORDS = re.compile(
     r"(?:verify|verifying|confirm|prove) (?:that )?you(?: are|['’]re) (?:a |not a )?(?:human|robot|bot)"
     r"|are you (?:a )?(?:robot|human)|i['’]m not a robot|press (?:&|and) hold|human verification"
@@ -40,14 +41,16 @@ _LOGIN_DEMAND = re.compile(
     r"|(?:log|sign)[ -]?in to (?:continue|view|see|read|access|your account)"
 )
 _CONSENT_TOPIC = re.compile(r"cookie|consent|einwilligung|your privacy|クッキー")
+_CONSENT_TALK = re.compile(
+    r"cookie|consent|priva|personal|partner|tracking|advertis|\bads\b|your (?:data|choice|preferences)|before you"
+    r"|accept|einwillig|daten|fortfahren|données|datos|クッキー"
+)
 _CONSENT_CHOICE = re.compile(
-    r"\b(?:accept|agree|allow|reject|decline|refuse|deny|got it|ok(?:ay)?\b|(?:only )?(?:necessary|essential)|akzeptier"
-    r"|zustimm|ablehn|einverstanden|acept|rechaz|accett|rifiut|aceit|akkoord|weiger|godkänn|akcept)|同意|принять"
+    r"\b(?:accept|agree|allow|reject|decline|refuse|deny|got it|ok(?:ay)?\b|(?:necessary|essential)(?: \w+)? only"
+    r"|only (?:necessary|essential)|no,? thanks|akzeptier|zustimm|ablehn|einverstanden|acept|rechaz|accett|rifiut"
+    r"|aceit|akkoord|weiger|godkänn|akcept)|同意|принять"
 )
 _CONTROLS = "button, a, [role=button], input[type=submit], input[type=button]"
-_NOTICES = (
-    "dialog, [role=dialog], [role=alertdialog], [id*=cookie i], [id*=consent i], [id*=onetrust], [id^=cc-], #klaro"
-)
 
 
 def wall_of(shown: Shown, title: str, html: str, status: int) -> Wall | None:
@@ -92,50 +95,49 @@ def _only_widget(shown: Shown) -> bool:
 
 
 def _login(shown: Shown, said: str, status: int) -> Wall | None:
-    fields = shown.region.select("input[type=password]")
-    if len(fields) == 1 and not fields[0].closest("nav, aside, footer, header"):
-        form = fields[0].closest("form")
-        beside = (
-            text_without(shown.region, {form, *shown.region.select("nav, header, footer, aside")})
-            if form
-            else shown.text
-        )
-        heading = shown.region.select_one("h1, h2")
-        announced = heading is not None and _LOGIN_WORDS.search(heading.text.lower()) is not None
-        if announced or _LOGIN_DEMAND.search(said) or (len(shown.text) < 3 * _BESIDE and len(beside) < _BESIDE / 2):
+    heading = shown.region.select_one("h1, h2")
+    announced = heading is not None and _LOGIN_WORDS.match(heading.text.strip().lower()) is not None
+    passwords = [each for each in shown.region.select("input[type=password]") if not each.closest(CHROME)]
+    # Many sites ask for the name first, and for the password on the next page.
+    fields = passwords or (shown.region.select("input[type=email], input[autocomplete=username]") if announced else [])
+    if len(fields) == 1:
+        form = fields[0].closest("form") or shown.region
+        beside = text_without(shown.region, {form, *shown.region.select(CHROME)}) if form != shown.region else ""
+        alone = len(shown.text) < 3 * _BESIDE and len(beside) < _BESIDE / 2
+        first = heading is not None and announced and shown.text.find(heading.text.strip()) < _BESIDE / 2
+        if alone or first or _LOGIN_DEMAND.search(said):
             return Wall("login", "the page shows only a sign-in form")
-    if len(shown.text) < _BESIDE and _LOGIN_DEMAND.search(shown.text.lower()):
-        return Wall("login", "the page asks the reader to sign in")
-    if status == 401 and _LOGIN_WORDS.search(said):
+    if (len(shown.text) < _BESIDE and _LOGIN_DEMAND.search(shown.text.lower())) or (
+        status == 401 and _LOGIN_WORDS.search(said)
+    ):
         return Wall("login", "the page asks the reader to sign in")
     return None
 
 
 def _consent(shown: Shown) -> Wall | None:
-    choices = [each for each in shown.body.select(_CONTROLS) if _is_choice(each)]
-    notices = {notice for choice in choices[:10] if (notice := _notice_around(choice, shown.body))}
-    if not notices:
+    if not (notices := consent_notices(shown)):
         return None
-    notices.update(shown.body.select(_NOTICES), shown.classes.containing("cookie-", "consent-"))
-    if shown.region in notices or not notices.isdisjoint(shown.region.ancestors):
-        rest = ""
-    else:
-        rest = text_without(shown.region, {*notices, *shown.region.select("nav, header, footer, aside, h1")})
-    if len(rest) < _BESIDE / 4 or (len(rest) < _BESIDE and _CONSENT_TOPIC.search(rest.lower())):
+    # A notice that is the page's whole frame may hold the content too, so there each line is judged alone.
+    boxes = {each for each in notices if each != shown.region and each not in shown.region.ancestors}
+    left_out = {*boxes, *shown.region.select(f"{CHROME}, h1, h2, button, label, dialog, [role=dialog]")}
+    rest = " ".join(line for line in strings_without(shown.region, left_out) if not _CONSENT_TALK.search(line.lower()))
+    if len(rest) < (_BESIDE / 4 if boxes else _BESIDE) and not any(map(str.isdigit, rest)):
         return Wall("consent", "a cookie notice stands in place of the content")
     return None
+
+
+def consent_notices(shown: Shown) -> set[Element]:
+    """For each control that accepts or declines, the smallest element around it that speaks of cookies."""
+    notices = set()
+    for choice in islice(filter(_is_choice, shown.body.select(_CONTROLS)), _MAX_CHOICES):
+        for around in islice(choice.ancestors, _NOTICE_DEPTH):
+            if isinstance(around, Element) and around.tag != "html":
+                if _CONSENT_TOPIC.search(text_without(around, set(around.select(_CONTROLS))).lower()):
+                    notices.add(around)
+                    break
+    return notices
 
 
 def _is_choice(control: Element) -> bool:
     label = (control.attr("value") if control.tag == "input" else control.text) or ""
     return len(label.strip()) < 50 and _CONSENT_CHOICE.search(label.lower()) is not None
-
-
-def _notice_around(choice: Element, body: Element) -> Element | None:
-    """The smallest element around a choice that says what it is about."""
-    for ancestor in choice.ancestors:
-        if not isinstance(ancestor, Element):
-            break
-        if _CONSENT_TOPIC.search(text_without(ancestor, set(ancestor.select(_CONTROLS))).lower()):
-            return ancestor if ancestor != body or len(body.text) < _WALL_LENGTH else None
-    return None

@@ -1,81 +1,79 @@
-"""Pages that need no model: short ones, and those whose main landmark holds nothing but content."""
+"""Pages that need no model: small ones, and those whose main landmark holds nothing but content."""
 
 import re
 
 from turbohtml import Element
 
 from browsergate.content.shown import CHROME, Shown
+from browsergate.content.visible import text_length
+from browsergate.content.walls import consent_notices
 
-# On a page this short, a stray line costs a few tokens and a dropped one may be the answer.
-_SHORT = 1_500
-_SIMPLE_ELEMENTS = 250
+# On a page this small, a stray line costs a few tokens and a dropped one may be the answer.
+_SHORT_TEXT = 1_200
+_FEW_ELEMENTS = 150
+# With a landmark, the author has said where the content is.
+_FEW_IN_LANDMARK = 300
 
 _NAVIGATION = "nav, [role=navigation], [role=search], [role=contentinfo]"
 _CLUTTER = (
     *("related", "recommend", "comment", "share", "sharing", "social", "newsletter", "subscribe", "sidebar", "widget"),
-    *(
-        "breadcrumb",
-        "promo",
-        "advert",
-        "author",
-        "footer",
-        "modal",
-        "popup",
-        "cookie",
-        "consent",
-        "menu",
-        "filter",
-        "cta",
-    ),
+    *("breadcrumb", "promo", "advert", "author", "footer", "modal", "popup", "cookie", "consent", "menu", "filter"),
 )
+_CLUTTER_ELEMENTS = "form, footer, [data-card], article article, aside:not(.footnote, .footnote-list, .topic, .sidebar)"
 _FURNITURE = re.compile(
-    r"^(?:(?:site|page|top|main|global)[-_]?)?(?:nav|navbar|navigation|navheader|navfooter|menu|footer|sidebar|breadcrumbs?)$"
-    r"|(?:cookie|consent|gdpr)s?[-_]*(?:banner|notice|bar|popup|modal|dialog|consent|wall)|^skip[-_]"
+    r"^(?:(?:site|page|top|main|global)[-_]?)?(?:nav|navbar|navigation|navheader|navfooter|sidebar|breadcrumbs?)$"
+    r"|^(?:site|page|top|main|global)[-_]?(?:menu|footer)$|^footer$|^skip[-_]"
+    r"|(?:cookie|consent|gdpr)s?[-_]*(?:banner|notice|bar|popup|modal|dialog|consent|wall)"
     r"|^(?:related|share|social|newsletter|advert)(?:[-_](?:posts|articles|links|buttons|signup))?$",
     re.I,
 )
-_PAGE_FURNITURE = (
-    "#nav, #menu, #navigation, #footer, #sidebar, [id*=cookie i]:not(section, h1, h2, h3, table), #cc-main, #klaro,"
-    " #onetrust-consent-sdk"
-)
+_FURNITURE_IDS = "#nav, #navigation, #footer, #sidebar, #cc-main, #klaro, #onetrust-consent-sdk"
 
 
 def declared_content(shown: Shown) -> Element | None:
-    region, body = shown.region, shown.body
-    if region != body and not shown.text:
-        region = body
-    if len(shown.text) < _SHORT and (region == body or len(_squeezed(body)) < 3 * _SHORT):
-        return _without_furniture(region, shown) if len(_squeezed(region)) < 4 * _SHORT else None
+    body = shown.body
+    region = shown.region if shown.text or shown.region.select_one("img") else body
     if region == body and len(articles := body.select("article")) == 1 and articles[0].select_one("h1"):
-        region = articles[0] if len(articles[0].text) > 0.8 * len(shown.text) else body
-    if region == body:
-        return None
-    if len(body.select("*")) < _SIMPLE_ELEMENTS:
+        region = articles[0] if text_length(articles[0]) > 0.8 * len(shown.text) else body
+    elements = len(body.select("*"))
+    small = elements < (_FEW_ELEMENTS if region == body else _FEW_IN_LANDMARK)
+    if small or (shown.thin and text_length(body) < _SHORT_TEXT):
         return _without_furniture(region, shown)
-    cluttered = region.select_one(
-        "form, footer, button, aside:not(.footnote, .footnote-list, .topic, .sidebar)"
-    ) or any(
-        region in each.ancestors and not each.closest("pre, aside") for each in shown.classes.containing(*_CLUTTER)
+    return region if region != body and _is_uncluttered(region, shown) else None
+
+
+def _is_uncluttered(region: Element, shown: Shown) -> bool:
+    if region.select_one(f"{_CLUTTER_ELEMENTS}, {_NAVIGATION}") or not region.select_one("h1"):
+        return False
+    return not any(
+        region in each.ancestors and not each.closest("aside") for each in shown.classes.containing(*_CLUTTER)
     )
-    return None if cluttered or not region.select_one("h1") else region
-
-
-def _squeezed(element: Element) -> str:
-    return "".join(element.stripped_strings)
 
 
 def _without_furniture(region: Element, shown: Shown) -> Element:
     # Inside a main landmark, an aside or a footer belongs to the content.
-    furniture = region.select(f"{CHROME if region == shown.body else _NAVIGATION}, {_PAGE_FURNITURE}")
-    furniture += shown.classes.containing("nav", "skip", "gdpr", *_CLUTTER, where=_FURNITURE)
-    furniture = [
-        each for each in dict.fromkeys(furniture) if region in each.ancestors and not each.select_one("main, article")
+    found = region.select(f"{CHROME if region == shown.body else _NAVIGATION}, {_FURNITURE_IDS}")
+    found += shown.classes.containing("nav", "skip", "gdpr", *_CLUTTER, where=_FURNITURE)
+    found += [
+        each for each in consent_notices(shown) if text_length(each) < _SHORT_TEXT and not each.select_one("h1, table")
     ]
-    outermost = set(furniture)
-    furniture = [each for each in furniture if outermost.isdisjoint(each.ancestors)]
+    furniture = {
+        each
+        for each in found
+        if region in each.ancestors and not each.select_one("main, article h1") and not _is_part_of_card(each)
+    }
+    outermost = [each for each in dict.fromkeys(found) if each in furniture and furniture.isdisjoint(each.ancestors)]
     # A page that is nothing but a menu has that as its content.
-    if sum(len(_squeezed(each)) for each in furniture) < len(_squeezed(region)):
-        for element in furniture:
-            title = element.select_one("h1") if len(region.select("h1")) == 1 else None
-            element.replace_with(title.extract()) if title else element.extract()
+    if sum(map(text_length, outermost)) < text_length(region) or region.select_one("img:not(header *, nav *)"):
+        titles = region.select("h1")
+        for element in outermost:
+            if len(titles) == 1 and element in titles[0].ancestors:
+                element.insert_before(titles[0].extract())
+            element.extract()
     return region
+
+
+def _is_part_of_card(element: Element) -> bool:
+    """A card's own header and footer hold its name and its price."""
+    edge = element.tag in ("header", "footer") or element.has_class("footer")
+    return edge and element.closest("main, article, section, li, [class*=card], [class*=plan]") is not None

@@ -1,6 +1,6 @@
 """HTML to the tree of what a person sees, in plain elements that Markdown can express."""
 
-from turbohtml import Document
+from turbohtml import Document, Element
 
 from browsergate.content.visible.classes import Classes
 from browsergate.content.visible.code import flatten_code
@@ -10,11 +10,11 @@ from browsergate.content.visible.icons import spell_icons
 from browsergate.content.visible.inline import mark_struck, separate_neighbours, spell_controls, spell_scripts
 from browsergate.content.visible.links import tidy_images, tidy_links
 from browsergate.content.visible.maths import spell_maths
-from browsergate.content.visible.parsing import body_of, parse, title_of, use_noscript
+from browsergate.content.visible.parsing import body_of, noscript_copy, parse, text_length, title_of
 from browsergate.content.visible.stylesheet import Stylesheet
 from browsergate.content.visible.tables import tidy_tables
 
-__all__ = ["Classes", "body_of", "make_visible", "parse", "title_of", "visible_tree"]
+__all__ = ["Classes", "body_of", "make_visible", "parse", "text_length", "title_of", "visible_tree"]
 
 _NO_TEXT = "script, style, template, noscript, svg, textarea, datalist, noembed, video, audio, object, body title, rp"
 
@@ -29,8 +29,25 @@ def visible_tree(html: str, url: str, *, rendered: bool = False) -> Document:
 def make_visible(doc: Document, url: str, *, rendered: bool) -> Classes:
     """Normalises a parsed document in place. The index returned may list elements that have since been removed."""
     body = body_of(doc)
-    if not rendered:
-        use_noscript(body)
+    fallback = None if rendered else noscript_copy(body)
+    classes, sheet = _drop_unseen(doc, body, rendered)
+    if fallback and text_length(fallback) > 2 * text_length(body):
+        body.append(fallback)
+        classes, sheet = _drop_unseen(doc, body, rendered)
+    flatten_code(body, classes)
+    mark_struck(body, classes, sheet)
+    spell_scripts(body)
+    spell_controls(body)
+    separate_neighbours(body)
+    tidy_images(body)
+    tidy_links(doc, url)
+    tabulate_grids(body, classes, sheet)
+    tidy_tables(body)
+    _drop_bare_markers(body)
+    return classes
+
+
+def _drop_unseen(doc: Document, body: Element, rendered: bool) -> tuple[Classes, Stylesheet]:
     classes = Classes(body)
     # A browser has already applied the styles, and knows better.
     sheet = Stylesheet.of([] if rendered else doc.select("style"), classes)
@@ -39,13 +56,11 @@ def make_visible(doc: Document, url: str, *, rendered: bool) -> Classes:
     spell_icons(body, classes)
     doc.remove(_NO_TEXT)
     drop_hidden(body, classes, sheet, rendered=rendered)
-    flatten_code(body, classes)
-    mark_struck(body, classes, sheet)
-    spell_scripts(body)
-    spell_controls(body)
-    separate_neighbours(body)
-    tidy_images(body)
-    tidy_links(doc, url)
-    tabulate_grids(body, classes)
-    tidy_tables(body)
-    return classes
+    return classes, sheet
+
+
+def _drop_bare_markers(body: Element) -> None:
+    """Headings and bullets that held only an icon would come out as a bare `#` or `-`."""
+    for element in body.iter_elements(("h1", "h2", "h3", "h4", "h5", "h6", "li")):
+        if next(element.stripped_strings, None) is None and not element.select_one("img"):
+            element.tag = "span"

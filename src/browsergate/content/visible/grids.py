@@ -6,11 +6,11 @@ from turbohtml import Element
 
 from browsergate.content.visible.classes import Classes
 from browsergate.content.visible.icons import CROSS, TICK
+from browsergate.content.visible.stylesheet import COLUMNS, Stylesheet
 
 _ARIA_TABLE = "[role=table], [role=grid], [role=treegrid]"
 _ARIA_CELL = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
 _COLUMN_CLASS = re.compile(r"grid-cols-(?:(\d\d?)\b|\[(\S+)\])")
-_COLUMN_STYLE = re.compile(r"grid-template-columns\s*:([^;]{1,200})")
 _REPEAT = re.compile(r"repeat\(\s*(\d\d?)\s*,")
 _TABLE_CLASS = re.compile(r"(?:^|[-_])(?:table|matrix|comparison)(?:$|[-_]*body)|Table$")
 _VALUE = re.compile(rf"[\d{TICK}{CROSS}✔✘]|^(?:yes|no)$", re.I)
@@ -20,15 +20,16 @@ _MIN_ROWS = 3
 Rows = list[list[Element]]
 
 
-def tabulate_grids(body: Element, classes: Classes) -> None:
+def tabulate_grids(body: Element, classes: Classes, sheet: Stylesheet) -> None:
     for grid in reversed(body.select(_ARIA_TABLE)):
         if grid.tag != "table" and not grid.select_one("tr") and (rows := _aria_rows(grid)):
             _tabulate(grid, rows)
     grids = [*body.select("[style*=grid-template-columns]"), *classes.containing("grid-cols-")]
+    grids += classes.named(*sheet.columns)
     parents = [grid.parent for grid in grids]
     named = [*body.select("[style*=table]"), *classes.containing("table", "matrix", "comparison", where=_TABLE_CLASS)]
     for grid in dict.fromkeys(grids):
-        cells, width = _children(grid), _columns(grid)
+        cells, width = _children(grid), _columns(grid, sheet)
         if width > 1 and not len(cells) % width:
             rows = [cells[start : start + width] for start in range(0, len(cells), width)]
             # Nothing but its text tells a grid of cells from a grid of tiles: a table starts with labels.
@@ -51,14 +52,17 @@ def _aria_rows(grid: Element) -> Rows:
     return [cells for row, cells in rows.items() if row]
 
 
-def _columns(grid: Element) -> int:
+def _columns(grid: Element, sheet: Stylesheet) -> int:
     """How many columns the grid has on a wide screen, whose classes come last."""
-    if styled := _COLUMN_STYLE.search(grid.attr("style") or ""):
+    names = grid.attr("class") or ""
+    if styled := COLUMNS.search(grid.attr("style") or ""):
         tracks = styled[1]
-    else:
-        count, tracks = ([("0", ""), *_COLUMN_CLASS.findall(grid.attr("class") or "")])[-1]
+    elif utilities := _COLUMN_CLASS.findall(names):
+        count, tracks = utilities[-1]
         if count:
             return int(count)
+    else:
+        tracks = next(filter(None, map(sheet.columns.get, names.split())), "")
     if "auto-fi" in tracks:
         return 0
     repeats = sum(int(count) - 1 for count in _REPEAT.findall(tracks))

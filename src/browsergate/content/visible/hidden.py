@@ -7,7 +7,9 @@ from itertools import islice
 from turbohtml import Element, Text
 
 from browsergate.content.visible.classes import Classes
-from browsergate.content.visible.stylesheet import Stylesheet, hides
+from browsergate.content.visible.concealment import Concealment, conceals
+from browsergate.content.visible.parsing import text_length
+from browsergate.content.visible.stylesheet import Stylesheet
 
 _HIDING_CLASSES = ("hidden", "hide", "d-none", "is-hidden", "u-hidden", "invisible", "w-condition-invisible")
 _HIDDEN_ON_DESKTOP = ("sm:hidden", "md:hidden", "lg:hidden", "d-sm-none", "d-md-none", "d-lg-none", "visible-xs")
@@ -16,6 +18,9 @@ _SHOWN_AT_SOME_WIDTH = re.compile(
 )
 _SPOKEN_CLASSES = ("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only")
 _SPOKEN_LABEL = 40
+_VEILED_LENGTH = 1_000
+# Marks content that was kept on the guess that a script shows it, which only a browser can confirm.
+VEILED = "data-veiled"
 
 _TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
 _CONTROLS = '[aria-controls], [data-target], [data-bs-target], [data-tab], a[href^="#"]'
@@ -23,18 +28,13 @@ _FOLD = re.compile(r"accordion|collaps|faq|answer|toggle|expand|spoiler|(?:\b|_)
 _TOGGLE = "[aria-expanded], button, summary, dt, h2, h3, h4, h5, h6, [onclick], [role=button], [role=tab]"
 _OVERLAY = "dialog, [role=dialog], [role=alertdialog], [role=menu], [role=tooltip], [role=listbox]"
 
-_MAY_HIDE = re.compile(r"none|hidden|collapse|-\d{4}|:\s*0|transparent|background|font-size", re.I)
-_DECLARATION = re.compile(r"(?:^|;)\s*([\w-]+)\s*:([^;!]*)")
-_NOUGHT = re.compile(r"0+(?:\.0*)?(?:px|pt|r?em|%)?")
-_UNREADABLE_SIZE = re.compile(r"[01](?:\.\d+)?p[xt]|0(?:r?em|%)?")
-_WHITE = ("white", "#fff", "#ffffff", "rgb(255,255,255)")
-
 
 def drop_hidden(body: Element, classes: Classes, sheet: Stylesheet, *, rendered: bool) -> None:
     hidden = body.select("[hidden], dialog:not([open])")
     hidden.extend(_hidden_inline(body, rendered))
     if not rendered:
         hidden.extend(sheet.select(body, sheet.hidden))
+        hidden.extend(filter(_inherits, sheet.select(body, sheet.illegible)))
         hidden.extend(classes.named(*_HIDDEN_ON_DESKTOP))
         hidden.extend(
             each
@@ -42,12 +42,12 @@ def drop_hidden(body: Element, classes: Classes, sheet: Stylesheet, *, rendered:
             if not _SHOWN_AT_SOME_WIDTH.search(each.attr("class") or "")
         )
     targets = _control_targets(body) if hidden else set()
-    # Pages hide their whole frame until a script has run, to avoid a flash of unstyled content.
-    landmarks = [] if rendered else body.select("main, [role=main]")
-    frame = {landmarks[0], *landmarks[0].ancestors} if len(landmarks) == 1 else set()
+    veils = _possible_veils(body) if hidden and not rendered else set()
     for element in dict.fromkeys(hidden):
-        if element in frame or _unfolds(element, targets):
+        if _unfolds(element, targets):
             element.attrs.pop("hidden", None)
+        elif element in veils and text_length(element) > max(_VEILED_LENGTH, text_length(body) / 3):
+            element.attrs[VEILED] = ""
         else:
             _drop(element)
     for element in classes.named(*_SPOKEN_CLASSES):
@@ -55,6 +55,12 @@ def drop_hidden(body: Element, classes: Classes, sheet: Stylesheet, *, rendered:
         text = element.text.strip()
         if len(text) > _SPOKEN_LABEL or not (any(map(str.isdigit, text)) or element.closest("td, th, [role=cell]")):
             _drop(element)
+
+
+def _possible_veils(body: Element) -> set[object]:
+    """Some pages hide all their content until a script has run. What hides it is around the title."""
+    titles = body.select("h1")
+    return {ancestor for title in titles for ancestor in title.ancestors} if len(titles) <= 2 else set()
 
 
 def _drop(element: Element) -> None:
@@ -65,24 +71,18 @@ def _drop(element: Element) -> None:
 
 def _hidden_inline(body: Element, rendered: bool) -> Iterator[Element]:
     for element in body.select("[style]"):
-        style = element.attr("style") or ""
-        if _MAY_HIDE.search(style) and ((hides(style) and not rendered) or _illegible(element, style)):
+        concealment = conceals(element.attr("style") or "")
+        if concealment is Concealment.BOX:
+            if not rendered:
+                yield element
+        elif concealment is Concealment.TEXT and _inherits(element):
             yield element
 
 
-def _illegible(element: Element, style: str) -> bool:
-    values = {name: "".join(value.split()) for name, value in _DECLARATION.findall(style.lower())}
-    colour, ground = values.get("color"), values.get("background-color") or values.get("background")
-    if values.get("overflow") == "hidden" and not any(name.startswith("padding") for name in values):
-        if any(_NOUGHT.fullmatch(values.get(name, "")) for name in ("height", "max-height", "width")):
-            return True
-    # Children can set their own size and colour, and wrappers start transparent in order to fade in.
-    return bool(
-        _UNREADABLE_SIZE.fullmatch(values.get("font-size", ""))
-        or (_NOUGHT.fullmatch(values.get("opacity", "")) and values.keys().isdisjoint(("transform", "transition")))
-        or (colour == "transparent" and not any("background" in name for name in values))
-        or (colour and (colour == ground or (colour in _WHITE and ground in _WHITE)))
-    ) and any(isinstance(child, Text) and child.data.strip() for child in element.children)
+def _inherits(element: Element) -> bool:
+    """Whether the text inside has the element's own looks. Styled parts may set their own, or be about to fade in."""
+    has_own_text = any(isinstance(child, Text) and child.data.strip() for child in element.children)
+    return has_own_text or not element.select_one("[class], [style], img")
 
 
 def _control_targets(body: Element) -> set[str]:
@@ -105,15 +105,19 @@ def _unfolds(element: Element, targets: set[str]) -> bool:
     parent = element.parent
     if not isinstance(parent, Element):
         return False
-    if parent.tag == "details" and "open" not in parent.attrs:
+    if parent.tag == "details" and "open" not in parent.attrs and "hidden" in element.attrs:
         return True
     before = next((each for each in islice(element.previous_siblings, 4) if isinstance(each, Element)), None)
-    if before and (before.attr("aria-expanded") == "false"):
+    if before and (before.attr("aria-expanded") == "false" or _holds_toggle(before)):
         return True
-    if _FOLD.search(element.attr("class") or ""):
+    if _FOLD.search(f"{element.attr('class', '')} {element.attr('data-testid', '')}"):
         return True
     return bool(before and _FOLD.search(parent.attr("class") or "") and (before.matches(_TOGGLE) or _asks(before)))
 
 
 def _asks(element: Element) -> bool:
     return next(element.stripped_strings, "").endswith(("?", "？"))
+
+
+def _holds_toggle(element: Element) -> bool:
+    return element.tag in ("h2", "h3", "h4", "dt") and element.select_one("button") is not None

@@ -41,7 +41,7 @@ def tidy_links(doc: Document, url: str) -> None:
         if link.text.strip() in _PERMALINK_MARKS and not link.select_one("img"):
             link.extract()
         else:
-            link.attrs["data-fragment"] = link.attrs.pop("href")
+            del link.attrs["href"]
     _resolve(doc, base_of(doc, url))
     for link in body.select("a[href]"):
         link.attrs.pop("title", None)
@@ -50,6 +50,8 @@ def tidy_links(doc: Document, url: str) -> None:
     for link in body.select("a"):
         if len(link) and link.select_one(_BLOCKS):
             _move_to_title(link)
+        elif not link.text.strip() and not link.select_one("img"):
+            link.attrs.pop("href", None)
 
 
 def base_of(doc: Document, url: str) -> str:

@@ -1,7 +1,9 @@
 """Parsing within limits, with the parts that HTML stores out of line put where a browser shows them."""
 
+from itertools import islice
+
 import turbohtml
-from turbohtml import Document, Element
+from turbohtml import Comment, Document, Element, Node
 
 from browsergate.errors import TooLarge
 
@@ -12,6 +14,7 @@ _MAX_ELEMENTS = 500_000
 _MAX_AT_FULL_DEPTH = 2_000
 _AT_FULL_DEPTH = "/*" * 100
 _FALLBACK_CHARACTERS = 500
+_MAX_FALLBACK_NODES = 50
 
 
 def parse(html: str) -> Document:
@@ -38,21 +41,18 @@ def title_of(doc: Document) -> str:
     return " ".join(title.text.split()) if title else ""
 
 
-def use_noscript(body: Element) -> None:
-    """Brings in the copy for readers without scripts, when that holds more than the page around it."""
-    sources = [(each, each.text) for each in body.select("noscript")]
-    if not (sources := [(each, source) for each, source in sources if len(source) > _FALLBACK_CHARACTERS]):
-        return
-    shown = _visible_length(body)
-    for noscript, source in sources:
-        if len(source) > shown:
-            copy = body_of(parse(f"<body>{source}"))
-            if _visible_length(copy) > max(shown, _FALLBACK_CHARACTERS):
-                noscript.replace_with(Element("div", children=list(copy.children)))
+def noscript_copy(body: Element) -> Element | None:
+    """The copy of the content that some sites give to readers without scripts, if there is one."""
+    source = max((each.text for each in body.select("noscript")), key=len, default="")
+    if len(source) > _FALLBACK_CHARACTERS:
+        copy = body_of(parse(f"<body>{source}"))
+        if text_length(copy.remove("script, style")) > _FALLBACK_CHARACTERS:
+            return Element("div", {"data-noscript": ""}, list(copy.children))
+    return None
 
 
-def _visible_length(element: Element) -> int:
-    return len(element.to_text())
+def text_length(element: Element) -> int:
+    return sum(map(len, element.stripped_strings))
 
 
 def _count_deepest(doc: Document) -> int:
@@ -69,7 +69,7 @@ def _flatten_shadow_roots(doc: Document) -> None:
         if not isinstance(host, Element):
             continue
         shadow = turbohtml.parse_fragment(template.extract().inner_html, positions=False, scripting=True)
-        assigned: dict[str, list[turbohtml.Node]] = {}
+        assigned: dict[str, list[Node]] = {}
         for child in list(host.children):
             name = child.attr("slot") if isinstance(child, Element) else None
             assigned.setdefault(name or "", []).append(child.extract())
@@ -90,6 +90,13 @@ def _place_streamed_parts(doc: Document) -> None:
         if mark is None or mark.parent is None or part in mark.ancestors:
             continue
         if (mark.attr("id") or "").startswith("B"):
-            while (node := mark.next_sibling) and not (isinstance(node, turbohtml.Comment) and node.data == "/$"):
+            for node in _fallback(mark):
                 node.extract()
         mark.replace_with(*part.children)
+
+
+def _fallback(mark: Element) -> list[Node]:
+    """What stands between a mark and the comment that closes it. Minifiers may have taken that comment away."""
+    following = list(islice(mark.next_siblings, _MAX_FALLBACK_NODES))
+    end = next((at for at, node in enumerate(following) if isinstance(node, Comment) and node.data == "/$"), 0)
+    return following[:end]

@@ -8,52 +8,69 @@ from typing import Self
 from turbohtml import Element, SelectorSyntaxError
 
 from browsergate.content.visible.classes import Classes
+from browsergate.content.visible.concealment import Concealment, conceals
 
 # Each selector costs a walk of the tree. Class and id selectors, the usual kind, are looked up and need none.
 _MAX_WALKS = 40
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
-_HIDES = re.compile(
-    r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)"
-    r"|(?:left|top|text-indent)\s*:\s*-\d{4,9}(?:px|em))",
-    re.I,
-)
 _SHOWS = re.compile(r"display\s*:\s*(?!none)[a-z]|visibility\s*:\s*visible")
+_MATTERS = (
+    "display",
+    "visibility",
+    "-999",
+    "line-through",
+    "grid-template-col",
+    "font-size:0",
+    "font-size: 0",
+    "clip:",
+)
+# Rules that set opacity or a height of nothing are left alone: they are how things wait to slide or fade in.
+_MAY_CONCEAL = re.compile(r"display\s*:\s*none|visibility|-999|font-size:\s*0|clip:")
+COLUMNS = re.compile(r"grid-template-columns\s*:([^;]{1,200})")
 _NAME = re.compile(r"[.#][\w-]+")
-_COMPOUND = re.compile(r"[^\s>+~]+")
 _PLAIN = re.compile(r"[\w\s.#>-]{1,200}")
-
-
-def hides(declarations: str) -> bool:
-    return _HIDES.search(declarations) is not None
 
 
 @dataclass(frozen=True, slots=True)
 class Stylesheet:
+    """Selectors by their effect."""
+
     hidden: list[str]
+    illegible: list[str]
     struck: list[str]
+    # Class names that lay out a grid, with their `grid-template-columns`.
+    columns: dict[str, str]
     classes: Classes
 
     @classmethod
     def of(cls, styles: list[Element], classes: Classes) -> Self:
-        hidden: list[str] = []
-        struck: list[str] = []
+        sheet = cls([], [], [], {}, classes)
         showing: list[str] = []
         for style in styles:
             always = (style.attr("media") or "all") in ("all", "screen")
             for selectors, declarations, conditional in _rules(style.text):
                 if _SHOWS.search(declarations):
                     showing.append(selectors)
-                elif always and not conditional:
-                    if hides(declarations):
-                        hidden.extend(_applicable(selectors, classes))
-                    elif "line-through" in declarations:
-                        struck.extend(_applicable(selectors, classes))
-        if hidden:
+                if always and not conditional:
+                    sheet._note(selectors, declarations)
+        if sheet.hidden:
             # Working out the cascade is a browser's job: whatever another rule may show again is kept.
             shown = {name for each in ",".join(showing).split(",") for name in _subject(each)}
-            hidden = [selector for selector in hidden if shown.isdisjoint(_subject(selector))]
-        return cls(hidden, struck, classes)
+            sheet.hidden[:] = [selector for selector in sheet.hidden if shown.isdisjoint(_subject(selector))]
+        return sheet
+
+    def _note(self, selectors: str, declarations: str) -> None:
+        if "line-through" in declarations:
+            self.struck.extend(_applicable(selectors, self.classes))
+        elif grid := COLUMNS.search(declarations):
+            self.columns.update(
+                (each[1:], grid[1]) for each in _applicable(selectors, self.classes) if _NAME.fullmatch(each)
+            )
+        elif _MAY_CONCEAL.search(declarations) and (concealment := conceals(declarations)):
+            (self.hidden if concealment is Concealment.BOX else self.illegible).extend(
+                _applicable(selectors, self.classes)
+            )
 
     def select(self, root: Element, selectors: list[str]) -> Iterator[Element]:
         walks = 0
@@ -79,7 +96,7 @@ def _rules(css: str) -> Iterator[tuple[str, str, bool]]:
     for chunk in _COMMENT.sub("", css).split("}"):
         opened = chunk.count("{")
         depth = max(0, depth + opened - 1)
-        if opened and ("display" in chunk or "visibility" in chunk or "-999" in chunk or "line-through" in chunk):
+        if opened and any(map(chunk.__contains__, _MATTERS)):
             head, _, declarations = chunk.rpartition("{")
             yield head.rpartition("{")[2].rpartition(";")[2], declarations, depth > 0
 
@@ -97,5 +114,5 @@ def _applicable(selectors: str, classes: Classes) -> Iterator[str]:
 
 def _subject(selector: str) -> list[str]:
     """The classes and ids, or else the tag, of the element that a selector styles."""
-    last = "".join(_COMPOUND.findall(selector)[-1:])
+    last = selector.strip().rpartition(" ")[2].rpartition(">")[2].rpartition("+")[2].rpartition("~")[2]
     return [] if "::" in last or last.endswith((":before", ":after")) else _NAME.findall(last) or [last]

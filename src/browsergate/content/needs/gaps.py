@@ -1,0 +1,169 @@
+"""Places in an otherwise readable page that a script is going to fill."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from turbohtml import Element, Node, Text
+
+from browsergate.content.needs.scripts import Scripts
+from browsergate.content.shown import CHROME, Shown
+from browsergate.content.visible.maths import TEX
+
+_WAITING = (
+    *("loading", "fetching", "retrieving", "please wait", "geladen", "chargement", "cargando", "caricamento"),
+    *("carregando", "загрузка", "読み込み中", "加载中"),
+)
+_ANY_WAITING = "|".join(_WAITING)
+# With dots it may say what it waits for. Without them, more than a word or two makes it a sentence about loading.
+LOADING = re.compile(
+    rf"[\w ,]{{0,30}}(?:{_ANY_WAITING})[^.…!?]{{0,40}}(?:\.\.\.|…)(?: ?please wait\W*)?"
+    rf"|(?:{_ANY_WAITING})(?:,? \w+){{0,2}}\W{{0,2}}",
+    re.I,
+)
+_FIELD = re.compile(r"\{\{ ?[\w$][\w$.|()\[\] ]{0,60}\}\}")
+_SKELETON = re.compile(r"skeleton|shimmer|animate-(?:pulse|spin)|placeholder-glow|spinner|^(?:loader|loading)$", re.I)
+_MOUNT = re.compile(r"(?:.*[-_])?(?:app|root|mount|next|nuxt|gatsby|swagger-ui|redoc)", re.I)
+_DATA = re.compile(r"(?:\b|_)(?:pric(?:e|es|ing)|plans|products|results|listings?|jobs|table|catalog)(?:\b|_)", re.I)
+_BESIDE_THE_POINT = re.compile(
+    r"\bads?\b|advert|gpt|banner|comment|disqus|share|social|related|recommend|newsletter|subscri|modal|popup|cookie"
+    r"|consent|chat\b|cart|search|menu|\bnav|footer|header|sidebar|toast|tooltip|overlay|error|captcha|video|player"
+    r"|review|toc\b|fb-root|portal|recent",
+    re.I,
+)
+_BOUND = (
+    "[x-text], [x-html], [v-text], [v-html], [v-for], [ng-bind], [ng-repeat], [hx-trigger*=load],"
+    " [hx-trigger*=revealed], turbo-frame[src], include-fragment[src]"
+)
+_ELSEWHERE = f"{CHROME}, form:not(body > form), button, a, dialog, [role=dialog], pre, code, figure, picture"
+_HEADINGS = ("h1", "h2", "h3", "h4")
+_INLINE = ("span", "b", "strong", "p", "td")
+_NOTICE_LENGTH = 90
+
+
+def first_gap(shown: Shown, scripts: Scripts) -> str | None:
+    signs = {
+        "a placeholder says that content is loading": _notices(shown),
+        "the text has unfilled template fields": _fields(shown),
+        "a script fills in part of the content": _bound(shown, scripts),
+        "a placeholder stands where content will load": _skeletons(shown),
+        "an empty element waits for a script to fill it": _mounts(shown, scripts),
+        "the content is drawn by custom elements": _custom_elements(shown, scripts),
+    }
+    return next((reason for reason, found in signs.items() if any(in_content(each, shown) for each in found)), None)
+
+
+def in_content(element: Element, shown: Shown) -> bool:
+    """Whether a gap here would be a gap in the main content, and not among comments, adverts or menus."""
+    path = [element, *element.ancestors]
+    if shown.region not in path:
+        return False
+    near = (each for each in path[: min(4, path.index(shown.region))] if isinstance(each, Element))
+    names = " ".join(f"{each.attr('id', '')} {each.attr('class', '')}"[:200] for each in near)
+    return not _BESIDE_THE_POINT.search(names) and not element.closest(_ELSEWHERE)
+
+
+def _texts(shown: Shown) -> Iterator[tuple[str, Element]]:
+    for node in shown.region.descendants:
+        if type(node) is Text and isinstance(parent := node.parent, Element):
+            yield node.data.strip(), parent
+
+
+def _notices(shown: Shown) -> Iterator[Element]:
+    lower = shown.text.lower()
+    if not (used := [word for word in _WAITING if word in lower]):
+        return
+    hint = re.compile("|".join(used), re.I)
+    for text, parent in _texts(shown):
+        if 2 < len(text) < _NOTICE_LENGTH and hint.search(text) and LOADING.fullmatch(text) and len(parent) < 6:
+            # "Loading data" may be a heading or an item of a list.
+            plain = parent.tag in ("div", "p", "span", "main") and not parent.closest("li, td, a, h1, h2, h3, h4")
+            if (plain and parent.text.strip() == text) or (text.endswith(("...", "…")) and not parent.closest("q")):
+                yield parent
+
+
+def _fields(shown: Shown) -> Iterator[Element]:
+    if "{{" in shown.text:
+        for text, parent in _texts(shown):
+            # A long page that shows template fields is usually writing about templates.
+            if _FIELD.search(text) and (shown.thin or parent.closest("#app, [ng-app], [v-cloak], [v-scope]")):
+                yield parent
+
+
+def _bound(shown: Shown, scripts: Scripts) -> Iterator[Element]:
+    return (each for each in (*shown.region.select(_BOUND), *scripts.deferred) if shown.thin or _is_silent(each))
+
+
+def _skeletons(shown: Shown) -> Iterator[Element]:
+    named = shown.classes.containing("skeleton", "shimmer", "animate", "placeholder", "spin", "load", where=_SKELETON)
+    for each in (*named, *shown.region.select("[aria-busy=true], [role=progressbar]:not([aria-valuenow])")):
+        if (shown.thin and len(each.text.strip()) < _NOTICE_LENGTH) or _fills_section(each):
+            yield each
+
+
+def _mounts(shown: Shown, scripts: Scripts) -> Iterator[Element]:
+    if not scripts.draws:
+        return
+    for element in scripts.blank:
+        identifier = element.attr("id") or ""
+        if element.tag == "tbody" or (scripts.targets and _is_target(element, scripts)):
+            yield element
+        elif element.tag in _INLINE:
+            # An empty span with an id is usually the target of a link.
+            if shown.thin and (_DATA.search(_label(element)) or (identifier and not _is_silent(element))):
+                yield element
+        elif identifier and (_MOUNT.fullmatch(identifier) or _DATA.search(identifier) or _fills_section(element)):
+            yield element
+        elif shown.thin and (
+            identifier
+            or element.tag in ("ul", "ol", "table")
+            or "data-" in (label := _label(element))
+            or _DATA.search(label)
+            or _fills_section(element)
+        ):
+            yield element
+    # A mount point may hold a line of its own until it is taken over.
+    for element in shown.region.select("[id]") if shown.thin else ():
+        if _MOUNT.fullmatch(element.attr("id") or "") or _is_target(element, scripts):
+            if len(element) < 4 and len(element.text.strip()) < _NOTICE_LENGTH:
+                yield element
+
+
+def _custom_elements(shown: Shown, scripts: Scripts) -> Iterator[Element]:
+    defined_here = "customElements.define" in scripts.inline
+    for each in shown.region.iter_elements() if scripts.draws else ():
+        if "-" in each.tag and each.tag != TEX:
+            if shown.thin or defined_here:
+                if _is_silent(each) or each.select_one("[slot]") or each.tag in scripts.inline:
+                    yield each
+            elif not len(each) and _fills_section(each):
+                yield each
+
+
+def _is_silent(node: Node) -> bool:
+    return next(node.stripped_strings, None) is None
+
+
+def _label(element: Element) -> str:
+    return " ".join([element.attr("id") or "", element.attr("class") or "", *element.attrs])
+
+
+def _is_target(element: Element, scripts: Scripts) -> bool:
+    attributes = element.attrs
+    if not attributes:
+        return False
+    names = [f"#{element.attr('id')}", *(f".{name}" for name in (element.attr("class") or "").split())]
+    return not scripts.targets.isdisjoint([*names, *(f"[{name}" for name in attributes if name.startswith("data-"))])
+
+
+def _fills_section(element: Element) -> bool:
+    """Whether this, saying nothing, is all that stands under a heading."""
+    for holder in (element, *islice(element.ancestors, 2)):
+        before, after = _nearest(holder.previous_siblings), _nearest(holder.next_siblings)
+        if isinstance(before, Element) and before.tag in _HEADINGS:
+            return _is_silent(holder) and (after is None or (isinstance(after, Element) and after.tag in _HEADINGS))
+    return False
+
+
+def _nearest(siblings: Iterable[Node]) -> Node | None:
+    return next((each for each in islice(siblings, 4) if isinstance(each, Element) or each.text.strip()), None)

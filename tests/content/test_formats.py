@@ -1,0 +1,91 @@
+import pickle
+
+import pytest
+
+from browsergate.content import Link, read
+from browsergate.errors import FetchFailed
+from tests.content.pages import PROSE, URL, pdf, site
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type"),
+    [
+        ("<p>café €5".encode("cp1252"), "text/html; charset=iso-8859-1"),
+        ("<meta charset=windows-1252><p>café €5".encode("cp1252"), "text/html"),
+        ("<p>café €5".encode("cp1252"), "text/html"),
+        ("<p>café €5".encode(), "text/html"),
+        ("<p>café €5".encode("utf-16"), "text/html"),
+        ("<!DOCTYPE html><p>café €5".encode(), ""),
+    ],
+)
+def test_bytes_are_decoded_as_a_browser_would(body: bytes, content_type: str) -> None:
+    assert read(body, URL, content_type).markdown == "café €5"
+
+
+@pytest.mark.parametrize(
+    ("text", "content_type"),
+    [("# Set-up\n\n    pair <serial> *now*\n", "text/markdown"), ('{"fee": 1.10, "a": "<b>"}', "application/ld+json")],
+)
+def test_text_and_json_come_back_unchanged(text: str, content_type: str) -> None:
+    assert read(text.encode(), URL, content_type).markdown == text
+
+
+def test_markdown_has_a_title_and_links() -> None:
+    found = read("# Guide\n\n[Fees](fees.md), or https://tides.example/now.", URL, "text/plain", links=True)
+    assert found.title == "Guide"
+    assert found.links == (Link("https://harbour.example/guide/fees.md", "Fees"), Link("https://tides.example/now", ""))
+
+
+@pytest.mark.parametrize("text", ['boat,note\nKetch,"a|b,\nc"\n', 'boat;note\r\nKetch;"a|b, c"\r\n'])
+def test_csv_becomes_a_table(text: str) -> None:
+    assert read(text, URL, "text/csv").markdown == "| boat | note |\n| --- | --- |\n| Ketch | a\\|b, c |"
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        "<?xml version='1.0'?><rss version='2.0'><channel><title>News</title><item><title>Dredging</title><link>/d</link>"
+        "<description><![CDATA[<p>Starts <b>Monday</b></p>]]></description></item></channel></rss>",
+        "<feed xmlns='http://www.w3.org/2005/Atom'><title>News</title><entry><title>Dredging</title><link href='/d'/>"
+        "<summary type='html'>Starts &lt;b>Monday&lt;/b></summary></entry></feed>",
+    ],
+)
+def test_a_feed_lists_its_entries(feed: str) -> None:
+    found = read(feed, URL, "application/xml", links=True)
+    assert found.markdown == "# News\n\n## [Dredging](https://harbour.example/d)\n\nStarts **Monday**"
+    assert found.links == (Link("https://harbour.example/d", "Dredging"),)
+
+
+def test_other_xml_is_returned_with_no_entity_expanded() -> None:
+    text = '<!DOCTYPE a [<!ENTITY e "boom">]><a>&e;</a>'
+    assert read(text, URL, "text/xml").markdown == f"```xml\n{text}\n```"
+
+
+def test_a_pdf_keeps_its_pages_headings_paragraphs_and_tables() -> None:
+    table = [["Boat", "Summer fee", "Winter fee"], ["Small ketch", "37", "21"], ["Schooner", "", "55"]]
+    cells = [(72 + 120 * x, 700 - 16 * y, 11, text) for y, row in enumerate(table) for x, text in enumerate(row)]
+    lines = ["The slipway will be resurfaced before the start of", "the season."]
+    first = [(72, 720, 20, "Minutes"), *((72, 690 - 13 * y, 11, text) for y, text in enumerate(lines))]
+    assert read(pdf(first, cells), URL, "application/octet-stream").markdown == (
+        "## Page 1\n\n### Minutes\n\nThe slipway will be resurfaced before the start of the season.\n\n## Page 2\n\n"
+        "| Boat | Summer fee | Winter fee |\n| --- | --- | --- |\n| Small ketch | 37 | 21 |\n| Schooner |  | 55 |"
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "named"),
+    [
+        (b"\x89PNG\r\n\x1a\n\0\0\0\r", "image/png", "image/png"),
+        (b"PK\x03\x04\0\0\0\0", "text/html", "binary data labelled text/html"),
+        (b"%PDF-1.4 cut", "application/pdf", "damaged"),
+        (pdf([]), "application/pdf", "no text"),
+    ],
+)
+def test_what_cannot_be_read_is_named(body: bytes, content_type: str, named: str) -> None:
+    with pytest.raises(FetchFailed, match=named):
+        read(body, URL, content_type)
+
+
+def test_a_page_can_cross_to_another_process() -> None:
+    found = read(site(PROSE), URL, links=True)
+    assert pickle.loads(pickle.dumps(found)) == found
