@@ -32,7 +32,7 @@ class CreateProfile(Arguments):
     purpose: str | None = None
     environment: str | None = None
     sites: list[Annotated[str, AfterValidator(_site)]] = Field([], description="Default: the first it is used on")
-    tools: list[ToolPattern] = []
+    tools: list[ToolPattern] = Field([])
     expires_in_days: float | None = Field(None, gt=0, le=36_500)
 
     def terms(self) -> Terms:

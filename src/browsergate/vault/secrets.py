@@ -83,7 +83,7 @@ class Secrets:
 
         def store(connection: Connection) -> None:
             statement = upsert(connection, secrets).values(row)
-            connection.execute(statement.on_conflict_do_update(secrets.primary_key.columns, set_=row))
+            connection.execute(statement.on_conflict_do_update(index_elements=secrets.primary_key.columns, set_=row))
 
         await self._change("set", owner, store, name=name, type=kind, domains=row["domains"])
         return secret
