@@ -49,7 +49,7 @@ async def fill(stage: Stage, action: Action) -> None:
             await _insert_secret(target, [text])
         else:
             await stage.tab.run(keyboard.insert_text(text) if text else keyboard.press("Delete"))
-    await stage.settle(target.world)
+    await stage.settle(target.world, debounced=True)
     return None
 
 
@@ -72,7 +72,7 @@ async def type_(stage: Stage, action: Action) -> None:
         if stage.tab.navigating or stage.tab.commits != commits:
             break
         await stage.tab.run(keyboard.press("Tab") if character == "\t" else keyboard.type(character))
-    await stage.settle(target.world)
+    await stage.settle(target.world, debounced=True)
 
 
 async def press(stage: Stage, action: Action) -> str | None:

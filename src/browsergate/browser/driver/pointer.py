@@ -18,6 +18,7 @@ _MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
 _BUTTONS = {"left": 1, "right": 2, "middle": 4}
 # An announcement that took longer than this has waited for something, and the page may have moved on.
 _FRESH_SECONDS = 0.05
+_ATTEMPTS = 3
 
 
 async def click(stage: Stage, action: Action) -> None:
@@ -53,7 +54,7 @@ async def press_on(stage: Stage, action: Action, target: Target, verb: str) -> N
     """Announces a click, makes it and waits for its effects."""
     asked = time.monotonic()
     await stage.announce(target.step(action, verb))
-    for attempt in range(2):
+    for attempt in range(_ATTEMPTS):
         if attempt or time.monotonic() - asked > _FRESH_SECONDS:
             again = await targets.named(stage, action, "press", enabled=True)
             if (again.world, again.element, again.href) != (target.world, target.element, target.href):
@@ -61,6 +62,8 @@ async def press_on(stage: Stage, action: Action, target: Target, verb: str) -> N
             if again.name != target.name:
                 raise ActionFailed(f"{target.label} became {again.label}, and was not clicked. Take a snapshot.")
             target = again
+        if target.nudge:
+            await _move(stage, stage.pointer)
         await _send(stage, _click_events(target, action))
         stage.pointer = target.point
         if target.href and (action.button == "middle" or {"Control", "Meta", "Shift"} & set(action.modifiers)):
@@ -69,14 +72,18 @@ async def press_on(stage: Stage, action: Action, target: Target, verb: str) -> N
             if target.field == "file":
                 await stage.waits.until(lambda: stage.tabs.chooser, stage.limits.actionable)
             return
+        # Hovering may have set off a change, such as a new picture, that is over in a moment.
+        await stage.settle(target.world, frames=2)
     raise ActionFailed(f"Something else took the place of {target.label}, and was not clicked. Take a snapshot.")
 
 
 async def hover(stage: Stage, action: Action) -> None:
     target = await targets.named(stage, action, "move")
     await stage.announce(target.step(action, "hover over"))
+    if target.nudge:
+        await _move(stage, stage.pointer)
     await _move(stage, target.point)
-    await stage.settle(target.world, frames=1)
+    await stage.settle(target.world, frames=1, debounced=True)
 
 
 async def drag(stage: Stage, action: Action) -> None:

@@ -18,7 +18,7 @@ _LISTENERS = 500
 _FRAMES_IN_A_FRAME = 20
 _FRAME_DEPTH = 4
 _OPTIONS = 40
-_LENGTHS = {"value": 2000, "hint": 40, "url": 100}
+_LENGTHS = {"value": 10_000, "hint": 50, "url": 100}
 
 # Depth, role, name, the element's number in its world or 0, states.
 _Line = tuple[int, str, str, int, list[list[str]]]

@@ -58,7 +58,7 @@ class Stage:
         self.tab.popups_due = 0
         self.traffic.watch()
 
-    async def settle(self, world: World | None = None, *, frames: int = 0) -> bool:
+    async def settle(self, world: World | None = None, *, frames: int = 0, debounced: bool = False) -> bool:
         """Waits for navigation, requests and drawing in turn until all rest. False if the press was swallowed."""
         deadline = time.monotonic() + 2 * self.limits.requests
         for _ in range(_ROUNDS):
@@ -76,7 +76,8 @@ class Stage:
                 continue
             finished, commits = traffic.finished, tab.commits
             try:
-                if await self._drawn(world if world and world.alive and world.tab is tab else await self.top(), frames):
+                where = world if world and world.alive and world.tab is tab else await self.top()
+                if await self._drawn(where, frames, debounced):
                     return False
                 if world and world.owner:
                     world = None
@@ -90,7 +91,7 @@ class Stage:
             moved = tab.navigating or tab.commits != commits or tab.popups_due or self.tabs.popup
             if not (moved or traffic.patience or traffic.finished != finished or tab.page.is_closed()):
                 break
-            frames = 1
+            frames, debounced = 1, False
         return True
 
     def _diverted(self) -> bool:
@@ -100,10 +101,10 @@ class Stage:
         traffic, end = self.traffic, time.monotonic() + seconds
         await self.waits.until(lambda: self._diverted() or traffic.patience < end - time.monotonic() - 0.01, seconds)
 
-    async def _drawn(self, world: World, frames: int) -> bool:
+    async def _drawn(self, world: World, frames: int, debounced: bool) -> bool:
         """The page cannot see a request or navigation begin, so those end its wait from here."""
         tab, traffic = world.tab, self.traffic
-        task = self.waits.spawn(world.call("settle", frames))
+        task = self.waits.spawn(world.call("settle", frames, debounced))
         idle = not traffic.patience
         await self.waits.until(
             lambda: task.done() or tab.navigating or tab.popups_due or self.tabs.chooser or (idle and traffic.patience),

@@ -38,6 +38,7 @@ class Target:
     field: str
     checked: bool | str | None
     point: Point = (0, 0)
+    nudge: bool = False
 
     def step(self, action: Action, verb: str, suffix: str = "") -> Step:
         description = f"{verb} {self.label}{suffix}"
@@ -95,7 +96,9 @@ async def by_ref(
                 # The browser routes input between frames by the last picture drawn, so a scroll must be drawn first.
                 if not problem and not (aim.get("scrolled") and len(stage.tab.page.frames) > 1):
                     target = _target(stage, world, aim["target"], placement)
-                    return replace(target, point=placement.point(aim["point"])) if pointer else target
+                    return (
+                        replace(target, point=placement.point(aim["point"]), nudge=aim["nudge"]) if pointer else target
+                    )
             if problem and (problem["problem"] == "stale" or time.monotonic() > deadline):
                 raise _refusal(stage, ref, world, aim, problem, where)
             if problem and where is not world:

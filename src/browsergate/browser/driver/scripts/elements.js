@@ -149,7 +149,8 @@ function nameOf(el) {
 function hintOf(el) {
   const icon = Element.prototype.querySelector.call(el, "img, i, svg, span[class]") ?? el;
   const file = attr(icon, "src")?.match(/^(?!data:).*?([^/?#]+)(?:[?#].*)?$/)?.[1];
-  return squeeze(attr(el, "name") || attr(el, "id") || attr(el, "data-testid") || attr(el, "class") || file || attr(icon, "class"));
+  const classes = (of) => squeeze(attr(of, "class")).split(" ").filter((name) => !/[:[]|state|corner|hover|focus|active/.test(name)).slice(-2).join(" ");
+  return squeeze(attr(el, "name") || attr(el, "id") || attr(el, "data-testid") || file || classes(icon) || classes(el));
 }
 
 const isDisabled = (el) => matches(el, ":disabled, [aria-disabled=true], [aria-disabled=true] *");

@@ -9,12 +9,14 @@ const BUSY_WORDS = /^(?:loading|saving|searching|please wait|working|processing)
 const MOVING = /^(?:opacity|visibility|transform|translate|scale|(?:max)?(?:height|width)|top|left|right|bottom|margin.*)$/i;
 
 let grown = true;
+let grownAt = 0;
 let changes = 0;
+let rewrites = 0;
 let turn = 0;
 let busySign = null;
 let onChange = null;
 // A new document counts from zero, so that whatever it scheduled while loading is seen.
-let baseline = { frame: 0, timer: 0, changes: 0, time: 0 };
+let baseline = { frame: 0, timer: 0, changes: 0, rewrites: 0, time: 0 };
 
 function noticeBusySign(node) {
   const sign = node instanceof Element && matches(node, "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), .spinner");
@@ -32,8 +34,9 @@ function notice(records) {
   for (const record of records) {
     if (record.attributeName === "type" && record.oldValue?.toLowerCase() === "password") concealed.add(record.target);
     if (record.type === "characterData" || record.attributeName === "aria-busy") noticeBusySign(record.target);
+    if (record.type !== "attributes") rewrites++;
     for (const node of record.addedNodes) {
-      grown ||= node instanceof Element;
+      if (node instanceof Element) [grown, grownAt] = [true, performance.now()];
       if (records.length < 50) noticeBusySign(node);
     }
   }
@@ -66,7 +69,7 @@ function counters() {
   const timer = setTimeout(() => {});
   cancelAnimationFrame(frame);
   clearTimeout(timer);
-  return { frame, timer, changes, time: document.timeline.currentTime };
+  return { frame, timer, changes, rewrites, time: document.timeline.currentTime };
 }
 
 function arm() {
@@ -109,48 +112,52 @@ function reveals(animation, since) {
   return animation.effect.getKeyframes().some((keyframe) => Object.keys(keyframe).some((key) => MOVING.test(key)));
 }
 
-// `frames` is how many frames to wait in any case, for causes that leave no trace here.
-// Returns whether the last press was swallowed.
-api.settle = async (frames) => {
+// A document that we have not yet acted on has just loaded, and its content is its change.
+function noticeArrival() {
+  const text = document.body?.innerText.trim() ?? "";
+  if (text) rewrites++, changes++;
+  if (BUSY_WORDS.test(text)) busySign = document.body;
+}
+
+// `frames` is how many frames to wait in any case, for causes that leave no trace here. `debounced` is for
+// typing and hovering, which pages like to answer after a pause. Returns whether the last press was swallowed.
+api.settle = async (frames, debounced) => {
   if (releaseGuard()) return true;
   const mine = ++turn;
   const started = performance.now();
-  const since = baseline.time;
-  const first = baseline.changes;
-  if (!baseline.timer && document.body) {
-    const text = document.body.innerText.trim();
-    if (text) changes++;
-    if (BUSY_WORDS.test(text)) busySign = document.body;
-  }
-  for (let round = 0; mine === turn; round++) {
+  const first = { ...baseline };
+  if (!baseline.timer) noticeArrival();
+  let timed = false;
+  for (let round = 0; ; round++) {
     const before = changes;
-    if (round >= frames) await nextTask();
-    else await nextFrame();
-    const elapsed = performance.now() - started;
-    const limit = isBusy() ? BUSY_MS : RESTLESS_MS;
-    if (elapsed > limit || mine !== turn) break;
+    await (round < frames ? nextFrame() : nextTask());
+    if (mine !== turn) return false;
+    const left = (isBusy() ? BUSY_MS : RESTLESS_MS) - (performance.now() - started);
+    if (left <= 0) break;
     const now = counters();
     const framed = now.frame > baseline.frame + 1;
-    const timed = now.timer > baseline.timer + 1;
-    baseline = { ...now, changes: first, time: since };
-    const animations = document.getAnimations().filter((animation) => reveals(animation, since));
+    // Once seen, a timer stays suspected: it may be an interval.
+    timed ||= now.timer > baseline.timer + 1;
+    baseline = now;
+    const animations = document.getAnimations().filter((animation) => reveals(animation, first.time));
     if (animations.length) {
-      await pause(limit - elapsed, (done) => Promise.allSettled(animations.map((a) => a.finished)).then(done));
-    } else if (timed && busySign) {
-      await nextChange(limit - elapsed);
-    } else if (timed && !framed) {
+      await pause(left, (done) => Promise.allSettled(animations.map((animation) => animation.finished)).then(done));
+    } else if (framed) {
+      frames = Math.max(frames, round + 2);
+    } else if (timed) {
       // A timer's delay cannot be read. Wait long for one only while the action has had no other effect.
+      const unanswered = rewrites === first.rewrites || (debounced && grownAt < started + FRAME_MS);
+      const long = unanswered ? DEBOUNCE_MS - (performance.now() - started) : 0;
       const seen = changes;
-      await nextChange(changes === first ? DEBOUNCE_MS : AFTER_CHANGE_MS);
+      await nextChange(busySign ? left : Math.max(long, AFTER_CHANGE_MS));
       if (changes === seen) break;
-    } else if (framed || changes > before || (changes === first && !round)) {
-      frames = round + 2;
+    } else if (changes > before || (changes === first.changes && !round)) {
+      frames = Math.max(frames, round + 2);
     } else if (round + 1 >= frames) break;
+    if (mine !== turn) return false;
   }
-  if (mine === turn) {
-    arm();
-    busySign = null;
-  }
+  if (mine === turn) arm();
+  busySign = null;
   return false;
 };
 

@@ -125,7 +125,9 @@ function walkChildren(el, style, flow, context) {
 // One listener on a list usually serves each of its items.
 function delegates(el) {
   const children = childrenOf(el).filter((node) => node instanceof Element);
-  return children.length > 1 && children.every((child) => tagOf(child) === tagOf(children[0]));
+  const kindOf = (child) => `${tagOf(child)} ${attr(child, "class")?.split(" ")[0] ?? ""}`;
+  const alike = children.filter((child) => kindOf(child) === kindOf(children[0]));
+  return children.length > 1 && (alike.length === children.length || matches(el, "ul, ol, tbody"));
 }
 
 function walk(el, flow, outer) {
@@ -201,17 +203,21 @@ function walk(el, flow, outer) {
   inner.end();
   const text = inner.text;
   const brief = text !== null && text.length <= LONGEST_NAME;
+  const only = inner.items.length === 1 && inner.items[0].id && !inner.items[0].children ? inner.items[0] : null;
   if (isControl) {
     const given = givenNameOf(el);
+    // A tab or menu item around a link is one thing to click.
+    if (only?.role === "link" && (!given || given === only.name)) return flow.add(control(el, role, only.name));
     // A name that differs from the visible words must not hide them.
     const covered = brief && (!given || given.toLowerCase().includes(text.toLowerCase()) || text.length < 3);
     return flow.add(control(el, role, given || (brief ? text : ""), covered ? undefined : inner.items));
   }
   // A box full of controls that merely listens is delegating, and is no target itself.
-  if (clickable && (hand || draggable || !inner.refs) && (inner.items.length || hasArea(el))) {
+  if (clickable && (draggable || (hand && !only) || !inner.refs) && (inner.items.length || hasArea(el))) {
     const kind = draggable || (hand && cursor !== "pointer") ? "draggable" : "clickable";
-    const name = brief ? (role === "row" ? cellsOf(inner) : text) : "";
-    const item = control(el, role && !CELLS.has(role) ? role : kind, name, brief ? undefined : inner.items);
+    const whole = brief && (role === "row" || inner.items.length < 3);
+    const name = whole ? (role === "row" ? cellsOf(inner) : text) : "";
+    const item = control(el, role && !CELLS.has(role) ? role : kind, name, whole ? undefined : inner.items);
     if (scrollable) item.states.push(["scrollable"]);
     else if (item.role !== kind && kind === "draggable") item.states.push([kind]);
     return flow.add(item);

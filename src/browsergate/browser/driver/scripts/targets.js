@@ -105,7 +105,8 @@ api.aim = (id, { pointer, enabled, offset, stay }) => {
   if (!found.point) return { ...(found.cover ? coverOf(found.cover) : { problem: "outside" }), target: describe(el) };
   arm();
   if (pointer === "press") guard(el);
-  return { target: { ...describe(found.hit), box: sides(rectOf(surface)) }, point: found.point, scrolled };
+  const nudge = underRestingPointer instanceof Element && !scrolled && !reaches(underRestingPointer, el);
+  return { target: { ...describe(found.hit), box: sides(rectOf(surface)) }, point: found.point, scrolled, nudge };
 };
 
 api.at = (x, y) => {
@@ -183,11 +184,17 @@ let guarded = null;
 
 function checkPress(event) {
   if (!guarded || !event.isTrusted) return;
-  guarded.missed ??= !reaches(elementAt(event.clientX, event.clientY), guarded.el);
+  const [seen] = event.composedPath();
+  guarded.missed ??= !(seen instanceof Element && reaches(closedRoots.has(seen) ? elementAt(event.clientX, event.clientY) : seen, guarded.el));
   if (!guarded.missed) return;
   event.preventDefault();
   event.stopImmediatePropagation();
 }
+
+// What appeared under a pointer at rest. Menus put off that hover until the next move, wherever it goes.
+let underRestingPointer = null;
+addEventListener("mouseover", (event) => (underRestingPointer = event.composedPath()[0]), true);
+addEventListener("mousemove", () => (underRestingPointer = null), true);
 
 function guard(el) {
   guarded = { el };
