@@ -6,7 +6,7 @@ Each stage learns from what the one before said about sites it had not seen, as 
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -16,18 +16,20 @@ from corpus import REPOSITORY, Sample, samples, words
 from labels import block_labels
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
 from browsergate.content import visible_tree
-from browsergate.content.main.features import Floats, Layout, first_look, opening_words, second_look, wording
-from browsergate.content.main.model import Forest
+from browsergate.content.main.features import FIRST_WORDS, first_look, second_look, wording
+from browsergate.content.main.layout import OPENING, Floats, Layout, words_of
+from browsergate.content.main.model import Forest, Network, network_inputs
 from browsergate.content.main.names import read_name
 from browsergate.content.main.outline import outline_of
-from browsergate.content.visible import body_of, title_of
 
 MODEL = REPOSITORY / "src" / "browsergate" / "content" / "main" / "model.npz"
 FOLDS = 4
 LEAVES = 16
-FIRST_TREES, SECOND_TREES = 120, 160
+FIRST_TREES, SECOND_TREES = 100, 160
+NETWORKS, HIDDEN, EPOCHS = 3, 40, 8
 # A word counts only if this many sites use it, so that no weight belongs to one site.
 MIN_SITES = 8
 BOOSTING = {
@@ -63,11 +65,10 @@ class Example:
 
 
 def example_of(sample: Sample) -> Example | None:
-    doc = visible_tree(sample.html, sample.url)
-    outline = outline_of(body_of(doc))
+    outline = outline_of(visible_tree(sample.html, sample.url))
     if not outline.blocks:
         return None
-    layout = Layout(outline, title_of(doc))
+    layout = Layout(outline)
     labels = np.array(block_labels(layout.texts, sample.text), np.float32)
     sizes = np.array([words(text).total() for text in layout.texts])
     wanted = words(sample.text).total()
@@ -83,6 +84,10 @@ def names_around(layout: Layout, block: int) -> Iterator[str]:
     while box:
         yield from read_name(layout.names[box])[0]
         box = layout.parents[box]
+
+
+def first_words(layout: Layout, block: int) -> list[str]:
+    return words_of(layout.texts[block][:OPENING])[:FIRST_WORDS]
 
 
 def fit_words(
@@ -110,7 +115,7 @@ def fit_words(
 def fit_wording(examples: list[Example]) -> tuple[dict[str, float], dict[str, float]]:
     return (
         fit_words(examples, names_around, 0.002),
-        fit_words(examples, lambda layout, block: opening_words(layout.texts[block]), 0.03),
+        fit_words(examples, first_words, 0.03),
     )
 
 
@@ -155,6 +160,28 @@ def forest_of(trees: list[dict[str, Any]]) -> Forest:
     return forest
 
 
+def fit_network(examples: list[Example]) -> Network:
+    inputs = np.vstack([network_inputs(e.layout, e.features)[e.chosen] for e in examples])
+    centre, spread = inputs.mean(axis=0), inputs.std(axis=0) + 0.1
+    inputs = (inputs - centre) / spread
+    labels, weights = targets(examples)
+    # Small networks trained apart and set side by side are steadier than one large one.
+    members = [MLPClassifier((HIDDEN,), alpha=0.1, batch_size=512, random_state=seed) for seed in range(NETWORKS)]
+    order = np.random.default_rng(0)
+    for member in members:
+        for _ in range(EPOCHS):
+            at = order.permutation(len(inputs))
+            member.partial_fit(inputs[at], labels[at] > 0.5, (weights / weights.mean())[at], classes=[False, True])
+    hidden = np.hstack([member.coefs_[0] for member in members]) / spread[:, None]
+    parts = (
+        hidden,
+        np.concatenate([member.intercepts_[0] for member in members]) - centre @ hidden,
+        np.vstack([member.coefs_[1] for member in members]) / NETWORKS,
+        np.mean([member.intercepts_[1] for member in members], axis=0),
+    )
+    return Network(*(part.astype(np.float32) for part in parts))
+
+
 def unseen(examples: list[Example], fit: Callable[[list[Example]], Fitted]) -> list[tuple[Example, Fitted]]:
     """Each example, with a model fitted on other sites."""
     fitted = [fit([example for example in examples if example.fold != fold]) for fold in range(FOLDS)]
@@ -169,6 +196,7 @@ def train(examples: list[Example]) -> dict[str, np.ndarray]:
     for example, weights in unseen(examples, fit_wording):
         example.features = first_look(example.layout, wording(example.layout, *weights))
 
+    network = fit_network(examples)
     fit_first = partial(fit_forest, trees=FIRST_TREES, rate=0.12)
     first = fit_first(examples)
     for example, forest in unseen(examples, fit_first):
@@ -176,8 +204,8 @@ def train(examples: list[Example]) -> dict[str, np.ndarray]:
         example.features = np.vstack([example.features, verdicts])
     second = fit_forest(examples, SECOND_TREES, 0.06)
 
-    for stage, forest in (("first", first), ("second", second)):
-        stored |= {f"{stage}_{part}": getattr(forest, part) for part in Forest.__slots__}
+    for name, part in (("first", first), ("second", second), ("network", network)):
+        stored |= {f"{name}_{field}": array for field, array in asdict(part).items()}
     return stored
 
 

@@ -34,7 +34,7 @@ def read_html(html: str, url: str, *, whole: bool, links: bool, rendered: bool, 
     canonical = doc.select_one('head link[rel~=canonical i][href^="http"]')
     forward = _forward(doc, url, base, shown)
     # A wall is explained by all of its few words.
-    content = shown.body if whole or wall else prune(shown, title)
+    content = shown.body if whole or wall else prune(doc, shown)
     return Page(
         url,
         title,

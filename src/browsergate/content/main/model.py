@@ -1,16 +1,23 @@
-"""How likely each block is to be main content: two rounds of boosted trees, trained by `bench/reading/train.py`."""
+"""How likely each block is to be main content: two rounds of boosted trees and a small network.
 
-from dataclasses import dataclass
+`bench/reading/train.py` makes `model.npz`, and must be run again after any change to the features.
+"""
+
+from dataclasses import dataclass, fields
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from browsergate.content.main.features import Floats, Layout, first_look, second_look, wording
+from browsergate.content.main.features import first_look, second_look, wording
+from browsergate.content.main.layout import TAG_CODES, Floats, Layout, floats
 
 # Blocks judged at once, so that the working arrays stay in the processor's cache.
 _BATCH = 256
+# Rows multiplied at once: few enough that BLAS wakes no threads, which would spin for longer than the work takes.
+_ROWS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +43,33 @@ class Forest:
                 out |= (batch[feature] > threshold[:, None]) * rules_out[:, None]
             leaf = np.bitwise_count(out & ~(out + np.uint16(1)))
             totals.append(self.leaves.take(leaf + first_leaf).sum(axis=0))
-        return np.asarray(1 / (1 + np.exp(-np.concatenate(totals))), np.float32)
+        return _logistic(np.concatenate(totals))
+
+
+@dataclass(frozen=True, slots=True)
+class Network:
+    """One hidden layer. It scores about as well as the trees but errs elsewhere, so their mean beats both."""
+
+    hidden: Floats
+    hidden_bias: Floats
+    output: Floats
+    output_bias: Floats
+
+    def probability(self, inputs: Floats) -> Floats:
+        rows = np.zeros((-(-len(inputs) // _ROWS), _ROWS, inputs.shape[1]), np.float32)
+        rows.reshape(-1, inputs.shape[1])[: len(inputs)] = inputs
+        totals = np.maximum(rows @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
+        return _logistic(totals.ravel()[: len(inputs)])
+
+
+def network_inputs(layout: Layout, features: Floats) -> Floats:
+    codes = np.arange(len(TAG_CODES))[:, None]
+    squashed = np.copysign(np.log1p(np.abs(features)), features)
+    return np.vstack([squashed, layout.tag == codes, layout.box_tag[layout.levels[0]] == codes]).T
+
+
+def _logistic(totals: Floats) -> Floats:
+    return floats(0.5 + 0.5 * np.tanh(totals / 2))
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,21 +78,23 @@ class Model:
     word_weights: dict[str, float]
     first: Forest
     second: Forest
+    network: Network
 
     def beliefs(self, layout: Layout) -> Floats:
         features = first_look(layout, wording(layout, self.name_weights, self.word_weights))
-        return self.second.probability(np.vstack([features, second_look(layout, self.first.probability(features))]))
+        informed = np.vstack([features, second_look(layout, self.first.probability(features))])
+        return (self.second.probability(informed) + self.network.probability(network_inputs(layout, features))) / 2
 
 
 @cache
 def trained() -> Model:
     with files(__package__).joinpath("model.npz").open("rb") as file, np.load(file) as stored:
-        names, words = (
-            dict(zip(stored[kind].tolist(), stored[f"{kind}_weights"].tolist(), strict=True))
-            for kind in ("names", "words")
-        )
-        first, second = (
-            Forest(*(stored[f"{stage}_{part}"] for part in ("feature", "threshold", "rules_out", "leaves")))
-            for stage in ("first", "second")
-        )
-    return Model(names, words, first, second)
+
+        def weights(kind: str) -> dict[str, float]:
+            return dict(zip(stored[kind].tolist(), stored[f"{kind}_weights"].tolist(), strict=True))
+
+        def arrays(part: str, kind: type[Forest | Network]) -> list[Any]:
+            return [stored[f"{part}_{field.name}"] for field in fields(kind)]
+
+        first, second = (Forest(*arrays(part, Forest)) for part in ("first", "second"))
+        return Model(weights("names"), weights("words"), first, second, Network(*arrays("network", Network)))

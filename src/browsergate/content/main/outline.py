@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from turbohtml import Element, Node, Text
+from turbohtml import Document, Element, Node, Text
+
+from browsergate.content.visible import body_of, title_of
+from browsergate.content.visible.maths import TEX
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 BOX_TAGS = (
@@ -38,14 +41,18 @@ class Block:
 
 @dataclass(slots=True)
 class Outline:
+    title: str
+    description: str
     boxes: list[Box]
     blocks: list[Block] = field(default_factory=list)
     # Each image, with its box and the number of blocks before it.
     images: list[tuple[Element, int, int]] = field(default_factory=list)
 
 
-def outline_of(body: Element) -> Outline:
-    outline = Outline([Box(body, 0, 0)])
+def outline_of(doc: Document) -> Outline:
+    body = body_of(doc)
+    summary = doc.select_one('meta[name=description][content], meta[property="og:description"][content]')
+    outline = Outline(title_of(doc), (summary and summary.attr("content")) or "", [Box(body, 0, 0)])
     boxes, blocks = outline.boxes, outline.blocks
     # A stack, not recursion: pages nest deeper than Python does.
     stack: list[tuple[Iterator[Node], int, int]] = [(iter(body), 0, 0)]
@@ -66,7 +73,7 @@ def outline_of(body: Element) -> Outline:
                     outline.images.append((node, box, len(blocks)))
                 elif not len(node):
                     continue
-                elif tag in _BOXES or ("-" in tag and tag != "tex-math"):
+                elif tag in _BOXES or ("-" in tag and tag != TEX):
                     boxes.append(Box(node, box, len(blocks)))
                     if _is_whole(node, tag):
                         _add_whole(outline, node)

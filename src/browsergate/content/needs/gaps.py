@@ -49,6 +49,7 @@ def first_gap(shown: Shown, scripts: Scripts) -> str | None:
         "a placeholder stands where content will load": _skeletons(shown),
         "an empty element waits for a script to fill it": _mounts(shown, scripts),
         "the content is drawn by custom elements": _custom_elements(shown, scripts),
+        "a heading has nothing under it": _bare_headings(shown, scripts),
     }
     return next((reason for reason, found in signs.items() if any(in_content(each, shown) for each in found)), None)
 
@@ -138,6 +139,15 @@ def _custom_elements(shown: Shown, scripts: Scripts) -> Iterator[Element]:
                     yield each
             elif not len(each) and _fills_section(each):
                 yield each
+
+
+def _bare_headings(shown: Shown, scripts: Scripts) -> Iterator[Element]:
+    if shown.thin and scripts.draws:
+        for heading in shown.region.select("h2, h3"):
+            after = _nearest(heading.next_siblings)
+            follows_text = isinstance(before := _nearest(heading.previous_siblings), Element) and before.tag == "p"
+            if follows_text and (after is None or (isinstance(after, Element) and after.tag == heading.tag)):
+                yield heading
 
 
 def _is_silent(node: Node) -> bool:

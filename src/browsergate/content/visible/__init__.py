@@ -63,4 +63,4 @@ def _drop_bare_markers(body: Element) -> None:
     """Headings and bullets that held only an icon would come out as a bare `#` or `-`."""
     for element in body.iter_elements(("h1", "h2", "h3", "h4", "h5", "h6", "li")):
         if next(element.stripped_strings, None) is None and not element.select_one("img"):
-            element.tag = "span"
+            element.tag = "div"
