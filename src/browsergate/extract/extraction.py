@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from browsergate.content import best_passages, terms
-from browsergate.extract.found import Found, Items, Leaf, Members
+from browsergate.extract.filling.found import Found, Items, Leaf, Members
 from browsergate.extract.leads import Scent
 from browsergate.extract.pointers import join
 from browsergate.extract.quoting import MARKUP_HEADING, quote_for
-from browsergate.extract.sheet import Source
+from browsergate.extract.sources.sheet import Source
 from browsergate.extract.target import Field, Target
 
 _PASSAGES = 3

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from browsergate.content import Page
 from browsergate.extract.extraction import Extraction, assemble, conform, gaps
-from browsergate.extract.filling import Filler
-from browsergate.extract.found import Found, Items, Leaf, Members, plain
-from browsergate.extract.leads import Scent
+from browsergate.extract.filling.found import Found, Items, Leaf, Members, plain
+from browsergate.extract.filling.page import PAGE_EACH, PageFiller
+from browsergate.extract.leads import Scent, is_next_page
 from browsergate.extract.pointers import join, split
 from browsergate.extract.quoting import locate
-from browsergate.extract.sheet import Sheet, Source
+from browsergate.extract.sources.sheet import Sheet, Source
 from browsergate.extract.support import supports
 from browsergate.extract.target import Field, Target
 
@@ -34,7 +34,7 @@ class Extractor:
 
     def add(self, page: Page) -> None:
         sheet = Sheet(page)
-        self._pages[sheet.source] = None if self._target.is_open else Filler(sheet, self._target.root).fill()
+        self._pages[sheet.source] = None if self._target.is_open else PageFiller(sheet, self._target.root).fill()
         self._merged = self._bars = None
 
     def promise(self, url: str, text: str) -> float:
@@ -45,6 +45,8 @@ class Extractor:
         """Whether reading a link could still fill a field, or overrule a weakly sourced one."""
         if self._bars is None:
             self._bars = {pointer: self._bar(pointer) for pointer in self._scents}
+        if is_next_page(url) and any(_continues(_at(self._best()[0], split(pointer))) for pointer in self._bars):
+            return True
         return any(not bar or self._scents[pointer].strength(url, text) > bar for pointer, bar in self._bars.items())
 
     def result(self) -> Extraction:
@@ -82,7 +84,7 @@ class Extractor:
         if found is None or self._target.is_open:
             return 0.0
         if isinstance(found, Items) and found.key:
-            return 0.0 if found.key == "pages" else _LIKELY
+            return 0.0 if found.key == PAGE_EACH else _LIKELY
         if found.score < _SURE:
             return _LIKELY
         return max(self._scents[pointer].strength(found.source.url, found.source.title) + 0.1, _LIKELY)
@@ -130,6 +132,10 @@ class Extractor:
         return kept
 
 
+def _continues(found: Found | None) -> bool:
+    return isinstance(found, Items) and bool(found.key)
+
+
 def _wanted(field: Field, pointer: str) -> Iterator[tuple[str, Field]]:
     if not field.properties:
         yield pointer, field
@@ -167,7 +173,7 @@ def _claimed(value: object, field: Field | None, name: str, source: Source, quot
         return None
     parts: dict[str, Found] = {}
     for key, part in value.items() if isinstance(value, dict) else enumerate(value):
-        inner = field and (field.properties.get(key) if field.properties else field.items)
+        inner = field and (field.properties.get(str(key)) if field.properties else field.items)
         found = depth < 24 and _claimed(part, inner, key if isinstance(key, str) else name, source, quote, depth + 1)
         if not found:
             return None

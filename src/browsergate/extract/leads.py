@@ -1,12 +1,13 @@
 """How likely a link is to hold a field, from its path and its text alone."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from browsergate.extract.matching import GENERIC
-from browsergate.extract.sheet import path_of
+from browsergate.extract.filling.matching import GENERIC
+from browsergate.extract.language.vocabulary import UNITS, concepts, fold
+from browsergate.extract.sources.sheet import path_of
 from browsergate.extract.target import Field
-from browsergate.extract.vocabulary import UNITS, concepts, fold
 
 # Pages that tend to hold a concept without being named for it, and how often they do.
 _HELD_BY: dict[str, dict[str, float]] = {
@@ -28,6 +29,8 @@ _HELD_BY: dict[str, dict[str, float]] = {
     "salary": {"job": 0.9},
 }
 _SAYS_NOTHING = (GENERIC - {"price"}) | UNITS.keys() | {"highest", "lowest", "available", "page", "organization"}
+_SELDOM = frozenset({"editorial", "legal", "article", "rival", "testimonial", "job"})
+_NEXT_PAGE = re.compile(r"[?&](?:page|p|offset|start)=\d|/page/\d")
 _UNKNOWN = 0.1
 
 
@@ -52,12 +55,7 @@ class Scent:
         last, path, depth = _path_concepts(url)
         label = concepts(text[:120])
         best = max(self._share(last), 0.9 * self._share(label), 0.6 * self._share(path), _UNKNOWN)
-        if (path | (label if len(label) < 3 else frozenset())) & {
-            "editorial",
-            "legal",
-            "article",
-            "rival",
-        } - self.words.keys():
+        if (path | (label if len(label) < 3 else frozenset())) & _SELDOM - self.words.keys():
             best *= 0.2
         return best * (1 - 0.03 * min(depth, 6))
 
@@ -65,6 +63,10 @@ class Scent:
         """A name that is only the word counts in full; one that merely contains it counts for less."""
         hits = [self.words[word] for word in said if word in self.words]
         return max(hits) * (0.6 + 0.4 * len(hits) / len(said)) if hits else 0.0
+
+
+def is_next_page(url: str) -> bool:
+    return bool(_NEXT_PAGE.search(url))
 
 
 @lru_cache(maxsize=8192)

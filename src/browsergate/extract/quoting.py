@@ -3,8 +3,8 @@
 import re
 from decimal import Decimal
 
-from browsergate.extract.found import Leaf
-from browsergate.extract.numbers import numbers_in
+from browsergate.extract.filling.found import Leaf
+from browsergate.extract.language.numbers import numbers_in
 
 MARKUP_HEADING = "\n\n[markup]\n"
 _ROOM = 160

@@ -45,7 +45,7 @@ def load(source: object) -> Schema:
         raise InvalidInput('the schema must be a JSON object, such as {"type": "object", "properties": {...}}')
     try:
         schema: Schema = _Expansion(root).expand(root, (), 0)
-        Draft202012Validator.check_schema(schema, format_checker=None)
+        Draft202012Validator.check_schema(schema, format_checker=FormatChecker(()))
     except RecursionError:
         raise _too_deep() from None
     except SchemaError as error:

@@ -3,11 +3,11 @@
 import re
 from decimal import Decimal
 
-from browsergate.extract.dates import date_in
-from browsergate.extract.numbers import CURRENCY_SIGN, currencies_of, numbers_in
+from browsergate.extract.filling.values import truth
+from browsergate.extract.language.dates import date_in
+from browsergate.extract.language.numbers import CURRENCY_SIGN, currencies_of, numbers_in
+from browsergate.extract.language.vocabulary import concepts, fold
 from browsergate.extract.target import Field
-from browsergate.extract.values import truth
-from browsergate.extract.vocabulary import concepts, fold
 
 # Values that schemas spell their own way ("monthly" for "/mo"), and so are compared by meaning.
 _BY_MEANING = frozenset({"hour", "day", "week", "month", "year", "once", "instock", "soldout", "custom", "seat"})

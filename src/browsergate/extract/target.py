@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from browsergate.errors import InvalidInput
+from browsergate.extract.language.vocabulary import concepts, sequence
 from browsergate.extract.pointers import split
 from browsergate.extract.schema import Checker, Schema, load
-from browsergate.extract.vocabulary import concepts, sequence
 
 _SHAPING = {"type", "properties", "items", "anyOf", "oneOf", "allOf", "enum", "const", "additionalProperties"}
 _ANNOTATIONS = {"title", "description", "default", "examples", "required", "$comment"}

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from browsergate.extract.vocabulary import MONTHS, fold
+from browsergate.extract.language.vocabulary import MONTHS, fold
 
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|er|\.)?"
 _MONTH = r"(?P<month>[^\W\d]{3,10})\.?"

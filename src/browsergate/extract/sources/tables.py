@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from browsergate.extract.facts import Fact
-from browsergate.extract.numbers import CURRENCY_SIGN, numbers_in
-from browsergate.extract.outline import Box, Line, Outline
-from browsergate.extract.prices import PERIODS, PRICE_WORDS, Price, is_price_tag, prices_in, prices_of
-from browsergate.extract.records import Record, Series, lead_in, name_fact
-from browsergate.extract.vocabulary import concepts
+from browsergate.extract.language.numbers import CURRENCY_SIGN, numbers_in
+from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.sources.facts import Fact
+from browsergate.extract.sources.outline import Box, Line, Outline
+from browsergate.extract.sources.prices import PER, PERIODS, PRICE_WORDS, Price, is_price_tag, prices_in, prices_of
+from browsergate.extract.sources.records import Record, Series, lead_in, name_fact
 
 _MAX_COLUMNS = 40
 _MAX_ROWS = 2_000
+_CELL_LINES = 30
 _NAMING = frozenset({"name", "plan", "product", "title"})
 
 
@@ -33,23 +34,25 @@ _Grid = list[list[_Cell]]
 def tables(page: Outline) -> Iterator[Series]:
     for box in page.root.walk():
         rows = _table_rows(box) if box.tag == "table" else _drawn_rows(box, page)
-        if len(rows) < 2 or len((grid := _grid(rows, page))[0]) < 1 or not len(box):
+        # The visible tree puts an empty header over a table that has none.
+        rows = [row for row in rows if any(map(len, row))]
+        if len(rows) < 2:
             continue
+        grid = _grid(rows, page)
         caption = next((page.lines[c.start].live for c in box.children if c.tag == "caption"), "")
         frame = Series("table", [], caption or lead_in(page.lines, box.start), page.lines[box.start].headings)
         frame = replace(frame, start=box.start, end=box.end)
-        header_rows = _header_rows(grid)
-        yield _read(grid, header_rows, frame, page.decimal_comma)
-        if len(grid[0]) > 1 and header_rows:
-            turned = [list(column) for column in zip(*grid, strict=True)]
-            # Columns are named by the lowest header row that tells them apart.
-            naming = max(range(header_rows), key=lambda at: (len({c.text for c in grid[at][1:]}), -at))
-            labelled = not grid[naming][0].text or not any(is_price_tag(row[0].text) for row in grid)
-            yield _read(turned, int(labelled), frame, page.decimal_comma, naming)
+        headed = _has_header(grid)
+        yield _read(grid, headed, frame, page.decimal_comma, turned=False)
+        if len(grid[0]) > 1 and headed:
+            rows_named = not grid[0][0].text or not any(is_price_tag(row[0].text) for row in grid)
+            columns = [list(column) for column in zip(*grid, strict=True)]
+            yield _read(columns, rows_named, frame, page.decimal_comma, turned=True)
 
 
 def _table_rows(table: Box) -> list[list[Box]]:
-    rows, stack = [], list(reversed(table.children))
+    rows: list[list[Box]] = []
+    stack = list(reversed(table.children))
     while stack and len(rows) < _MAX_ROWS:
         box = stack.pop()
         if box.tag == "tr":
@@ -81,54 +84,39 @@ def _drawn_rows(box: Box, page: Outline) -> list[list[Box]]:
 
 
 def _grid(rows: list[list[Box]], page: Outline) -> _Grid:
-    """Every cell at each place that it spans."""
-    places: list[dict[int, _Cell]] = [{} for _ in rows]
-    for at, row in enumerate(rows):
-        column = 0
-        for box in row:
-            while column in places[at]:
-                column += 1
-            lines = page.within(box)[:30]
-            cell = _Cell(lines, " ".join(line.live for line in lines).strip(), box.tag == "th")
-            for spanned in places[at : at + box.rows]:
-                spanned.update(dict.fromkeys(range(column, min(column + box.columns, _MAX_COLUMNS)), cell))
-            column += box.columns
-    width = max(max(row, default=-1) for row in places) + 1
-    return [[row.get(column, _EMPTY) for column in range(width)] for row in places]
+    """A rectangle of cells. Spans and stacked headers are already written out in the visible tree."""
+    width = min(max(map(len, rows)), _MAX_COLUMNS)
+
+    def cell(box: Box) -> _Cell:
+        lines = page.lines[box.start : min(box.end, box.start + _CELL_LINES)]
+        return _Cell(lines, " ".join(line.live for line in lines).strip(), box.tag == "th")
+
+    return [[*map(cell, row[:width]), *[_EMPTY] * (width - len(row))] for row in rows]
 
 
-def _header_rows(grid: _Grid) -> int:
-    count = 0
-    while count < min(len(grid) - 1, 3) and all(cell.header or not cell.text for cell in grid[count]):
-        count += 1
-    # A heading across the whole table, under the real header, starts a part of the body.
-    while count > 1 and len(set(grid[count - 1])) == 1:
-        count -= 1
-    if count:
-        return count
+def _has_header(grid: _Grid) -> bool:
     first = grid[0]
-    unmarked = not any(numbers_in(cell.text) for cell in first) and not first[0].header
-    names_columns = len(first) > 2 or not first[0].text or concepts(first[0].text) & (_NAMING | {"region"})
-    return int(unmarked and bool(names_columns))
+    if all(cell.header or not cell.text for cell in first) or not first[0].text:
+        return True
+    # "Plan | Starter | Pro" heads the columns, even when only its first cell is marked up as a header.
+    naming = bool(concepts(first[0].text)) and concepts(first[0].text) <= _NAMING | {"region", "feature"}
+    if any(is_price_tag(cell.text) for cell in first):
+        return False
+    return naming or (len(first) > 2 and not first[0].header and not any(numbers_in(cell.text) for cell in first))
 
 
-def _read(grid: _Grid, header_rows: int, frame: Series, decimal_comma: bool, naming: int | None = None) -> Series:
-    labels = [
-        " ".join(dict.fromkeys(row[column].text for row in grid[:header_rows])).strip()
-        for column in range(len(grid[0]))
-    ]
-    body = grid[header_rows:]
-    turned = naming is not None
-    if naming is None:
-        naming = next((at for at, label in enumerate(labels) if concepts(label) and concepts(label) <= _NAMING), 0)
+def _read(grid: _Grid, headed: bool, frame: Series, decimal_comma: bool, *, turned: bool) -> Series:
+    labels = [cell.text if headed else "" for cell in grid[0]]
+    naming = next((at for at, label in enumerate(labels) if concepts(label) and concepts(label) <= _NAMING), 0)
     records, part = [], ""
-    for row in body:
-        if len(row) > 1 and len(set(row)) == 1:
+    for row in grid[headed:]:
+        if len(row) > 1 and not turned and not any(cell.text for cell in row[1:]):
+            # A row that spans the table heads a part of it.
             part = row[0].text
         elif row[naming].text:
             records.append(_record(row, labels, naming, part, decimal_comma))
-    # The corner of a table says what its rows are; of its columns it says nothing, unless it is their own label.
-    if turned and not concepts(labels[naming]) & {"plan", "region", "name", "product"}:
+    # The corner of a table says what its rows are, and only seldom what its columns are.
+    if turned and not concepts(labels[naming]) & {"plan", "name"}:
         for record in records:
             record.name = record.name and replace(record.name, label="")
     return replace(frame, records=records, build=f"{'columns' if turned else 'rows'} {'|'.join(labels)}")
@@ -142,6 +130,12 @@ def _record(row: list[_Cell], labels: list[str], naming: int, part: str, decimal
         price for price in prices_in(first.live, first.text, decimal_comma) if not first.live.startswith(price.written)
     ]
     name = name_fact(first, first.live.partition(own[0].written)[0].rstrip("( ") if own else None, labels[naming])
+    if head.header and " / " in name.text and not own:
+        # Stacked headers: "Teams / Pro" is the plan "Pro", and "Pro / Monthly" is too.
+        upper, _, lower = name.text.rpartition(" / ")
+        period = lower if concepts(lower) <= PRICE_WORDS else ""
+        name = replace(name, text=upper if period else lower)
+        labels = [f"{label} {period}".strip() if concepts(label) == {"price"} else label for label in labels]
     cells = [Fact("", part, part)] if part else []
     prices = own or [price for price in prices_of(head.lines, decimal_comma) if price.written != name.text]
     for at, (label, cell) in enumerate(zip(labels, row, strict=True)):
@@ -154,13 +148,13 @@ def _record(row: list[_Cell], labels: list[str], naming: int, part: str, decimal
 
 
 def _cell_prices(cell: _Cell, label: str, decimal_comma: bool, first: bool) -> list[Price]:
-    said = concepts(label)
+    said = concepts(PER.sub(lambda per: per[0] if concepts(per[1]) & PERIODS else "", label))
     if said & {"addon", "discount", "shipping"}:
         return []
     # Under any other label ("Custom domain", "SMS") an amount is the price of that thing.
     if not (said <= PRICE_WORDS | {"plan"} or ("price" in said and (first or said & PERIODS))):
         return []
-    if prices := prices_of(cell.lines, decimal_comma, label):
+    if prices := prices_of(cell.lines, decimal_comma, label) or prices_in(cell.text, cell.quote, decimal_comma, label):
         return prices
     numbers = numbers_in(cell.text, decimal_comma)
     sign = CURRENCY_SIGN.search(label) if "price" in said or said & PERIODS else None

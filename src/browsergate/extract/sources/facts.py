@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from browsergate.extract.numbers import numbers_in
-from browsergate.extract.outline import Line
+from browsergate.extract.language.numbers import numbers_in
+from browsergate.extract.sources.outline import Line
 
 _LABELLED = re.compile(r"([^\W\d][^:：]{0,48}?) ?(?::(?= |[^\W\d])|：|:(?<=\D:)(?=\d)) ?(.+)")
 _PARTS = re.compile(r" [|·•] ")
@@ -34,6 +34,8 @@ def labelled_values(lines: Sequence[Line]) -> Iterator[Fact]:
         for part in _PARTS.split(line.live):
             if match := _LABELLED.fullmatch(part):
                 yield Fact(match[1], match[2], line.text, 0.8 * trust, line.headings, link=line.link)
+        if 0 < len(line.lead) <= _LABEL_LENGTH and (rest := line.live.removeprefix(line.lead).lstrip(" :–—-")):
+            yield Fact(line.lead, rest, line.text, 0.7 * trust, line.headings, link=line.link)
         if len(line.live) > _LABEL_LENGTH or line.setting.chrome:
             continue
         yield from _measure(line)
@@ -49,7 +51,7 @@ def _pair(label: Line, value: Line) -> Iterator[Fact]:
             yield Fact(value.live, label.live, quote, 0.7, label.headings)
         elif not (label.tag == value.tag == "li" or label.tag == value.tag == "th"):
             yield Fact(label.live.rstrip(": "), value.live, quote, 0.8, label.headings, link=value.link)
-    elif label.setting.heading > 1 and value.tag == "p":
+    elif (label.setting.heading > 1 or (label.setting.bold and not label.lead)) and value.tag in ("p", "text", "span"):
         yield Fact(label.live, value.live, quote, 0.55, label.headings)
 
 

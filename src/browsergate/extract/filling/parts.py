@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from browsergate.extract.dates import date_in
-from browsergate.extract.facts import Fact
-from browsergate.extract.matching import core, match
-from browsergate.extract.plans import pick
-from browsergate.extract.prices import PERIODS, is_price_tag, is_qualifier
-from browsergate.extract.records import Record, name_fact
-from browsergate.extract.subject import EMAIL
+from browsergate.extract.filling.matching import core, match
+from browsergate.extract.filling.terms import pick
+from browsergate.extract.filling.values import truth
+from browsergate.extract.language.dates import date_in
+from browsergate.extract.language.vocabulary import REGION_CODE, concepts, names_a_place
+from browsergate.extract.sources.facts import Fact
+from browsergate.extract.sources.prices import PERIODS, is_price_tag, is_qualifier
+from browsergate.extract.sources.records import Record, name_fact
+from browsergate.extract.sources.subject import EMAIL
 from browsergate.extract.target import Field
-from browsergate.extract.values import truth
-from browsergate.extract.vocabulary import REGION_CODE, concepts, names_a_place
 
 _PERIOD_NAMES = {"once": "one-time"}
 

@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
-from browsergate.extract.numbers import Number, currencies_of, numbers_in
-from browsergate.extract.outline import Line
-from browsergate.extract.vocabulary import CURRENCIES, concepts, sequence
+from browsergate.extract.language.numbers import Number, currencies_of, numbers_in
+from browsergate.extract.language.vocabulary import CURRENCIES, concepts, sequence
+from browsergate.extract.sources.outline import Line
 
 PERIODS = frozenset({"hour", "day", "week", "month", "year", "once"})
 CURRENCY_WORDS = frozenset(code.lower() for code in CURRENCIES)
 # Words that say how a price is charged, and not what it is for.
 PRICE_WORDS = PERIODS | CURRENCY_WORDS | {"price", "from", "billed", "paid", "seat", "tax", "only", "currency"}
 _NOT_THE_PRICE = frozenset({"addon", "discount", "shipping", "upto"})
-_PER = re.compile(r"(?:/|\b(?:per|pro|par|por|je) )\s*((?:\d[\d,.]*[kKM]? )?[^\W\d_]+)", re.IGNORECASE)
+PER = re.compile(r"(?:/|\b(?:[Pp]er|PER|pro|par|por|je) )\s*((?:\d[\d,.]*[kKM]? )?[^\W\d_]+)")
+# "or $91.58/mo. for 12 mo." is the same price, paid in parts.
+_INSTALMENTS = re.compile(r"/ ?mo\w*\.? for \d+ mo")
 _CLAUSE = re.compile(r"[.;|•·]\s|[()]")
 _LONGEST = 140
 
@@ -67,10 +69,11 @@ def _price(number: Number, text: str, quote: str, head: str, tail: str, label: s
         role = "former"
     elif _NOT_THE_PRICE.intersection((*before[-2:], *after[:1])) or "addon" in after[:3] or head.rstrip()[-1:] == "+":
         role = "extra"
-    units = (match[1] for match in _PER.finditer(f"{tail} {label}"))
+    units = (match[1] for match in PER.finditer(f"{tail} {label}"))
     unit = next((unit for unit in units if concepts(unit) - PERIODS), "")
     written = text[number.start : number.end]
-    role = "extra" if number.value < 0 else role
+    if number.value < 0 or (head.strip() == "or" and _INSTALMENTS.match(tail)):
+        role = "extra"
     return Price(number.value, written, quote, number.sign, period or billing, billing, unit, role, "from" in before)
 
 
@@ -107,7 +110,7 @@ def is_price_tag(text: str) -> bool:
     if not sums:
         return False
     lead = concepts(text[: sums[0].start]) - PRICE_WORDS - {"former", "badge"}
-    rest = {word for word in concepts(_PER.sub("", text[sums[0].end :])) - PRICE_WORDS if not word[0].isdigit()}
+    rest = {word for word in concepts(PER.sub("", text[sums[0].end :])) - PRICE_WORDS if not word[0].isdigit()}
     return not lead and len(rest) <= 3 and any(price.role == "price" for price in prices_in(text, "", False))
 
 
@@ -116,7 +119,7 @@ def is_qualifier(text: str) -> bool:
     if len(text) > 70 or any(number.sign for number in numbers_in(text)):
         return False
     said = concepts(text)
-    return bool(_PER.match(text)) or (bool(said & (PERIODS | {"seat"})) and said <= PRICE_WORDS)
+    return bool(PER.match(text)) or (bool(said & (PERIODS | {"seat"})) and said <= PRICE_WORDS)
 
 
 def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> list[Price]:
@@ -139,8 +142,10 @@ def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> li
             continue
         labelled = is_qualifier(above) or concepts(above) in ({"former"}, {"from"})
         text, taken = line.live, at
+        if above and len(above) < 40 and sequence(above)[-1:] == ("discount",):
+            continue
         for below in lines[at + 1 : at + 4]:
-            if not is_qualifier(below.live) or (labelled and is_qualifier(above) and not _PER.match(below.live)):
+            if not is_qualifier(below.live) or (labelled and is_qualifier(above) and not PER.match(below.live)):
                 break
             text, taken = f"{text} {below.live}", taken + 1
         quote = "\n".join(part.text for part in lines[at : taken + 1])
@@ -149,4 +154,13 @@ def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> li
             tags.append(replace(price, period=price.period or side, billing=price.billing or side))
     if any(price.role == "price" for price in tags):
         return tags
-    return worded[:1] + tags
+    mentioned = next(filter(None, (recurring_in(line, decimal_comma) for line in lines[:6])), [])
+    return (mentioned or worded[:1]) + tags
+
+
+def recurring_in(line: Line, decimal_comma: bool) -> list[Price]:
+    """The prices of a short sentence such as "Costs $49 a month", which can stand in for a price tag."""
+    if len(line.live) > 2 * _LONGEST or (line.tag == "li" and line.leads == 0):
+        return []
+    prices = prices_in(line.live, line.text, decimal_comma)
+    return prices if prices and prices[0].role == "price" and prices[0].period in ("month", "year") else []

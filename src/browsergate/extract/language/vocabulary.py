@@ -71,6 +71,8 @@ MONTHS: dict[str, int] = {
 }
 DECIMAL_COMMA = frozenset(_entries(_DATA["geography"]["decimal_comma"]))
 
+PLAN_NAMES = frozenset(_entries(_DATA["plans"]["names"]))
+
 _UNIT_WORDS = {unit: names for units in _DATA["units"].values() for unit, names in units.items() if names}
 _CONCEPTS = _Phrases({**_DATA["concepts"], **_UNIT_WORDS, "": _DATA["filler"]})
 _PLACES = _Phrases({"<place>": _DATA["geography"]["places"]})
@@ -88,6 +90,11 @@ def sequence(text: str) -> tuple[str, ...]:
 
 def concepts(text: str) -> frozenset[str]:
     return frozenset(sequence(text))
+
+
+def names_a_plan(text: str) -> bool:
+    said = words(text[:60])
+    return len(said) <= 3 and not PLAN_NAMES.isdisjoint(said)
 
 
 def names_a_place(text: str) -> bool:

@@ -1,6 +1,7 @@
 """One page, read for extraction. Each source is worked out when a field first needs it."""
 
 import html
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
@@ -9,16 +10,18 @@ import turbohtml
 from markdown_it import MarkdownIt
 
 from browsergate.content import Page, visible_tree
-from browsergate.extract import markup
-from browsergate.extract.cards import cards
-from browsergate.extract.facts import Fact
-from browsergate.extract.lists import lists
-from browsergate.extract.outline import outline
-from browsergate.extract.prices import Price
-from browsergate.extract.records import Record, Series
-from browsergate.extract.subject import shown_facts, shown_prices, title_line
-from browsergate.extract.tables import tables
-from browsergate.extract.vocabulary import concepts
+from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.sources import markup
+from browsergate.extract.sources.cards import cards
+from browsergate.extract.sources.lists import lists
+from browsergate.extract.sources.outline import Line, outline
+from browsergate.extract.sources.prices import Price
+from browsergate.extract.sources.records import Record, Series
+from browsergate.extract.sources.sentences import written_plans
+from browsergate.extract.sources.subject import own_lines, shown_facts, shown_prices, site_name, stock, title_line
+from browsergate.extract.sources.tables import tables
+
+_MARKDOWN = MarkdownIt("commonmark", {"breaks": True, "html": False}).enable(["table", "strikethrough"])
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -44,6 +47,7 @@ class Sheet:
     def __init__(self, page: Page) -> None:
         self._json = None if page.html else markup.parse_json(page.markdown.strip().removeprefix("```json"))
         self._html = page.html or self._as_html(page.markdown)
+        self._page_title = page.title
         self.outline = outline(visible_tree(self._html, page.url))
         self.title = title_line(self.outline, page.title)
         text = self.outline.text.encode(errors="replace").decode()
@@ -53,11 +57,7 @@ class Sheet:
     def _as_html(self, markdown: str) -> str:
         if isinstance(self._json, dict | list):
             return "".join(f"<p>{html.escape(line)}</p>" for line in markdown.splitlines())
-        return str(
-            MarkdownIt("commonmark", {"breaks": True, "html": False})
-            .enable(["table", "strikethrough"])
-            .render(markdown)
-        )
+        return str(_MARKDOWN.render(markdown))
 
     @cached_property
     def _document(self) -> turbohtml.Document:
@@ -98,19 +98,29 @@ class Sheet:
         """True for a post or a news item, whose prices and places may be anyone's, from any year."""
         path = concepts(path_of(self.source.url))
         posted = any(markup.type_of(thing) in ("BlogPosting", "NewsArticle") for thing in self._entities)
-        return bool(path & {"editorial", "article", "testimonial"}) or (
-            posted and not path & {"price", "plan", "region"}
-        )
+        dated = bool(re.search(r"/20\d\d/\d\d?/", self.source.url))
+        filed = bool(path & {"editorial", "testimonial"}) or ("article" in path and "docs" not in path)
+        return dated or filed or (posted and not path & {"price", "plan", "region"})
+
+    @cached_property
+    def _cards(self) -> list[Series]:
+        return list(cards(self.outline))
+
+    @cached_property
+    def _own_lines(self) -> list[Line]:
+        return own_lines(self.outline, self.title, self._cards)
 
     @cached_property
     def series(self) -> list[Series]:
-        shown = [] if self._json else [*tables(self.outline), *cards(self.outline), *lists(self.outline)]
+        page = self.outline
+        shown = [] if self._json else [*tables(page), *self._cards, *lists(page), *written_plans(page)]
         return [series for series in (*shown, *self.marked_up.series) if series.records]
 
     @cached_property
     def subject(self) -> Record:
         """The page as one thing."""
-        cells: list[Fact] = [*self.marked_up.cells, *shown_facts(self.outline, self.title)]
+        cells = [*self.marked_up.cells, *shown_facts(self.outline, self.title), *stock(self._own_lines)]
+        cells += site_name(self.outline, self._page_title, self.owner)
         for series in self.marked_up.series:
             if series.caption == "additionalProperty":
                 cells += [replace(fact, weight=0.9) for record in series.records for fact in record.cells[-1:]]
@@ -120,6 +130,7 @@ class Sheet:
     @cached_property
     def own_prices(self) -> list[Price]:
         """The price of the page's subject, from markup where it has one."""
-        shown = shown_prices(self.outline, self.title)
+        shown = shown_prices(self._own_lines, self.outline.decimal_comma) if self.title else []
         marked = [price for price in self.marked_up.listed_prices if price.amount]
-        return [*marked, *shown]
+        # Of several offers, the one on show is the price.
+        return [*sorted(marked, key=lambda price: not shown or price.amount != shown[0].amount), *shown]

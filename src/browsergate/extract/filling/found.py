@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from browsergate.extract.sheet import Source
-from browsergate.extract.values import Scalar
+from browsergate.extract.filling.values import Scalar
+from browsergate.extract.sources.sheet import Source
 
 
 @dataclass(frozen=True, slots=True)

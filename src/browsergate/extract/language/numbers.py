@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from browsergate.extract.vocabulary import CURRENCIES, UNITS, sequence
+from browsergate.extract.language.vocabulary import CURRENCIES, UNITS, sequence
 
 _SIGNS = sorted({sign for signs in CURRENCIES.values() for sign in signs}, key=lambda sign: (-len(sign), sign))
 _SIGN = "|".join(map(re.escape, _SIGNS))

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from browsergate.extract.facts import Fact, labelled_values
-from browsergate.extract.outline import Line
-from browsergate.extract.prices import PRICE_WORDS, Price, prices_of
-from browsergate.extract.vocabulary import concepts
+from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.sources.facts import Fact, labelled_values
+from browsergate.extract.sources.outline import Line
+from browsergate.extract.sources.prices import PRICE_WORDS, Price, prices_of
 
 _TRAILING = re.compile(r"\s*[(\[][^()\[\]]{1,40}[)\]]$")
 _MARKS = " ✓✔✅•·*†‡★⭐:–—-"
@@ -37,8 +37,8 @@ class Record:
     @cached_property
     def standing(self) -> frozenset[str]:
         """Whether it is marked as upcoming or retired."""
-        notes = [line.live for line in self.lines[:5] if len(line.live) < 60 and not line.setting.item]
-        notes += [line.live for line in self.lines[:3] if len(self.lines) <= 3]
+        own = [line for line in self.lines[:6] if not line.setting.item or self.lines[0].setting.item]
+        notes = [line.live for line in own if len(line.live.split()) <= 5]
         for cell in self.cells:
             said = concepts(cell.label)
             if said & {"availability", "available"} or not said or len(self.cells) <= 2:
@@ -46,7 +46,8 @@ class Record:
             elif cell.text == "true":
                 notes.append(cell.label)
         if self.name:
-            notes.append(self.name.text if self.name.markup or self.name.weight < 0.7 else self.name.quote[:120])
+            # The line of a list item is its own; a sentence or a line of markup is shared with others.
+            notes.append(self.name.quote[:100] if 0 < len(self.lines) <= 2 else self.name.text)
         return frozenset(word for note in notes for word in concepts(note)) & {"upcoming", "retired"}
 
 
@@ -62,6 +63,8 @@ class Series:
     end: int = 0
     # Equal for series that are built alike, and so may be parts of one.
     build: str = ""
+    # Found by its prices, and not only by its likeness.
+    priced: bool = False
 
 
 def name_fact(line: Line, text: str | None = None, label: str = "") -> Fact:

@@ -1,18 +1,21 @@
 """Which series of a page a field asks for, by the words around each."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
-from browsergate.extract.facts import Fact
-from browsergate.extract.matching import GENERIC, all_concepts
-from browsergate.extract.records import Record, Series
-from browsergate.extract.sheet import Sheet
+from browsergate.extract.filling.matching import all_concepts
+from browsergate.extract.language.vocabulary import concepts, names_a_place, sequence
+from browsergate.extract.sources.facts import Fact
+from browsergate.extract.sources.records import Record, Series
+from browsergate.extract.sources.sheet import Sheet
 from browsergate.extract.target import Field
-from browsergate.extract.vocabulary import concepts, names_a_place
 
 PLACES = frozenset({"region", "country", "city", "office"})
 _STANDING = frozenset({"upcoming", "retired"})
 _SLIGHT = frozenset({"name", "available", "count", "total", "code", "organization", "page", "type", "option"})
+_VAGUE = frozenset({"result", "entry", "record", "row", "product"})
 _ELSEWHERE = frozenset({"related", "testimonial", "rival", "office", "addon"}) | _STANDING
 _TRUST = {"table": 1.0, "list": 0.98, "cards": 0.96, "markup": 0.9, "sentence": 0.85}
 
@@ -26,17 +29,16 @@ class Choice:
 
 def topic_of(field: Field) -> list[frozenset[str]]:
     """What a list is of, in each of the ways that the schema says it."""
-    said = [field.terms, field.described, *([field.items.described] if field.items else [])]
-    topics = [terms - _SLIGHT for terms in said if terms - _SLIGHT]
-    return (
-        topics if field.name and field.terms - {"result", "product", "entry"} else [*topics, field.prompted - _SLIGHT]
-    )
+    said = [field.terms - _VAGUE, field.described, field.items.described if field.items else frozenset()]
+    if not field.terms - _VAGUE - _SLIGHT:
+        said += [field.prompted, field.terms]
+    return [terms - _SLIGHT for terms in said if terms - _SLIGHT]
 
 
 def choose(field: Field, sheet: Sheet, every: Iterable[Series]) -> Choice | None:
     topics = topic_of(field)
     asked = frozenset().union(*topics[:2])
-    of_places = bool(topics and topics[0] & PLACES) or (not field.terms & GENERIC and "region" in asked)
+    of_places = bool(topics and topics[0] & PLACES) or ("region" in asked and "feature" not in asked)
     if of_places and sheet.editorial:
         return None
     rated = []
@@ -45,24 +47,24 @@ def choose(field: Field, sheet: Sheet, every: Iterable[Series]) -> Choice | None
         score, anchor = _relevance(series, topics, sheet, of_places)
         if score and not _elsewhere(series, asked):
             rated.append((score * _TRUST[series.kind], anchor, series))
+    rated.sort(key=lambda entry: entry[2].start)
     if of_places:
         # Cards named for continents only group the lists inside them.
         inner = [series for _, _, series in rated if series.kind != "markup"]
         rated = [entry for entry in rated if not _only_groups(entry[2], inner)]
     if not rated:
         return None
-    score, anchor, best = max(rated, key=lambda entry: (round(entry[0], 2), -entry[2].start))
+    top, anchor, best = max(rated, key=lambda entry: round(entry[0], 2))
     records: list[Record] = []
     end = 0
-    for _, other, series in sorted(rated, key=lambda entry: entry[2].start):
-        alike = series.kind == best.kind != "markup" and series.build == best.build and (of_places or other == anchor)
-        if series is best or (alike and series.start >= end and (series.end <= best.start or series.start >= best.end)):
-            wanted = asked & _STANDING - _own_labels(series)
-            records += [
-                record for record in series.records if record.standing - asked == set() and wanted <= record.standing
-            ]
+    for score, other, series in rated:
+        alike = series.kind == best.kind != "markup" and series.build == best.build
+        apart = series.start >= end and (series.end <= best.start or series.start >= best.end)
+        if series is best or (alike and apart and (other == anchor or (of_places and score > 0.75 * top))):
+            marks = asked & _STANDING - _own_labels(series)
+            records += [record for record in series.records if marks <= record.standing <= asked]
             end = series.end
-    return Choice(records, score, f"{best.kind} {best.build}") if records else None
+    return Choice(records, top, f"{best.kind} {best.build}") if records else None
 
 
 def _own_labels(series: Series) -> frozenset[str]:
@@ -120,8 +122,11 @@ def _relevance(series: Series, topics: list[frozenset[str]], sheet: Sheet, of_pl
     names = [record.name.text for record in series.records[:40] if record.name]
     share = sum(len(text) < 80 and names_a_place(text) for text in names) / max(len(names), 1)
     if share < 0.4:
-        plain = concepts(anchor) - {"available"} <= PLACES and all(len(text.split()) <= 3 for text in names)
-        return (0.7 * score if score > 0.9 and plain and not series.build.startswith("columns") else 0.0), anchor
+        # Unknown names count only directly under words that announce them, and lose to any list of known places.
+        announces = anchor.endswith(":") or bool(PLACES.intersection(sequence(anchor)[-1:]))
+        direct = anchor in (column, series.caption, *series.headings[-1:]) and not series.build.startswith("columns")
+        short = all(len(text.split()) <= 4 and not concepts(text) & {"action", "price"} for text in names)
+        return (0.55 * score if announces and direct and short else 0.0), anchor
     around = all_concepts([series.caption, *series.headings]) | sheet.topics
     hinted = 0.7 if around & {"region", "hosted", "infrastructure"} else 0.0
     return max(score, hinted) * (0.9 + 0.1 * share), anchor
@@ -142,7 +147,8 @@ def _names(text: str, topics: list[frozenset[str]]) -> float:
 def _only_groups(series: Series, others: list[Series]) -> bool:
     if series.kind not in ("cards", "list"):
         return False
-    inside = [other for other in others if series.start <= other.start and other.end <= series.end]
+    start = attrgetter("start")
+    inside = others[bisect_left(others, series.start, key=start) : bisect_left(others, series.end, key=start)]
     inside = [other for other in inside if other.end - other.start < series.end - series.start]
     listed = [other for other in inside if other.build in ("li", "a", "span") or len(other.records) > 2]
     return 2 * len(listed) >= len(series.records)

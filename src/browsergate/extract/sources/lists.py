@@ -1,14 +1,14 @@
 """Lists: marked up as such, drawn as a row of like boxes, or written out in a sentence."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import groupby
 
-from browsergate.extract.outline import Box, Line, Outline
-from browsergate.extract.prices import is_price_tag, prices_in, stand_in
-from browsergate.extract.records import Record, Series, lead_in, name_fact
-from browsergate.extract.vocabulary import concepts
+from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.sources.facts import Fact
+from browsergate.extract.sources.outline import Box, Line, Outline
+from browsergate.extract.sources.prices import is_price_tag, prices_in, stand_in
+from browsergate.extract.sources.records import Record, Series, lead_in, name_fact
 
 _SENTENCE = re.compile(r"(?<=[^A-Z\s][.!?]) (?=[A-ZÀ-Ý])")
 _AND = r"and|or|&|und|oder|sowie|et|ou|y|e|en"
@@ -25,29 +25,32 @@ _LONGEST_SENTENCE = 1_000
 
 def lists(page: Outline) -> Iterator[Series]:
     for box in page.root.walk():
-        items = _items(box, page)
-        if not items or (first := page.lines[items[0].start]).setting.chrome or first.setting.quoted:
-            continue
-        records = [_item(page.within(item), page.decimal_comma) for item in items]
-        caption = _parent_item(page, box) or lead_in(page.lines, items[0].start)
-        yield Series("list", records, caption, first.headings, items[0].start, items[-1].end, items[0].tag)
+        for items in _items(box, page):
+            if not items or (first := page.lines[items[0].start]).setting.chrome or first.setting.quoted:
+                continue
+            records = [_item(page.within(item), page.decimal_comma) for item in items]
+            caption = _parent_item(page, box) or lead_in(page.lines, items[0].start)
+            yield Series("list", records, caption, first.headings, items[0].start, items[-1].end, items[0].tag)
     for line in page.lines:
         if not (line.setting.chrome or line.setting.quoted or line.setting.heading):
-            yield from _written_out(line)
+            yield from _written_out(line, page)
 
 
-def _items(box: Box, page: Outline) -> list[Box]:
-    if box.tag in ("ul", "ol", "select"):
-        return [child for child in box.children if len(child) and page.lines[child.start].live]
-    if len(box.children) < 2 or box.tag in ("tr", "dl", "li") or box.classes == "dt":
-        return []
-    short = [child for child in box.children if len(child) == 1 and 0 < len(page.lines[child.start].live) <= 60]
-    for build, count in Counter((child.tag, child.classes) for child in short).most_common(1):
-        if count >= (2 if build[1] else 3) and count * 2 >= len(box.children):
-            items = [child for child in short if (child.tag, child.classes) == build]
-            # With line breaks only, the lead-in is a line like the items.
-            return items[1:] if page.lines[items[0].start].live.endswith(":") else items
-    return []
+def _items(box: Box, page: Outline) -> Iterator[list[Box]]:
+    if box.tag in ("ul", "ol"):
+        yield [child for child in box.children if any(line.live for line in page.lines[child.start : child.end][:3])]
+    elif len(box.children) > 1 and box.tag not in ("tr", "li"):
+        for build, run in groupby(box.children, lambda child: _build(child, page)):
+            if build and len(items := list(run)) >= (2 if build[1] or len(box.children) <= 4 else 3):
+                yield items
+
+
+def _build(box: Box, page: Outline) -> tuple[str, str] | None:
+    """What an item of a drawn list has in common with its neighbours; None for a box that is no item."""
+    line = page.lines[box.start] if len(box) == 1 else None
+    if not line or line.setting.heading or not 0 < len(line.live) <= 80 or line.live.endswith((":", ".")):
+        return None
+    return box.tag, box.classes.partition(" ")[0]
 
 
 def _parent_item(page: Outline, box: Box) -> str:
@@ -67,18 +70,21 @@ def _item(lines: list[Line], decimal_comma: bool) -> Record:
         record.name = name_fact(first, head) if 0 < len(head.split()) <= 5 else None
     elif rest and (price := stand_in(rest[0], first.text)):
         record.name, record.listed_prices = name_fact(first, head), [price]
+    elif rest and len(rest[0].split()) > 3 and len(head.split()) <= 4:
+        # A name, then a blurb.
+        record.name, record.cells = name_fact(first, head), [Fact("description", rest[0], first.text)]
     return record
 
 
-def _written_out(line: Line) -> Iterator[Series]:
+def _written_out(line: Line, page: Outline) -> Iterator[Series]:
     if not (_SEPARATOR.search(line.live) or _LAST.search(line.live)):
         return
     for sentence in _SENTENCE.split(line.live):
         if len(sentence) > _LONGEST_SENTENCE or sentence.endswith("?"):
             continue
         for caption, names in _runs(sentence.rstrip(".!")):
-            # Each name is judged by its own words: the rest of the sentence may be about others.
-            records = [Record(replace(name_fact(line, name), weight=0.6)) for name in names]
+            records = [Record(name_fact(line, name)) for name in names]
+            caption = caption or lead_in(page.lines, line.index)
             yield Series("sentence", records, caption, line.headings, line.index, line.index + 1)
 
 
@@ -86,10 +92,10 @@ def _runs(sentence: str) -> Iterator[tuple[str, list[str]]]:
     """Each run of names in a sentence, with the words around it."""
     label, colon, rest = sentence.partition(": ")
     parts = _split(rest if colon else sentence)
-    if len(parts) > 1 and all(0 < len(re.sub(r"\(.*\)", "", part).split()) <= 4 for part in parts):
-        if colon or all(_NAME_AT_START.fullmatch(part) and len(part.split()) < 4 for part in parts[:1]):
-            yield (label if colon else ""), parts
-            return
+    short = all(0 < len(re.sub(r"\(.*\)", "", part).split()) <= 4 for part in parts)
+    if len(parts) > 1 and short and (colon or _NAME_AT_START.fullmatch(parts[0])):
+        yield (label if colon else ""), parts
+        return
     parts = _split(sentence)
     at = 0
     while at < len(parts) - 1:

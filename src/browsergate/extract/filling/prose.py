@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from browsergate.extract.facts import Fact
-from browsergate.extract.matching import GENERIC, core
-from browsergate.extract.numbers import numbers_in
-from browsergate.extract.outline import Line
+from browsergate.extract.filling.matching import GENERIC, core
+from browsergate.extract.filling.values import truth
+from browsergate.extract.language.numbers import numbers_in
+from browsergate.extract.language.vocabulary import UNITS, concepts, sequence
+from browsergate.extract.sources.facts import Fact
+from browsergate.extract.sources.outline import Line
 from browsergate.extract.target import Field
-from browsergate.extract.vocabulary import UNITS, concepts, sequence
 
 _SENTENCE = re.compile(r"(?<=[.!?;]) | [|·•] ")
 _CLAUSE = re.compile(r", | and | but | with | [–—-] ")
@@ -34,9 +35,7 @@ def _value(field: Field, wanted: frozenset[str], clause: str, decimal_comma: boo
     if "boolean" in field.types:
         said = sequence(clause)
         first = min(said.index(word) for word in wanted)
-        denied = clause.startswith(("✗", "✘", "❌", "×")) or {"no", "retired"}.intersection(
-            said[max(first - 3, 0) : first + len(wanted) + 1][: None if "retired" in said else min(first, 3)]
-        )
+        denied = truth(clause[:1]) is False or "retired" in said or "no" in said[max(first - 3, 0) : first]
         return "no" if denied else "yes"
     near = []
     for number in numbers_in(clause, decimal_comma):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from browsergate.extract.facts import Fact
+from browsergate.extract.language.vocabulary import UNITS, concepts
+from browsergate.extract.sources.facts import Fact
 from browsergate.extract.target import Field
-from browsergate.extract.vocabulary import UNITS, concepts
 
 # Words for the thing that a page or a record is about: `product_name` is just its name.
 SUBJECTS = frozenset({"product", "job", "event", "article", "page", "plan"})
@@ -24,12 +24,12 @@ _SAME = {
 }
 # What a label may stand in for when nothing closer is on the page.
 _NEXT_BEST = {
-    "date": {"published", "start"},
-    "published": {"date"},
-    "start": {"date"},
-    "role": {"name"},
-    "region": {"city", "address"},
-    "organization": {"publisher"},
+    "date": ("published", "start"),
+    "published": ("date",),
+    "start": ("date",),
+    "role": ("name",),
+    "region": ("city", "address"),
+    "organization": ("publisher",),
 }
 
 
@@ -55,7 +55,8 @@ def match(field: Field, fact: Fact) -> float:
     if label == described or label == core(concepts(field.shape.get("title", ""))):
         return 0.95 if not label <= GENERIC or not wanted & GENERIC else 0.5
     if not label & (wanted | described):
-        return 0.7 if len(wanted) == len(label) == 1 and label <= _NEXT_BEST.get(min(wanted), set()) else 0.0
+        others = _NEXT_BEST.get(min(wanted), ()) if len(wanted) == len(label) == 1 else ()
+        return 0.75 - 0.05 * others.index(min(label)) if min(label) in others else 0.0
     if (label ^ wanted) & _CONTRARY - field.described:
         return 0.0
     if label < wanted and wanted - label <= all_concepts(fact.context) | {"contact", "organization"}:

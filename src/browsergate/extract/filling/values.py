@@ -3,13 +3,13 @@
 import re
 from urllib.parse import urljoin
 
-from browsergate.extract.dates import TIMESTAMP, date_in
-from browsergate.extract.facts import Fact
-from browsergate.extract.numbers import Number, currencies_of, numbers_in, to_json
-from browsergate.extract.prices import CURRENCY_WORDS
-from browsergate.extract.subject import EMAIL, PHONE
+from browsergate.extract.language.dates import TIMESTAMP, date_in
+from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, to_json
+from browsergate.extract.language.vocabulary import UNITS, concepts, fold
+from browsergate.extract.sources.facts import Fact
+from browsergate.extract.sources.prices import CURRENCY_WORDS
+from browsergate.extract.sources.subject import EMAIL, PHONE
 from browsergate.extract.target import Field
-from browsergate.extract.vocabulary import UNITS, concepts, fold
 
 Scalar = str | int | float | bool | None
 

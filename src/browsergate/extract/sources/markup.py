@@ -4,17 +4,18 @@ import html
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 from turbohtml import Document, MicrodataItem
 
-from browsergate.extract.facts import Fact
-from browsergate.extract.numbers import numbers_in
-from browsergate.extract.prices import PERIODS, PRICE_WORDS, Price, prices_in, stand_in
-from browsergate.extract.records import Record, Series
-from browsergate.extract.vocabulary import concepts
+from browsergate.extract.language.numbers import numbers_in
+from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.sources.facts import Fact
+from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS, Price, prices_in, stand_in
+from browsergate.extract.sources.records import Record, Series
 
 Entity = dict[str, Any]
 
@@ -38,6 +39,7 @@ _META = {
     "article:modified_time": "date modified",
     "description": "description",
     "author": "author",
+    "application-name": "organization",
 }
 _UNIT_CODES = {"MON": "month", "ANN": "year", "P1M": "month", "P1Y": "year", "HUR": "hour"}
 _MAX_DEPTH = 12
@@ -51,10 +53,8 @@ def entities(document: Document) -> list[Entity]:
         for value in _as_list(parse_json(script.text)):
             if isinstance(value, dict):
                 found += [part for part in _as_list(value.get("@graph", value)) if isinstance(part, dict)]
-    try:
+    with suppress(RecursionError):
         found += [_from_microdata(item, 0) for item in document.microdata()]
-    except RecursionError:
-        pass
     found += [entity["mainEntity"] for entity in found if isinstance(entity.get("mainEntity"), dict)]
     by_id = {entity["@id"]: entity for entity in found if isinstance(entity.get("@id"), str)}
     return [{key: _followed(value, by_id) for key, value in entity.items()} for entity in found]
@@ -112,7 +112,17 @@ def described(document: Document, things: list[Entity]) -> Record:
         elif not _SUBJECT.search(kind) and not _FURNITURE.search(kind):
             record.series += [replace(part, headings=(kind,)) for part in _record(thing, 0.8).series]
     _absorb(record, _meta_tags(document))
+    record.cells += _product_codes(document)
     return record
+
+
+def _product_codes(document: Document) -> list[Fact]:
+    """The code that an order form would send, as in `<input name="sku">` or `data-sku`."""
+    pairs = [(field.attr("name") or "", field.attr("value")) for field in document.select("input[type=hidden][name]")]
+    pairs += [("data-sku", element.attr("data-sku")) for element in document.select("[data-sku]")]
+    codes = [(name, text) for name, value in pairs if (text := _text(value)) and concepts(name) == {"sku"}]
+    # A form's "ref" is where the visitor came from.
+    return [Fact("sku", text, f"{name}: {text}", 0.6, markup=True) for name, text in codes if name[:3] != "ref"]
 
 
 def _absorb(record: Record, other: Record) -> None:

@@ -1,36 +1,37 @@
 """A page as a person sees it: lines of text, and the boxes that hold them."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import NamedTuple
 
 from turbohtml import Document, Element, Node, Text
 
-from browsergate.extract.numbers import CURRENCY_SIGN
-from browsergate.extract.vocabulary import DECIMAL_COMMA
+from browsergate.extract.language.numbers import CURRENCY_SIGN
+from browsergate.extract.language.vocabulary import DECIMAL_COMMA
 
-_INLINE = frozenset(
-    ["a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "em", "font", "i", "img", "ins", "kbd", "label", "mark", "q", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "svg", "time", "tt", "u", "var", "wbr"]
-)
-_SKIPPED = frozenset({"head", "script", "style", "template", "noscript", "textarea", "datalist"})
+_INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "em", "font", "i", "ins", "kbd", "label"}
+_INLINE |= {"mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
+_SKIPPED = frozenset({"head", "script", "style", "template", "noscript", "textarea", "datalist", "img"})
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _ROLE_TAGS = {
     **dict.fromkeys(("table", "grid"), "table"),
     **dict.fromkeys(("cell", "gridcell"), "td"),
     **dict.fromkeys(("columnheader", "rowheader"), "th"),
     **dict.fromkeys(("navigation", "menu", "dialog"), "nav"),
-    "row": "tr", "list": "ul", "listitem": "li", "heading": "h3", "contentinfo": "footer", "button": "button",
+    "row": "tr",
+    "list": "ul",
+    "listitem": "li",
+    "heading": "h3",
+    "contentinfo": "footer",
+    "button": "button",
 }
-_STRUCK = re.compile(
-    r"line-through|strike|crossed|(?<![a-z])(?:old|was|original|compare(?:[-_]at)?|previous)[-_]*price"
-    r"|price[-_]*(?:old|was|original|compare|before)"
-)
 _CHROME = re.compile(r"(?:^| )(?:site-|main-|global-)?(?:navbar|nav|navigation|breadcrumbs?|megamenu|mega-menu)(?: |$)")
-_QUOTED = re.compile(r"testimonial")
 _BILLING = re.compile(r"(month)|year|annual")
 _CENTS = re.compile(r"cents|fraction|decimal")
-_CROSS = re.compile(r"(?<![a-z])(?:cross|x-?mark|times|close|minus|no|excluded|unavailable|not[- ]included)(?![a-z])")
-_TICK = re.compile(r"(?<![a-z])(?:check|checkmark|tick|yes|included)(?![a-z])")
+_BUYS = re.compile(r"add[-_]?to[-_]?(?:cart|basket|bag)|buy[-_]?(?:now|button|btn)")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _SIGN = f"(?:{CURRENCY_SIGN.pattern})"
 _BARE_SIGN = re.compile(_SIGN)
@@ -42,8 +43,7 @@ _DECIMALS = re.compile(rf"[.,]\d\d(?: ?{_SIGN})?")
 _MAX_DEPTH = 120
 
 
-@dataclass(frozen=True, slots=True)
-class Setting:
+class Setting(NamedTuple):
     """What an element passes down to the text inside it."""
 
     heading: int = 0
@@ -54,6 +54,9 @@ class Setting:
     item: bool = False
     control: bool = False
     disabled: bool = False
+    # A control that the markup calls a buy button, in whatever language it is labelled.
+    buys: bool = False
+    bold: bool = False
     struck: bool = False
     # "month" or "year" where the markup says which side of a billing toggle this is.
     billing: str = ""
@@ -72,6 +75,8 @@ class Line:
     tag: str
     classes: str
     link: str = ""
+    # Its opening words, where they are bold and the rest is not.
+    lead: str = ""
     # The headings above it, outermost first.
     headings: tuple[str, ...] = ()
     # How many of the next lines share a small box with this one, as a value does with its label.
@@ -85,8 +90,6 @@ class Box:
     start: int
     end: int = 0
     children: list["Box"] = field(default_factory=list)
-    columns: int = 1
-    rows: int = 1
 
     def __len__(self) -> int:
         return self.end - self.start
@@ -153,11 +156,11 @@ class _Reader:
         classes = (element.attr("class") or "").lower()
         if tag == "br":
             return self._pieces.append((" ", outer)) if outer.heading else self.flush(parent)
-        if tag in ("svg", "img") or (tag in ("i", "span") and not element.children):
-            return self._icon(element, classes, outer)
         if tag == "input":
             return self._input(element, parent, outer)
-        if (tag == "sup" or _CENTS.search(classes)) and self._raised(element.text.strip(), tag, outer):
+        if (tag == "sup" or _CENTS.search(classes)) and self._raised(
+            element.text.strip().removeprefix("^"), tag, outer
+        ):
             return None
         setting = _setting(element, tag, classes, outer)
         if depth > _MAX_DEPTH:
@@ -170,7 +173,6 @@ class _Reader:
         box = Box(tag, classes, len(self.lines))
         if tag in ("td", "th", "li"):
             self._fence = box.start
-            box.columns, box.rows = _span(element, "colspan"), _span(element, "rowspan")
         self.children(element, box, setting, depth)
         self.flush(box)
         box.end = len(self.lines)
@@ -184,18 +186,10 @@ class _Reader:
         if 2 <= len(box) <= 4 and not self.lines[box.start].leads:
             self.lines[box.start].leads = len(box) - 1
 
-    def _icon(self, element: Element, classes: str, setting: Setting) -> None:
-        """A tick or cross that is drawn, not written."""
-        says = f"{classes} {element.attr('aria-label') or ''} {(element.attr('alt') or '')[:14]}".lower()
-        if "no-" not in says and _CROSS.search(says):
-            self._pieces.append(("✗ ", setting))
-        elif _TICK.search(says) and not setting.item:
-            self._pieces.append(("✓ ", setting))
-
     def _input(self, element: Element, parent: Box, outer: Setting) -> None:
         if element.attr("type") in ("submit", "button") and (value := element.attr("value")):
             self.flush(parent)
-            self._pieces.append((value, replace(outer, control=True, disabled=element.attr("disabled") is not None)))
+            self._pieces.append((value, _setting(element, "button", (element.attr("class") or "").lower(), outer)))
             self.flush(parent)
 
     def _raised(self, text: str, tag: str, setting: Setting) -> bool:
@@ -215,7 +209,7 @@ class _Reader:
             return True
         if tag == "sup" and re.fullmatch(r"[\d*†‡\[\]]{1,4}", text):
             if pending:
-                self._pieces.append((f" {text}", replace(setting, struck=True)))
+                self._pieces.append((f" {text}", setting._replace(struck=True)))
             return True
         return False
 
@@ -228,13 +222,16 @@ class _Reader:
         if any(part.struck for part in worded):
             live = _squeeze("".join(" " if part.struck else piece for piece, part in pieces))
         if setting.control and not all(part.control for part in worded):
-            setting = replace(setting, control=False)
+            setting = setting._replace(control=False)
         if len(self.lines) > self._fence and (gap := _joint(self.lines[-1].text, text)) is not None:
             last = self.lines[-1]
             last.text, last.live = last.text + gap + text, last.live and last.live + gap + live
             return
         link = next((part.link for part in worded if part.link), "")
-        self.lines.append(Line(len(self.lines), text, live, setting, box.tag, box.classes, link))
+        lead = ""
+        if setting.bold and not worded[-1].bold:
+            lead = _squeeze("".join(piece for piece, _ in takewhile(lambda part: part[1].bold, pieces)))
+        self.lines.append(Line(len(self.lines), text, live, setting, box.tag, box.classes, link, lead))
         box.children.append(Box("text", "", len(self.lines) - 1, len(self.lines)))
 
 
@@ -242,7 +239,7 @@ def _squeeze(text: str) -> str:
     return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
 
 
-def _only_elements(children: tuple[Node, ...]) -> bool:
+def _only_elements(children: Sequence[Node]) -> bool:
     return not any(isinstance(child, Text) and child.data.strip() for child in children)
 
 
@@ -260,38 +257,41 @@ def _joint(before: str, after: str) -> str | None:
     return "" if after[0] == "/" and _ENDS_IN_AMOUNT.search(before) else None
 
 
-def _span(element: Element, name: str) -> int:
-    value = (element.attr(name) or "").strip()
-    return min(max(int(value), 1), 50) if value.isdecimal() and len(value) < 9 else 1
-
-
 def _setting(element: Element, tag: str, classes: str, outer: Setting) -> Setting:
     setting = outer
     if tag in _HEADINGS:
-        setting = replace(setting, heading=_HEADINGS[tag])
+        setting = outer._replace(heading=_HEADINGS[tag])
     elif tag == "li":
-        setting = replace(setting, item=True)
-    elif tag == "a":
-        setting = replace(setting, link=element.attr("href") or "", control=True)
-    elif tag in ("button", "select"):
-        disabled = element.attr("disabled") is not None or "disabled" in classes.split()
-        setting = replace(setting, control=True, disabled=disabled)
-    elif tag == "nav" or (tag == "footer" and not element.closest("main, article, section, li, blockquote")):
-        setting = replace(setting, chrome=True)
+        setting = outer._replace(item=True)
+    elif tag in ("a", "button", "select"):
+        setting = outer._replace(
+            control=True,
+            link=element.attr("href") or outer.link,
+            disabled=element.attr("disabled") is not None or "disabled" in classes.split(),
+            buys=bool(_BUYS.search(f"{classes} {(element.attr('id') or '').lower()}")),
+        )
+    elif tag in ("b", "strong"):
+        setting = outer._replace(bold=True)
+    elif tag == "nav" or (tag == "footer" and _ends_the_site(element)):
+        setting = outer._replace(chrome=True)
     elif tag == "blockquote":
-        setting = replace(setting, quoted=True)
-    elif tag in ("s", "del", "strike") or "line-through" in (element.attr("style") or ""):
-        setting = replace(setting, struck=True)
+        setting = outer._replace(quoted=True)
+    elif tag == "s":
+        setting = outer._replace(struck=True)
     if classes and tag not in ("html", "body", "main"):
-        if _STRUCK.search(classes) and len(element.text.strip()) < 60:
-            setting = replace(setting, struck=True)
-        if _QUOTED.search(classes):
-            setting = replace(setting, quoted=True)
+        if "testimonial" in classes:
+            setting = setting._replace(quoted=True)
         if _CHROME.search(classes):
-            setting = replace(setting, chrome=True)
+            setting = setting._replace(chrome=True)
         if billing := _BILLING.search(classes):
-            setting = replace(setting, billing="month" if billing[1] else "year")
+            setting = setting._replace(billing="month" if billing[1] else "year")
     return setting
+
+
+def _ends_the_site(footer: Element) -> bool:
+    """A card has a footer too, often with its price."""
+    on_top = isinstance(footer.parent, Element) and footer.parent.tag == "body"
+    return on_top or "©" in footer.text or len(footer.select("a")) > 3
 
 
 def _sections(children: list[Box], lines: list[Line]) -> list[Box]:
@@ -322,15 +322,21 @@ def _sections(children: list[Box], lines: list[Line]) -> list[Box]:
     return grouped
 
 
+def _is_card(box: Box, builds: Counter[tuple[str, str]]) -> bool:
+    return bool(box.classes) and builds[box.tag, box.classes] > 1
+
+
 def _place_under_headings(lines: list[Line], root: Box) -> None:
     """A heading rules until the next of its rank, or until the box that holds it and its content ends."""
     ends: dict[int, int] = {}
-    for box in root.walk():
-        # A box of a few lines may be only the heading's own wrapper, with a subtitle.
-        if len(box) > 3 or (box.tag in ("section", "article", "aside", "li") and len(box) > 2):
-            for line in lines[box.start : box.start + 2]:
-                if line.setting.heading > 1:
-                    ends[line.index] = box.end
+    for parent in root.walk():
+        builds = Counter((box.tag, box.classes) for box in parent.children)
+        for box in parent.children:
+            # Any other box may be only the heading's own wrapper, with a subtitle or a toggle.
+            if len(box) > 2 and (box.tag in ("section", "article", "aside", "li") or _is_card(box, builds)):
+                ends.update(
+                    {line.index: box.end for line in lines[box.start : box.start + 2] if line.setting.heading > 1}
+                )
     open_: list[Line] = []
     path: tuple[str, ...] = ()
     for line in lines:

@@ -1,0 +1,160 @@
+"""Which of a page's series is its price list."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from browsergate.extract.filling.matching import all_concepts
+from browsergate.extract.filling.terms import pick
+from browsergate.extract.language.numbers import numbers_in
+from browsergate.extract.language.vocabulary import concepts, names_a_plan, sequence
+from browsergate.extract.sources.facts import Fact
+from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS
+from browsergate.extract.sources.records import Record, Series, without_badge
+from browsergate.extract.sources.sheet import Sheet
+
+_PRICING = frozenset({"price", "plan"})
+_NOT_PLANS = frozenset({"addon", "rival", "testimonial", "related", "retired", "shipping", "question"})
+_TRUST = {"table": 0.6, "cards": 0.6, "list": 0.5, "markup": 0.45, "sentence": 0.3}
+
+
+@dataclass(frozen=True, slots=True)
+class PriceList:
+    records: list[Record]
+    score: float
+    # False for priced things that nothing marks as plans, such as a shop's goods.
+    of_plans: bool
+
+
+def price_list(sheet: Sheet) -> PriceList | None:
+    if sheet.editorial:
+        return None
+    rated = _rated(sheet.series, sheet) or _rated(_from_scripts(sheet), sheet)
+    if not rated:
+        return None
+    score, of_plans, best = max(rated, key=lambda entry: entry[0])
+    records: dict[str, Record] = {}
+    parts = {series: None for _, _, series in rated if series is best or _continues(series, best)}
+    for series in parts:
+        for record in series.records:
+            if record.name and record.name.text and not record.standing and not _is_extra(record.name.text):
+                _merge(records, _under(series, record))
+    # A comparison table further down says more about the same plans.
+    for series in sheet.series:
+        if series.kind == "table" and series not in parts and not _labels(series, sheet) & _NOT_PLANS:
+            known = [record for record in series.records if _key(record) in records]
+            for record in known if len(known) > 1 else ():
+                _merge(records, _under(series, record))
+    return PriceList(list(records.values()), score, of_plans) if records else None
+
+
+def _from_scripts(sheet: Sheet) -> list[Series]:
+    """Plans in script data. Where the page shows money, they must agree with it: scripts often count in cents."""
+    named = [series for series in sheet.embedded.series if series.records and concepts(series.caption) & _PRICING]
+    shown = {number.value for number in numbers_in(sheet.source.text) if number.sign} if named else set()
+    return [
+        series
+        for series in named
+        if not shown or any(price.amount and price.amount in shown for r in series.records for price in r.prices)
+    ]
+
+
+def _rated(every: Iterable[Series], sheet: Sheet) -> list[tuple[float, bool, Series]]:
+    rated = []
+    for series in every:
+        if series.kind in ("cards", "sentence") and not series.priced:
+            continue
+        # A list item with a price further down is a card, and is found as one.
+        named = [(r.name, r) for r in series.records if r.name and (series.kind != "list" or r.listed_prices)]
+        priced = [(name, price) for name, record in named if (price := pick(record.prices))]
+        leading, names = [price for _, price in priced], [name for name, _ in priced]
+        if not any(price.sign or price.amount for price in leading) or 2 * len(leading) < len(series.records):
+            continue
+        labels = _labels(series, sheet)
+        if labels & _NOT_PLANS or _are_labels(names, series) or _are_rivals(names, sheet):
+            continue
+        near = bool(labels & _PRICING)
+        headed = near or bool((all_concepts(series.headings) | sheet.topics) & _PRICING)
+        recurring = any(price.period in ("month", "year") for price in leading)
+        usual = sum(names_a_plan(name.text) for name in names) / len(names)
+        slogans = 2 * sum(len(name.text.split()) > 4 for name in names) > len(names)
+        if len(leading) == 1 and (slogans or leading[0].starting or not headed or not (recurring or usual)):
+            continue
+        featured = len(named) <= 6 and all(sum(line.tag == "li" for line in r.lines[1:]) > 1 for _, r in named)
+        score = _TRUST[series.kind] + 0.1 * headed + 0.05 * near + 0.15 * recurring + 0.1 * usual
+        score += 0.02 * min(len(leading), 4) - 0.3 * (len(leading) == 1) - 0.2 * all(p.metered for p in leading)
+        score -= 0.2 * slogans + 0.2 * ("rival" in sheet.topics)
+        rated.append((score, near or (not slogans and (headed or recurring or featured or usual >= 0.5)), series))
+    return rated
+
+
+def _labels(series: Series, sheet: Sheet) -> frozenset[str]:
+    name = series.records[0].name
+    caption = series.caption if len(series.caption) < 40 or series.caption.endswith(":") else ""
+    headings = [text for text in series.headings if text != sheet.source.title]
+    # "No setup fees" in a slogan does not make a list of setup fees.
+    texts = [text for text in (caption, *headings[-1:]) if "no" not in concepts(text) and len(text.split()) < 9]
+    own = all_concepts([*texts, name.label if name else ""])
+    # "Plans and add-ons" heads the plans first; "Free vs Pro" compares one's own.
+    own -= {"addon", "question"} if "plan" in own and "and" in " ".join(texts).replace("&", "and").split() else set()
+    own -= {"rival"} if sum(names_a_plan(word) for text in texts for word in text.split()) > 1 else set()
+    return own | (all_concepts(headings[:-1]) & {"rival", "addon"})
+
+
+def _are_labels(names: list[Fact], series: Series) -> bool:
+    """True for a table read the wrong way round, whose "plans" are "Price" and "Setup fee"."""
+    said = [concepts(name.text) for name in names]
+    if any("price" in words and words <= PRICE_WORDS | {"addon"} for words in said):
+        return True
+    return series.build.startswith("columns") and all(words <= PRICE_WORDS for words in said)
+
+
+def _are_rivals(names: list[Fact], sheet: Sheet) -> bool:
+    """True when the rows are companies, of which this site's is one."""
+    said = [concepts(name.text) for name in names]
+    if concepts(names[0].label) & {"organization", "tool"} or any("rival" in words for words in said):
+        return True
+    ours = [words for words in said if sheet.owner in words]
+    return len(said) > 1 and ours == [{sheet.owner}]
+
+
+def _continues(series: Series, best: Series) -> bool:
+    """True for another row of the same cards, or the same table under another tab."""
+    if series.kind != best.kind or series.kind == "markup" or series.build != best.build:
+        return False
+    if series.headings == best.headings:
+        return True
+    # Under another heading only plans go on, as in "For teams" after "For you"; fees and rates do not.
+    plans = [
+        r for r in series.records if r.name and (names_a_plan(r.name.text) or _key(r) in map(_key, best.records[:9]))
+    ]
+    return bool(plans)
+
+
+def _is_extra(name: str) -> bool:
+    said = sequence(name)
+    return len(said) > 1 and "addon" in (said[0], said[-1]) and not names_a_plan(name)
+
+
+def _key(record: Record) -> str:
+    name = without_badge(record.name.text) if record.name else ""
+    return " ".join(word for word in name.lower().split() if word != "plan")
+
+
+def _under(series: Series, record: Record) -> Record:
+    """The record with the period that only its series states, as under a heading "Billed yearly"."""
+    stated = [concepts(text) for text in (series.caption, *series.headings[-1:])]
+    periods = next(
+        (said & PERIODS for said in stated if said & PERIODS and said <= PRICE_WORDS | {"plan"}), frozenset()
+    )
+    period = min(periods) if len(periods) == 1 else ""
+    name = record.name and replace(record.name, text=without_badge(record.name.text))
+    if name and not period and concepts(name.text) <= PERIODS:
+        period = min(concepts(name.text), default="")
+    prices = [replace(price, period=price.period or period) for price in record.prices]
+    return replace(record, name=name, listed_prices=prices)
+
+
+def _merge(records: dict[str, Record], record: Record) -> None:
+    if known := records.get(_key(record)):
+        record = replace(known, cells=known.cells + record.cells, listed_prices=known.prices + record.prices)
+    records[_key(record)] = record

@@ -1,0 +1,65 @@
+"""Which of a record's prices a field means: monthly or yearly, in which currency, now or before."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from browsergate.extract.language.numbers import currencies_of
+from browsergate.extract.sources.prices import CURRENCY_WORDS, PERIODS, Price
+from browsergate.extract.sources.records import Record
+from browsergate.extract.target import Field
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """The terms on which a field wants its price."""
+
+    period: str = ""
+    billing: str = ""
+    currency: str = ""
+    former: bool = False
+
+
+ANY_TERMS = Terms()
+
+
+def terms_of(field: Field) -> Terms:
+    periods = next((said & PERIODS for said in (field.terms, field.described, field.prompted) if said & PERIODS), None)
+    currency = min(field.said & CURRENCY_WORDS, default="").upper()
+    former = "former" in field.terms
+    both = frozenset({"month", "year"})
+    if periods == both or (periods == both - {"month"} and both <= field.said):
+        # "Per month, billed yearly", unless the two are only offered as alternatives.
+        invoiced = field.said & {"billed", "paid"} or field.terms & both
+        return Terms("month", "year", currency, former) if invoiced else Terms("", "", currency, former)
+    return Terms(min(periods) if periods and len(periods) == 1 else "", "", currency, former)
+
+
+def pick(prices: Sequence[Price], terms: Terms = ANY_TERMS) -> Price | None:
+    """The price on those terms; with none asked for, the one that the record leads with."""
+    prices = [price for price in prices if price.role == ("former" if terms.former else "price")]
+    if terms.currency:
+        prices = [price for price in prices if not price.sign or terms.currency in currencies_of(price.sign)]
+    prices = [price for price in prices if price.amount is not None] or prices
+    if not terms.period:
+        return prices[0] if prices else None
+    stated = [price for price in prices if price.period == terms.period]
+    if terms.billing:
+        stated = [price for price in stated if price.billing == terms.billing]
+    if stated:
+        return min(stated, key=lambda price: price.billing not in ("", terms.billing or terms.period))
+    # Nothing is nothing in any period, and a bare amount is taken for the usual one.
+    usual = terms.period == "month" and not terms.billing
+    return next((p for p in prices if not p.amount or (usual and not p.period and not p.metered)), None)
+
+
+def comparable(records: Sequence[Record], terms: Terms) -> list[tuple[Record, Price]]:
+    """Each record's price, for those that can be compared: one period, one currency, no rates for usage."""
+    if not terms.period:
+        leading = [price for record in records if (price := pick(record.prices, terms)) and price.amount]
+        periods = Counter(price.period for price in leading if price.period and not price.metered)
+        terms = replace(terms, period=max(periods, key=lambda period: (periods[period], period == "month"), default=""))
+    priced = [(record, p) for record in records if (p := pick(record.prices, terms)) and p.amount is not None]
+    priced = [(record, price) for record, price in priced if not price.metered] or priced
+    currencies = Counter(price.currency for _, price in priced if price.amount and price.sign).most_common(1)
+    return [(r, p) for r, p in priced if not (p.amount and p.sign) or p.currency == currencies[0][0]]

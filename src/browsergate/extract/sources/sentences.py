@@ -1,0 +1,45 @@
+"""Plans that are only written out: "Starter costs $9 a month, and the Team plan is $49"."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from browsergate.extract.language.vocabulary import concepts, names_a_plan
+from browsergate.extract.sources.outline import Line, Outline
+from browsergate.extract.sources.prices import prices_in
+from browsergate.extract.sources.records import Record, Series, name_fact
+
+_NAME = re.compile(r"(?!(?:The|Our|A|An|And|With|For|Der|Die|Das|Le|La|El) )\b[A-ZÀ-Ý][\w+]*(?: [A-ZÀ-Ý][\w+]*)?")
+_LONGEST = 1_500
+
+
+def written_plans(page: Outline) -> Iterator[Series]:
+    lines = (line for line in page.lines if not (line.setting.chrome or line.setting.quoted))
+    for headings, section in groupby(lines, lambda line: line.headings):
+        found = [(line, record) for line in section for record in _plans(line, page.decimal_comma)]
+        if found:
+            records = [record for _, record in found]
+            yield Series("sentence", records, "", headings, found[0][0].index, found[-1][0].index + 1, priced=True)
+
+
+def _plans(line: Line, decimal_comma: bool) -> Iterator[Record]:
+    text, at = line.live[:_LONGEST], 0
+    record = None
+    for price in prices_in(text, line.text, decimal_comma):
+        start = text.index(price.written, at)
+        before, at = text[at:start], start + len(price.written)
+        if name := _plan_named(before.rpartition(". ")[2][-70:]):
+            record = Record(name_fact(line, name), listed_prices=[price])
+            yield record
+        elif record and ". " not in before:
+            # "..., or $490 a year".
+            record.listed_prices.append(price)
+
+
+def _plan_named(words: str) -> str | None:
+    for match in reversed(list(_NAME.finditer(words))):
+        name = re.sub(r" (?:Plan|Tier)$", "", match[0])
+        called_a_plan = name != match[0] or "plan" in concepts(words[match.end() :].strip().partition(" ")[0])
+        if (called_a_plan or names_a_plan(name)) and not concepts(name) <= {"plan", "price", "paid"}:
+            return name
+    return None
