@@ -98,7 +98,7 @@ class Client:
             async with self._session(scope, proxied=proxy is not None).get(
                 yarl.URL(f"{url.origin}{url.path}{'?' if url.query else ''}{url.query}", encoded=True),
                 headers=headers if secure else headers | proxy_headers,
-                proxy=proxy and proxy.origin,
+                proxy=proxy.origin if proxy else None,
                 proxy_headers=proxy_headers,
                 allow_redirects=False,
                 ssl=self.tls if secure else True,

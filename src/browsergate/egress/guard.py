@@ -47,7 +47,7 @@ class Guard:
         return allowed
 
     async def proxy(self, scope: Scope, site: Site, scheme: str) -> Url | None:
-        """The outbound proxy that `site` is reached through, by name; None for a direct connection. Raises `Refused`."""
+        """The outbound proxy that `site` is reached through, by name; None if direct. Raises `Refused`."""
         proxy = proxy_for(site, scheme, {"all": scope.proxy} if scope.proxy else self._proxies)
         if proxy is not None:
             # The proxy picks the address, so every one that we can see must pass.

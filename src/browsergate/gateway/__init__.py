@@ -1,0 +1,1 @@
+"""The one path of every call: who, grant, budget, run, redact, audit."""

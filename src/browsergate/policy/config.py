@@ -7,10 +7,13 @@ from pydantic import ValidationError
 from browsergate.errors import InvalidInput
 from browsergate.policy.backends import BrowserSettings
 from browsergate.policy.grants import Grant, WriteRule
+from browsergate.policy.models import ModelSettings
 from browsergate.policy.network import Network
 from browsergate.policy.patterns import SitePattern
+from browsergate.policy.providers import HostedSettings, SearchSettings
 from browsergate.policy.section import Section
 from browsergate.policy.service import ApprovalSettings, Limits, StoreSettings
+from browsergate.policy.serving import AuthSettings, ServerSettings
 
 
 class Opened(Section):
@@ -27,6 +30,11 @@ class Config(Section):
     browser: BrowserSettings = BrowserSettings()
     approvals: ApprovalSettings = ApprovalSettings()
     limits: Limits = Limits()
+    model: ModelSettings = ModelSettings()
+    search: SearchSettings = SearchSettings()
+    hosted: HostedSettings = HostedSettings()
+    server: ServerSettings = ServerSettings()
+    auth: AuthSettings = AuthSettings()
     store: StoreSettings = StoreSettings()
 
 

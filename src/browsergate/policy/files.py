@@ -52,7 +52,7 @@ class PolicyFiles:
         if stamps != self._stamps:
             self._stamps = stamps
             try:
-                self._policy = Policy(self._read(self.path) or Config(), self._read(self.system_path))
+                self._policy = Policy(self._read(self.path) or Config(), self.bounds())
                 self.fault = None
             except InvalidInput as error:
                 self.fault = str(error)
@@ -61,6 +61,9 @@ class PolicyFiles:
         if self._policy is None:
             raise InvalidInput(f"{self.fault} Nothing runs until that is fixed; browsergate policy check tests it.")
         return self._policy
+
+    def bounds(self) -> Config | None:
+        return self._read(self.system_path)
 
     def _read(self, path: Path) -> Config | None:
         if path not in self._required and _stamp(path) is None:

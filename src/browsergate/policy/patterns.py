@@ -23,7 +23,7 @@ class Written:
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
-        def read(value: object) -> Self:
+        def read(value: object) -> Written:
             if isinstance(value, cls):
                 return value
             if not isinstance(value, str):

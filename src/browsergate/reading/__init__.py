@@ -1,0 +1,1 @@
+"""The ladder, crawls, search and the extraction pipeline."""

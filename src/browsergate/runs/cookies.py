@@ -13,7 +13,7 @@ _POLICY = DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictN
 
 
 class Cookies:
-    """Cookies go in and out as Playwright writes them: name, value, domain, path, expires, httpOnly, secure, sameSite."""
+    """Cookies go in and out in the shape that Playwright gives them."""
 
     def __init__(self) -> None:
         self._jar = CookieJar(_POLICY)

@@ -17,7 +17,9 @@ def take_call(connection: Connection, subject: str, per_minute: int) -> None:
     room_until = now + 60 - interval
     statement = upsert(connection, meters).values(key=key, level=now + interval)
     later = case((meters.c.level > now, meters.c.level), else_=now) + interval
-    statement = statement.on_conflict_do_update(["key"], set_={"level": later}, where=meters.c.level <= room_until)
+    statement = statement.on_conflict_do_update(
+        index_elements=["key"], set_={"level": later}, where=meters.c.level <= room_until
+    )
     if connection.scalar(statement.returning(meters.c.level)) is None:
         full_at = connection.execute(select(meters.c.level).where(meters.c.key == key)).scalar_one()
         wait = math.ceil(full_at - room_until)
@@ -31,7 +33,7 @@ def today() -> str:
 def add_usd(connection: Connection, subject: str, day: str, usd: float, limit: float = math.inf) -> None:
     """Raises past `limit`, which rolls the transaction back."""
     statement = upsert(connection, meters).values(key=f"usd {day} {subject}", level=usd)
-    statement = statement.on_conflict_do_update(["key"], set_={"level": meters.c.level + usd})
+    statement = statement.on_conflict_do_update(index_elements=["key"], set_={"level": meters.c.level + usd})
     total = connection.scalar(statement.returning(meters.c.level))
     if total > limit + 1e-9:
         raise BudgetExceeded(

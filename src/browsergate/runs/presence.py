@@ -37,7 +37,7 @@ class Presence:
 
         def write(connection: Connection) -> None:
             statement = upsert(connection, writers).values(id=self.id, **state)
-            connection.execute(statement.on_conflict_do_update(["id"], set_=state))
+            connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=state))
 
         await self._store.write(write)
         self._beaten = time.monotonic()

@@ -16,7 +16,33 @@ from urllib.parse import quote, quote_plus, unquote
 MASK = "[redacted]"
 
 _SECRET_WORDS = frozenset(
-    ["auth", "authorization", "bearer", "code", "cookie", "cookies", "credential", "credentials", "cvc", "cvv", "jwt", "key", "nonce", "otp", "pass", "passphrase", "pin", "pw", "pwd", "sas", "sid", "sig", "ssn", "ticket", "totp"]
+    [
+        "auth",
+        "authorization",
+        "bearer",
+        "code",
+        "cookie",
+        "cookies",
+        "credential",
+        "credentials",
+        "cvc",
+        "cvv",
+        "jwt",
+        "key",
+        "nonce",
+        "otp",
+        "pass",
+        "passphrase",
+        "pin",
+        "pw",
+        "pwd",
+        "sas",
+        "sid",
+        "sig",
+        "ssn",
+        "ticket",
+        "totp",
+    ]
 )
 _SECRET_PARTS = re.compile(
     r"token|secret|passw|passcode|apikey|accesskey|signature|session|sessid|csrf|cardnumber|saml"
@@ -25,7 +51,8 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 _USERINFO = re.compile(r"(?<=//)[^\s/?#]{1,2048}@")
 _PARAMETER = re.compile(r"(?<=[?&;#])([\w.%\[\]-]{1,80})=([^&#;\s\"'<>]+)")
 _LABELLED = re.compile(
-    r"(?i)\b((?:pass(?:word|wd|code|phrase)|secret|api[ _-]?key|token)[\"']?(?: is |\s{0,3}[:=]\s{0,3}))(\"[^\"]*\"|'[^']*'|[^\s&]+)"
+    r"(?i)\b((?:pass(?:word|wd|code|phrase)|secret|api[ _-]?key|token)[\"']?(?: is |\s{0,3}[:=]\s{0,3}))"
+    r"(\"[^\"]*\"|'[^']*'|[^\s&]+)"
     r"|\b(password )(?=\S{0,40}[\d!@#$%^&*_-])(\S+)"
 )
 _SHAPES = re.compile(
@@ -84,7 +111,7 @@ class Redactor:
         self._extend(dict.fromkeys(forms, MASK))
 
     def learn(self, text: str) -> None:
-        """Remembers the secret parameters of a caller's URL, which would come back in every link resolved against it."""
+        """Remembers the secret parameters of a caller's URL, which come back in links resolved against it."""
         found = (parameter for parameter in _PARAMETER.finditer(text) if _is_secret(parameter))
         self._extend({each[0]: f"{each[1]}={MASK}" for each in found if len(each[2]) >= 2 * _SHORTEST})
 

@@ -1,29 +1,19 @@
 """A call's output, cut into parts of the size asked for. All but the first part waits in the store."""
 
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
 from browsergate.runs.blocks import BYTES_A_TOKEN, Block
+from browsergate.runs.reply import Reply
 from browsergate.store.database import Store
 from browsergate.store.tables import results
 
 _SPILL_BYTES = 1_000_000
 _INSERT = results.insert()
-
-
-@dataclass(frozen=True)
-class Reply:
-    blocks: tuple[Block, ...] = ()
-    notes: tuple[str, ...] = ()
-    # "code: cause and next step"
-    error: str | None = None
-    meta: dict[str, Any] = field(default_factory=dict)
-    # The cursor of the next part.
-    more: int | None = None
 
 
 _REPLY = TypeAdapter(Reply)

@@ -24,6 +24,7 @@ from browsergate.runs.questions import Question, Ruling
 from browsergate.runs.results import Output
 from browsergate.runs.scope import Scope
 from browsergate.runs.spend import Spend
+from browsergate.store.tables import runs
 
 Rung = Literal["fetch", "render", "browser", "agent"]
 _RUNGS: tuple[Rung, ...] = ("fetch", "render", "browser", "agent")
@@ -43,6 +44,8 @@ class Trail:
     session: str | None = None
     events: list[dict[str, Any]] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
+    # Added to `_meta.browsergate`.
+    meta: dict[str, Any] = field(default_factory=dict)
     cleanup: dict[str, str] = field(default_factory=dict)
     progress: tuple[float, float | None, str] | None = None
     waiting_for: list[Held] = field(default_factory=list)
@@ -59,9 +62,11 @@ class Charge:
 
 
 class Run:
-    def __init__(self, id: str, permit: Permit, policy: Policy, ledger: Ledger, max_tokens: int | None = None) -> None:
+    def __init__(
+        self, id: str, permit: Permit, policy: Policy, ledger: Ledger, max_tokens: int | None = None, *, tool: str = ""
+    ) -> None:
         self.id, self.policy, self.ledger = id, policy, ledger
-        self.principal, self.tool = permit.principal, permit.tool
+        self.principal, self.tool = permit.principal, tool or permit.tool
         self.scope = Scope(permit)
         self.clock = Clock()
         self.spend = Spend(permit.budget, permit.rule, self.clock)
@@ -107,6 +112,7 @@ class Run:
 
     async def emit(self, *blocks: Block) -> None:
         """Adds to the reply. What was emitted is returned even if the call then fails."""
+        self.scope.on_emit()
         for block in blocks:
             if not block.is_picture:
                 block = replace(block, text=self.scope.redactor.scrub(_well_formed(block.text)))
@@ -127,16 +133,18 @@ class Run:
 
     async def ask(self, held: Held) -> Ruling:
         """Has this call's door put the question to a person, and waits."""
-        self.trail.waiting_for.append(held)
-        self.trail.changed.set()
+        asking = runs.update().where(runs.c.id == self.id).values(approval=held.approval.id)
         try:
             with self.clock.paused():
+                await self.ledger.store.write(lambda connection: connection.execute(asking))
+                self.trail.waiting_for.append(held)
+                self.trail.changed.set()
                 ruling = await held.wait()
         except asyncio.CancelledError:
             await self.ledger.approvals.withdraw(held, "the call was cancelled")
             raise
         finally:
-            self.trail.waiting_for.remove(held)
+            self.trail.waiting_for = [each for each in self.trail.waiting_for if each is not held]
         self.record("approval", approval=held.approval.id, summary=held.approval.question.summary, ruling=str(ruling))
         return ruling
 

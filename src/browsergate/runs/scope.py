@@ -1,5 +1,6 @@
 """What may outlive a call. Nothing reaches a site except through a scope."""
 
+from collections.abc import Callable
 from typing import Any
 
 from browsergate.policy.decision import Decision
@@ -25,6 +26,10 @@ class Scope:
         self.logins: dict[str, tuple[str, str]] = {}
         # Carries a profile or a secret: what is read through it is stored encrypted.
         self.signed_in = False
+        # The model's own JavaScript has run in it, so it may never be given a secret.
+        self.scripted = False
+        # Called before anything read through it is shown or stored, to learn the secrets that a site has just set.
+        self.on_emit: Callable[[], object] = lambda: None
         # An outbound proxy for this scope alone, in place of the environment's.
         self.proxy: str | None = None
         # For each credential that it carries, by name: the only sites to navigate to and write on.
@@ -46,10 +51,12 @@ class Scope:
     def judge(self, site: Site, *, asset: bool = False) -> Decision:
         """`asset` is a GET subresource, or a bare connection whose purpose is judged elsewhere."""
         decision = self.permit.judge(site, asset=asset)
-        if decision.allowed and not asset:
+        if decision.allowed:
             for credential, sites in self.confinements.items():
-                if not any_matches(sites, site):
-                    reason = f"this call carries {credential}, and so stays on {', '.join(map(str, sites))}"
+                if not (asset and sites) and not any_matches(sites, site):
+                    reason = (
+                        f"this call carries {credential}, and so stays on {', '.join(map(str, sites)) or 'no site'}"
+                    )
                     decision = Decision(False, "confinement", reason, f"Open {site} in a call without it.")
         if not decision.allowed:
             self.block(site, decision)

@@ -52,7 +52,7 @@ class AuditLog:
     async def append(
         self, kind: str, run: str | None, facts: Mapping[str, Any], also: Callable[[Connection], object] | None = None
     ) -> None:
-        """Stores an entry, whose facts are already redacted. `also` shares its transaction and may veto it by raising."""
+        """The facts are already redacted. `also` shares the transaction, and may veto it by raising."""
         await self.store.in_order(lambda: self._append(kind, run, facts, also))
 
     async def close(self) -> None:

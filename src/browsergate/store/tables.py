@@ -41,6 +41,8 @@ runs = Table(
     Column("session", Text),
     # "running", "ok", "cancelled", or an error code.
     Column("outcome", Text, nullable=False),
+    # The approval that it last waited for.
+    Column("approval", Text),
     Column("cancel_requested", Boolean, nullable=False, default=False),
     Column("step", Text),
     Column("pages", Integer, nullable=False, default=0),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from functools import cached_property
@@ -31,13 +32,16 @@ class Services:
         self.ledger, self.policy, self.guard = ledger, policy, guard
         self._started = AsyncExitStack()
         self.http = self._own(Client(guard))
-        self.ladder = self._own(Ladder(self.http, lambda: self.browsers))
+        self.ladder = Ladder(self.http, lambda: self.browsers)
 
     @cached_property
     def browsers(self) -> Browsers:
         from browsergate.browser.browsers import Browsers
 
-        return self._own(Browsers(self.policy().config.browser, self.guard))
+        settings = self.policy().config.browser
+        if os.environ.get("BROWSERGATE_HEADED") == "1":
+            settings = settings.model_copy(update={"headed": True})
+        return self._own(Browsers(settings, self.guard))
 
     @cached_property
     def vault(self) -> Vault:

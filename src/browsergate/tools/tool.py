@@ -34,7 +34,12 @@ class Arguments(Model):
         """The site that picks the grant."""
         return None
 
-    def reply_tokens(self) -> int:
+    def addresses(self) -> list[str]:
+        """Every URL given, so that the tokens in them are kept out of the reply and the store."""
+        url = self.first_url()
+        return [url.href] if url else []
+
+    def reply_tokens(self) -> int | None:
         return DEFAULT_MAX_TOKENS
 
     def for_audit(self) -> dict[str, Any]:

@@ -1,0 +1,82 @@
+"""browsergate approvals"""
+
+import sys
+import time
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from browsergate.cli.shell import AsJson, print_json, print_table, say, with_ledger
+from browsergate.errors import PolicyDenied
+from browsergate.policy.grants import LOCAL
+from browsergate.runs.approvals import Approval
+from browsergate.runs.questions import Reach, one_line
+
+app = typer.Typer(help="See and answer what is held for approval.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_pending(json: AsJson = False) -> None:
+    """What is waiting."""
+    pending = with_ledger(lambda ledger: ledger.approvals.pending())
+    if json:
+        print_json([asdict(approval) for approval in pending])
+    elif pending:
+        rows = [(a.id, a.owner, one_line(a.question.summary), f"{a.expires - time.time():.0f} s") for a in pending]
+        print_table(("Approval", "Who", "What", "Expires in"), rows)
+    else:
+        say("Nothing is waiting.")
+
+
+@app.command()
+def show(id: str, json: AsJson = False) -> None:
+    """The exact request."""
+    approval = with_ledger(lambda ledger: ledger.approvals.get(id))
+    print_json(asdict(approval)) if json else _describe(approval)
+
+
+@app.command()
+def approve(
+    id: str,
+    session: Annotated[bool, typer.Option("--session", help="And others like it, for this session.")] = False,
+    always: Annotated[bool, typer.Option("--always", help="And others like it, as a lasting rule.")] = False,
+) -> None:
+    """Release it, once. This needs a terminal, so that a model's shell tool cannot do it by the way."""
+    if not sys.stdin.isatty():
+        raise PolicyDenied("approving is for a person. Run this command yourself, in a terminal.")
+    reach: Reach = "always" if always else "session" if session else "once"
+    with_ledger(lambda ledger: ledger.approvals.decide(id, LOCAL, True, reach=reach))
+    _describe(with_ledger(lambda ledger: ledger.approvals.get(id)))
+
+
+@app.command()
+def deny(id: str, reason: Annotated[str, typer.Option(help="The model is told this.")] = "") -> None:
+    """Refuse it. Nothing is sent."""
+    with_ledger(lambda ledger: ledger.approvals.decide(id, LOCAL, False, reason))
+    say(f"Denied {id}.")
+
+
+@app.command()
+def rules(json: AsJson = False) -> None:
+    """What was approved for always."""
+    lasting = with_ledger(lambda ledger: ledger.approvals.lasting())
+    if json:
+        print_json([asdict(approval) for approval in lasting])
+    else:
+        print_table(
+            ("Approval", "For", "Covers", "By"), [(a.id, a.owner, a.question.covers, a.decided_by) for a in lasting]
+        )
+
+
+@app.command()
+def revoke(id: str) -> None:
+    """End a lasting rule."""
+    with_ledger(lambda ledger: ledger.approvals.revoke(id, LOCAL))
+    say(f"Revoked {id}.")
+
+
+def _describe(approval: Approval) -> None:
+    say(f"{approval.id}, for {approval.owner} in run {approval.run}: {approval.state}\n{approval.question}")
+    if approval.question.covers and approval.state == "pending":
+        say(f"--session or --always would cover: {one_line(approval.question.covers)}")

@@ -1,0 +1,63 @@
+"""browsergate audit"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from browsergate.cli.shell import say, with_ledger
+from browsergate.errors import InvalidInput
+from browsergate.runs.ledger import Ledger
+from browsergate.store import export as exporting
+from browsergate.store import verify as verifying
+
+app = typer.Typer(help="Export or verify the audit log.", no_args_is_help=True)
+
+
+@app.command()
+def export(
+    texts: Annotated[bool, typer.Option("--texts", help="Add the page text behind each piece of evidence.")] = False,
+) -> None:
+    """Print the log as JSON Lines."""
+
+    async def write(ledger: Ledger) -> None:
+        for record in exporting.export(ledger.audit, texts=texts):
+            print(json.dumps(record))
+
+    with_ledger(write)
+
+
+@app.command()
+def verify(
+    file: Annotated[Path | None, typer.Argument(help="An export; without it, the store.")] = None,
+    key: Annotated[list[str] | None, typer.Option(help="A public key to trust.")] = None,
+) -> None:
+    """Check that no entry was changed, removed or cut off."""
+    trusted = {each.strip().lower() for each in key or ()}
+
+    async def in_store(ledger: Ledger) -> verifying.Verdict:
+        return verifying.verify_store(ledger.audit, trusted)
+
+    verdict = verifying.verify(_records(file), trusted) if file else with_ledger(in_store)
+    for fault in verdict.faults[:50]:
+        say(f"FAULT: {fault}")
+    if verdict.faults:
+        raise typer.Exit(1)
+    say(f"ok: {verdict.entries} entries in {verdict.chains} chains, and {verdict.texts} page texts, are intact.")
+    say(f"Signed by {', '.join(sorted(verdict.keys))}")
+    if file and not trusted:
+        say("Compare that key with the one that audit verify prints where the log is kept, or give it with --key.")
+
+
+def _records(file: Path) -> Iterator[exporting.Record]:
+    try:
+        with file.open(encoding="utf-8-sig") as lines:
+            for line in filter(str.strip, lines):
+                try:
+                    yield json.loads(line)
+                except (ValueError, RecursionError):
+                    yield {}
+    except (OSError, UnicodeDecodeError) as error:
+        raise InvalidInput(f"cannot read {file} as UTF-8 text: {error}.") from None

@@ -1,0 +1,81 @@
+"""browsergate doctor"""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from typing import Literal
+from urllib.request import getproxies
+
+import typer
+
+from browsergate.browser.chromium import find_chromium
+from browsergate.cli.shell import AsJson, print_json, print_table, with_ledger
+from browsergate.cli.trial import trial
+from browsergate.egress.upstream import proxy_for
+from browsergate.errors import GateError, RenderFailed
+from browsergate.gateway.gateway import open_gateway
+from browsergate.policy.config import Config
+from browsergate.policy.files import PolicyFiles, state_folder
+from browsergate.policy.grants import LOCAL
+from browsergate.policy.urls import Site
+from browsergate.runs.ledger import Ledger
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    state: Literal["ok", "note", "FIX"]
+    detail: str
+
+
+def doctor(json: AsJson = False) -> None:
+    """Say what is missing, and how to fix it. Nothing is sent beyond this machine."""
+    findings = list(_findings())
+    if json:
+        print_json([asdict(finding) for finding in findings])
+    else:
+        print_table(("Part", "State", "Detail"), [(each.part, each.state, each.detail) for each in findings])
+    raise typer.Exit(int(any(finding.state == "FIX" for finding in findings)))
+
+
+def _findings() -> Iterator[Finding]:
+    files = PolicyFiles()
+    try:
+        config = files.current().config
+    except GateError as error:
+        yield Finding("Config", "FIX", str(error))
+        config = Config()
+    else:
+        yield Finding("Config", "ok", str(files.path) if files.path.exists() else f"defaults (no {files.path})")
+        yield _attempt("Store", lambda: with_ledger(_store))
+    yield _attempt("Outbound proxy", _proxy)
+    yield _attempt("Chromium", lambda: asyncio.run(_browser(config)))
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        yield Finding("Sandbox", "note", "Chromium's sandbox is off, since this is root. Run as an ordinary user.")
+
+
+def _attempt(part: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(part, "ok", check())
+    except GateError as error:
+        return Finding(part, "FIX", str(error))
+
+
+async def _store(ledger: Ledger) -> str:
+    await ledger.presence.beat()
+    return f"{'SQLite' if ledger.store.is_sqlite else 'PostgreSQL'}, writable; state in {state_folder()}"
+
+
+def _proxy() -> str:
+    proxy = proxy_for(Site("example.com", 443), "https", getproxies())
+    return str(proxy.site) if proxy else "none: connections are direct"
+
+
+async def _browser(config: Config) -> str:
+    with trial(config.browser) as site:
+        async with open_gateway(PolicyFiles(site.config), site.home) as gateway:
+            reply = await gateway.call(LOCAL, "scrape_webpage", {"url": f"{site.origin}/regions.html"}, whole=True)
+    if reply.error:
+        raise RenderFailed(reply.error.partition(": ")[2])
+    return f"{find_chromium(config.browser)} starts and renders a page"

@@ -1,0 +1,86 @@
+"""browsergate policy"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from browsergate.cli.shell import AsJson, print_json, print_table, remark, say, with_ledger
+from browsergate.cli.signatures import with_scheme
+from browsergate.errors import PolicyDenied
+from browsergate.policy.files import PolicyFiles
+from browsergate.policy.grants import LOCAL, Principal
+
+app = typer.Typer(help="Check the config, explain a decision, or suggest a grant.", no_args_is_help=True)
+
+
+@app.command()
+def check() -> None:
+    """Read the config, and say what it allows."""
+    files = PolicyFiles()
+    policy = files.current()
+    config = policy.config
+    say(f"{files.path} is valid." if files.path.exists() else f"There is no {files.path}, so the defaults hold.")
+    if policy.bounds:
+        say(f"{files.system_path} sets bounds that it can only narrow.")
+    if config.grant:
+        rows = [
+            (
+                number,
+                _list(grant.who),
+                _list(grant.tools),
+                _list(grant.domains) + " (report only)" * grant.report_only,
+                grant.writes,
+            )
+            for number, grant in enumerate(config.grant, 1)
+        ]
+        print_table(("Grant", "Who", "Tools", "Domains", "Writes"), rows)
+    else:
+        say("No grant is written: local has every tool on every public site, and nobody else has anything.")
+    say(f"Non-public places: {_list(config.network.private)}")
+    say(f"Denied domains: {_list(config.network.deny_domains)}")
+    if config.local.sites or config.local.write_rules:
+        writes = [rule.url for rule in config.local.write_rules]
+        say(f"Opened for local: {_list(config.local.sites)}; writes to {_list(writes)}")
+
+
+@app.command()
+def explain(
+    url: str,
+    tool: str = "scrape_webpage",
+    who: str = LOCAL.name,
+    group: Annotated[list[str] | None, typer.Option(help="A group of the caller's.")] = None,
+    tenant: str = LOCAL.tenant,
+    method: Annotated[str, typer.Option(help="Judge a write, such as POST.")] = "GET",
+    json: AsJson = False,
+) -> None:
+    """Would this be allowed, and by which rule? It looks the name up, and connects to nothing."""
+    from browsergate.gateway.explaining import explain as explained
+
+    principal = Principal(who, frozenset(group or ()), tenant)
+    decision = asyncio.run(explained(PolicyFiles().current(), principal, tool, with_scheme(url), method))
+    if json:
+        print_json(asdict(decision))
+    else:
+        verdict = "allowed" if decision.allowed else "denied"
+        say(f"{verdict}: {decision.reason} ({decision.rule}). {decision.remedy}".strip())
+    raise typer.Exit(0 if decision.allowed else PolicyDenied.exit_status)
+
+
+@app.command()
+def suggest(
+    runs: Annotated[list[str] | None, typer.Argument(help="Run ids; without them, recent runs.")] = None,
+    who: str = LOCAL.name,
+    hours: float = 24,
+) -> None:
+    """Print the narrowest grant that would have allowed a trial run."""
+    from browsergate.gateway.suggesting import suggest_grant
+
+    say(with_ledger(lambda ledger: suggest_grant(ledger, who, runs or [], hours)))
+    remark("Pages choose what they load, so read each line before you add it to the config.")
+
+
+def _list(items: Sequence[object]) -> str:
+    return ", ".join(map(str, items)) or "none"

@@ -1,0 +1,70 @@
+"""browsergate runs"""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from browsergate.cli.shell import AsJson, local_time, print_json, print_table, say, with_ledger
+from browsergate.errors import NotFound
+from browsergate.runs import exhibits, history
+from browsergate.runs.blocks import Block
+from browsergate.runs.ledger import Ledger
+
+_BOOKKEEPING = ("chain", "seq", "previous", "run", "kind", "at", "events", "sites", "tenant")
+
+
+def runs(
+    id: Annotated[str | None, typer.Argument(help="Show this run's audit record.")] = None,
+    text: Annotated[str | None, typer.Option(metavar="SHA256", help="Print the page text behind its evidence.")] = None,
+    who: str | None = None,
+    tool: str | None = None,
+    domain: str | None = None,
+    outcome: Annotated[str | None, typer.Option(help="ok, running, cancelled or an error code.")] = None,
+    limit: Annotated[int, typer.Option(min=1)] = 20,
+    json: AsJson = False,
+) -> None:
+    """List recent calls, or show one."""
+    if id and text:
+        typer.echo(with_ledger(lambda ledger: _text(ledger, id, text)), nl=False)
+    elif id:
+        entries = with_ledger(lambda ledger: history.entries(ledger.store, [id]))
+        if not entries:
+            raise NotFound(f"there is no run {id!r}. browsergate runs lists them.")
+        print_json(entries) if json else show_record(entries)
+    else:
+        wanted = history.Filter(owner=who, tool=tool, host=domain and domain.lower(), outcome=outcome)
+        found = with_ledger(lambda ledger: history.search(ledger.store, wanted, limit))
+        print_json([asdict(run) for run in found]) if json else _show_list(found)
+
+
+async def _text(ledger: Ledger, run: str, sha256: str) -> bytes:
+    kept = await exhibits.load(ledger.store, run, sha256)
+    if kept is None:
+        raise NotFound(f"run {run} keeps nothing with the hash {sha256}.")
+    return kept[0]
+
+
+def _show_list(found: list[history.PastRun]) -> None:
+    if not found:
+        say("No runs.")
+        return
+    rows = [
+        (run.id, local_time(run.started), run.owner, run.tool, run.host, run.outcome, run.step, run.pages)
+        for run in found
+    ]
+    print_table(("Run", "Started", "Who", "Tool", "Site", "Outcome", "Rung", "Pages"), rows)
+
+
+def show_record(entries: list[dict[str, Any]], *, timeline: bool = True) -> None:
+    for entry in entries:
+        facts = [(name, _brief(value)) for name, value in entry.items() if name not in _BOOKKEEPING and value]
+        print_table((entry["kind"].capitalize(), entry["at"]), facts)
+    events = [event for entry in entries for event in entry.get("events", ())]
+    if events and timeline:
+        print_table(("ms", "Event", ""), [(e.pop("ms"), e.pop("event"), _brief(e)) for e in map(dict, events)])
+
+
+def _brief(value: object) -> str:
+    text = value if isinstance(value, str) else Block.json(value, pretty=False).text
+    return text if len(text) <= 300 else f"{text[:300]}…"

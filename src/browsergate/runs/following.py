@@ -1,0 +1,88 @@
+"""Following a run from its stored state, which works whichever process does the work."""
+
+import asyncio
+import time
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from browsergate.errors import ApprovalRequired, BackendFailed, NotFound
+from browsergate.policy.grants import Principal
+from browsergate.runs import results
+from browsergate.runs.approvals import Approval
+from browsergate.runs.blocks import Block
+from browsergate.runs.ledger import Ledger
+from browsergate.runs.presence import GONE_SECONDS, alive
+from browsergate.runs.reply import Reply
+from browsergate.store.tables import runs
+
+_CANCEL_WAIT_SECONDS = 5
+
+
+def still_running(run: str, progress: str = "") -> Reply:
+    text = f'Still running{progress}. Call read_result with id "{run}" for the result, or cancel_run to stop it.'
+    return Reply((Block("text", text),), meta={"run": run, "state": "running"})
+
+
+def awaiting_approval(run: str, approval: Approval) -> Reply:
+    error = ApprovalRequired(
+        f"this is held, and nothing was sent, until a person approves it:\n{approval.question}\n"
+        f"Ask the user to answer in browsergate's console, or at their own terminal: browsergate approvals approve "
+        f'{approval.id}\nThen call read_result with id "{run}". It expires in {approval.expires - time.time():.0f} s.'
+    )
+    return Reply(error=error.text, meta={"run": run, "state": "pending", "approval": approval.id})
+
+
+def with_cursor(reply: Reply, run: str) -> Reply:
+    if reply.more is None:
+        return reply
+    note = f'There is more: read_result(id="{run}", cursor="{reply.more}").'
+    return replace(reply, notes=(*reply.notes, note), meta={**reply.meta, "cursor": str(reply.more)})
+
+
+async def follow(ledger: Ledger, principal: Principal, id: str, seconds: float, part: int = 1) -> Reply:
+    """Waits up to `seconds` for the run to end or to ask something. `id` may also be that of its approval."""
+    deadline, pause = time.monotonic() + seconds, 0.005
+    while (row := await _find(ledger, principal, id)).outcome == "running":
+        if not row.attended and row.started < time.time() - GONE_SECONDS:
+            raise BackendFailed(f"the server that ran {row.id} stopped before it ended. Make the call again.")
+        if row.approval and (approval := await ledger.approvals.get(row.approval)).state == "pending":
+            return awaiting_approval(row.id, approval)
+        if time.monotonic() > deadline:
+            return still_running(row.id)
+        await asyncio.sleep(pause)
+        pause = min(pause * 1.5, 0.2)
+    if reply := await results.load(ledger.store, row.id, part):
+        return with_cursor(reply, row.id)
+    if part != 1:
+        raise NotFound(f"{row.id} has no part {part}, or no longer has. Use the cursor in the last reply's notes.")
+    text = f"{row.id} has ended ({row.outcome}). Its reply was given whole, or is no longer kept."
+    return Reply((Block("text", text),), meta={"run": row.id})
+
+
+async def cancel(ledger: Ledger, principal: Principal, id: str) -> str:
+    row = await _find(ledger, principal, id)
+    if row.outcome != "running":
+        return f"{row.id} had already ended ({row.outcome})."
+    request = runs.update().where(runs.c.id == row.id).values(cancel_requested=True)
+    await ledger.store.write(lambda connection: connection.execute(request))
+    deadline = time.monotonic() + _CANCEL_WAIT_SECONDS
+    while (row := await _find(ledger, principal, id)).outcome == "running":
+        if time.monotonic() > deadline:
+            return f"{row.id} was asked to stop, and has not yet."
+        await asyncio.sleep(0.03)
+    return f"{row.id} has ended ({row.outcome}). read_result gives what it had done."
+
+
+async def _find(ledger: Ledger, principal: Principal, id: str) -> Row[Any]:
+    own = runs.c.owner == principal.name, runs.c.tenant == principal.tenant
+    query = select(runs, runs.c.writer.in_(alive()).label("attended")).where(*own)
+    if id.startswith("a_"):
+        query = query.where(runs.c.approval == id).order_by(runs.c.started)
+    else:
+        query = query.where(runs.c.id == id)
+    row = await ledger.store.read(lambda connection: connection.execute(query).first())
+    if row is None:
+        raise NotFound(f"there is no run {id!r} of yours. Use the id in an earlier reply.")
+    return row

@@ -1,0 +1,1 @@
+"""The tables behind tokens and sign-ins."""

@@ -1,0 +1,22 @@
+"""Every tool, by name."""
+
+from typing import Any
+
+from browsergate.tools.crawl import CRAWL
+from browsergate.tools.extract import EXTRACT
+from browsergate.tools.profiles import CREATE_PROFILE, DELETE_PROFILE, LIST_PROFILES
+from browsergate.tools.results import CANCEL_RUN, READ_RESULT
+from browsergate.tools.scrape import SCRAPE
+from browsergate.tools.tool import Tool
+
+_ALL: tuple[Tool[Any], ...] = (
+    SCRAPE,
+    CRAWL,
+    EXTRACT,
+    CREATE_PROFILE,
+    LIST_PROFILES,
+    DELETE_PROFILE,
+    READ_RESULT,
+    CANCEL_RUN,
+)
+TOOLS = {tool.name: tool for tool in _ALL}

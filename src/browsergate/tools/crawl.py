@@ -1,0 +1,58 @@
+"""crawl_webpages"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from browsergate.errors import BudgetExceeded
+from browsergate.tools.formats import UNTRUSTED, Formatted
+from browsergate.tools.options import visit
+from browsergate.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from browsergate.runs.run import Run
+    from browsergate.tools.services import Services
+
+
+class CrawlSite(Formatted):
+    follow_links: bool = True
+    max_pages: int = Field(10, ge=1)
+    max_depth: int | None = Field(None, ge=0)
+    ignore_sitemap: bool = False
+    query: str | None = Field(None, description="Read first the pages that bear on this")
+
+
+async def crawl(arguments: CrawlSite, run: Run, services: Services) -> None:
+    from browsergate.reading.crawl import Bounds, Crawl
+    from browsergate.reading.guides import Guide, QueryGuide
+    from browsergate.reading.ladder import Reading
+    from browsergate.reading.tally import Tally
+
+    url, tally = arguments.first_url(), Tally()
+    bounds = Bounds(arguments.max_pages, arguments.max_depth, arguments.follow_links, not arguments.ignore_sitemap)
+    guide = QueryGuide(arguments.query) if arguments.query else Guide()
+
+    async def deliver(reading: Reading) -> None:
+        page = reading.page
+        await run.emit(*arguments.blocks(reading, f"Source: {page.url}\n\n{page.markdown}", page.url))
+        run.report(tally.pages, bounds.pages, page.url)
+
+    async with visit(arguments, [url], run, services):
+        try:
+            async with run.spend.stage("crawl"):
+                await Crawl(services.ladder, run, url, bounds, arguments.wish(), guide, tally).run(deliver)
+        except BudgetExceeded as error:
+            tally.stopped = error
+    tally.report(run)
+    run.note(UNTRUSTED)
+
+
+CRAWL = Tool(
+    "crawl_webpages",
+    "Read several pages of one site, by its links and sitemap. Obeys robots.txt.",
+    CrawlSite,
+    crawl,
+    read_only=True,
+)

@@ -1,0 +1,111 @@
+"""extract_structured_data"""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field, WithJsonSchema
+
+from browsergate.errors import InvalidInput
+from browsergate.policy.urls import Url
+from browsergate.runs.blocks import Block
+from browsergate.tools.formats import UNTRUSTED
+from browsergate.tools.options import Reading, visit
+from browsergate.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from browsergate.extract import Extraction
+    from browsergate.reading.extraction import Job
+    from browsergate.runs.run import Run
+    from browsergate.tools.services import Services
+
+
+class Extract(Reading):
+    urls: list[str] = Field(min_length=1, max_length=100, description="Pages; https://site/* crawls the site")
+    prompt: str = Field("", description="What to extract")
+    wanted: Annotated[Any, WithJsonSchema({})] = Field(None, alias="schema", description="JSON Schema of the result")
+    per_site: bool = Field(False, description="One result for each site")
+    max_pages: int = Field(30, ge=1, description="For each crawl")
+
+    def first_url(self) -> Url:
+        return Url.parse(self.urls[0])
+
+    def addresses(self) -> list[str]:
+        return self.urls
+
+
+async def extract(arguments: Extract, run: Run, services: Services) -> None:
+    from browsergate.extract import Target
+    from browsergate.reading.extraction import Job, Source, by_site
+    from browsergate.reading.ladder import Wish
+
+    if not arguments.prompt.strip() and not arguments.wanted:
+        raise InvalidInput("give a schema, a prompt, or both, to say what to extract.")
+    target = Target.parse(arguments.wanted, arguments.prompt)
+    sources = [Source.parse(url) for url in arguments.urls]
+    wish = Wish(may_render=arguments.escalate_to != "fetch", accept_cookies=arguments.session_options.accept_cookies)
+    groups = by_site(sources) if arguments.per_site else [sources]
+    jobs = [Job(services.ladder, run.branch(), target, wish, arguments.max_pages) for _ in groups]
+    async with visit(arguments, [source.url for source in sources], run, services):
+        results = await asyncio.gather(*(job.run(group) for job, group in zip(jobs, groups, strict=True)))
+    if not arguments.per_site:
+        jobs[0].tally.report(run)
+        await _emit(run, results[0].data, {"": results[0]})
+        return
+    rows = [_row(group[0].url, job, result) for group, job, result in zip(groups, jobs, results, strict=True)]
+    sum((job.tally for job in jobs[1:]), jobs[0].tally).report(run)
+    await _emit(
+        run, rows, {f"/{number}/data": result for number, result in enumerate(results) if "data" in rows[number]}
+    )
+
+
+def _row(url: Url, job: Job, result: Extraction) -> dict[str, Any]:
+    failure = job.tally.failure
+    return {"url": url.href, "error": failure.text} if failure else {"url": url.href, "data": result.data}
+
+
+async def _emit(run: Run, data: object, results: dict[str, Extraction]) -> None:
+    """`results` is keyed by the pointer at which each one's data stands."""
+    evidence: dict[str, dict[str, str]] = {}
+    missing = []
+    run.scope.on_emit()
+    for root, result in results.items():
+        # The hash is that of the text as stored, which is after known secrets are taken out.
+        stored = {
+            sha256: await run.keep(run.scope.redactor.scrub(text).encode(errors="replace"), "text/plain")
+            for sha256, text in result.texts.items()
+        }
+        evidence |= {root + at: asdict(each) | {"sha256": stored[each.sha256]} for at, each in result.evidence.items()}
+        missing += [asdict(each) | {"pointer": root + each.pointer} for each in result.missing]
+    # Quotes stay out of the audit log, since text read with a profile is stored encrypted.
+    for pointer, each in evidence.items():
+        run.record("evidence", pointer=pointer, url=each["url"], sha256=each["sha256"])
+    proof = {"evidence": evidence, "missing": missing}
+    run.record("extracted", sha256=await run.keep(_scrubbed(run, {"data": data, **proof}), "application/json"))
+    await run.emit(Block.json(data), Block.json(proof, pretty=False))
+    problems = [
+        f"{root}: {problem}" if root else problem for root, result in results.items() for problem in result.problems
+    ]
+    run.trail.meta["valid"] = not problems
+    if missing:
+        pointers = ", ".join(each["pointer"] or "the answer" for each in missing[:10])
+        run.note(f"Not found: {pointers}. The best passages for each are in the second block.")
+    if problems:
+        run.note(f"The data does not yet satisfy the schema: {'; '.join(problems[:5])}")
+    run.note(UNTRUSTED)
+
+
+def _scrubbed(run: Run, value: object) -> bytes:
+    return run.scope.redactor.scrub(Block.json(value, pretty=False).text).encode(errors="replace")
+
+
+EXTRACT = Tool(
+    "extract_structured_data",
+    "Fill a JSON Schema from pages or whole sites. Returns the data, then each value's URL and quote, and the best "
+    "passages for what was not found.",
+    Extract,
+    extract,
+    read_only=True,
+)
