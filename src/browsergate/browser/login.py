@@ -15,10 +15,14 @@ from pathlib import Path
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import async_playwright
+from publicsuffixlist import PublicSuffixList
 
 from browsergate.errors import BackendFailed, GateError
+from browsergate.policy.addresses import known_addresses
+from browsergate.policy.patterns import SitePattern
 from browsergate.policy.urls import Site, Url
 from browsergate.vault import State
+from browsergate.vault.attachment import pattern_for
 
 _BOTH_LAUNCHES = (
     # Both must encrypt cookies alike, and neither may leave anything in the person's keyring.
@@ -48,6 +52,17 @@ class Harvest:
     state: State
     # In the order of their first visit.
     visited: tuple[Site, ...]
+
+    @property
+    def sites(self) -> list[SitePattern]:
+        """Those visited, then their sibling hosts that set a cookie, such as an API that no tab ever shows."""
+        domain_of = PublicSuffixList().privatesuffix
+        visited = [pattern_for(site) for site in self.visited if "*" not in site.host]
+        hosts = {site.host for site in visited}
+        domains = {domain_of(host) for host in hosts if not known_addresses(host)} - {None}
+        setters = (cookie["domain"] for cookie in self.state.cookies if not cookie["domain"].startswith("."))
+        siblings = [SitePattern(host) for host in setters if host not in hosts and domain_of(host) in domains]
+        return list(dict.fromkeys(visited + siblings))
 
 
 async def sign_in(executable: Path, url: Url | None) -> Harvest:

@@ -35,6 +35,8 @@ class Attachment:
         self._scope.cookies.replace(state.cookies)
         self._scope.storage = state.origins
         self._saved = self._observe()
+        # A page may show the very cookie that came with it.
+        self._scope.on_emit = self._observe
         run.record("profile", profile=profile.id, persist=self._persist)
 
     async def widen(self, run: Run, site: Site) -> None:

@@ -142,7 +142,7 @@ def _owned(owner: Principal) -> ColumnElement[bool]:
 
 
 def _check_frame(secret: Secret, frame_url: str, run: Run) -> None:
-    if getattr(run.scope, "scripted", False):
+    if run.scope.scripted:
         raise PolicyDenied(
             f"your own JavaScript has run in this session, and could read {secret.name}. Open a new session for it."
         )
