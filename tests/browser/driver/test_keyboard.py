@@ -29,7 +29,8 @@ async def test_enter_submits_and_the_host_learns_where_to(user):
 
 
 async def test_lists_and_pickers_take_values_and_explain_refusals(user):
-    await user.open("""<select aria-label=Size onchange="this.after(this.value)"><option>Small<option value=l>Large</select>
+    await user.open("""<select aria-label=Size onchange="this.after(this.value)">
+        <option>Small<option value=l>Large</select>
         <select aria-label=Tags multiple><option>a<option>b<option>c</select>
         <input type=date aria-label=Day><input aria-label=Fixed readonly>""")
     assert '+ "l"' in await user.act("select", "Size", value="Large")
@@ -46,18 +47,28 @@ async def test_lists_and_pickers_take_values_and_explain_refusals(user):
 
 async def test_a_secret_reaches_the_field_and_no_text_that_we_return(user):
     await user.open("""<input aria-label=Key oninput="echo.innerText = document.title = this.value;
-        console.log(this.value); fetch('/log?' + this.value)"><p id=echo></p><input aria-label=Other>""")
+        console.log(this.value); fetch('/log?' + this.value)"><p id=echo></p>""")
     replies = [await user.act("fill", "Key", text="{{secret}}")]
     assert await user.driver.page.input_value("input") == user.host.secret
-    for key in ("Control+a", "Control+c", "Tab", "Control+v"):
+    for key in ("Backspace", "ArrowLeft", "Space", "Control+z"):
         replies.append(await user.act("press", key=key))
-    assert await user.driver.page.input_value("[aria-label=Other]") == ""
+    assert await user.driver.page.input_value("input") == user.host.secret
+    with pytest.raises(ActionFailed, match="Copying is off"):
+        await user.do("press", key="Control+c")
     replies += [(await user.do(name)).text for name in ("snapshot", "console", "network", "read", "tabs")]
     assert 'textbox "Key" [ref=e1] [filled]' in replies[0]
     assert user.host.secret[:4] not in "".join(replies) + repr(user.host.steps)
     for probe in ({"action": "wait", "seconds": 0}, {"action": "click"}, {"action": "evaluate"}):
         with pytest.raises(ActionFailed):
             await user.do(**probe, text=user.host.secret[:4])
+
+
+async def test_a_secret_can_be_replaced_and_submitted_and_stays_hidden_if_cut_short(user):
+    await user.open("<form action=/in><input aria-label=Key name=k maxlength=9></form>", {"/in": "In"})
+    for text in ("{{secret}}", "other", "{{secret}}"):
+        await user.do("fill", "Key", text=text)
+    assert await user.act("press", key="Enter") == f'page "" {user.site.url}/in?k=•••\n"In"'
+    assert f"k={user.host.secret[:9]}" in [seen.query for seen in user.site.log]
 
 
 async def test_a_secret_is_judged_by_the_frame_that_has_the_focus(user, serve):

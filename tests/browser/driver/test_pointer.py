@@ -86,7 +86,8 @@ async def test_the_wheel_moves_the_page_or_the_box_under_it(user):
 
 async def test_html5_and_pointer_drags_both_arrive(user):
     await user.open("""<p draggable=true ondragstart="event.dataTransfer.setData('text', 'Card')">Card</p>
-        <p ondragover="event.preventDefault()" ondrop="this.append(` got ${event.dataTransfer.getData('text')}`)">Bin</p>
+        <p ondragover="event.preventDefault()"
+           ondrop="this.append(` got ${event.dataTransfer.getData('text')}`)">Bin</p>
         <input type=range aria-label=Level value=50 style="width:200px">""")
     assert '"Bin got Card"' in await user.act("drag", "Card", toRef=user.ref("Bin"))
     assert '[value="100"]' in await user.act("drag", "Level", dx=150)

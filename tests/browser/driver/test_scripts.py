@@ -22,7 +22,8 @@ async def test_logs_keep_the_latest_entries_only(user):
 
 
 async def test_a_pages_tool_is_listed_and_called_only_with_valid_input(user):
-    await user.open("""<p id=p></p><script>document.modelContext?.registerTool({name: "add", description: "Adds an item",
+    await user.open("""<p id=p></p><script>document.modelContext?.registerTool({name: "add",
+        description: "Adds an item",
         inputSchema: {type: "object", properties: {sku: {type: "string", pattern: "^A"}}, required: ["sku"]},
         execute: async ({sku}) => { p.append(sku); return `Added ${sku}` }})</script>""")
     if not await user.driver.page.evaluate("'modelContext' in document"):

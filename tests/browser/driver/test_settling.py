@@ -13,6 +13,7 @@ EFFECTS = {
     "timer": "setTimeout(show, 30)",
     "spinner": "out.textContent = 'Loading…'; setTimeout(show, 250)",
     "two fetches": "fetch('/slow').then(() => fetch('/slow')).then((r) => r.text()).then(show)",
+    "interval": "let n = 0; const i = setInterval(() => ++n < 4 ? out.title = n : show(clearInterval(i)), 13)",
     "fade": "show(); out.animate([{opacity: 0}, {opacity: 0, offset: 0.9}, {opacity: 1}], 150)",
 }
 

@@ -46,7 +46,7 @@ async def test_a_dialog_during_loading_is_shown_too(user):
 
 async def test_files_go_up_through_inputs_and_buttons(user):
     (user.host.folder / "a.txt").write_text("hello")
-    await user.open("""<script>const show = async (input) => input.after(input.id + await input.files[0].text())</script>
+    await user.open("""<script>const show = async (el) => el.after(el.id + await el.files[0].text())</script>
         <input type=file id=one aria-label=File onchange="show(this)">
         <input type=file id=two hidden onchange="show(this)"><button onclick="two.click()">Attach</button>""")
     assert '[value="a.txt"]' in await user.act("upload", "File", values=["a.txt"])

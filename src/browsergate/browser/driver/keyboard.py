@@ -30,6 +30,8 @@ _FORMATS = {
 }  # fmt: skip
 # Longer text is inserted in one piece, but for its end, which still wakes whatever listens for keys.
 _KEYSTROKES = 200
+_SHORTEST_SECRET = 3
+_COPIES = re.compile(r"(?:Control|Meta).*\+(?:Key)?(?:c|x|Insert)(?:\+|$)|Shift.*\+Delete", re.IGNORECASE)
 
 
 async def fill(stage: Stage, action: Action) -> None:
@@ -46,7 +48,7 @@ async def fill(stage: Stage, action: Action) -> None:
         await _focus(target, "all")
         keyboard = stage.tab.page.keyboard
         if secret:
-            await _insert_secret(target, [text])
+            await _insert_secret(stage, target, [text])
         else:
             await stage.tab.run(keyboard.insert_text(text) if text else keyboard.press("Delete"))
     await stage.settle(target.world, debounced=True)
@@ -62,7 +64,7 @@ async def type_(stage: Stage, action: Action) -> None:
     keyboard = stage.tab.page.keyboard
     if secret:
         # One at a time, for codes whose boxes pass the focus along.
-        await _insert_secret(target, list(text.removesuffix("\n")))
+        await _insert_secret(stage, target, list(text.removesuffix("\n")))
         text = "\n" if text.endswith("\n") else ""
     elif len(text) > _KEYSTROKES:
         await stage.tab.run(keyboard.insert_text(text[:-1]))
@@ -77,6 +79,8 @@ async def type_(stage: Stage, action: Action) -> None:
 
 async def press(stage: Stage, action: Action) -> str | None:
     chord = "+".join([*action.modifiers, *_keys(action.key or "")])
+    if stage.quoter.secrets and _COPIES.search(chord):
+        raise ActionFailed("Copying is off once a secret has been typed, since it could take part of one. Use fill.")
     target = await (targets.by_ref(stage, action.ref, enabled=True) if action.ref else targets.focused(stage))
     step = target.step(action, f"press {chord} on")
     await stage.announce(step)
@@ -155,7 +159,11 @@ async def _focus(target: Target, caret: str | None) -> None:
         )
 
 
-async def _insert_secret(target: Target, pieces: list[str]) -> None:
+async def _insert_secret(stage: Stage, target: Target, pieces: list[str]) -> None:
+    held = ""
     for piece in pieces:
-        if not await target.world.call("insertSecret", piece):
+        if (held := await target.world.call("insertSecret", piece)) is None:
             raise ActionFailed("A secret goes only into a text field, and none has the focus. Use fill with a ref.")
+    # The field may have cut or reformatted it. The last digit of a code is too common to hide everywhere.
+    if len(held) > _SHORTEST_SECRET:
+        stage.quoter.learn("", held)

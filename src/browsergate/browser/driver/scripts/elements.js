@@ -9,7 +9,10 @@ const parentNodeOf = getter(Node, "parentNode");
 const textOf = getter(Node, "textContent");
 const openRootOf = getter(Element, "shadowRoot");
 const slotOf = getter(Element, "assignedSlot");
-const isEditable = ((get) => (el) => el instanceof HTMLElement && get(el))(getter(HTMLElement, "isContentEditable"));
+const isEditable = (
+  (get) => (el) =>
+    el instanceof HTMLElement && get(el)
+)(getter(HTMLElement, "isContentEditable"));
 const attr = Function.call.bind(Element.prototype.getAttribute);
 const matches = Function.call.bind(Element.prototype.matches);
 const rectOf = Function.call.bind(Element.prototype.getBoundingClientRect);
@@ -21,20 +24,58 @@ const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 
 const CONTROLS = words(`button link checkbox radio switch textbox searchbox combobox listbox option slider spinbutton
   tab menuitem menuitemcheckbox menuitemradio treeitem`);
-const GROUPS = words(`navigation main banner contentinfo complementary search form region dialog alertdialog alert status
+const GROUPS =
+  words(`navigation main banner contentinfo complementary search form region dialog alertdialog alert status
   menu menubar tablist tabpanel tree toolbar radiogroup group table grid row cell gridcell columnheader rowheader
   listitem article heading img progressbar tooltip`);
-const TAG_ROLES = new Map(Object.entries({
-  button: "button", summary: "button", textarea: "textbox", nav: "navigation", main: "main", aside: "complementary",
-  search: "search", form: "form", dialog: "dialog", fieldset: "group", table: "table", tr: "row", td: "cell", th: "cell",
-  li: "listitem", article: "article", img: "img", progress: "progressbar", meter: "progressbar", iframe: "iframe",
-  frame: "iframe", canvas: "canvas", video: "video", audio: "audio", h1: "heading", h2: "heading", h3: "heading",
-  h4: "heading", h5: "heading", h6: "heading",
-}));
-const INPUT_ROLES = new Map(Object.entries({
-  button: "button", submit: "button", reset: "button", image: "button", file: "button", checkbox: "checkbox",
-  radio: "radio", range: "slider", number: "spinbutton", search: "searchbox",
-}));
+const TAG_ROLES = new Map(
+  Object.entries({
+    button: "button",
+    summary: "button",
+    textarea: "textbox",
+    nav: "navigation",
+    main: "main",
+    aside: "complementary",
+    search: "search",
+    form: "form",
+    dialog: "dialog",
+    fieldset: "group",
+    table: "table",
+    tr: "row",
+    td: "cell",
+    th: "cell",
+    li: "listitem",
+    article: "article",
+    img: "img",
+    progress: "progressbar",
+    meter: "progressbar",
+    iframe: "iframe",
+    frame: "iframe",
+    canvas: "canvas",
+    video: "video",
+    audio: "audio",
+    h1: "heading",
+    h2: "heading",
+    h3: "heading",
+    h4: "heading",
+    h5: "heading",
+    h6: "heading",
+  }),
+);
+const INPUT_ROLES = new Map(
+  Object.entries({
+    button: "button",
+    submit: "button",
+    reset: "button",
+    image: "button",
+    file: "button",
+    checkbox: "checkbox",
+    radio: "radio",
+    range: "slider",
+    number: "spinbutton",
+    search: "searchbox",
+  }),
+);
 const PICKED_TYPES = words("date time datetime-local month week color range");
 
 const ids = new WeakMap();
@@ -103,7 +144,11 @@ let labelsByTree = new Map();
 
 function labelsOf(el) {
   const tree = treeOf(el);
-  if (!labelsByTree.has(tree)) labelsByTree.set(tree, Map.groupBy(tree.querySelectorAll("label"), (l) => l.control));
+  if (!labelsByTree.has(tree))
+    labelsByTree.set(
+      tree,
+      Map.groupBy(tree.querySelectorAll("label"), (l) => l.control),
+    );
   return labelsByTree.get(tree).get(el) ?? [];
 }
 
@@ -128,14 +173,23 @@ function wordsIn(el, depth = 0) {
 
 // The name that markup gives, as opposed to the one that content gives.
 function givenNameOf(el) {
-  const sources = attr(el, "aria-labelledby")?.split(/\s+/, 8).map((id) => treeOf(el).getElementById(id));
-  const name = squeeze(sources?.map((source) => (source ? wordsIn(source) : "")).join(" ")) || squeeze(attr(el, "aria-label"));
+  const sources = attr(el, "aria-labelledby")
+    ?.split(/\s+/, 8)
+    .map((id) => treeOf(el).getElementById(id));
+  const name =
+    squeeze(sources?.map((source) => (source ? wordsIn(source) : "")).join(" ")) || squeeze(attr(el, "aria-label"));
   if (name) return name;
   if (el instanceof HTMLInputElement && ["button", "submit", "reset", "image"].includes(el.type)) {
     return squeeze(attr(el, "alt") ?? el.value) || { submit: "Submit", image: "Submit", reset: "Reset" }[el.type] || "";
   }
   if (isField(el) || el instanceof HTMLSelectElement) {
-    return squeeze(labelsOf(el).map((label) => wordsIn(label)).join(" ")) || squeeze(attr(el, "placeholder"));
+    return (
+      squeeze(
+        labelsOf(el)
+          .map((label) => wordsIn(label))
+          .join(" "),
+      ) || squeeze(attr(el, "placeholder"))
+    );
   }
   return squeeze(attr(el, "alt"));
 }
@@ -149,7 +203,12 @@ function nameOf(el) {
 function hintOf(el) {
   const icon = Element.prototype.querySelector.call(el, "img, i, svg, span[class]") ?? el;
   const file = attr(icon, "src")?.match(/^(?!data:).*?([^/?#]+)(?:[?#].*)?$/)?.[1];
-  const classes = (of) => squeeze(attr(of, "class")).split(" ").filter((name) => !/[:[]|state|corner|hover|focus|active/.test(name)).slice(-2).join(" ");
+  const classes = (of) =>
+    squeeze(attr(of, "class"))
+      .split(" ")
+      .filter((name) => !/[:[]|state|corner|hover|focus|active/.test(name))
+      .slice(-2)
+      .join(" ");
   return squeeze(attr(el, "name") || attr(el, "id") || attr(el, "data-testid") || file || classes(icon) || classes(el));
 }
 
@@ -164,7 +223,8 @@ function checkedOf(el) {
 
 // Remembered, so that a "show password" button reveals nothing.
 function isConcealed(el) {
-  if (el instanceof HTMLInputElement && (el.type === "password" || /-password\b/.test(el.autocomplete))) concealed.add(el);
+  if (el instanceof HTMLInputElement && (el.type === "password" || /-password\b/.test(el.autocomplete)))
+    concealed.add(el);
   return concealed.has(el);
 }
 
@@ -191,7 +251,8 @@ function statesOf(el, role) {
     states.push(["type=file"]);
     if (el.files.length) states.push(["value", ...[...el.files].map((file) => file.name)]);
   } else if (isField(el) ? !["button", "checkbox", "radio"].includes(INPUT_ROLES.get(el.type)) : role === "textbox") {
-    if (isField(el) && (el.type === "password" || PICKED_TYPES.has(el.type)) && role !== "slider") states.push([`type=${el.type}`]);
+    if (isField(el) && (el.type === "password" || PICKED_TYPES.has(el.type)) && role !== "slider")
+      states.push([`type=${el.type}`]);
     if (el.readOnly) states.push(["readonly"]);
     const value = isField(el) ? el.value : (el.innerText ?? "").trim();
     if (value) states.push(isConcealed(el) ? ["filled"] : ["value", value]);
@@ -199,7 +260,8 @@ function statesOf(el, role) {
       states.push(["placeholder", attr(el, "placeholder")]);
     }
   } else {
-    const value = attr(el, "aria-valuetext") ?? attr(el, "aria-valuenow") ?? (role === "progressbar" ? attr(el, "value") : null);
+    const value =
+      attr(el, "aria-valuetext") ?? attr(el, "aria-valuenow") ?? (role === "progressbar" ? attr(el, "value") : null);
     if (value) states.push(["value", value]);
   }
   if (role === "slider") {

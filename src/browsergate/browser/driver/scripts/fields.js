@@ -20,6 +20,7 @@ api.focus = (id, caret) => {
   const had = focused() === el && document.hasFocus();
   el.focus();
   if (!closest(focused(), (up) => up === el) && !(isEditable(el) && focused()?.contains(el))) return false;
+  if (caret === "all") holdsSecret.delete(el);
   if (caret === "all" || (caret === "end" && !had)) {
     if (isField(el)) el.select();
     else getSelection().selectAllChildren(el);
@@ -32,7 +33,11 @@ api.pick = (id, value) => {
   const el = elementOf(id);
   const previous = el.value;
   el.value = value;
-  if (el.type === "range" ? Number(el.value) !== Number(value) : value && (el.type === "color" ? el.value !== value.toLowerCase() : !el.value)) {
+  if (
+    el.type === "range"
+      ? Number(el.value) !== Number(value)
+      : value && (el.type === "color" ? el.value !== value.toLowerCase() : !el.value)
+  ) {
     el.value = previous;
     return el.type;
   }
@@ -59,18 +64,36 @@ api.choose = (id, wanted) => {
 
 api.openPicker = (id) => elementOf(id).click();
 
+const holdsSecret = new WeakSet();
+
 function keepInField(event) {
   if (concealed.has(focused())) event.preventDefault();
 }
 
+// With one character gone, a secret that the page echoes would no longer be recognised. So it can be
+// replaced, added to or submitted, but not edited.
+function keepWhole(event) {
+  const el = focused();
+  if (!holdsSecret.has(el)) return;
+  const length = (el.value ?? textOf(el)).length;
+  const submits = event.inputType === "insertLineBreak" && el instanceof HTMLInputElement;
+  const appends = event.inputType === "insertText" && el.selectionStart === length;
+  const replaces =
+    !event.inputType.startsWith("history") && (!length || el.selectionEnd - el.selectionStart === length);
+  if (!submits && !appends && !replaces) event.preventDefault();
+}
+
 // Key events go to whichever frame has the focus when they arrive, and another frame can take it at any
-// moment. An editing command cannot leave this document.
+// moment. An editing command cannot leave this document. Returns what the field then holds.
 api.insertSecret = (text) => {
   const el = focused();
-  if (!el || fieldKindOf(el) !== "text") return false;
+  if (!el || fieldKindOf(el) !== "text") return null;
+  if (holdsSecret.has(el)) getSelection().modify("move", "forward", "documentboundary");
   concealed.add(el);
+  holdsSecret.add(el);
   for (const type of ["copy", "cut", "dragstart"]) addEventListener(type, keepInField, true);
-  return document.execCommand("insertText", false, text);
+  addEventListener("beforeinput", keepWhole, true);
+  return document.execCommand("insertText", false, text) ? (el.value ?? textOf(el)) : null;
 };
 
 function survey() {
@@ -97,18 +120,20 @@ api.allText = () => {
 
 api.masks = (secrets) => {
   const { texts, fields, frames } = survey();
-  const exposed = (field) => (isConcealed(field) && field.value !== "") || secrets.some((secret) => shownIn(field).includes(secret));
+  const exposed = (field) =>
+    (isConcealed(field) && field.value !== "") || secrets.some((secret) => shownIn(field).includes(secret));
   const boxes = fields.filter(exposed).map((field) => rectOf(field));
   const whole = texts.map((node) => node.data).join("");
   for (const secret of secrets) {
-    let index = 0, start = 0;
+    let index = 0,
+      start = 0;
     const place = (offset) => {
       while (offset >= start + texts[index].length) start += texts[index++].length;
       return [texts[index], offset - start];
     };
     for (let at = whole.indexOf(secret); at >= 0; at = whole.indexOf(secret, at + secret.length)) {
       // Node by node, since a range cannot span shadow trees.
-      for (let offset = at; offset < at + secret.length; ) {
+      for (let offset = at; offset < at + secret.length;) {
         const [node, from] = place(offset);
         const length = Math.min(node.length - from, at + secret.length - offset);
         const range = new Range();
@@ -119,5 +144,8 @@ api.masks = (secrets) => {
       }
     }
   }
-  return { boxes: boxes.filter((box) => box.width).map(sides), frames: frames.map((el) => [idOf(el), sides(rectOf(el))]) };
+  return {
+    boxes: boxes.filter((box) => box.width).map(sides),
+    frames: frames.map((el) => [idOf(el), sides(rectOf(el))]),
+  };
 };

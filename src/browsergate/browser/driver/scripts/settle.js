@@ -6,7 +6,8 @@ const DEBOUNCE_MS = 450;
 const RESTLESS_MS = 700;
 const BUSY_MS = 2000;
 const BUSY_WORDS = /^(?:loading|saving|searching|please wait|working|processing)\b.{0,30}$/i;
-const MOVING = /^(?:opacity|visibility|transform|translate|scale|(?:max)?(?:height|width)|top|left|right|bottom|margin.*)$/i;
+const MOVING =
+  /^(?:opacity|visibility|transform|translate|scale|(?:max)?(?:height|width)|top|left|right|bottom|margin.*)$/i;
 
 let grown = true;
 let grownAt = 0;
@@ -19,14 +20,16 @@ let onChange = null;
 let baseline = { frame: 0, timer: 0, changes: 0, rewrites: 0, time: 0 };
 
 function noticeBusySign(node) {
-  const sign = node instanceof Element && matches(node, "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), .spinner");
+  const sign =
+    node instanceof Element && matches(node, "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), .spinner");
   if (sign || BUSY_WORDS.test(textOf(node)?.slice(0, 80).trim() ?? "")) busySign = node;
 }
 
 function isBusy() {
   const sign = busySign;
   busySign = null;
-  if (sign?.isConnected && (sign instanceof Element ? sign : sign.parentElement)?.checkVisibility()) noticeBusySign(sign);
+  if (sign?.isConnected && (sign instanceof Element ? sign : sign.parentElement)?.checkVisibility())
+    noticeBusySign(sign);
   return busySign !== null;
 }
 
@@ -115,7 +118,7 @@ function reveals(animation, since) {
 // A document that we have not yet acted on has just loaded, and its content is its change.
 function noticeArrival() {
   const text = document.body?.innerText.trim() ?? "";
-  if (text) rewrites++, changes++;
+  if (text) (rewrites++, changes++);
   if (BUSY_WORDS.test(text)) busySign = document.body;
 }
 

@@ -5,10 +5,12 @@ const CELLS = words("cell gridcell columnheader rowheader");
 const NAMED_ONLY = words("form region group");
 const HAND_CURSORS = words("pointer move grab");
 const LONGEST_NAME = 160;
+const MOST_ELEMENTS = 100_000;
 
 const listening = new WeakSet();
 const probed = new WeakSet();
 let unprobed = [];
+let allowance = 0;
 
 const alphaOf = (color) => Number(color.match(/^rgba\(.*, ([\d.]+)\)$/)?.[1] ?? 1);
 
@@ -23,7 +25,10 @@ function isOutOfSight(el, style) {
   if (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || /^inset\((?:50|100)%\)$/.test(style.clipPath)) return true;
   if (box.right + scrollX >= 0 && box.bottom + scrollY >= 0) return false;
   // Left of the page or above it, unless a box that scrolls can bring it back.
-  return style.direction !== "rtl" && !closest(parentOf(el), (up) => up !== document.scrollingElement && (up.scrollTop > 0 || up.scrollLeft > 0));
+  return (
+    style.direction !== "rtl" &&
+    !closest(parentOf(el), (up) => up !== document.scrollingElement && (up.scrollTop > 0 || up.scrollLeft > 0))
+  );
 }
 
 // Modals often hang from an empty box that clips, which has no hold on what is positioned outside it.
@@ -80,7 +85,9 @@ class Flow {
   }
 
   get text() {
-    return this.items.every((item) => !item.children?.length && !item.id) ? this.items.map((item) => item.name).join(" ") : null;
+    return this.items.every((item) => !item.children?.length && !item.id)
+      ? this.items.map((item) => item.name).join(" ")
+      : null;
   }
 }
 
@@ -106,7 +113,8 @@ function isDrawn(el) {
 
 function walkChildren(el, style, flow, context) {
   let legible;
-  const children = el instanceof HTMLDetailsElement && !el.open ? [el.querySelector(":scope > summary")] : childrenOf(el);
+  const children =
+    el instanceof HTMLDetailsElement && !el.open ? [el.querySelector(":scope > summary")] : childrenOf(el);
   for (const node of children) {
     if (node instanceof Element) walk(node, flow, context);
     else if (!(node instanceof Text)) continue;
@@ -132,7 +140,7 @@ function delegates(el) {
 
 function walk(el, flow, outer) {
   const tag = tagOf(el);
-  if (UNDRAWN.has(tag) || outer.depth > 500) return;
+  if (UNDRAWN.has(tag) || outer.depth > 500 || --allowance < 0) return;
   const style = getComputedStyle(el);
   const display = style.display;
   if (display === "none") return;
@@ -142,7 +150,8 @@ function walk(el, flow, outer) {
   if (isField(el) || el instanceof HTMLSelectElement) {
     isConcealed(el);
     // A transparent input laid over a drawing of one is still the thing to click.
-    const overlay = () => Number(style.opacity) < 0.05 && rectOf(el).width > 1 && rectOf(el).right > 0 && !labelsOf(el).length;
+    const overlay = () =>
+      Number(style.opacity) < 0.05 && rectOf(el).width > 1 && rectOf(el).right > 0 && !labelsOf(el).length;
     if (visible && (!isOutOfSight(el, style) || overlay())) flow.add(control(el, role));
     return;
   }
@@ -157,7 +166,8 @@ function walk(el, flow, outer) {
 
   const root = shadowOf(el);
   if (root) watch(root);
-  else if (!probed.has(el) && (tag.includes("-") || (tag === "div" && !firstChildOf(el) && rectOf(el).height > 8))) unprobed.push(el);
+  else if (!probed.has(el) && (tag.includes("-") || (tag === "div" && !firstChildOf(el) && rectOf(el).height > 8)))
+    unprobed.push(el);
 
   const cursor = style.cursor;
   const isControl = visible && CONTROLS.has(role);
@@ -181,7 +191,9 @@ function walk(el, flow, outer) {
   if (labelled) {
     if (visible && standsIn(el)) flow.add(control(labelled, roleOf(labelled)));
     // The label's words are the control's name: saying them twice helps nobody.
-    const named = matches(labelled, "input, select, textarea") && !matches(labelled, "[aria-label], [aria-labelledby], [type=submit], [type=button]");
+    const named =
+      matches(labelled, "input, select, textarea") &&
+      !matches(labelled, "[aria-label], [aria-labelledby], [type=submit], [type=button]");
     context.mute ||= named && (standsIn(el) || isDrawn(labelled));
   }
   if (isControl) context.mute = false;
@@ -223,7 +235,13 @@ function walk(el, flow, outer) {
     return flow.add(item);
   }
   if (scrollable) {
-    return flow.add({ role: role || "group", name: givenNameOf(el), id: idOf(el), states: [["scrollable"]], children: inner.items });
+    return flow.add({
+      role: role || "group",
+      name: givenNameOf(el),
+      id: idOf(el),
+      states: [["scrollable"]],
+      children: inner.items,
+    });
   }
   group(el, visible && role, flow, inner, text);
 }
@@ -264,13 +282,18 @@ api.snapshot = (listenersKnown) => {
   grown = false;
   labelsByTree = new Map();
   unprobed = [];
+  allowance = MOST_ELEMENTS;
   const flow = new Flow();
   const root = document.documentElement;
   const light = root && !getComputedStyle(root).colorScheme.includes("dark") && window === top;
   if (root) walk(root, flow, { depth: 0, backdrop: light ? "rgb(255, 255, 255)" : null });
   flow.end();
+  if (allowance < 0) flow.add({ role: "(the page is too large to show further: use read)", name: "" });
   for (const el of unprobed) probed.add(el);
-  const hosts = unprobed.sort((a, b) => !!firstChildOf(a) - !!firstChildOf(b)).slice(0, 40).map(idOf);
+  const hosts = unprobed
+    .sort((a, b) => !!firstChildOf(a) - !!firstChildOf(b))
+    .slice(0, 40)
+    .map(idOf);
   return JSON.stringify({ title: document.title, lines: flatten(flow.items, 0, []), hosts });
 };
 

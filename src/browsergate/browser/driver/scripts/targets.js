@@ -2,7 +2,7 @@
 
 function elementAt(x, y) {
   let el = document.elementFromPoint(x, y);
-  for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el; ) el = inner;
+  for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el;) el = inner;
   return el;
 }
 
@@ -18,13 +18,18 @@ function reaches(hit, el) {
   return Boolean(hit) && treeOf(el).host === hit && getComputedStyle(el).pointerEvents !== "none";
 }
 
-const controlAround = (el) => closest(el, (up) => CONTROLS.has(roleOf(up)) || listening.has(up) || up instanceof HTMLLabelElement) ?? el;
+const controlAround = (el) =>
+  closest(el, (up) => CONTROLS.has(roleOf(up)) || listening.has(up) || up instanceof HTMLLabelElement) ?? el;
 
 function hrefOf(el) {
   const link = closest(el, (up) => roleOf(up) === "link");
   const resolve = (address) => URL.parse(address, document.baseURI)?.href ?? null;
   if (link) return resolve(attr(link, "href") ?? attr(link, "xlink:href") ?? "");
-  if (!(el.form instanceof HTMLFormElement) || !matches(el, ":is(button, input):not([type=button], [type=reset], [type=checkbox], [type=radio])")) return null;
+  if (
+    !(el.form instanceof HTMLFormElement) ||
+    !matches(el, ":is(button, input):not([type=button], [type=reset], [type=checkbox], [type=radio])")
+  )
+    return null;
   const method = attr(el, "formmethod") ?? attr(el.form, "method") ?? "get";
   return /^(?:post|dialog)$/i.test(method) ? null : resolve(attr(el, "formaction") ?? attr(el.form, "action") ?? "");
 }
@@ -58,10 +63,20 @@ function coverOf(hit) {
 
 function* pointsOn(el) {
   for (const box of [...Element.prototype.getClientRects.call(el)].slice(0, 4)) {
-    const left = Math.max(box.left, 0), width = Math.min(box.right, innerWidth) - left;
-    const top = Math.max(box.top, 0), height = Math.min(box.bottom, innerHeight) - top;
+    const left = Math.max(box.left, 0),
+      width = Math.min(box.right, innerWidth) - left;
+    const top = Math.max(box.top, 0),
+      height = Math.min(box.bottom, innerHeight) - top;
     if (width < 1 || height < 1) continue;
-    for (const [across, down] of [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.08], [0.96, 0.92]]) {
+    for (const [across, down] of [
+      [0.5, 0.5],
+      [0.2, 0.5],
+      [0.8, 0.5],
+      [0.5, 0.15],
+      [0.5, 0.85],
+      [0.04, 0.08],
+      [0.96, 0.92],
+    ]) {
       yield [left + width * across, top + height * down];
     }
   }
@@ -74,8 +89,9 @@ function probe(el, surface, offset) {
   for (const point of offset ? [[box.x + offset[0], box.y + offset[1]]] : pointsOn(surface)) {
     const hit = elementAt(...point);
     if (!reaches(hit, el)) cover ??= hit;
-    else if (closest(hit, (up) => up === el || up === surface || CONTROLS.has(roleOf(up)) || isFrame(up)) === surface) return { point, hit: el };
-    else nested ??= { point, hit: isFrame(hit) ? hit : closest(hit, (up) => CONTROLS.has(roleOf(up))) ?? el };
+    else if (closest(hit, (up) => up === el || up === surface || CONTROLS.has(roleOf(up)) || isFrame(up)) === surface)
+      return { point, hit: el };
+    else nested ??= { point, hit: isFrame(hit) ? hit : (closest(hit, (up) => CONTROLS.has(roleOf(up))) ?? el) };
   }
   return nested ?? { cover };
 }
@@ -92,9 +108,10 @@ api.aim = (id, { pointer, enabled, offset, stay }) => {
   if (!el) return { problem: "stale" };
   labelsByTree = new Map();
   if (enabled && isDisabled(el)) return { problem: "disabled", target: describe(el) };
-  if (!pointer) return arm(), { target: describe(el) };
+  if (!pointer) return (arm(), { target: describe(el) });
   const surface = surfaceOf(el);
-  if (getComputedStyle(surface).visibility !== "visible" || !hasArea(surface)) return { problem: "hidden", target: describe(el) };
+  if (getComputedStyle(surface).visibility !== "visible" || !hasArea(surface))
+    return { problem: "hidden", target: describe(el) };
   let found = probe(el, surface, offset);
   const scrolled = !found.point && !stay;
   for (const block of stay ? [] : ["center", "end", "start"]) {
@@ -122,7 +139,8 @@ api.focused = () => (arm(), describe(focused()));
 api.placement = (id, point) => {
   const el = elementOf(id);
   if (!el) return { problem: "stale" };
-  const box = rectOf(el), style = getComputedStyle(el);
+  const box = rectOf(el),
+    style = getComputedStyle(el);
   const scale = box.width / el.offsetWidth || 1;
   const x = box.x + (el.clientLeft + parseFloat(style.paddingLeft)) * scale;
   const y = box.y + (el.clientTop + parseFloat(style.paddingTop)) * scale;
@@ -160,15 +178,33 @@ api.withText = (text) => {
 api.viewport = () => {
   const root = document.scrollingElement ?? document.documentElement;
   const { width, height, scale, offsetLeft, offsetTop } = visualViewport;
-  return { width: scale === 1 ? innerWidth : width, height, offsetLeft, offsetTop, x: scrollX, y: scrollY, pageHeight: root?.scrollHeight ?? height };
+  return {
+    width: scale === 1 ? innerWidth : width,
+    height,
+    offsetLeft,
+    offsetTop,
+    x: scrollX,
+    y: scrollY,
+    pageHeight: root?.scrollHeight ?? height,
+  };
 };
 
-const scrollerAround = (el) => closest(el, (up) => scrolls(up, getComputedStyle(up)) || (up instanceof HTMLTextAreaElement && up.scrollHeight > up.clientHeight));
+const scrollerAround = (el) =>
+  closest(
+    el,
+    (up) =>
+      scrolls(up, getComputedStyle(up)) || (up instanceof HTMLTextAreaElement && up.scrollHeight > up.clientHeight),
+  );
 const pageScroller = () => document.scrollingElement ?? document.documentElement;
 
 // Where the wheel moves the page itself; on a page that does not scroll, the middle, where its main pane is.
 api.wheelPoint = () => {
-  const points = [[innerWidth / 2, innerHeight / 2], [2, innerHeight / 2], [innerWidth - 20, innerHeight / 2], [2, 2]];
+  const points = [
+    [innerWidth / 2, innerHeight / 2],
+    [2, innerHeight / 2],
+    [innerWidth - 20, innerHeight / 2],
+    [2, 2],
+  ];
   const free = (point) => !scrollerAround(elementAt(...point)) && !isFrame(elementAt(...point));
   return (pageScroller().scrollHeight > innerHeight && points.find(free)) || points[0];
 };
@@ -179,13 +215,25 @@ api.scrollPosition = (id) => {
 };
 
 // Between aiming and pressing, the page can put something else under the pointer. That press is swallowed.
-const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
+const PRESS_EVENTS = [
+  "pointerdown",
+  "mousedown",
+  "pointerup",
+  "mouseup",
+  "click",
+  "auxclick",
+  "dblclick",
+  "contextmenu",
+];
 let guarded = null;
 
 function checkPress(event) {
   if (!guarded || !event.isTrusted) return;
   const [seen] = event.composedPath();
-  guarded.missed ??= !(seen instanceof Element && reaches(closedRoots.has(seen) ? elementAt(event.clientX, event.clientY) : seen, guarded.el));
+  guarded.missed ??= !(
+    seen instanceof Element &&
+    reaches(closedRoots.has(seen) ? elementAt(event.clientX, event.clientY) : seen, guarded.el)
+  );
   if (!guarded.missed) return;
   event.preventDefault();
   event.stopImmediatePropagation();
