@@ -1,0 +1,1 @@
+"""Getting a Chromium that is held inside the policy and, apart from that, driving one."""

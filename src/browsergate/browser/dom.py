@@ -1,0 +1,49 @@
+"""A page's live DOM as one HTML document, its frames in place."""
+
+import asyncio
+import json
+import re
+import secrets
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import Error, Frame, Page
+
+from browsergate.browser.scripts import script
+from browsergate.errors import TooLarge
+
+_FRAME_SECONDS = 3
+_MOST_FRAMES = 20
+_DEEPEST = 3
+
+
+async def serialize(
+    page: Page, serializer: str | None = None, evaluate: Callable[[str], Awaitable[Any]] | None = None
+) -> str:
+    """`serializer` stands in for serialize.js, and `evaluate` is a quicker way into the main frame."""
+    return await _document(page.main_frame, serializer or script("serialize"), evaluate or page.evaluate, 0)
+
+
+async def _document(frame: Frame, serializer: str, evaluate: Callable[[str], Awaitable[Any]], depth: int) -> str:
+    marker = f"frame-{secrets.token_hex(8)}-"
+    found = await evaluate(f"({serializer})({json.dumps({'framed': depth > 0, 'marker': marker})})")
+    if found["cut"]:
+        raise TooLarge(f"{frame.url[:200]} has grown past 30 MB of HTML, which is the most that is read.")
+    html = str(found["html"])
+    if not found["frames"]:
+        return html
+    children = frame.child_frames[:_MOST_FRAMES] if depth < _DEEPEST else []
+    inner = dict(await asyncio.gather(*(_child(child, serializer, depth + 1) for child in children)))
+    return re.sub(rf"{marker}(\d+);", lambda place: inner.get(int(place[1]), ""), html)
+
+
+async def _child(frame: Frame, serializer: str, depth: int) -> tuple[int, str]:
+    with suppress(Error, TimeoutError):
+        async with asyncio.timeout(_FRAME_SECONDS):
+            # A frame whose document was refused has nothing to evaluate in.
+            if frame.url and not frame.url.startswith("chrome-error:"):
+                number = await (await frame.frame_element()).evaluate(script("frame_number"))
+                if number >= 0:
+                    return number, await _document(frame, serializer, frame.evaluate, depth)
+    return -1, ""

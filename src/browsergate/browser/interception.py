@@ -1,0 +1,124 @@
+"""Every request of a browser, paused until the gate of its context decides.
+
+Interception is at the level of the browser, since that of a page misses workers and pop-ups.
+"""
+
+import asyncio
+import base64
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import Browser, CDPSession, Error
+
+from browsergate.browser.request import Request
+from browsergate.browser.tasks import Tasks
+from browsergate.egress.client import basic
+from browsergate.errors import GateError
+from browsergate.policy.urls import Url
+
+Json = dict[str, Any]
+
+
+class Paused:
+    """A request that waits. If its gate does not settle it, it is dropped."""
+
+    def __init__(self, session: CDPSession, event: Json) -> None:
+        self.id: str = event["requestId"]
+        self.frame: str = event.get("frameId", "")
+        self.redirected = "redirectedRequestId" in event
+        self.settled = False
+        self._session, self._event = session, event
+
+    def parse(self) -> Request:
+        """Raises for any scheme but HTTP and HTTPS."""
+        sent = self._event["request"]
+        # `postData` corrupts binary. Files and streams are entries without bytes, or have no entry.
+        entries = sent.get("postDataEntries", [])
+        return Request(
+            method=sent["method"].upper(),
+            url=Url.parse(sent["url"]),
+            kind=self._event["resourceType"],
+            headers={name.lower(): value for name, value in sent["headers"].items()},
+            body=b"".join(base64.b64decode(entry.get("bytes", "")) for entry in entries),
+            whole=all("bytes" in entry for entry in entries) and bool(entries or not sent.get("hasPostData")),
+        )
+
+    async def send(self, login: tuple[str, str] | None = None) -> bool:
+        """False if the page had given the request up."""
+        headers = self._event["request"]["headers"]
+        if login is None or any(name.lower() == "authorization" for name in headers):
+            return await self._settle("Fetch.continueRequest")
+        return await self._settle(
+            "Fetch.continueRequest", headers=_listed([*headers.items(), ("Authorization", basic(login))])
+        )
+
+    async def answer(self, status: int, headers: Iterable[tuple[str, str]], body: bytes) -> bool:
+        encoded = base64.b64encode(body).decode()
+        return await self._settle(
+            "Fetch.fulfillRequest",
+            responseCode=status,
+            responsePhrase="-",
+            responseHeaders=_listed(headers),
+            body=encoded,
+        )
+
+    async def drop(self) -> None:
+        # Any other reason would replace the page, and a form that was filled in, with an error page.
+        await self._settle("Fetch.failRequest", errorReason="Aborted")
+
+    async def _settle(self, method: str, **parameters: Any) -> bool:
+        self.settled = True
+        try:
+            await self._session.send(method, {"requestId": self.id, **parameters})
+        except Error:
+            self.settled = False
+        return self.settled
+
+
+Gate = Callable[[Paused], Awaitable[None]]
+
+
+class Interception:
+    def __init__(self, browser: Browser, session: CDPSession, gate: Gate) -> None:
+        self.browser, self.session, self.gate = browser, session, gate
+        self._tasks = Tasks()
+
+    @classmethod
+    async def start(cls, browser: Browser, gate: Gate) -> "Interception":
+        """The session is never detached, since that would send every request that waits."""
+        self = cls(browser, await browser.new_browser_cdp_session(), gate)
+        self.session.on("Fetch.requestPaused", self._on_paused)
+        await self.session.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}]})
+        return self
+
+    async def target(self, frame: str) -> Json:
+        """The tab, worker or out-of-process frame with this id; empty for any other frame."""
+        with suppress(Error, TimeoutError):
+            if frame:
+                answer = await asyncio.wait_for(self.session.send("Target.getTargetInfo", {"targetId": frame}), 5)
+                return dict(answer["targetInfo"])
+        return {}
+
+    async def aclose(self) -> None:
+        self.gate = refuse
+        await self._tasks.cancel()
+
+    def _on_paused(self, event: Json) -> None:
+        self._tasks.spawn(self._decide(Paused(self.session, event)))
+
+    async def _decide(self, paused: Paused) -> None:
+        try:
+            with suppress(GateError):
+                await self.gate(paused)
+        finally:
+            if not paused.settled:
+                await paused.drop()
+
+
+async def refuse(paused: Paused) -> None:
+    """The gate of a browser that nobody is using."""
+
+
+def _listed(headers: Iterable[tuple[str, str]]) -> list[Json]:
+    return [{"name": name, "value": value} for name, value in headers]

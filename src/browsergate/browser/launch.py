@@ -1,0 +1,166 @@
+"""Starting a Chromium that can reach nothing but the proxies that it is given."""
+
+import asyncio
+import base64
+import json
+import os
+import re
+import ssl
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from playwright.async_api import Browser, Error, Playwright
+
+from browsergate.browser.chromium import HOW_TO_INSTALL, find_chromium
+from browsergate.errors import RenderFailed
+from browsergate.policy.backends import BrowserSettings
+
+# The one name that Chromium can resolve. Any connection that does not go through a proxy fails, even to an address.
+PROXY_HOST = "proxy.browsergate.invalid"
+NO_PROXY_AT_ALL = "socks5://nowhere.invalid:1"
+
+_START_SECONDS = 60
+_STOP_SECONDS = 15
+_HEAP_MEGABYTES = 1024
+_PEM = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
+
+_CALLING_HOME = (
+    "AimEnabled", "AutofillServerCommunication", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints",
+    "PreconnectToSearch", "Translate", "msForceBrowserSignIn",
+)  # fmt: skip
+# Each sends requests that interception never sees.
+_UNSEEN_REQUESTS = ("Prerender2", "Reporting", "NetworkErrorLogging", "BackgroundFetch", "FedCm")
+_AGAINST_AUTOMATION = (
+    "AvoidCorsURLLoaderRestartOnRedirect", "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose",
+    "HttpsFirstBalancedModeAutoEnable", "HttpsUpgrades", "PaintHolding", "ThirdPartyStoragePartitioning",
+)  # fmt: skip
+# Each starts a renderer process for every new context, which no page of ours would use.
+_IDLE_RENDERERS = (
+    "SpareRendererForSitePerProcess", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup",
+    "InitialWebUI", "WebUIReloadButton", "PreloadTopChromeWebUI",
+)  # fmt: skip
+_FLAGS = (
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    f"--host-resolver-rules=MAP {PROXY_HOST} 127.0.0.1, MAP * ~NOTFOUND",
+    "--proxy-bypass-list=<-loopback>",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    f"--disable-features={','.join(_CALLING_HOME + _UNSEEN_REQUESTS + _AGAINST_AUTOMATION + _IDLE_RENDERERS)}",
+    "--enable-features=CDPScreenshotNewSurface,SkipListAccountsWithoutGaiaCookies,WebMCP",
+    f"--js-flags=--max-old-space-size={_HEAP_MEGABYTES}",
+    "--allow-pre-commit-input",
+    "--disable-back-forward-cache",
+    "--disable-background-networking",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-breakpad",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-dev-shm-usage",
+    "--disable-domain-reliability",
+    "--disable-extensions",
+    "--disable-field-trial-config",
+    "--disable-hang-monitor",
+    "--disable-prompt-on-repost",
+    "--disable-renderer-backgrounding",
+    "--disable-search-engine-choice-screen",
+    "--disable-sync",
+    "--do-not-de-elevate",
+    "--edge-skip-compat-layer-relaunch",
+    "--force-color-profile=srgb",
+    "--metrics-recording-only",
+    "--no-default-browser-check",
+    "--no-first-run",
+    "--no-service-autorun",
+    "--password-store=basic",
+    "--use-mock-keychain",
+)
+_HEADLESS = (
+    "--headless",
+    "--hide-scrollbars",
+    "--mute-audio",
+    # Without a mouse attached, pages would be told that nothing can hover.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+)
+
+
+@asynccontextmanager
+async def launched(
+    playwright: Playwright, settings: BrowserSettings, proxy_rules: str, *, headed: bool = False
+) -> AsyncIterator[Browser]:
+    """`proxy_rules` hold for the browser itself, and for each context that is given none of its own."""
+    executable = find_chromium(settings)
+    if executable is None:
+        missing = f"{settings.executable} is not a program" if settings.executable else "no Chromium is installed"
+        raise RenderFailed(f"this needs a browser, and {missing}. {HOW_TO_INSTALL}")
+    with tempfile.TemporaryDirectory(prefix="browsergate-", ignore_cleanup_errors=True) as folder:
+        await asyncio.to_thread(_write_preferences, Path(folder))
+        flags = [*_FLAGS, *(() if headed else _HEADLESS), f"--proxy-server={proxy_rules}", f"--user-data-dir={folder}"]
+        if sys.platform == "linux" and os.geteuid() == 0:
+            flags.append("--no-sandbox")
+        try:
+            browser = await playwright.chromium.launch(
+                executable_path=executable,
+                args=flags,
+                ignore_default_args=True,
+                headless=not headed,
+                env={**os.environ, "BREAKPAD_DUMP_LOCATION": folder, "TMPDIR": folder},
+                timeout=_START_SECONDS * 1000,
+                handle_sigint=False,
+            )
+        except Error as error:
+            raise RenderFailed(_why_not_started(executable, error.message)) from None
+        try:
+            yield browser
+        finally:
+            with suppress(Error, TimeoutError):
+                await asyncio.wait_for(browser.close(), _STOP_SECONDS)
+
+
+def _write_preferences(folder: Path) -> None:
+    preferences = {
+        "certificates": {"ca_certificates": _trusted_certificates()},
+        # Never: speculation rules fetch without passing through interception.
+        "net": {"network_prediction_options": 2},
+        "webrtc": {"ip_handling_policy": "disable_non_proxied_udp"},
+        "safebrowsing": {"enabled": False},
+        "alternate_error_pages": {"enabled": False},
+        "credentials_enable_service": False,
+        "plugins": {"always_open_pdf_externally": True},
+    }
+    (folder / "Default").mkdir()
+    (folder / "Default" / "Preferences").write_text(json.dumps(preferences))
+
+
+def _trusted_certificates() -> list[str]:
+    """What OpenSSL trusts, in base64. On Linux, Chromium reads neither the system's bundle nor SSL_CERT_FILE."""
+    if sys.platform in ("darwin", "win32"):
+        return []
+    paths = ssl.get_default_verify_paths()
+    files = [
+        *([Path(paths.cafile)] if paths.cafile else []),
+        *(Path(paths.capath).glob("*.[0-9]") if paths.capath else []),
+    ]
+    found: set[bytes] = set()
+    for file in files:
+        with suppress(OSError, ValueError):
+            found.update(map(base64.b64decode, _PEM.findall(file.read_text(errors="replace"))))
+    return [base64.b64encode(certificate).decode() for certificate in found]
+
+
+def _why_not_started(executable: Path, log: str) -> str:
+    if re.search(r"no usable sandbox|sandboxing failed|SUID sandbox|new namespace", log, re.IGNORECASE):
+        return (
+            f"{executable} cannot start its sandbox, and is not run without it. Install the system's own package "
+            "(on Debian: chromium-sandbox), or allow unprivileged user namespaces."
+        )
+    if re.search(r"X server|XServer|\$DISPLAY", log):
+        return "there is no display to show the browser on. Leave out --headed."
+    said = re.findall(r"\[err\] (.+)", log) or log.splitlines()[:1]
+    return f"{executable} did not start ({said[-1][:200]}). {HOW_TO_INSTALL}"

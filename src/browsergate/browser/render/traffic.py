@@ -1,0 +1,90 @@
+"""The requests that a page's content may still be waiting for."""
+
+import asyncio
+import re
+import time
+from collections import Counter
+from contextlib import suppress
+
+from playwright.async_api import Page, Request, Response
+
+_AWAITED = frozenset({"document", "script", "stylesheet", "xhr", "fetch"})
+_SEEN = frozenset({"image", "font"})
+_CACHE_BUSTER = re.compile(r"\d{10,}|0\.\d{6,}")
+# A request that stays open may be a long poll, so a page that looks finished does not wait long for it.
+_SECONDS, _UNFINISHED_SECONDS = 5.0, 20.0
+
+
+class Traffic:
+    def __init__(self, page: Page, *, pictures: bool) -> None:
+        self.status = 0
+        # Of the main frame's last navigation, if the network failed it.
+        self.error: tuple[str, str] | None = None
+        # Grows with each start and end of a request that matters.
+        self.events = 0
+        self._page = page
+        self._kinds = _AWAITED | _SEEN if pictures else _AWAITED
+        self._open: dict[Request, float] = {}
+        self._polls: set[Request] = set()
+        self._asked: Counter[tuple[str, bytes | None]] = Counter()
+        self._navigation: Request | None = None
+        self._moved = asyncio.Event()
+        page.on("request", self._on_request)
+        page.on("response", self._on_response)
+        page.on("requestfinished", self._on_end)
+        page.on("requestfailed", self._on_end)
+
+    @property
+    def navigating(self) -> bool:
+        return self._navigation is not None
+
+    @property
+    def unanswered(self) -> list[str]:
+        return [request.url for request in self._open]
+
+    def is_busy(self, *, unfinished: bool) -> bool:
+        since = time.monotonic() - (_UNFINISHED_SECONDS if unfinished else _SECONDS)
+        waiting = any(started > since for started in self._open.values())
+        return waiting or self.navigating or (unfinished and bool(self._polls))
+
+    async def quiet(self, seconds: float, *, unfinished: bool = False) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self.is_busy(unfinished=unfinished):
+                    self._moved.clear()
+                    await self._moved.wait()
+
+    def _on_request(self, request: Request) -> None:
+        if request.resource_type not in self._kinds:
+            return
+        if request.is_navigation_request() and request.frame is self._page.main_frame:
+            self._navigation, self.error = request, None
+        elif request.resource_type in ("xhr", "fetch"):
+            key = _CACHE_BUSTER.sub("", request.url), request.post_data_buffer
+            self._asked[key] += 1
+            # Two parts of a page may well want the same thing. A third time it is a poll.
+            if self._asked[key] > 2:
+                self._polls.add(request)
+                return
+        self._open[request] = time.monotonic()
+        self.events += 1
+
+    def _on_response(self, response: Response) -> None:
+        if response.request is self._navigation and response.status not in (204, 205):
+            self.status = response.status
+            # What the last document left open is never reported as ended.
+            self._open = {response.request: time.monotonic()}
+            self._polls.clear()
+            self._asked.clear()
+        elif response.headers.get("content-type", "").startswith("text/event-stream"):
+            self._on_end(response.request)
+
+    def _on_end(self, request: Request) -> None:
+        if request is self._navigation:
+            self._navigation = None
+            if request.failure and request.failure != "net::ERR_ABORTED":
+                self.error = request.url, request.failure
+        self._polls.discard(request)
+        if self._open.pop(request, None):
+            self.events += 1
+        self._moved.set()

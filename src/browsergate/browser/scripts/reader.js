@@ -1,0 +1,18 @@
+// What a render calls in each frame. It is put together before the page's own scripts run.
+(makeWatch, makeScroller, makeNotices, serialize, localItems) => {
+  const watch = makeWatch();
+  const scroller = makeScroller(watch, serialize);
+  let notices;
+  const reader = {
+    async rest(options) {
+      const state = await watch.rest(options);
+      return { ...state, asks: options.consent && (notices ??= makeNotices()).asks(), scrollable: scroller.hasMore() };
+    },
+    scroll: () => scroller.step(),
+    rewind: () => (scroller.rewind(), watch.frame().then(() => null)),
+    ignoreTimers: watch.ignoreTimers,
+    serialize: (options) => serialize({ ...options, rows: scroller.rows() }),
+    localItems,
+  };
+  Object.defineProperty(window, Symbol.for("browsergate.reader"), { value: Object.freeze(reader) });
+};

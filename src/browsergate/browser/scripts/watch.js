@@ -1,0 +1,237 @@
+// Runs before a page's own scripts and keeps account of the work that they have yet to do, so that a reader can tell
+// "finished" from "about to draw". Requests are accounted for outside the page.
+() => {
+  const { setTimeout, clearTimeout, requestAnimationFrame } = window;
+  const post = MessagePort.prototype.postMessage;
+  const now = performance.now.bind(performance);
+
+  // Milliseconds. A page that looks finished gets the first of each pair, and one that does not gets the second.
+  const TIMER = [3200, 10_000];
+  const REPLY = [1000, 10_000];
+  // How long a repeating timer is waited for while it adds nothing.
+  const REPEATS = { ticker: 0, rearming: 300, other: 1000, finite: 3000 };
+  const SLICE = 500;
+  const LITTLE_TEXT = 20;
+  const PLACEHOLDER =
+    /^(?:loading|fetching|please wait|one moment|just a moment|processing|wird geladen|lädt|laden|chargement|cargando|caricamento|carregando|загрузка|読み込み中|加载中)(?:[\p{L} ]{0,30}(?:…|\.{3})|[\p{L} ]{0,12}|\W*)$/iu;
+  const BUSY = '[aria-busy="true"], [class*="skeleton" i], [class*="spinner" i], [class*="shimmer" i]';
+
+  const timers = new Map();
+  const histories = new Map();
+  const expected = new Map();
+  const roots = new Set([document]);
+  let activity = 0;
+  let text = 0;
+  let mostText = 0;
+  let framesAsked = 0;
+  let listening = 0;
+  let wake = () => {};
+
+  const watch = { observes: false, scrolls: false, onMutations: null, roots };
+
+  const stir = () => {
+    activity++;
+    wake();
+  };
+  // A proxy keeps the name, length and native look of what it wraps.
+  const wrap = (owner, name, apply) => {
+    if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply });
+  };
+  const after = (owner, name, then) =>
+    wrap(owner, name, (target, self, given) => {
+      const result = Reflect.apply(target, self, given);
+      then(result, self, given);
+      return result;
+    });
+  const expect = (key, patience = REPLY) => {
+    if (!expected.has(key)) expected.set(key, { since: now(), patience });
+    return () => expected.delete(key) && stir();
+  };
+
+  const length = (nodes) => [...nodes].reduce((sum, node) => sum + (node.textContent?.length ?? 0), 0);
+  const account = (records) => {
+    for (const record of records) {
+      if (record.type === "characterData") text += record.target.length - record.oldValue.length;
+      else text += length(record.addedNodes) - length(record.removedNodes);
+    }
+    // A clock rewrites its text and gets no longer. Only growth is a sign of more to come.
+    if (text > mostText + 3) mostText = text;
+    if (records.length) {
+      watch.onMutations?.(records);
+      stir();
+    }
+  };
+  const observer = new MutationObserver(account);
+  const observe = (root) =>
+    observer.observe(root, { childList: true, subtree: true, characterData: true, characterDataOldValue: true });
+  document.addEventListener("readystatechange", () => (observe(document), stir()));
+  after(Element.prototype, "attachShadow", (root) => {
+    if (root.mode === "open") observe(root), roots.add(root);
+  });
+
+  const historyOf = (callback, delay, repeats) => {
+    const source = Function.prototype.toString.call(callback);
+    const key = `${repeats}${delay}${source.slice(0, 200)}`;
+    if (!histories.has(key)) {
+      const rearms = callback.name && source.includes(`setTimeout(${callback.name}`);
+      const kind = repeats ? (source.includes("clearInterval") ? "finite" : "ticker") : rearms ? "rearming" : "other";
+      if (histories.size > 1000) histories.clear();
+      histories.set(key, { kind, fired: 0, barren: 0, text: mostText, grew: false });
+    }
+    return histories.get(key);
+  };
+  for (const name of ["setTimeout", "setInterval"]) {
+    wrap(window, name, (target, self, [callback, wait, ...rest]) => {
+      const run = typeof callback === "function" ? callback : () => (0, eval)(String(callback));
+      const repeats = name === "setInterval";
+      const delay = Math.max(0, Number(wait) || 0);
+      const history = historyOf(run, delay, repeats);
+      const fire = (...given) => {
+        if (!repeats) timers.delete(id);
+        try {
+          return run.apply(window, given);
+        } finally {
+          account(observer.takeRecords());
+          history.grew = mostText > history.text && history.fired++ > 0;
+          history.barren = mostText > history.text ? 0 : history.barren + Math.max(delay, 10);
+          history.text = mostText;
+          wake();
+        }
+      };
+      history.text = history.fired || history.barren ? history.text : mostText;
+      const id = Reflect.apply(target, window, [fire, wait, ...rest]);
+      timers.set(id, { delay, history });
+      return id;
+    });
+  }
+  for (const name of ["clearTimeout", "clearInterval"]) after(window, name, (_, __, [id]) => timers.delete(id) && wake());
+
+  after(window, "requestAnimationFrame", () => framesAsked++);
+  wrap(window, "requestIdleCallback", (target, self, [callback, options]) => {
+    const done = expect({}, [200, 2000]);
+    return target.call(window, (deadline) => (done(), callback(deadline)), options);
+  });
+  // Frameworks slice their work into messages, which change nothing until the last one.
+  after(MessagePort.prototype, "postMessage", () => activity++);
+
+  const promising = [
+    [Response.prototype, "json text arrayBuffer blob"],
+    [Blob.prototype, "text arrayBuffer"],
+    [WebAssembly, "instantiate instantiateStreaming compile compileStreaming"],
+    [window.SubtleCrypto?.prototype, "decrypt digest importKey deriveKey"],
+    [window.Scheduler?.prototype, "postTask yield"],
+  ];
+  for (const [owner, names] of promising) {
+    for (const name of names.split(" ")) {
+      after(owner, name, (promise) => {
+        const done = expect(promise);
+        promise.then(done, done);
+      });
+    }
+  }
+  const awaitEvent = (source, ...names) => {
+    if (expected.has(source)) return;
+    const done = expect(source);
+    for (const name of names) source.addEventListener(name, done, { once: true });
+  };
+  after(IDBFactory.prototype, "open", (request) => awaitEvent(request, "success", "error"));
+  after(IDBDatabase.prototype, "transaction", (transaction) => awaitEvent(transaction, "complete", "abort"));
+  for (const name of ["WebSocket", "EventSource", "Worker"]) {
+    window[name] = new Proxy(window[name], {
+      construct(target, given, subclass) {
+        const source = Reflect.construct(target, given, subclass);
+        listening++;
+        awaitEvent(source, "message", "error", "close");
+        return source;
+      },
+    });
+  }
+  after(Worker.prototype, "postMessage", (_, worker) => awaitEvent(worker, "message", "error"));
+  after(WebSocket.prototype, "send", (_, socket) => awaitEvent(socket, "message", "close"));
+  window.navigation?.addEventListener("navigate", (event) => {
+    if (!event.destination.sameDocument) expect({}, [300, 300]);
+  });
+
+  after(IntersectionObserver.prototype, "observe", () => ((watch.observes = true), framesAsked++));
+  after(ResizeObserver.prototype, "observe", () => framesAsked++);
+  after(EventTarget.prototype, "addEventListener", (_, __, [type]) => {
+    if (type === "scroll" || type === "scrollend") watch.scrolls = true;
+  });
+
+  const inView = (element) => {
+    if (!element?.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return false;
+    const box = element.getBoundingClientRect();
+    return box.width > 0 && box.height > 0 && box.top < innerHeight && box.bottom > 0;
+  };
+  const looksUnfinished = () => {
+    if (!document.body) return document.contentType === "text/html";
+    const main = document.querySelector("main, [role=main], #root, #app, #__next") ?? document.body;
+    const framed = main.querySelector("iframe, frame") || window !== top;
+    if (roots.size === 1 && !framed && (main.innerText ?? "").trim().length < LITTLE_TEXT) return true;
+    for (const root of roots) {
+      if ([...root.querySelectorAll(BUSY)].slice(0, 50).some(inView)) return true;
+      const texts = document.createTreeWalker(root.body ?? root, NodeFilter.SHOW_TEXT);
+      for (let node; (node = texts.nextNode()); ) {
+        const said = node.length < 200 && PLACEHOLDER.test(node.data.trim());
+        if (said && !node.parentElement?.closest("a, code, pre, h1, h2, h3") && inView(node.parentElement)) return true;
+      }
+    }
+    return false;
+  };
+
+  const isAwaited = ({ delay, history }, mood) => {
+    if (delay > TIMER[mood]) return false;
+    if (mood || history.grew) return true;
+    return history.kind === "rearming" ? history.barren + delay <= REPEATS.rearming : history.barren < REPEATS[history.kind];
+  };
+  const isForwarding = () => {
+    const [, seconds] = /^\s*([\d.]+)\s*[;,]\s*\S/.exec(document.querySelector('meta[http-equiv="refresh" i]')?.content) ?? [];
+    return seconds * 1000 <= TIMER[0] && now() < seconds * 1000 + 1500;
+  };
+  const hasWork = (mood, timed) =>
+    document.readyState === "loading" ||
+    (timed && [...timers.values()].some((timer) => isAwaited(timer, mood))) ||
+    [...expected.values()].some(({ since, patience }) => now() - since < patience[mood]) ||
+    (mood === 1 && listening > 0) ||
+    isForwarding();
+
+  const channel = new MessageChannel();
+  const turn = () =>
+    new Promise((resolve) => {
+      channel.port1.onmessage = resolve;
+      post.call(channel.port2, 0);
+    });
+  const stirred = (milliseconds) =>
+    new Promise((resolve) => {
+      const timer = setTimeout(resolve, milliseconds);
+      wake = () => (clearTimeout(timer), resolve());
+    });
+  // A frame that is out of view is never painted.
+  watch.frame = () => new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100))).then(turn);
+  watch.ignoreTimers = () => timers.clear();
+
+  // Resolves when the page has nothing left to do, or after a slice of time with `busy` set.
+  watch.rest = async ({ patient = true, timed = true } = {}) => {
+    const end = now() + SLICE;
+    let idleFrames = 0;
+    while (now() < end) {
+      const [before, textBefore] = [activity, mostText];
+      // An animation asks for frames without end, so only those that add something keep us here.
+      if (framesAsked && idleFrames < 3) {
+        framesAsked = 0;
+        await watch.frame();
+        idleFrames = mostText > textBefore ? 0 : idleFrames + 1;
+        continue;
+      }
+      await turn();
+      await turn();
+      if (activity !== before && (idleFrames < 3 || mostText > textBefore)) continue;
+      const unfinished = !hasWork(0, timed) && looksUnfinished();
+      const animating = unfinished && patient && framesAsked > 0;
+      if (!animating && !hasWork(unfinished && patient ? 1 : 0, timed)) return { busy: false, unfinished };
+      await stirred(50);
+    }
+    return { busy: true, unfinished: looksUnfinished() };
+  };
+  return watch;
+};

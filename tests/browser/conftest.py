@@ -1,0 +1,47 @@
+import pytest
+
+from browsergate.browser.browsers import Browsers
+from browsergate.content import read
+from browsergate.egress.guard import Guard
+from browsergate.policy.addresses import known_addresses
+from browsergate.policy.backends import BrowserSettings
+from browsergate.policy.service import StoreSettings
+from browsergate.policy.urls import Url
+from browsergate.runs.ledger import open_ledger
+
+
+@pytest.fixture(scope="package")
+def names():
+    """What the shared browser's guard resolves. No other name does, and none is ever looked up for real."""
+    return {}
+
+
+@pytest.fixture(scope="package")
+async def guard(tmp_path_factory, names, anyio_backend):
+    async def resolve(host):
+        if host not in names:
+            raise OSError("unknown name")
+        return known_addresses(names[host])
+
+    async with open_ledger(tmp_path_factory.mktemp("browsers"), StoreSettings()) as ledger:
+        yield Guard(ledger.presence, resolve, proxies={})
+
+
+@pytest.fixture(scope="package")
+async def browsers(guard):
+    """Real Chromium, started once."""
+    browsers = Browsers(BrowserSettings(), guard)
+    yield browsers
+    await browsers.aclose()
+
+
+@pytest.fixture
+def shown(browsers, run, serve):
+    """Renders one page of a new site, and gives its Markdown."""
+
+    async def render(body, routes=None, **options):
+        render.site = serve({"/": f"<!doctype html><title>Test</title>{body}", **(routes or {})})
+        render.result = await browsers.render(run, Url.parse(render.site.url), **options)
+        return read(render.result.html, render.result.url.href, rendered=True, whole=True).markdown
+
+    return render
