@@ -1,4 +1,4 @@
-"""Trains the main-content model on the tuning part of the corpus. Needs lightgbm and scikit-learn.
+"""Trains the main-content model on the tuning part of the corpus. Needs scikit-learn.
 
 Each stage learns from what the one before said about sites it had not seen, as it will be in use.
 """
@@ -7,10 +7,8 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
-from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import lightgbm
 import numpy as np
 from corpus import REPOSITORY, Sample, samples, words
 from labels import block_labels
@@ -19,32 +17,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from browsergate.content import visible_tree
-from browsergate.content.main.features import FIRST_WORDS, first_look, second_look, wording
+from browsergate.content.main.features import FIRST_WORDS
 from browsergate.content.main.layout import OPENING, Floats, Layout, words_of
-from browsergate.content.main.model import Forest, Network, network_inputs
+from browsergate.content.main.model import Network, first_inputs, second_inputs
 from browsergate.content.main.names import read_name
 from browsergate.content.main.outline import outline_of
 
 MODEL = REPOSITORY / "src" / "browsergate" / "content" / "main" / "model.npz"
 FOLDS = 4
-LEAVES = 16
-FIRST_TREES, SECOND_TREES = 100, 160
 NETWORKS, HIDDEN, EPOCHS = 3, 40, 8
 # A word counts only if this many sites use it, so that no weight belongs to one site.
 MIN_SITES = 8
-BOOSTING = {
-    "objective": "cross_entropy",
-    "num_leaves": LEAVES,
-    "feature_fraction": 0.3,
-    "min_data_in_leaf": 150,
-    "lambda_l2": 30,
-    "max_bin": 63,
-    "use_missing": False,
-    "num_threads": 1,
-    "deterministic": True,
-    "force_col_wise": True,
-    "verbose": -1,
-}
 
 Fitted = TypeVar("Fitted")
 
@@ -57,7 +40,7 @@ class Example:
     # Blocks that barely move the score are sampled; `weights` makes up for those left out.
     chosen: np.ndarray
     weights: Floats
-    features: Floats
+    inputs: Floats
 
     @property
     def fold(self) -> int:
@@ -76,7 +59,7 @@ def example_of(sample: Sample) -> Example | None:
     weights = np.minimum((sizes + 1) / (wanted + 100), 0.1) * 300 * min(1, labels @ sizes / wanted + 0.1)
     chance = np.minimum(1, weights / 3)
     chosen = np.random.default_rng(zlib.crc32(sample.id.encode())).random(len(chance)) < chance
-    return Example(sample, layout, labels, chosen, (weights / chance)[chosen], np.empty(0, np.float32))
+    return Example(sample, layout, labels, chosen, np.minimum(weights / chance, 15)[chosen], np.empty(0, np.float32))
 
 
 def names_around(layout: Layout, block: int) -> Iterator[str]:
@@ -123,50 +106,13 @@ def targets(examples: list[Example]) -> tuple[Floats, Floats]:
     return np.concatenate([e.labels[e.chosen] for e in examples]), np.concatenate([e.weights for e in examples])
 
 
-def fit_forest(examples: list[Example], trees: int, rate: float) -> Forest:
-    data = np.hstack([example.features[:, example.chosen] for example in examples]).T
-    labels, weights = targets(examples)
-    booster = lightgbm.train({**BOOSTING, "learning_rate": rate}, lightgbm.Dataset(data, labels, weight=weights), trees)
-    forest = forest_of([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
-    assert np.allclose(forest.probability(data[:500].T), booster.predict(data[:500]), atol=1e-3)
-    return forest
-
-
-def forest_of(trees: list[dict[str, Any]]) -> Forest:
-    shape = (LEAVES - 1, len(trees))
-    forest = Forest(
-        np.zeros(shape, np.int16),
-        np.zeros(shape, np.float32),
-        np.zeros(shape, np.uint16),
-        np.zeros((len(trees), LEAVES), np.float32),
-    )
-
-    def place(node: dict[str, Any], tree: int, first: int) -> int:
-        """Numbers the leaves under a node from `first`, left to right, and returns the next number."""
-        if "leaf_value" in node:
-            forest.leaves[tree, first] = node["leaf_value"]
-            return first + 1
-        middle = place(node["left_child"], tree, first)
-        at = node["split_index"], tree
-        forest.feature[at] = node["split_feature"]
-        # Rounded down, so that comparing in single precision gives the same answer.
-        threshold = np.float32(node["threshold"])
-        forest.threshold[at] = threshold if float(threshold) <= node["threshold"] else np.nextafter(threshold, -np.inf)
-        forest.rules_out[at] = (1 << middle) - (1 << first)
-        return place(node["right_child"], tree, middle)
-
-    for index, tree in enumerate(trees):
-        place(tree, index, 0)
-    return forest
-
-
 def fit_network(examples: list[Example]) -> Network:
-    inputs = np.vstack([network_inputs(e.layout, e.features)[e.chosen] for e in examples])
+    inputs = np.vstack([example.inputs[example.chosen] for example in examples])
     centre, spread = inputs.mean(axis=0), inputs.std(axis=0) + 0.1
     inputs = (inputs - centre) / spread
     labels, weights = targets(examples)
     # Small networks trained apart and set side by side are steadier than one large one.
-    members = [MLPClassifier((HIDDEN,), alpha=0.1, batch_size=512, random_state=seed) for seed in range(NETWORKS)]
+    members = [MLPClassifier((HIDDEN,), alpha=0.3, batch_size=512, random_state=seed) for seed in range(NETWORKS)]
     order = np.random.default_rng(0)
     for member in members:
         for _ in range(EPOCHS):
@@ -194,17 +140,11 @@ def train(examples: list[Example]) -> dict[str, np.ndarray]:
         telling = {word: weight for word, weight in weights.items() if abs(weight) >= 0.01}
         stored[kind], stored[f"{kind}_weights"] = np.array(list(telling)), np.array(list(telling.values()), np.float32)
     for example, weights in unseen(examples, fit_wording):
-        example.features = first_look(example.layout, wording(example.layout, *weights))
-
-    network = fit_network(examples)
-    fit_first = partial(fit_forest, trees=FIRST_TREES, rate=0.12)
-    first = fit_first(examples)
-    for example, forest in unseen(examples, fit_first):
-        verdicts = second_look(example.layout, forest.probability(example.features))
-        example.features = np.vstack([example.features, verdicts])
-    second = fit_forest(examples, SECOND_TREES, 0.06)
-
-    for name, part in (("first", first), ("second", second), ("network", network)):
+        example.inputs = first_inputs(example.layout, *weights)
+    first = fit_network(examples)
+    for example, network in unseen(examples, fit_network):
+        example.inputs = second_inputs(example.layout, example.inputs, network.probability(example.inputs))
+    for name, part in (("first", first), ("second", fit_network(examples))):
         stored |= {f"{name}_{field}": array for field, array in asdict(part).items()}
     return stored
 

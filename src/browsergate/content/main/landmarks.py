@@ -13,6 +13,7 @@ _SHORT_TEXT = 1_200
 _FEW_ELEMENTS = 150
 # With a landmark, the author has said where the content is.
 _FEW_IN_LANDMARK = 300
+_FEW_CLASSES = 70
 
 _NAVIGATION = "nav, [role=navigation], [role=search], [role=contentinfo]"
 _CLUTTER = (
@@ -37,23 +38,29 @@ def declared_content(shown: Shown) -> Element | None:
         region = articles[0] if text_length(articles[0]) > 0.8 * len(shown.text) else body
     elements = len(body.select("*"))
     small = elements < (_FEW_ELEMENTS if region == body else _FEW_IN_LANDMARK)
-    if small or (shown.thin and text_length(body) < _SHORT_TEXT):
+    if small or (shown.thin and text_length(body) < _SHORT_TEXT) or _is_uncluttered(region, shown):
         return _without_furniture(region, shown)
-    return region if region != body and _is_uncluttered(region, shown) else None
+    return None
 
 
 def _is_uncluttered(region: Element, shown: Shown) -> bool:
-    if region.select_one(f"{_CLUTTER_ELEMENTS}, {_NAVIGATION}") or not region.select_one("h1"):
+    if region == shown.body:
+        # With no landmark, only a plain document can be taken whole, not a designed site.
+        if len(shown.classes) > _FEW_CLASSES or not region.select_one("h1, h2"):
+            return False
+    elif not region.select_one("h1"):
         return False
-    return not any(
-        region in each.ancestors and not each.closest("aside") for each in shown.classes.containing(*_CLUTTER)
-    )
+    if region.select_one(_CLUTTER_ELEMENTS):
+        return False
+    named = shown.classes.containing(*_CLUTTER)
+    return not any(region in each.ancestors and not each.closest("aside, .navfooter") for each in named)
 
 
 def _without_furniture(region: Element, shown: Shown) -> Element:
     # Inside a main landmark, an aside or a footer belongs to the content.
     found = region.select(f"{CHROME if region == shown.body else _NAVIGATION}, {_FURNITURE_IDS}")
-    found += shown.classes.containing("nav", "skip", "gdpr", *_CLUTTER, where=_FURNITURE)
+    named = shown.classes.containing("nav", "skip", "gdpr", *_CLUTTER, where=_FURNITURE)
+    found += [each for each in named if each.tag != "aside"]
     found += [
         each for each in consent_notices(shown) if text_length(each) < _SHORT_TEXT and not each.select_one("h1, table")
     ]

@@ -59,12 +59,12 @@ def _distances(layout: Layout, keep: Mask) -> tuple[Indices, Indices]:
 def _tables_and_code(layout: Layout, keep: Mask, belief: Floats) -> Mask:
     back, ahead = _distances(layout, keep)
     near = (np.minimum(back, ahead) <= _NEAR) | (np.maximum(back, ahead) < layout.count)
-    return np.isin(layout.tag, _DATA) & (layout.linked < layout.size / 2) & (near | (belief > _POSSIBLE))
+    return np.logical_and(np.isin(layout.tag, _DATA) & (layout.linked < layout.size / 2), near | (belief > _POSSIBLE))
 
 
 def _rest_of_lists(layout: Layout, keep: Mask, belief: Floats) -> Mask:
     around = layout.levels[0]
-    return np.isin(layout.box_tag[around], _LISTS) & (_kept_share(layout, keep)[around] > 0.5)
+    return np.logical_and(np.isin(layout.box_tag[around], _LISTS), _kept_share(layout, keep)[around] > 0.5)
 
 
 def _prices(layout: Layout, keep: Mask, belief: Floats) -> Mask:
@@ -91,7 +91,7 @@ def _headings(layout: Layout, keep: Mask, belief: Floats) -> Mask:
     """The headings of text that is kept, and the page's title."""
     _, ahead = _distances(layout, keep)
     title = (layout.tag == _H1) & (ahead < layout.count) & (layout.linked == 0) & ~layout.repeated
-    return title | (layout.heading & (ahead == 1) & (belief > _POSSIBLE))
+    return np.logical_or(title, layout.heading & (ahead == 1) & (belief > _POSSIBLE))
 
 
 def _kept_share(layout: Layout, keep: Mask) -> Floats:

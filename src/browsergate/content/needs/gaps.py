@@ -39,6 +39,7 @@ _ELSEWHERE = f"{CHROME}, form:not(body > form), button, a, dialog, [role=dialog]
 _HEADINGS = ("h1", "h2", "h3", "h4")
 _INLINE = ("span", "b", "strong", "p", "td")
 _NOTICE_LENGTH = 90
+_NO_VALUE = " \xa0-–—.…$€£"
 
 
 def first_gap(shown: Shown, scripts: Scripts) -> str | None:
@@ -48,6 +49,7 @@ def first_gap(shown: Shown, scripts: Scripts) -> str | None:
         "a script fills in part of the content": _bound(shown, scripts),
         "a placeholder stands where content will load": _skeletons(shown),
         "an empty element waits for a script to fill it": _mounts(shown, scripts),
+        "a stand-in waits for a script to replace it": _stand_ins(shown, scripts),
         "the content is drawn by custom elements": _custom_elements(shown, scripts),
         "a heading has nothing under it": _bare_headings(shown, scripts),
     }
@@ -64,31 +66,29 @@ def in_content(element: Element, shown: Shown) -> bool:
     return not _BESIDE_THE_POINT.search(names) and not element.closest(_ELSEWHERE)
 
 
-def _texts(shown: Shown) -> Iterator[tuple[str, Element]]:
-    for node in shown.region.descendants:
-        if type(node) is Text and isinstance(parent := node.parent, Element):
+def _texts_with(part: str, shown: Shown) -> Iterator[tuple[str, Element]]:
+    for node in shown.region.xpath_iter(".//text()[contains(., $part)]", part=part):
+        if isinstance(node, Text) and isinstance(parent := node.parent, Element):
             yield node.data.strip(), parent
 
 
 def _notices(shown: Shown) -> Iterator[Element]:
     lower = shown.text.lower()
-    if not (used := [word for word in _WAITING if word in lower]):
-        return
-    hint = re.compile("|".join(used), re.I)
-    for text, parent in _texts(shown):
-        if 2 < len(text) < _NOTICE_LENGTH and hint.search(text) and LOADING.fullmatch(text) and len(parent) < 6:
+    # Leaving out the first letter finds a word with a capital too.
+    parts = [part for word in _WAITING if word in lower for part in (word.split()[0][1:], word.upper())]
+    for text, parent in (found for part in parts if part in shown.text for found in _texts_with(part, shown)):
+        if len(text) < _NOTICE_LENGTH and LOADING.fullmatch(text) and len(parent) < 6:
             # "Loading data" may be a heading or an item of a list.
-            plain = parent.tag in ("div", "p", "span", "main") and not parent.closest("li, td, a, h1, h2, h3, h4")
-            if (plain and parent.text.strip() == text) or (text.endswith(("...", "…")) and not parent.closest("q")):
+            plain = parent.tag in ("div", "p", "span", "main") and not parent.closest("li, td, h1, h2, h3, h4")
+            if (plain and parent.text.strip() == text) or text.endswith(("...", "…")):
                 yield parent
 
 
 def _fields(shown: Shown) -> Iterator[Element]:
-    if "{{" in shown.text:
-        for text, parent in _texts(shown):
-            # A long page that shows template fields is usually writing about templates.
-            if _FIELD.search(text) and (shown.thin or parent.closest("#app, [ng-app], [v-cloak], [v-scope]")):
-                yield parent
+    for text, parent in _texts_with("{{", shown) if "{{" in shown.text else ():
+        # A long page that shows template fields is usually writing about templates.
+        if _FIELD.search(text) and (shown.thin or parent.closest("#app, [ng-app], [v-cloak], [v-scope]")):
+            yield parent
 
 
 def _bound(shown: Shown, scripts: Scripts) -> Iterator[Element]:
@@ -103,31 +103,36 @@ def _skeletons(shown: Shown) -> Iterator[Element]:
 
 
 def _mounts(shown: Shown, scripts: Scripts) -> Iterator[Element]:
-    if not scripts.draws:
+    for element in scripts.blank if scripts.draws else ():
+        if element.tag == "tbody" or _is_target(element, scripts) or _invites_content(element, thin=shown.thin):
+            yield element
+
+
+def _invites_content(empty: Element, *, thin: bool) -> bool:
+    identifier = empty.attr("id") or ""
+    if empty.tag in _INLINE:
+        # An empty span with an id is usually the target of a link.
+        return thin and _DATA.search(_label(empty)) is not None
+    if not thin:
+        return bool(identifier and (_MOUNT.fullmatch(identifier) or _DATA.search(identifier) or _fills_section(empty)))
+    label = _label(empty)
+    is_list = empty.tag in ("ul", "ol", "table")
+    return bool(identifier or is_list or "data-" in label or _DATA.search(label) or _fills_section(empty))
+
+
+def _stand_ins(shown: Shown, scripts: Scripts) -> Iterator[Element]:
+    """A dash where a value will go, or the line that a mount point shows until it is taken over."""
+    if not scripts.draws or not (shown.thin or scripts.targets):
         return
-    for element in scripts.blank:
-        identifier = element.attr("id") or ""
-        if element.tag == "tbody" or (scripts.targets and _is_target(element, scripts)):
-            yield element
-        elif element.tag in _INLINE:
-            # An empty span with an id is usually the target of a link.
-            if shown.thin and (_DATA.search(_label(element)) or (identifier and not _is_silent(element))):
+    for element in shown.region.select("[id], [class*=price]"):
+        if len(element) > 3 or not 0 < len(text := element.text.strip()) < _NOTICE_LENGTH:
+            continue
+        dash = not text.strip(_NO_VALUE)
+        if _is_target(element, scripts):
+            if shown.thin or dash:
                 yield element
-        elif identifier and (_MOUNT.fullmatch(identifier) or _DATA.search(identifier) or _fills_section(element)):
+        elif shown.thin and (_MOUNT.fullmatch(element.attr("id") or "") or (dash and text.strip("$€£"))):
             yield element
-        elif shown.thin and (
-            identifier
-            or element.tag in ("ul", "ol", "table")
-            or "data-" in (label := _label(element))
-            or _DATA.search(label)
-            or _fills_section(element)
-        ):
-            yield element
-    # A mount point may hold a line of its own until it is taken over.
-    for element in shown.region.select("[id]") if shown.thin else ():
-        if _MOUNT.fullmatch(element.attr("id") or "") or _is_target(element, scripts):
-            if len(element) < 4 and len(element.text.strip()) < _NOTICE_LENGTH:
-                yield element
 
 
 def _custom_elements(shown: Shown, scripts: Scripts) -> Iterator[Element]:
@@ -159,8 +164,7 @@ def _label(element: Element) -> str:
 
 
 def _is_target(element: Element, scripts: Scripts) -> bool:
-    attributes = element.attrs
-    if not attributes:
+    if not scripts.targets or not (attributes := element.attrs):
         return False
     names = [f"#{element.attr('id')}", *(f".{name}" for name in (element.attr("class") or "").split())]
     return not scripts.targets.isdisjoint([*names, *(f"[{name}" for name in attributes if name.startswith("data-"))])

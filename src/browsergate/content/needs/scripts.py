@@ -59,7 +59,7 @@ class Scripts:
                 inline.append(code)
                 if "document.write" in code and "<scr" not in code:
                     deferred.append(script.parent)
-        blank = [each for each in doc.iter_elements(_HOLDERS) if len(each) < 2 and _is_blank(each)]
+        blank = [each for each in doc.select(":empty") if each.tag in _HOLDERS]
         return cls(opaque, "\n".join(inline), hydrates, [each for each in deferred if isinstance(each, Element)], blank)
 
     @property
@@ -88,8 +88,3 @@ class Scripts:
         if not self.writes:
             return frozenset()
         return frozenset([*(f"#{name}" for name in _BY_ID.findall(self.inline)), *_BY_SELECTOR.findall(self.inline)])
-
-
-def _is_blank(element: Element) -> bool:
-    """Empty, or holding only a dash or dots where a value will go."""
-    return not len(element) or (type(element[0]) is not Element and not element.text.strip(" \t\r\n\xa0-–—.…$€£"))

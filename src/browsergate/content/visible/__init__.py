@@ -7,7 +7,13 @@ from browsergate.content.visible.code import flatten_code
 from browsergate.content.visible.grids import tabulate_grids
 from browsergate.content.visible.hidden import drop_hidden
 from browsergate.content.visible.icons import spell_icons
-from browsergate.content.visible.inline import mark_struck, separate_neighbours, spell_controls, spell_scripts
+from browsergate.content.visible.inline import (
+    mark_struck,
+    plain_characters,
+    separate_neighbours,
+    spell_controls,
+    spell_scripts,
+)
 from browsergate.content.visible.links import tidy_images, tidy_links
 from browsergate.content.visible.maths import spell_maths
 from browsergate.content.visible.parsing import body_of, noscript_copy, parse, text_length, title_of
@@ -34,6 +40,7 @@ def make_visible(doc: Document, url: str, *, rendered: bool) -> Classes:
     if fallback and text_length(fallback) > 2 * text_length(body):
         body.append(fallback)
         classes, sheet = _drop_unseen(doc, body, rendered)
+    plain_characters(body)
     flatten_code(body, classes)
     mark_struck(body, classes, sheet)
     spell_scripts(body)

@@ -19,6 +19,9 @@ class Classes:
         self._names = "\n".join(["", *self._elements, ""])
         self._lower_names = self._names.encode("ascii", "replace").lower().decode()
 
+    def __len__(self) -> int:
+        return len(self._elements)
+
     def __contains__(self, name: str) -> bool:
         return name in self._elements
 

@@ -12,12 +12,26 @@ _STRUCK_CLASS = re.compile(
     r"|(?:^|[-_])(?:old|was|original|previous)[-_]*price|price[-_]*(?:old|was|original|compare)|compare[-_]*at",
     re.I,
 )
+_PLAIN = {"\xa0": " ", **dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")}
+_ODD = re.compile(f"[{''.join(_PLAIN)}\U000e0000-\U000e007f]")
 _STRUCK_LENGTH = 60
 _WHOLE_PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,. ]{0,12}$")
 _RAISED = re.compile(r"[-+−]?[^\W_]+|[\w\s+\-−*/=,.]{2,20}")
 _ORDINAL = re.compile(r"st|nd|rd|th|er|re|ème|e|TM|SM")
 _MAX_OPTIONS = 12
 _SEPARATE = frozenset(("a", "button", "label", "time", "s", "small", "select"))
+
+
+def plain_characters(body: Element) -> None:
+    """Drops characters that show nothing, and makes every space an ordinary one."""
+    text = body.text
+    odd = {character for character in _PLAIN if character in text}
+    # The "tag" characters can spell out a whole sentence unseen.
+    tagged = not text.isascii() and b"\xf3\xa0" in text.encode(errors="ignore")
+    test = " or ".join(f"contains(., '{character}')" for character in odd)
+    for node in body.descendants if tagged else body.xpath_iter(f".//text()[{test}]") if odd else ():
+        if isinstance(node, Text):
+            node.data = _ODD.sub(lambda match: _PLAIN.get(match[0], ""), node.data)
 
 
 def mark_struck(body: Element, classes: Classes, sheet: Stylesheet) -> None:

@@ -15,16 +15,7 @@ _MAX_WALKS = 40
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
 _SHOWS = re.compile(r"display\s*:\s*(?!none)[a-z]|visibility\s*:\s*visible")
-_MATTERS = (
-    "display",
-    "visibility",
-    "-999",
-    "line-through",
-    "grid-template-col",
-    "font-size:0",
-    "font-size: 0",
-    "clip:",
-)
+_MATTERS = re.compile(r"display|visibility|-999|line-through|grid-template-col|font-size: ?0[;p]|font-size: ?0$|clip:")
 # Rules that set opacity or a height of nothing are left alone: they are how things wait to slide or fade in.
 _MAY_CONCEAL = re.compile(r"display\s*:\s*none|visibility|-999|font-size:\s*0|clip:")
 COLUMNS = re.compile(r"grid-template-columns\s*:([^;]{1,200})")
@@ -96,7 +87,7 @@ def _rules(css: str) -> Iterator[tuple[str, str, bool]]:
     for chunk in _COMMENT.sub("", css).split("}"):
         opened = chunk.count("{")
         depth = max(0, depth + opened - 1)
-        if opened and any(map(chunk.__contains__, _MATTERS)):
+        if opened and _MATTERS.search(chunk):
             head, _, declarations = chunk.rpartition("{")
             yield head.rpartition("{")[2].rpartition(";")[2], declarations, depth > 0
 
