@@ -1,17 +1,31 @@
 """Loopback sites, and the ways to act on them."""
 
+import os
 import shutil
+import sys
+import tempfile
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 from aiohttp import web
+from mcp import Client, StdioServerParameters
 from playwright.async_api import Download, Page, async_playwright
 from screen import Act
 
 from browsergate.browser.driver import CHROMIUM_FEATURES, Action, Driver, Host, Step
 
+CONFIG = """
+[network]
+private = ["{site}"]
+
+[[grant]]
+who = ["local"]
+tools = ["browser_*"]
+domains = ["{site}"]
+budget = {{ steps = 200 }}
+"""
 FLAGS = [
     f"--enable-features={','.join(CHROMIUM_FEATURES)}",
     # With no gateway in front, this is what keeps the pages on this machine.
@@ -77,4 +91,31 @@ async def through_driver(site: str) -> AsyncIterator[Act]:
         yield act
 
 
-DOORS = {"driver": through_driver}
+@asynccontextmanager
+async def through_mcp(site: str) -> AsyncIterator[Act]:
+    """The real server on stdio, with its write gate on. A question for a person would fail the episode."""
+    with tempfile.TemporaryDirectory() as home:
+        Path(home, "config.toml").write_text(CONFIG.format(site=site))
+        env = {name: value for name, value in os.environ.items() if not name.startswith("BROWSERGATE_")}
+        env |= {"BROWSERGATE_HOME": home, "BROWSERGATE_KEY_FILE": str(Path(home, "key"))}
+        async with Client(StdioServerParameters(command=sys.executable, args=["-m", "browsergate"], env=env)) as client:
+            session = None
+
+            async def act(actions: list[dict[str, Any]]) -> str:
+                nonlocal session
+                if actions[0]["action"] != "navigate":
+                    result = await client.call_tool("browser_act", {"session": session, "actions": actions})
+                else:
+                    if session:
+                        await client.call_tool("browser_close", {"session": session})
+                    result = await client.call_tool("browser_open", {"url": actions[0]["url"]})
+                    session = (result.meta or {}).get("browsergate", {}).get("session")
+                text = next(block.text for block in result.content if block.type == "text")
+                if result.is_error:
+                    raise RuntimeError(text)
+                return text
+
+            yield act
+
+
+DOORS = {"mcp": through_mcp, "driver": through_driver}

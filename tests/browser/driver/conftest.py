@@ -1,21 +1,18 @@
 import re
-import shutil
 from contextlib import contextmanager
 from unittest.mock import patch
 
 import pytest
-from playwright.async_api import async_playwright
 
-from browsergate.browser.driver import CHROMIUM_FEATURES, Action, Driver, Host, Limits
+from browsergate.browser.driver import Action, Driver, Host, Limits
 from browsergate.errors import PolicyDenied
+from browsergate.policy.config import parse_config
+from browsergate.policy.grants import LOCAL
+from browsergate.policy.permit import Policy
+from browsergate.runs.ledger import open_ledger
+from browsergate.runs.run import Run, new_run_id
 
 SECRET = "tr0ub4dor-horse"
-FLAGS = [
-    "--disable-background-networking",
-    f"--enable-features={','.join(CHROMIUM_FEATURES)}",
-    "--site-per-process",
-    "--no-proxy-server",
-]
 
 
 class RecordingHost(Host):
@@ -89,11 +86,16 @@ class User:
 
 
 @pytest.fixture(scope="package")
-async def browser(anyio_backend):
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        yield browser
-        await browser.close()
+async def chromium(browsers, tmp_path_factory):
+    """A session's browser, with its proxies open to loopback and no write gate."""
+    config = parse_config('[network]\nprivate = ["127.0.0.1", "localhost"]')
+    policy = Policy(config)
+    async with open_ledger(tmp_path_factory.mktemp("driver"), config.store) as ledger:
+        run = Run(new_run_id(), policy.admit(LOCAL, "browser_open"), policy, ledger)
+        async with browsers.dedicated(run) as dedicated:
+            dedicated.proxy.bind(run.scope)
+            dedicated.socket_proxy.bind(run.scope)
+            yield dedicated
 
 
 @pytest.fixture
@@ -102,8 +104,14 @@ def limits():
 
 
 @pytest.fixture
-async def user(browser, serve, tmp_path, limits):
-    context = await browser.new_context(viewport={"width": 800, "height": 600})
+async def user(chromium, serve, tmp_path, limits):
+    async def send(paused):
+        for proxy in (chromium.proxy, chromium.socket_proxy):
+            proxy.expect(paused.parse().url.site)
+        await paused.send()
+
+    chromium.interception.gate = send
+    context = await chromium.browser.new_context(viewport={"width": 800, "height": 600})
     host = RecordingHost(tmp_path)
     driver = Driver(context, host, limits)
     await driver.start()

@@ -32,11 +32,12 @@ async def test_navigating_escapes_endless_dialogs(user):
     assert '"Calm"' in await user.act("navigate", url="/calm")
 
 
-async def test_a_storm_of_pop_ups_ends_in_an_error(user):
-    await user.open('<button onclick="for (let n = 0; n < 4; n++) window.open()">Storm</button>')
+async def test_pop_ups_past_the_limit_are_closed_and_end_in_an_error(user):
+    await user.open('<button onclick="window.open()">More</button>')
+    await user.do("click", "More")
+    await user.do("tabs", op="switch", tab=1)
     with pytest.raises(ActionFailed, match="more than 2 tabs"):
-        await user.do("click", "Storm")
-        await user.do("wait", seconds=5)
+        await user.do("click", "More")
     assert len((await user.do("tabs")).text.splitlines()) == 2
 
 

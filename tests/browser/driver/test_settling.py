@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from aiohttp import web
 
 from browsergate.browser.driver import Box
 from browsergate.errors import ActionFailed, PolicyDenied
@@ -65,15 +66,17 @@ async def test_wait_sees_text_come_and_go(user):
         await user.do("wait", text="Never", seconds=0.1)
 
 
-async def test_a_held_navigation_hangs_nothing_and_resumes_when_released(user):
+async def test_a_held_navigation_hangs_nothing_and_resumes_when_released(user, chromium):
     before = await user.open("<form action=/pay method=post><button>Pay</button></form>", {"/pay": "Paid"})
-    held = asyncio.Queue()
+    approved = asyncio.Event()
 
-    async def hold(route):
-        held.put_nowait(route)
-        user.host.navigation_held.set()
+    async def hold(paused):
+        if paused.parse().method == "POST":
+            user.host.navigation_held.set()
+            await approved.wait()
+        await paused.send()
 
-    await user.driver.page.route("**/pay", hold)
+    chromium.interception.gate = hold
     assert (await user.do("click", "Pay")).text == 'click button "Pay"'
     assert before in await user.driver.snapshot()
     assert "held request" in await user.driver.changes()
@@ -81,7 +84,32 @@ async def test_a_held_navigation_hangs_nothing_and_resumes_when_released(user):
     with pytest.raises(ActionFailed, match="waits for approval"):
         await user.do("click", "Pay")
     user.host.navigation_held.clear()
-    await (await held.get()).continue_()
+    approved.set()
     await user.driver.settle()
     assert '"Paid"' in await user.driver.changes()
     assert user.site.paths.count("/pay") == 1
+
+
+async def test_a_refused_navigation_leaves_the_form_usable(user, chromium):
+    await user.open("<form method=post><input aria-label=Note><button>Send</button></form>")
+    chromium.interception.gate = lambda paused: paused.drop()
+    await user.act("fill", "Note", text="kept")
+    assert await user.act("click", "Send") == "Nothing changed."
+    assert '[value="kept too"]' in await user.act("type", "Note", text=" too")
+
+
+async def test_a_click_returns_the_reply_to_its_socket_message(user):
+    async def echo(request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        async for message in socket:
+            await socket.send_str(f"Echo {message.data}")
+        return socket
+
+    await user.open(
+        """<button onclick="socket.send('hi')">Say</button><script>const socket = new WebSocket("/ws");
+        socket.onopen = socket.onmessage = (event) => document.body.append(event.data ?? "Ready ")</script>""",
+        {"/ws": echo},
+    )
+    await user.do("wait", text="Ready")
+    assert "Echo hi" in await user.act("click", "Say")

@@ -67,7 +67,7 @@ async def press_on(stage: Stage, action: Action, target: Target, verb: str) -> N
         await _send(stage, _click_events(target, action))
         stage.pointer = target.point
         if target.href and (action.button == "middle" or {"Control", "Meta", "Shift"} & set(action.modifiers)):
-            stage.tab.popups_due = int(target.role == "link" and not stage.tabs.popup)
+            stage.tab.popup_due = target.role == "link" and not stage.tabs.popup
         if await stage.settle(target.world):
             if target.field == "file":
                 await stage.waits.until(lambda: stage.tabs.chooser, stage.limits.actionable)

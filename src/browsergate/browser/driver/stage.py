@@ -55,7 +55,7 @@ class Stage:
         await self.host.before(step)
         self.step = step
         self.tabs.popup = None
-        self.tab.popups_due = 0
+        self.tab.popup_due = False
         self.traffic.watch()
 
     async def settle(self, world: World | None = None, *, frames: int = 0, debounced: bool = False) -> bool:
@@ -88,7 +88,7 @@ class Stage:
                 break
             if self.waits.held.is_set() or time.monotonic() > deadline:
                 break
-            moved = tab.navigating or tab.commits != commits or tab.popups_due or self.tabs.popup
+            moved = tab.navigating or tab.commits != commits or tab.popup_due or self.tabs.popup
             if not (moved or traffic.patience or traffic.finished != finished or tab.page.is_closed()):
                 break
             frames, debounced = 1, False
@@ -107,7 +107,7 @@ class Stage:
         task = self.waits.spawn(world.call("settle", frames, debounced))
         idle = not traffic.patience
         await self.waits.until(
-            lambda: task.done() or tab.navigating or tab.popups_due or self.tabs.chooser or (idle and traffic.patience),
+            lambda: task.done() or tab.navigating or tab.popup_due or self.tabs.chooser or (idle and traffic.patience),
             self.limits.script + self.limits.navigation,
         )
         return task.done() and bool(task.result())
@@ -130,13 +130,13 @@ class Stage:
 
     async def _follow_popup(self) -> None:
         tabs, opener = self.tabs, self.tab
-        if opener.popups_due:
+        if opener.popup_due:
             arrived = await self.waits.until(
                 lambda: tabs.popup or tabs.downloads or tabs.dialogs or tabs.storm or opener.navigating,
                 self.limits.requests,
             )
             if arrived or not self.waits.held.is_set():
-                opener.popups_due = 0
+                opener.popup_due = False
         popup, tabs.popup = tabs.popup, None
         if popup and not popup.page.is_closed() and not tabs.storm:
             tabs.switch(popup)

@@ -36,7 +36,7 @@ class Tab:
         self.parsing = False
         self.loading = False
         self.crashed = False
-        self.popups_due = 0
+        self.popup_due = False
         self.tools: dict[str, Json] = {}
         self._dialog_open = dialog_open
         self._started = False
@@ -141,7 +141,7 @@ class Tab:
 
     def _on_requested(self, event: Json) -> None:
         if event["disposition"] in ("newTab", "newWindow"):
-            self.popups_due = 1
+            self.popup_due = True
         elif event["frameId"] == self.frame_id and event["disposition"] == "currentTab":
             self.navigating = True
         self.waits.wake()
@@ -179,9 +179,11 @@ class Tab:
             self.navigating = self._started = self.parsing = self.loading = False
             self.waits.wake()
 
-    def _on_window(self, _: Json) -> None:
-        self.popups_due = 1
-        self.waits.wake()
+    def _on_window(self, event: Json) -> None:
+        # Without a gesture the browser blocks it, and nothing would come.
+        if event.get("userGesture"):
+            self.popup_due = True
+            self.waits.wake()
 
     def _on_crash(self, _: Page) -> None:
         self.crashed = True
