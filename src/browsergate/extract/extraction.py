@@ -162,7 +162,9 @@ def _passages(field: Field, prompt: str, sources: Sequence[Source]) -> tuple[Mis
     rated = []
     likeliest = sorted(sources, key=lambda source: (-promise(source), source))[:_PAGES_SEARCHED]
     for source in likeliest:
-        for rank, passage in enumerate(best_passages(source.markdown, query, _PASSAGES)):
+        # The Markdown is the main content only; a footer or a sidebar is in the text.
+        found = best_passages(source.markdown, query, _PASSAGES)
+        for rank, passage in enumerate(found or best_passages(source.text.replace("\n", "\n\n"), query, 1)):
             text = "\n".join([*passage.headings[-1:], passage.text])[:_PASSAGE_LENGTH]
             share = len(wanted.intersection(terms(text))) / max(len(wanted), 1)
             rated.append((share + 0.5 * scent.strength(source.url, source.title) - 0.1 * rank, source.url, text))

@@ -28,6 +28,8 @@ _NEXT_BEST = {
     "published": ("date",),
     "start": ("date",),
     "role": ("name",),
+    "sku": ("reference",),
+    "reference": ("sku",),
     "region": ("city", "address"),
     "organization": ("publisher",),
 }
@@ -50,7 +52,7 @@ def match(field: Field, fact: Fact) -> float:
     label, wanted, described = core(said), core(field.terms), core(field.described)
     if not label or _units_differ(field.terms, said):
         return 0.0
-    if label == wanted or (label == wanted - {"highest"} and not label <= GENERIC):
+    if label == wanted or (label == wanted - {"highest", "lowest"} and not label <= GENERIC):
         return 1.0
     if label == described or label == core(concepts(field.shape.get("title", ""))):
         return 0.95 if not label <= GENERIC or not wanted & GENERIC else 0.5

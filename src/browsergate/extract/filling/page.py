@@ -13,13 +13,11 @@ from browsergate.extract.filling.terms import ANY_TERMS, comparable, pick, terms
 from browsergate.extract.language.vocabulary import concepts, sequence
 from browsergate.extract.sources.prices import PRICE_WORDS
 from browsergate.extract.sources.records import Record, Series
-from browsergate.extract.sources.sheet import Sheet, path_of
+from browsergate.extract.sources.sheet import SHELL, Sheet, path_of
 from browsergate.extract.target import Field
 
 # The key of a list whose items each have a page of their own.
 PAGE_EACH = "pages"
-# With fewer lines than this a page is a shell, and its scripts hold what it would show.
-_SHELL = 20
 
 
 class PageFiller:
@@ -39,12 +37,17 @@ class PageFiller:
 
     @cached_property
     def _prices(self) -> PriceList | None:
-        found = price_list(self._sheet)
+        found = None if self._is_a_post or (self._of_vendor and self._sheet.editorial) else price_list(self._sheet)
         return found if found and (found.of_plans or not self._of_vendor) else None
+
+    @cached_property
+    def _is_a_post(self) -> bool:
+        """A shop's page has a long address too, but it has something to buy."""
+        return self._sheet.editorial and not any(fact.label == "availability" for fact in self._sheet.subject.facts)
 
     def _value(self, field: Field) -> Found | None:
         if field.is_array:
-            return self._array(field)
+            return self._of_named(field) or self._array(field)
         if field.is_map:
             return self._map(field)
         if extreme := _extreme(field):
@@ -74,6 +77,8 @@ class PageFiller:
         if sheet.editorial and self._of_vendor and core(field.terms) != {"organization"}:
             return None
         subject = sheet.subject
+        if field.types == {"boolean"} and "plan" in terms:
+            return self._from.best(field, stated(field, subject.lines, subject.decimal_comma), named=True)
         return (
             self._from.best(field, subject.facts)
             or self._from.best(field, stated(field, subject.lines, subject.decimal_comma), named=True)
@@ -85,7 +90,7 @@ class PageFiller:
         if core(field.terms) <= GENERIC or not (leaf := self._from.best(field, self._sheet.embedded.cells)):
             return None
         echoed = len(leaf.written) > 4 and (leaf.written in self._source.text or leaf.written in self._source.url)
-        return leaf if echoed or len(self._sheet.outline.lines) < _SHELL else None
+        return leaf if echoed or len(self._sheet.outline.lines) < SHELL else None
 
     def _price(self, field: Field) -> Leaf | None:
         terms = terms_of(field)
@@ -93,7 +98,7 @@ class PageFiller:
             only = self._prices.records if self._prices else []
             return self._from.price(field, pick(only[0].prices, terms), 0.5) if len(only) == 1 else None
         price = pick(self._sheet.own_prices, terms)
-        if price and not price.markup and (self._sheet.editorial or self._is_one_of_the_plans(price.quote)):
+        if price and not price.markup and (self._is_a_post or self._is_one_of_the_plans(price.quote)):
             return None
         return self._from.price(field, price, 0.9 if price and price.markup else 0.7)
 
@@ -123,8 +128,9 @@ class PageFiller:
     def _of_extreme(self, field: Field, extreme: str) -> Found | None:
         """The dearest or cheapest record: its price, its name, or all of it."""
         terms, listed = terms_of(field), self._prices
-        own = pick(self._sheet.own_prices, terms) if extreme == "lowest" and not self._sheet.editorial else None
-        if own and is_price(field) and not (listed and listed.of_plans) and (own.starting or not listed):
+        own = pick(self._sheet.own_prices, terms) if extreme == "lowest" and not self._is_a_post else None
+        plans_shown = listed and listed.of_plans
+        if own and is_price(field) and not plans_shown and (own.starting or not listed):
             # "From $9" is a lowest price, but weakly sourced: a price list overrules it.
             return self._from.price(field, own, 0.45) if own.starting or "from" in field.terms else None
         if not listed:

@@ -34,6 +34,8 @@ def implied_facts(field: Field, record: Record) -> Iterator[Fact]:
         yield Fact("", link, "", link=link)
     elif wanted <= {"date", "published", "start"}:
         yield from (Fact("", found[1], line.text) for line in others if (found := date_in(line.live[:100])))
+    elif wanted == {"role"}:
+        yield from (name_fact(line) for line in others[:1] if len(line.live.split()) <= 6 and not line.setting.control)
     elif wanted == {"email"}:
         yield from (Fact("", line.live, line.text) for line in others if EMAIL.search(line.live))
     elif wanted == {"badge"} and "boolean" in field.types:

@@ -26,8 +26,6 @@ class PriceList:
 
 
 def price_list(sheet: Sheet) -> PriceList | None:
-    if sheet.editorial:
-        return None
     rated = _rated(sheet.series, sheet) or _rated(_from_scripts(sheet), sheet)
     if not rated:
         return None
@@ -48,13 +46,13 @@ def price_list(sheet: Sheet) -> PriceList | None:
 
 
 def _from_scripts(sheet: Sheet) -> list[Series]:
-    """Plans in script data. Where the page shows money, they must agree with it: scripts often count in cents."""
+    """Plans in script data, unless the page shows that they are counted in cents."""
     named = [series for series in sheet.embedded.series if series.records and concepts(series.caption) & _PRICING]
     shown = {number.value for number in numbers_in(sheet.source.text) if number.sign} if named else set()
     return [
         series
         for series in named
-        if not shown or any(price.amount and price.amount in shown for r in series.records for price in r.prices)
+        if not any(price.amount and price.amount / 100 in shown for r in series.records for price in r.prices)
     ]
 
 
@@ -73,18 +71,30 @@ def _rated(every: Iterable[Series], sheet: Sheet) -> list[tuple[float, bool, Ser
         if labels & _NOT_PLANS or _are_labels(names, series) or _are_rivals(names, sheet):
             continue
         near = bool(labels & _PRICING)
-        headed = near or bool((all_concepts(series.headings) | sheet.topics) & _PRICING)
+        headed = near or bool((_short_headings(series) | sheet.topics) & _PRICING)
         recurring = any(price.period in ("month", "year") for price in leading)
         usual = sum(names_a_plan(name.text) for name in names) / len(names)
         slogans = 2 * sum(len(name.text.split()) > 4 for name in names) > len(names)
+        # One price alone is a price list only on a page about prices, and never as a teaser.
         if len(leading) == 1 and (slogans or leading[0].starting or not headed or not (recurring or usual)):
             continue
-        featured = len(named) <= 6 and all(sum(line.tag == "li" for line in r.lines[1:]) > 1 for _, r in named)
+        featured = len(named) <= 6 and all(_reads_as_a_plan(record) for _, record in named)
         score = _TRUST[series.kind] + 0.1 * headed + 0.05 * near + 0.15 * recurring + 0.1 * usual
         score += 0.02 * min(len(leading), 4) - 0.3 * (len(leading) == 1) - 0.2 * all(p.metered for p in leading)
         score -= 0.2 * slogans + 0.2 * ("rival" in sheet.topics)
-        rated.append((score, near or (not slogans and (headed or recurring or featured or usual >= 0.5)), series))
+        of_plans = "plan" in labels or (not slogans and (headed or recurring or featured or usual >= 0.5))
+        rated.append((score, of_plans, series))
     return rated
+
+
+def _short_headings(series: Series) -> frozenset[str]:
+    return all_concepts(heading for heading in series.headings if len(heading.split()) < 9)
+
+
+def _reads_as_a_plan(card: Record) -> bool:
+    """True for a card that lists features, or whose button says "Choose plan"."""
+    listed = sum(line.tag == "li" and " " in line.live for line in card.lines[1:]) > 1
+    return listed or any(line.setting.control and "plan" in concepts(line.live) for line in card.lines)
 
 
 def _labels(series: Series, sheet: Sheet) -> frozenset[str]:

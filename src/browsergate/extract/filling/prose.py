@@ -13,11 +13,11 @@ from browsergate.extract.target import Field
 
 _SENTENCE = re.compile(r"(?<=[.!?;]) | [|·•] ")
 _CLAUSE = re.compile(r", | and | but | with | [–—-] ")
-_DOUBT = frozenset({"upcoming", "rival", "addon", "former"})
+_DOUBT = frozenset({"upcoming", "rival", "addon"})
 
 
 def stated(field: Field, lines: Sequence[Line], decimal_comma: bool) -> Iterator[Fact]:
-    wanted = core(field.terms) - {"highest", "support"}
+    wanted = core(field.terms) - {"highest", "support"} | (field.terms & {"plan"})
     if not wanted or wanted <= GENERIC or "price" in wanted:
         return
     for line in lines:
@@ -34,7 +34,9 @@ def stated(field: Field, lines: Sequence[Line], decimal_comma: bool) -> Iterator
 def _value(field: Field, wanted: frozenset[str], clause: str, decimal_comma: bool) -> str | None:
     if "boolean" in field.types:
         said = sequence(clause)
-        first = min(said.index(word) for word in wanted)
+        first, last = (end(said.index(word) for word in wanted) for end in (min, max))
+        if last - first > len(wanted):
+            return None
         denied = truth(clause[:1]) is False or "retired" in said or "no" in said[max(first - 3, 0) : first]
         return "no" if denied else "yes"
     near = []

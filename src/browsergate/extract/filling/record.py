@@ -22,6 +22,7 @@ EXTREMES = frozenset({"highest", "lowest"})
 # Words that may stand beside "price" in a field's name and leave it the record's own price.
 OF_A_PRICE = PRICE_WORDS | SUBJECTS | EXTREMES | {"former", "base", "public", "published", "advertised", "numeric"}
 OF_A_PRICE |= {"rate", "available", "total", "number", "standard", "fixed", "recurring", "organization", "dollar"}
+OF_A_PRICE |= {"range", "point", "ticket", "found", "across", "among", "overall"}
 ABOUT_A_PRICE = frozenset({"currency", "period", "unit"})
 # Of these, any one that the page gives is right.
 _SEVERAL = frozenset({"email", "phone"})
@@ -35,12 +36,15 @@ def is_price(field: Field) -> bool:
     terms = field.terms
     if "boolean" in field.types or terms & ABOUT_A_PRICE or not field.is_scalar:
         return False
-    if "price" in terms:
-        return terms <= OF_A_PRICE
+    if "price" in terms and terms <= OF_A_PRICE:
+        return True
     if terms and terms <= {"month", "year", "rate", "seat"} | CURRENCY_WORDS | EXTREMES:
         counts = field.name.lower() in ("year", "month", "years", "months") or terms <= {"seat"} | EXTREMES
         return "price" in field.described or not counts
-    return "price" in field.described and field.is_numeric and field.described <= OF_A_PRICE
+    # A name that says too little is left to the description.
+    if "price" not in field.described or field.said & {"addon", "discount", "shipping"}:
+        return False
+    return bool(field.said & EXTREMES) or ("price" not in terms and field.is_numeric and field.described <= OF_A_PRICE)
 
 
 class RecordFiller:

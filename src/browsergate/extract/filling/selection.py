@@ -1,5 +1,6 @@
 """Which series of a page a field asks for, by the words around each."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -9,12 +10,13 @@ from browsergate.extract.filling.matching import all_concepts
 from browsergate.extract.language.vocabulary import concepts, names_a_place, sequence
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.records import Record, Series
-from browsergate.extract.sources.sheet import Sheet
+from browsergate.extract.sources.sheet import SHELL, Sheet
 from browsergate.extract.target import Field
 
 PLACES = frozenset({"region", "country", "city", "office"})
 _STANDING = frozenset({"upcoming", "retired"})
 _SLIGHT = frozenset({"name", "available", "count", "total", "code", "organization", "page", "type", "option"})
+_ONE_PLACE = re.compile(r"\b(?:location|venue|standort|ort|lieu)\b", re.IGNORECASE)
 _VAGUE = frozenset({"result", "entry", "record", "row", "product"})
 _ELSEWHERE = frozenset({"related", "testimonial", "rival", "office", "addon"}) | _STANDING
 _TRUST = {"table": 1.0, "list": 0.98, "cards": 0.96, "markup": 0.9, "sentence": 0.85}
@@ -74,7 +76,7 @@ def _own_labels(series: Series) -> frozenset[str]:
 def _elsewhere(series: Series, asked: frozenset[str]) -> bool:
     """True for a list of what is planned, withdrawn or someone else's, unless that is what was asked for."""
     caption = concepts(series.caption)
-    if "no" in caption and series.kind == "sentence":
+    if "no" in caption and (series.kind == "sentence" or series.caption.endswith(":")):
         return True
     # "Regions, live and planned" heads both kinds; each item then says which it is.
     labels = [
@@ -88,14 +90,13 @@ def _elsewhere(series: Series, asked: frozenset[str]) -> bool:
 def _by_column(series: Series, topics: list[frozenset[str]]) -> Series:
     """The series named by the column that the field asks for, if that is not its first."""
     first = series.records[0]
-    if (
-        not topics
-        or series.kind not in ("table", "markup")
-        or (first.name and concepts(first.name.label) - {"name"} == topics[0])
-    ):
+    if not topics or series.kind not in ("table", "markup") or series.build.startswith("columns"):
         return series
-    label = next((cell.label for cell in first.cells if concepts(cell.label) - {"name"} == topics[0]), None)
-    if label is None or series.build.startswith("columns"):
+    columns = [*filter(None, [first.name]), *first.cells]
+    # A region may go by its city, as in a table of continents and cities.
+    wanted = [topics[0], *([frozenset({"city"})] if topics[0] == {"region"} and series.kind == "table" else [])]
+    label = next((c.label for topic in wanted for c in columns if concepts(c.label) - {"name"} == topic), None)
+    if label is None or (first.name and label == first.name.label):
         return series
 
     def renamed(record: Record) -> Record:
@@ -119,17 +120,35 @@ def _relevance(series: Series, topics: list[frozenset[str]], sheet: Sheet, of_pl
     if not of_places:
         # The page's own title is over everything on it.
         return (score * 0.6 if anchor == sheet.source.title else score), anchor
+    return _as_places(
+        series, sheet, score, anchor, direct=anchor in (column, series.caption, *series.headings[-1:])
+    ), anchor
+
+
+def _as_places(series: Series, sheet: Sheet, score: float, anchor: str, *, direct: bool) -> float:
+    """Places are named everywhere, in addresses, stories and menus, so both words and items must agree."""
     names = [record.name.text for record in series.records[:40] if record.name]
-    share = sum(len(text) < 80 and names_a_place(text) for text in names) / max(len(names), 1)
+    share = sum(map(names_a_place, names)) / max(len(names), 1)
+    said = sequence(anchor)
+    # "Location: Boston, Lincs" is one place, and "Choose your region" switches the site's language.
+    menu = "action" in said and all(line.setting.control for record in series.records for line in record.lines)
+    if menu or (_ONE_PLACE.search(anchor) and series.kind != "table"):
+        return 0.0
     if share < 0.4:
         # Unknown names count only directly under words that announce them, and lose to any list of known places.
-        announces = anchor.endswith(":") or bool(PLACES.intersection(sequence(anchor)[-1:]))
-        direct = anchor in (column, series.caption, *series.headings[-1:]) and not series.build.startswith("columns")
+        announces = anchor.endswith(":") or bool(PLACES.intersection(said[:1] + said[-1:]))
+        marked_up = series.build == "li" or series.build.startswith("rows") or series.kind in ("sentence", "cards")
+        listed = marked_up or (series.kind == "markup" and len(sheet.outline.lines) < SHELL) or "region" in sheet.topics
         short = all(len(text.split()) <= 4 and not concepts(text) & {"action", "price"} for text in names)
-        return (0.55 * score if announces and direct and short else 0.0), anchor
-    around = all_concepts([series.caption, *series.headings]) | sheet.topics
-    hinted = 0.7 if around & {"region", "hosted", "infrastructure"} else 0.0
-    return max(score, hinted) * (0.9 + 0.1 * share), anchor
+        turned = series.build.startswith("columns")
+        return 0.55 * score if announces and direct and listed and short and not turned and len(names) > 1 else 0.0
+    caption = concepts(series.caption)
+    if series.kind == "sentence" and len(caption) > 3 and not caption & (PLACES | {"hosted"}):
+        return 0.0
+    around = all_concepts(text for text in series.headings if len(text.split()) < 9) | sheet.topics
+    hinted = "hosted" in caption or bool(around & {"region", "hosted"})
+    hinted |= series.kind != "sentence" and "infrastructure" in around | caption
+    return max(score, 0.7 * hinted) * (0.9 + 0.1 * share)
 
 
 def _names(text: str, topics: list[frozenset[str]]) -> float:

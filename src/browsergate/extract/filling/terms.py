@@ -53,11 +53,15 @@ def pick(prices: Sequence[Price], terms: Terms = ANY_TERMS) -> Price | None:
     return next((p for p in prices if not p.amount or (usual and not p.period and not p.metered)), None)
 
 
+def _is_fixed(price: Price) -> bool:
+    return bool(price.amount) and price.role == "price" and not price.metered
+
+
 def comparable(records: Sequence[Record], terms: Terms) -> list[tuple[Record, Price]]:
     """Each record's price, for those that can be compared: one period, one currency, no rates for usage."""
     if not terms.period:
-        leading = [price for record in records if (price := pick(record.prices, terms)) and price.amount]
-        periods = Counter(price.period for price in leading if price.period and not price.metered)
+        offered = [{price.period for price in record.prices if _is_fixed(price)} for record in records]
+        periods = Counter(period for each in offered for period in sorted(each) if period)
         terms = replace(terms, period=max(periods, key=lambda period: (periods[period], period == "month"), default=""))
     priced = [(record, p) for record in records if (p := pick(record.prices, terms)) and p.amount is not None]
     priced = [(record, price) for record, price in priced if not price.metered] or priced

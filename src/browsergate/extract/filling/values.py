@@ -82,7 +82,9 @@ def _number(field: Field, fact: Fact, decimal_comma: bool) -> Number | None:
         # "4.5 out of 5", and "2 kg (4.4 lb)".
         if (between in ("/", "out of", "of") and "rating" in field.terms) or between.endswith("("):
             return numbers[0]
-    return numbers[0] if len(numbers) == 1 else None
+    # "Users: 10" is a most, and says nothing of a least.
+    unsaid = "lowest" in field.terms and fact.label and not concepts(fact.label) & {"lowest", "from"}
+    return numbers[0] if len(numbers) == 1 and not unsaid else None
 
 
 def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:

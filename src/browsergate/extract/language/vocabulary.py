@@ -94,9 +94,10 @@ def concepts(text: str) -> frozenset[str]:
 
 def names_a_plan(text: str) -> bool:
     said = words(text[:60])
-    return len(said) <= 3 and not PLAN_NAMES.isdisjoint(said)
+    return len(said) - ("plan" in said) <= 2 and not PLAN_NAMES.isdisjoint(said)
 
 
 def names_a_place(text: str) -> bool:
-    text = text[:_LONGEST]
+    if text.count(" ") > 7 or text.endswith("?") or "://" in text:
+        return False
     return text == "US" or bool(REGION_CODE.search(text.lower())) or "<place>" in _PLACES.read(words(text))

@@ -48,9 +48,11 @@ class _PricedCards:
         self._page = page
         self._tags = [_is_tag(line) for line in page.lines]
         for box in page.root.walk():
-            # A table's prices belong to its rows; only a small one can be part of a card.
-            if box.tag == "table" and len(box) > 6:
-                self._tags[box.start : box.end] = [False] * len(box)
+            # A table's prices belong to its rows, unless the table is one card, with a row labelled "Price".
+            if box.tag == "table":
+                labels = [page.lines[at - 1].live for at in range(box.start, box.end) if self._tags[at]]
+                if not all(concepts(label) and concepts(label) <= PRICE_WORDS for label in labels):
+                    self._tags[box.start : box.end] = [False] * len(box)
         self._before = [0, *accumulate(self._tags)]
         self._found: list[list[Box]] = []
 
@@ -68,8 +70,10 @@ class _PricedCards:
 
     def _search(self, box: Box) -> list[Box]:
         """The one card that this box is or holds, if it has no peers inside the box. Runs of cards are kept."""
-        if not self._priced(box) or box.tag in _TABLE_PARTS:
+        if not self._priced(box):
             return []
+        if box.tag == "table":
+            return [box] if self._names(box) else []
         kept = len(self._found)
         inner = [(child, card) for child in box.children for card in self._search(child)]
         runs: list[dict[Box, Box]] = []

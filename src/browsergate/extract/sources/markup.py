@@ -178,7 +178,8 @@ def _fill(record: Record, entity: Entity, path: tuple[str, ...], weight: float, 
         budget[0] -= 1
         if budget[0] < 0:
             return
-        if key.startswith("@") or value is None:
+        # The size of a logo is not the size of the subject.
+        if key.startswith("@") or value is None or (key in ("width", "height") and "url" in entity and path):
             continue
         below = path if key in _WRAPPERS else (*path, key)
         if isinstance(value, list):

@@ -104,7 +104,7 @@ def stand_in(text: str, quote: str) -> Price | None:
 
 def is_price_tag(text: str) -> bool:
     """True for a line that is a price and little else, as opposed to a sentence that mentions one."""
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or (text.endswith(".") and text.count(" ") > 4 and text[0].isalpha()):
         return False
     sums = [number for number in numbers_in(text) if number.sign]
     if not sums:
@@ -160,7 +160,7 @@ def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> li
 
 def recurring_in(line: Line, decimal_comma: bool) -> list[Price]:
     """The prices of a short sentence such as "Costs $49 a month", which can stand in for a price tag."""
-    if len(line.live) > 2 * _LONGEST or (line.tag == "li" and line.leads == 0):
+    if len(line.live) > 2 * _LONGEST or line.setting.quoted or (line.tag == "li" and line.leads == 0):
         return []
     prices = prices_in(line.live, line.text, decimal_comma)
     return prices if prices and prices[0].role == "price" and prices[0].period in ("month", "year") else []

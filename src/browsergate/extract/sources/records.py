@@ -9,9 +9,12 @@ from typing import Literal
 from browsergate.extract.language.vocabulary import concepts
 from browsergate.extract.sources.facts import Fact, labelled_values
 from browsergate.extract.sources.outline import Line
-from browsergate.extract.sources.prices import PRICE_WORDS, Price, prices_of
+from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS, Price, is_qualifier, prices_of
 
 _TRAILING = re.compile(r"\s*[(\[][^()\[\]]{1,40}[)\]]$")
+_MARKED = re.compile(r"soon|planned|upcoming|deprecated|retired")
+_PICTOGRAM = re.compile("^[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff ]+")
+_DENIALS = frozenset({"false", "no", "✗", "✘", "❌"})
 _MARKS = " ✓✔✅•·*†‡★⭐:–—-"
 
 
@@ -39,11 +42,14 @@ class Record:
         """Whether it is marked as upcoming or retired."""
         own = [line for line in self.lines[:6] if not line.setting.item or self.lines[0].setting.item]
         notes = [line.live for line in own if len(line.live.split()) <= 5]
+        notes += [mark[0] for line in own[:1] if (mark := _MARKED.search(line.classes))]
         for cell in self.cells:
             said = concepts(cell.label)
-            if said & {"availability", "available"} or not said or len(self.cells) <= 2:
-                notes.append("retired" if said == {"available"} and cell.text in ("false", "No", "✗") else cell.text)
-            elif cell.text == "true":
+            if said <= {"availability", "available"} and cell.label and cell.text.lower() in _DENIALS:
+                notes.append("retired")
+            elif said & {"availability", "available"} or not said or len(self.cells) <= 2:
+                notes.append(cell.text)
+            if cell.text == "true":
                 notes.append(cell.label)
         if self.name:
             # The line of a list item is its own; a sentence or a line of markup is shared with others.
@@ -68,7 +74,7 @@ class Series:
 
 
 def name_fact(line: Line, text: str | None = None, label: str = "") -> Fact:
-    return Fact(label, (line.live if text is None else text).strip(_MARKS), line.text, link=line.link)
+    return Fact(label, _PICTOGRAM.sub("", line.live if text is None else text).strip(_MARKS), line.text, link=line.link)
 
 
 def without_badge(name: str) -> str:
@@ -84,7 +90,12 @@ def without_badge(name: str) -> str:
 
 def lead_in(lines: Sequence[Line], start: int) -> str:
     """The line before a series, if it introduces it."""
-    if not start or (line := lines[start - 1]).setting.heading or line.setting.item:
+    if not start or (line := lines[start - 1]).setting.heading or line.setting.item or line.setting.control:
+        return ""
+    # The last word of a "Monthly / Yearly" toggle does not say which side is on show.
+    if PERIODS & concepts(line.live) and any(
+        is_qualifier(other.live) for other in lines[max(start - 3, 0) : start - 1]
+    ):
         return ""
     if line.live.endswith(":") or len(line.live) < 100:
         return re.split(r"(?<=[.!?]) ", line.live)[-1]

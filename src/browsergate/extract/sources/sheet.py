@@ -10,9 +10,10 @@ import turbohtml
 from markdown_it import MarkdownIt
 
 from browsergate.content import Page, visible_tree
-from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.language.vocabulary import concepts, words
 from browsergate.extract.sources import markup
 from browsergate.extract.sources.cards import cards
+from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.lists import lists
 from browsergate.extract.sources.outline import Line, outline
 from browsergate.extract.sources.prices import Price
@@ -21,6 +22,9 @@ from browsergate.extract.sources.sentences import written_plans
 from browsergate.extract.sources.subject import own_lines, shown_facts, shown_prices, site_name, stock, title_line
 from browsergate.extract.sources.tables import tables
 
+# With fewer lines than this a page is a shell, and its scripts hold what it would show.
+SHELL = 20
+_NAME_LENGTH = 4
 _MARKDOWN = MarkdownIt("commonmark", {"breaks": True, "html": False}).enable(["table", "strikethrough"])
 
 
@@ -79,8 +83,9 @@ class Sheet:
 
     @cached_property
     def topics(self) -> frozenset[str]:
-        """What the page's address and title say that it is about."""
-        return concepts(path_of(self.source.url)) | concepts(self.source.title)
+        """What the page's address and title name it, where they are names and not sentences."""
+        names = [concepts(text) for text in (*path_of(self.source.url).split("/"), self.source.title)]
+        return frozenset(word for name in names if len(name) <= _NAME_LENGTH for word in name)
 
     @cached_property
     def owner(self) -> str:
@@ -96,11 +101,20 @@ class Sheet:
     @cached_property
     def editorial(self) -> bool:
         """True for a post or a news item, whose prices and places may be anyone's, from any year."""
-        path = concepts(path_of(self.source.url))
-        posted = any(markup.type_of(thing) in ("BlogPosting", "NewsArticle") for thing in self._entities)
-        dated = bool(re.search(r"/20\d\d/\d\d?/", self.source.url))
-        filed = bool(path & {"editorial", "testimonial"}) or ("article" in path and "docs" not in path)
-        return dated or filed or (posted and not path & {"price", "plan", "region"})
+        path = path_of(self.source.url)
+        said = concepts(path)
+        if said & {"editorial", "testimonial"} or re.search(r"/20\d\d/\d\d?/", path):
+            return True
+        # Site builders mark any page as an article, and help centres file theirs as one.
+        if self.topics & {"price", "plan", "region"} or "docs" in self.topics:
+            return False
+        slug = max(len(words(step)) for step in path.split("/"))
+        signed = {"author", "date published"} <= {fact.label for fact in (*self.marked_up.cells, *self._shown)}
+        return signed or "article" in said | self.kinds or (slug > 4 and "product" not in self.kinds)
+
+    @cached_property
+    def _shown(self) -> list[Fact]:
+        return list(shown_facts(self.outline, self.title))
 
     @cached_property
     def _cards(self) -> list[Series]:
@@ -119,7 +133,7 @@ class Sheet:
     @cached_property
     def subject(self) -> Record:
         """The page as one thing."""
-        cells = [*self.marked_up.cells, *shown_facts(self.outline, self.title), *stock(self._own_lines)]
+        cells = [*self.marked_up.cells, *self._shown, *stock(self._own_lines)]
         cells += site_name(self.outline, self._page_title, self.owner)
         for series in self.marked_up.series:
             if series.caption == "additionalProperty":

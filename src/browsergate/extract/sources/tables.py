@@ -68,9 +68,10 @@ def _drawn_rows(box: Box, page: Outline) -> list[list[Box]]:
     if len(rows) < 2 or box.tag in ("tbody", "thead", "tr") or len(rows[1]) < 2:
         return []
     width = len(rows[1])
-    if any(len(row) != width for row in rows[1:]) or len(rows[0]) not in (width, width - 1):
+    if any(len(row) != width for row in rows[1:]) or len(rows[0]) not in (width, max(width - 1, 2)):
         return []
-    if any(len(cell) > 3 for row in rows for cell in row):
+    # Rows that each label their own values are cards.
+    if any(len(cell) > 3 for row in rows for cell in row) or ": " in page.lines[box.start].live:
         return []
     priced = [any(is_price_tag(line.live) for line in page.within(child)) for child in box.children[:4]]
     headed = "head" in box.children[0].classes and "head" not in box.children[1].classes

@@ -1,0 +1,319 @@
+from typing import Any
+
+import pytest
+
+from tests.extract.pages import BOOLEAN, NUMBER, STRING, STRINGS, VENDOR, extract, record, records
+
+PLANS = [{"name": "Starter", "price": 9}, {"name": "Team", "price": 49}, {"name": "Scale", "price": 1249}]
+PRICES = {"Starter": "9", "Team": "49", "Scale": "1,249"}
+
+
+def each(template: str) -> str:
+    return "".join(template.format(name=name, price=price) for name, price in PRICES.items())
+
+
+LAYOUTS = {
+    "table": "<table><tr><th>Plan<th>Seats<th>Price" + each("<tr><td>{name}<td>5<td>${price}/month") + "</table>",
+    "table without a header": "<table>" + each("<tr><td>{name}<td>${price} per month") + "</table>",
+    "table with the currency in its header": "<table><tr><th>Tier<th>Monthly price (USD)"
+    + each("<tr><td>{name}<td>{price}")
+    + "</table>",
+    "transposed table": "<table><tr><td>"
+    + each("<th>{name}")
+    + "<tr><th>Setup fee<td>$5,000<td>$5,000<td>$0<tr><th>Price per month"
+    + each("<td>${price}")
+    + "<tr><th>Extra seat<td>$2<td>$3<td>$4</table>",
+    "prices in the column heads": "<table><thead><tr><th>Feature"
+    + each("<th>{name}<br><small>${price}/mo</small>")
+    + "<tbody><tr><td>SSO<td>No<td>Yes<td>Yes</table>",
+    "two header rows": "<table><tr><th rowspan=2>Plan<th colspan=2>Price<tr><th>Monthly<th>Yearly"
+    + each("<tr><td>{name}<td>${price}<td>$20,000")
+    + "</table>",
+    "ARIA table": "<div role=table><div role=row><span role=columnheader>Plan</span><span role=columnheader>Cost</span>"
+    + "</div>"
+    + each("<div role=row><span role=cell>{name}</span><span role=cell>${price}</span></div>")
+    + "</div>",
+    "transposed boxes": "<div><div><div></div>"
+    + each("<div>{name}</div>")
+    + "</div><div><div>Monthly</div>"
+    + each("<div>${price}</div>")
+    + "</div><div><div>Seats</div><div>1</div><div>5</div><div>50</div></div></div>",
+    "cards": each("<div class=x1><h3>{name}</h3><p>${price}/mo</p><ul><li>$2 per extra seat<li>API</ul></div>"),
+    "cards without headings": each(
+        "<div class='p-4 a'><div class=b>{name}</div><div>For people who ship</div>"
+        "<div><span>$</span><span>{price}</span><span>/mo</span></div><a href=/go>Get started</a></div>"
+    ),
+    "cards with a price in pieces": each(
+        "<section><header><h2>{name}</h2></header><div><div>$</div><div>{price}</div><div>per month</div></div>"
+        "<footer><button>Choose</button></footer></section>"
+    ),
+    "cards with the price first": each("<div><p>${price} a month</p><h3>{name}</h3><p>All you need.</p></div>"),
+    "cards with old prices": each("<div><h3>{name}</h3><p><s>$2,000</s> ${price}/mo</p><p>Save $3,000</p></div>"),
+    "cards with badges": each("<div><span>Most popular</span><div><b>{name}</b></div><div>${price}/mo</div></div>"),
+    "cards with fees": each(
+        "<div><div><h3>{name}</h3><p>${price}/mo</p></div><div><span>Setup fee</span><span>$5,000</span></div></div>"
+    ),
+    "cards as list items": "<ul>" + each("<li><h3>{name}</h3><p>${price}/mo</p><ul><li>API<li>SSO</ul>") + "</ul>",
+    "flat headings": each("<h2>{name}</h2><p>Good for many.</p><p>${price} per month</p>"),
+    "prices in headings": each("<h2>{name} – ${price}/month</h2><p>Good for many.</p>"),
+    "prices in sentences under headings": each("<h2>{name}</h2><p>For teams that ship. Costs ${price} per month.</p>"),
+    "list": "<ul>" + each("<li><b>{name}</b>: ${price} per month, with support") + "</ul>",
+    "paragraphs": each("<p>{name}: ${price}/month</p>"),
+    "sentences": "<p>" + each("The {name} plan costs ${price} per month. ") + "</p>",
+    "definitions": "<dl>" + each("<dt>{name}<dd>${price} / month") + "</dl>",
+    "rows of spans": each("<div class=r><span>{name}</span><span>${price}/mo</span></div>"),
+    "accordion": each("<details><summary>{name}</summary><p>${price} per month</p></details>"),
+    "rows stacked for a phone": each("<dl class=m><dt>Plan<dd>{name}<dt>Price<dd>${price}/mo<dt>Seats<dd>5</dl>"),
+    "labelled lines": each("<div class=m><p>Plan: {name}</p><p>Price: ${price} per month</p></div>"),
+    "a small table for each plan": each("<table><tr><th>Plan<td>{name}<tr><th>Price<td>${price}/mo</table>"),
+    "a captioned table for each plan": each(
+        "<table><caption>{name}</caption><tr><th>Price<td>${price}/mo<tr><th>Seats<td>5</table>"
+    ),
+    "bold names": each("<div class=m><strong>{name}</strong> ${price}/mo</div>"),
+    "line breaks": each("<p>{name}<br>${price} per month</p>"),
+    "radio buttons": each("<label><input type=radio name=p> {name} (${price}/mo)</label><br>"),
+    "table with no labels": "<table><tr>" + each("<th>{name}") + "<tr>" + each("<td>${price}/mo") + "</table>",
+    "two rows of cards": "<div class=row><div class=c><h3>Starter</h3><p>$9/mo</p></div><div class=c><h3>Team</h3>"
+    "<p>$49/mo</p></div></div><div class=row><div class=c><h3>Scale</h3><p>$1,249/mo</p></div></div>",
+    "one card wrapped apart": "<div><div class=c><h3>Starter</h3><p>$9/mo</p></div><div class=glow><p>Best value</p>"
+    "<div class='hot c'><h3>Team <span>Popular</span></h3><p>$49/mo</p></div></div>"
+    "<div class=c><h3>Scale</h3><p>$1,249/mo</p></div></div>",
+    "embedded JSON": '<script id=__NEXT_DATA__ type=application/json>{"props":{"pageProps":{"plans":['
+    '{"name":"Starter","price":9},{"name":"Team","price":49},{"name":"Scale","price":1249}]}}}</script>',
+    "JSON-LD offers": '<script type=application/ld+json>{"@type":"Product","name":"Cloud","offers":['
+    '{"name":"Starter","price":"9"},{"name":"Team","price":"49.00"},{"name":"Scale","price":1249}]}</script>',
+}
+DISTRACTIONS = {
+    "nothing": "",
+    "add-ons": "<h2>Add-ons</h2><div><div><h3>Backups</h3><p>$3,000/mo</p></div>"
+    "<div><h3>Audit</h3><p>$5/mo</p></div></div>",
+    "a testimonial": "<blockquote><p>We paid $9,000 per month elsewhere.</p><cite>Ana</cite></blockquote>",
+    "competitors": "<h2>How we compare</h2><table><tr><th>Name<th>Price<tr><td>BigCo<td>$8,000/mo"
+    "<tr><td>OldCo<td>$7,000/mo<tr><td>Slow<td>$1/mo<tr><td>We<td>$9/mo</table>",
+    "questions": "<h2>FAQ</h2><h3>Is there a discount?</h3><p>Charities save $5,000 per year.</p>",
+}
+
+
+@pytest.mark.parametrize("distraction", DISTRACTIONS)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_plans_are_read_from_any_layout_and_nothing_else_is_a_plan(layout: str, distraction: str) -> None:
+    html = f"<main><h1>Simple pricing</h1>{LAYOUTS[layout]}{DISTRACTIONS[distraction]}</main>"
+    assert extract(VENDOR, html) == {"plans": PLANS, "highest_price": 1249}
+
+
+def card(name: str, *lines: str) -> str:
+    return f"<div class=c><h3>{name}</h3>{''.join(f'<p>{line}</p>' for line in lines)}</div>"
+
+
+TIERS = (
+    "<title>Pricing | Acme Cloud</title><h1>Pricing</h1><div>"
+    + card("Hobby", "Free", "For side projects and trying things", "<ul><li>1 user<li>5 GB storage</ul>")
+    + card(
+        "Pro",
+        "$20 per user / month",
+        "or $200 per user / year",
+        "<ul><li>Up to 10 users<li>100 GB storage<li><s>SSO</s></ul>",
+    )
+    + card(
+        "Business", "$90 per user / month", "or $900 per user / year", "<ul><li>50 users<li>1 TB storage<li>SSO</ul>"
+    )
+    + card("Enterprise", "Contact us", "<ul><li>Unlimited users<li>SSO</ul>")
+    + "</div><p>Every paid plan has a 14-day free trial.</p>"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "value"),
+    [
+        ("highest_price", NUMBER, 90),
+        ("maxPrice", {"type": "integer"}, 90),
+        ("highest_price", STRING, "$90"),
+        ("highestMonthlyPriceUsd", NUMBER, 90),
+        ("highest_listed_price_per_month", NUMBER, 90),
+        ("top_tier_price", NUMBER, 90),
+        ("most_expensive_plan_cost", NUMBER, 90),
+        ("highest_annual_price", NUMBER, 900),
+        ("hoechsterPreis", NUMBER, 90),
+        ("ceiling", {**NUMBER, "description": "The highest monthly price of any plan, in dollars"}, 90),
+        ("price_ceiling", {**NUMBER, "description": "What the dearest plan costs per month"}, 90),
+        ("x1", {**NUMBER, "title": "Highest price"}, 90),
+        ("price", {**NUMBER, "description": "Highest published plan price (not add-ons)"}, 90),
+        ("lowest_price", NUMBER, 0),
+        ("cheapest_paid_price", NUMBER, 20),
+        ("startingPrice", NUMBER, 20),
+        ("most_expensive_plan", STRING, "Business"),
+        ("highest_priced_plan_name", STRING, "Business"),
+        ("top_plan", record(name=STRING, price=NUMBER), {"name": "Business", "price": 90}),
+        ("highest_price", record(value=NUMBER, currency=STRING), {"value": 90, "currency": "USD"}),
+        ("highest_price", record(amount=NUMBER, plan=STRING), {"amount": 90, "plan": "Business"}),
+        ("highest_price_plan", STRING, "Business"),
+        ("highest_price_currency", STRING, "USD"),
+        ("price_range", record(min=NUMBER, max=NUMBER), {"min": 0, "max": 90}),
+        ("pricing", record(highest=NUMBER, currency=STRING), {"highest": 90, "currency": "USD"}),
+        ("number_of_plans", {"type": "integer"}, 4),
+        ("planCount", NUMBER, 4),
+        ("plan_names", STRINGS, ["Hobby", "Pro", "Business", "Enterprise"]),
+        ("tiers", STRINGS, ["Hobby", "Pro", "Business", "Enterprise"]),
+        ("prices", {"type": "array", "items": NUMBER}, [0, 20, 90]),
+        ("prices", {"type": "object", "additionalProperties": NUMBER}, {"Hobby": 0, "Pro": 20, "Business": 90}),
+        ("pro_price", NUMBER, 20),
+        ("businessPlanYearlyPrice", NUMBER, 900),
+        ("pro_storage", STRING, "100 GB"),
+        ("pro_plan_features", STRINGS, ["Up to 10 users", "100 GB storage"]),
+        ("pro", record(price=NUMBER, max_users=NUMBER), {"price": 20, "max_users": 10}),
+        ("currency", {"enum": ["EUR", "USD"]}, "USD"),
+        ("billing_period", {"enum": ["monthly", "yearly"]}, "monthly"),
+        ("has_free_tier", BOOLEAN, True),
+        ("free_trial_days", NUMBER, 14),
+        ("vendor", STRING, "Acme Cloud"),
+        ("company_name", STRING, "Acme Cloud"),
+    ],
+)
+def test_a_field_is_understood_however_it_is_worded(name: str, schema: dict[str, Any], value: object) -> None:
+    assert extract(record(**{name: schema}), TIERS) == {name: value}
+
+
+@pytest.mark.parametrize("name", ["highest_price_eur", "enterprise_price", "setup_fee", "price", "max_discount"])
+def test_what_the_page_does_not_say_stays_missing(name: str) -> None:
+    assert extract(record(**{name: NUMBER}), TIERS) == {}
+
+
+def test_the_prompt_can_set_the_period() -> None:
+    assert extract(record(highest_price=NUMBER), TIERS, prompt="Find the highest yearly price") == {
+        "highest_price": 900
+    }
+
+
+def test_a_plan_gives_its_periods_limits_and_features() -> None:
+    schema = records(
+        plan=STRING,
+        price=record(monthly=NUMBER, annual=NUMBER),
+        unit=STRING,
+        seats=NUMBER,
+        storage_gb=NUMBER,
+        sso=BOOLEAN,
+        features=STRINGS,
+    )
+    _, pro, business, _ = extract(schema, TIERS, prompt="the plans")
+    assert pro == {
+        "plan": "Pro",
+        "price": {"monthly": 20, "annual": 200},
+        "unit": "user",
+        "seats": 10,
+        "storage_gb": 100,
+        "features": ["Up to 10 users", "100 GB storage"],
+    }
+    assert business["sso"] is True
+    assert "storage_gb" not in business
+
+
+@pytest.mark.parametrize(
+    ("price", "enterprise"),
+    [
+        (NUMBER, {"name": "Enterprise"}),
+        ({"type": ["number", "null"]}, {"name": "Enterprise", "price": None}),
+        ({"anyOf": [NUMBER, STRING]}, {"name": "Enterprise", "price": "Contact us"}),
+    ],
+)
+def test_contact_us_is_never_a_number(price: dict[str, Any], enterprise: dict[str, Any]) -> None:
+    assert extract(record(plans=records(name=STRING, price=price)), TIERS)["plans"][-1] == enterprise
+
+
+@pytest.mark.parametrize(
+    ("written", "amount"),
+    [
+        ("$29<sup>99</sup>", 29.99),
+        ("<sup>$</sup>29<sup>99</sup><sub>/mo</sub>", 29.99),
+        ("<span>$</span><span>29</span><span class=cents>99</span>", 29.99),
+        ("<span>29</span><span>,99</span><span>€</span>", 29.99),
+        ("$29<sup>1</sup>", 29),
+        ("<del>$49</del> <ins>$29</ins>", 29),
+        ("<span style='text-decoration: line-through'>$49</span><span>$29</span>", 29),
+        ("Was $49, now $29", 29),
+        ("$29/mo (save $48 a year)", 29),
+        ("$29 per month + $5 per extra seat", 29),
+        ("1.249,00 € pro Monat zzgl. MwSt.", 1249),
+        ("1&nbsp;249 € HT / mois", 1249),
+        ("CHF 1’299.50", 1299.5),
+        ("From $1.5k/month", 1500),
+        ("USD 29 monthly", 29),
+        ("29 USD per seat, billed monthly", 29),
+        ("月額 ¥2,900（税込）", 2900),
+    ],
+)
+def test_a_price_keeps_its_meaning(written: str, amount: float) -> None:
+    plans = extract(VENDOR, card("Basic", "Free") + card("Pro", written))["plans"]
+    assert plans == [{"name": "Basic", "price": 0}, {"name": "Pro", "price": amount}]
+
+
+BOTH = record(plans=records(name=STRING, monthly_price=NUMBER, yearly_price=NUMBER), highest_price=NUMBER)
+TOGGLES = {
+    "two panels": "<h2>Billed yearly</h2><div>"
+    + card("Lite", "$90")
+    + card("Max", "$490")
+    + "</div><h2>Billed monthly</h2><div>"
+    + card("Lite", "$9")
+    + card("Max", "$49")
+    + "</div>",
+    "classes": card("Lite", "<span class=monthly>$9</span><span class=yearly>$90</span>")
+    + card("Max", "<span class=monthly>$49</span><span class=yearly>$490</span>"),
+    "labels": card("Lite", "Monthly", "$9", "Yearly", "$90") + card("Max", "Monthly", "$49", "Yearly", "$490"),
+    "columns": "<table><tr><th>Plan<th>Per year<th>Per month<tr><td>Lite<td>$90<td>$9<tr><td>Max<td>$490<td>$49</table>",
+    "stacked headers": "<table><tr><th rowspan=2><th colspan=2>Lite<th colspan=2>Max<tr><th>Monthly<th>Yearly"
+    "<th>Monthly<th>Yearly<tr><th>Price<td>$9<td>$90<td>$49<td>$490</table>",
+}
+
+
+@pytest.mark.parametrize("toggle", TOGGLES)
+def test_monthly_and_yearly_prices_are_kept_apart(toggle: str) -> None:
+    assert extract(BOTH, TOGGLES[toggle]) == {
+        "plans": [
+            {"name": "Lite", "monthly_price": 9, "yearly_price": 90},
+            {"name": "Max", "monthly_price": 49, "yearly_price": 490},
+        ],
+        "highest_price": 49,
+    }
+
+
+def test_a_monthly_rate_billed_yearly_is_neither_the_monthly_nor_the_yearly_price() -> None:
+    html = "".join(
+        card(name, f"${a}/mo, billed annually", f"${m} billed monthly")
+        for name, a, m in [("A1", 8, 10), ("B2", 16, 20)]
+    )
+    schema = records(monthly_price=NUMBER, yearly_price=NUMBER, monthly_price_billed_annually=NUMBER)
+    assert extract(schema, html, prompt="plans")[1] == {"monthly_price": 20, "monthly_price_billed_annually": 16}
+
+
+def test_the_highest_price_mixes_neither_currencies_nor_usage_rates() -> None:
+    html = card("Lite", "$9/mo") + card("Pro", "$49/mo") + card("Japan", "¥7,000/mo") + card("Bulk", "$80 per TB")
+    assert extract(VENDOR, html)["highest_price"] == 49
+
+
+def test_usage_rates_are_compared_when_they_are_all_there_is() -> None:
+    html = card("Standard", "$0.002 per request") + card("Priority", "$0.015 per request")
+    assert extract(VENDOR, html)["highest_price"] == 0.015
+
+
+def test_a_comparison_table_adds_to_the_cards() -> None:
+    table = "<table><tr><th>Feature<th>Lite<th>Pro<tr><td>SSO<td>—<td>✓<tr><td>Projects<td>3<td>1,000</table>"
+    schema = record(plans=records(name=STRING, price=NUMBER, sso=BOOLEAN, projects=NUMBER))
+    assert extract(schema, f"<div>{card('Lite', '$9/mo')}{card('Pro', '$49/mo')}</div>{table}")["plans"] == [
+        {"name": "Lite", "price": 9, "sso": False, "projects": 3},
+        {"name": "Pro", "price": 49, "sso": True, "projects": 1000},
+    ]
+
+
+def test_a_price_in_a_blog_post_is_no_plan() -> None:
+    assert extract(VENDOR, LAYOUTS["cards"], "/blog/our-old-pricing") == {}
+
+
+def test_plans_that_are_withdrawn_or_to_come_are_left_out() -> None:
+    html = card("Lite", "$9/mo") + card("Pro", "$49/mo") + card("Classic (legacy)", "$99/mo")
+    assert extract(VENDOR, html + card("Ultra", "Coming soon", "$199/mo"))["highest_price"] == 49
+
+
+def test_add_ons_are_read_when_they_are_what_is_asked_for() -> None:
+    html = f"<div>{LAYOUTS['cards']}</div>{DISTRACTIONS['add-ons']}"
+    assert extract(record(add_ons=records(name=STRING, price=NUMBER)), html) == {
+        "add_ons": [{"name": "Backups", "price": 3000}, {"name": "Audit", "price": 5}]
+    }

@@ -1,0 +1,134 @@
+import json
+import time
+from typing import Any
+
+import pytest
+from pydantic import BaseModel
+
+from browsergate.errors import InvalidInput, TooLarge
+from browsergate.extract import Target
+from tests.extract.pages import NUMBER, STRING, VENDOR, checked, extract, extractor, record, records
+
+TABLE = "<table><tr><th>Plan<th>Price<tr><td>Lite<td>$9.50/mo<tr><td>Pro<td>$49/mo<tr><td>Big<td>Contact us</table>"
+
+
+class Plan(BaseModel):
+    name: str
+    price: float | None
+
+
+class Vendor(BaseModel):
+    plans: list[Plan]
+    top_plan: Plan | None = None
+    regions: list[str] | None
+
+
+def nested(depth: int) -> dict[str, Any]:
+    return record(inner=nested(depth - 1)) if depth else STRING
+
+
+def test_a_pydantic_schema_is_filled_and_null_stands_only_where_it_may() -> None:
+    result = checked(extractor(Vendor.model_json_schema(), {"/pricing": TABLE}))
+    assert result.data == {
+        "plans": [{"name": "Lite", "price": 9.5}, {"name": "Pro", "price": 49}, {"name": "Big", "price": None}],
+        "top_plan": {"name": "Pro", "price": 49},
+        "regions": None,
+    }
+    assert result.evidence["/plans/2/price"].quote == "Contact us"
+    assert [missing.pointer for missing in result.missing] == ["/regions"]
+    assert not result.problems
+
+
+def test_older_drafts_and_openapi_are_understood() -> None:
+    price = {"type": "number", "nullable": True, "minimum": 0, "exclusiveMinimum": True}
+    schema = {
+        "$schema": "http://json-schema.org/draft-04/schema#",
+        "definitions": {"plan": {"allOf": [record(name=STRING), record(price=price)]}},
+        "properties": {"plans": {"items": {"$ref": "#/definitions/plan"}}},
+    }
+    assert extract(schema, TABLE)["plans"][2] == {"name": "Big", "price": None}
+
+
+def test_a_schema_may_be_text_with_a_byte_order_mark() -> None:
+    assert Target.parse(f"\ufeff  {json.dumps(VENDOR)}\n", "").schema == VENDOR
+
+
+def test_a_subschema_stands_alone() -> None:
+    target = Target.parse(Vendor.model_json_schema(), "")
+    assert target.subschema("/plans/0") == Plan.model_json_schema()
+    assert target.subschema("/nothing") == {}
+
+
+@pytest.mark.parametrize(
+    ("schema", "cause"),
+    [
+        ("{not json", "not valid JSON"),
+        ('{"minimum": NaN}', "not valid JSON"),
+        ([1], "must be a JSON object"),
+        ({"name": "string"}, "no type or properties"),
+        (record(a={"type": "text"}), "/properties/a/type"),
+        ({"properties": []}, "/properties"),
+        (record(a={"pattern": "("}), "not a regular expression"),
+        (record(a={"$ref": "https://vendor.example/a.json"}), "remote"),
+        (record(a={"$ref": "#/$defs/gone"}), "points to no schema"),
+        (record(a={"$ref": "#"}), "circular"),
+        ({"$ref": "#/$defs/a", "$defs": {"a": {"$ref": "#/$defs/b"}, "b": {"$ref": "#/$defs/a"}}}, "circular"),
+    ],
+)
+def test_a_bad_schema_is_refused_with_its_cause(schema: object, cause: str) -> None:
+    with pytest.raises(InvalidInput, match=cause):
+        Target.parse(schema, "")
+
+
+DOUBLING = {f"d{n}": record(a={"$ref": f"#/$defs/d{n + 1}"}, b={"$ref": f"#/$defs/d{n + 1}"}) for n in range(20)}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        nested(30),
+        "[" * 100_000,
+        {"description": "x" * 300_000},
+        {"$ref": "#/$defs/d0", "$defs": {**DOUBLING, "d20": STRING}},
+        record(a={"pattern": "((a{1000}){1000}){1000}"}),
+    ],
+    ids=["deep", "deep text", "long", "doubling", "repeats"],
+)
+def test_a_huge_schema_is_refused(schema: object) -> None:
+    with pytest.raises(TooLarge):
+        Target.parse(schema, "")
+
+
+def test_a_slow_pattern_costs_a_moment_and_is_named() -> None:
+    began = time.process_time()
+    result = extractor(record(model={**STRING, "pattern": "^(a|aa)+$"}), {"/": f"<p>Model: {'a' * 60}!</p>"}).result()
+    assert time.process_time() - began < 2
+    assert result.data == {}
+    assert "too slow" in result.problems[0]
+
+
+def test_a_value_that_breaks_the_schema_is_left_out_and_reported() -> None:
+    schema = {**record(highest_price={**NUMBER, "maximum": 10}), "required": ["highest_price"]}
+    result = checked(extractor(schema, {"/pricing": TABLE}))
+    assert result.data == {}
+    assert "$49" in result.missing[0].passages[0].text
+    assert result.problems == ("/: 'highest_price' is a required property",)
+
+
+def test_a_fraction_is_never_rounded_to_fit() -> None:
+    assert extract(record(lowest_price={"type": "integer"}), TABLE) == {}
+
+
+def test_an_item_that_lacks_a_required_value_is_left_out_and_reported() -> None:
+    plans = records(name=STRING, price=NUMBER)
+    plans["items"]["required"] = ["name", "price"]
+    result = checked(extractor(record(plans=plans), {"/pricing": TABLE}))
+    assert [plan["name"] for plan in result.data["plans"]] == ["Lite", "Pro"]
+    assert [(missing.pointer, missing.passages[0].text) for missing in result.missing] == [
+        ("/plans/-", "Big\nContact us")
+    ]
+    assert not result.problems
+
+
+def test_a_list_is_cut_to_its_limit() -> None:
+    assert extract(record(plans={"items": STRING, "maxItems": 2}), TABLE) == {"plans": ["Lite", "Pro"]}
