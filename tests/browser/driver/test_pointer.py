@@ -91,3 +91,9 @@ async def test_html5_and_pointer_drags_both_arrive(user):
         <input type=range aria-label=Level value=50 style="width:200px">""")
     assert '"Bin got Card"' in await user.act("drag", "Card", toRef=user.ref("Bin"))
     assert '[value="100"]' in await user.act("drag", "Level", dx=150)
+
+
+async def test_a_target_that_flickers_when_hovered_is_still_clicked_once(user):
+    await user.open("""<button onclick="this.after('Clicked')" onmouseover="this.onmouseover = null;
+        this.hidden = true; requestAnimationFrame(() => this.hidden = false)">Like</button>""")
+    assert '+ "Clicked"' in await user.act("click", "Like")

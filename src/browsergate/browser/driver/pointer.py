@@ -128,7 +128,10 @@ async def scroll(stage: Stage, action: Action) -> str | None:
         target = await targets.at_point(stage, tuple(await (await stage.top()).call("wheelPoint")))
     await stage.announce(target.step(action, "scroll") if action.ref else target.step(action, "scroll at"))
     x, y = stage.pointer = target.point
-    wheel = {"type": "mouseWheel", "deltaX": action.dx or 0, "deltaY": action.dy or 0, "modifiers": _modifiers(action)}
+    # The wheel counts in the screen's pixels, which are larger on a page that a phone has zoomed out.
+    scale = (await (await stage.top()).call("viewport"))["scale"]
+    deltas = {"deltaX": (action.dx or 0) * scale, "deltaY": (action.dy or 0) * scale}
+    wheel = {"type": "mouseWheel", **deltas, "modifiers": _modifiers(action)}
     await _send(stage, [{"type": "mouseMoved", "x": x, "y": y}, {**wheel, "x": x, "y": y}])
     await stage.settle(target.world, frames=3)
     position = await target.world.call("scrollPosition", target.element if aimed else 0)

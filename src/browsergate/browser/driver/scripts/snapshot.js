@@ -94,6 +94,9 @@ class Flow {
 function control(el, role, name, children) {
   const states = statesOf(el, role);
   name ||= children?.length ? "" : nameOf(el);
+  const title = squeeze(attr(el, "title"));
+  // A row of icons often shares one word, such as "Follow", that only their titles complete.
+  if (name && title.length < 40 && title.startsWith(name)) name = title;
   const href = role === "link" && typeof el.href === "string" ? el.href : "";
   if (href && !name && !children?.length && !/^javascript:|#$/.test(href)) states.push(["url", attr(el, "href")]);
   else if (href && el.host && el.host !== location.host) states.push(["host", el.host]);

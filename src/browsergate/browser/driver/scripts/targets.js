@@ -181,6 +181,7 @@ api.viewport = () => {
   return {
     width: scale === 1 ? innerWidth : width,
     height,
+    scale,
     offsetLeft,
     offsetTop,
     x: scrollX,
