@@ -1,16 +1,65 @@
-"""A visible tree as Markdown, written for a model to read: faithful, and with few tokens."""
+"""A visible tree as Markdown, written for a model to read and quote: faithful, and with few tokens."""
+
+import re
+from collections.abc import Callable
 
 from turbohtml import Element, Markdown
 
 from browsergate.content.visible.maths import TEX
 
+_CODE_BLOCK = re.compile(r"(^[ >]*(?:(?:[-*+]|\d+[.)]) +)*(`{3,}+)[^`\n]*\n.*?(?:\n[ >]*\2$|\Z))", re.M | re.S)
+# A break with no text before it on its line is written as a lone backslash.
+_BARE_BREAK = re.compile(r"\n[ >]*\\(?=\n)")
+_SPLIT_BOLD = re.compile(r"(?<=[^\s`*])\*{4}(?=\w)")
+_GAP = re.compile(r"\n\n\n+")
+
+
+def _marked(mark: str) -> Callable[[Element, str], str]:
+    """Left to itself, the library falls back to HTML tags wherever a strict parser might misread a mark."""
+
+    def convert(element: Element, text: str) -> str:
+        text = _unescaped(element, text)
+        if "<br>" in text and element.select_one("br"):
+            return text.replace("<br>", "  \n")
+        if "\n" in text or element.select_one("h1, h2, h3, h4, h5, h6, li, pre"):
+            return text
+        return f"{mark}{text}{mark}" if any(map(str.isalnum, text)) and not text.startswith(mark) else text
+
+    return convert
+
+
+def _struck(element: Element, text: str) -> str:
+    return "\n".join(f"~~{line.strip()}~~" if line.strip() else line for line in _unescaped(element, text).split("\n"))
+
+
+def _unescaped(element: Element, text: str) -> str:
+    """In a cell, the library escapes bars both before and after a converter."""
+    return text.replace("\\|", "|") if "|" in text and element.closest("td, th") else text
+
+
 _OPTIONS = Markdown(
     tables=Markdown.Tables(cell_blocks="text"),
-    # An underscore inside a word starts no emphasis, and `snake\_case` could not be searched for or copied.
-    escaping=Markdown.Escaping(underscores=False),
-    converters={TEX: lambda element, _: element.text},
+    # `snake\_case` and `\[1\]` could not be searched for or quoted.
+    escaping=Markdown.Escaping(mode="none", underscores=False),
+    converters={
+        TEX: lambda element, _: element.text,
+        **dict.fromkeys(("b", "strong"), _marked("**")),
+        **dict.fromkeys(("i", "em"), _marked("*")),
+        "s": _struck,
+    },
 )
 
 
 def to_markdown(element: Element) -> str:
-    return element.to_markdown(_OPTIONS)
+    text = "\n" + element.to_markdown(_OPTIONS)
+    if "\\\n" in text or "\n\n\n" in text or "****" in text:
+        # Splitting gives prose, a code block and its fence in turn.
+        parts = _CODE_BLOCK.split(text)
+        parts[::3] = map(_tidied, parts[::3])
+        del parts[2::3]
+        text = "".join(parts)
+    return text.strip("\n")
+
+
+def _tidied(prose: str) -> str:
+    return _GAP.sub("\n\n", _BARE_BREAK.sub("\n", _SPLIT_BOLD.sub("", prose)))

@@ -33,3 +33,5 @@ class Page:
     # Why a browser would show more than this, in a few words; None when it would not.
     render_reason: str | None = None
     wall: Wall | None = None
+    # Whether `html` came from a browser, which `visible_tree` needs to know.
+    rendered: bool = False

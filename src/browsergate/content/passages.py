@@ -8,7 +8,7 @@ from dataclasses import dataclass
 _SIZE = 800
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-_FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})")
+_FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}+(?=[^`]*$)|~{3,})")
 _TABLE_RULE = re.compile(r"(?=.*-)(?=.*\|)[ \t|:-]+")
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)]) ")
 _SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=[。！？])")

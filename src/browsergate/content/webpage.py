@@ -45,6 +45,7 @@ def read_html(html: str, url: str, *, whole: bool, links: bool, rendered: bool, 
         forward=forward,
         render_reason=reason,
         wall=wall,
+        rendered=rendered,
     )
 
 

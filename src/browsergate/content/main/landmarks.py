@@ -11,9 +11,8 @@ from browsergate.content.walls import consent_notices
 # On a page this small, a stray line costs a few tokens and a dropped one may be the answer.
 _SHORT_TEXT = 1_200
 _FEW_ELEMENTS = 150
-# With a landmark, the author has said where the content is.
-_FEW_IN_LANDMARK = 300
-_FEW_CLASSES = 70
+# Distinct class names tell a plain document from a designed site, which has hundreds.
+_FEW_CLASSES = 75
 
 _NAVIGATION = "nav, [role=navigation], [role=search], [role=contentinfo]"
 _CLUTTER = (
@@ -36,24 +35,27 @@ def declared_content(shown: Shown) -> Element | None:
     region = shown.region if shown.text or shown.region.select_one("img") else body
     if region == body and len(articles := body.select("article")) == 1 and articles[0].select_one("h1"):
         region = articles[0] if text_length(articles[0]) > 0.8 * len(shown.text) else body
-    elements = len(body.select("*"))
-    small = elements < (_FEW_ELEMENTS if region == body else _FEW_IN_LANDMARK)
-    if small or (shown.thin and text_length(body) < _SHORT_TEXT) or _is_uncluttered(region, shown):
-        return _without_furniture(region, shown)
-    return None
+    return _without_furniture(region, shown) if _is_simple(region, shown) else None
+
+
+def _is_simple(region: Element, shown: Shown) -> bool:
+    body, styles = shown.body, len(shown.classes)
+    if shown.thin and text_length(body) < _SHORT_TEXT:
+        return True
+    if region == body:
+        plain = not styles or (styles < _FEW_CLASSES and region.select_one("h1, h2") is not None)
+        return len(body.select("*")) < _FEW_ELEMENTS or (plain and _is_uncluttered(region, shown))
+    # With a landmark, the author has said where the content is.
+    if styles < _FEW_CLASSES / 2 or (styles < _FEW_CLASSES and len(body.select("*")) < 2 * _FEW_ELEMENTS):
+        return True
+    return styles < 2 * _FEW_CLASSES and region.select_one("h1") is not None and _is_uncluttered(region, shown)
 
 
 def _is_uncluttered(region: Element, shown: Shown) -> bool:
-    if region == shown.body:
-        # With no landmark, only a plain document can be taken whole, not a designed site.
-        if len(shown.classes) > _FEW_CLASSES or not region.select_one("h1, h2"):
-            return False
-    elif not region.select_one("h1"):
-        return False
     if region.select_one(_CLUTTER_ELEMENTS):
         return False
     named = shown.classes.containing(*_CLUTTER)
-    return not any(region in each.ancestors and not each.closest("aside, .navfooter") for each in named)
+    return not any(region in each.ancestors and not each.closest("aside, [class^=nav]") for each in named)
 
 
 def _without_furniture(region: Element, shown: Shown) -> Element:
@@ -61,9 +63,8 @@ def _without_furniture(region: Element, shown: Shown) -> Element:
     found = region.select(f"{CHROME if region == shown.body else _NAVIGATION}, {_FURNITURE_IDS}")
     named = shown.classes.containing("nav", "skip", "gdpr", *_CLUTTER, where=_FURNITURE)
     found += [each for each in named if each.tag != "aside"]
-    found += [
-        each for each in consent_notices(shown) if text_length(each) < _SHORT_TEXT and not each.select_one("h1, table")
-    ]
+    notices = consent_notices(shown) if region == shown.body or shown.thin else ()
+    found += [each for each in notices if text_length(each) < _SHORT_TEXT and not each.select_one("h1, table")]
     furniture = {
         each
         for each in found

@@ -57,8 +57,7 @@ class Model:
 
     def beliefs(self, layout: Layout) -> Floats:
         inputs = first_inputs(layout, self.name_weights, self.word_weights)
-        belief = self.first.probability(inputs)
-        return (belief + self.second.probability(second_inputs(layout, inputs, belief))) / 2
+        return self.second.probability(second_inputs(layout, inputs, self.first.probability(inputs)))
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 from numpy.typing import NDArray
-from turbohtml import Document
+from turbohtml import Document, Element
 
 from browsergate.content.main.layout import Floats, Indices, Layout
 from browsergate.content.main.model import trained
@@ -18,6 +18,7 @@ _CAUTION = 0.9
 _POSSIBLE = 0.1
 _NEAR = 3
 _LARGEST_CARD = 60
+_PROSE_LENGTH = 150
 _FURNITURE = bits("menu", "footer", "related", "overlay", "trail", "sharing")
 _H1 = BOX_TAGS.index("h1")
 _DATA = [BOX_TAGS.index(tag) for tag in ("table", "pre")]
@@ -59,19 +60,22 @@ def _distances(layout: Layout, keep: Mask) -> tuple[Indices, Indices]:
 def _tables_and_code(layout: Layout, keep: Mask, belief: Floats) -> Mask:
     back, ahead = _distances(layout, keep)
     near = (np.minimum(back, ahead) <= _NEAR) | (np.maximum(back, ahead) < layout.count)
-    return np.logical_and(np.isin(layout.tag, _DATA) & (layout.linked < layout.size / 2), near | (belief > _POSSIBLE))
+    found: Mask = np.isin(layout.tag, _DATA) & (layout.linked < layout.size / 2) & (near | (belief > _POSSIBLE))
+    return found
 
 
 def _rest_of_lists(layout: Layout, keep: Mask, belief: Floats) -> Mask:
     around = layout.levels[0]
-    return np.logical_and(np.isin(layout.box_tag[around], _LISTS), _kept_share(layout, keep)[around] > 0.5)
+    found: Mask = np.isin(layout.box_tag[around], _LISTS) & (_kept_share(layout, keep)[around] > 0.5)
+    return found
 
 
 def _prices(layout: Layout, keep: Mask, belief: Floats) -> Mask:
     """The price on a card that is kept."""
     share, held = _kept_share(layout, keep), layout.end - layout.start
     on_card = [(share[level] > 0.4) & (held[level] < _LARGEST_CARD) for level in layout.levels[:2]]
-    return np.any(on_card, axis=0) & (layout.priced > 0) & ~layout.repeated
+    found: Mask = np.any(on_card, axis=0) & (layout.priced > 0) & ~layout.repeated
+    return found
 
 
 def _plans(layout: Layout, keep: Mask, belief: Floats) -> Mask:
@@ -91,7 +95,8 @@ def _headings(layout: Layout, keep: Mask, belief: Floats) -> Mask:
     """The headings of text that is kept, and the page's title."""
     _, ahead = _distances(layout, keep)
     title = (layout.tag == _H1) & (ahead < layout.count) & (layout.linked == 0) & ~layout.repeated
-    return np.logical_or(title, layout.heading & (ahead == 1) & (belief > _POSSIBLE))
+    found: Mask = title | (layout.heading & (ahead == 1) & (belief > _POSSIBLE))
+    return found
 
 
 def _kept_share(layout: Layout, keep: Mask) -> Floats:
@@ -108,16 +113,26 @@ def _remove_the_rest(outline: Outline, layout: Layout, keep: Mask) -> None:
     for index in np.flatnonzero(~keep & ~dropped[layout.box]).tolist():
         for node in outline.blocks[index].nodes:
             node.data = " "
-    flags, texts = [False, *keep.tolist(), False], ["", *layout.texts, ""]
-    for image, box, at in outline.images:
-        while not held[box]:
-            box = layout.parents[box]
-        if dropped[box]:
-            continue
-        # An image goes with the text on either side of it, as far as that is in the same box.
-        beside = [flags[at]] * bool(at > layout.start[box]) + [flags[at + 1]] * bool(at < layout.end[box])
+    _remove_pictures(outline, layout, keep)
+
+
+def _remove_pictures(outline: Outline, layout: Layout, keep: Mask) -> None:
+    """Only illustrations stay: figures, and pictures amid prose that is kept. Thumbnails, logos and avatars go."""
+    kept, texts = [False, *keep.tolist(), False], ["", *layout.texts, ""]
+    for image, _, at in outline.images:
         alt = image.attr("alt") or ""
-        if not all(beside) or not (alt or image.closest("figure, p")):
-            image.extract()
-        elif alt and any(alt.lower() in text.lower() for text in texts[max(0, at - 1) : at + 4]):
+        if not (kept[at] or kept[at + 1]) or image.closest("li, [data-card], a[href]:not(figure *)"):
+            _remove(image)
+        elif not image.closest("figure") and not (
+            alt and kept[at] and kept[at + 1] and max(len(texts[at]), len(texts[at + 1])) > _PROSE_LENGTH
+        ):
+            _remove(image)
+        elif any(alt.lower() in text.lower() for text in texts[max(0, at - 1) : at + 3]):
             image.attrs["alt"] = ""
+
+
+def _remove(image: Element) -> None:
+    link = image.closest("a[href]")
+    image.extract()
+    if link and not link.text.strip() and not link.select_one("img"):
+        del link.attrs["href"]

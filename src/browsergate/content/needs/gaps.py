@@ -67,9 +67,9 @@ def in_content(element: Element, shown: Shown) -> bool:
 
 
 def _texts_with(part: str, shown: Shown) -> Iterator[tuple[str, Element]]:
-    for node in shown.region.xpath_iter(".//text()[contains(., $part)]", part=part):
-        if isinstance(node, Text) and isinstance(parent := node.parent, Element):
-            yield node.data.strip(), parent
+    for parent in shown.region.xpath_iter("descendant-or-self::*[text()[contains(., $part)]]", part=part):
+        if isinstance(parent, Element):
+            yield from ((node.data.strip(), parent) for node in parent if type(node) is Text and part in node.data)
 
 
 def _notices(shown: Shown) -> Iterator[Element]:

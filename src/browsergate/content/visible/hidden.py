@@ -31,7 +31,7 @@ _OVERLAY = "dialog, [role=dialog], [role=alertdialog], [role=menu], [role=toolti
 
 def drop_hidden(body: Element, classes: Classes, sheet: Stylesheet, *, rendered: bool) -> None:
     hidden = body.select("[hidden], dialog:not([open])")
-    hidden.extend(_hidden_inline(body, rendered))
+    hidden.extend(_hidden_inline(body))
     if not rendered:
         hidden.extend(sheet.select(body, sheet.hidden))
         hidden.extend(filter(_inherits, sheet.select(body, sheet.illegible)))
@@ -66,16 +66,15 @@ def _possible_veils(body: Element) -> set[object]:
 def _drop(element: Element) -> None:
     """Removes an element, and empties it so that the class index no longer leads to its text."""
     element.clear()
-    element.extract()
+    # Without its cell, the rest of the row would move under the wrong headings.
+    if element.tag not in ("td", "th"):
+        element.extract()
 
 
-def _hidden_inline(body: Element, rendered: bool) -> Iterator[Element]:
+def _hidden_inline(body: Element) -> Iterator[Element]:
     for element in body.select("[style]"):
         concealment = conceals(element.attr("style") or "")
-        if concealment is Concealment.BOX:
-            if not rendered:
-                yield element
-        elif concealment is Concealment.TEXT and _inherits(element):
+        if concealment is Concealment.BOX or (concealment is Concealment.TEXT and _inherits(element)):
             yield element
 
 

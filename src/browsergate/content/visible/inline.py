@@ -12,8 +12,8 @@ _STRUCK_CLASS = re.compile(
     r"|(?:^|[-_])(?:old|was|original|previous)[-_]*price|price[-_]*(?:old|was|original|compare)|compare[-_]*at",
     re.I,
 )
-_PLAIN = {"\xa0": " ", **dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")}
-_ODD = re.compile(f"[{''.join(_PLAIN)}\U000e0000-\U000e007f]")
+# The last range, the "tag" characters, can spell out a whole sentence unseen.
+_ODD = re.compile("[\xa0\u2002-\u200a\u202f\u00ad\u200b\u2060\ufeff\U000e0000-\U000e007f]")
 _STRUCK_LENGTH = 60
 _WHOLE_PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,. ]{0,12}$")
 _RAISED = re.compile(r"[-+−]?[^\W_]+|[\w\s+\-−*/=,.]{2,20}")
@@ -24,14 +24,10 @@ _SEPARATE = frozenset(("a", "button", "label", "time", "s", "small", "select"))
 
 def plain_characters(body: Element) -> None:
     """Drops characters that show nothing, and makes every space an ordinary one."""
-    text = body.text
-    odd = {character for character in _PLAIN if character in text}
-    # The "tag" characters can spell out a whole sentence unseen.
-    tagged = not text.isascii() and b"\xf3\xa0" in text.encode(errors="ignore")
-    test = " or ".join(f"contains(., '{character}')" for character in odd)
-    for node in body.descendants if tagged else body.xpath_iter(f".//text()[{test}]") if odd else ():
-        if isinstance(node, Text):
-            node.data = _ODD.sub(lambda match: _PLAIN.get(match[0], ""), node.data)
+    if _ODD.search(body.text):
+        for node in body.descendants:
+            if type(node) is Text and not (text := node.data).isascii():
+                node.data = _ODD.sub(lambda match: " " if match[0].isspace() else "", text)
 
 
 def mark_struck(body: Element, classes: Classes, sheet: Stylesheet) -> None:

@@ -26,7 +26,7 @@ def tidy_tables(body: Element) -> None:
         if len(rows) * max(map(len, cells)) > _MAX_GROWTH * count:
             raise _too_large()
         headers = _header_rows(rows, cells)
-        if headers > 1 or table.select_one("[colspan], [rowspan]"):
+        if headers > 1 or len(set(map(len, cells))) > 1 or table.select_one("[colspan], [rowspan]"):
             _rebuild(table, _spread(cells, count), headers)
         if not headers and cells[0] and cells[0][0].tag == "th":
             # The first row of a list of labelled values is no header for the rest.
