@@ -108,7 +108,7 @@ class Browsers:
         """A browser that nothing else uses meanwhile. Its borrower closes the contexts that it opens."""
         if endpoint := self._endpoint(run):
             async with self._remote(endpoint) as browser:
-                remote = Dedicated(browser, await Interception.start(browser, refuse))
+                remote = Dedicated(browser, await Interception.start(browser, refuse, shared=True))
                 try:
                     yield remote
                 finally:

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from playwright.async_api import Browser, CDPSession, Error
+from playwright.async_api import Browser, CDPSession, Error, Page
 
 from browsergate.browser.request import Request
 from browsergate.browser.tasks import Tasks
@@ -80,17 +80,29 @@ Gate = Callable[[Paused], Awaitable[None]]
 
 
 class Interception:
-    def __init__(self, browser: Browser, session: CDPSession, gate: Gate) -> None:
+    def __init__(self, browser: Browser, session: CDPSession, gate: Gate, shared: bool) -> None:
         self.browser, self.session, self.gate = browser, session, gate
+        self._shared = shared
+        self._contexts: set[str] = set()
         self._tasks = Tasks()
 
     @classmethod
-    async def start(cls, browser: Browser, gate: Gate) -> "Interception":
-        """The session is never detached, since that would send every request that waits."""
-        self = cls(browser, await browser.new_browser_cdp_session(), gate)
+    async def start(cls, browser: Browser, gate: Gate, *, shared: bool = False) -> "Interception":
+        """In a `shared` browser, the requests of contexts that were not claimed are someone else's to judge.
+
+        The session is never detached, since that would send every request that waits.
+        """
+        self = cls(browser, await browser.new_browser_cdp_session(), gate, shared)
         self.session.on("Fetch.requestPaused", self._on_paused)
         await self.session.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}]})
         return self
+
+    async def claim(self, page: Page) -> None:
+        """Call it before the page's context loads anything."""
+        if self._shared:
+            session = await page.context.new_cdp_session(page)
+            self._contexts.add((await session.send("Target.getTargetInfo"))["targetInfo"]["browserContextId"])
+            await session.detach()
 
     async def target(self, frame: str) -> Json:
         """The tab, worker or out-of-process frame with this id; empty for any other frame."""
@@ -109,6 +121,10 @@ class Interception:
 
     async def _decide(self, paused: Paused) -> None:
         try:
+            context = self._shared and (await self.target(paused.frame)).get("browserContextId")
+            if context and context not in self._contexts:
+                await paused.send()
+                return
             with suppress(GateError):
                 await self.gate(paused)
         finally:

@@ -26,7 +26,8 @@ _VERBS = (
     "delete|remove|destroy|erase|purge|wipe|trash|buy|purchase|pay|unsubscribe|deactivate|revoke|terminate|approve"
     "|(?:place|confirm|cancel|submit) (?:my |the |this |your )?(?:order|subscription|booking|payment|account|plan)"
     "|order now|close (?:my )?account|(?:log|sign) ?out|löschen|entfernen|kaufen|abbestellen|kündigen|supprimer|acheter"
-    "|se désabonner|eliminar|borrar|comprar|darse de baja|elimina|acquista|excluir|verwijderen|kopen|usuń|удалить|купить"
+    "|se désabonner|eliminar|borrar|comprar|darse de baja|elimina|acquista|excluir|verwijderen|kopen|usuń"
+    "|удалить|купить"
 )
 _DESTRUCTIVE_LABEL = re.compile(
     rf"^\W*(?:yes\W+|permanently |confirm )?(?:{_VERBS})\b(?!\()|\b(?:löschen|kaufen|kündigen|verwijderen)\W*$"

@@ -57,7 +57,7 @@ class Booths:
         self._interception: Interception
 
     async def start(self) -> None:
-        self._interception = await Interception.start(self.browser, self._route)
+        self._interception = await Interception.start(self.browser, self._route, shared=self._guard is None)
 
     async def aclose(self) -> None:
         for proxy in self._proxies:
@@ -110,6 +110,7 @@ class Booths:
             context = await self.browser.new_context(accept_downloads=False, **options)
             await context.add_init_script(f"({script('reader')})({', '.join(map(script, _READER_PARTS))})")
             page = await context.new_page()
+            await self._interception.claim(page)
             session = await context.new_cdp_session(page)
             target = (await session.send("Target.getTargetInfo"))["targetInfo"]
             booth = Booth(context, page, session, proxy, target["browserContextId"], target["targetId"])

@@ -1,0 +1,149 @@
+"""Clearing a write: by the grant, by an earlier answer, or by a person."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from browsergate.browser.session.activity import Activity
+from browsergate.browser.session.showing import Write
+from browsergate.errors import ActionFailed, ApprovalDenied, PolicyDenied
+from browsergate.runs.approvals import Held
+from browsergate.runs.questions import Question
+from browsergate.runs.run import Run
+
+# More would only teach the approver to click yes.
+_MOST_WAITING = 8
+_CLEARED = "an answer to another question covers it"
+
+
+class Abandoned(ActionFailed):
+    """The request no longer exists, so nobody has said no to it."""
+
+
+@dataclass(eq=False)
+class Hold:
+    """A write on its way through, from the moment that it is seen until it is sent or dropped."""
+
+    write: Write
+    held: Held | None = None
+    # A call has put it to a person.
+    asked: bool = False
+    # Why it is not to be asked about after all.
+    void: str | None = None
+    moved: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Holds:
+    def __init__(
+        self, activity: Activity, waiting: asyncio.Event, scene: Callable[[], Awaitable[tuple[str, str | None]]]
+    ) -> None:
+        """`waiting` is set when a request of the page begins to wait. `scene` gives the page's URL and picture."""
+        self.open: list[Hold] = []
+        self._activity, self._waiting, self._scene = activity, waiting, scene
+        self._allowed: set[str] = set()
+
+    @contextmanager
+    def holding(self, write: Write) -> Iterator[Hold]:
+        self.open.append(hold := Hold(write))
+        try:
+            yield hold
+        finally:
+            self.open.remove(hold)
+            hold.moved.set()
+
+    async def confirm(self, write: Write) -> None:
+        """For what the call itself is about to do."""
+        with self.holding(write) as hold:
+            await self.clear(hold, asker=self._activity.run)
+
+    async def clear(self, hold: Hold, asker: Run | None = None) -> bool:
+        """Returns once the write is allowed and on record: True if a person approved this very one. Else raises."""
+        write, activity = hold.write, self._activity
+        cause = self._cause()
+        answer, rule = self._answer(write)
+        approval = None
+        if answer == "ask" and await self._is_covered(write):
+            rule = "an earlier approval"
+        elif answer == "ask":
+            approval = await self._put(hold, cause, asker)
+            # The policy may have changed, or the profile ended, while the person thought.
+            self._answer(write)
+            activity.run.scope.check(write.url.site)
+        facts = {"request": write.summary, "fingerprint": write.fingerprint, "rule": rule, "approval": approval}
+        await activity.run.audit("write", session=activity.run.trail.session, cause=cause, **facts)
+        return approval is not None
+
+    def is_allowed(self, write: Write) -> bool:
+        return self._activity.run.permit.write(write.method, write.url)[0] == "allow" or write.covers in self._allowed
+
+    async def put_to(self, run: Run, *, only_new: bool = False) -> None:
+        """Has the call ask about each write that waits, and returns when none is left."""
+        while hold := next((each for each in self.open if not (only_new and each.asked)), None):
+            if hold.held and not hold.held.ruling.done():
+                hold.asked = True
+                await run.ask(hold.held)
+            else:
+                hold.moved.clear()
+                await hold.moved.wait()
+
+    async def withdraw(self, hold: Hold, reason: str) -> None:
+        hold.void = hold.void or reason
+        if hold.held:
+            await self._activity.run.ledger.approvals.withdraw(hold.held, reason)
+
+    async def withdraw_all(self, reason: str) -> None:
+        for hold in list(self.open):
+            await self.withdraw(hold, reason)
+
+    def _answer(self, write: Write) -> tuple[str, str]:
+        answer, rule = self._activity.run.permit.write(write.method, write.url)
+        if answer == "deny":
+            raise PolicyDenied(f"{write.summary} is a write that the policy denies ({rule}). Nothing was sent.")
+        return answer, rule
+
+    async def _is_covered(self, write: Write) -> bool:
+        run = self._activity.run
+        if write.covers is None:
+            return False
+        return write.covers in self._allowed or bool(await run.ledger.approvals.lasting(run.principal, write.covers))
+
+    def _cause(self) -> str:
+        step = self._activity.step
+        if step is None:
+            return "the page, as it loaded"
+        return step.description if self._activity.acting else f"the page, some time after {step.description}"
+
+    async def _put(self, hold: Hold, cause: str, asker: Run | None) -> str | None:
+        """The id of the approval; None if another one came to cover it."""
+        write = hold.write
+        if self.open.index(hold) >= _MOST_WAITING:
+            raise Abandoned(f"{write.summary} was dropped, since {_MOST_WAITING} writes are waiting already.")
+        if asker is None:
+            self._waiting.set()
+        page, picture = await self._scene()
+        question = Question(
+            write.summary, write.fields, cause, page, caveats=write.caveats, covers=write.covers,
+            fingerprint=write.fingerprint, picture=picture,
+        )  # fmt: skip
+        if hold.void == _CLEARED:
+            return None
+        hold.held = held = await self._activity.run.hold(question)
+        if hold.void:
+            await self.withdraw(hold, hold.void)
+        hold.asked = asker is not None
+        hold.moved.set()
+        ruling = await (asker.ask(held) if asker else held.wait())
+        if ruling.state == "withdrawn":
+            if ruling.reason == _CLEARED:
+                return None
+            raise Abandoned(f"{write.summary} was not sent: {ruling.reason}.")
+        if not ruling.approved:
+            raise ApprovalDenied(f"{write.summary} was {ruling}. Nothing was sent; do not try it again unasked.")
+        if write.covers and (ruling.reach != "once" or write.for_session):
+            # A lasting rule is looked up each time instead, so that revoking it takes effect.
+            if ruling.reach != "always":
+                self._allowed.add(write.covers)
+            for other in [each for each in self.open if each is not hold and each.write.covers == write.covers]:
+                await self.withdraw(other, _CLEARED)
+        return held.approval.id

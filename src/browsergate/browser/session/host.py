@@ -1,0 +1,172 @@
+"""The policy's side of each action: what the driver must ask before it does anything."""
+
+import asyncio
+import re
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from playwright.async_api import Download, Error, Page
+
+from browsergate.browser.driver import Action, Host, Step
+from browsergate.browser.request import is_anonymous
+from browsergate.browser.session import reading
+from browsergate.browser.session.activity import Activity
+from browsergate.browser.session.files import Files, described
+from browsergate.browser.session.holds import Holds
+from browsergate.browser.session.showing import Write, fingerprint, flattened, shown
+from browsergate.browser.writes import says_destructive
+from browsergate.errors import ActionFailed, GateError, PolicyDenied, TooLarge
+from browsergate.policy.urls import Url
+from browsergate.vault.vault import Vault
+
+LOOKING = frozenset({"snapshot", "screenshot", "read", "extract", "console", "network", "wait"})
+# These carry nothing of the model's to the page.
+_MOVING = frozenset({"scroll", "hover", "resize", "back", "forward", "reload"})
+_FILE = re.compile(
+    r"\.(?:pdf|zip|gz|tgz|7z|xz|csv|xlsx?|docx?|pptx?|od[tsp]|exe|msi|dmg|pkg|deb|rpm|apk|iso|epub)$", re.I
+)
+_DOWNLOAD_SECONDS = 120
+_LARGEST_DOWNLOAD = 1_000_000_000
+
+
+class SessionHost(Host):
+    def __init__(self, activity: Activity, holds: Holds, waiting: asyncio.Event, files: Files, vault: Vault) -> None:
+        super().__init__()
+        self.navigation_held = waiting
+        self._activity, self._holds, self._files, self._vault = activity, holds, files, vault
+        self._scope = activity.run.scope
+        self._page: Url | None = None
+        # The site from which this step's download was cleared before it was asked for.
+        self._cleared: str | None = None
+
+    def check_navigation(self, url: str) -> None:
+        parsed = Url.parse(url)
+        self._scope.check(parsed.site)
+        if parsed.credentials:
+            raise PolicyDenied("a URL with a login in it can only start a session. Give it to browser_open.")
+
+    async def resolve_text(self, text: str, frame_url: str) -> str:
+        return await self._vault.fill(self._activity.run, text, frame_url)
+
+    async def before(self, step: Step) -> None:
+        activity, action = self._activity, step.action
+        activity.run.record("action", action=action.action, description=step.description, page=step.frame_url)
+        self._page = _web_url(step.frame_url) or self._page
+        if action.action in LOOKING or (action.action == "tabs" and not action.url):
+            return
+        opening = activity.step is None and action.action == "navigate"
+        activity.step, self._cleared = step, None
+        if action.action in _MOVING:
+            return
+        if action.action == "evaluate":
+            self._allow_script()
+        elif action.action == "upload":
+            await self._holds.confirm(await self._upload(action))
+        elif action.action == "webmcp":
+            await self._holds.confirm(self._tool_call(action))
+        elif (link := _web_url(step.href)) and _fetches_file(action, link):
+            self._scope.check(link.site)
+            await self._holds.confirm(_download(link, link.path.rpartition("/")[2]))
+            self._cleared = link.origin
+        activity.touched |= not opening
+        activity.untouched.clear()
+        # The request of a control that first asks "are you sure" comes with the answer to that.
+        if action.action != "dialog":
+            activity.suspect = _activates(action) and says_destructive(step.name)
+
+    async def upload_path(self, name: str) -> Path:
+        path = self._files.find(name)
+        if await asyncio.to_thread(described, path) != self._files.uploaded.get(path.name):
+            raise ActionFailed(f"{path.name} changed after it was approved. Upload it again.")
+        return path
+
+    async def save_download(self, download: Download) -> str:
+        try:
+            url = _web_url(download.url.removeprefix("blob:")) or self._page
+            if url is None:
+                raise PolicyDenied("a download that comes from no site is not kept.")
+            cleared, self._cleared = self._cleared, None
+            if cleared is None:
+                await self._holds.confirm(_download(url, download.suggested_filename))
+            path = await self._store(download)
+        finally:
+            with suppress(Error, TimeoutError):
+                async with asyncio.timeout(5):
+                    await download.cancel()
+                    await download.delete()
+        facts = await asyncio.to_thread(described, path)
+        self._activity.run.record("download", url=url.href, path=str(path), file=facts)
+        return f"Saved {path} ({facts.partition(' bytes')[0]} bytes)"
+
+    async def read(self, page: Page, action: Action) -> str:
+        return await reading.read(self._activity.run, page, action)
+
+    def _allow_script(self) -> None:
+        if not self._scope.permit.javascript:
+            raise PolicyDenied(
+                f"{self._scope.permit.rule} does not let the model run JavaScript. Use the other actions, or set "
+                "javascript = true in a [[grant]]."
+            )
+        if not is_anonymous(self._scope):
+            raise PolicyDenied("JavaScript never runs in a session with a profile or a secret. Use the other actions.")
+        self._scope.scripted = True
+
+    async def _upload(self, action: Action) -> Write:
+        page = self._current_page()
+        self._scope.check(page.site)
+        paths = [self._files.find(name) for name in action.choices]
+        fields = [(path.name, await asyncio.to_thread(described, path)) for path in paths]
+        self._files.uploaded.update(fields)
+        caveat = "The page can read a file as soon as it is chosen."
+        summary = f"UPLOAD {', '.join(path.name for path in paths)} to {page.origin}"
+        return Write("UPLOAD", page, summary, None, tuple(fields), (caveat,), fingerprint(summary, fields))
+
+    def _tool_call(self, action: Action) -> Write:
+        page = self._current_page()
+        fields, caveats = shown(list(flattened(action.input)) if action.input else [], self._scope.redactor)
+        summary = f"WEBMCP {action.tool} on {page.origin}"
+        caveats.append("The page says what its tool does, and nothing checks that. Its requests are still held.")
+        return Write("WEBMCP", page, summary, summary, tuple(fields), tuple(caveats), fingerprint(summary, fields))
+
+    def _current_page(self) -> Url:
+        if self._page is None:
+            raise ActionFailed("No web page is open. Navigate to one first.")
+        return self._page
+
+    async def _store(self, download: Download) -> Path:
+        with tempfile.TemporaryDirectory(prefix="browsergate-") as folder:
+            copy = Path(folder, "download")
+            try:
+                await asyncio.wait_for(download.save_as(copy), _DOWNLOAD_SECONDS)
+            except (Error, TimeoutError):
+                raise ActionFailed("The download broke off or took too long. Try it again.") from None
+            if copy.stat().st_size > _LARGEST_DOWNLOAD:
+                raise TooLarge("the download is larger than 1 GB, which is the most that is kept.")
+            return await asyncio.to_thread(
+                self._files.keep, copy, self._scope.redactor.scrub(download.suggested_filename)
+            )
+
+
+def _download(url: Url, name: str) -> Write:
+    caveat = f"This allows every download from {url.site} for the rest of the session."
+    fields = (("file", name[:200]),)
+    return Write(
+        "DOWNLOAD", url, f"DOWNLOAD {url.href[:2000]}", f"DOWNLOAD {url.origin}", fields, (caveat,), for_session=True
+    )
+
+
+def _activates(action: Action) -> bool:
+    key = (action.key or "").rpartition("+")[2].lower()
+    return action.action in ("click", "check", "download") or key in ("enter", "return", "space", " ")
+
+
+def _fetches_file(action: Action, link: Url) -> bool:
+    follows = action.action == "navigate" or _activates(action)
+    return action.action == "download" or (follows and bool(_FILE.search(link.path)))
+
+
+def _web_url(text: str | None) -> Url | None:
+    with suppress(GateError):
+        return Url.parse(text or "")
+    return None

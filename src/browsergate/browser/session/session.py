@@ -1,0 +1,289 @@
+"""One session: its calls take turns, and each ends only when the writes that it set off are decided."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+from playwright.async_api import BrowserContext, Error
+
+from browsergate.browser import consent
+from browsergate.browser.dedicated import Dedicated
+from browsergate.browser.driver import Action, Outcome
+from browsergate.browser.driver.driver import Driver
+from browsergate.browser.failures import explained
+from browsergate.browser.request import is_anonymous
+from browsergate.browser.session.activity import Activity
+from browsergate.browser.session.files import Files, files_folder
+from browsergate.browser.session.gate import SessionGate, Unwelcome
+from browsergate.browser.session.holds import Holds
+from browsergate.browser.session.host import LOOKING, SessionHost
+from browsergate.browser.session.sockets import Sockets
+from browsergate.browser.state import State, context_options
+from browsergate.browser.tasks import Tasks
+from browsergate.errors import ActionFailed, ApprovalDenied, GateError, NotFound
+from browsergate.policy.urls import Url
+from browsergate.runs.run import Run
+from browsergate.vault.vault import Vault
+
+_TURN_SECONDS = 0.05
+_PICTURE_SECONDS = 3
+_STATE_SECONDS = 10
+# A picture takes the browser longer than a click, so it waits for a pause between calls.
+_PAUSE_SECONDS = 0.1
+_CONSENT_REQUESTS = 3
+
+
+@dataclass
+class Report:
+    """`outcomes` has one entry for each action that was done. After a `failure` the rest were not tried."""
+
+    outcomes: list[Outcome] = field(default_factory=list)
+    # How the page differs from what the caller last saw.
+    changes: str = ""
+    failure: GateError | None = None
+
+
+class Session:
+    def __init__(self, id: str, run: Run, vault: Vault) -> None:
+        self.id, self.principal, self.scope = id, run.principal, run.scope
+        self.opened = self.used = time.time()
+        self.driver: Driver
+        # Closed in reverse when the session ends.
+        self.resources = AsyncExitStack()
+        self._vault = vault
+        self._activity = Activity(run)
+        self._waiting = asyncio.Event()
+        self._holds = Holds(self._activity, self._waiting, self._scene)
+        self._tasks = Tasks()
+        self._turn = asyncio.Lock()
+        self._calls = 0
+        self._closing: asyncio.Task[None] | None = None
+        self._browser: Dedicated
+        self._gate: SessionGate
+        self._state: State
+
+    @property
+    def busy(self) -> bool:
+        return self._turn.locked()
+
+    @property
+    def closed(self) -> bool:
+        return self._closing is not None
+
+    async def start(self, browser: Dedicated) -> None:
+        run, scope = self._activity.run, self.scope
+        self._browser = browser
+        context = await browser.browser.new_context(**context_options(scope.device))
+        self.resources.push_async_callback(_close_context, context)
+        self._state = State(context, scope)
+        await self._state.seed_storage()
+        await self._state.seed_cookies()
+        files = Files(files_folder(run.ledger.store.home, run.principal))
+        self._gate = SessionGate(browser, context, self._activity, self._holds, files, self._tasks)
+        self.driver = Driver(context, SessionHost(self._activity, self._holds, self._waiting, files, self._vault))
+        self.resources.push_async_callback(self._wind_up, context)
+        await self.driver.start()
+        await browser.interception.claim(self.driver.page)
+        browser.interception.gate = self._gate
+        if browser.proxy and browser.socket_proxy:
+            browser.proxy.bind(scope)
+            browser.socket_proxy.bind(scope, Sockets(self._activity, self._holds, self._tasks))
+
+    async def load(self, run: Run, url: Url, *, accept_cookies: bool) -> None:
+        """Opens the first page and answers its cookie notice."""
+        async with self._call(run):
+            try:
+                await self._perform(run, Action(action="navigate", url=url.href))
+            except ActionFailed as error:
+                cause = str(error).partition("(net::")[2].partition(")")[0]
+                raise explained(url, f"net::{cause}", self._browser.proxy) if cause else error from None
+            if is_anonymous(self.scope) or accept_cookies:
+                await self._answer_notice(run, accept_cookies)
+
+    async def act(self, run: Run, actions: Sequence[Action]) -> Report:
+        report = Report()
+        async with self._call(run):
+            try:
+                for action in actions:
+                    await self._perform(run, action, report.outcomes)
+            except GateError as error:
+                report.failure = error
+            try:
+                report.changes = await self.driver.changes()
+            except GateError as error:
+                report.failure = report.failure or error
+        if any(action.action not in LOOKING for action in actions) and not self.closed:
+            self._tasks.spawn(self._after_call(run))
+        return report
+
+    async def finish(self, run: Run) -> None:
+        """Closes it for a caller. A write that nobody has been asked about is asked about first."""
+        if not self.busy:
+            async with self._turn:
+                self._activity.run = run
+                await self._holds.put_to(run, only_new=True)
+                if self._waiting.is_set() and not self._holds.open:
+                    with suppress(GateError):
+                        await self._decide(run)
+                self._activity.report()
+        for hold in self._holds.open:
+            run.note(f"Not sent: {hold.write.summary}")
+        await self.close()
+
+    async def close(self) -> None:
+        """Whatever still waits is dropped. A caller that is cancelled does not stop the closing."""
+        await asyncio.shield(self.begin_closing())
+
+    def begin_closing(self) -> asyncio.Task[None]:
+        self._closing = self._closing or asyncio.create_task(self.resources.aclose())
+        return self._closing
+
+    @asynccontextmanager
+    async def _call(self, run: Run) -> AsyncIterator[None]:
+        await self._take_turn(run)
+        try:
+            if self.closed:
+                raise NotFound(f"session {self.id} has closed. Open another with browser_open.")
+            self._activity.run, self._calls = run, self._calls + 1
+            run.climb("browser")
+            await self._vault.checkpoint(self.scope)
+            await self._decide(run)
+            yield
+            await self._save_cookies()
+        except asyncio.CancelledError:
+            await self._holds.withdraw_all("the call was cancelled")
+            raise
+        finally:
+            self._activity.acting = False
+            self._activity.report()
+            self.used = time.time()
+            self._turn.release()
+
+    async def _take_turn(self, run: Run) -> None:
+        """While an earlier call waits for a person, this one asks the same question, and shares a denial."""
+        while self._turn.locked():
+            earlier = self._activity.run
+            held = next((each for each in earlier.trail.waiting_for if not each.ruling.done()), None)
+            if held is None:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_TURN_SECONDS):
+                        await self._turn.acquire()
+                    return
+            elif (ruling := await run.ask(held)).state in ("denied", "expired"):
+                summary = held.approval.question.summary
+                raise ApprovalDenied(f"{summary} was {ruling}. Nothing was sent, and this call's actions were not run.")
+        await self._turn.acquire()
+
+    async def _perform(self, run: Run, action: Action, outcomes: list[Outcome] | None = None) -> None:
+        activity, outcomes = self._activity, [] if outcomes is None else outcomes
+        profile = self._vault.attached(self.scope)
+        if profile and not profile.sites and action.action == "navigate":
+            await self._vault.widen(run, Url.parse(action.url or "").site)
+        activity.acting, activity.failure = True, None
+        try:
+            try:
+                outcome = await self.driver.perform(action)
+            except ActionFailed:
+                await self._decide(run)
+                if not activity.failure:
+                    raise
+            else:
+                saved = await self._decide(run)
+                outcomes.append(Outcome("\n".join([outcome.text, *saved]), outcome.image))
+        finally:
+            activity.acting = False
+        if self.closed:
+            raise ActionFailed("The session was closed meanwhile. Nothing that was waiting has been sent.")
+        failure = activity.failure
+        if isinstance(failure, Unwelcome) and await self._widened(run, failure):
+            await self._perform(run, Action(action="navigate", url=failure.url.href), outcomes)
+        elif failure:
+            raise failure
+
+    async def _widened(self, run: Run, refusal: Unwelcome) -> bool:
+        """A site may send its visitor to a sign-in provider, which a person can add to the profile."""
+        url = refusal.url
+        if refusal.decision.rule != "confinement" or url.href != self.scope.redactor.scrub(url.href):
+            return False
+        await self._vault.widen(run, url.site)
+        self.scope.blocked.pop(str(url.site), None)
+        return self.scope.judge(url.site).allowed
+
+    async def _decide(self, run: Run) -> list[str]:
+        """Puts every waiting write to a person, and lets the page go on. Returns lines for files that it then saved."""
+        saved: list[str] = []
+        while not self.closed:
+            await self._gate.caught_up()
+            await self._holds.put_to(run)
+            if not self._waiting.is_set() or self.closed:
+                break
+            self._waiting.clear()
+            await self.driver.settle()
+            saved += await self.driver.save_downloads()
+            # A page that answers each denial with another write must not keep the call.
+            if self._activity.failure or not self._activity.acting:
+                break
+        return saved
+
+    async def _answer_notice(self, run: Run, accept: bool) -> None:
+        frame = await consent.asking_frame(self.driver.page)
+        if frame is None:
+            return
+        self._activity.consent_requests = _CONSENT_REQUESTS if is_anonymous(self.scope) else 0
+        try:
+            given = await consent.answer(frame, accept=accept)
+            await self.driver.settle()
+            await self._decide(run)
+        finally:
+            self._activity.consent_requests = 0
+        if given != "unanswered":
+            run.note(f"Its cookie notice was {given}.")
+
+    async def _scene(self, *, marked: bool = True) -> tuple[str, str | None]:
+        run, step = self._activity.run, self._activity.step
+        with suppress(GateError, Error, TimeoutError):
+            picture = await asyncio.wait_for(
+                self.driver.screenshot(step.box if step and marked else None), _PICTURE_SECONDS
+            )
+            return self.driver.url, await run.keep(picture, "image/jpeg")
+        return self.driver.url, None
+
+    async def _after_call(self, run: Run) -> None:
+        calls, step = self._calls, self._activity.step
+        await asyncio.sleep(_PAUSE_SECONDS)
+        if self._calls != calls or self.closed:
+            return
+        page, picture = await self._scene(marked=step is not None and step.frame_url == self.driver.url)
+        if picture:
+            await run.audit("picture", session=self.id, sha256=picture, page=page, after=step and step.description)
+        if self._vault.attached(self.scope):
+            await asyncio.wait_for(self._state.save_storage(), _STATE_SECONDS)
+            await self._vault.checkpoint(self.scope)
+
+    async def _save_cookies(self) -> None:
+        if self.scope.signed_in and not self.closed:
+            with suppress(Error, TimeoutError):
+                await asyncio.wait_for(self._state.save_cookies(), _STATE_SECONDS)
+            await self._vault.checkpoint(self.scope)
+
+    async def _wind_up(self, context: BrowserContext) -> None:
+        self._browser.cut()
+        try:
+            await self._holds.withdraw_all("the session was closed")
+        finally:
+            await self._tasks.cancel()
+            await self.driver.close()
+        if self._vault.attached(self.scope):
+            with suppress(Error, TimeoutError):
+                async with asyncio.timeout(_STATE_SECONDS):
+                    await self._state.save_cookies()
+                    # A page with a dialog open, or a script that never ends, would not give up its storage.
+                    await asyncio.gather(*(page.close() for page in context.pages))
+                    await self._state.save_storage()
+
+
+async def _close_context(context: BrowserContext) -> None:
+    with suppress(Error, TimeoutError):
+        await asyncio.wait_for(context.close(), _STATE_SECONDS)
