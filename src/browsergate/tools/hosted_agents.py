@@ -2,15 +2,42 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
+
+from browsergate.errors import InvalidInput
+from browsergate.hosted.agents import Kind, run_task
+from browsergate.hosted.placement import Placement
+from browsergate.policy.decision import Decision
+from browsergate.tools.options import visit
 
 if TYPE_CHECKING:
     from browsergate.runs.run import Run
     from browsergate.tools.services import Services
 
 
-async def run_hosted_agent(
-    kind: Literal["browser_use", "openai", "claude"], arguments: Any, run: Run, services: Services
-) -> tuple[str, list[Any]] | None:
+async def run_hosted_agent(kind: Kind, arguments: Any, run: Run, services: Services) -> tuple[str, list[Any]] | None:
     """The final result and the steps; None if the grant does not choose these agents. Call it outside `visit`."""
-    return None
+    if not run.permit.hosted_agents:
+        return None
+    _check_writes(run)
+    api = services.backends.api(run)
+    async with visit(arguments, [], run, services, Placement("hosted")) as needs:
+        if profile := services.vault.attached(run.scope):
+            if not profile.hosted_id:
+                raise InvalidInput(f"{profile} is kept here, and a hosted agent can use only a hosted profile.")
+            if not profile.sites:
+                raise InvalidInput(
+                    f"{profile} has no site yet, so its agent could go anywhere. Read a page with it first."
+                )
+        run.climb("agent")
+        run.trail.meta["backend"] = "hosted"
+        run.note("The hosted service's own agent did this. Its steps were not gated, and no write was held.")
+        async with run.spend.stage("agent"):
+            return await run_task(api, run, needs, kind, arguments.task, arguments.max_steps)
+
+
+def _check_writes(run: Run) -> None:
+    for terms in run.permit.terms:
+        denies = terms.grant.writes == "deny" or any(rule.action == "deny" for rule in terms.grant.write_rules)
+        reason = "the grant denies writes, and those of a hosted agent cannot be stopped"
+        Decision(not denies, f"{terms.rule}, hosted_agents", reason, "Take one of the two out of it.").enforce()

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
+from urllib.request import getproxies
 
 from pydantic import ConfigDict, Field
 
-from browsergate.errors import InvalidInput
+from browsergate.browser.chromium import find_chromium
+from browsergate.errors import NotFound
+from browsergate.hosted.api import api_key
+from browsergate.hosted.placement import Machine, Needs, Placement, has_grants, place
 from browsergate.policy.urls import Url
 from browsergate.runs.devices import DEVICES
 from browsergate.tools.tool import Model, Paged
@@ -16,6 +21,7 @@ from browsergate.tools.tool import Model, Paged
 if TYPE_CHECKING:
     from browsergate.runs.run import Run
     from browsergate.tools.services import Services
+    from browsergate.vault import Profile
 
 
 class ProfileChoice(Model):
@@ -32,7 +38,12 @@ class SessionOptions(Model):
     use_stealth: bool = False
     solve_captchas: bool = False
     accept_cookies: bool = False
+    region: str | None = None
     profile: ProfileChoice | None = None
+
+    def needs(self) -> Needs:
+        region = (self.region or "").strip().lower()[:40] or None
+        return Needs(self.use_proxy, self.use_stealth, self.solve_captchas, region, accept_cookies=self.accept_cookies)
 
 
 class Visiting(Paged):
@@ -45,17 +56,47 @@ class Reading(Visiting):
 
 
 @asynccontextmanager
-async def visit(arguments: Visiting, urls: list[Url], run: Run, services: Services) -> AsyncIterator[None]:
-    """Gives the run's scope its device, logins and profile, and saves the profile afterwards."""
-    options = arguments.session_options
-    if options.use_proxy or options.use_stealth or options.solve_captchas:
-        raise InvalidInput("useProxy, useStealth and solveCaptchas need the hosted service. Leave them out.")
+async def visit(
+    arguments: Visiting, urls: list[Url], run: Run, services: Services, placement: Placement | None = None
+) -> AsyncIterator[Needs]:
+    """Gives the run's scope its device, logins, profile and back end. Afterwards, saves one and stops the other."""
+    options, choice = arguments.session_options, arguments.session_options.profile or ProfileChoice()
+    profile = await _profile(choice.id, run, services) if choice.id else None
+    needs = replace(options.needs(), profile=profile.hosted_id if profile else None, persist=choice.persist_changes)
+    placement = placement or placement_for(needs, run)
     run.scope.device = DEVICES[arguments.device]
     for url in urls:
         run.scope.open(url)
     async with AsyncExitStack() as stack:
-        if options.profile and options.profile.id:
-            site = urls[0].site if urls else None
-            attached = services.vault.attach(run, options.profile.id, site, persist=options.profile.persist_changes)
+        if profile:
+            attached = services.vault.attach(run, profile.id, urls[0].site if urls else None, persist=needs.persist)
             await stack.enter_async_context(attached)
-        yield
+        await stack.enter_async_context(services.backends.placed(run, placement, needs, urls))
+        yield needs
+
+
+def placement_for(needs: Needs, run: Run) -> Placement:
+    config, has_key = run.policy.config, api_key() is not None
+    proxy = config.hosted.proxy
+    if needs.proxy and proxy is None:
+        proxy = next(filter(None, map(getproxies().get, ("https", "http", "all"))), None)
+    # Looking for a browser takes time, and matters only where the service could stand in for one.
+    machine = Machine(has_key, has_browser=not has_key or find_chromium(config.browser) is not None, proxy=proxy)
+    return place(run.policy, run.permit, needs, machine)
+
+
+async def _profile(reference: str, run: Run, services: Services) -> Profile:
+    """With a key and no grants, the only caller is the key's holder, whose hosted profiles are adopted on first use."""
+    from browsergate.hosted import profiles as hosted
+    from browsergate.vault import Terms
+
+    try:
+        return await services.vault.profiles.find(run.principal, reference, run.permit)
+    except NotFound:
+        if has_grants(run.policy) or not api_key():
+            raise
+        if (found := await hosted.find(services.backends.api(run), reference.strip())) is None:
+            raise
+    profile = await hosted.adopt(services.vault.profiles, found, run.principal, Terms(), by=run)
+    run.note(f"The hosted profile {found.id} now belongs to {profile.owner}, for the site that it is first used on.")
+    return profile

@@ -8,8 +8,8 @@ from contextlib import AsyncExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from browsergate.egress.client import Client
 from browsergate.egress.guard import Guard
+from browsergate.hosted.backends import Backends, RoutedClient
 from browsergate.policy.permit import Policy
 from browsergate.reading.ladder import Ladder
 from browsergate.runs.ledger import Ledger
@@ -31,7 +31,8 @@ class Services:
     def __init__(self, ledger: Ledger, policy: Callable[[], Policy], guard: Guard) -> None:
         self.ledger, self.policy, self.guard = ledger, policy, guard
         self._started = AsyncExitStack()
-        self.http = self._own(Client(guard))
+        self.backends = self._own(Backends(guard))
+        self.http = self._own(RoutedClient(guard, self.backends))
         self.ladder = Ladder(self.http, lambda: self.browsers)
 
     @cached_property
@@ -41,7 +42,7 @@ class Services:
         settings = self.policy().config.browser
         if os.environ.get("BROWSERGATE_HEADED") == "1":
             settings = settings.model_copy(update={"headed": True})
-        return self._own(Browsers(settings, self.guard))
+        return self._own(Browsers(settings, self.guard, self.backends.endpoint))
 
     @cached_property
     def vault(self) -> Vault:
