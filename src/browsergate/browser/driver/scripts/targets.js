@@ -145,7 +145,8 @@ api.placement = (id, point) => {
   const x = box.x + (el.clientLeft + parseFloat(style.paddingLeft)) * scale;
   const y = box.y + (el.clientTop + parseFloat(style.paddingTop)) * scale;
   const hit = point ? elementAt(x + point[0] * scale, y + point[1] * scale) : el;
-  arm();
+  // Not for a mere measurement, which a screenshot may make in the middle of an action.
+  if (point) arm();
   return { x, y, scale, ...(hit === el ? {} : hit ? coverOf(hit) : { problem: "outside" }) };
 };
 
