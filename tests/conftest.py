@@ -9,6 +9,7 @@ from browsergate.policy.grants import LOCAL
 from browsergate.policy.permit import Policy
 from browsergate.runs.ledger import open_ledger
 from browsergate.runs.run import Run, new_run_id
+from tests.postgres import Postgres
 from tests.product import OPEN_LOOPBACK, Product
 from tests.site import Site
 
@@ -71,6 +72,18 @@ async def shared_gate(tmp_path_factory, apart_from_the_user):
     """One server, and so one Chromium, for all the tests that need no config or state of their own."""
     async with Product(tmp_path_factory.mktemp("shared") / "state").connect() as gate:
         yield gate
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """The URL of a new, empty database."""
+    return postgres_server.new_database()
 
 
 @pytest.fixture

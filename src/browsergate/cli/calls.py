@@ -12,12 +12,11 @@ import typer
 from browsergate.cli import signatures
 from browsergate.cli.results import as_json, exit_status, show
 from browsergate.cli.shell import AsJson, print_json, remark, start_logging
-from browsergate.gateway.call import Progress
 from browsergate.gateway.gateway import Gateway, open_gateway
 from browsergate.policy.files import PolicyFiles, state_folder
 from browsergate.policy.grants import LOCAL
 from browsergate.runs.questions import one_line
-from browsergate.runs.reply import Reply
+from browsergate.runs.reply import Progress, Reply
 from browsergate.tools.catalog import TOOLS
 
 

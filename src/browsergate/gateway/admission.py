@@ -1,15 +1,21 @@
 """Whether a call may start: its arguments, then its grant."""
 
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
 
-from browsergate.errors import InvalidInput, TooLarge
+from browsergate.errors import GateError, InvalidInput, TooLarge
 from browsergate.policy.config import describe
 from browsergate.policy.grants import Principal
 from browsergate.policy.permit import Permit, Policy
+from browsergate.policy.urls import Site
 from browsergate.tools.catalog import TOOLS
 from browsergate.tools.tool import Arguments, Tool
 
@@ -17,16 +23,52 @@ MAX_ARGUMENT_CHARACTERS = 1_000_000
 MAX_ARGUMENT_DEPTH = 64
 
 
-def parse(name: str, given: object) -> tuple[Tool[Any], Arguments]:
-    tool = TOOLS.get(name)
-    if tool is None:
-        nearest = get_close_matches(name[:100], TOOLS, n=1, cutoff=0)[0]
-        raise InvalidInput(f"there is no tool {name[:100]!r}. The nearest is {nearest}.")
-    check_size(given)
-    try:
-        return tool, tool.arguments.model_validate(given)
-    except ValidationError as error:
-        raise InvalidInput(f"{describe(error)}.") from None
+@dataclass
+class Request:
+    """A call as it arrived. Each part is parsed when it is first wanted, so a refusal can be audited at any point."""
+
+    id: str
+    principal: Principal
+    name: str
+    given: Any
+    started: float = field(default_factory=time.time)
+
+    @cached_property
+    def tool(self) -> Tool[Any]:
+        if self.name not in TOOLS:
+            nearest = get_close_matches(self.name[:100], TOOLS, n=1, cutoff=0)[0]
+            raise InvalidInput(f"there is no tool {self.name[:100]!r}. The nearest is {nearest}.")
+        return TOOLS[self.name]
+
+    @cached_property
+    def arguments(self) -> Arguments:
+        model: type[Arguments] = self.tool.arguments
+        check_size(self.given)
+        try:
+            return model.model_validate(self.given)
+        except ValidationError as error:
+            raise InvalidInput(f"{describe(error)}.") from None
+
+    @cached_property
+    def site(self) -> Site | None:
+        url = self.arguments.first_url()
+        return url.site if url else None
+
+    @property
+    def host(self) -> str | None:
+        with suppress(GateError):
+            return self.site.host if self.site else None
+        return None
+
+    @property
+    def audited(self) -> object:
+        with suppress(GateError):
+            return self.arguments.for_audit()
+        # Arguments that did not parse may hold a secret anywhere, so only their names are kept.
+        return [str(name)[:100] for name in islice(self.given, 50)] if isinstance(self.given, dict) else None
+
+    def admit(self, policy: Policy) -> Permit:
+        return policy.admit(self.principal, granted_as(policy, self.principal, self.tool), self.site)
 
 
 def check_size(value: object) -> None:
@@ -50,11 +92,6 @@ def granted_as(policy: Policy, principal: Principal, tool: Tool[Any]) -> str:
     """The tool whose grant a call uses: a follow-up takes that of one which it follows."""
     followed = (name for name in TOOLS if any(fnmatchcase(name, pattern) for pattern in tool.follows))
     return next((name for name in followed if policy.allows(principal, name)), tool.name)
-
-
-def admit(policy: Policy, principal: Principal, tool: Tool[Any], arguments: Arguments) -> Permit:
-    url = arguments.first_url()
-    return policy.admit(principal, granted_as(policy, principal, tool), url.site if url else None)
 
 
 def usable_tools(policy: Policy, principal: Principal) -> list[Tool[Any]]:

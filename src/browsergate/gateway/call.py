@@ -2,21 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
 from browsergate.errors import BackendFailed, GateError, Halted
 from browsergate.gateway.records import record_outcome
 from browsergate.runs.following import awaiting_approval, still_running, with_cursor
-from browsergate.runs.reply import Reply
+from browsergate.runs.reply import Progress, Reply
 from browsergate.runs.run import Run
 from browsergate.tools.services import Services
 from browsergate.tools.tool import Arguments, Tool
 
 log = logging.getLogger(__name__)
 
-Progress = Callable[[float, float | None, str], Awaitable[None]]
 # Stages stop on time and return what they have. This is for work that does not.
 _GRACE_SECONDS = 1.0
 _PROGRESS_SECONDS = 0.05
@@ -26,7 +24,10 @@ class Call:
     def __init__(self, run: Run, tool: Tool[Any], arguments: Arguments, services: Services) -> None:
         self.run = run
         self._stopped: tuple[str, GateError] | None = None
-        self._detached = self._ending = self._begun = False
+        # Nobody waits on the task, so its reply must be stored.
+        self.detached = run.durable
+        self.outcome = "ok"
+        self.audited = self._ending = self._begun = self._abandoned = False
         self.task = asyncio.create_task(self._work(tool, arguments, services), name=run.id)
         self.task.add_done_callback(lambda _: run.trail.changed.set())
 
@@ -35,6 +36,11 @@ class Call:
             self._stopped = outcome, Halted(f"{why}.")
             if self._begun:
                 self.task.cancel()
+
+    def abandon(self) -> None:
+        """Stops a durable run without an outcome, for another replica to go on with."""
+        self._abandoned = True
+        self.stop()
 
     async def reply(self, seconds: float | None, progress: Progress | None) -> Reply:
         """The result or, if the call asks something or takes longer than `seconds`, how to follow it."""
@@ -51,15 +57,15 @@ class Call:
                         await asyncio.wait([self.task], timeout=_PROGRESS_SECONDS)
         if self._ending or self.task.done():
             return await asyncio.shield(self.task)
-        self._detached = True
+        self.detached = True
         if trail.waiting_for:
             return awaiting_approval(self.run.id, trail.waiting_for[0].approval)
         await self.run.ledger.presence.beat()
-        return still_running(self.run.id, f", with {self.run.spend.used['pages']:.0f} pages read")
+        return still_running(self.run.id, int(self.run.spend.used["pages"]))
 
     async def _work(self, tool: Tool[Any], arguments: Arguments, services: Services) -> Reply:
         run, self._begun = self.run, True
-        outcome, failure = "ok", None
+        failure: GateError | None = None
         try:
             if self._stopped:
                 raise asyncio.CancelledError
@@ -67,17 +73,20 @@ class Call:
             async with run.clock.limit(seconds + _GRACE_SECONDS, run.spend.exceeded("budget.seconds", seconds)):
                 await tool.handler(arguments, run, services)
         except asyncio.CancelledError:
-            outcome, failure = self._stopped or ("cancelled", Halted("the run was cancelled."))
+            self.outcome, failure = self._stopped or ("cancelled", Halted("the run was cancelled."))
         except GateError as error:
-            outcome, failure = error.code, error
+            self.outcome, failure = error.code, error
         except Exception as error:
             log.exception("%s failed in run %s", run.tool, run.id)
             failure = BackendFailed(f"browsergate has a fault ({type(error).__name__}). Its log has the details.")
-            outcome = failure.code
+            self.outcome = failure.code
         self._ending = True
         reply = self._compose(failure)
+        if self._abandoned:
+            return reply
         try:
-            await record_outcome(run, outcome, reply, keep_reply=self._detached)
+            await record_outcome(run, self.outcome, reply, keep_reply=self.detached)
+            self.audited = True
         except GateError as error:
             withheld = BackendFailed(f"the call ran, but its result is withheld since it could not be audited: {error}")
             return Reply(error=withheld.text, meta=reply.meta)

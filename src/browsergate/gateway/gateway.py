@@ -1,32 +1,47 @@
 """The gateway that every door calls."""
 
+from __future__ import annotations
+
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+import time
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from browsergate.egress.guard import Guard
-from browsergate.errors import GateError, InvalidInput
-from browsergate.gateway import admission
-from browsergate.gateway.call import Call, Progress
+from browsergate.errors import BackendFailed, GateError, InvalidInput
+from browsergate.gateway import records
+from browsergate.gateway.admission import Request
+from browsergate.gateway.call import Call
+from browsergate.gateway.housekeeping import keep_house
+from browsergate.gateway.limits import ALWAYS_OPEN
+from browsergate.gateway.observing import Finished, Observer
 from browsergate.gateway.pulse import pulse
-from browsergate.gateway.records import record_intent, record_refusal
+from browsergate.gateway.turns import Busy, Turns
 from browsergate.policy.files import PolicyFiles
 from browsergate.policy.grants import Principal
 from browsergate.policy.permit import Policy
 from browsergate.policy.service import StoreSettings
 from browsergate.runs.background import in_background
-from browsergate.runs.following import follow
+from browsergate.runs.following import follow, request_cancel
 from browsergate.runs.ledger import Ledger, open_ledger
 from browsergate.runs.questions import Reach
 from browsergate.runs.redaction import redact
-from browsergate.runs.reply import Reply
+from browsergate.runs.reply import Progress, Reply
 from browsergate.runs.run import Run, new_run_id
+from browsergate.tools.catalog import TOOLS
 from browsergate.tools.services import Services
 
+if TYPE_CHECKING:
+    from browsergate.gateway.durable import Jobs
+
 log = logging.getLogger(__name__)
+
+_BUSY_PAUSE_SECONDS = 0.05
+_MOST_TRIES = 5
 
 
 class Gateway:
@@ -34,46 +49,40 @@ class Gateway:
         self.files, self.ledger = files, ledger
         self.services = Services(ledger, files.current, Guard(ledger.presence))
         self.calls: dict[str, Call] = {}
+        self.turns = Turns()
+        self.jobs: Jobs | None = None
+        self.observers: list[Observer] = []
         self._store_settings = store_settings
 
     async def call(
         self, principal: Principal, name: str, given: object, progress: Progress | None = None, *, whole: bool = False
     ) -> Reply:
         """Never raises a `GateError`. `whole` waits to the end, and gives the result in one part."""
-        id, host = new_run_id(), None
-        audited: object = None
+        request = Request(new_run_id(), principal, name, given)
         try:
-            try:
-                tool, arguments = admission.parse(name, given)
-            except InvalidInput:
-                audited = _shape(given)
-                raise
-            audited = arguments.for_audit()
-            url = arguments.first_url()
-            host = url.site.host if url else None
-            policy = self._policy()
-            permit = admission.admit(policy, principal, tool, arguments)
-            run = Run(id, permit, policy, self.ledger, None if whole else arguments.reply_tokens(), tool=name)
-            for address in arguments.addresses():
-                run.scope.redactor.learn(address)
-            # Shielded, so that an intent entry is never left without the task that will give it an outcome.
-            starting = asyncio.ensure_future(
-                self._start(run, audited, lambda: Call(run, tool, arguments, self.services))
-            )
+            run = self._admit(request, whole)
+            # Shielded, so that an intent entry is never left without the work that will give it an outcome.
+            starting = asyncio.ensure_future(self._start(request, run))
             try:
                 call = await asyncio.shield(starting)
             except asyncio.CancelledError:
-                starting.add_done_callback(lambda _: self.stop(id))
+                starting.add_done_callback(lambda done: self._drop(run.id, done))
                 raise
         except GateError as error:
-            return await self._refuse(id, principal, name, audited, host, error)
+            return await self._refuse(request, error)
+        seconds = run.policy.config.limits.reply_seconds
         try:
-            reply = await call.reply(None if whole else policy.config.limits.reply_seconds, progress)
+            if call:
+                reply = await call.reply(None if whole else seconds, progress)
+            else:
+                reply = await follow(self.ledger, principal, run.id, seconds, progress=progress)
         except asyncio.CancelledError:
-            call.stop()
+            self.stop(run.id)
+            if call is None:
+                await asyncio.shield(request_cancel(self.ledger, run.id))
             raise
         except GateError as error:
-            return Reply(error=redact(error.text), meta={"run": id})
+            return Reply(error=redact(error.text), meta={"run": run.id})
         if self.files.fault:
             return replace(reply, notes=(*reply.notes, f"The last good config is in force. {redact(self.files.fault)}"))
         return reply
@@ -93,6 +102,27 @@ class Gateway:
         if call := self.calls.get(run):
             call.stop()
 
+    async def perform(self, request: Request, earlier_tries: int) -> None:
+        """Does a durable run's work on this replica."""
+        if not await records.take_over(self.ledger, request.id, earlier_tries):
+            return
+        try:
+            if earlier_tries >= _MOST_TRIES:
+                raise BackendFailed(f"the run was interrupted {earlier_tries} times, and is given up. Ask for less.")
+            run = self._admit(request, whole=False)
+        except GateError as error:
+            await records.record_unperformed(self.ledger, request, error)
+            return
+        run.durable, run.resumed = True, earlier_tries > 0
+        call = self._launch(request, run)
+        try:
+            await asyncio.wait([call.task])
+        except asyncio.CancelledError:
+            call.abandon()
+            raise
+        if not call.audited:
+            raise BackendFailed(f"{run.id} has no outcome yet")
+
     async def aclose(self) -> None:
         calls = list(self.calls.values())
         for call in calls:
@@ -100,42 +130,87 @@ class Gateway:
         await asyncio.gather(*(call.task for call in calls), return_exceptions=True)
         await self.services.aclose()
 
+    def _admit(self, request: Request, whole: bool) -> Run:
+        arguments, policy = request.arguments, self._policy()
+        tokens = None if whole else arguments.reply_tokens()
+        run = Run(request.id, request.admit(policy), policy, self.ledger, tokens, tool=request.name)
+        for address in arguments.addresses():
+            run.scope.redactor.learn(address)
+        run.durable = self.jobs is not None and not whole and arguments.is_long_read()
+        return run
+
     def _policy(self) -> Policy:
         policy = self.files.current()
         if policy.config.store != self._store_settings:
-            raise InvalidInput(
-                "[store] in the config has changed. Restart browsergate, so that it audits to the right place."
-            )
+            raise InvalidInput("[store] in the config has changed. Restart browsergate, so that it audits there.")
         return policy
 
-    async def _start(self, run: Run, audited: object, make: Callable[[], Call]) -> Call:
-        await record_intent(run, audited)
-        self.calls[run.id] = call = make()
-        call.task.add_done_callback(lambda _: self.calls.pop(run.id))
+    async def _start(self, request: Request, run: Run) -> Call | None:
+        """None for a run that was handed to the job queue."""
+        limits, principal = run.policy.config.limits, run.principal
+        deadline = time.monotonic() + limits.queue_seconds
+        queues = not run.durable and run.tool not in ALWAYS_OPEN
+        async with AsyncExitStack() as held:
+            if queues:
+                await self.turns.take(principal, limits)
+                held.callback(self.turns.give_back, principal)
+            while True:
+                try:
+                    await records.record_intent(run, request.audited)
+                    break
+                except Busy:
+                    # The calls in the way are on other replicas.
+                    if time.monotonic() > deadline:
+                        raise
+                    await asyncio.sleep(_BUSY_PAUSE_SECONDS)
+            held.pop_all()
+        if self.jobs and run.durable:
+            try:
+                await self.jobs.submit(request)
+            except GateError as error:
+                await records.record_unperformed(self.ledger, request, error)
+            return None
+        call = self._launch(request, run)
+        if queues:
+            call.task.add_done_callback(lambda _: self.turns.give_back(principal))
         return call
 
-    async def _refuse(
-        self, id: str, principal: Principal, tool: str, arguments: object, host: str | None, error: GateError
-    ) -> Reply:
+    def _launch(self, request: Request, run: Run) -> Call:
+        self.calls[run.id] = call = Call(run, request.tool, request.arguments, self.services)
+
+        def finished(_task: object) -> None:
+            self.calls.pop(run.id, None)
+            if call.audited:
+                used = run.spend.used
+                self._observe(request, call.outcome, step=run.trail.rung, pages=int(used["pages"]), usd=used["usd"])
+
+        call.task.add_done_callback(finished)
+        return call
+
+    def _drop(self, run: str, starting: asyncio.Future[Call | None]) -> None:
+        if not starting.cancelled() and starting.exception() is None:
+            self.stop(run)
+
+    async def _refuse(self, request: Request, error: GateError) -> Reply:
         try:
-            await record_refusal(self.ledger, id, principal, tool, arguments, host, error)
+            await records.record_refusal(self.ledger, request, error)
         except GateError as failure:
             log.error("A refused call could not be audited: %s", failure)
-        return Reply(error=redact(error.text), meta={"run": id, "step": None, "pages": 0, "session": None})
+        self._observe(request, error.code)
+        return Reply(error=redact(error.text), meta={"run": request.id, "step": None, "pages": 0, "session": None})
 
-
-def _shape(given: object) -> object:
-    """Arguments that did not parse may hold a secret anywhere, so only their names and URL are kept."""
-    if not isinstance(given, dict):
-        return None
-    return {
-        str(name)[:100]: value if name == "url" and isinstance(value, str) else "…"
-        for name, value in list(given.items())[:50]
-    }
+    def _observe(self, request: Request, outcome: str, step: str | None = None, pages: int = 0, usd: float = 0) -> None:
+        tool, seconds = request.name if request.name in TOOLS else "unknown", time.time() - request.started
+        finished = Finished(
+            request.id, request.principal, tool, outcome, request.started, seconds, request.host, step, pages, usd
+        )
+        for observer in self.observers:
+            observer(finished)
 
 
 @asynccontextmanager
-async def open_gateway(files: PolicyFiles, home: Path) -> AsyncIterator[Gateway]:
+async def open_gateway(files: PolicyFiles, home: Path, *, replica: bool = False) -> AsyncIterator[Gateway]:
+    """A `replica` on PostgreSQL shares long reads with the others."""
     try:
         store_settings = files.current().config.store
     except InvalidInput as error:
@@ -145,6 +220,11 @@ async def open_gateway(files: PolicyFiles, home: Path) -> AsyncIterator[Gateway]
     async with AsyncExitStack() as stack:
         ledger = await stack.enter_async_context(open_ledger(home, store_settings))
         gateway = Gateway(files, ledger, store_settings)
-        await stack.enter_async_context(in_background(pulse(ledger, gateway.calls)))
+        await stack.enter_async_context(in_background(pulse(ledger, gateway.calls, gateway.services)))
+        await stack.enter_async_context(in_background(keep_house(ledger, files.current)))
         stack.push_async_callback(gateway.aclose)
+        if replica and not ledger.store.is_sqlite:
+            from browsergate.gateway.durable import open_jobs
+
+            gateway.jobs = await stack.enter_async_context(open_jobs(ledger.store, gateway.perform))
         yield gateway

@@ -1,4 +1,4 @@
-"""The loop that brings other processes' words to this one: answers to approvals, and cancellations."""
+"""The loop that brings other processes' words to this one: answers to approvals, cancellations and halts."""
 
 import asyncio
 import logging
@@ -6,32 +6,51 @@ from collections.abc import Mapping
 
 from sqlalchemy import select
 
-from browsergate.errors import GateError
+from browsergate.errors import GateError, Halted
 from browsergate.gateway.call import Call
+from browsergate.gateway.limits import ALWAYS_OPEN
 from browsergate.runs.ledger import Ledger
 from browsergate.store.tables import runs
+from browsergate.tools.services import Services
 
 log = logging.getLogger(__name__)
 
 _SECONDS = 0.1
 
 
-async def pulse(ledger: Ledger, calls: Mapping[str, Call]) -> None:
+async def pulse(ledger: Ledger, calls: Mapping[str, Call], services: Services) -> None:
     while True:
         await asyncio.sleep(_SECONDS)
         try:
             if ledger.presence.due and (calls or ledger.presence.ports or ledger.approvals.held):
                 await ledger.presence.beat()
             await ledger.approvals.poll()
-            await _stop_cancelled(ledger, calls)
+            if calls:
+                await _check_calls(ledger, calls)
+            if calls or "sessions" in vars(services):
+                await _apply_halts(ledger, calls, services)
         except GateError as error:
             log.warning("%s", error)
             await asyncio.sleep(1)
 
 
-async def _stop_cancelled(ledger: Ledger, calls: Mapping[str, Call]) -> None:
-    if calls:
-        query = select(runs.c.id).where(runs.c.id.in_(list(calls)), runs.c.cancel_requested)
-        for id in await ledger.store.read(lambda connection: connection.scalars(query).all()):
-            if call := calls.get(id):
-                call.stop()
+async def _check_calls(ledger: Ledger, calls: Mapping[str, Call]) -> None:
+    query = select(runs.c.id, runs.c.cancel_requested, runs.c.writer, runs.c.pages).where(runs.c.id.in_(list(calls)))
+    for row in await ledger.store.read(lambda connection: connection.execute(query).all()):
+        if (call := calls.get(row.id)) is None:
+            continue
+        if row.writer != ledger.presence.id:
+            call.abandon()
+        elif row.cancel_requested:
+            call.stop()
+        elif call.detached and (pages := int(call.run.spend.used["pages"])) != row.pages:
+            progress = runs.update().where(runs.c.id == row.id, runs.c.outcome == "running").values(pages=pages)
+            await ledger.store.write(lambda connection, progress=progress: connection.execute(progress))  # type: ignore[misc]
+
+
+async def _apply_halts(ledger: Ledger, calls: Mapping[str, Call], services: Services) -> None:
+    if not await ledger.halts.refresh():
+        return
+    for call in list(calls.values()):
+        if call.run.tool not in ALWAYS_OPEN and (halt := call.run.scope.halted()):
+            call.stop(Halted.code, str(halt))

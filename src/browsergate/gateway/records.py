@@ -1,25 +1,31 @@
 """What is stored of a call: its intent before anything leaves, and its outcome after."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Connection, bindparam
 
-from browsergate.errors import GateError
+from browsergate.errors import BackendFailed, GateError, NotFound
+from browsergate.gateway.admission import Request
+from browsergate.gateway.limits import reserve
 from browsergate.policy.decision import Refused
-from browsergate.policy.grants import LOCAL, Principal
-from browsergate.runs import meters, results
+from browsergate.policy.grants import Principal
+from browsergate.runs import results
 from browsergate.runs.ledger import Ledger
 from browsergate.runs.redaction import Redactor
 from browsergate.runs.reply import Reply
 from browsergate.runs.run import Run
+from browsergate.store import tables
 from browsergate.store.tables import runs
+from browsergate.tools.catalog import TOOLS
 
 _INSERT = runs.insert()
 _UPDATE = runs.update().where(runs.c.id == bindparam("which"))
+_UPDATE_OWN = _UPDATE.where(runs.c.writer == bindparam("me"))
 
 
-def _row(id: str, ledger: Ledger, principal: Principal, tool: str, host: str | None) -> dict[str, Any]:
+def _row(ledger: Ledger, id: str, principal: Principal, tool: str, host: str | None) -> dict[str, Any]:
     who = {"owner": principal.name, "tenant": principal.tenant, "writer": ledger.presence.id}
     return {"id": id, **who, "tool": tool, "host": host, "started": time.time()}
 
@@ -28,33 +34,64 @@ def _who(principal: Principal, tool: str) -> dict[str, str]:
     return {"principal": principal.name, "tenant": principal.tenant, "tool": tool}
 
 
-async def record_refusal(
-    ledger: Ledger, id: str, principal: Principal, tool: str, arguments: object, host: str | None, error: GateError
-) -> None:
-    redactor = Redactor()
-    tool = redactor.redact(tool[:100].encode(errors="replace").decode().replace("\0", ""))
+async def record_refusal(ledger: Ledger, request: Request, error: GateError) -> None:
+    tool = request.name if request.name in TOOLS else "unknown"
     rule = error.decision.rule if isinstance(error, Refused) else error.code
-    facts = {"arguments": arguments, "decision": "denied", "rule": rule, "outcome": error.code, "error": error.text}
-    row = _row(id, ledger, principal, tool, host) | {"outcome": error.code, "ended": time.time()}
-    entry = _who(principal, tool) | redactor.redact(facts)
-    await ledger.audit.append("refusal", id, entry, lambda connection: connection.execute(_INSERT, row))
+    facts = {
+        "arguments": request.audited,
+        "decision": "denied",
+        "rule": rule,
+        "outcome": error.code,
+        "error": error.text,
+    }
+    row = _row(ledger, request.id, request.principal, tool, request.host) | {
+        "outcome": error.code,
+        "ended": time.time(),
+    }
+    entry = _who(request.principal, tool) | Redactor().redact(facts)
+    await ledger.audit.append("refusal", request.id, entry, lambda connection: connection.execute(_INSERT, row))
 
 
 async def record_intent(run: Run, arguments: object) -> None:
-    """Raises `RateLimited`, and then stores nothing."""
-    principal, permit = run.principal, run.permit
-    per_minute = permit.budget.calls_per_minute
-    if per_minute is None and principal != LOCAL:
-        per_minute = run.policy.config.limits.calls_per_minute
-    row = _row(run.id, run.ledger, principal, run.tool, permit.site.host if permit.site else None)
+    """Raises what `reserve` raises, and then stores nothing."""
+    permit = run.permit
+    row = _row(run.ledger, run.id, run.principal, run.tool, permit.site.host if permit.site else None)
 
     def start(connection: Connection) -> None:
-        if per_minute:
-            meters.take_call(connection, f"{principal.tenant}/{principal.name}", per_minute)
-        connection.execute(_INSERT, row | {"outcome": "running"})
+        reserve(connection, run)
+        connection.execute(_INSERT, row | {"outcome": "running", "durable": run.durable})
 
     facts = {"arguments": run.scope.redactor.redact(arguments), "decision": "allowed", "rule": permit.rule}
-    await run.ledger.audit.append("intent", run.id, _who(principal, run.tool) | facts, start)
+    await run.ledger.audit.append("intent", run.id, _who(run.principal, run.tool) | facts, start)
+
+
+async def take_over(ledger: Ledger, id: str, earlier_tries: int) -> bool:
+    """Makes this process the one that works on a durable run, whose output starts afresh. False if it has ended."""
+
+    def take(connection: Connection) -> None:
+        if not connection.execute(
+            _UPDATE.where(runs.c.outcome == "running"), {"which": id, "writer": ledger.presence.id}
+        ).rowcount:
+            raise NotFound(id)
+        connection.execute(tables.results.delete().where(tables.results.c.run == id))
+
+    with suppress(NotFound):
+        await ledger.audit.append("job", id, {"earlier_tries": earlier_tries, "writer": ledger.presence.id}, take)
+        return True
+    return False
+
+
+async def record_unperformed(ledger: Ledger, request: Request, error: GateError) -> None:
+    """The outcome of a durable run that could not be started."""
+    text = Redactor().redact(error.text)
+    part = results.Output(ledger.store, request.id, None).row(1, Reply(error=text), sealed=False)
+
+    def end(connection: Connection) -> None:
+        connection.execute(_UPDATE, {"which": request.id, "outcome": error.code, "ended": time.time()})
+        results.save(connection, [part])
+
+    facts = _who(request.principal, request.name) | {"outcome": error.code, "error": text}
+    await ledger.audit.append("outcome", request.id, facts, end)
 
 
 async def record_outcome(run: Run, outcome: str, reply: Reply, *, keep_reply: bool) -> None:
@@ -86,7 +123,11 @@ async def record_outcome(run: Run, outcome: str, reply: Reply, *, keep_reply: bo
     ending = {"outcome": outcome, "step": trail.rung, "session": trail.session, "ended": time.time()}
 
     def end(connection: Connection) -> None:
-        connection.execute(_UPDATE, {"which": run.id, "pages": int(used["pages"]), "usd": used["usd"], **ending})
+        values = {"which": run.id, "me": run.ledger.presence.id, "pages": int(used["pages"]), "usd": used["usd"]}
+        if not connection.execute(_UPDATE_OWN, values | ending).rowcount:
+            raise BackendFailed("another replica has taken the run over.")
+        if run.durable:
+            connection.execute(tables.journal.delete().where(tables.journal.c.run == run.id))
         results.save(connection, parts)
 
     await run.ledger.audit.append("outcome", run.id, entry, end)

@@ -12,7 +12,7 @@ from browsergate.policy.network import Network
 from browsergate.policy.patterns import SitePattern
 from browsergate.policy.providers import HostedSettings, SearchSettings
 from browsergate.policy.section import Section
-from browsergate.policy.service import ApprovalSettings, Limits, StoreSettings
+from browsergate.policy.service import ApprovalSettings, Limits, Retention, StoreSettings
 from browsergate.policy.serving import AuthSettings, ServerSettings
 
 
@@ -35,6 +35,7 @@ class Config(Section):
     hosted: HostedSettings = HostedSettings()
     server: ServerSettings = ServerSettings()
     auth: AuthSettings = AuthSettings()
+    retention: Retention = Retention()
     store: StoreSettings = StoreSettings()
 
 

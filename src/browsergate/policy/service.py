@@ -14,11 +14,28 @@ class StoreSettings(Section):
 
 
 class Limits(Section):
+    """For each principal and each tenant, across all replicas. `local` is held only to its grant's budget."""
+
     calls_per_minute: PositiveInt = 600
+    concurrent: PositiveInt = 16
+    tenant_calls_per_minute: PositiveInt | None = None
+    tenant_concurrent: PositiveInt | None = None
     tenant_daily_usd: NonNegativeFloat | None = None
+    # Calls that one process runs at once, and how long another waits for its turn.
+    in_flight: PositiveInt = 64
+    queue_seconds: NonNegativeFloat = 5
     # A call that runs longer than this returns its run id and goes on.
     reply_seconds: PositiveFloat = 45
 
 
 class ApprovalSettings(Section):
     expire_seconds: PositiveFloat = 300
+
+
+class Retention(Section):
+    """Unset means for ever. The audit log itself is never pruned."""
+
+    result_days: PositiveFloat = 7
+    picture_days: PositiveFloat = 30
+    page_days: PositiveFloat | None = None
+    download_days: PositiveFloat | None = None

@@ -13,8 +13,9 @@ from browsergate.policy.urls import Url
 from browsergate.reading.fetching import Manners
 from browsergate.reading.frontier import MOST_KNOWN, Frontier, Lead, is_page, page_key, place
 from browsergate.reading.guides import Guide
-from browsergate.reading.ladder import Ladder, Reading, Wish
+from browsergate.reading.ladder import Ladder
 from browsergate.reading.politeness import MOST_AT_ONCE
+from browsergate.reading.reading import Reading, Wish
 from browsergate.reading.robots import Robots
 from browsergate.reading.sitemaps import listed_pages
 from browsergate.reading.tally import Tally

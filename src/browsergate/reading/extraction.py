@@ -10,7 +10,8 @@ from browsergate.reading.crawl import Bounds, Crawl
 from browsergate.reading.fetching import Manners
 from browsergate.reading.frontier import place
 from browsergate.reading.guides import Guide
-from browsergate.reading.ladder import Ladder, Reading, Wish
+from browsergate.reading.ladder import Ladder
+from browsergate.reading.reading import Reading, Wish
 from browsergate.reading.tally import Tally
 from browsergate.runs.run import Run
 

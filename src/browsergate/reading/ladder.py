@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from browsergate.content import Page
 from browsergate.egress.client import ACCEPT_HTML, Client, Response
 from browsergate.errors import FetchFailed, GateError, PolicyDenied, RenderFailed
 from browsergate.policy.urls import Url
+from browsergate.reading import journal
 from browsergate.reading.converting import convert
 from browsergate.reading.fetching import Manners, fetch
 from browsergate.reading.obstacles import obstacle
 from browsergate.reading.politeness import HostPace
+from browsergate.reading.reading import Reading, Wish
 from browsergate.runs.run import Run
 
 if TYPE_CHECKING:
@@ -26,36 +27,6 @@ _MOST_FORWARDS = 5
 _RESPONSIVE = re.compile(r"@media|stylesheet|matchMedia|innerWidth", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Wish:
-    """What the caller wants of a page."""
-
-    may_render: bool = True
-    accept_cookies: bool = False
-    screenshot: bool = False
-    whole: bool = False
-    links: bool = False
-    # Nothing but Markdown is wanted, so a site that offers it may send that.
-    markdown_only: bool = False
-
-
-@dataclass(frozen=True)
-class Reading:
-    page: Page
-    rung: Literal["fetch", "render"]
-    # Why a browser was used or, on the fetch rung, why one was wanted and not allowed.
-    reason: str | None = None
-    screenshot: bytes | None = None
-
-    @property
-    def account(self) -> str:
-        if self.rung == "render":
-            return f"render, in Chromium ({self.reason})"
-        if self.reason:
-            return f"fetch. This may be incomplete: the page wants a browser ({self.reason}), and escalateTo is fetch"
-        return "fetch (plain HTTP was enough)"
-
-
 class Ladder:
     def __init__(self, http: Client, browsers: Callable[[], Browsers]) -> None:
         self.http = http
@@ -64,12 +35,18 @@ class Ladder:
 
     async def read(self, run: Run, url: Url, wish: Wish, manners: Manners | None = None) -> Reading:
         run.spend.take("pages")
+        if run.resumed and (reading := await journal.recall(run, url)):
+            run.climb(reading.rung)
+            run.record("page", url=reading.page.url, rung=reading.rung, reason=reading.reason, recalled=True)
+            return reading
         try:
             reading = await self._climb(run, url, wish, manners)
         except GateError as error:
             run.record("page", url=url.href, error=error.text)
             raise
         run.record("page", url=reading.page.url, rung=reading.rung, reason=reading.reason)
+        if run.durable:
+            await journal.note(run, url, reading)
         return reading
 
     async def _climb(self, run: Run, url: Url, wish: Wish, manners: Manners | None) -> Reading:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from browsergate.errors import BudgetExceeded, GateError
-from browsergate.reading.ladder import Reading
+from browsergate.reading.reading import Reading
 from browsergate.runs.run import Run
 
 

@@ -14,13 +14,14 @@ from browsergate.runs.approvals import Approval
 from browsergate.runs.blocks import Block
 from browsergate.runs.ledger import Ledger
 from browsergate.runs.presence import GONE_SECONDS, alive
-from browsergate.runs.reply import Reply
+from browsergate.runs.reply import Progress, Reply
 from browsergate.store.tables import runs
 
 _CANCEL_WAIT_SECONDS = 5
 
 
-def still_running(run: str, progress: str = "") -> Reply:
+def still_running(run: str, pages: int) -> Reply:
+    progress = f", at page {pages}" if pages else ""
     text = f'Still running{progress}. Call read_result with id "{run}" for the result, or cancel_run to stop it.'
     return Reply((Block("text", text),), meta={"run": run, "state": "running"})
 
@@ -41,16 +42,20 @@ def with_cursor(reply: Reply, run: str) -> Reply:
     return replace(reply, notes=(*reply.notes, note), meta={**reply.meta, "cursor": str(reply.more)})
 
 
-async def follow(ledger: Ledger, principal: Principal, id: str, seconds: float, part: int = 1) -> Reply:
+async def follow(
+    ledger: Ledger, principal: Principal, id: str, seconds: float, part: int = 1, progress: Progress | None = None
+) -> Reply:
     """Waits up to `seconds` for the run to end or to ask something. `id` may also be that of its approval."""
-    deadline, pause = time.monotonic() + seconds, 0.005
+    deadline, pause, pages = time.monotonic() + seconds, 0.005, 0
     while (row := await _find(ledger, principal, id)).outcome == "running":
-        if not row.attended and row.started < time.time() - GONE_SECONDS:
+        if not row.attended and not row.durable and row.started < time.time() - GONE_SECONDS:
             raise BackendFailed(f"the server that ran {row.id} stopped before it ended. Make the call again.")
         if row.approval and (approval := await ledger.approvals.get(row.approval)).state == "pending":
             return awaiting_approval(row.id, approval)
+        if progress and row.pages > pages:
+            await progress(pages := row.pages, None, "pages read")
         if time.monotonic() > deadline:
-            return still_running(row.id)
+            return still_running(row.id, row.pages)
         await asyncio.sleep(pause)
         pause = min(pause * 1.5, 0.2)
     if reply := await results.load(ledger.store, row.id, part):
@@ -61,12 +66,16 @@ async def follow(ledger: Ledger, principal: Principal, id: str, seconds: float, 
     return Reply((Block("text", text),), meta={"run": row.id})
 
 
+async def request_cancel(ledger: Ledger, run: str) -> None:
+    request = runs.update().where(runs.c.id == run).values(cancel_requested=True)
+    await ledger.store.write(lambda connection: connection.execute(request))
+
+
 async def cancel(ledger: Ledger, principal: Principal, id: str) -> str:
     row = await _find(ledger, principal, id)
     if row.outcome != "running":
         return f"{row.id} had already ended ({row.outcome})."
-    request = runs.update().where(runs.c.id == row.id).values(cancel_requested=True)
-    await ledger.store.write(lambda connection: connection.execute(request))
+    await request_cancel(ledger, row.id)
     deadline = time.monotonic() + _CANCEL_WAIT_SECONDS
     while (row := await _find(ledger, principal, id)).outcome == "running":
         if time.monotonic() > deadline:

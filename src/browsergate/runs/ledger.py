@@ -7,6 +7,7 @@ from pathlib import Path
 from browsergate.errors import BackendFailed
 from browsergate.policy.service import StoreSettings
 from browsergate.runs.approvals import Approvals
+from browsergate.runs.halts import Halts
 from browsergate.runs.presence import Presence
 from browsergate.store.audit import AuditLog
 from browsergate.store.database import Store
@@ -17,6 +18,7 @@ class Ledger:
         self.store = store
         self.audit = audit
         self.presence = Presence(store)
+        self.halts = Halts(audit)
         self.approvals = Approvals(audit, self.presence)
 
 

@@ -1,9 +1,13 @@
 """What a door gets back from the gateway."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from browsergate.runs.blocks import Block
+
+# Takes how much is done, of how much, and a message.
+Progress = Callable[[float, float | None, str], Awaitable[None]]
 
 
 @dataclass(frozen=True)

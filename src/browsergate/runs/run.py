@@ -67,7 +67,9 @@ class Run:
     ) -> None:
         self.id, self.policy, self.ledger = id, policy, ledger
         self.principal, self.tool = permit.principal, tool or permit.tool
-        self.scope = Scope(permit)
+        self.scope = Scope(permit, halts=ledger.halts)
+        # It runs from the job queue; and this is not its first try.
+        self.durable = self.resumed = False
         self.clock = Clock()
         self.spend = Spend(permit.budget, permit.rule, self.clock)
         self.output = Output(ledger.store, id, max_tokens)

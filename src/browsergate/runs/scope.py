@@ -9,13 +9,16 @@ from browsergate.policy.permit import Permit
 from browsergate.policy.urls import Site, Url
 from browsergate.runs.cookies import Cookies
 from browsergate.runs.devices import DEVICES
+from browsergate.runs.halts import Halt, Halts
 from browsergate.runs.redaction import Redactor
 
 _MOST_LISTED = 200
 
 
 class Scope:
-    def __init__(self, permit: Permit, redactor: Redactor | None = None) -> None:
+    def __init__(self, permit: Permit, redactor: Redactor | None = None, halts: Halts | None = None) -> None:
+        self._halts = halts
+        self._visited = {permit.site} if permit.site else set()
         self.permit = permit
         self.redactor = redactor or Redactor()
         self.device = DEVICES["desktop"]
@@ -51,6 +54,8 @@ class Scope:
     def judge(self, site: Site, *, asset: bool = False) -> Decision:
         """`asset` is a GET subresource, or a bare connection whose purpose is judged elsewhere."""
         decision = self.permit.judge(site, asset=asset)
+        if self._halts and (halt := self._halts.stopping(self.permit.principal, [site])):
+            decision = Decision(False, "halt", str(halt), "An operator can lift that with browsergate resume.")
         if decision.allowed:
             for credential, sites in self.confinements.items():
                 if not (asset and sites) and not any_matches(sites, site):
@@ -60,9 +65,16 @@ class Scope:
                     decision = Decision(False, "confinement", reason, f"Open {site} in a call without it.")
         if not decision.allowed:
             self.block(site, decision)
-        elif len(self.reached) < _MOST_LISTED:
+            return decision
+        if not asset:
+            self._visited.add(site)
+        if len(self.reached) < _MOST_LISTED:
             self.reached[str(site), asset] = decision
         return decision
+
+    def halted(self) -> Halt | None:
+        """The halt that ends its work: one of its principal, or of a site that it has been to."""
+        return self._halts.stopping(self.permit.principal, self._visited) if self._halts else None
 
     def check(self, site: Site, *, asset: bool = False) -> None:
         self.judge(site, asset=asset).enforce()

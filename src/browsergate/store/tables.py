@@ -41,6 +41,8 @@ runs = Table(
     Column("session", Text),
     # "running", "ok", "cancelled", or an error code.
     Column("outcome", Text, nullable=False),
+    # Handed to the job queue, so that it outlives its writer.
+    Column("durable", Boolean, nullable=False, default=False),
     # The approval that it last waited for.
     Column("approval", Text),
     Column("cancel_requested", Boolean, nullable=False, default=False),
@@ -60,6 +62,15 @@ results = Table(
     Column("body", LargeBinary, nullable=False),
     Column("sealed", Boolean, nullable=False),
     Column("created", Double, nullable=False, index=True),
+)
+
+# The pages that a durable run has read so far.
+journal = Table(
+    "journal",
+    metadata,
+    Column("run", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
 )
 
 # Page texts and pictures.
@@ -103,6 +114,17 @@ meters = Table(
     metadata,
     Column("key", Text, primary_key=True),
     Column("level", Double, nullable=False),
+)
+
+halts = Table(
+    "halts",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("target", Text, primary_key=True),
+    Column("tenant", Text, primary_key=True),
+    Column("by", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("created", Double, nullable=False),
 )
 
 writers = Table(

@@ -23,11 +23,14 @@ class CrawlSite(Formatted):
     ignore_sitemap: bool = False
     query: str | None = Field(None, description="Read first the pages that bear on this")
 
+    def is_long_read(self) -> bool:
+        return self.max_pages > 20
+
 
 async def crawl(arguments: CrawlSite, run: Run, services: Services) -> None:
     from browsergate.reading.crawl import Bounds, Crawl
     from browsergate.reading.guides import Guide, QueryGuide
-    from browsergate.reading.ladder import Reading
+    from browsergate.reading.reading import Reading
     from browsergate.reading.tally import Tally
 
     url, tally = arguments.first_url(), Tally()

@@ -32,6 +32,9 @@ class Extract(Reading):
     def first_url(self) -> Url:
         return Url.parse(self.urls[0])
 
+    def is_long_read(self) -> bool:
+        return self.escalate_to != "agent" and (self.per_site or any("*" in url for url in self.urls))
+
     def addresses(self) -> list[str]:
         return self.urls
 
@@ -39,7 +42,7 @@ class Extract(Reading):
 async def extract(arguments: Extract, run: Run, services: Services) -> None:
     from browsergate.extract import Target
     from browsergate.reading.extraction import Job, Source, by_site
-    from browsergate.reading.ladder import Wish
+    from browsergate.reading.reading import Wish
 
     if not arguments.prompt.strip() and not arguments.wanted:
         raise InvalidInput("give a schema, a prompt, or both, to say what to extract.")

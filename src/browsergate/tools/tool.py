@@ -42,6 +42,10 @@ class Arguments(Model):
     def reply_tokens(self) -> int | None:
         return DEFAULT_MAX_TOKENS
 
+    def is_long_read(self) -> bool:
+        """Whether it is worth a durable job. Never for a call that can write, since a job may be run again."""
+        return False
+
     def for_audit(self) -> dict[str, Any]:
         """Redaction by shape follows; override this for what only the tool knows to be secret."""
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True)

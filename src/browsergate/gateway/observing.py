@@ -1,0 +1,26 @@
+"""What metrics and traces are told of each call."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from browsergate.policy.grants import Principal
+
+
+@dataclass(frozen=True)
+class Finished:
+    run: str
+    principal: Principal
+    # "unknown" where the caller named no real tool.
+    tool: str
+    # "ok", "cancelled" or an error code.
+    outcome: str
+    # Seconds since 1970.
+    started: float
+    seconds: float
+    host: str | None = None
+    step: str | None = None
+    pages: int = 0
+    usd: float = 0
+
+
+Observer = Callable[[Finished], None]
