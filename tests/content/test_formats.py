@@ -41,10 +41,16 @@ def test_csv_becomes_a_table(text: str) -> None:
     assert read(text, URL, "text/csv").markdown == "| boat | note |\n| --- | --- |\n| Ketch | a\\|b, c |"
 
 
+def test_a_title_above_a_csv_header_is_not_the_header() -> None:
+    found = read("sep=;\nFees, 2031\n\nboat;fee\nKetch;37,5\n;\n", URL, "text/csv")
+    assert found.markdown == "Fees, 2031\n\n| boat | fee |\n| --- | --- |\n| Ketch | 37,5 |"
+
+
 @pytest.mark.parametrize(
     "feed",
     [
-        "<?xml version='1.0'?><rss version='2.0'><channel><title>News</title><item><title>Dredging</title><link>/d</link>"
+        "<?xml version='1.0'?><rss version='2.0'>"
+        "<channel><title>News</title><item><title>Dredging</title><link>/d</link>"
         "<description><![CDATA[<p>Starts <b>Monday</b></p>]]></description></item></channel></rss>",
         "<feed xmlns='http://www.w3.org/2005/Atom'><title>News</title><entry><title>Dredging</title><link href='/d'/>"
         "<summary type='html'>Starts &lt;b>Monday&lt;/b></summary></entry></feed>",
@@ -70,6 +76,10 @@ def test_a_pdf_keeps_its_pages_headings_paragraphs_and_tables() -> None:
         "## Page 1\n\n### Minutes\n\nThe slipway will be resurfaced before the start of the season.\n\n## Page 2\n\n"
         "| Boat | Summer fee | Winter fee |\n| --- | --- | --- |\n| Small ketch | 37 | 21 |\n| Schooner |  | 55 |"
     )
+
+
+def test_a_raised_digit_in_a_pdf_does_not_join_the_number_before_it() -> None:
+    assert "10^7" in read(pdf([(72, 700, 12, "10"), (85, 705, 8, "7")]), URL, "application/pdf").markdown
 
 
 @pytest.mark.parametrize(

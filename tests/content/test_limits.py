@@ -38,6 +38,8 @@ REPEATED = [
     "<div class=skeleton></div>",
     "<button>Accept cookies</button>",
     "<style>.a p{display:none}</style><p class=a>",
+    "Loading...<br>",
+    "<p>```a</p><br><br>",
     "[{{ *",
 ]
 
@@ -49,7 +51,8 @@ def test_time_grows_in_step_with_size(part: str) -> None:
         answering(read(f"{APP}<div>{part * count}</div>", URL, links=True).markdown, "words")
         return time.process_time() - start
 
-    seconds(1_000)
+    # The first large page also loads the model.
+    seconds(4_000)
     assert seconds(16_000) < 30 * seconds(1_000) + 0.3
 
 

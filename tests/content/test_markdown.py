@@ -79,8 +79,8 @@ def test_an_image_is_given_by_its_real_address(attributes: str) -> None:
 
 
 def test_declarative_shadow_roots_are_read_in_the_order_shown() -> None:
-    html = "<x-a><template shadowrootmode=open><p>Borrow <slot name=t>nothing</slot> now</template><b slot=t>oars</b></x-a>"
-    assert markdown(html) == "Borrow **oars** now"
+    html = "<x-a><template shadowrootmode=open><p>Take <slot name=t>no</slot> now</template><b slot=t>oars</b></x-a>"
+    assert markdown(html) == "Take **oars** now"
 
 
 def test_streamed_parts_replace_their_fallbacks() -> None:

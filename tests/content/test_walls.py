@@ -3,7 +3,7 @@ import pytest
 from browsergate.content import read
 from tests.content.pages import APP, PROSE, URL, site
 
-LOGIN = "<form><label>Name <input name=n></label><label>Password <input type=password></label><button>Log in</button></form>"
+LOGIN = "<form>Name <input name=n> Password <input type=password><button>Log in</button></form>"
 BANNER = "<div><p>We use cookies to count visits.</p><button>Accept all</button><button>Reject</button></div>"
 
 

@@ -7,6 +7,9 @@ from turbohtml import Element, Text
 
 from browsergate.content.visible import Classes
 
+# About 250 words.
+_THIN = 1_500
+
 CHROME = (
     "nav, aside, footer, [role=navigation], [role=banner], [role=contentinfo], [role=complementary], [role=search],"
     " header:not(main *, article *, section *, [role=main] *)"
@@ -25,13 +28,20 @@ class Shown:
     @classmethod
     def of(cls, body: Element, classes: Classes) -> Self:
         landmarks = body.select("main, [role=main]")
-        region = landmarks[0] if landmarks and all(landmarks[0] in each.ancestors for each in landmarks[1:]) else body
-        return cls(body, classes, region, text_without(region, set(region.select(CHROME))))
+        if landmarks and all(landmarks[0] in each.ancestors for each in landmarks[1:]):
+            inside = cls(body, classes, landmarks[0], text_outside_chrome(landmarks[0]))
+            # Some pages mark only their opening, or an empty slot, as the main part.
+            if not inside.thin or len(text_outside_chrome(body)) < _THIN + 2 * len(inside.text):
+                return inside
+        return cls(body, classes, body, text_outside_chrome(body))
 
     @property
     def thin(self) -> bool:
-        """Under about 250 words."""
-        return len(self.text) < 1_500
+        return len(self.text) < _THIN
+
+
+def text_outside_chrome(root: Element) -> str:
+    return text_without(root, set(root.select(CHROME)))
 
 
 def text_without(root: Element, left_out: set[Element]) -> str:

@@ -25,7 +25,8 @@ _CAPTCHA_WORDS = re.compile(
 )
 _BOT_WORDS = re.compile(
     r"checking (?:if the site connection|your browser)|enable javascript and cookies to continue"
-    r"|unusual (?:traffic|activity) from|you(?: have|['’]ve) been blocked|request (?:was |has been )?(?:blocked|rejected)"
+    r"|unusual (?:traffic|activity) from|you(?: have|['’]ve) been blocked"
+    r"|request (?:was |has been )?(?:blocked|rejected)"
     r"|incapsula incident|pardon our interruption|enable js and disable any ad|making sure you['’]re not a bot"
     r"|automated (?:access|requests|traffic) (?:is|are|was|has|detected)|requested url was rejected"
 )
@@ -37,7 +38,8 @@ _LOGIN_WORDS = re.compile(
     r"|войти|ログイン|登录"
 )
 _LOGIN_DEMAND = re.compile(
-    r"(?:must|need to|have to|please) (?:be )?(?:log|sign)(?:ged|ed)?[ -]?in\b|(?:login|sign-in|authentication) required"
+    r"(?:must|need to|have to|please) (?:be )?(?:log|sign)(?:ged|ed)?[ -]?in\b"
+    r"|(?:login|sign-in|authentication) required"
     r"|(?:log|sign)[ -]?in to (?:continue|view|see|read|access|your account)"
 )
 _CONSENT_TOPIC = re.compile(r"cookie|consent|einwilligung|your privacy|クッキー")
@@ -131,10 +133,11 @@ def consent_notices(shown: Shown) -> set[Element]:
     notices = set()
     for choice in islice(filter(_is_choice, shown.body.select(_CONTROLS)), _MAX_CHOICES):
         for around in islice(choice.ancestors, _NOTICE_DEPTH):
-            if isinstance(around, Element) and around.tag != "html":
-                if _CONSENT_TOPIC.search(text_without(around, set(around.select(_CONTROLS))).lower()):
-                    notices.add(around)
-                    break
+            if not isinstance(around, Element) or around.tag == "html":
+                break
+            if _CONSENT_TOPIC.search(text_without(around, set(around.select(_CONTROLS))).lower()):
+                notices.add(around)
+                break
     return notices
 
 

@@ -7,8 +7,8 @@ from turbohtml import Document
 from browsergate.content.main import prune
 from browsergate.content.markdown import to_markdown
 from browsergate.content.needs import Scripts, render_reason
-from browsergate.content.shown import Shown
 from browsergate.content.page import Link, Page
+from browsergate.content.shown import Shown
 from browsergate.content.visible import body_of, make_visible, parse, title_of
 from browsergate.content.visible.links import absolute, base_of
 from browsergate.content.walls import wall_of

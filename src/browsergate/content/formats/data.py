@@ -3,9 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
+_SAMPLE_ROWS = 20
+_SAMPLE_LENGTH = 20_000
+# Excel's own way to name the separator.
+_SEPARATOR_LINE = re.compile(r"\Asep=.\r?\n")
 _BACKTICKS = re.compile(r"`{3,}")
 
 
@@ -24,11 +29,24 @@ def pipe_table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def delimited(text: str, separators: str) -> str:
-    """A table, split at whichever separator the first lines use most. What does not parse is returned as it is."""
-    start = "".join(islice(io.StringIO(text), 5))
-    separator = max(separators, key=re.sub(r'"[^"]*"', "", start).partition("\n")[0].count)
+    """A table, split at the separator that best fits the first rows. What does not parse is returned as it is."""
+    text = _SEPARATOR_LINE.sub("", text)
+    separator = max(separators, key=lambda each: _agreement(text, each))
     try:
-        rows = [row for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True) if row]
+        rows = list(_rows(text, separator))
     except csv.Error:
         return text
-    return pipe_table(rows) if rows else ""
+    # Exports often put a title or a date on lines of their own above the header.
+    start = next((index for index, row in enumerate(rows[:_SAMPLE_ROWS]) if any(row[1:])), 0)
+    return "\n\n".join([*(row[0] for row in rows[:start]), pipe_table(rows[start:])]) if rows else ""
+
+
+def _rows(text: str, separator: str) -> Iterator[list[str]]:
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    return (row for row in rows if any(map(str.strip, row)))
+
+
+def _agreement(text: str, separator: str) -> tuple[int, int]:
+    """How many of the first rows have the same number of columns, and that number."""
+    widths = Counter(len(row) for row in islice(_rows(text[:_SAMPLE_LENGTH], separator), _SAMPLE_ROWS) if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))

@@ -16,6 +16,7 @@ _MAX_PAGES = 2_000
 _MAX_CHARACTERS = 10_000_000
 # PDFium puts U+FFFE where it joined a word that was hyphenated across lines.
 _WORD = re.compile(r"[^\s\ufffe\x02]+[\ufffe\x02]?")
+_HYPHEN = re.compile("[\ufffe\x02]")
 # PDFium is not thread-safe, even across documents.
 _LOCK = threading.Lock()
 
@@ -58,16 +59,30 @@ def _lines(page: pypdfium2.PdfTextPage) -> list[Line]:
     if len(text) != count:
         # Positions are asked for by character index, which the text no longer matches.
         text = "".join(chr(min(raw.FPDFText_GetUnicode(handle, index), 0x10FFFF) or 32) for index in range(count))
-    first, last = raw.FS_RECTF(), raw.FS_RECTF()
     lines: list[Line] = []
     for match in _WORD.finditer(text):
-        raw.FPDFText_GetLooseCharBox(handle, match.start(), ctypes.byref(first))
-        raw.FPDFText_GetLooseCharBox(handle, match.end() - 1, ctypes.byref(last))
-        letters = match[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        word = Word(re.sub("[\ufffe\x02]", "\u00ad", letters), first.left, last.right)
+        first, last = _box(page, match.start()), _box(page, match.end() - 1)
         height = first.top - first.bottom
+        letters = match[0]
+        if _is_raised(last, first):
+            # A footnote mark or a power would otherwise become a further digit of the number before it.
+            at = next(at for at in range(len(letters)) if _is_raised(_box(page, match.start() + at), first))
+            letters = f"{letters[:at]}^{letters[at:]}"
+        letters = letters.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        word = Word(_HYPHEN.sub("\u00ad", letters), first.left, last.right)
         if lines and abs(lines[-1].bottom - first.bottom) < 0.6 * max(height, lines[-1].height):
             lines[-1].words.append(word)
         else:
             lines.append(Line([word], first.bottom, height))
     return lines
+
+
+def _box(page: pypdfium2.PdfTextPage, index: int) -> raw.FS_RECTF:
+    box = raw.FS_RECTF()
+    raw.FPDFText_GetLooseCharBox(page.raw, index, ctypes.byref(box))
+    return box
+
+
+def _is_raised(box: raw.FS_RECTF, base: raw.FS_RECTF) -> bool:
+    height = base.top - base.bottom
+    return bool(0 < box.top - box.bottom < 0.85 * height and 0.25 * height < box.bottom - base.bottom < height)

@@ -15,6 +15,9 @@ _ROW_GAP = 3.5
 _HEADING_SIZE = 1.2
 _MAX_COLUMNS = 40
 _BULLET = re.compile(r"[•◦▪●\uf0b7]\s*")
+# The row of dots that leads to a page number or a price.
+_LEADER = re.compile(r"(?: ?\.){5,} ?")
+_DOTS = " … "
 _ITEM = re.compile(r"[-–*] |\d+[.)] ")
 
 
@@ -33,7 +36,7 @@ class Line:
 
     @property
     def text(self) -> str:
-        return " ".join(word.text for word in self.words)
+        return _LEADER.sub(_DOTS, " ".join(word.text for word in self.words))
 
     def cells(self) -> list[Word]:
         """Runs of words with wide gaps between them. A bullet or item number belongs to the text after it."""
@@ -135,6 +138,7 @@ def _paragraphs(lines: list[Line], size: float) -> list[str]:
         for before, line in pairwise(own):
             room = margin - before.words[-1].right
             ended = room > line.words[0].right - line.words[0].left + 2 * line.height or len(before.words) < 6
+            ended = ended or _DOTS in before.text
             text = f"{text}\n{line.text}" if ended and not text.endswith("\u00ad") else _joined(text, line.text)
         if own[0].height > _HEADING_SIZE * size and len(text) < 200:
             text = "### " + text.replace("\n", " ")

@@ -21,6 +21,7 @@ _LARGEST_CARD = 60
 _PROSE_LENGTH = 150
 _FURNITURE = bits("menu", "footer", "related", "overlay", "trail", "sharing")
 _H1 = BOX_TAGS.index("h1")
+_CAPTION = BOX_TAGS.index("figcaption")
 _DATA = [BOX_TAGS.index(tag) for tag in ("table", "pre")]
 _LISTS = [BOX_TAGS.index(tag) for tag in ("ul", "ol", "dl")]
 _RATE = re.compile(r"(?:/ ?|\b(?:per|a|pro|par|al) )(?:mo|yr|year|user|seat|monat|mois|mes)|monthly|billed", re.I)
@@ -38,7 +39,7 @@ def chosen(layout: Layout, belief: Floats) -> Mask:
     # Furniture around the content itself, as in <div class="has-menu">, says nothing about the blocks in it.
     around = np.bitwise_and.reduce(layout.inherited[keep])
     eligible = (layout.inherited & ~around & _FURNITURE) == 0
-    for rule in (_plans, _tables_and_code, _rest_of_lists, _prices, _headings):
+    for rule in (_plans, _tables_and_code, _captions, _rest_of_lists, _prices, _headings):
         keep = keep | (rule(layout, keep, belief) & eligible)
     return keep
 
@@ -61,6 +62,12 @@ def _tables_and_code(layout: Layout, keep: Mask, belief: Floats) -> Mask:
     back, ahead = _distances(layout, keep)
     near = (np.minimum(back, ahead) <= _NEAR) | (np.maximum(back, ahead) < layout.count)
     found: Mask = np.isin(layout.tag, _DATA) & (layout.linked < layout.size / 2) & (near | (belief > _POSSIBLE))
+    return found
+
+
+def _captions(layout: Layout, keep: Mask, belief: Floats) -> Mask:
+    back, _ = _distances(layout, keep)
+    found: Mask = (layout.tag == _CAPTION) & (back == 1) & (belief > _POSSIBLE)
     return found
 
 
@@ -121,11 +128,9 @@ def _remove_pictures(outline: Outline, layout: Layout, keep: Mask) -> None:
     kept, texts = [False, *keep.tolist(), False], ["", *layout.texts, ""]
     for image, _, at in outline.images:
         alt = image.attr("alt") or ""
-        if not (kept[at] or kept[at + 1]) or image.closest("li, [data-card], a[href]:not(figure *)"):
-            _remove(image)
-        elif not image.closest("figure") and not (
-            alt and kept[at] and kept[at + 1] and max(len(texts[at]), len(texts[at + 1])) > _PROSE_LENGTH
-        ):
+        amid_prose = kept[at] and kept[at + 1] and max(len(texts[at]), len(texts[at + 1])) > _PROSE_LENGTH
+        illustrates = (kept[at] or kept[at + 1]) if image.closest("figure") else (alt and amid_prose)
+        if not illustrates or image.closest("li, [data-card], a[href]:not(figure *)"):
             _remove(image)
         elif any(alt.lower() in text.lower() for text in texts[max(0, at - 1) : at + 3]):
             image.attrs["alt"] = ""

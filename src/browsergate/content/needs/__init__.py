@@ -9,7 +9,7 @@ import re
 from browsergate.content.needs import gaps
 from browsergate.content.needs.scripts import Scripts
 from browsergate.content.page import Wall
-from browsergate.content.shown import Shown
+from browsergate.content.shown import Shown, text_outside_chrome
 from browsergate.content.visible.hidden import VEILED
 from browsergate.content.walls import consent_notices
 
@@ -40,9 +40,9 @@ def render_reason(shown: Shown, scripts: Scripts, wall: Wall | None, url: str, *
 
 
 def _shows_something_else(shown: Shown) -> bool:
-    """A page with no main landmark may be all menu, and any page may be all pictures."""
-    all_menu = shown.region == shown.body and bool(shown.body.text.strip())
-    return all_menu or shown.region.select_one("img, canvas, input") is not None
+    """A page may be all menu or all pictures, or draw its content outside its main landmark."""
+    elsewhere = shown.body.text.strip() if shown.region == shown.body else text_outside_chrome(shown.body)
+    return bool(elsewhere) or shown.region.select_one("img, canvas, input") is not None
 
 
 def _whole_page(shown: Shown, scripts: Scripts) -> str | None:

@@ -77,10 +77,10 @@ def _notices(shown: Shown) -> Iterator[Element]:
     # Leaving out the first letter finds a word with a capital too.
     parts = [part for word in _WAITING if word in lower for part in (word.split()[0][1:], word.upper())]
     for text, parent in (found for part in parts if part in shown.text for found in _texts_with(part, shown)):
-        if len(text) < _NOTICE_LENGTH and LOADING.fullmatch(text) and len(parent) < 6:
+        if len(text) < _NOTICE_LENGTH and LOADING.fullmatch(text):
             # "Loading data" may be a heading or an item of a list.
             plain = parent.tag in ("div", "p", "span", "main") and not parent.closest("li, td, h1, h2, h3, h4")
-            if (plain and parent.text.strip() == text) or text.endswith(("...", "…")):
+            if text.endswith(("...", "…")) or (plain and not any(islice(parent.stripped_strings, 1, 2))):
                 yield parent
 
 
@@ -104,7 +104,11 @@ def _skeletons(shown: Shown) -> Iterator[Element]:
 
 def _mounts(shown: Shown, scripts: Scripts) -> Iterator[Element]:
     for element in scripts.blank if scripts.draws else ():
-        if element.tag == "tbody" or _is_target(element, scripts) or _invites_content(element, thin=shown.thin):
+        if (
+            element.tag in ("tbody", "main")
+            or _is_target(element, scripts)
+            or _invites_content(element, thin=shown.thin)
+        ):
             yield element
 
 

@@ -1,7 +1,7 @@
 """Code blocks become their bare text and language, without highlighting, line numbers or copy buttons."""
 
 import re
-from itertools import islice
+from itertools import chain, islice
 
 from turbohtml import Element, Text
 
@@ -42,14 +42,10 @@ def flatten_code(body: Element, classes: Classes) -> None:
 
 
 def _stands_as_block(code: Element) -> bool:
-    parent = code.parent
-    return (
-        isinstance(parent, Element)
-        and parent.tag == "div"
-        and len(parent) <= 3
-        and ("\n" in (text := code.text.strip()) or code.select_one("br") is not None)
-        and text == parent.text.strip()
-    )
+    if not isinstance(parent := code.parent, Element) or parent.tag != "div":
+        return False
+    has_lines = "\n" in code.text.strip() or code.select_one("br") is not None
+    return has_lines and not any(each.text.strip() for each in chain(code.previous_siblings, code.next_siblings))
 
 
 def _drop_number_column(block: Element) -> None:

@@ -36,9 +36,10 @@ def tabulate_grids(body: Element, classes: Classes, sheet: Stylesheet) -> None:
             if _is_table(rows) and sum(bool(_VALUE.search(cell.text)) for cell in rows[0]) < width / 2:
                 _tabulate(grid, rows)
     for holder in dict.fromkeys(parents + named):
-        if isinstance(holder, Element) and holder.tag in ("div", "section"):
-            if _is_table(rows := [_children(row) for row in _children(holder)]):
-                _tabulate(holder, rows)
+        if not isinstance(holder, Element) or holder.tag not in ("div", "section"):
+            continue
+        if _is_table(rows := [_children(row) for row in _children(holder)]):
+            _tabulate(holder, rows)
 
 
 def _children(element: Element) -> list[Element]:

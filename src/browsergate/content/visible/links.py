@@ -25,9 +25,8 @@ def tidy_images(body: Element) -> None:
             source = "".join(_CANDIDATE.findall(source)[-1:])
         alt = " ".join((image.attr("alt") or "").split())
         size = image.attr("width") or image.attr("height") or ""
-        if not source or source.startswith(("data:", "blob:")):
-            image.extract()
-        elif len(size) < 3 and size.isdecimal() and int(size) <= _ICON_PIXELS:
+        icon = len(size) < 3 and size.isdecimal() and int(size) <= _ICON_PIXELS
+        if icon or not source or source.startswith(("data:", "blob:")):
             image.extract()
         else:
             image.attrs.clear()

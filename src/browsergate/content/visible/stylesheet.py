@@ -98,9 +98,9 @@ def _applicable(selectors: str, classes: Classes) -> Iterator[str]:
     for selector in map(str.strip, selectors.split(",")):
         names = _NAME.findall(selector)
         # `.no-js` and its kin are taken off by a script before anyone sees the page.
-        if names and _PLAIN.fullmatch(selector) and "no-js" not in selector:
-            if all(name[0] == "#" or name[1:] in classes for name in names):
-                yield selector
+        plain = names and _PLAIN.fullmatch(selector) and "no-js" not in selector
+        if plain and all(name[0] == "#" or name[1:] in classes for name in names):
+            yield selector
 
 
 def _subject(selector: str) -> list[str]:
