@@ -21,6 +21,7 @@ from browsergate.vault.vault import Vault
 __all__ = ["Report", "Session", "Sessions"]
 
 _START_SECONDS = 90
+_WATCH_SECONDS = 0.25
 
 
 class Sessions:
@@ -104,9 +105,9 @@ class Sessions:
 
         browser.browser.on("disconnected", on_gone)
         try:
-            while not gone.is_set() and (left := idle if session.busy else session.used + idle - time.time()) > 0:
+            while not (gone.is_set() or session.scope.halted()) and (session.busy or time.time() < session.used + idle):
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(gone.wait(), left)
+                    await asyncio.wait_for(gone.wait(), _WATCH_SECONDS)
         finally:
             browser.browser.remove_listener("disconnected", on_gone)
         session.begin_closing()

@@ -49,6 +49,9 @@ class ReadingGate:
 
     async def __call__(self, paused: Paused) -> None:
         request = paused.parse()
+        if request.kind == "Other" and request.headers.get("accept", "").startswith("image/"):
+            # The tab's icon.
+            return
         if request.kind in _ONLY_SEEN and request.method == "GET" and not self._pictures:
             if request.kind == "Image":
                 await paused.answer(200, _PIXEL_HEADERS, _PIXEL)

@@ -122,24 +122,21 @@ class Rendering:
         booth.gate = self._gate
 
     async def _finish(self, accept_cookies: bool) -> None:
-        state = await self._rest()
+        state = await self._rest(until_notice=self._notices_left > 0)
         while self._notices_left and (frame := state["asking"]):
             self._notices_left -= 1
             self._gate.consenting(True)
             given = await consent.answer(frame, accept=accept_cookies)
-            if given == "unanswered":
-                self._notices_left = 0
-            self._consent = given if given != "unanswered" else self._consent or given
-            # The notice may take a moment to fade, and is not a second one.
-            notices, self._notices_left = self._notices_left, 0
             state = await self._rest()
             self._gate.consenting(False)
-            self._notices_left = notices
+            self._consent = "unanswered" if state["asking"] else given
+            if given == "unanswered":
+                self._notices_left = 0
         if state["scrollable"]:
             await self._scroll()
 
-    async def _rest(self, *, patient: bool = True) -> dict[str, Any]:
-        """Waits until neither the network nor any frame has more to do, or a cookie notice wants its answer."""
+    async def _rest(self, *, patient: bool = True, until_notice: bool = False) -> dict[str, Any]:
+        """Waits until neither the network nor any frame has more to do. A patient wait outlasts a placeholder."""
         traffic, deadlines, started = self._traffic, self._deadlines, time.monotonic()
         unfinished = False
         while True:
@@ -149,13 +146,13 @@ class Rendering:
                 continue
             events = traffic.events
             try:
-                state = await self._ask_frames({"patient": patient, "consent": self._notices_left > 0})
+                state = await self._ask_frames({"patient": patient, "consent": patient})
             except _Replaced:
                 started = time.monotonic()
                 continue
             unfinished = state["unfinished"] and patient
             self._check()
-            if state["asking"]:
+            if until_notice and state["asking"]:
                 return state
             if not (state["busy"] or traffic.events != events or traffic.is_busy(unfinished=unfinished)):
                 break
@@ -182,7 +179,6 @@ class Rendering:
 
     async def _scroll(self) -> None:
         end = time.monotonic() + self._deadlines.scrolling
-        self._notices_left = 0
         while (progress := await self._evaluate(f"{READER}.scroll()")) == "moved" and time.monotonic() < end:
             await self._rest(patient=False)
         if progress != "done":

@@ -24,6 +24,9 @@
   // "Reject and subscribe" is a purchase.
   const COSTLY = /subscri|abonn|abbona|suscri|\bpay\b|[€$£]/i;
   const CONTROLS = "button, a, [role=button], input[type=submit], input[type=button], [onclick]";
+  const NAMED = ["cookie", "gdpr", "consent-banner", "consent-notice"]
+    .flatMap((name) => [`:not(html, body)[id*="${name}" i]`, `:not(html, body)[class*="${name}" i]`])
+    .join();
   const LONGEST_LABEL = 60;
   const LONGEST_NOTICE = 3000;
 
@@ -47,6 +50,7 @@
 
   // A footer's link to the cookie policy does not make a notice of whatever else is on the page.
   const speaksOfCookies = (element, control) => {
+    if (element.matches(NAMED)) return true;
     let prose = element.innerText ?? "";
     if (!floats(element)) for (const link of element.querySelectorAll("a, footer, nav")) prose = prose.replace(link.innerText, "");
     return TOPIC.test(prose) || (control.localName !== "a" && TOPIC.test(labelOf(control)));
@@ -61,7 +65,7 @@
   };
   const choices = () => {
     const all = roots();
-    if (!all.some((root) => TOPIC.test((root.body ?? root).textContent ?? ""))) return [];
+    if (!all.some((root) => root.querySelector(NAMED) || TOPIC.test((root.body ?? root).textContent ?? ""))) return [];
     const found = [];
     for (const control of all.flatMap((root) => [...root.querySelectorAll(CONTROLS)])) {
       const meaning = meaningOf(control);

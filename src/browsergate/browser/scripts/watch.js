@@ -195,6 +195,15 @@
     (mood === 1 && listening > 0) ||
     isForwarding();
 
+  // What slides or fades in is not displayed until it has done so.
+  const skipTransitions = () => {
+    const brief = ({ playState, effect }) => playState === "running" && effect?.getComputedTiming().endTime <= 2000;
+    const animations = document.getAnimations().filter(brief);
+    for (const animation of animations) if (animation.playbackRate) animation.finish();
+    framesAsked += animations.length;
+    return animations.length > 0;
+  };
+
   const channel = new MessageChannel();
   const turn = () =>
     new Promise((resolve) => {
@@ -226,6 +235,7 @@
       await turn();
       await turn();
       if (activity !== before && (idleFrames < 3 || mostText > textBefore)) continue;
+      if (idleFrames < 3 && skipTransitions()) continue;
       const unfinished = !hasWork(0, timed) && looksUnfinished();
       const animating = unfinished && patient && framesAsked > 0;
       if (!animating && !hasWork(unfinished && patient ? 1 : 0, timed)) return { busy: false, unfinished };

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.showing import Write
-from browsergate.errors import ActionFailed, ApprovalDenied, PolicyDenied
+from browsergate.errors import ActionFailed, ApprovalDenied, Halted, PolicyDenied
 from browsergate.runs.approvals import Held
 from browsergate.runs.questions import Question
 from browsergate.runs.run import Run
@@ -69,9 +69,13 @@ class Holds:
             approval = await self._put(hold, cause, asker)
             # The policy may have changed, or the profile ended, while the person thought.
             self._answer(write)
+            await activity.run.ledger.halts.refresh()
             activity.run.scope.check(write.url.site)
-        facts = {"request": write.summary, "fingerprint": write.fingerprint, "rule": rule, "approval": approval}
-        await activity.run.audit("write", session=activity.run.trail.session, cause=cause, **facts)
+        if halt := activity.run.scope.halted():
+            raise Halted(f"{halt}. {write.summary} was not sent.")
+        facts = {"method": write.method, "url": write.url.href, "fingerprint": write.fingerprint}
+        run = activity.run
+        await run.audit("write", session=run.trail.session, cause=cause, rule=rule, approval=approval, **facts)
         return approval is not None
 
     def is_allowed(self, write: Write) -> bool:

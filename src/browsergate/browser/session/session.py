@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from playwright.async_api import BrowserContext, Error
 
+from browsergate import content
 from browsergate.browser import consent
 from browsergate.browser.dedicated import Dedicated
 from browsergate.browser.driver import Action, Outcome
@@ -19,6 +20,7 @@ from browsergate.browser.session.files import Files, files_folder
 from browsergate.browser.session.gate import SessionGate, Unwelcome
 from browsergate.browser.session.holds import Holds
 from browsergate.browser.session.host import LOOKING, SessionHost
+from browsergate.browser.session.reading import content_of
 from browsergate.browser.session.sockets import Sockets
 from browsergate.browser.state import State, context_options
 from browsergate.browser.tasks import Tasks
@@ -117,6 +119,10 @@ class Session:
         if any(action.action not in LOOKING for action in actions) and not self.closed:
             self._tasks.spawn(self._after_call(run))
         return report
+
+    async def page(self, *, whole: bool = False, links: bool = False) -> content.Page:
+        """The current tab as it stands, read as any other page is."""
+        return await content_of(self._activity.run, self.driver.page, whole=whole, links=links)
 
     async def finish(self, run: Run) -> None:
         """Closes it for a caller. A write that nobody has been asked about is asked about first."""

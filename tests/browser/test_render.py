@@ -1,0 +1,272 @@
+import asyncio
+import io
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from browsergate.content import read
+from browsergate.egress.client import Client
+from browsergate.errors import FetchFailed
+from browsergate.policy.urls import Url
+from browsergate.runs.devices import DEVICES
+from tests.site import Response, redirect
+
+FULL = "<h1>Harbour</h1><p>The harbour office is open on weekdays from eight until four.</p><div id=out></div>"
+DRAW = "out.textContent = 'Late news'"
+SITES = Path(__file__).parents[1] / "sites"
+
+
+def js(text, **options):
+    return Response(text, "text/javascript", **options)
+
+
+def data(value, **options):
+    return Response(json.dumps(value), "application/json", **options)
+
+
+LATE = {
+    "a slow request": f"fetch('/slow').then(r => r.json()).then(() => {DRAW})",
+    "chained requests": f"(async () => {{ for (const n of [1, 2, 3]) await (await fetch('/quick?' + n)).json(); {DRAW} }})()",
+    "XHR": f"const x = new XMLHttpRequest(); x.open('GET', '/slow'); x.onload = () => {DRAW}; x.send()",
+    "a timer": f"setTimeout(() => {DRAW}, 600)",
+    "a timer, then a request": f"setTimeout(() => fetch('/quick').then(() => setTimeout(() => {DRAW}, 50)), 200)",
+    "a timer given as text": f'setTimeout("{DRAW}", 100)',
+    "an interval that ends": f"let n = 0; const t = setInterval(() => {{ if (++n > 4) clearInterval(t), {DRAW} }}, 60)",
+    "an imported module": "import('/module.js')",
+    "an added script": "document.head.append(Object.assign(document.createElement('script'), {src: '/module.js'}))",
+    "animation frames": f"requestAnimationFrame(() => requestAnimationFrame(() => {DRAW}))",
+    "idle time": f"requestIdleCallback(() => {DRAW})",
+    "a worker": f"new Worker('/worker.js').onmessage = () => {DRAW}",
+    "IndexedDB": f"indexedDB.open('db').onsuccess = () => {DRAW}",
+    "an event stream": f"new EventSource('/events').onmessage = () => {DRAW}",
+    "the load of an image": f"Object.assign(new Image(), {{onload: () => {DRAW}, src: '/picture.png'}})",
+    "the load event": f"onload = () => setTimeout(() => {DRAW}, 30)",
+}
+
+
+@pytest.mark.parametrize("cause", LATE)
+async def test_content_that_comes_late_is_waited_for(shown, cause):
+    routes = {
+        "/slow": data({}, delay=0.3),
+        "/quick": data({}),
+        "/module.js": js(DRAW, delay=0.1),
+        "/worker.js": js("setTimeout(() => postMessage(1), 100)"),
+        "/events": Response("data: 1\n\n", "text/event-stream", delay=0.1),
+    }
+    assert "Late news" in await shown(f"{FULL}<script>{LATE[cause]}</script>", routes)
+
+
+async def test_a_placeholder_is_waited_out_even_when_only_a_poll_replaces_it(shown):
+    script = f"let n = 0; setInterval(() => fetch('/job').then(() => {{ if (++n == 6) {DRAW} }}), 60)"
+    text = await shown(f"{FULL}<script>out.textContent = 'Loading…'; {script}</script>", {"/job": data({})})
+    assert "Late news" in text
+
+
+@pytest.mark.parametrize(
+    "endless",
+    [
+        "setInterval(() => fetch('/beat?' + Date.now()).then(() => out.textContent = Date.now()), 30)",
+        "(function poll() { fetch('/beat').then(() => setTimeout(poll, 30)) })()",
+        "(function draw() { out.textContent = Date.now(); requestAnimationFrame(draw) })()",
+        "setTimeout(() => out.textContent = 'Session expired', 60000)",
+    ],
+)
+async def test_polls_and_tickers_are_not_waited_for(shown, browsers, monkeypatch, endless):
+    # Were it not for their being recognised, only this deadline would end the wait.
+    monkeypatch.setattr(browsers, "deadlines", type(browsers.deadlines)(whole=30, busy=60))
+    assert "harbour office" in await shown(f"{FULL}<script>{endless}</script>", {"/beat": data({})})
+
+
+async def test_a_react_app_that_suspends_is_read_whole(shown):
+    source = """
+        import React, {Suspense, use, useEffect, useState} from "react"; import {createRoot} from "react-dom/client";
+        const plans = fetch("/plans").then(r => r.json());
+        const Plans = () => use(plans).map(plan => <p key={plan}>{plan}</p>);
+        const Note = () => { const [note, set] = useState("");
+            useEffect(() => { fetch("/note").then(r => r.json()).then(set) }, []); return <p>{note}</p> };
+        createRoot(document.getElementById("root")).render(
+            <><h1>All the plans of this vendor</h1><Suspense><Plans/><Note/></Suspense></>);
+    """
+    command = [SITES / "node_modules/.bin/esbuild", "--bundle", "--minify", "--loader=jsx"]
+    bundle = subprocess.run(command, input=source.encode(), capture_output=True, cwd=SITES, check=True).stdout
+    plans = [f"Plan {number}" for number in range(3000)]
+    routes = {"/app.js": js(bundle), "/plans": data(plans, delay=0.05), "/note": data("Prices exclude tax")}
+    text = await shown("<div id=root></div><script src=/app.js></script>", routes)
+    assert "Plan 2999" in text
+    assert "Prices exclude tax" in text
+
+
+@pytest.mark.parametrize(
+    "stub",
+    [
+        "<script>location.replace('/new')</script>",
+        f"{FULL}<script>setTimeout(() => location = '/hop', 100)</script>",
+        f'<meta http-equiv=refresh content="0; url=/new">{FULL}',
+    ],
+)
+async def test_a_page_that_forwards_is_followed(shown, stub):
+    routes = {"/hop": redirect("/new"), "/new": Response("<p>This is where the page has moved to.", status=404)}
+    assert "has moved to" in await shown(stub, routes)
+    assert (shown.result.url.path, shown.result.status) == ("/new", 404)
+
+
+async def test_an_error_without_a_body_gives_its_status(shown):
+    await shown("", {"/": Response(status=503)})
+    assert shown.result.status == 503
+
+
+async def test_a_dead_site_is_a_fetch_failure_with_its_cause(browsers, run):
+    server = await asyncio.start_server(lambda *_: None, "127.0.0.1", 0, start_serving=False)
+    with pytest.raises(FetchFailed, match="connection refused"):
+        await browsers.render(run, Url.parse(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/"))
+    server.close()
+
+
+async def test_dialogs_are_dismissed(shown):
+    assert "Answer false" in await shown(f"{FULL}<script>alert(1); out.textContent = 'Answer ' + confirm(2)</script>")
+
+
+async def test_what_loads_on_scrolling_is_brought_in(shown):
+    script = """let n = 0; const seen = new IntersectionObserver(async ([entry]) => {
+        if (!entry.isIntersecting) return; seen.disconnect(); await fetch('/part?' + ++n);
+        out.insertAdjacentHTML('beforeend', `<p style="height:900px">Part ${n}`); n < 3 ? seen.observe(more) : more.remove()
+    }); seen.observe(more)"""
+    page = f"<div style='height:2000px'></div>{FULL}<p id=more>Loading more…</p><script>{script}</script>"
+    text = await shown(page, {"/part": data({}, delay=0.03)})
+    assert "Part 3" in text
+    assert "Loading more" not in text
+
+
+async def test_an_endless_feed_is_cut_with_a_note(shown, run):
+    script = """const add = () => out.insertAdjacentHTML('beforeend', '<p style="height:900px">Another post');
+        add(); onscroll = () => scrollY + innerHeight > document.body.scrollHeight - 300 && add()"""
+    assert (await shown(f"{FULL}<script>{script}</script>")).count("Another post") > 5
+    assert any("only its first part" in note for note in run.trail.notes)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "rows.innerHTML = indexes.map(i => `<div style='position:absolute;top:${i * 40}px'>Row ${i}.</div>`).join('')",
+        "indexes.forEach((i, at) => { const row = rows.children[at] ?? rows.appendChild(document.createElement('div'));"
+        "row.style = `position:absolute;top:${i * 40}px`; row.textContent = `Row ${i}.` })",
+    ],
+    ids=["replaced rows", "recycled rows"],
+)
+async def test_a_virtual_list_is_read_whole_and_in_order(shown, draw):
+    script = f"""const draw = () => {{ const first = Math.min(88, Math.floor(box.scrollTop / 40));
+        const indexes = Array.from({{length: 12}}, (_, i) => first + i); {draw} }};
+        box.addEventListener('scroll', draw); draw()"""
+    box = "<div id=box style='height:400px;overflow:auto'><div id=rows style='height:4000px;position:relative'></div></div>"
+    text = await shown(f"{FULL}{box}<script>{script}</script>")
+    assert [line for line in text.splitlines() if line.startswith("Row")] == [f"Row {i}." for i in range(100)]
+
+
+async def test_shadow_roots_are_flattened_in_the_order_displayed(shown):
+    shadow = "<template shadowrootmode=open><p>Borrow <slot>nothing</slot> without a deposit</p></template>"
+    assert "Borrow the ladder without a deposit" in await shown(f"<div>{shadow}the ladder</div>")
+
+
+async def test_frames_stand_in_place_with_their_links_resolved(shown, serve, names):
+    names["other.example"] = "127.0.0.1"
+    other = serve({"/in/a": "<a href=b>Inner link</a><iframe src=deep></iframe>", "/in/deep": "Deepest words"})
+    origin = f"http://other.example:{other.port}"
+    late = f"<div id=out></div><script>setTimeout(() => {DRAW}, 200)</script>"
+    page = f"{FULL}<iframe src={origin}/in/a></iframe><p>Between</p><iframe src=/own></iframe><iframe hidden src=/no>"
+    text = await shown(page, {"/own": late, "/no": "Unseen"})
+    assert (
+        text.index(f"[Inner link]({origin}/in/b)") < text.index("Deepest") < text.index("Between") < text.index("Late")
+    )
+    assert "Unseen" not in text
+
+
+async def test_the_html_says_what_was_displayed(shown):
+    await shown(
+        f"""<style>.off {{display: none}} .old {{text-decoration: line-through}} .on {{display: block}}</style>{FULL}
+        <p class=off>Gone</p><p class=on hidden>Here</p><span class=old>$9</span>
+        <script type=application/ld+json>{{"price": "<5"}}</script><script>let code</script>"""
+    )
+    html = shown.result.html
+    assert '<p class="off" hidden>Gone</p><p class="on">Here</p><span class="old"><s>$9</s></span>' in html
+    assert '{"price": "<5"}' in html
+    assert "let code" not in html
+
+
+async def test_a_fetched_page_is_not_fetched_again(browsers, guard, run, serve):
+    page = Response(f"{FULL}<script>fetch('/part').then(() => {DRAW})</script>", headers={"Set-Cookie": "seen=1"})
+    site, client = serve({"/old": redirect("/new"), "/new": page, "/part": data({})}), Client(guard)
+    url = Url.parse(f"{site.url}/old#tab")
+    fetched = await client.get(run.scope, url)
+    await client.aclose()
+    rendered = await browsers.render(run, url, fetched=fetched)
+    assert "Late news" in rendered.html
+    assert rendered.url.href == f"{site.url}/new#tab"
+    assert site.paths == ["/old", "/new", "/part"]
+    assert site.log[-1].headers["Cookie"] == "seen=1"
+
+
+async def test_pictures_load_only_for_a_screenshot(shown):
+    page = f"{FULL}<img src=/red.svg style='position:fixed;inset:0;width:100%'>"
+    red = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"><rect width="1" height="1" fill="red"/></svg>'
+    await shown(page)
+    assert (shown.site.paths, shown.result.screenshot) == (["/"], None)
+    await shown(page, {"/red.svg": Response(red, "image/svg+xml", delay=0.1)}, screenshot=True)
+    picture = Image.open(io.BytesIO(shown.result.screenshot))
+    assert (picture.format, picture.width) == ("JPEG", 1280)
+    assert picture.getpixel((600, 400))[1] < 20
+
+
+async def test_a_phone_gets_the_phone_layout(shown, run):
+    run.scope.device = DEVICES["mobile"]
+    style = (
+        "<meta name=viewport content=width=device-width><style>@media (max-width: 500px) { .wide { display: none } }"
+    )
+    assert "Wide table" not in await shown(f"{style}</style>{FULL}<p class=wide>Wide table")
+    assert "Mobile" in shown.site.log[0].headers["User-Agent"]
+
+
+async def test_a_login_goes_to_its_own_origin_alone(browsers, run, serve):
+    other = serve({"*": js("")})
+    site = serve({"/": f"{FULL}<script src=/hop></script>", "/hop": redirect(f"{other.url}/a.js")})
+    url = Url.parse(f"http://ann:sesame@{site.address}/")
+    run.scope.open(url)
+    await browsers.render(run, url)
+    assert [seen.headers.get("Authorization") for seen in site.log + other.log] == ["Basic YW5uOnNlc2FtZQ=="] * 2 + [
+        None
+    ]
+
+
+@pytest.mark.parametrize("signed_in", [False, True])
+async def test_state_stays_with_its_scope(browsers, new_run, serve, signed_in):
+    script = """out.textContent = `Had [${document.cookie}] [${localStorage.note ?? ''}]`;
+        document.cookie = 'visit=1'; localStorage.note = 'kept'"""
+    cached = js(script, headers={"Cache-Control": "max-age=600"})
+    site = serve({"/": f"{FULL}<script src=/a.js></script>", "/a.js": cached})
+    url, first, second = Url.parse(site.url), new_run(), new_run()
+    first.scope.signed_in = signed_in
+    assert "Had [] []" in (await browsers.render(first, url)).html
+    assert first.scope.cookies.header(url) == "visit=1"
+    assert "Had [visit=1] [kept]" in (await browsers.render(first, url)).html
+    site.log.clear()
+    assert "Had [] []" in (await browsers.render(second, url)).html
+    assert site.paths == ["/", "/a.js"]
+
+
+async def test_renders_at_once_are_bounded_and_each_gets_its_own_page(browsers, new_run, serve):
+    under_way, most = set(), 0
+
+    async def slow(request):
+        nonlocal most
+        under_way.add(request.path)
+        most = max(most, len(under_way))
+        await asyncio.sleep(0.3)
+        under_way.remove(request.path)
+        return await Response(f"{FULL}<p>Page {request.path}.")(request)
+
+    site = serve({"*": slow})
+    pages = await asyncio.gather(*(browsers.render(new_run(), Url.parse(f"{site.url}/{n}")) for n in range(6)))
+    assert all(f"Page /{n}." in read(page.html, site.url).markdown for n, page in enumerate(pages))
+    assert most <= browsers.settings.pages
