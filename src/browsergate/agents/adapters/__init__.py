@@ -1,0 +1,1 @@
+"""Each model API as a `Conversation`."""

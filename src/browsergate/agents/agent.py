@@ -1,0 +1,61 @@
+"""One agent, from its model's key to its closed browser."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, Self
+
+from browsergate.agents.conversation import Conversation
+from browsergate.agents.endpoints import Endpoint, chat_endpoint, claude_endpoint, openai_endpoint
+from browsergate.agents.history import Step
+from browsergate.agents.loading import load
+from browsergate.agents.loop import Loop, Task
+from browsergate.agents.metering import Meter
+from browsergate.errors import GateError
+
+if TYPE_CHECKING:
+    from browsergate.browser.sessions import Sessions
+    from browsergate.runs.run import Run
+
+Adapter = Literal["snapshots", "claude", "openai"]
+Converse = Callable[[Endpoint], AbstractAsyncContextManager[Conversation]]
+_ENDPOINTS = {"snapshots": chat_endpoint, "claude": claude_endpoint, "openai": openai_endpoint}
+
+
+@dataclass
+class Account:
+    answer: str | None = None
+    steps: list[Step] = field(default_factory=list)
+    failure: GateError | None = None
+
+
+class Agent:
+    def __init__(self, run: Run, meter: Meter, converse: Converse) -> None:
+        self._run, self.meter, self._converse = run, meter, converse
+
+    @classmethod
+    async def prepare(cls, run: Run, adapter: Adapter) -> Self:
+        """Raises for a missing key, SDK or price, before any browser is started."""
+        endpoint = _ENDPOINTS[adapter](run.policy.config.model)
+        module = await load(f"adapters.{adapter}")
+        return cls(run, await Meter.open(run, endpoint), module.converse)
+
+    async def carry_out(self, task: Task, sessions: Sessions) -> Account:
+        """Raises no `GateError`: the account has it, beside the steps that were taken."""
+        run, account = self._run, Account()
+        run.climb("agent")
+        try:
+            async with run.spend.stage("agent"), self._converse(self.meter.endpoint) as conversation:
+                run.spend.require("steps")
+                session = await sessions.open(run, task.start, accept_cookies=task.accept_cookies)
+                try:
+                    account.answer = await Loop(run, task, conversation, self.meter, session, account.steps).run()
+                    await session.finish(run)
+                finally:
+                    await session.close()
+                    run.trail.cleanup["session"] = "closed"
+        except GateError as error:
+            account.failure = error
+        return account

@@ -1,0 +1,100 @@
+"""What passes between the loop and a model, whichever API the model is behind."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pydantic import ValidationError
+
+from browsergate.browser.driver import Action
+from browsergate.policy.config import describe
+
+# Fewer than prose has, so that an estimate errs on the high side for markup, numbers and other scripts.
+BYTES_A_TOKEN = 2.5
+
+
+def tokens_in(text: str) -> int:
+    return round(len(text.encode(errors="replace")) / BYTES_A_TOKEN)
+
+
+@dataclass(frozen=True)
+class Usage:
+    # All of it, the cached parts included.
+    input: int
+    output: int
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+@dataclass(frozen=True)
+class Call:
+    """One tool call of a model's."""
+
+    id: str
+    actions: tuple[Action, ...] = ()
+    # The answer, for a call that needs no browser or makes no sense.
+    reply: str = ""
+    invalid: bool = False
+    # Asks for the next part of the text that was last cut.
+    more: bool = False
+
+    @classmethod
+    def parse(cls, id: str, actions: Callable[[], Iterable[Mapping[str, Any]]]) -> "Call":
+        """Arguments that a model got wrong are told back to it."""
+        try:
+            return cls(id, tuple(Action.model_validate(action) for action in actions()))
+        except ValidationError as error:
+            return cls(id, reply=f"Invalid arguments: {describe(error)}.", invalid=True)
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
+            return cls(id, reply=f"Invalid arguments: {str(error)[:200]}.", invalid=True)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One reply of a model's. With no calls, its text is the final answer."""
+
+    text: str
+    calls: tuple[Call, ...]
+    usage: Usage
+    # It ran into the limit on output, so its calls may be incomplete.
+    cut: bool = False
+    # Why the provider declined to go on.
+    refusal: str | None = None
+    # The provider's safety checks. Answering the calls tells it that a person has accepted them.
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    id: str
+    text: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class View:
+    """The page as a model is shown it. `picture` is a JPEG."""
+
+    text: str
+    picture: bytes | None = None
+
+
+class Conversation(ABC):
+    """It is only ever added to, or begun anew: providers reject replayed reasoning once an earlier turn is edited."""
+
+    sees_pictures: ClassVar[bool]
+    # What the instructions and tool definitions add to every request, in tokens.
+    overhead: ClassVar[int]
+
+    @abstractmethod
+    def begin(self, brief: str, view: View) -> None:
+        """Forgets all that went before."""
+
+    @abstractmethod
+    def answer(self, results: Sequence[Result], view: View, remark: str) -> None:
+        """Takes a result for each call of the last turn. `remark` is the loop's own word, and may be empty."""
+
+    @abstractmethod
+    async def reply(self) -> Turn:
+        """Makes one request. If it raises, the conversation is as it was."""

@@ -1,0 +1,79 @@
+"""What an agent has done, and how much of it a model is shown."""
+
+from dataclasses import dataclass, field
+
+from browsergate.agents.conversation import BYTES_A_TOKEN, Turn, tokens_in
+from browsergate.policy.models import ModelSettings
+from browsergate.runs.blocks import Block
+
+_MOST_PICTURES = 8
+# A desktop viewport comes to about 1,400.
+_PICTURE_TOKENS = 2000
+_LONGEST_THOUGHT = 2000
+_LONGEST_RESULT = 300
+
+
+@dataclass
+class Step:
+    """One reply of the model's, and what came of it."""
+
+    number: int
+    thought: str
+    actions: list[dict[str, object]] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
+    url: str = ""
+
+    def add_result(self, text: str) -> None:
+        self.results.append(text.partition("\n")[0][:_LONGEST_RESULT])
+
+    def __str__(self) -> str:
+        words = f"{self.thought[:_LONGEST_THOUGHT]} " if self.thought else ""
+        return f"{self.number}. {words}[{'; '.join(self.results) or 'no action'}; then at {self.url[:200]}]"
+
+
+class Window:
+    """Keeps a conversation within `model.context_tokens`."""
+
+    def __init__(self, settings: ModelSettings, overhead: int) -> None:
+        self._overhead = overhead
+        # The most that one step's page text, or a recap, may take.
+        self._share = settings.context_tokens // 6
+        self._limit = settings.context_tokens - self._share - settings.max_output_tokens
+        # An upper estimate of the next request.
+        self.tokens = overhead
+        self._pictures = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self.tokens > self._limit or self._pictures >= _MOST_PICTURES
+
+    def clear(self) -> None:
+        self.tokens, self._pictures = self._overhead, 0
+
+    def add(self, *texts: str, picture: bool) -> None:
+        self.tokens += sum(map(tokens_in, texts)) + picture * _PICTURE_TOKENS
+        self._pictures += picture
+
+    def count(self, turn: Turn) -> None:
+        """The provider's own count replaces the estimate."""
+        if turn.usage.input:
+            self.tokens = turn.usage.input + turn.usage.output
+        else:
+            self.tokens += tokens_in(turn.text + repr(turn.calls))
+
+    def cut(self, text: str, among: int = 1) -> tuple[str, str]:
+        """What fits, where `among` texts share one step's room, and the rest."""
+        room = int(self._share * BYTES_A_TOKEN / among)
+        head = next(Block("text", text).cut(room, room), None)
+        return (head.text, text[len(head.text) :]) if head else ("", "")
+
+    def recap(self, steps: list[Step]) -> str:
+        """The latest steps that fit, a line each."""
+        lines: list[str] = []
+        room = self._share
+        for line in map(str, reversed(steps)):
+            room -= tokens_in(line)
+            if room < 0:
+                break
+            lines.append(line)
+        return "\n".join(reversed(lines))

@@ -1,0 +1,123 @@
+"""The one loop: ask the model, carry out its calls, show it the page."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from browsergate.agents.conversation import Conversation, Result, Turn, View
+from browsergate.agents.hands import Hands
+from browsergate.agents.history import Step, Window
+from browsergate.agents.metering import Meter
+from browsergate.agents.repetition import Repetition
+from browsergate.browser.sessions import Session
+from browsergate.errors import AgentFailed, BudgetExceeded
+from browsergate.policy.grants import EVERY_SITE
+from browsergate.policy.urls import Url
+from browsergate.runs.questions import Question, one_line
+from browsergate.runs.run import Run
+
+_LAST_STEP = "This is your last step. Answer now with what you have found, and say what is not done."
+_WRITE_DOWN = "After this step, earlier pages drop out of the conversation. As you act, say all that you must remember."
+_UNUSABLE = "Your last reply was empty or too long. Reply briefly."
+
+
+@dataclass(frozen=True)
+class Task:
+    text: str
+    max_steps: int
+    start: Url | None = None
+    accept_cookies: bool = False
+    # Asked before each step. True ends the task without another request to the model.
+    is_done: Callable[[Session], Awaitable[bool]] | None = None
+
+
+class Loop:
+    def __init__(
+        self, run: Run, task: Task, conversation: Conversation, meter: Meter, session: Session, steps: list[Step]
+    ) -> None:
+        """Each step is added to `steps` as it begins, so that a task which is cut short still has its account."""
+        self._run, self._task, self._conversation, self._meter = run, task, conversation, meter
+        self._session, self._steps = session, steps
+        self._window = Window(meter.endpoint.settings, conversation.overhead)
+        self._hands = Hands(run, session, self._window, meter.fit_to_send, pictures=conversation.sees_pictures)
+        self._repetition = Repetition()
+        # The model has been told that its next step is the last of this conversation.
+        self._ending = False
+
+    async def run(self) -> str:
+        await self._begin()
+        while not (self._task.is_done and await self._task.is_done(self._session)):
+            turn, step = await self._ask()
+            if turn.text.strip() and not turn.calls:
+                if turn.cut:
+                    self._run.note("The answer was cut short at model.max_output_tokens.")
+                return turn.text
+            if turn.cut or not turn.calls:
+                self._repetition.notice((), (), View(""))
+                await self._begin(_UNUSABLE)
+                continue
+            await self._confirm(turn)
+            results, view = await self._hands.carry_out(turn.calls, step)
+            await self._show(results, view, self._repetition.notice(turn.calls, results, view))
+        return ""
+
+    @property
+    def _steps_left(self) -> float:
+        return min(self._task.max_steps - len(self._steps), self._run.spend.left("steps"))
+
+    async def _ask(self) -> tuple[Turn, Step]:
+        run, number = self._run, len(self._steps) + 1
+        if number > self._task.max_steps:
+            raise BudgetExceeded(f"the agent reached maxSteps = {self._task.max_steps}. Raise it, or ask for less.")
+        run.spend.take("steps")
+        turn = await self._meter.ask(self._conversation.reply, self._window.tokens)
+        self._window.count(turn)
+        self._steps.append(step := Step(number, turn.text, url=self._hands.url))
+        # The model's words stay out of the audit log: they may repeat a page that was read with a profile.
+        names = [action.action for call in turn.calls for action in call.actions]
+        run.record("step", number=number, url=step.url, actions=names[:50])
+        run.report(number, self._task.max_steps, f"{', '.join(names[:5]) or 'looking'} at {step.url}")
+        if turn.refusal:
+            raise AgentFailed(f"the model's provider would not go on: {one_line(turn.refusal[:300])}")
+        return turn, step
+
+    async def _confirm(self, turn: Turn) -> None:
+        if not turn.warnings:
+            return
+        question = Question(
+            "Going on past a safety check of the model's provider",
+            cause=", ".join(action.action for call in turn.calls for action in call.actions)[:300],
+            page=self._hands.url,
+            task=self._task.text[:500],
+            caveats=tuple(warning[:500] for warning in turn.warnings),
+            picture=await self._run.keep(await self._session.driver.screenshot(), "image/jpeg"),
+        )
+        await self._run.confirm(question)
+
+    async def _show(self, results: list[Result], view: View, warning: str) -> None:
+        texts = [result.text for result in results]
+        if self._ending:
+            # The page is about to be shown whole, but what the last calls gave back would be lost.
+            return await self._begin("\n".join(["Your last step gave:", "<page>", *texts, "</page>", warning]))
+        self._window.add(*texts, view.text, picture=view.picture is not None)
+        self._ending = self._window.is_full
+        self._conversation.answer(results, view, self._remark(warning, _WRITE_DOWN if self._ending else ""))
+        return None
+
+    async def _begin(self, remark: str = "") -> None:
+        view, recap = await self._hands.whole_page(), self._window.recap(self._steps)
+        parts = [f"The task: {self._task.text}", self._sites(), recap and f"Your steps so far:\n{recap}"]
+        brief = self._meter.fit_to_send("\n\n".join(filter(None, [*parts, self._remark(remark)])))
+        self._window.clear()
+        self._window.add(brief, view.text, picture=view.picture is not None)
+        self._conversation.begin(brief, view)
+        self._ending = False
+
+    def _remark(self, *remarks: str) -> str:
+        return "\n".join(filter(None, [*remarks, _LAST_STEP if self._steps and self._steps_left == 1 else ""]))
+
+    def _sites(self) -> str:
+        """A refusal ends the task, so the model is told beforehand where it may go."""
+        terms = self._run.permit.terms[0]
+        granted = () if terms.grant.domains == EVERY_SITE else (*terms.grant.domains, *terms.opened.sites)
+        sites = next(iter(self._run.scope.confinements.values()), granted)
+        return f"You may open only these sites: {', '.join(map(str, sites[:50]))}" if sites else ""

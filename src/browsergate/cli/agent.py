@@ -1,0 +1,35 @@
+"""`browsergate agent`: the three agent tools, which share their arguments, as one command."""
+
+from inspect import Parameter, signature
+from typing import Annotated, Any, Literal
+
+import typer
+
+from browsergate.cli.calls import tool_command
+
+_COMMANDS = {
+    choice: tool_command(tool, "task")
+    for choice, tool in {
+        "browser-use": "browser_use_agent",
+        "claude": "claude_computer_use_agent",
+        "openai": "openai_computer_use_agent",
+    }.items()
+}
+_Choice = Annotated[
+    Literal["browser-use", "claude", "openai"],
+    typer.Option("--with", help="Any model on snapshots, or a vendor's computer use on screenshots."),
+]
+
+
+def agent(*, choice: str, **given: Any) -> None:
+    """Have a model carry out a task in the gated browser. It starts at the task's first URL."""
+    _COMMANDS[choice](**given)
+
+
+_shared = signature(_COMMANDS["browser-use"])
+_parameters = [
+    Parameter("choice", Parameter.KEYWORD_ONLY, default="browser-use", annotation=_Choice),
+    *_shared.parameters.values(),
+]
+agent.__signature__ = _shared.replace(parameters=_parameters)  # type: ignore[attr-defined]
+agent.__annotations__ = {parameter.name: parameter.annotation for parameter in _parameters}
