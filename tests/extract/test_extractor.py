@@ -14,7 +14,7 @@ def cards(**prices: int) -> str:
 
 
 PAGES = {
-    "/": "<h1>Acme</h1><p>From $9</p><p>Available in Paris and Oslo, and more.</p>" + cards(Lite=9, Pro=49),
+    "/": "<h1>Acme</h1><p>From $9</p><p>Available in Paris and Oslo.</p>" + cards(Lite=9, Pro=49),
     "/pricing": "<h1>Pricing</h1>" + cards(Lite=9, Pro=49, Max=499),
     "/docs/regions": "<h1>Regions</h1><ul><li>Paris<li>Oslo<li>Lima</ul>",
     "/blog/then": "<h1>Our 2019 prices</h1>" + cards(Lite=5, Pro=25, Max=2500, Huge=9000),

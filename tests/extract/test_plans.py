@@ -258,7 +258,8 @@ TOGGLES = {
     "classes": card("Lite", "<span class=monthly>$9</span><span class=yearly>$90</span>")
     + card("Max", "<span class=monthly>$49</span><span class=yearly>$490</span>"),
     "labels": card("Lite", "Monthly", "$9", "Yearly", "$90") + card("Max", "Monthly", "$49", "Yearly", "$490"),
-    "columns": "<table><tr><th>Plan<th>Per year<th>Per month<tr><td>Lite<td>$90<td>$9<tr><td>Max<td>$490<td>$49</table>",
+    "columns": "<table><tr><th>Plan<th>Per year<th>Per month<tr><td>Lite<td>$90<td>$9<tr><td>Max<td>$490"
+    "<td>$49</table>",
     "stacked headers": "<table><tr><th rowspan=2><th colspan=2>Lite<th colspan=2>Max<tr><th>Monthly<th>Yearly"
     "<th>Monthly<th>Yearly<tr><th>Price<td>$9<td>$90<td>$49<td>$490</table>",
 }

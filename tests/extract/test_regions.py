@@ -111,8 +111,10 @@ def test_a_city_with_its_country_is_one_region() -> None:
 
 CODED = {
     "list": "<h2>Regions</h2><ul><li>Frankfurt (eu-central-1)<li><code>ap-northeast-1</code> – Tokyo</ul>",
-    "table": "<table><tr><th>Region ID<th>Location<tr><td>eu-central-1<td>Frankfurt<tr><td>ap-northeast-1<td>Tokyo</table>",
-    "cards": "<h2>Regions</h2><div><h3>Frankfurt</h3><p>eu-central-1</p></div><div><h3>Tokyo</h3><p>ap-northeast-1</p></div>",
+    "table": "<table><tr><th>Region ID<th>Location<tr><td>eu-central-1<td>Frankfurt<tr>"
+    "<td>ap-northeast-1<td>Tokyo</table>",
+    "cards": "<h2>Regions</h2><div><h3>Frankfurt</h3><p>eu-central-1</p></div><div><h3>Tokyo</h3>"
+    "<p>ap-northeast-1</p></div>",
 }
 
 
@@ -134,3 +136,7 @@ def test_regions_to_come_are_read_when_they_are_what_is_asked_for(layout: str) -
 def test_a_list_spread_over_pages_is_joined() -> None:
     pages = {f"/regions/{at}": f"<h2>Regions</h2><ul><li>{name}</ul>" for at, name in enumerate(REGIONS)}
     assert checked(extractor(record(regions=STRINGS), pages)).data == {"regions": REGIONS}
+
+
+def test_a_few_examples_are_not_the_list() -> None:
+    assert extract(record(regions=STRINGS), "<p>We run in 12 regions, including Paris and Oslo.</p>") == {}

@@ -180,7 +180,10 @@ def test_products_with_a_page_each_make_one_list() -> None:
 
 
 def test_a_table_with_no_heading_is_found_by_its_columns() -> None:
-    html = "<table><tr><th>Version<th>Released<th>LTS<tr><td>2.1<td>1 May 2026<td>Yes<tr><td>2.0<td>2025-11-02<td>No</table>"
+    html = (
+        "<table><tr><th>Version<th>Released<th>LTS<tr><td>2.1<td>1 May 2026<td>Yes<tr><td>2.0"
+        "<td>2025-11-02<td>No</table>"
+    )
     assert extract(record(releases=records(version=STRING, released=DATE, lts=BOOLEAN)), html, "/")["releases"] == [
         {"version": "2.1", "released": "2026-05-01", "lts": True},
         {"version": "2.0", "released": "2025-11-02", "lts": False},

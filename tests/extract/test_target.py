@@ -3,6 +3,8 @@ import time
 from typing import Any
 
 import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from browsergate.errors import InvalidInput, TooLarge
@@ -132,3 +134,42 @@ def test_an_item_that_lacks_a_required_value_is_left_out_and_reported() -> None:
 
 def test_a_list_is_cut_to_its_limit() -> None:
     assert extract(record(plans={"items": STRING, "maxItems": 2}), TABLE) == {"plans": ["Lite", "Pro"]}
+
+
+def test_an_incomplete_list_is_kept_only_where_its_absence_would_break_the_schema_too() -> None:
+    plans = records(name=STRING, motto=STRING)
+    plans["items"]["required"] = ["name", "motto"]
+    optional = checked(extractor(record(plans=plans), {"/pricing": TABLE}))
+    assert (optional.data, optional.missing[0].pointer, optional.problems) == ({}, "/plans", ())
+    required = checked(extractor({**record(plans=plans), "required": ["plans"]}, {"/pricing": TABLE}))
+    assert required.data["plans"][0] == {"name": "Lite"}
+    assert required.problems[0] == "/plans/0: 'motto' is a required property"
+
+
+NAMES = st.sampled_from(["plans", "price", "name", "highest_price", "regions", "pro", "currency", "a/b~", "", "count"])
+TYPES = st.sampled_from(["string", "number", "integer", "boolean", "null", "array", "object"])
+SCHEMAS = st.recursive(
+    st.booleans()
+    | st.fixed_dictionaries({}, optional={"type": TYPES | st.lists(TYPES, min_size=1, unique=True)})
+    | st.fixed_dictionaries({"enum": st.lists(st.sampled_from(["Pro", 49, None, [1], {}]), max_size=3)}),
+    lambda inner: st.fixed_dictionaries(
+        {},
+        optional={
+            "type": TYPES,
+            "properties": st.dictionaries(NAMES, inner, max_size=4),
+            "required": st.lists(NAMES, unique=True, max_size=2),
+            "items": inner,
+            "additionalProperties": inner,
+            "anyOf": st.lists(inner, min_size=1, max_size=2),
+        },
+    ),
+    max_leaves=10,
+)
+
+
+@seed(3)
+@settings(max_examples=300, deadline=None)
+@given(st.dictionaries(NAMES, SCHEMAS, min_size=1, max_size=3))
+def test_with_nothing_required_any_schema_gives_valid_data(properties: dict[str, Any]) -> None:
+    page = TABLE + "<h2>Regions</h2><ul><li>Paris<li>Oslo</ul>"
+    assert not checked(extractor(record(**properties), {"/pricing": page}, "plans")).problems

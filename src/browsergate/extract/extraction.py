@@ -62,6 +62,21 @@ def conform(field: Field, found: Found | None) -> tuple[Found | None, list[Found
     return replace(found, items=kept), [one for one in found.items if id(one) not in chosen]
 
 
+def _without_misfits(field: Field, found: Found | None) -> Found | None:
+    """Without the lists and objects that break the schema, where the schema lets them be absent or null."""
+    if not (isinstance(found, Members) and field.properties):
+        return found
+    members = {}
+    for name, member in found.members.items():
+        part = field.properties[name]
+
+        kept = _without_misfits(part, member)
+        needed = name in field.required and not part.fits(None)
+        if kept and (needed or isinstance(kept, Leaf) or part.fits(_value(part, kept))):
+            members[name] = kept
+    return replace(found, members=members)
+
+
 def _value(field: Field | None, found: Found | None) -> Any:
     if isinstance(found, Leaf):
         return found.value
@@ -83,6 +98,7 @@ def assemble(
     target: Target, found: Found | None, left_out: Mapping[str, list[Found]], sources: Sequence[Source]
 ) -> Extraction:
     root = target.root
+    found = _without_misfits(root, found)
     data = _value(root, found) if found or root.properties or root.is_map else ([] if root.is_array else None)
     evidence, texts = _evidence(dict(_leaves(found, "")))
     missing = [

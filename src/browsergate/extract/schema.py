@@ -90,7 +90,7 @@ class _Expansion:
                 out[key] = [self.expand(part, trail, depth + 1) for part in value]
             elif key in _NAMED and isinstance(value, dict):
                 parts = {name: self.expand(part, trail, depth + 1) for name, part in value.items()}
-                out[key] = {**out.get(key, {}), **parts}
+                out[key] = {**out[key], **parts} if isinstance(out.get(key), dict) else parts
             elif key not in _DROPPED:
                 out[key] = value
         if isinstance(out.get("pattern"), str):

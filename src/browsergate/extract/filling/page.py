@@ -37,13 +37,13 @@ class PageFiller:
 
     @cached_property
     def _prices(self) -> PriceList | None:
-        found = None if self._is_a_post or (self._of_vendor and self._sheet.editorial) else price_list(self._sheet)
+        found = None if self._sheet.posted or (self._of_vendor and self._sheet.editorial) else price_list(self._sheet)
         return found if found and (found.of_plans or not self._of_vendor) else None
 
     @cached_property
     def _is_a_post(self) -> bool:
-        """A shop's page has a long address too, but it has something to buy."""
-        return self._sheet.editorial and not any(fact.label == "availability" for fact in self._sheet.subject.facts)
+        """A shop's page may be marked as an article too, but it has something to buy."""
+        return self._sheet.posted and not any(fact.label == "availability" for fact in self._sheet.subject.facts)
 
     def _value(self, field: Field) -> Found | None:
         if field.is_array:
@@ -280,7 +280,7 @@ class PageFiller:
 
 
 def _extreme(field: Field) -> str:
-    """ "highest" or "lowest", if the field asks for the price or the record at that end."""
+    """Which end of the price list the field asks for, if it asks for one: "highest" or "lowest"."""
     terms = field.terms
     said = terms & EXTREMES or ({"lowest"} if "from" in terms else field.described & EXTREMES)
     of_a_record = terms - {"name"} <= OF_A_PRICE and terms & {"plan", "product", "price"}

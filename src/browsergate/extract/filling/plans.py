@@ -1,5 +1,6 @@
 """Which of a page's series is its price list."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,9 @@ from browsergate.extract.sources.sheet import Sheet
 
 _PRICING = frozenset({"price", "plan"})
 _NOT_PLANS = frozenset({"addon", "rival", "testimonial", "related", "retired", "shipping", "question"})
+# Priced lists that stand beside the plans, and are the price list only where there is no other.
+_SIDELINES = frozenset({"support", "usage", "training", "consulting", "storage", "example"})
+_AND = re.compile(r"[.,&+] | and ")
 _TRUST = {"table": 0.6, "cards": 0.6, "list": 0.5, "markup": 0.45, "sentence": 0.3}
 
 
@@ -31,7 +35,7 @@ def price_list(sheet: Sheet) -> PriceList | None:
         return None
     score, of_plans, best = max(rated, key=lambda entry: entry[0])
     records: dict[str, Record] = {}
-    parts = {series: None for _, _, series in rated if series is best or _continues(series, best)}
+    parts = {series: None for _, _, series in rated if series is best or _continues(series, best, sheet)}
     for series in parts:
         for record in series.records:
             if record.name and record.name.text and not record.standing and not _is_extra(record.name.text):
@@ -81,7 +85,7 @@ def _rated(every: Iterable[Series], sheet: Sheet) -> list[tuple[float, bool, Ser
         featured = len(named) <= 6 and all(_reads_as_a_plan(record) for _, record in named)
         score = _TRUST[series.kind] + 0.1 * headed + 0.05 * near + 0.15 * recurring + 0.1 * usual
         score += 0.02 * min(len(leading), 4) - 0.3 * (len(leading) == 1) - 0.2 * all(p.metered for p in leading)
-        score -= 0.2 * slogans + 0.2 * ("rival" in sheet.topics)
+        score -= 0.2 * slogans + 0.2 * ("rival" in sheet.topics) + 0.3 * bool(labels & _SIDELINES)
         of_plans = "plan" in labels or (not slogans and (headed or recurring or featured or usual >= 0.5))
         rated.append((score, of_plans, series))
     return rated
@@ -99,13 +103,12 @@ def _reads_as_a_plan(card: Record) -> bool:
 
 def _labels(series: Series, sheet: Sheet) -> frozenset[str]:
     name = series.records[0].name
-    caption = series.caption if len(series.caption) < 40 or series.caption.endswith(":") else ""
     headings = [text for text in series.headings if text != sheet.source.title]
     # "No setup fees" in a slogan does not make a list of setup fees.
-    texts = [text for text in (caption, *headings[-1:]) if "no" not in concepts(text) and len(text.split()) < 9]
+    texts = [text for text in (series.label, *headings[-1:]) if "no" not in concepts(text) and len(text.split()) < 9]
     own = all_concepts([*texts, name.label if name else ""])
     # "Plans and add-ons" heads the plans first; "Free vs Pro" compares one's own.
-    own -= {"addon", "question"} if "plan" in own and "and" in " ".join(texts).replace("&", "and").split() else set()
+    own -= {"addon", "question"} if own & _PRICING and any(_AND.search(text) for text in texts) else set()
     own -= {"rival"} if sum(names_a_plan(word) for text in texts for word in text.split()) > 1 else set()
     return own | (all_concepts(headings[:-1]) & {"rival", "addon"})
 
@@ -127,7 +130,7 @@ def _are_rivals(names: list[Fact], sheet: Sheet) -> bool:
     return len(said) > 1 and ours == [{sheet.owner}]
 
 
-def _continues(series: Series, best: Series) -> bool:
+def _continues(series: Series, best: Series, sheet: Sheet) -> bool:
     """True for another row of the same cards, or the same table under another tab."""
     if series.kind != best.kind or series.kind == "markup" or series.build != best.build:
         return False
@@ -137,7 +140,7 @@ def _continues(series: Series, best: Series) -> bool:
     plans = [
         r for r in series.records if r.name and (names_a_plan(r.name.text) or _key(r) in map(_key, best.records[:9]))
     ]
-    return bool(plans)
+    return bool(plans) and not _labels(series, sheet) & _SIDELINES
 
 
 def _is_extra(name: str) -> bool:

@@ -9,16 +9,16 @@ from operator import attrgetter
 from browsergate.extract.filling.matching import all_concepts
 from browsergate.extract.language.vocabulary import concepts, names_a_place, sequence
 from browsergate.extract.sources.facts import Fact
-from browsergate.extract.sources.records import Record, Series
+from browsergate.extract.sources.records import STANDING, Record, Series
 from browsergate.extract.sources.sheet import SHELL, Sheet
 from browsergate.extract.target import Field
 
 PLACES = frozenset({"region", "country", "city", "office"})
-_STANDING = frozenset({"upcoming", "retired"})
 _SLIGHT = frozenset({"name", "available", "count", "total", "code", "organization", "page", "type", "option"})
 _ONE_PLACE = re.compile(r"\b(?:location|venue|standort|ort|lieu)\b", re.IGNORECASE)
+_AND = re.compile(r" (?:and|&) ")
 _VAGUE = frozenset({"result", "entry", "record", "row", "product"})
-_ELSEWHERE = frozenset({"related", "testimonial", "rival", "office", "addon"}) | _STANDING
+_ELSEWHERE = frozenset({"related", "testimonial", "rival", "office", "addon"}) | STANDING
 _TRUST = {"table": 1.0, "list": 0.98, "cards": 0.96, "markup": 0.9, "sentence": 0.85}
 
 
@@ -63,27 +63,26 @@ def choose(field: Field, sheet: Sheet, every: Iterable[Series]) -> Choice | None
         alike = series.kind == best.kind != "markup" and series.build == best.build
         apart = series.start >= end and (series.end <= best.start or series.start >= best.end)
         if series is best or (alike and apart and (other == anchor or (of_places and score > 0.75 * top))):
-            marks = asked & _STANDING - _own_labels(series)
+            marks = asked & STANDING - _own_labels(series)
             records += [record for record in series.records if marks <= record.standing <= asked]
             end = series.end
     return Choice(records, top, f"{best.kind} {best.build}") if records else None
 
 
 def _own_labels(series: Series) -> frozenset[str]:
-    return all_concepts([series.caption, *series.headings[-1:]])
+    return all_concepts([series.label, *series.headings[-1:]])
 
 
 def _elsewhere(series: Series, asked: frozenset[str]) -> bool:
     """True for a list of what is planned, withdrawn or someone else's, unless that is what was asked for."""
-    caption = concepts(series.caption)
-    if "no" in caption and (series.kind == "sentence" or series.caption.endswith(":")):
+    if "no" in concepts(series.label):
         return True
-    # "Regions, live and planned" heads both kinds; each item then says which it is.
-    labels = [
-        said
-        for said in (caption, *map(concepts, series.headings[-2:]))
-        if not said & {"available", "hosted"} or "upcoming" not in said or series.kind == "sentence"
-    ]
+    labels = [concepts(text) for text in (series.label, *series.headings[-2:])]
+    for at, text in enumerate((series.label, *series.headings[-2:])):
+        # "Current and upcoming regions" heads both kinds, and each item then says which it is.
+        first, *rest = _AND.split(text)
+        if rest and series.kind != "sentence" and not concepts(first) & _ELSEWHERE:
+            labels[at] = concepts(first)
     return bool(frozenset().union(*labels) & _ELSEWHERE - asked)
 
 
@@ -94,7 +93,8 @@ def _by_column(series: Series, topics: list[frozenset[str]]) -> Series:
         return series
     columns = [*filter(None, [first.name]), *first.cells]
     # A region may go by its city, as in a table of continents and cities.
-    wanted = [topics[0], *([frozenset({"city"})] if topics[0] == {"region"} and series.kind == "table" else [])]
+    by_city = topics[0] == {"region"} and not concepts(columns[0].label if columns else "") & {"name", "code"}
+    wanted = [topics[0], *([frozenset({"city"})] if by_city else [])]
     label = next((c.label for topic in wanted for c in columns if concepts(c.label) - {"name"} == topic), None)
     if label is None or (first.name and label == first.name.label):
         return series

@@ -19,6 +19,8 @@ _WORD = r"(?:[A-ZÀ-Ý][\w.+#'’-]*|[a-z]+(?:-[a-z]+)*-?\d\w*|[a-z]{2,3}-[a-z]+
 _NAME = rf"{_WORD}(?: (?:(?:de|of|am|del) )?(?:{_WORD}|\d[\w.]*)){{0,4}}(?: \([^()]{{1,40}}\))?"
 _NAME_AT_END = re.compile(rf"(?<= ){_NAME}$")
 _NAME_AT_START = re.compile(rf"(?:the )?({_NAME})")
+# A few examples are not the list.
+_PARTIAL = re.compile(r"\b(?:including|such as|and (?:\d+ |many )?(?:more|others?)|etc|e\.g|unter anderem)\b")
 _DASH = re.compile(r" [–—-] |: ")
 _LONGEST_SENTENCE = 1_000
 
@@ -80,7 +82,7 @@ def _written_out(line: Line, page: Outline) -> Iterator[Series]:
     if not (_SEPARATOR.search(line.live) or _LAST.search(line.live)):
         return
     for sentence in _SENTENCE.split(line.live):
-        if len(sentence) > _LONGEST_SENTENCE or sentence.endswith("?"):
+        if len(sentence) > _LONGEST_SENTENCE or sentence.endswith("?") or _PARTIAL.search(sentence):
             continue
         for caption, names in _runs(sentence.rstrip(".!")):
             records = [Record(name_fact(line, name)) for name in names]

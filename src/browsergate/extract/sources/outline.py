@@ -31,7 +31,9 @@ _ROLE_TAGS = {
 _CHROME = re.compile(r"(?:^| )(?:site-|main-|global-)?(?:navbar|nav|navigation|breadcrumbs?|megamenu|mega-menu)(?: |$)")
 _BILLING = re.compile(r"(month)|year|annual")
 _CENTS = re.compile(r"cents|fraction|decimal")
-_BUYS = re.compile(r"add[-_]?to[-_]?(?:cart|basket|bag)|buy[-_]?(?:now|button|btn)")
+_BUYS = re.compile(
+    r"add[-_]?(?:to|2)?[-_]?(?:cart|basket|bag)|(?:cart|basket)[-_]add|(?:btn|button)[-_]+buy|buy[-_]?(?:now|button|btn)"
+)
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _SIGN = f"(?:{CURRENCY_SIGN.pattern})"
 _BARE_SIGN = re.compile(_SIGN)
@@ -187,7 +189,9 @@ class _Reader:
             self.lines[box.start].leads = len(box) - 1
 
     def _input(self, element: Element, parent: Box, outer: Setting) -> None:
-        if element.attr("type") in ("submit", "button") and (value := element.attr("value")):
+        if element.attr("type") in ("submit", "button", "image") and (
+            value := element.attr("value") or element.attr("alt")
+        ):
             self.flush(parent)
             self._pieces.append((value, _setting(element, "button", (element.attr("class") or "").lower(), outer)))
             self.flush(parent)
@@ -267,7 +271,7 @@ def _setting(element: Element, tag: str, classes: str, outer: Setting) -> Settin
         setting = outer._replace(
             control=True,
             link=element.attr("href") or outer.link,
-            disabled=element.attr("disabled") is not None or "disabled" in classes.split(),
+            disabled=(tag != "a" and element.attr("disabled") is not None) or "disabled" in classes.split(),
             buys=bool(_BUYS.search(f"{classes} {(element.attr('id') or '').lower()}")),
         )
     elif tag in ("b", "strong"):

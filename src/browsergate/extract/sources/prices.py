@@ -93,7 +93,7 @@ def _terms(said: Sequence[str]) -> tuple[str, str]:
 
 
 def stand_in(text: str, quote: str) -> Price | None:
-    """ "Free" or "Contact us" where an amount would be."""
+    """Words such as "Free" or "Contact us" where an amount would be."""
     said = concepts(text) - PRICE_WORDS if len(text) < 50 else frozenset()
     if said == {"free"}:
         return Price(Decimal(0), text, quote)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.language.vocabulary import concepts, sequence
 from browsergate.extract.sources.facts import Fact, labelled_values
 from browsergate.extract.sources.outline import Line
 from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS, Price, is_qualifier, prices_of
@@ -14,6 +14,8 @@ from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS, Price, is_q
 _TRAILING = re.compile(r"\s*[(\[][^()\[\]]{1,40}[)\]]$")
 _MARKED = re.compile(r"soon|planned|upcoming|deprecated|retired")
 _PICTOGRAM = re.compile("^[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff ]+")
+STANDING = frozenset({"upcoming", "retired"})
+_POINTS = re.compile(r"\b(?:these|following|below)\b", re.IGNORECASE)
 _DENIALS = frozenset({"false", "no", "✗", "✘", "❌"})
 _MARKS = " ✓✔✅•·*†‡★⭐:–—-"
 
@@ -41,20 +43,21 @@ class Record:
     def standing(self) -> frozenset[str]:
         """Whether it is marked as upcoming or retired."""
         own = [line for line in self.lines[:6] if not line.setting.item or self.lines[0].setting.item]
-        notes = [line.live for line in own if len(line.live.split()) <= 5]
+        # "Coming soon" is about the card; "Audit log (coming soon)" is about one of its features.
+        notes = [line.live for line in own if len(line.live.split()) <= 6 and _opens_with_standing(line.live)]
         notes += [mark[0] for line in own[:1] if (mark := _MARKED.search(line.classes))]
         for cell in self.cells:
             said = concepts(cell.label)
             if said <= {"availability", "available"} and cell.label and cell.text.lower() in _DENIALS:
                 notes.append("retired")
-            elif said & {"availability", "available"} or not said or len(self.cells) <= 2:
+            elif said & {"availability", "available"} or not said or _opens_with_standing(cell.text, dated=False):
                 notes.append(cell.text)
             if cell.text == "true":
                 notes.append(cell.label)
         if self.name:
             # The line of a list item is its own; a sentence or a line of markup is shared with others.
             notes.append(self.name.quote[:100] if 0 < len(self.lines) <= 2 else self.name.text)
-        return frozenset(word for note in notes for word in concepts(note)) & {"upcoming", "retired"}
+        return frozenset(word for note in notes for word in concepts(note)) & STANDING
 
 
 @dataclass(eq=False)
@@ -72,17 +75,29 @@ class Series:
     # Found by its prices, and not only by its likeness.
     priced: bool = False
 
+    @property
+    def label(self) -> str:
+        """The caption if it names the series. A remark before it, such as "More are coming soon.", does not."""
+        names = self.caption.endswith(":") or (len(self.caption.split()) <= 4 and not self.caption.endswith("."))
+        return self.caption if names or self.kind == "sentence" or _POINTS.search(self.caption) else ""
+
+
+def _opens_with_standing(text: str, dated: bool = True) -> bool:
+    said = [word for word in sequence(text) if word not in ("availability", "available", "badge")]
+    # A quarter in some other column may be when it opened.
+    return bool(STANDING.intersection(said[:1])) and (dated or not re.match(r"Q\d", text))
+
 
 def name_fact(line: Line, text: str | None = None, label: str = "") -> Fact:
     return Fact(label, _PICTOGRAM.sub("", line.live if text is None else text).strip(_MARKS), line.text, link=line.link)
 
 
 def without_badge(name: str) -> str:
-    """ "Pro (most popular)" and "Pro Most popular" are both the plan "Pro"."""
-    if (note := _TRAILING.search(name)) and concepts(note[0]) <= PRICE_WORDS | {"badge"}:
+    """The name "Pro", from "Pro (most popular)" or "Pro Most popular"."""
+    if (note := _TRAILING.search(name, max(len(name) - 50, 0))) and concepts(note[0]) <= PRICE_WORDS | {"badge"}:
         return name[: note.start()] or name
     parts = name.split()
-    for keep in range(1, len(parts)):
+    for keep in range(max(len(parts) - 4, 1), len(parts)):
         if concepts(" ".join(parts[keep:])) == {"badge"}:
             return " ".join(parts[:keep]).strip(_MARKS)
     return name

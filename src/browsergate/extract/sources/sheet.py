@@ -25,6 +25,7 @@ from browsergate.extract.sources.tables import tables
 # With fewer lines than this a page is a shell, and its scripts hold what it would show.
 SHELL = 20
 _NAME_LENGTH = 4
+_PARAGRAPH = 250
 _MARKDOWN = MarkdownIt("commonmark", {"breaks": True, "html": False}).enable(["table", "strikethrough"])
 
 
@@ -52,7 +53,7 @@ class Sheet:
         self._json = None if page.html else markup.parse_json(page.markdown.strip().removeprefix("```json"))
         self._html = page.html or self._as_html(page.markdown)
         self._page_title = page.title
-        self.outline = outline(visible_tree(self._html, page.url))
+        self.outline = outline(visible_tree(self._html, page.url, rendered=page.rendered))
         self.title = title_line(self.outline, page.title)
         text = self.outline.text.encode(errors="replace").decode()
         title = self.title.live if self.title else page.title
@@ -99,18 +100,26 @@ class Sheet:
         return frozenset(word for thing in self._entities for word in concepts(markup.type_of(thing)))
 
     @cached_property
-    def editorial(self) -> bool:
+    def posted(self) -> bool:
         """True for a post or a news item, whose prices and places may be anyone's, from any year."""
         path = path_of(self.source.url)
-        said = concepts(path)
-        if said & {"editorial", "testimonial"} or re.search(r"/20\d\d/\d\d?/", path):
+        if concepts(path) & {"editorial", "testimonial"} or re.search(r"/20\d\d/\d\d?/", path):
             return True
-        # Site builders mark any page as an article, and help centres file theirs as one.
-        if self.topics & {"price", "plan", "region"} or "docs" in self.topics:
-            return False
-        slug = max(len(words(step)) for step in path.split("/"))
         signed = {"author", "date published"} <= {fact.label for fact in (*self.marked_up.cells, *self._shown)}
-        return signed or "article" in said | self.kinds or (slug > 4 and "product" not in self.kinds)
+        signed = signed and sum(len(line.text) > _PARAGRAPH for line in self.outline.lines) > 4
+        return (signed or "article" in concepts(path) | self.kinds) and not self._official
+
+    @cached_property
+    def editorial(self) -> bool:
+        """True for a post, and for a page whose address reads like a headline."""
+        slug = words(path_of(self.source.url).rstrip("/").rpartition("/")[2])
+        length = sum(map(str.isalpha, slug))
+        return self.posted or (length > _NAME_LENGTH and not self._official and "product" not in self.kinds)
+
+    @property
+    def _official(self) -> bool:
+        # Site builders mark any page as an article, and help centres file theirs as one.
+        return bool(self.topics & {"price", "plan", "region", "docs"})
 
     @cached_property
     def _shown(self) -> list[Fact]:
@@ -144,7 +153,7 @@ class Sheet:
     @cached_property
     def own_prices(self) -> list[Price]:
         """The price of the page's subject, from markup where it has one."""
-        shown = shown_prices(self._own_lines, self.outline.decimal_comma) if self.title else []
+        shown = shown_prices(self._own_lines, self.outline) if self.title else []
         marked = [price for price in self.marked_up.listed_prices if price.amount]
         # Of several offers, the one on show is the price.
         return [*sorted(marked, key=lambda price: not shown or price.amount != shown[0].amount), *shown]

@@ -21,6 +21,7 @@ _COPYRIGHT = re.compile(
 _PAGE_WORDS = frozenset({"price", "plan", "region", "home", "about", "contact", "docs", "feature", "editorial", "job"})
 # How far from the title a page still speaks of its subject.
 _NEAR = 60
+_BEHIND = 25
 
 
 def title_line(page: Outline, page_title: str) -> Line | None:
@@ -43,11 +44,10 @@ def own_lines(page: Outline, title: Line | None, cards: Sequence[Series]) -> lis
         if series.priced and len(series.records) > 2 and not series.start <= at < series.end:
             others.update(range(series.start, series.end))
     # A buy box is often drawn beside the title but written before it.
-    near = [
-        *page.lines[at : at + _NEAR],
-        *page.lines[max(at - _NEAR, 0) : at],
-        *page.lines[at + _NEAR : at + 4 * _NEAR],
-    ]
+    near = sorted(
+        page.lines[max(at - _NEAR, 0) : at + 4 * _NEAR],
+        key=lambda line: line.index - at if line.index >= at else _BEHIND + at - line.index,
+    )
     return [
         line
         for line in near
@@ -63,31 +63,35 @@ def shown_facts(page: Outline, title: Line | None) -> Iterator[Fact]:
     yield from _contacts(page.lines)
 
 
-def shown_prices(lines: Sequence[Line], decimal_comma: bool) -> list[Price]:
+def shown_prices(lines: Sequence[Line], page: Outline) -> list[Price]:
     """The first price tag."""
-    for at, line in enumerate(lines[: 2 * _NEAR]):
+    for line in lines[: 3 * _NEAR]:
         if is_price_tag(line.live):
-            beside = [other for other in lines[max(at - 2, 0) : at + 3] if abs(other.index - line.index) < 3]
-            prices = prices_of(beside, decimal_comma)
-            if any(price.role == "price" and price.amount for price in prices):
+            prices = prices_of(page.lines[max(line.index - 1, 0) : line.index + 3], page.decimal_comma)
+            if any(price.role == "price" and price.amount and price.quote.startswith(line.text) for price in prices):
                 return prices
     return []
 
 
 def stock(lines: Sequence[Line]) -> Iterator[Fact]:
     """The first sign of whether the thing can be bought. A buy button that works is one."""
-    for line in lines:
-        said = sequence(line.live) if len(line.live) < 60 else ()
-        if "soldout" in said[:2] and len(said) <= 3:
-            state = "OutOfStock"
-        elif ("instock" in said and "no" not in said) or (
-            ("buy" in said or line.setting.buys) and not line.setting.disabled
-        ):
-            state = "InStock"
-        else:
-            continue
-        yield Fact("availability", state, line.text, 0.81)
-        return
+    signs = [(line, sign) for line in lines if (sign := _stock_sign(line))]
+    if signs:
+        line, sign = signs[0]
+        # Beside a working button, "Sold out" is about another size or colour.
+        buttons = (other for other, kind in signs if kind == "buy" and 0 < other.index - line.index < _BEHIND)
+        if sign == "soldout" and not line.setting.control and (button := next(buttons, None)):
+            line, sign = button, "buy"
+        yield Fact("availability", "OutOfStock" if sign == "soldout" else "InStock", line.text, 0.81)
+
+
+def _stock_sign(line: Line) -> str:
+    said = sequence(line.live) if len(line.live) < 80 else ()
+    if "soldout" in said and len(said) <= 5 and "if" not in line.live.lower().split():
+        return "soldout"
+    if "instock" in said and not {"no", "notify", "back"}.intersection(said):
+        return "instock"
+    return "buy" if ("buy" in said or line.setting.buys) and not line.setting.disabled else ""
 
 
 def site_name(page: Outline, page_title: str, owner: str) -> Iterator[Fact]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from browsergate.extract.language.numbers import CURRENCY_SIGN, numbers_in
 from browsergate.extract.language.vocabulary import concepts
@@ -33,7 +34,7 @@ _Grid = list[list[_Cell]]
 
 def tables(page: Outline) -> Iterator[Series]:
     for box in page.root.walk():
-        rows = _table_rows(box) if box.tag == "table" else _drawn_rows(box, page)
+        rows = _table_rows(box) if box.tag == "table" else _drawn_rows(box, page) or _flowed_rows(box, page)
         # The visible tree puts an empty header over a table that has none.
         rows = [row for row in rows if any(map(len, row))]
         if len(rows) < 2:
@@ -82,6 +83,22 @@ def _drawn_rows(box: Box, page: Outline) -> list[list[Box]]:
     # An empty corner leaves no box.
     corner = [Box("th", "", 0)] * (width - len(rows[0]))
     return [corner + [replace(cell, tag="th") for cell in rows[0]], *rows[1:]]
+
+
+def _flowed_rows(box: Box, page: Outline) -> list[list[Box]]:
+    """A CSS grid of cells with no rows. Its width shows in the spacing of its prices."""
+    cells = box.children
+    if len(cells) < 4 or box.tag in ("tr", "ul", "ol") or any(len(cell) != 1 for cell in cells):
+        return []
+    priced = [at for at, cell in enumerate(cells) if is_price_tag(page.lines[cell.start].live)]
+    steps = {after - before for before, after in pairwise(priced)}
+    if len(steps) != 1:
+        return []
+    # Prices down a column are a row apart; prices along a row fill it, after its label.
+    width = len(priced) + 1 if steps == {1} else steps.pop()
+    if len(cells) % width or len(cells) < 2 * width:
+        return []
+    return [cells[start : start + width] for start in range(0, len(cells), width)]
 
 
 def _grid(rows: list[list[Box]], page: Outline) -> _Grid:
