@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -52,6 +52,8 @@ class Gateway:
         self.turns = Turns()
         self.jobs: Jobs | None = None
         self.observers: list[Observer] = []
+        # Has another replica answer, where that one holds the call's browser session.
+        self.elsewhere: Callable[[Principal, str, object], Awaitable[Reply | None]] | None = None
         self._store_settings = store_settings
 
     async def call(
@@ -60,6 +62,8 @@ class Gateway:
         """Never raises a `GateError`. `whole` waits to the end, and gives the result in one part."""
         request = Request(new_run_id(), principal, name, given)
         try:
+            if self.elsewhere and (routed := await self.elsewhere(principal, name, given)):
+                return routed
             run = self._admit(request, whole)
             # Shielded, so that an intent entry is never left without the work that will give it an outcome.
             starting = asyncio.ensure_future(self._start(request, run))
@@ -73,7 +77,8 @@ class Gateway:
         seconds = run.policy.config.limits.reply_seconds
         try:
             if call:
-                reply = await call.reply(None if whole else seconds, progress)
+                # Following a run has a deadline of its own, and must not become one more run to follow.
+                reply = await call.reply(None if whole or run.tool in ALWAYS_OPEN else seconds, progress)
             else:
                 reply = await follow(self.ledger, principal, run.id, seconds, progress=progress)
         except asyncio.CancelledError:

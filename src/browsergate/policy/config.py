@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from browsergate.errors import InvalidInput
 from browsergate.policy.backends import BrowserSettings
+from browsergate.policy.console import ConsoleSettings
 from browsergate.policy.grants import Grant, WriteRule
 from browsergate.policy.models import ModelSettings
 from browsergate.policy.network import Network
@@ -35,6 +36,7 @@ class Config(Section):
     hosted: HostedSettings = HostedSettings()
     server: ServerSettings = ServerSettings()
     auth: AuthSettings = AuthSettings()
+    console: ConsoleSettings = ConsoleSettings()
     retention: Retention = Retention()
     store: StoreSettings = StoreSettings()
 

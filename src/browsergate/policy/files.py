@@ -44,6 +44,7 @@ class PolicyFiles:
         self.fault: str | None = None
         # A missing file means the open default, so one that was named or once seen may not just vanish.
         self._required = {self.path} if named else set()
+        self._written: set[Path] = set()
         self._stamps: object = None
         self._policy: Policy | None = None
 
@@ -69,7 +70,13 @@ class PolicyFiles:
         if path not in self._required and _stamp(path) is None:
             return None
         self._required.add(path)
-        return parse_config(read_text(path), str(path))
+        text = read_text(path)
+        # An editor empties a file before it writes it, and no grants would mean every public site.
+        if not text.strip() and path in self._written:
+            raise InvalidInput(f"{path} is empty. To go back to the defaults, leave a comment in it.")
+        if text.strip():
+            self._written.add(path)
+        return parse_config(text, str(path))
 
 
 def _stamp(path: Path) -> object:

@@ -118,6 +118,8 @@ class Run:
         for block in blocks:
             if not block.is_picture:
                 block = replace(block, text=self.scope.redactor.scrub(_well_formed(block.text)))
+            if block.source:
+                block = replace(block, source=self.scope.redactor.scrub(block.source))
             self.trail.output_hash.update(block.text.encode())
             self.output.add(block)
         await self.output.spill(self.scope.signed_in)

@@ -14,7 +14,7 @@ from browsergate.gateway.admission import usable_tools
 from browsergate.policy.files import PolicyFiles
 from browsergate.policy.grants import Principal
 from browsergate.runs.reply import Reply
-from browsergate.server import eliciting
+from browsergate.server import eliciting, manual
 from browsergate.server.eliciting import Context
 from browsergate.server.replies import tool_result
 from browsergate.tools.catalog import TOOLS
@@ -64,6 +64,8 @@ def build_server(
         get_tool_input_schema=lambda name: TOOLS[name].input_schema if name in TOOLS else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_resources=manual.list_resources,
+        on_read_resource=manual.read_resource,
     )
 
 

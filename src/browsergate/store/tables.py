@@ -38,7 +38,7 @@ runs = Table(
     Column("writer", Text, nullable=False),
     Column("tool", Text, nullable=False),
     Column("host", Text),
-    Column("session", Text),
+    Column("session", Text, index=True),
     # "running", "ok", "cancelled", or an error code.
     Column("outcome", Text, nullable=False),
     # Handed to the job queue, so that it outlives its writer.

@@ -3,6 +3,7 @@
 from typing import Any
 
 from browsergate.tools.agents import AGENT_TOOLS
+from browsergate.tools.browse import BROWSER_ACT, BROWSER_CLOSE, BROWSER_OPEN
 from browsergate.tools.crawl import CRAWL
 from browsergate.tools.extract import EXTRACT
 from browsergate.tools.profiles import CREATE_PROFILE, DELETE_PROFILE, LIST_PROFILES
@@ -20,6 +21,9 @@ _ALL: tuple[Tool[Any], ...] = (
     CREATE_PROFILE,
     LIST_PROFILES,
     DELETE_PROFILE,
+    BROWSER_OPEN,
+    BROWSER_ACT,
+    BROWSER_CLOSE,
     READ_RESULT,
     CANCEL_RUN,
 )

@@ -20,7 +20,7 @@ _WAIT_SECONDS = 10
 class RunId(Arguments):
     model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
 
-    id: str = Field(max_length=64)
+    id: str = Field(max_length=64, pattern=r"^[\w-]+$")
 
     def reply_tokens(self) -> None:
         """Parts were cut to size when they were made."""

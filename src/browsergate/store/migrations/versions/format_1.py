@@ -2,7 +2,7 @@
 
 from alembic import op
 
-from browsergate.store import identity_tables, tables, vault_tables  # noqa: F401
+from browsergate.store import console_tables, identity_tables, tables, vault_tables  # noqa: F401
 
 revision = "1"
 down_revision = None

@@ -1,0 +1,26 @@
+import pytest
+
+from browsergate.policy.urls import Url
+from browsergate.runs.cookies import Cookies
+
+
+@pytest.mark.parametrize(
+    ("origin", "set_cookie", "url", "sent"),
+    [
+        ("https://a.example", "k=v", "https://a.example/x", True),
+        ("https://a.example", "k=v", "https://sub.a.example/", False),
+        ("https://a.example", "k=v; Domain=a.example", "https://sub.a.example/", True),
+        ("https://a.example", "k=v; Domain=b.example", "https://b.example/", False),
+        ("https://a.example", "k=v; Secure", "http://a.example/", False),
+        ("https://a.example", "k=v; Path=/in", "https://a.example/inside", False),
+        ("https://a.example", "k=v; Max-Age=0", "https://a.example/", False),
+        ("http://localhost:3000", "k=v; Secure", "http://localhost:3000/", True),
+        ("http://127.0.0.1:3000", "k=v", "http://127.0.0.2:3000/", False),
+    ],
+)
+def test_a_cookie_goes_where_a_browser_sends_it_also_after_a_trip_through_one(origin, set_cookie, url, sent):
+    cookies, copy = Cookies(), Cookies()
+    cookies.receive(Url.parse(origin), [set_cookie])
+    copy.replace(cookies.export())
+    assert cookies.header(Url.parse(url)) == copy.header(Url.parse(url)) == ("k=v" if sent else None)
+    assert {cookie["domain"].lstrip(".") for cookie in cookies.export()} <= {Url.parse(origin).site.host}
