@@ -49,6 +49,8 @@ def test_invisible_characters_cannot_smuggle_text() -> None:
         "<div role=tabpanel hidden>ANSWER</div>",
         "<a href='#t'>Tab</a><div id=t hidden>ANSWER</div>",
         "<div class=faq-item><div>Dogs?</div><div class=hidden>ANSWER</div></div>",
+        "<button onclick=\"show('more')\">More</button><p id=more hidden>ANSWER",
+        "<p class=yearly hidden>ANSWER $90 a year",
         "<div hidden=until-found>ANSWER</div>",
         "<p class='hidden md:block'>ANSWER",
         "<style>@media (max-width:600px){.wide{display:none}}</style><p class=wide>ANSWER",

@@ -17,6 +17,11 @@ def test_a_spanning_cell_is_repeated_under_each_heading() -> None:
     ) == [["Route", "Day", "Fare"], ["Loop", "Mon", "4"], ["Loop", "Sat", "5"], ["Cliff", "Ask", "Ask"]]
 
 
+def test_short_rows_and_hidden_cells_move_nothing() -> None:
+    html = "<table><tr><th>A<th>B<th>C<tr><td>1<td hidden>x<td><b>3|4</b><tr><td>5</table>"
+    assert markdown(html).endswith("| 1 |  | **3\\|4** |\n| 5 |  |  |")
+
+
 def test_stacked_headers_are_joined() -> None:
     assert rows(
         "<table><thead><tr><th rowspan=2>Plan<th colspan=2>Price<tr><th>Month<th>Year</thead>"
@@ -77,6 +82,8 @@ def test_a_grid_of_tiles_is_no_table() -> None:
         ('<svg aria-label="Included"></svg>', '<svg aria-label="Not included"></svg>'),
         ("<svg><title>Yes</title></svg>", "<svg><title>No</title></svg>"),
         ('<svg><use href="#icon-tick"/></svg>', '<svg><use href="#icon-cross"/></svg>'),
+        ('<svg><path d="M5 13l4 4L19 7"/></svg>', '<svg><path d="M6 18L18 6M6 6l12 12"/></svg>'),
+        ('<svg class="h-5 text-green-500"></svg>', '<svg class="h-5 text-red-500"></svg>'),
         ('<img src="/i/green-check.svg">', '<img src="/i/dash.svg">'),
         ('<span class="material-icons">check</span>', '<span class="material-icons">close</span>'),
     ],

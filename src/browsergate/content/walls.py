@@ -16,7 +16,7 @@ _BESIDE = 160
 _MAX_CHOICES = 10
 _NOTICE_DEPTH = 6
 
-_CAPTCHA_WIDGET = re.compile(r"captcha|cf-turnstile|geetest|arkoselabs")
+_CAPTCHA_FRAMES = "iframe[src*=captcha], #px-captcha"
 _CAPTCHA_WORDS = re.compile(
     r"(?:verify|verifying|confirm|prove) (?:that )?you(?: are|['’]re) (?:a |not a )?(?:human|robot|bot)"
     r"|are you (?:a )?(?:robot|human)|i['’]m not a robot|press (?:&|and) hold|human verification"
@@ -73,11 +73,10 @@ def _challenge(shown: Shown, said: str, html: str, status: int) -> Wall | None:
     brief = len(shown.text) < 2 * _BESIDE
     # Prose about CAPTCHAs uses the same phrases, and a contact form has the same widget.
     asks_more = len(shown.body.select("input:not([type=hidden], [type=submit], [type=checkbox])")) > 1
-    has_widget = _CAPTCHA_WIDGET.search(html, 0, 300_000) is not None
     if not asks_more:
         if _CAPTCHA_WORDS.search(said) and (refused or brief or shown.classes.containing("captcha", "turnstile")):
             return Wall("captcha", "the site asks for proof of being human")
-        if has_widget and not _BOT_SCRIPT.search(html) and brief and (refused or _only_widget(shown)):
+        if brief and (refused or len(shown.text) < _BESIDE) and _only_widget(shown):
             return Wall("captcha", "the site shows only a CAPTCHA")
     if (
         (_BOT_WORDS.search(said) and (refused or brief or _BOT_TITLE.match(said)))
@@ -90,10 +89,8 @@ def _challenge(shown: Shown, said: str, html: str, status: int) -> Wall | None:
 
 
 def _only_widget(shown: Shown) -> bool:
-    widgets = shown.classes.named("g-recaptcha", "h-captcha", "cf-turnstile")
-    return (
-        bool(widgets) and len(shown.text) < _BESIDE and not shown.body.select_one("input[type=email], input[type=text]")
-    )
+    widgets = shown.classes.named("g-recaptcha", "h-captcha", "cf-turnstile") or shown.body.select(_CAPTCHA_FRAMES)
+    return bool(widgets) and not shown.body.select_one("input[type=email], input[type=text], input[type=password]")
 
 
 def _login(shown: Shown, said: str, status: int) -> Wall | None:

@@ -10,7 +10,7 @@ from itertools import islice
 _SAMPLE_ROWS = 20
 _SAMPLE_LENGTH = 20_000
 # Excel's own way to name the separator.
-_SEPARATOR_LINE = re.compile(r"\Asep=.\r?\n")
+_SEPARATOR_LINE = re.compile(r"sep=([,;|\t])\r?\n")
 _BACKTICKS = re.compile(r"`{3,}")
 
 
@@ -30,7 +30,8 @@ def pipe_table(rows: Sequence[Sequence[str]]) -> str:
 
 def delimited(text: str, separators: str) -> str:
     """A table, split at the separator that best fits the first rows. What does not parse is returned as it is."""
-    text = _SEPARATOR_LINE.sub("", text)
+    if named := _SEPARATOR_LINE.match(text):
+        separators, text = named[1], text[named.end() :]
     separator = max(separators, key=lambda each: _agreement(text, each))
     try:
         rows = list(_rows(text, separator))

@@ -43,7 +43,7 @@ def make_visible(doc: Document, url: str, *, rendered: bool) -> Classes:
     plain_characters(body)
     flatten_code(body, classes)
     mark_struck(body, classes, sheet)
-    spell_scripts(body)
+    spell_scripts(body, classes)
     spell_controls(body)
     separate_neighbours(body)
     tidy_images(body)

@@ -24,6 +24,10 @@ VEILED = "data-veiled"
 
 _TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
 _CONTROLS = '[aria-controls], [data-target], [data-bs-target], [data-tab], a[href^="#"]'
+_QUOTED_NAME = re.compile(r"""["']#?([\w-]+)["']""")
+_PERIOD = re.compile(r"month|year|annual", re.I)
+_RATE = re.compile(r"\d.{0,30}(?:/ ?(?:mo|yr)|month|year|annual)", re.I | re.S)
+_RATE_LENGTH = 120
 _FOLD = re.compile(r"accordion|collaps|faq|answer|toggle|expand|spoiler|(?:\b|_)tabs?(?:\b|_|pan|cont|item)", re.I)
 _TOGGLE = "[aria-expanded], button, summary, dt, h2, h3, h4, h5, h6, [onclick], [role=button], [role=tab]"
 _OVERLAY = "dialog, [role=dialog], [role=alertdialog], [role=menu], [role=tooltip], [role=listbox]"
@@ -85,7 +89,8 @@ def _inherits(element: Element) -> bool:
 
 
 def _control_targets(body: Element) -> set[str]:
-    return {
+    handlers = " ".join(control.attr("onclick") or "" for control in body.select("[onclick]"))
+    return set(_QUOTED_NAME.findall(handlers)) | {
         target.lstrip("#")
         for control in body.select(_CONTROLS)
         for name in _TARGET_ATTRIBUTES
@@ -101,6 +106,9 @@ def _unfolds(element: Element, targets: set[str]) -> bool:
         return True
     if (element.attr("id") or None) in targets:
         return True
+    # The price that a monthly or yearly switch brings up, if it says which it is.
+    if _PERIOD.search(str(element.attrs.copy())) and len(text := element.text.strip()) < _RATE_LENGTH:
+        return _RATE.search(text) is not None
     parent = element.parent
     if not isinstance(parent, Element):
         return False
@@ -111,7 +119,12 @@ def _unfolds(element: Element, targets: set[str]) -> bool:
         return True
     if _FOLD.search(f"{element.attr('class', '')} {element.attr('data-testid', '')}"):
         return True
-    return bool(before and _FOLD.search(parent.attr("class") or "") and (before.matches(_TOGGLE) or _asks(before)))
+    if before is None:
+        return False
+    if _asks(before) and (before.matches("button, [onclick]") or "question" in (before.attr("class") or "")):
+        return True
+    folds = _FOLD.search(f"{parent.attr('class', '')} {before.attr('class', '')}") is not None
+    return folds and (before.matches(_TOGGLE) or _asks(before))
 
 
 def _asks(element: Element) -> bool:

@@ -1,7 +1,7 @@
 """Ticks and crosses drawn as icons become ✓ and ✗. Without them a comparison table says nothing."""
 
 import re
-from itertools import islice
+from itertools import chain, islice
 
 from turbohtml import Element, Text
 
@@ -19,6 +19,9 @@ _TICK = re.compile(r" (?:yes|check|checkmark|checked|tick|done|included|availabl
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _LIGATURES = {"check": TICK, "done": TICK, "check_circle": TICK, "close": CROSS, "clear": CROSS, "cancel": CROSS}
 _ICON_FONT = re.compile(r"^material-(?:icons|symbols)(?:-[a-z]+)?$")
+_STRAIGHT_LINES = re.compile(r"[MmLl\d\s,.-]*")
+_NUMBER = re.compile(r"\d*\.\d+|\d+")
+_COLOURS = {"green": TICK, "emerald": TICK, "success": TICK, "red": CROSS, "danger": CROSS}
 # How far above an icon its cell or list item may be.
 _REACH = 4
 
@@ -32,7 +35,7 @@ def spell_icons(body: Element, classes: Classes) -> None:
     for cell in cells:
         if len(cell) < 8 and len(text := cell.text.strip()) < 20 and (not text or cell.select_one("svg title")):
             icons = [cell, *islice(cell.iter_elements(), 8)]
-            if mark := next(filter(None, map(_mark, reversed(icons))), None):
+            if mark := next(filter(None, chain(map(_mark, reversed(icons)), map(_drawn_mark, icons))), None):
                 cell.text = mark
 
     named = classes.containing("check", "tick", "cross", "times", "xmark", "close", "-x", "minus")
@@ -77,3 +80,15 @@ def _mark(icon: Element) -> str | None:
         if _TICK.search(words):
             return TICK
     return None
+
+
+def _drawn_mark(icon: Element) -> str | None:
+    """An icon with no name: one line through three points is a tick, and two strokes are a cross."""
+    if icon.tag != "svg":
+        return None
+    strokes = " ".join(each.attr("d") or each.attr("points") or "" for each in icon.select("path, polyline"))
+    if _STRAIGHT_LINES.fullmatch(strokes):
+        shape = (len(_NUMBER.findall(strokes)) + 4 * len(icon.select("line")), strokes.lower().count("m"))
+        if mark := {(6, 0): TICK, (6, 1): TICK, (8, 0): CROSS, (8, 2): CROSS}.get(shape):
+            return mark
+    return next(filter(None, map(_COLOURS.get, _WORD.findall(icon.attr("class") or ""))), None)

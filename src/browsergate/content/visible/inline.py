@@ -1,8 +1,10 @@
 """Meaning that running text carries in its looks: struck prices, raised digits, controls, gaps made by layout."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 from browsergate.content.visible.classes import Classes
 from browsergate.content.visible.stylesheet import Stylesheet
@@ -15,9 +17,11 @@ _STRUCK_CLASS = re.compile(
 # The last range, the "tag" characters, can spell out a whole sentence unseen.
 _ODD = re.compile("[\xa0\u2002-\u200a\u202f\u00ad\u200b\u2060\ufeff\U000e0000-\U000e007f]")
 _STRUCK_LENGTH = 60
-_WHOLE_PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,. ]{0,12}$")
-_RAISED = re.compile(r"[-+−]?[^\W_]+|[\w\s+\-−*/=,.]{2,20}")
-_ORDINAL = re.compile(r"st|nd|rd|th|er|re|ème|e|TM|SM")
+_CURRENCIES = tuple("$€£¥₹")
+_WHOLE_PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,.]{0,12}$")
+_CENTS_CLASS = re.compile(r"(?:^|[-_])(?:cents?|decimals?|fraction)$", re.I)
+_RAISED = re.compile(r"[-+−]?[^\W_]+|[\w(][\w\s+\-−*/=,.()]{1,20}")
+_SUFFIX = re.compile(r"\d(?:st|nd|rd|th|er|re|ème|e)|.?(?:TM|SM)")
 _MAX_OPTIONS = 12
 _SEPARATE = frozenset(("a", "button", "label", "time", "s", "small", "select"))
 
@@ -44,33 +48,35 @@ def mark_struck(body: Element, classes: Classes, sheet: Stylesheet) -> None:
     body.strip_tags("s s")
 
 
-def spell_scripts(body: Element) -> None:
+def spell_scripts(body: Element, classes: Classes) -> None:
     """`10<sup>7</sup>` becomes 10^7 and `H<sub>2</sub>O` H_(2)O, while `$19<sup>99</sup>` is a price."""
-    for element in body.select("sup, sub"):
+    cents = dict.fromkeys(classes.containing("cent", "decimal", "fraction", where=_CENTS_CLASS))
+    for element in dict.fromkeys([*body.select("sup, sub, rt"), *cents]):
         text = element.text.strip()
-        before = element.previous_sibling
-        lead = before.text[-20:] if before else ""
-        if element.tag == "sup" and len(text) == 2 and text.isdigit() and not lead[-1:].isspace():
-            sign = before.previous_sibling if before else None
-            if _WHOLE_PRICE.search((sign.text.strip()[-1:] if sign else "") + lead):
-                point = "" if lead[-1] in ".," else "," if "." in lead[-5:] else "."
-                element.text = point + text
-                continue
-        if element.select_one("a") or not _RAISED.fullmatch(text) or text[0] in ".,":
-            if text.isdigit():
-                element.insert_before(Text("^"))
-            continue
-        if (
-            element.tag == "sup"
-            and _ORDINAL.fullmatch(text)
-            and lead[-1:].isalnum()
-            and (text != "e" or lead[-1].isdigit())
-        ):
-            continue
-        after = element.next_sibling
-        runs_on = after is not None and after.text[:1].isalnum()
-        bare = text.lstrip("-−").isalnum() and not runs_on
-        element.text = ("^" if element.tag == "sup" else "_") + (text if bare else f"({text})")
+        lead, rest = _nearby(element.previous_siblings, reverse=True), _nearby(element.next_siblings)
+        after_price = _WHOLE_PRICE.search(lead) or (lead[-1:].isdigit() and rest.lstrip()[:1] in _CURRENCIES)
+        if len(text) == 2 and text.isdigit() and (after_price or (element in cents and lead[-1:].isdigit())):
+            element.text = ("" if lead[-1] in ".," else "," if "." in lead[-5:] else ".") + text
+        elif element.tag == "rt":
+            element.text = f"({text})"
+        elif element.tag in ("sup", "sub"):
+            _spell_script(element, text, lead, rest)
+
+
+def _spell_script(element: Element, text: str, lead: str, rest: str) -> None:
+    sign = "^" if element.tag == "sup" else "_"
+    if element.select_one("a"):
+        if text.isdigit():
+            element.insert_before(Text(sign))
+    elif _RAISED.fullmatch(text) and not (sign == "^" and _SUFFIX.fullmatch(lead[-1:] + text)):
+        bare = text.lstrip("-−").isalnum() and not rest[:1].isalnum()
+        element.text = sign + (text if bare else f"({text})")
+
+
+def _nearby(siblings: Iterator[Node], *, reverse: bool = False) -> str:
+    """A few characters of the text beside an element."""
+    texts = [each.text for each in islice(siblings, 2)]
+    return "".join(reversed(texts))[-20:] if reverse else "".join(texts)[:20]
 
 
 def spell_controls(body: Element) -> None:
@@ -93,7 +99,8 @@ def separate_neighbours(body: Element) -> None:
             continue
         starts_anew = (right.isupper() and not left.isupper()) or (right in "$€£" and left.isalnum())
         changes_kind = left.isalnum() and right.isalnum() and left.isdigit() != right.isdigit()
-        apart = element.tag in _SEPARATE or before.tag in _SEPARATE
+        two_numbers = left.isdigit() and right.isdigit() and before.text[-2:-1].isdigit()
+        apart = two_numbers or element.tag in _SEPARATE or before.tag in _SEPARATE
         if (starts_anew or changes_kind or apart) and not element.closest("code"):
             element.insert_before(Text(" "))
 

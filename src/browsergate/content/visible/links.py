@@ -26,7 +26,10 @@ def tidy_images(body: Element) -> None:
         alt = " ".join((image.attr("alt") or "").split())
         size = image.attr("width") or image.attr("height") or ""
         icon = len(size) < 3 and size.isdecimal() and int(size) <= _ICON_PIXELS
-        if icon or not source or source.startswith(("data:", "blob:")):
+        if icon and 0 < len(alt) < 8 and not any(map(str.isascii, alt)):
+            # An emoji drawn as a picture.
+            image.replace_with(Text(alt))
+        elif icon or not source or source.startswith(("data:", "blob:")):
             image.extract()
         else:
             image.attrs.clear()
