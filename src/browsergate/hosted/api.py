@@ -31,6 +31,7 @@ _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}")
 _LINK = re.compile(r"\b(?:wss?://\S+|(https?://[^\s?#]+)[?#]\S*)")
 # With these the service has turned a request away, so that sending it again cannot start two of anything.
 _TURNED_AWAY = (429, 503)
+_NEVER_SENT = ("ConnectError", "ConnectTimeout", "ProxyError", "UnsupportedProtocol")
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.2, 10
 _SHORTEST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.02, 2
 _ADVICE = {401: "Check HYPERBROWSER_API_KEY.", 402: "Check the account's credits.", 403: "Check the key and its plan."}
@@ -44,10 +45,16 @@ class _Status(Protocol):
 
 
 class ServiceFailed(BackendFailed):
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None, *, refused: bool = False) -> None:
         super().__init__(message)
         # None when no answer came, or none that could be read.
         self.status = status
+        self.refused = refused
+
+
+def may_have_acted(error: GateError) -> bool:
+    """Whether the service may have done, and will bill, what a request that failed had asked for."""
+    return isinstance(error, ServiceFailed) and not error.refused
 
 
 def api_key() -> str | None:
@@ -157,12 +164,13 @@ class Api:
         status, failed = error.status_code, f"the hosted service failed to {doing}"
         if status is None:
             cause = type(error.original_error or error).__name__
-            return ServiceFailed(f"{failed}: no usable answer came ({cause}). Check the network and hosted.url.")
+            message = f"{failed}: no usable answer came ({cause}). Check the network and hosted.url."
+            return ServiceFailed(message, refused=cause in _NEVER_SENT)
         message = f"{failed}: HTTP {status}, {self.said(error.args[0] if error.details else None)}."
         if status == 429:
             return RateLimited(f"{message} Try again later.")
         advice = _ADVICE.get(status, "Try again later." if status >= 500 else "")
-        return ServiceFailed(f"{message} {advice}".rstrip(), status)
+        return ServiceFailed(f"{message} {advice}".rstrip(), status, refused=status < 500 or status in _TURNED_AWAY)
 
 
 async def _overhear(response: httpx.Response) -> None:

@@ -82,19 +82,27 @@ class Backends:
         lease = self.lease(run.scope) or self._leases.get(run.scope)
         return self._browser(run, lease) if lease else None
 
-    async def scrape(self, run: Run, url: Url) -> jobs.Scraped | None:
-        """The page by a job of the service's, where that will do; else None, and it is read in a browser."""
+    def reads_by_job(self, run: Run) -> bool:
+        """A job's requests cannot be judged, so it gets no credentials. Nor is one paid for beside an open browser."""
         scope, lease = run.scope, self.lease(run.scope)
         if lease is None or lease.placement.backend != "hosted" or run.policy.config.hosted.reads != "job":
-            return None
-        # A job's requests cannot be judged, so it gets no credentials. A browser that is running costs no more.
-        if scope.signed_in or scope.logins or (lease.started and not lease.needs.captchas):
-            return None
+            return False
+        return not (scope.signed_in or scope.logins) and (lease.needs.captchas or not lease.started)
+
+    async def scrape(self, run: Run, url: Url) -> jobs.Scraped | None:
+        """None if the job's page cannot be trusted to be one that the call may read."""
+        scope, lease = run.scope, self.lease(run.scope)
+        assert lease
         await self.check(lease, scope, url.site)
         _tell(lease)
-        scraped = await jobs.scrape(self.api(run), run, lease.needs, url)
-        if scraped.url is None and any(network.deny_domains for network in scope.permit.networks):
-            return None
+        async with lease.jobs:
+            if not lease.users:
+                raise BackendFailed("the call has ended.")
+            scraped = await jobs.scrape(self.api(run), run, lease.needs, url)
+        if scraped.url is None:
+            if any(network.deny_domains for network in scope.permit.networks):
+                return None
+            run.note("The hosted service did not say where its job ended, so a redirect would not show.")
         return scraped
 
     async def get(self, lease: Lease, scope: Scope, url: Url, headers: dict[str, str], limit: int) -> Response:
@@ -104,17 +112,28 @@ class Backends:
             return await lease.get(scope, url, headers, limit)
 
     async def check(self, lease: Lease, scope: Scope, site: Site) -> None:
-        """No name is looked up: that would come from our address, and say nothing of the other network."""
+        """A name that is fetched there is not looked up here, which would say nothing of the other network."""
         scope.check(site)
         if known_addresses(site.host):
             await self._guard.addresses(scope, site)
         else:
             strictest(network.judge_unresolved(site) for network in scope.permit.networks).enforce()
-        if lease.placement.backend == "hosted" and _is_inside(site) and not _service_is_inside(lease.run):
+        if lease.placement.backend != "hosted" or _service_is_inside(lease.run):
+            return
+        if _is_inside(site) or (lease.placement.fetches_here and await self._resolves_inside(scope, site)):
             raise PolicyDenied(
                 f"{site} is on your own network, which the hosted service cannot reach and is not shown. "
                 f"The call was bound there ({lease.placement.why}); make it with a browser on this machine."
             )
+
+    async def _resolves_inside(self, scope: Scope, site: Site) -> bool:
+        """A page that was fetched from here is handed to the browser, and so to the service."""
+        if not any(network.private for network in scope.permit.networks):
+            return False
+        try:
+            return any(classify(address) != "public" for address in await self._guard.addresses(scope, site))
+        except OSError:
+            return False
 
     @asynccontextmanager
     async def _browser(self, run: Run, lease: Lease) -> AsyncIterator[str]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from browsergate.errors import FetchFailed
-from browsergate.hosted.api import Api, ServiceFailed, checked_id
+from browsergate.errors import FetchFailed, GateError
+from browsergate.hosted.api import Api, Request, ServiceFailed, checked_id, may_have_acted
 from browsergate.hosted.controls import session_options
 from browsergate.hosted.placement import Needs
 from browsergate.policy.urls import Url
@@ -16,6 +16,7 @@ from browsergate.runs.run import Run
 if TYPE_CHECKING:
     from hyperbrowser.models import WebSearchResultItem
 
+T = TypeVar("T")
 # The SDK leaves `metadata` untyped. The last of these may be no more than the URL that was asked for.
 _ADDRESS_KEYS = ("finalUrl", "url", "sourceURL")
 
@@ -41,12 +42,12 @@ async def scrape(api: Api, run: Run, needs: Needs, url: Url) -> Scraped:
         session_options=session_options(api.settings, run.permit, needs, run.scope.device, minutes),
         scrape_options=ScrapeOptions(formats=["html", "markdown"], only_main_content=False),
     )
-    async with run.paying(prices.proxied_page if needs.proxy else prices.page):
-        id = checked_id((await api.call(doing, lambda sdk: sdk.scrape.start(params), retries, starts=True)).job_id)
-        run.record("hosted job", job=id, url=url.href)
-        run.trail.cleanup[f"hosted job {id}"] = "left to its time limit: the service cannot stop such a job"
-        await api.wait(doing, lambda sdk: sdk.scrape.get_status(id), retries)
-        del run.trail.cleanup[f"hosted job {id}"]
+    price = prices.proxied_page if needs.proxy else prices.page
+    id = checked_id((await _buy(api, run, price, doing, lambda sdk: sdk.scrape.start(params))).job_id)
+    run.record("hosted job", job=id, url=url.href)
+    run.trail.cleanup[f"hosted job {id}"] = "left to its time limit: the service cannot stop such a job"
+    await api.wait(doing, lambda sdk: sdk.scrape.get_status(id), retries)
+    del run.trail.cleanup[f"hosted job {id}"]
     job = await api.call(doing, lambda sdk: sdk.scrape.get(id), retries)
     if job.status != "completed" or job.error or job.data is None:
         raise FetchFailed(f"the hosted service could not read {url}: {api.said(job.error)}.")
@@ -67,9 +68,17 @@ async def search(api: Api, run: Run, query: str, page: int) -> list[WebSearchRes
     await api.load()
     from hyperbrowser.models import WebSearchParams
 
-    params, retries = WebSearchParams(query=query, page=page), run.permit.budget.retries
-    async with run.paying(api.settings.prices.search):
-        reply = await api.call("search", lambda sdk: sdk.web.search(params), retries, starts=True)
+    params = WebSearchParams(query=query, page=page)
+    reply = await _buy(api, run, api.settings.prices.search, "search", lambda sdk: sdk.web.search(params))
     if reply.status != "completed" or reply.error or reply.data is None:
         raise ServiceFailed(f"the hosted service failed to search: {api.said(reply.error)}. Try again later.")
     return reply.data.results
+
+
+async def _buy(api: Api, run: Run, usd: float, doing: str, request: Request[T]) -> T:
+    async with run.paying(usd) as charge:
+        try:
+            return await api.call(doing, request, run.permit.budget.retries, starts=True)
+        except GateError as error:
+            charge.usd = usd if may_have_acted(error) else 0
+            raise

@@ -16,6 +16,8 @@ from browsergate.runs.run import Run
 from browsergate.runs.scope import Scope
 
 _TURN_SECONDS = 60
+# Each takes one of the few browsers that an account may run at once.
+_JOBS_AT_ONCE = 4
 
 
 @dataclass(eq=False)
@@ -31,6 +33,7 @@ class Lease:
     users: int = 0
 
     def __post_init__(self) -> None:
+        self.jobs = asyncio.Semaphore(_JOBS_AT_ONCE)
         self._opened = AsyncExitStack()
         # Interception covers a whole browser and drops what is not its own, so it has one user at a time.
         self._turn = asyncio.Lock()

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 from browsergate.errors import GateError
-from browsergate.hosted.api import Api, Request, ServiceFailed, checked_id, is_id, overheard
+from browsergate.hosted.api import Api, Request, ServiceFailed, checked_id, is_id, may_have_acted, overheard
 from browsergate.runs.run import Run
 
 T = TypeVar("T")
@@ -31,12 +31,12 @@ async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
     return task.result()
 
 
-def keep_secret(run: Run, credential: str) -> None:
-    """A token, or an address that holds one."""
+def keep_secret(run: Run, credential: str, public: str | None = None) -> None:
+    """A token, or an address that holds one. `public` is a value in it that the audit log needs."""
     run.scope.redactor.add(credential)
     with suppress(ValueError):
         for _, value in parse_qsl(urlsplit(credential).query):
-            if len(value) >= _SHORTEST_TOKEN:
+            if len(value) >= _SHORTEST_TOKEN and value != public:
                 run.scope.redactor.add(value)
 
 
@@ -67,8 +67,8 @@ class Rental(Generic[T]):
             try:
                 retries = self.run.permit.budget.retries
                 started = await self.api.call(f"start a {self.kind}", self.start, retries, starts=True)
-            except ServiceFailed as error:
-                self.ended = error.status is not None and error.status not in (502, 504)
+            except GateError as error:
+                self.ended = not may_have_acted(error)
                 raise
             finally:
                 for reply in replies:
@@ -81,7 +81,7 @@ class Rental(Generic[T]):
         self.id, self.ended = id if is_id(id) else None, False
         for name in _CREDENTIALS:
             if isinstance(value := reply.get(name), str):
-                keep_secret(self.run, value)
+                keep_secret(self.run, value, self.id)
 
     async def _end(self) -> None:
         if self.ended:

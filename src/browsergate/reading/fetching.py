@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 
@@ -27,7 +27,12 @@ class Manners:
 
 
 async def fetch(
-    http: Client, run: Run, url: Url, manners: Manners | None = None, accept: str = ACCEPT_HTML
+    http: Client,
+    run: Run,
+    url: Url,
+    manners: Manners | None = None,
+    accept: str = ACCEPT_HTML,
+    headers: Mapping[str, str] | None = None,
 ) -> Response:
     """Returns the last answer, whatever its status."""
     retries, pause = run.permit.budget.retries, _FIRST_PAUSE_SECONDS
@@ -36,7 +41,9 @@ async def fetch(
             async with manners.pace.turn(manners.delay) if manners else nullcontext():
                 started = time.monotonic()
                 before_redirect = manners.before_redirect if manners else None
-                response = await http.get(run.scope, url, accept=accept, before_redirect=before_redirect)
+                response = await http.get(
+                    run.scope, url, headers=headers, accept=accept, before_redirect=before_redirect
+                )
         except Unreachable:
             if not retries:
                 raise

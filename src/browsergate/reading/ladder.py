@@ -8,12 +8,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from browsergate.content import Page
-from browsergate.egress.client import ACCEPT_HTML, Client, Response
+from browsergate.egress.client import ACCEPT_HTML, Response
 from browsergate.errors import FetchFailed, GateError, PolicyDenied, RenderFailed
+from browsergate.hosted.backends import RoutedClient
 from browsergate.policy.urls import Url
 from browsergate.reading import journal
 from browsergate.reading.converting import convert
 from browsergate.reading.fetching import Manners, fetch
+from browsergate.reading.hosted_job import read_by_job
 from browsergate.reading.obstacles import obstacle
 from browsergate.reading.politeness import HostPace
 from browsergate.reading.reading import Reading, Wish
@@ -28,7 +30,7 @@ _RESPONSIVE = re.compile(r"@media|stylesheet|matchMedia|innerWidth", re.IGNORECA
 
 
 class Ladder:
-    def __init__(self, http: Client, browsers: Callable[[], Browsers]) -> None:
+    def __init__(self, http: RoutedClient, browsers: Callable[[], Browsers]) -> None:
         self.http = http
         self.paces: defaultdict[str, HostPace] = defaultdict(HostPace)
         self._browsers = browsers
@@ -50,6 +52,8 @@ class Ladder:
         return reading
 
     async def _climb(self, run: Run, url: Url, wish: Wish, manners: Manners | None) -> Reading:
+        if reading := await read_by_job(self.http.backends, run, url, wish, manners):
+            return reading
         response, page = await self._fetch(run, url, wish, manners)
         failure = obstacle(page, response.status, response.headers.get("Retry-After"))
         reason = _render_reason(run, page, response.status, wish)

@@ -20,14 +20,14 @@ async def run_hosted_agent(kind: Kind, arguments: Any, run: Run, services: Servi
     if not run.permit.hosted_agents:
         return None
     _check_writes(run)
-    api = services.backends.api(run)
-    async with visit(arguments, [], run, services, Placement("hosted")) as needs:
+    api, start = services.backends.api(run), arguments.first_url()
+    async with visit(arguments, [start] if start else [], run, services, Placement("hosted")) as needs:
         if profile := services.vault.attached(run.scope):
             if not profile.hosted_id:
                 raise InvalidInput(f"{profile} is kept here, and a hosted agent can use only a hosted profile.")
             if not profile.sites:
                 raise InvalidInput(
-                    f"{profile} has no site yet, so its agent could go anywhere. Read a page with it first."
+                    f"{profile} has no site yet, so its agent could go anywhere. Name a URL in the task."
                 )
         run.climb("agent")
         run.trail.meta["backend"] = "hosted"

@@ -98,9 +98,7 @@ class Engines:
         self._run.scope.open(endpoint)
         query = urlencode(dict(parse_qsl(endpoint.query)) | asked, errors="replace")
         url = Url.parse(f"?{query}", endpoint)
-        if headers:
-            return await self._http.get(self._run.scope, url, accept=accept, headers=headers)
-        return await fetch(self._http, self._run, url, accept=accept)
+        return await fetch(self._http, self._run, url, accept=accept, headers=headers)
 
 
 def _check(response: Response, if_refused: str) -> None:
