@@ -318,3 +318,15 @@ def test_add_ons_are_read_when_they_are_what_is_asked_for() -> None:
     assert extract(record(add_ons=records(name=STRING, price=NUMBER)), html) == {
         "add_ons": [{"name": "Backups", "price": 3000}, {"name": "Audit", "price": 5}]
     }
+
+
+def test_a_free_plan_shares_the_currency_of_the_list() -> None:
+    plans = extract(record(plans=records(name=STRING, currency=STRING)), TIERS)["plans"]
+    assert {plan["currency"] for plan in plans} == {"USD"}
+
+
+def test_the_period_after_an_old_price_belongs_to_the_new_one() -> None:
+    html = "".join(card(n, "<span>$9</span><s>$12</s><span>/year</span>") for n in ("Lite", "Pro"))
+    assert extract(records(yearly_price=NUMBER, original_price=NUMBER), html, prompt="plans") == [
+        {"yearly_price": 9, "original_price": 12}
+    ]

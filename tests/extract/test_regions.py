@@ -140,3 +140,7 @@ def test_a_list_spread_over_pages_is_joined() -> None:
 
 def test_a_few_examples_are_not_the_list() -> None:
     assert extract(record(regions=STRINGS), "<p>We run in 12 regions, including Paris and Oslo.</p>") == {}
+
+
+def test_regions_are_no_countries() -> None:
+    assert extract(record(countries=STRINGS), LAYOUTS["list"]) == {}

@@ -86,7 +86,8 @@ def _rated(every: Iterable[Series], sheet: Sheet) -> list[tuple[float, bool, Ser
         score = _TRUST[series.kind] + 0.1 * headed + 0.05 * near + 0.15 * recurring + 0.1 * usual
         score += 0.02 * min(len(leading), 4) - 0.3 * (len(leading) == 1) - 0.2 * all(p.metered for p in leading)
         score -= 0.2 * slogans + 0.2 * ("rival" in sheet.topics) + 0.3 * bool(labels & _SIDELINES)
-        of_plans = "plan" in labels or (not slogans and (headed or recurring or featured or usual >= 0.5))
+        looks_it = (featured or usual >= 0.5) and "product" not in sheet.kinds
+        of_plans = "plan" in labels or (not slogans and (headed or recurring or looks_it))
         rated.append((score, of_plans, series))
     return rated
 

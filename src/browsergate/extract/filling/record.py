@@ -38,7 +38,7 @@ def is_price(field: Field) -> bool:
         return False
     if "price" in terms and terms <= OF_A_PRICE:
         return True
-    if terms and terms <= {"month", "year", "rate", "seat"} | CURRENCY_WORDS | EXTREMES:
+    if terms and terms <= {"month", "year", "rate", "seat", "former"} | CURRENCY_WORDS | EXTREMES:
         counts = field.name.lower() in ("year", "month", "years", "months") or terms <= {"seat"} | EXTREMES
         return "price" in field.described or not counts
     # A name that says too little is left to the description.
@@ -85,7 +85,7 @@ class RecordFiller:
         item = _item_of(field)
         coded = any("code" in part.terms for part in item.properties.values())
         found: dict[str, Found] = {}
-        for record in records:
+        for record in _in_one_currency(list(records)) if item.properties else records:
             one = self.fill(item, _code_apart(record) if coded else record, score)
             if one and not (isinstance(one, Leaf) and one.value is None):
                 # Two plans may cost the same; a name or a whole record said twice is one.
@@ -164,6 +164,15 @@ def _item_of(field: Field) -> Field:
         return part
 
     return replace(item, properties={name: within(part) for name, part in item.properties.items()})
+
+
+def _in_one_currency(records: list[Record]) -> list[Record]:
+    """The records with "Free" and "Contact us" in the currency of all the other prices."""
+    signs = {price.sign for record in records for price in record.listed_prices if price.sign}
+    if len(signs) != 1:
+        return records
+    sign = signs.pop()
+    return [replace(r, listed_prices=[replace(price, sign=sign) for price in r.listed_prices]) for r in records]
 
 
 def _code_apart(record: Record) -> Record:

@@ -120,12 +120,12 @@ def _relevance(series: Series, topics: list[frozenset[str]], sheet: Sheet, of_pl
     if not of_places:
         # The page's own title is over everything on it.
         return (score * 0.6 if anchor == sheet.source.title else score), anchor
-    return _as_places(
-        series, sheet, score, anchor, direct=anchor in (column, series.caption, *series.headings[-1:])
-    ), anchor
+    direct = anchor in (column, series.caption, *series.headings[-1:])
+    of_regions = any("region" in topic for topic in topics)
+    return _as_places(series, sheet, score, anchor, direct=direct, of_regions=of_regions), anchor
 
 
-def _as_places(series: Series, sheet: Sheet, score: float, anchor: str, *, direct: bool) -> float:
+def _as_places(series: Series, sheet: Sheet, score: float, anchor: str, *, direct: bool, of_regions: bool) -> float:
     """Places are named everywhere, in addresses, stories and menus, so both words and items must agree."""
     names = [record.name.text for record in series.records[:40] if record.name]
     share = sum(map(names_a_place, names)) / max(len(names), 1)
@@ -148,7 +148,7 @@ def _as_places(series: Series, sheet: Sheet, score: float, anchor: str, *, direc
     around = all_concepts(text for text in series.headings if len(text.split()) < 9) | sheet.topics
     hinted = "hosted" in caption or bool(around & {"region", "hosted"})
     hinted |= series.kind != "sentence" and "infrastructure" in around | caption
-    return max(score, 0.7 * hinted) * (0.9 + 0.1 * share)
+    return max(score, 0.7 * (hinted and of_regions)) * (0.9 + 0.1 * share)
 
 
 def _names(text: str, topics: list[frozenset[str]]) -> float:

@@ -26,7 +26,8 @@ ANY_TERMS = Terms()
 def terms_of(field: Field) -> Terms:
     periods = next((said & PERIODS for said in (field.terms, field.described, field.prompted) if said & PERIODS), None)
     currency = min(field.said & CURRENCY_WORDS, default="").upper()
-    former = "former" in field.terms
+    # The highest "list price" is the highest on the list, and not one that was struck out.
+    former = "former" in field.terms and not field.terms & {"highest", "lowest"}
     both = frozenset({"month", "year"})
     if periods == both or (periods == both - {"month"} and both <= field.said):
         # "Per month, billed yearly", unless the two are only offered as alternatives.

@@ -227,7 +227,9 @@ class _Reader:
             live = _squeeze("".join(" " if part.struck else piece for piece, part in pieces))
         if setting.control and not all(part.control for part in worded):
             setting = setting._replace(control=False)
-        if len(self.lines) > self._fence and (gap := _joint(self.lines[-1].text, text)) is not None:
+        # The period after an old price belongs to the new one too.
+        joinable = len(self.lines) > self._fence and (self.lines[-1].live or not live)
+        if joinable and (gap := _joint(self.lines[-1].text, text)) is not None:
             last = self.lines[-1]
             last.text, last.live = last.text + gap + text, last.live and last.live + gap + live
             return

@@ -111,7 +111,9 @@ def is_price_tag(text: str) -> bool:
         return False
     lead = concepts(text[: sums[0].start]) - PRICE_WORDS - {"former", "badge"}
     rest = {word for word in concepts(PER.sub("", text[sums[0].end :])) - PRICE_WORDS if not word[0].isdigit()}
-    return not lead and len(rest) <= 3 and any(price.role == "price" for price in prices_in(text, "", False))
+    prices = [price for price in prices_in(text, "", False) if price.role == "price"]
+    # "$1 million identity insurance" is a feature; with a period or a unit, a few more words still leave a price.
+    return not lead and any(len(rest) <= (3 if price.period or price.unit else 2) for price in prices)
 
 
 def is_qualifier(text: str) -> bool:
@@ -145,7 +147,9 @@ def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> li
         if above and len(above) < 40 and sequence(above)[-1:] == ("discount",):
             continue
         for below in lines[at + 1 : at + 4]:
-            if not is_qualifier(below.live) or (labelled and is_qualifier(above) and not PER.match(below.live)):
+            if below.live and (
+                not is_qualifier(below.live) or (labelled and is_qualifier(above) and not PER.match(below.live))
+            ):
                 break
             text, taken = f"{text} {below.live}", taken + 1
         quote = "\n".join(part.text for part in lines[at : taken + 1])
