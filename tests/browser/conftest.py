@@ -1,6 +1,7 @@
 import pytest
 
 from browsergate.browser.browsers import Browsers
+from browsergate.browser.sessions import Sessions
 from browsergate.content import read
 from browsergate.egress.guard import Guard
 from browsergate.policy.addresses import known_addresses
@@ -8,6 +9,7 @@ from browsergate.policy.backends import BrowserSettings
 from browsergate.policy.service import StoreSettings
 from browsergate.policy.urls import Url
 from browsergate.runs.ledger import open_ledger
+from browsergate.vault import Vault
 
 
 @pytest.fixture(scope="package")
@@ -45,3 +47,10 @@ def shown(browsers, run, serve):
         return read(render.result.html, render.result.url.href, rendered=True, whole=True).markdown
 
     return render
+
+
+@pytest.fixture
+async def sessions(browsers, run):
+    sessions = Sessions(browsers, Vault(run.ledger), run.ledger)
+    yield sessions
+    await sessions.aclose()

@@ -26,7 +26,7 @@ class State:
 
     def __init__(self, context: BrowserContext, scope: Scope) -> None:
         self._context, self._scope = context, scope
-        self._cookies = scope.cookies.export()
+        self._cookies = [_acceptable(cookie) for cookie in scope.cookies.export()]
         self._storage = list(scope.storage)
 
     async def seed_cookies(self) -> None:
@@ -72,6 +72,11 @@ def _merged(shared: list[Json], before: list[Json], after: list[Json], key: Call
     old, new = {key(each): each for each in before}, {key(each): each for each in after}
     kept = {key(each): each for each in shared if key(each) in new or key(each) not in old}
     return list((kept | {name: each for name, each in new.items() if old.get(name) != each}).values())
+
+
+def _acceptable(cookie: Json) -> Json:
+    """Chromium silently drops a cookie that is for every site but not secure."""
+    return cookie | {"sameSite": "Lax"} if cookie["sameSite"] == "None" and not cookie["secure"] else cookie
 
 
 def _cookie_key(cookie: Json) -> Hashable:

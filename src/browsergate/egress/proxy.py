@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 
@@ -22,9 +21,10 @@ _MOST_TUNNELS = 512
 _MOST_REMEMBERED = 2000
 _GREETING_SECONDS = 10
 _UNUSED_SECONDS = 60
-_ANNOUNCEMENT_SECONDS = 0.5
 _QUIET_SECONDS = 0.05
 _TLS_HANDSHAKE = b"\x16"
+# Chromium offers HTTP/2 in every handshake but that of a WebSocket.
+_OFFERS_HTTP2 = b"\x02h2\x08http/1.1"
 _GRANTED, _NOT_ALLOWED = (b"\x05%c\x00\x01\x00\x00\x00\x00\x00\x00" % code for code in (0, 2))
 
 
@@ -52,7 +52,7 @@ class Proxy:
         self._valve: Valve | None = None
         self._expected: set[Site] = set()
         self._private: set[Site] = set()
-        self._announced = asyncio.Event()
+        self._socket_rule: Callable[[Site], bool] | None = None
         self._tunnels: dict[_Tunnel, asyncio.Task[None]] = {}
         self._server: asyncio.Server | None = None
 
@@ -62,13 +62,16 @@ class Proxy:
         self._guard.presence.ports.add(self.port)
         await self._server.start_serving()
 
-    def bind(self, scope: Scope, valve: Valve | None = None) -> None:
+    def bind(
+        self, scope: Scope, valve: Valve | None = None, *, socket_rule: Callable[[Site], bool] | None = None
+    ) -> None:
+        """`socket_rule` says where WebSockets may go, for a context that has no separate proxy for them."""
         self.cut()
-        self._scope, self._valve = scope, valve
+        self._scope, self._valve, self._socket_rule = scope, valve, socket_rule
 
     def cut(self) -> None:
         """Ends every connection and forgets the scope, at once."""
-        self._scope = self._valve = None
+        self._scope = self._valve = self._socket_rule = None
         for remembered in (self._expected, self._private, self.failures):
             remembered.clear()
         for tunnel in self._tunnels:
@@ -83,12 +86,9 @@ class Proxy:
         self._guard.presence.ports.discard(self.port)
 
     def expect(self, site: Site) -> None:
-        if site not in self._expected:
-            if len(self._expected) >= _MOST_REMEMBERED:
-                self._expected.pop()
-            self._expected.add(site)
-            self._announced.set()
-            self._announced = asyncio.Event()
+        if len(self._expected) >= _MOST_REMEMBERED:
+            self._expected.pop()
+        self._expected.add(site)
 
     async def is_public(self, site: Site, scheme: str) -> bool:
         if self._scope is None or site in self._private:
@@ -132,7 +132,7 @@ class Proxy:
         try:
             async with asyncio.timeout(_GREETING_SECONDS):
                 site = await _destination(reader, tunnel.browser)
-            admitted = await self._admits(scope, site)
+            admitted = scope.judge(site, asset=True).allowed
             tunnel.browser.write(_GRANTED if admitted else _NOT_ALLOWED)
             if admitted:
                 tunnel.site = site
@@ -142,17 +142,6 @@ class Proxy:
         finally:
             tunnel.browser.close()
 
-    async def _admits(self, scope: Scope, site: Site) -> bool:
-        if not scope.judge(site, asset=True).allowed:
-            return False
-        # A WebSocket is announced by an event that may come after its connection.
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_ANNOUNCEMENT_SECONDS):
-                while not (self._valve or site in self._expected):
-                    await self._announced.wait()
-                return True
-        return False
-
     async def _carry(self, scope: Scope, site: Site, tunnel: _Tunnel, reader: asyncio.StreamReader) -> None:
         # Only the first bytes tell the scheme, which picks the outbound proxy. A mere preconnect never sends any.
         async with asyncio.timeout(_UNUSED_SECONDS):
@@ -160,13 +149,17 @@ class Proxy:
             secure = first == _TLS_HANDSHAKE
             first += await (reader.read(_CHUNK) if secure else reader.readuntil(HEAD_END))
         scheme = "https" if secure else "http"
+        is_socket = _OFFERS_HTTP2 not in first if secure else b"\r\nupgrade: websocket" in first.lower()
         tunnel.awaiting_answer = True
-        # The browser may have given up while the valve was shut.
-        if self._valve and (not await self._valve(site, scheme) or reader.at_eof()):
+        if self._valve:
+            # The browser may have given up while the valve was shut.
+            welcome = await self._valve(site, scheme) and not reader.at_eof()
+        else:
+            welcome = self._socket_rule(site) if is_socket and self._socket_rule else site in self._expected
+        if not welcome:
             return
         try:
-            opaque = secure or b"\r\nupgrade: websocket" in first.lower()
-            route = await connect(self._guard, scope, site, scheme, tunnel=opaque)
+            route = await connect(self._guard, scope, site, scheme, tunnel=secure or is_socket)
         except GateError as error:
             if len(self.failures) < _MOST_REMEMBERED:
                 self.failures[site] = error

@@ -1,7 +1,6 @@
 """What becomes of each request of a page that is only being read."""
 
 import base64
-from contextlib import suppress
 
 from browsergate.browser.interception import Paused
 from browsergate.browser.render.booths import Booth
@@ -10,7 +9,7 @@ from browsergate.browser.writes import Moment, classify, effective_method, is_fo
 from browsergate.egress.client import Response
 from browsergate.errors import GateError, RenderFailed
 from browsergate.policy.decision import Refused
-from browsergate.policy.urls import Url
+from browsergate.policy.urls import Site, Url
 from browsergate.runs.scope import Scope
 
 # A failed image would set off the page's fallbacks, and a script that waits for one would never draw.
@@ -38,14 +37,15 @@ class ReadingGate:
         """While our own answer to a cookie notice is under way, the page may tell its site."""
         self._consent_requests = _CONSENT_REQUESTS if under_way else 0
 
-    def socket_opened(self, address: str) -> None:
-        with suppress(GateError):
-            url = Url.parse(address.replace("ws", "http", 1))
-            welcome = is_anonymous(self._scope) and same_site(url.site, self.page.site)
-            if not (welcome and self._scope.judge(url.site).allowed):
-                self._list(f"WEBSOCKET {url.site}")
-            elif self._booth.proxy:
-                self._booth.proxy.expect(url.site)
+    def allows_socket(self, site: Site) -> bool:
+        """An anonymous page may draw itself over a WebSocket to its own site."""
+        scope = self._scope
+        own = is_anonymous(scope) and same_site(site, self.page.site) and scope.judge(site).allowed
+        address = Url.parse(f"{self.page.scheme}://{site.host}:{site.port}/")
+        if own and not is_forbidden(scope.permit, Request("WEBSOCKET", address)):
+            return True
+        self._list(f"WEBSOCKET {site}")
+        return False
 
     async def __call__(self, paused: Paused) -> None:
         request = paused.parse()

@@ -114,11 +114,10 @@ class Rendering:
         await self._state.seed_cookies()
         booth.page.on("crash", lambda _: self._break("crashed its tab, most likely by using too much memory"))
         booth.page.on("close", lambda _: self._break("was closed, or the browser ended, before it was read"))
-        booth.page.on("websocket", lambda socket: self._gate.socket_opened(socket.url))
         booth.page.on("dialog", self._on_dialog)
         booth.page.on("popup", self._on_popup)
         if booth.proxy:
-            booth.proxy.bind(scope)
+            booth.proxy.bind(scope, socket_rule=self._gate.allows_socket)
         booth.gate = self._gate
 
     async def _finish(self, accept_cookies: bool) -> None:

@@ -1,0 +1,131 @@
+"""A person at the controls of a session. The model is kept out meanwhile, and what they type is kept from it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING
+
+from playwright.async_api import Error
+
+from browsergate.browser.driver import Action
+from browsergate.errors import ActionFailed, GateError, NeedsInteraction, PolicyDenied
+
+if TYPE_CHECKING:
+    from browsergate.browser.driver.driver import Driver
+    from browsergate.browser.session.activity import Activity
+    from browsergate.browser.session.holds import Holds
+    from browsergate.runs.run import Run
+
+_TURN_SECONDS = 0.1
+_WAIT_SECONDS = 60
+_KEY_SECONDS = 5
+# These may submit a form or answer a dialog, which the driver must follow.
+_DECIDING_KEYS = ("Enter", "Escape")
+# Shorter text stands in pages by chance.
+_SHORTEST_CONCEALED = 4
+
+
+class Takeover:
+    def __init__(self, activity: Activity, holds: Holds, turn: asyncio.Lock) -> None:
+        self.opener = activity.run
+        self.times_handed_back = 0
+        self._activity, self._holds, self._turn = activity, holds, turn
+        self._free = asyncio.Event()
+
+    @property
+    def run(self) -> Run:
+        """The call under way, or else the last one."""
+        return self._activity.run
+
+    async def keep_out(self, run: Run) -> bool:
+        """Refuses a call while a person drives. An agent is paused instead, and then True says that it was."""
+        if self._activity.person is None:
+            return False
+        if run.trail.rung != "agent":
+            raise NeedsInteraction(
+                "a person has taken this session over, and nothing was done. Wait, then take a snapshot."
+            )
+        with run.clock.paused():
+            await self._free.wait()
+        return True
+
+    @asynccontextmanager
+    async def by(self, person: str, driver: Driver) -> AsyncIterator[Controls]:
+        activity = self._activity
+        await self._take_turn()
+        controls = Controls(activity, driver)
+        try:
+            if activity.run.scope.scripted:
+                raise PolicyDenied("the model's own JavaScript has run in this session, and could read your keys.")
+            await activity.run.audit("takeover", session=activity.run.trail.session, by=person)
+            self._free.clear()
+            activity.person, activity.acting = person, True
+            try:
+                yield controls
+            finally:
+                controls.conceal()
+                activity.person, activity.acting, activity.failure = None, False, None
+                activity.note("A person took the session over and has handed it back. The page may have changed.")
+                self.times_handed_back += 1
+                await activity.run.audit("handback", session=activity.run.trail.session, by=person)
+        finally:
+            self._turn.release()
+            self._free.set()
+
+    async def _take_turn(self) -> None:
+        """What the model had asked for is withdrawn, or it would wait for the very person who waits for it."""
+        for _ in range(int(_WAIT_SECONDS / _TURN_SECONDS)):
+            await self._holds.withdraw_all("a person took the session over")
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_TURN_SECONDS):
+                    await self._turn.acquire()
+                return
+        raise ActionFailed("the model's action has not ended. Try again, or stop the session.")
+
+
+class Controls:
+    def __init__(self, activity: Activity, driver: Driver) -> None:
+        self._activity, self._driver, self._scope = activity, driver, activity.run.scope
+        # One entry for each stretch of typing.
+        self._typed = [""]
+
+    async def perform(self, action: Action) -> None:
+        self._activity.untouched.clear()
+        self._remember(action)
+        keyboard = self._driver.page.keyboard
+        try:
+            # Typing goes past the driver, which would fill in the owner's secrets for anyone who names them.
+            if action.action == "type":
+                await asyncio.wait_for(keyboard.type(action.text or ""), _KEY_SECONDS + len(action.text or "") / 20)
+            elif action.action == "press" and action.key not in _DECIDING_KEYS:
+                await asyncio.wait_for(keyboard.press(action.key or ""), _KEY_SECONDS)
+            else:
+                await self._driver.perform(action)
+        except (Error, TimeoutError):
+            # The browser's own message would name the key.
+            raise ActionFailed("The page did not take that key.") from None
+
+    def refusal(self) -> GateError | None:
+        """What the policy has stopped since this was last asked."""
+        failure, self._activity.failure = self._activity.failure, None
+        return failure
+
+    def conceal(self) -> None:
+        """Left to the end, since the person must be able to see what they type."""
+        for text in self._typed:
+            self._scope.redactor.add(text)
+            if len(text) >= _SHORTEST_CONCEALED:
+                self._driver.conceal(text)
+
+    def _remember(self, action: Action) -> None:
+        if action.action == "type":
+            self._typed[-1] += action.text or ""
+            # It may be a password, and the cookies that follow are then a sign-in.
+            self._scope.signed_in = True
+        elif action.key == "Backspace":
+            self._typed[-1] = self._typed[-1][:-1]
+        elif self._typed[-1] and action.action != "scroll":
+            self._scope.redactor.add(self._typed[-1])
+            self._typed.append("")
