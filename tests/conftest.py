@@ -24,13 +24,14 @@ def anyio_backend():
 
 @pytest.fixture(scope="session", autouse=True)
 def apart_from_the_user(tmp_path_factory):
-    """No test reaches the real keyring, state folder, proxy or API keys."""
+    """No test reaches the real keyring, state folder, desktop, proxy or API keys."""
     folder = tmp_path_factory.mktemp("user")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.upper().endswith(("_PROXY", "_API_KEY")) or name.startswith("BROWSERGATE_"):
                 patch.delenv(name)
         patch.setenv("BROWSERGATE_KEY_FILE", str(folder / "vault.key"))
+        patch.setenv("BROWSERGATE_DESKTOP", "0")
         patch.setenv("BROWSERGATE_HOME", str(folder / "state"))
         yield
 

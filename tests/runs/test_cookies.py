@@ -24,3 +24,10 @@ def test_a_cookie_goes_where_a_browser_sends_it_also_after_a_trip_through_one(or
     copy.replace(cookies.export())
     assert cookies.header(Url.parse(url)) == copy.header(Url.parse(url)) == ("k=v" if sent else None)
     assert {cookie["domain"].lstrip(".") for cookie in cookies.export()} <= {Url.parse(origin).site.host}
+
+
+@pytest.mark.parametrize(("attribute", "same_site"), [("", "Lax"), ("; samesite=none", "None"), ("; SameSite", "Lax")])
+def test_a_cookie_goes_to_other_sites_only_if_it_says_so(attribute, same_site):
+    cookies = Cookies()
+    cookies.receive(Url.parse("https://a.example"), [f"k=v; Secure{attribute}"])
+    assert cookies.export()[0]["sameSite"] == same_site

@@ -48,7 +48,8 @@ async def test_an_untouched_log_verifies(log):
         "DELETE FROM audit WHERE seq = 2",
         "DELETE FROM audit WHERE seq = 3",
         "DELETE FROM heads",
-X
+        "DELETE FROM audit WHERE seq = 3; "
+        "UPDATE heads SET seq = 2, hash = (SELECT hash FROM audit a WHERE a.chain = heads.chain AND a.seq = 2)",
         "DELETE FROM audit; DELETE FROM heads",
         "UPDATE exhibits SET body = substr(body, 2)",
     ],

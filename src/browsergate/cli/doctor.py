@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from importlib.util import find_spec
 from typing import Literal
 from urllib.request import getproxies
 
@@ -15,6 +16,7 @@ from browsergate.cli.trial import trial
 from browsergate.egress.upstream import proxy_for
 from browsergate.errors import GateError, RenderFailed
 from browsergate.gateway.gateway import open_gateway
+from browsergate.hosted.api import api_key
 from browsergate.policy.config import Config
 from browsergate.policy.files import PolicyFiles, state_folder
 from browsergate.policy.grants import LOCAL
@@ -51,8 +53,31 @@ def _findings() -> Iterator[Finding]:
         yield _attempt("Store", lambda: with_ledger(_store))
     yield _attempt("Outbound proxy", _proxy)
     yield _attempt("Chromium", lambda: asyncio.run(_browser(config)))
+    yield from _needs(config)
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         yield Finding("Sandbox", "note", "Chromium's sandbox is off, since this is root. Run as an ordinary user.")
+
+
+def _needs(config: Config) -> Iterator[Finding]:
+    """What this config asks for, beyond the base install."""
+    hosted = any(grant.backend == "hosted" or grant.hosted_agents for grant in config.grant)
+    extras = (
+        ("hosted", "hyperbrowser", hosted),
+        ("agents", "pydantic_ai", config.model.name),
+        ("service", "psycopg", config.store.url),
+    )
+    for extra, module, needed in extras:
+        if find_spec(module) is None:
+            detail = (
+                f"not installed. Install browsergate with the extra [{extra}]{'' if needed else ' if you want it'}."
+            )
+            yield Finding(f"Extra: {extra}", "FIX" if needed else "note", detail)
+    if hosted and not api_key():
+        yield Finding("Hosted service", "FIX", "a grant chooses it, and there is no key. Set HYPERBROWSER_API_KEY.")
+    if any(grant.backend == "remote" for grant in config.grant) and not config.browser.cdp_url:
+        yield Finding("Remote browser", "FIX", "a grant chooses it. Set browser.cdp_url.")
+    if config.search.engine == "brave" and not os.environ.get("BRAVE_API_KEY"):
+        yield Finding("Search", "FIX", "Brave needs a key. Set BRAVE_API_KEY.")
 
 
 def _attempt(part: str, check: Callable[[], str]) -> Finding:

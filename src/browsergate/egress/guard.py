@@ -9,7 +9,7 @@ from urllib.request import getproxies
 from browsergate.egress.upstream import proxy_for
 from browsergate.policy.addresses import Address, classify, known_addresses
 from browsergate.policy.decision import Decision, Refused
-from browsergate.policy.permit import strictest
+from browsergate.policy.permit import refuse_own, strictest
 from browsergate.policy.urls import Site, Url
 from browsergate.runs.presence import Presence
 from browsergate.runs.scope import Scope
@@ -75,8 +75,9 @@ class Guard:
 
     async def _judge(self, scope: Scope, site: Site, address: Address) -> Decision:
         decision = strictest(network.judge_address(site, address) for network in scope.permit.networks)
-        if classify(address) != "public" and await self.presence.is_own_port(site.port):
-            return Decision(False, "own ports", f"{site} is browsergate itself", "No setting opens it.")
+        own_port = classify(address) != "public" and await self.presence.is_own_port(site.port)
+        if own_port or any(Url.parse(origin).site == site for origin in await self.presence.consoles()):
+            return refuse_own(site)
         return decision
 
 

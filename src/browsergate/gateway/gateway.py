@@ -18,6 +18,7 @@ from browsergate.gateway.admission import Request
 from browsergate.gateway.call import Call
 from browsergate.gateway.housekeeping import keep_house
 from browsergate.gateway.limits import ALWAYS_OPEN
+from browsergate.gateway.live.relay import relay
 from browsergate.gateway.observing import Finished, Observer
 from browsergate.gateway.pulse import pulse
 from browsergate.gateway.turns import Busy, Turns
@@ -226,6 +227,7 @@ async def open_gateway(files: PolicyFiles, home: Path, *, replica: bool = False)
         ledger = await stack.enter_async_context(open_ledger(home, store_settings))
         gateway = Gateway(files, ledger, store_settings)
         await stack.enter_async_context(in_background(pulse(ledger, gateway.calls, gateway.services)))
+        await stack.enter_async_context(in_background(relay(ledger, gateway.services)))
         await stack.enter_async_context(in_background(keep_house(ledger, files.current)))
         stack.push_async_callback(gateway.aclose)
         if replica and not ledger.store.is_sqlite:

@@ -61,6 +61,8 @@ class Permit:
     site: Site | None
     terms: tuple[Terms, ...]
     networks: tuple[Network, ...]
+    # The server's public address. A remote browser never meets the guard that knows its ports.
+    own_site: Site | None = None
 
     @property
     def grant(self) -> Grant:
@@ -95,6 +97,8 @@ class Permit:
 
     def judge(self, site: Site, *, asset: bool = False) -> Decision:
         """`asset` is a GET subresource. The address behind a name is judged later, when it is resolved."""
+        if site == self.own_site:
+            return refuse_own(site)
         names = (network.judge_name(site) for network in self.networks)
         return strictest([*names, *(terms.judge(site, asset) for terms in reversed(self.terms))])
 
@@ -102,6 +106,10 @@ class Permit:
         """Whether a write is sent, refused or put to a person, and by which rule."""
         answers = (terms.write(method, url) for terms in self.terms)
         return min(answers, key=lambda answer: _STRICTEST_FIRST.index(answer[0]))
+
+
+def refuse_own(site: Site) -> Decision:
+    return Decision(False, "own ports", f"{site} is browsergate itself", "No setting opens it.")
 
 
 def strictest(decisions: Iterable[Decision]) -> Decision:
@@ -139,7 +147,8 @@ class Policy:
             if self.bounds.grant:
                 system = [Terms(grant, f"system grant {n}") for n, grant in enumerate(self.bounds.grant, 1)]
                 terms.append(_deciding([t for t in system if principal.among(t.grant.who)], principal, tool, site))
-        return Permit(principal, tool, site, tuple(terms), tuple(networks))
+        own_site = Url.parse(self.config.server.url).site if self.config.server.url else None
+        return Permit(principal, tool, site, tuple(terms), tuple(networks), own_site)
 
     def _own_terms(self, principal: Principal) -> list[Terms]:
         numbered = enumerate(self.config.grant, 1)

@@ -61,7 +61,7 @@ def _request(url: Url) -> Request:
 
 def _exported(cookie: Cookie) -> dict[str, Any]:
     attributes = {name.lower(): value for name, value in vars(cookie)["_rest"].items()}
-    same_site = str(attributes.get("samesite")).capitalize()
+    same_site = (attributes.get("samesite") or "Lax").capitalize()
     # The standard library files a host without a dot under "<host>.local".
     dotless = (
         cookie.domain.lstrip(".").count(".") == 1 and cookie.domain.endswith(".local") and "mdns" not in attributes

@@ -31,7 +31,10 @@ _INSTRUCTIONS = (
 
 
 def build_server(
-    files: PolicyFiles, get_gateway: Callable[[], Awaitable[Gateway]], identify: Callable[[Context], Principal]
+    files: PolicyFiles,
+    get_gateway: Callable[[], Awaitable[Gateway]],
+    identify: Callable[[Context], Principal],
+    beckon: eliciting.Beckon | None = None,
 ) -> Server[Any]:
     async def list_tools(context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         try:
@@ -52,7 +55,7 @@ def build_server(
                 wanted = context.meta and context.meta.get("progress_token") is not None
                 progress = context.session.report_progress if wanted else None
                 reply = await gateway.call(principal, params.name, params.arguments or {}, progress)
-            settled = await eliciting.settle(context, gateway, principal, reply)
+            settled = await eliciting.settle(context, gateway, principal, reply, beckon)
         except GateError as error:
             settled = Reply(error=error.text)
         return tool_result(settled) if isinstance(settled, Reply) else settled
@@ -64,9 +67,14 @@ def build_server(
         get_tool_input_schema=lambda name: TOOLS[name].input_schema if name in TOOLS else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=_no_prompts,
         on_list_resources=manual.list_resources,
         on_read_resource=manual.read_resource,
     )
+
+
+async def _no_prompts(_context: Context, _params: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
+    return types.ListPromptsResult(prompts=[])
 
 
 def _listed(tool: Tool[Any]) -> types.Tool:

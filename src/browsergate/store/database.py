@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -39,6 +40,8 @@ class Store:
             options = {"timeout": _LOCK_SECONDS, "isolation_level": None}
             self.engine = create_engine(location, connect_args=options, hide_parameters=True)
             event.listen(self.engine, "connect", _prepare_sqlite)
+        elif find_spec("psycopg") is None:
+            raise BackendFailed("PostgreSQL needs browsergate's extra [service]. Install it, or take out store.url.")
         else:
             self.engine = create_engine(_postgres(url), connect_args={"connect_timeout": 5}, hide_parameters=True)
         # One thread for writes keeps them in order, which the audit chain relies on.

@@ -134,5 +134,7 @@ writers = Table(
     Column("ports", JSON, nullable=False),
     # Where other replicas reach this one.
     Column("url", Text),
+    # The origin at which it serves the console.
+    Column("console", Text),
     Column("seen", Double, nullable=False),
 )
