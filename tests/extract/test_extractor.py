@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from browsergate.content import read
 from browsergate.extract import Extractor
 from tests.extract.pages import BOOLEAN, NUMBER, SITE, STRING, STRINGS, VENDOR, checked, extractor, record, records
 
@@ -161,3 +162,19 @@ def test_time_grows_no_faster_than_the_page(piece: str) -> None:
         return time.process_time() - began
 
     assert seconds(2000) < 24 * seconds(200) + 0.2
+
+
+def test_kept_values_stand_while_later_pages_fill_the_gaps() -> None:
+    schema = record(
+        plans=records(name=STRING, price=NUMBER, yearly_price=NUMBER), highest_price=NUMBER, regions=STRINGS
+    )
+    made = extractor(schema, {"/": cards(Lite=9, Pro=49)})
+    made.keep()
+    yearly = cards(Pro=490, Lite=90, Max=900).replace("/mo", "/year")
+    for path, html in {"/pricing": yearly, "/docs/regions": PAGES["/docs/regions"]}.items():
+        made.add(read(html.encode(), SITE + path, "text/html"))
+    assert checked(made).data == {
+        "plans": [{"name": "Lite", "price": 9, "yearly_price": 90}, {"name": "Pro", "price": 49, "yearly_price": 490}],
+        "highest_price": 49,
+        "regions": ["Paris", "Oslo", "Lima"],
+    }

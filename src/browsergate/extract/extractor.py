@@ -30,6 +30,12 @@ class Extractor:
         found = None if self._target.is_open else PageFiller(sheet, self._target.root).fill()
         self._gathered = replace(self._gathered, pages={**self._gathered.pages, sheet.source: found})
 
+    def keep(self) -> None:
+        """From now on a page can fill a missing field, but cannot overrule a value that has been found."""
+        now = self._gathered
+        # The pages stay for their passages and quotes; what they gave is in the kept tree.
+        self._gathered = replace(now, pages=dict.fromkeys(now.pages), offers=(), kept=now.merged[0])
+
     def promise(self, url: str, text: str) -> float:
         """From 0 to 1: how likely a link is to hold something that the target wants."""
         return max(scent.strength(url, text) for scent in self._gathered.scents.values())

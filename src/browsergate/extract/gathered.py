@@ -25,6 +25,8 @@ class Gathered:
     scents: Mapping[str, Scent]
     pages: Mapping[Source, Found | None] = field(default_factory=dict)
     offers: tuple[tuple[str, Found], ...] = ()
+    # Values that no page may overrule.
+    kept: Found | None = None
 
     @cached_property
     def merged(self) -> tuple[Found | None, dict[str, list[Found]]]:
@@ -32,6 +34,8 @@ class Gathered:
         left_out: dict[str, list[Found]] = {}
         candidates = [found for source in sorted(self.pages) if (found := self.pages[source])]
         best = self._merge(self.root, candidates, "", left_out)
+        if self.kept:
+            best = _beneath(self.kept, best)
         for pointer, offered in self.offers:
             best = _put(best, split(pointer), offered)
             if pointer.endswith("/-"):
@@ -103,6 +107,29 @@ def _bar(found: Found | None, scent: Scent) -> float:
     if isinstance(found, Items) and found.key:
         return 0.0 if found.key == PAGE_EACH else _LIKELY
     return _POSSIBLE if found.score < SURE else max(_standing(found, scent) + 0.1, _POSSIBLE)
+
+
+def _beneath(kept: Found, later: Found | None) -> Found:
+    """The kept values, with their gaps filled. An item is completed only by the one item of the same name."""
+    if isinstance(kept, Members) and isinstance(later, Members):
+        members = {name: _beneath(member, later.members.get(name)) for name, member in kept.members.items()}
+        return replace(kept, members={**later.members, **members})
+    if isinstance(kept, Items) and isinstance(later, Items):
+        return replace(kept, items=[_beneath(item, _namesake(item, later.items)) for item in kept.items])
+    return kept
+
+
+def _namesake(item: Found, others: list[Found]) -> Found | None:
+    values = plain(item)
+    if not isinstance(values, dict):
+        return None
+    key = next((key for key, value in values.items() if isinstance(value, str)), "")
+    alike = [
+        other
+        for other in others
+        if isinstance(other, Members) and key in other.members and plain(other.members[key]) == values[key]
+    ]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _put(found: Found | None, steps: list[str], offered: Found) -> Found:
