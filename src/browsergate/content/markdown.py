@@ -10,7 +10,7 @@ from browsergate.content.visible.maths import TEX
 _CODE_BLOCK = re.compile(r"(^[ >]*(?:(?:[-*+]|\d+[.)]) +)*(`{3,}+)[^`\n]*\n.*?(?:\n[ >]*\2$|\Z))", re.M | re.S)
 # A break with no text before it on its line is written as a lone backslash.
 _BARE_BREAK = re.compile(r"\n[ >]*\\(?=\n)")
-_SPLIT_BOLD = re.compile(r"(?<=[^\s`*])\*{4}(?=\w)")
+_SPLIT_BOLD = re.compile(r"\*\*\*\*(?<=[^\s`*]\*{4})(?=\w)")
 _GAP = re.compile(r"\n\n\n+")
 
 
@@ -52,7 +52,7 @@ _OPTIONS = Markdown(
 
 def to_markdown(element: Element) -> str:
     text = "\n" + element.to_markdown(_OPTIONS)
-    if "\\\n" in text or "\n\n\n" in text or "****" in text:
+    if _tidied(text) != text:
         # Splitting gives prose, a code block and its fence in turn.
         parts = _CODE_BLOCK.split(text)
         parts[::3] = map(_tidied, parts[::3])

@@ -16,6 +16,8 @@ _LENGTH_PENALTY = 0.6
 _OWN_HEADING = 2.0
 _OUTER_HEADING = 0.4
 _PHRASE = 0.4
+# Added after saturation, so that a section about a term beats one that only repeats it.
+_TITLED = 0.6
 # A passage far below the best one shares only a common word with the query.
 _SHARE_OF_BEST = 0.35
 _ANSWERS = 8
@@ -119,7 +121,8 @@ def _ranked(every: list[Passage], query: str) -> list[int]:
     scores = [
         math.fsum(rarity[term] * count * (_SATURATION + 1) / (count + _SATURATION) for term, count in weight.items())
         + _PHRASE * math.fsum(min(rarity[one], rarity[two]) for one, two in phrases.intersection(pairwise(body)))
-        for weight, body in zip(weights, bodies, strict=True)
+        + _TITLED * math.fsum(rarity[term] for heading in passage.headings[-1:] for term in in_heading[heading])
+        for passage, weight, body in zip(every, weights, bodies, strict=True)
     ]
     floor = _SHARE_OF_BEST * max(scores, default=0)
     return sorted((index for index, score in enumerate(scores) if score > floor), key=lambda index: -scores[index])

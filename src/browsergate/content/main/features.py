@@ -77,45 +77,33 @@ def first_look(layout: Layout, scores: Floats) -> Floats:
     ones = np.ones_like(size)
 
     rows = [
-        *own, *scores[[0, 2, 3]], *kinds, *layout.shifted(own, -1), *layout.shifted(own, 1),
-        layout.bold / size, priced, in_title, described, repeated, [seen[text] for text in texts],
-        *_letter_shares(layout), on_subject, layout.group_mean(layout.section, on_subject, size),
-        layout.images, layout.depth[layout.box], layout.box_tag[np.array(layout.parents)[layout.box]],
+        # The block itself.
+        *own, *scores[[0, 2, 3]], *kinds, *_letter_shares(layout), layout.bold / size, priced, layout.images,
+        in_title, described, on_subject, repeated, [seen[text] for text in texts],
+        # Its place in the page.
+        layout.depth[layout.box], layout.box_tag[np.array(layout.parents)[layout.box]],
         position / layout.count, np.cumsum(size) / total, np.cumsum(prose) / all_prose,
         position - title if title >= 0 else ones * -9999, name_score - name_score @ prose / all_prose,
+        # Its neighbours.
+        *layout.shifted(own, -1), *layout.shifted(own, 1), layout.window(prose, 5, -1), layout.window(prose, -1, 5),
+        layout.window(link_share, 4, 4), layout.window(word_score, 3, 3),
+        # The section that it is in.
         position - last_heading, word_score[last_heading], layout.tag[last_heading], link_share[last_heading],
-        layout.window(prose, 5, -1), layout.window(prose, -1, 5), layout.window(link_share, 4, 4),
-        layout.window(word_score, 3, 3),
+        layout.group_mean(layout.section, word_score, ones), layout.group_mean(layout.section, on_subject, size),
+        # The blocks that play the same part.
         np.bincount(layout.path)[layout.path], np.bincount(layout.path, prose)[layout.path] / all_prose,
         layout.group_mean(layout.path, link_share, size), layout.group_mean(layout.path, word_score, ones),
-        layout.group_mean(layout.path, size, ones), layout.group_mean(layout.section, word_score, ones),
+        layout.group_mean(layout.path, size, ones),
     ]  # fmt: skip
     counted = [size, layout.linked, prose, word_score, priced, layout.images, layout.heading, on_subject]
     sums = layout.in_boxes(floats(counted))
     held = np.maximum(layout.end - layout.start, 1)
     has_title = (layout.start <= title) & (title < layout.end)
-    by_box = floats(
-        [
-            held,
-            sums[0] / held,
-            sums[1] / (sums[0] + 1),
-            sums[2] / all_prose,
-            *(sums[3:] / held),
-            has_title,
-            layout.box_tag,
-        ]
-    )
-    for level in layout.levels:
-        rows.extend(by_box[:, level])
-    page = [
-        total,
-        all_prose,
-        layout.count,
-        layout.linked.sum() / total,
-        priced.sum(),
-        *(kinds[_TELLING] @ size / total),
-    ]
-    return np.vstack([floats(rows), np.repeat(floats(page)[:, None], layout.count, axis=1)])
+    shares = [sums[0] / held, sums[1] / (sums[0] + 1), sums[2] / all_prose, *(sums[3:] / held)]
+    by_box = floats([held, *shares, has_title, layout.box_tag])
+    page = [total, all_prose, layout.count, layout.linked.sum() / total, priced.sum()]
+    by_page = floats([*page, *(kinds[_TELLING] @ size / total)])[:, None].repeat(layout.count, axis=1)
+    return np.vstack([floats(rows), *(by_box[:, level] for level in layout.levels), by_page])
 
 
 def second_look(layout: Layout, belief: Floats) -> Floats:

@@ -15,7 +15,7 @@ Indices = NDArray[np.intp]
 TAG_CODES = {tag: code for code, tag in enumerate(BOX_TAGS)}
 _PRICE = re.compile(r"[$€£¥₹]")
 # How much of a block is read word by word.
-OPENING = 120
+OPENING = 90
 
 
 class Layout:
@@ -37,30 +37,29 @@ class Layout:
         self.size = floats(list(map(len, texts)))
         self.linked = floats([block.linked for block in blocks])
         self.bold = floats([block.bold for block in blocks])
-        self.images = np.bincount([min(at, self.count - 1) for _, _, at in outline.images], minlength=self.count)
+        self.images = np.bincount([min(at, self.count - 1) for _, at in outline.images], minlength=self.count)
         self.heading = (self.tag >= TAG_CODES[HEADINGS[0]]) & (self.tag <= TAG_CODES[HEADINGS[-1]])
         self.position = np.arange(self.count)
         first = dict(zip(reversed(texts), range(self.count - 1, -1, -1), strict=True))
         self.repeated: NDArray[np.bool_] = np.array([first[text] for text in texts]) != self.position
         self.priced = floats([_PRICE.search(text, 0, 60) is not None for text in texts])
 
-        kinds = [read_name(name)[1] for name in self.names]
-        inherited, depth, path = kinds.copy(), [0] * len(boxes), [0] * len(boxes)
-        shapes: dict[tuple[int, str], int] = {}
-        # Wrappers that add no text are skipped, so that "one box out" means the same on every site.
-        wider = [0] * len(boxes)
-        for index, box in enumerate(boxes[1:], 1):
-            parent = box.parent
+        inherited = [kinds for _, kinds in map(read_name, self.names)]
+        depth, path = [0] * len(boxes), [0] * len(boxes)
+        shapes: dict[tuple[int, int], int] = {}
+        for index, parent, tag in zip(range(1, len(boxes)), self.parents[1:], self.box_tag[1:].tolist(), strict=True):
             inherited[index] |= inherited[parent]
             depth[index] = depth[parent] + 1
-            outer = boxes[parent]
-            wider[index] = wider[parent] if (outer.start == box.start and outer.end == box.end) else parent
-            path[index] = shapes.setdefault((path[parent], box.element.tag), len(shapes) + 1)
+            path[index] = shapes.setdefault((path[parent], tag), len(shapes) + 1)
         self.inherited = np.array(inherited)[self.box]
         self.depth = np.array(depth)
         # Blocks reached by the same tags play the same part: paragraphs of a text, titles of cards.
         self.path = np.array(path)[self.box]
-        outwards = np.array(wider)
+        # Wrappers that add no text are skipped, so that "one box out" means the same on every site. They come
+        # straight before what they wrap, so the outermost is the start of a run of boxes with the same blocks.
+        starts_run = np.r_[True, (np.diff(self.start) != 0) | (np.diff(self.end) != 0)]
+        outermost = np.maximum.accumulate(np.arange(len(boxes)) * starts_run)
+        outwards = np.array(self.parents)[outermost]
         self.levels = [outwards[self.box]]
         for _ in range(3):
             self.levels.append(outwards[self.levels[-1]])

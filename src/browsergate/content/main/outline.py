@@ -1,5 +1,6 @@
 """A page as a flat list of text blocks, and the nested boxes that hold them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -15,6 +16,9 @@ BOX_TAGS = (
     *("table", "pre", "address", "button", "label", "select", "dialog"),
 )
 _BOXES = frozenset(BOX_TAGS)
+_MAY_BE_WHOLE = frozenset(("table", "pre", "nav", "header", "footer", "ul"))
+_MENU = re.compile(r"menu|nav", re.I)
+_MENU_LINKS = 8
 _STRONG = frozenset(("b", "strong"))
 _LINKED, _BOLD = 1, 2
 
@@ -45,8 +49,8 @@ class Outline:
     description: str
     boxes: list[Box]
     blocks: list[Block] = field(default_factory=list)
-    # Each image, with its box and the number of blocks before it.
-    images: list[tuple[Element, int, int]] = field(default_factory=list)
+    # Each image, with the number of blocks before it.
+    images: list[tuple[Element, int]] = field(default_factory=list)
 
 
 def outline_of(doc: Document) -> Outline:
@@ -70,12 +74,10 @@ def outline_of(doc: Document) -> Outline:
             elif type(node) is Element:
                 tag = node.tag
                 if tag == "img":
-                    outline.images.append((node, box, len(blocks)))
-                elif not len(node):
-                    continue
+                    outline.images.append((node, len(blocks)))
                 elif tag in _BOXES or ("-" in tag and tag != TEX):
                     boxes.append(Box(node, box, len(blocks)))
-                    if _is_whole(node, tag):
+                    if tag in _MAY_BE_WHOLE and _is_whole(node, tag):
                         _add_whole(outline, node)
                         continue
                     card = tag == "div" and node.attr("data-card") is not None
@@ -86,7 +88,12 @@ def outline_of(doc: Document) -> Outline:
                     break
         else:
             stack.pop()
-            boxes[box].end = len(blocks)
+            if stack and stack[-1][1] == box:
+                continue
+            if box and boxes[box].start == len(blocks):
+                del boxes[box:]
+            else:
+                boxes[box].end = len(blocks)
     for block in blocks:
         if block.nodes:
             block.text = " ".join([node.data.strip() for node in block.nodes])
@@ -94,12 +101,21 @@ def outline_of(doc: Document) -> Outline:
 
 
 def _is_whole(element: Element, tag: str) -> bool:
-    # An unclosed <nav> swallows the page after it.
-    return tag in ("table", "pre") or (tag == "nav" and not element.select_one("main, article, h1"))
+    """Tables and code must not be cut up. Menus need not be, which saves judging each of their items."""
+    if tag in ("table", "pre"):
+        return True
+    if tag == "ul" and not _MENU.search(element.attr("class") or ""):
+        return False
+    if tag != "nav" and len(element.select("a")) < _MENU_LINKS:
+        return False
+    # An unclosed element swallows the page after it.
+    return not element.select_one("main, article, h1")
 
 
 def _add_whole(outline: Outline, element: Element) -> None:
     if text := " ".join(element.stripped_strings):
-        linked = sum(len(link.text.strip()) for link in element.iter_elements("a"))
+        linked = sum([len(" ".join(link.stripped_strings)) + 1 for link in element.iter_elements("a")])
         outline.blocks.append(Block(len(outline.boxes) - 1, [], text, min(linked, len(text))))
-    outline.boxes[-1].end = len(outline.blocks)
+        outline.boxes[-1].end = len(outline.blocks)
+    else:
+        outline.boxes.pop()

@@ -113,8 +113,7 @@ def _kept_share(layout: Layout, keep: Mask) -> Floats:
 
 def _remove_the_rest(outline: Outline, layout: Layout, keep: Mask) -> None:
     kept = layout.in_boxes(keep.astype(np.float32))
-    held = layout.end - layout.start
-    dropped = (kept == 0) & (held > 0)
+    dropped = kept == 0
     for index in np.flatnonzero(dropped & ~dropped[layout.parents]).tolist():
         outline.boxes[index].element.extract()
     for index in np.flatnonzero(~keep & ~dropped[layout.box]).tolist():
@@ -126,7 +125,7 @@ def _remove_the_rest(outline: Outline, layout: Layout, keep: Mask) -> None:
 def _remove_pictures(outline: Outline, layout: Layout, keep: Mask) -> None:
     """Only illustrations stay: figures, and pictures amid prose that is kept. Thumbnails, logos and avatars go."""
     kept, texts = [False, *keep.tolist(), False], ["", *layout.texts, ""]
-    for image, _, at in outline.images:
+    for image, at in outline.images:
         alt = image.attr("alt") or ""
         amid_prose = kept[at] and kept[at + 1] and max(len(texts[at]), len(texts[at + 1])) > _PROSE_LENGTH
         illustrates = (kept[at] or kept[at + 1]) if image.closest("figure") else (alt and amid_prose)

@@ -140,14 +140,18 @@ def _stand_ins(shown: Shown, scripts: Scripts) -> Iterator[Element]:
 
 
 def _custom_elements(shown: Shown, scripts: Scripts) -> Iterator[Element]:
-    defined_here = "customElements.define" in scripts.inline
-    for each in shown.region.iter_elements() if scripts.draws else ():
-        if "-" in each.tag and each.tag != TEX:
-            if shown.thin or defined_here:
-                if _is_silent(each) or each.select_one("[slot]") or each.tag in scripts.inline:
-                    yield each
-            elif not len(each) and _fills_section(each):
-                yield each
+    if not scripts.draws:
+        return
+    if not shown.thin and "customElements.define" not in scripts.inline:
+        yield from (each for each in scripts.blank if "-" in each.tag and _fills_section(each))
+        return
+    for each in shown.region.iter_elements():
+        if (
+            "-" in each.tag
+            and each.tag != TEX
+            and (_is_silent(each) or each.select_one("[slot]") or each.tag in scripts.inline)
+        ):
+            yield each
 
 
 def _bare_headings(shown: Shown, scripts: Scripts) -> Iterator[Element]:

@@ -59,7 +59,7 @@ class Scripts:
                 inline.append(code)
                 if "document.write" in code and "<scr" not in code:
                     deferred.append(script.parent)
-        blank = [each for each in doc.select(":empty") if each.tag in _HOLDERS]
+        blank = [each for each in doc.select(":empty") if each.tag in _HOLDERS or "-" in each.tag]
         return cls(opaque, "\n".join(inline), hydrates, [each for each in deferred if isinstance(each, Element)], blank)
 
     @property

@@ -30,7 +30,7 @@ def plain_characters(body: Element) -> None:
     """Drops characters that show nothing, and makes every space an ordinary one."""
     if _ODD.search(body.text):
         for node in body.descendants:
-            if type(node) is Text and not (text := node.data).isascii():
+            if type(node) is Text and not (text := node.data).isascii() and _ODD.search(text):
                 node.data = _ODD.sub(lambda match: " " if match[0].isspace() else "", text)
 
 

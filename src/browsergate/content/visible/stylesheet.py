@@ -15,11 +15,13 @@ _MAX_WALKS = 40
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
 _SHOWS = re.compile(r"display\s*:\s*(?!none)[a-z]|visibility\s*:\s*visible")
-_MATTERS = re.compile(r"display|visibility|-999|line-through|grid-template-col|font-size: ?0[;p]|font-size: ?0$|clip:")
+_MATTERS = ("display", "visibility", "-999", "line-through", "-columns", "size:0", "size: 0", "clip:")
 # Rules that set opacity or a height of nothing are left alone: they are how things wait to slide or fade in.
 _MAY_CONCEAL = re.compile(r"display\s*:\s*none|visibility|-999|font-size:\s*0|clip:")
 COLUMNS = re.compile(r"grid-template-columns\s*:([^;]{1,200})")
 _NAME = re.compile(r"[.#][\w-]+")
+# A part of the last compound of a selector, unless that ends in a pseudo-element.
+_SUBJECT = re.compile(r"(?:[.#]|(?<![\w:-]))[\w-]++(?=[^\s>+~,]{0,100}+(?<!:before)(?<!:after) ?,)")
 _PLAIN = re.compile(r"[\w\s.#>-]{1,200}")
 
 
@@ -47,7 +49,7 @@ class Stylesheet:
                     sheet._note(selectors, declarations)
         if sheet.hidden:
             # Working out the cascade is a browser's job: whatever another rule may show again is kept.
-            shown = {name for each in ",".join(showing).split(",") for name in _subject(each)}
+            shown = set(_SUBJECT.findall(",".join(showing) + ","))
             sheet.hidden[:] = [selector for selector in sheet.hidden if shown.isdisjoint(_subject(selector))]
         return sheet
 
@@ -87,7 +89,7 @@ def _rules(css: str) -> Iterator[tuple[str, str, bool]]:
     for chunk in _COMMENT.sub("", css).split("}"):
         opened = chunk.count("{")
         depth = max(0, depth + opened - 1)
-        if opened and _MATTERS.search(chunk):
+        if opened and any(map(chunk.__contains__, _MATTERS)):
             head, _, declarations = chunk.rpartition("{")
             yield head.rpartition("{")[2].rpartition(";")[2], declarations, depth > 0
 
@@ -105,5 +107,5 @@ def _applicable(selectors: str, classes: Classes) -> Iterator[str]:
 
 def _subject(selector: str) -> list[str]:
     """The classes and ids, or else the tag, of the element that a selector styles."""
-    last = selector.strip().rpartition(" ")[2].rpartition(">")[2].rpartition("+")[2].rpartition("~")[2]
-    return [] if "::" in last or last.endswith((":before", ":after")) else _NAME.findall(last) or [last]
+    parts: list[str] = _SUBJECT.findall(f"{selector},")
+    return [part for part in parts if part[0] in ".#"] or parts
