@@ -1,17 +1,60 @@
 """browsergate serve"""
 
 import asyncio
+import logging
 import sys
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
 
 from browsergate.cli.shell import remark, start_logging
+from browsergate.errors import InvalidInput
+from browsergate.policy.config import describe
 from browsergate.policy.files import PolicyFiles
+from browsergate.policy.serving import ServerSettings
 
 
-def serve() -> None:
-    """Speak MCP on standard input and output."""
+def serve(
+    http: Annotated[
+        bool, typer.Option("--http", help="Serve Streamable HTTP at /mcp, to callers with tokens.")
+    ] = False,
+    host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1. Any other needs TLS.")] = None,
+    port: Annotated[int | None, typer.Option(help="Default: 8931. 0 takes a free one.")] = None,
+    sse: Annotated[bool, typer.Option("--sse", help="Also serve legacy SSE at /sse and /messages.")] = False,
+    replica_url: Annotated[str | None, typer.Option(help="Where other replicas reach this one.")] = None,
+) -> None:
+    """Speak MCP, on standard input and output or over HTTP."""
+    options = {"host": host, "port": port, "sse": sse or None, "replica_url": replica_url}
+    given = {name: value for name, value in options.items() if value is not None}
+    if http or sse:
+        _over_http(given)
+    elif given:
+        raise InvalidInput(f"--{next(iter(given)).replace('_', '-')} is for the HTTP server. Add --http.")
+    else:
+        _over_stdio()
+
+
+def _over_stdio() -> None:
     from browsergate.server.stdio import serve_stdio
 
     start_logging()
     if sys.stdin.isatty():
         remark("Waiting for an MCP client on standard input. For the commands: browsergate --help")
     asyncio.run(serve_stdio(PolicyFiles()))
+
+
+def _over_http(given: dict[str, str | int]) -> None:
+    files = PolicyFiles()
+    try:
+        settings = ServerSettings.model_validate(dict(files.current().config.server) | given)
+    except ValidationError as error:
+        raise InvalidInput(f"{describe(error)}.") from None
+
+    from browsergate.server.http.logs import JsonFormatter
+    from browsergate.server.http.service import serve_http
+
+    start_logging(None if sys.stderr.isatty() else JsonFormatter())
+    logging.captureWarnings(True)
+    logging.getLogger("browsergate").setLevel(settings.log_level.upper())
+    asyncio.run(serve_http(files, settings))

@@ -79,7 +79,7 @@ class ServerSettings(Section):
     allowed_origins: tuple[Origin, ...] = ()
     max_request_bytes: PositiveInt = 4 * 1024 * 1024
     # MCP sessions and event streams that one caller may hold open on one replica.
-    max_sessions_per_caller: PositiveInt = 200
+    max_sessions_per_caller: PositiveInt = 500
     shutdown_seconds: NonNegativeFloat = 25
     replica_url: Origin | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -114,6 +114,10 @@ class Issuer(Section):
     groups_claim: Text = "groups"
     tenant_claim: Text | None = None
     tenant: Tenant = "default"
+
+    @property
+    def signs_people_in(self) -> bool:
+        return not self.workload and self.issuer.startswith(("https:", "http:"))
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

@@ -33,10 +33,10 @@ def role_of(console: ConsoleSignIn, principal: Principal) -> Role | None:
 
 
 class Authenticator:
-    def __init__(self, audit: AuditLog, files: PolicyFiles, resource: str | None = None) -> None:
-        """`resource` is the service's MCP URL: the audience of an issuer that is given no other."""
+    def __init__(self, audit: AuditLog, files: PolicyFiles, resources: tuple[str, ...] = ()) -> None:
+        """`resources` are the service's own URLs: the audience of an issuer that is given no other."""
         self.tokens = Tokens(audit)
-        self._files, self._resource = files, resource
+        self._files, self._resources = files, resources
         self._providers: dict[str, Provider] = {}
 
     @property
@@ -49,8 +49,7 @@ class Authenticator:
             return (await self.tokens.check(bearer, "mcp")).principal
         token = Jwt(bearer)
         issuer = token.issuer(self.settings.issuer)
-        own = (self._resource,) if self._resource else ()
-        claims = await token.verified(self._provider(issuer), issuer.audience or own)
+        claims = await token.verified(self._provider(issuer), issuer.audience or self._resources)
         principal = principal_of(issuer, claims)
         check_access(issuer, claims)
         return principal

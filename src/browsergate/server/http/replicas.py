@@ -1,0 +1,141 @@
+"""Passing a call for a live browser session to the replica whose browser it is."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import asdict
+from typing import Any
+
+import aiohttp
+from cryptography.fernet import InvalidToken
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Row, select
+from starlette.requests import Request
+from starlette.responses import Response
+
+from browsergate.errors import BackendFailed
+from browsergate.gateway.admission import MAX_ARGUMENT_CHARACTERS, check_size
+from browsergate.gateway.gateway import Gateway
+from browsergate.policy.grants import Principal
+from browsergate.runs.presence import alive
+from browsergate.runs.reply import Reply
+from browsergate.server.http.bodies import read_body
+from browsergate.server.http.envelopes import Envelopes
+from browsergate.server.http.logs import fields, peer
+from browsergate.server.http.metrics import Metrics
+from browsergate.server.http.problems import problem
+from browsergate.store.audit import digest
+from browsergate.store.identity_tables import replica_keys
+from browsergate.store.tables import runs, writers
+
+log = logging.getLogger(__name__)
+
+PATH = "/replica/call"
+_SENDER = "Browsergate-Replica"
+_CONNECT_SECONDS = 3
+_MARGIN_SECONDS = 15
+# A character takes up to 12 bytes as JSON, and a third more in an envelope.
+_LARGEST_CALL = 17 * MAX_ARGUMENT_CHARACTERS
+_PRINCIPAL, _REPLY = TypeAdapter(Principal), TypeAdapter(Reply)
+
+
+class Replicas:
+    def __init__(self, gateway: Gateway, http: aiohttp.ClientSession, metrics: Metrics) -> None:
+        self._gateway, self._http, self._metrics = gateway, http, metrics
+        self._store, self._id = gateway.ledger.store, gateway.ledger.presence.id
+        self._envelopes = Envelopes()
+
+    async def join(self) -> None:
+        def write(connection: Connection) -> None:
+            connection.execute(replica_keys.delete().where(replica_keys.c.writer.not_in(select(writers.c.id))))
+            connection.execute(replica_keys.insert().values(writer=self._id, key=self._envelopes.public_key))
+
+        await self._gateway.ledger.presence.beat()
+        await self._store.write(write)
+
+    async def forward(self, principal: Principal, tool: str, arguments: object) -> Reply | None:
+        """None for a call that is to be made here. It is never sent twice, since it may be a write."""
+        session = arguments.get("session") if isinstance(arguments, dict) else None
+        owner = await self._owner(principal, session) if isinstance(session, str) else None
+        if owner is None:
+            return None
+        check_size(arguments)
+        call = json.dumps([_PRINCIPAL.dump_python(principal, mode="json"), tool, arguments])
+        envelope = self._envelopes.seal(call.encode(), owner.key, "call")
+        limits = self._gateway.files.current().config.limits
+        seconds = limits.queue_seconds + limits.reply_seconds + _MARGIN_SECONDS
+        timeout = aiohttp.ClientTimeout(seconds, sock_connect=_CONNECT_SECONDS)
+        try:
+            async with self._http.post(
+                owner.url + PATH, data=envelope, headers={_SENDER: self._id}, timeout=timeout, allow_redirects=False
+            ) as response:
+                response.raise_for_status()
+                answer = self._envelopes.open(await response.read(), owner.key, _reply_to(envelope))
+        except (aiohttp.ClientError, TimeoutError, InvalidToken) as error:
+            self._metrics.forwarded.labels("failed").inc()
+            log.warning("No answer from the replica at %s: %s. Check its replica_url.", owner.url, error)
+            raise BackendFailed(
+                "the replica that holds this session did not answer, and the call may or may not have run. "
+                "Look at the page before you repeat it, or open a new session."
+            ) from None
+        self._metrics.forwarded.labels("answered").inc()
+        return _REPLY.validate_python(json.loads(answer))
+
+    async def answer(self, request: Request) -> Response:
+        named = replica_keys.c.writer == request.headers.get(_SENDER), replica_keys.c.writer.in_(alive())
+        key = await self._store.read(lambda connection: connection.scalar(select(replica_keys.c.key).where(*named)))
+        try:
+            if key is None:
+                raise InvalidToken
+            envelope = await read_body(request, _LARGEST_CALL)
+            principal, tool, arguments = json.loads(self._envelopes.open(envelope, key, "call"))
+        except InvalidToken:
+            self._metrics.failed_authentications.labels("replica").inc()
+            log.warning("Authentication failed: not a replica", extra=fields(client=peer(request.scope)))
+            return problem(401, "invalid_token", "Only another replica may call here.")
+        async with asyncio.TaskGroup() as tasks:
+            call = tasks.create_task(self._gateway.call(_PRINCIPAL.validate_python(principal), tool, arguments))
+            # With the body read, the only thing left to receive is that the other side has given up.
+            hung_up = tasks.create_task(_hung_up(request))
+            await asyncio.wait([call, hung_up], return_when=asyncio.FIRST_COMPLETED)
+            call.cancel()
+            hung_up.cancel()
+        if call.cancelled():
+            return Response(status_code=400)
+        return Response(self._envelopes.seal(json.dumps(asdict(call.result())).encode(), key, _reply_to(envelope)))
+
+    async def _owner(self, principal: Principal, session: str) -> Row[Any, Any] | None:
+        """The other live replica that ran the first of this caller's runs in the session."""
+        if not session.isprintable():
+            return None
+        own = runs.c.session == session.strip(), runs.c.owner == principal.name, runs.c.tenant == principal.tenant
+        first = select(runs.c.writer).where(*own).order_by(runs.c.started).limit(1).scalar_subquery()
+        query = (
+            select(writers.c.url, replica_keys.c.key)
+            .join(replica_keys, replica_keys.c.writer == writers.c.id)
+            .where(writers.c.id == first, writers.c.id != self._id, writers.c.id.in_(alive().correlate(None)))
+        )
+        return await self._store.read(lambda connection: connection.execute(query).first())
+
+
+def _reply_to(envelope: bytes) -> str:
+    return f"reply {digest(envelope.decode('latin-1'))}"
+
+
+async def _hung_up(request: Request) -> None:
+    await request.receive()
+
+
+@asynccontextmanager
+async def open_replicas(gateway: Gateway, url: str, metrics: Metrics) -> AsyncIterator[Replicas]:
+    # A replica's certificate names the service, not its own address; the envelope is what proves who answers.
+    # A fresh connection each time, because a call that meets a stale one could not be sent again.
+    connector = aiohttp.TCPConnector(ssl=False, force_close=True, limit=0)
+    async with aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar()) as http:
+        replicas = Replicas(gateway, http, metrics)
+        gateway.ledger.presence.url = url
+        await replicas.join()
+        gateway.elsewhere = replicas.forward
+        yield replicas

@@ -1,0 +1,125 @@
+"""Announcing pending approvals, signed as Standard Webhooks describes."""
+
+import asyncio
+import base64
+import hmac
+import json
+import logging
+import os
+import ssl
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import UTC, datetime
+
+import aiohttp
+import truststore
+
+from browsergate.errors import InvalidInput
+from browsergate.policy.serving import Webhook
+from browsergate.runs.approvals import Approval
+from browsergate.runs.background import in_background
+from browsergate.runs.questions import one_line
+from browsergate.server.http.logs import fields
+from browsergate.server.http.metrics import Metrics
+
+log = logging.getLogger(__name__)
+
+_PAUSES_SECONDS = (0, 1, 5, 25)
+_TRY_SECONDS = 10
+_SENDERS = 8
+_MOST_WAITING = 1000
+_SHORTEST_KEY = 24
+
+
+class Announcer:
+    def __init__(self, settings: Webhook, service_url: str, http: aiohttp.ClientSession, metrics: Metrics) -> None:
+        self._url, self._key = settings.url, _key(settings.secret_env)
+        self._service_url, self._http, self._metrics = service_url, http, metrics
+        self._waiting: asyncio.Queue[Approval] = asyncio.Queue(_MOST_WAITING)
+
+    def announce(self, approval: Approval) -> None:
+        try:
+            self._waiting.put_nowait(approval)
+        except asyncio.QueueFull:
+            self._give_up(approval, "too many are waiting")
+
+    async def work(self) -> None:
+        while True:
+            approval = await self._waiting.get()
+            if fault := await self._deliver(approval):
+                self._give_up(approval, fault)
+            else:
+                self._metrics.webhooks.labels("delivered").inc()
+
+    async def _deliver(self, approval: Approval) -> str | None:
+        body, fault = self._body(approval), "it expired first"
+        for pause in _PAUSES_SECONDS:
+            if time.time() + pause > approval.expires:
+                break
+            await asyncio.sleep(pause)
+            headers = self._signed(approval.id, body)
+            try:
+                async with self._http.post(self._url, data=body, headers=headers, allow_redirects=False) as response:
+                    if response.status < 300:
+                        return None
+                    fault = f"it answered {response.status}"
+            except (aiohttp.ClientError, TimeoutError) as error:
+                # The error's text may hold the URL, whose path is often the receiver's secret.
+                fault = type(error).__name__
+        return fault
+
+    def _body(self, approval: Approval) -> str:
+        """The request's fields stay out: they are for a signed-in approver, not for a chat channel."""
+        data = {
+            "id": approval.id,
+            "run": approval.run,
+            "principal": approval.owner,
+            "tenant": approval.tenant,
+            "approvers": approval.approvers,
+            "summary": one_line(approval.question.summary),
+            "expires": _moment(approval.expires),
+            "url": f"{self._service_url}/console/approvals/{approval.id}",
+        }
+        return json.dumps({"type": "approval.pending", "timestamp": _moment(approval.created), "data": data})
+
+    def _signed(self, id: str, body: str) -> dict[str, str]:
+        now = str(int(time.time()))
+        signature = base64.b64encode(hmac.digest(self._key, f"{id}.{now}.{body}".encode(), "sha256")).decode()
+        signed = {"webhook-id": id, "webhook-timestamp": now, "webhook-signature": f"v1,{signature}"}
+        return {"Content-Type": "application/json", **signed}
+
+    def _give_up(self, approval: Approval, why: str) -> None:
+        self._metrics.webhooks.labels("failed").inc()
+        log.warning("The webhook was not told of an approval: %s.", why, extra=fields(approval=approval.id))
+
+
+def _moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def _key(variable: str) -> bytes:
+    try:
+        key = base64.b64decode(os.environ.get(variable, "").strip().removeprefix("whsec_"), validate=True)
+    except ValueError:
+        key = b""
+    if len(key) < _SHORTEST_KEY:
+        raise InvalidInput(
+            f"the webhook needs a secret of at least {_SHORTEST_KEY} bytes, in base64, in {variable}. "
+            "To make one: openssl rand -base64 32"
+        )
+    return key
+
+
+@asynccontextmanager
+async def open_announcer(settings: Webhook, service_url: str, metrics: Metrics) -> AsyncIterator[Announcer]:
+    async with AsyncExitStack() as stack:
+        session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)),
+            timeout=aiohttp.ClientTimeout(_TRY_SECONDS),
+            trust_env=settings.url.startswith("https:"),
+        )
+        announcer = Announcer(settings, service_url, await stack.enter_async_context(session), metrics)
+        for _ in range(_SENDERS):
+            await stack.enter_async_context(in_background(announcer.work()))
+        yield announcer

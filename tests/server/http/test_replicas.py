@@ -1,0 +1,87 @@
+import time
+
+import mcp_types as types
+import pytest
+from cryptography.fernet import InvalidToken
+from sqlalchemy import create_engine, text
+
+from browsergate.server.http.envelopes import LIFE_SECONDS, Envelopes
+from tests.product import Product
+from tests.server.http.service import EVERYONE, Service, bearer, with_tokens
+
+FORM = '<h1>Order</h1><form method="post" action="/order"><input name="item" value="tea"><button>Send</button></form>'
+
+
+@pytest.fixture(scope="module")
+def database(postgres_server):
+    return postgres_server.new_database()
+
+
+@pytest.fixture(scope="module")
+def replicas(tmp_path_factory, apart_from_the_user, database):
+    folder = tmp_path_factory.mktemp("replicas")
+    config = f'{EVERYONE}[store]\nurl = "{database}"\nsigning_key = "{folder}/signing.key"\n'
+    starting = [Service(Product(folder / name, config)) for name in ("one", "two")]
+    try:
+        with starting[0] as one, starting[1] as two:
+            yield one, two
+    finally:
+        starting[1].process.kill()
+
+
+def test_a_token_works_and_is_revoked_on_every_replica(replicas):
+    token = replicas[0].token("alice")
+    assert [each.initialize(token).status_code for each in replicas] == [200, 200]
+    with_tokens(replicas[1].product, lambda tokens: tokens.revoke(token))
+    assert [each.initialize(token).status_code for each in replicas] == [401, 401]
+
+
+async def test_a_session_is_driven_and_its_write_approved_through_another_replica(replicas, serve):
+    one, two = replicas
+    site, token = serve({"/": FORM, "/order": "<h1>Thanks</h1>"}), one.token("bob")
+
+    async def approve(_context, _params):
+        return types.ElicitResult(action="accept", content={"approve": True})
+
+    async with one.connect(token) as gate:
+        opened = await gate.call("browser_open", url=site.url)
+    session = opened.meta["session"]
+    click = [{"action": "click", "ref": opened.text.partition('"Send" [ref=')[2].partition("]")[0]}]
+    async with two.connect(one.token("bob", tenant="elsewhere")) as gate:
+        assert (await gate.call("browser_act", session=session, actions=click)).code == "not_found"
+    async with two.connect(token, "legacy", elicitation_callback=approve) as gate:
+        assert "Thanks" in (await gate.call("browser_act", session=session, actions=click)).text
+        assert (await gate.call("browser_close", session=session)).code is None
+    assert [seen.body for seen in site.log if seen.method == "POST"] == [b"item=tea"]
+    assert "browser_act by bob: ok" in one.log and "browser_act by bob: ok" not in two.log
+    assert one.product.cli("audit", "verify").returncode == 0
+
+
+def test_neither_a_token_nor_the_databases_contents_speak_for_a_replica(replicas, database):
+    engine = create_engine(database.replace("postgresql:", "postgresql+psycopg:"))
+    with engine.connect() as connection:
+        known = connection.execute(text("SELECT writer, key FROM replica_keys")).all()
+    engine.dispose()
+    assert len(known) == 2
+    headers = bearer(replicas[0].token("carol"))
+    for sender in "unknown", *(row.writer for row in known):
+        for row in known:
+            body = Envelopes().seal(b'[{"name": "local"}, "list_profiles", {}]', row.key, "call")
+            named = headers | {"Browsergate-Replica": sender}
+            assert replicas[0].http.post("/replica/call", content=body, headers=named).status_code == 401
+
+
+def test_an_envelope_opens_once_for_its_addressee_and_subject_while_it_is_fresh(monkeypatch):
+    sender, addressee, other = Envelopes(), Envelopes(), Envelopes()
+    envelope, late = (sender.seal(b"click", addressee.public_key, "call") for _ in "12")
+    for reader, writer, subject in (other, sender, "call"), (sender, addressee, "call"), (addressee, sender, "reply"):
+        with pytest.raises(InvalidToken):
+            reader.open(envelope, writer.public_key, subject)
+    assert addressee.open(envelope, sender.public_key, "call") == b"click"
+    for again in envelope, envelope + b"\n":
+        with pytest.raises(InvalidToken):
+            addressee.open(again, sender.public_key, "call")
+    later = time.time() + LIFE_SECONDS + 2
+    monkeypatch.setattr(time, "time", lambda: later)
+    with pytest.raises(InvalidToken):
+        addressee.open(late, sender.public_key, "call")
