@@ -9,7 +9,7 @@ from sqlalchemy import text
 
 from browsergate.errors import BackendFailed
 from browsergate.runs import exhibits
-from browsergate.store import console_tables, identity_tables, tables, vault_tables  # noqa: F401
+from browsergate.store import schema
 from browsergate.store.audit import AuditLog
 from browsergate.store.database import Store
 from browsergate.store.export import export
@@ -77,7 +77,7 @@ async def test_an_export_with_any_lines_removed_does_not_verify(log, removed):
 
 async def test_the_migrations_give_the_tables_that_the_code_uses(log):
     with log.store.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 
 def test_a_store_from_a_later_release_is_left_alone(tmp_path):

@@ -1,6 +1,8 @@
 """The command line. A command's module is imported only when that command runs."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -31,6 +33,7 @@ _COMMANDS = {
     "resume": ("halt:resume", "Lift a halt."),
     "runs": ("runs:runs", "List recent calls, or show one."),
     "audit": ("audit:app", "Export or verify the audit log."),
+    "store": ("store:app", "Back the store up, restore it, or move it to PostgreSQL."),
     "install": ("install:install", "Add browsergate to an MCP client's config."),
     "doctor": ("doctor:doctor", "Say what is missing, and how to fix it."),
 }
@@ -73,6 +76,9 @@ def _root(
 
 
 def main() -> None:
+    # At the default threshold, collecting garbage is a quarter of the time that imports and leaving take.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     anywhere = argparse.ArgumentParser(prog="browsergate", add_help=False, allow_abbrev=False)
     anywhere.add_argument("--config")
     anywhere.add_argument("--headed", action="store_true")

@@ -16,6 +16,7 @@ from browsergate.store import tables
 from browsergate.store.database import Store
 from browsergate.store.signing import Signer
 
+SIGNING_KEY = "signing.key"
 _INSERT_ENTRY = tables.audit.insert()
 _INSERT_HEAD = tables.heads.insert()
 _UPDATE_HEAD = tables.heads.update().where(tables.heads.c.chain == bindparam("which"))
@@ -40,13 +41,16 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
+def anchors_path(store: Store) -> Path:
+    """A record, outside the database, of the chains written from here: without it a whole chain could vanish."""
+    return store.home / ("chains" if store.is_sqlite else f"chains-{digest(f'{store.engine.url.database}')[:12]}")
+
+
 class AuditLog:
     def __init__(self, store: Store, key_path: Path | None = None) -> None:
         self.store = store
-        self.signer = Signer(key_path or store.home / "signing.key")
-        # A record, outside the database, of the chains written from here: without it a whole chain could vanish.
-        name = "chains" if store.is_sqlite else f"chains-{digest(f'{store.engine.url.database}')[:12]}"
-        self.anchors_path = store.home / name
+        self.signer = Signer(key_path or store.home / SIGNING_KEY)
+        self.anchors_path = anchors_path(store)
         self._head = Head(secrets.token_hex(8))
 
     async def append(

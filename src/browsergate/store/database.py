@@ -19,6 +19,7 @@ from browsergate.store.sealing import Sealer
 T = TypeVar("T")
 
 FORMAT = "1"
+SQLITE_FILE = "browsergate.db"
 _LOCK_SECONDS = 10
 
 
@@ -30,13 +31,13 @@ class Store:
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             if url is None:
-                (home / "browsergate.db").touch(mode=0o600)
+                (home / SQLITE_FILE).touch(mode=0o600)
         except OSError as error:
             raise BackendFailed(
                 f"cannot use the state folder {home}: {error.strerror}. Set BROWSERGATE_HOME to a writable folder."
             ) from None
         if url is None:
-            location = URL.create("sqlite", database=str(home / "browsergate.db"))
+            location = URL.create("sqlite", database=str(home / SQLITE_FILE))
             options = {"timeout": _LOCK_SECONDS, "isolation_level": None}
             self.engine = create_engine(location, connect_args=options, hide_parameters=True)
             event.listen(self.engine, "connect", _prepare_sqlite)

@@ -2,11 +2,11 @@
 
 from alembic import op
 
-from browsergate.store import console_tables, identity_tables, tables, vault_tables  # noqa: F401
+from browsergate.store import schema
 
 revision = "1"
 down_revision = None
 
 
 def upgrade() -> None:
-    tables.metadata.create_all(op.get_bind())
+    schema.metadata.create_all(op.get_bind())
