@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 Adapter = Literal["snapshots", "claude", "openai"]
 Converse = Callable[[Endpoint], AbstractAsyncContextManager[Conversation]]
 _ENDPOINTS = {"snapshots": chat_endpoint, "claude": claude_endpoint, "openai": openai_endpoint}
+# A call that overruns its time loses its result, and a browser takes a while to close.
+_CLOSING_SECONDS = 5
 
 
 @dataclass
@@ -46,8 +48,14 @@ class Agent:
         """Raises no `GateError`: the account has it, beside the steps that were taken."""
         run, account = self._run, Account()
         run.climb("agent")
+        seconds = run.permit.budget.seconds
+        margin = min(_CLOSING_SECONDS, seconds / 5)
         try:
-            async with run.spend.stage("agent"), self._converse(self.meter.endpoint) as conversation:
+            async with (
+                run.clock.limit(run.spend.seconds_left - margin, run.spend.exceeded("budget.seconds", seconds)),
+                run.spend.stage("agent"),
+                self._converse(self.meter.endpoint) as conversation,
+            ):
                 run.spend.require("steps")
                 session = await sessions.open(run, task.start, accept_cookies=task.accept_cookies)
                 try:

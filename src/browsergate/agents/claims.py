@@ -9,35 +9,21 @@ from typing import Any
 
 from pydantic_ai.messages import ModelRequest, ModelResponse, SystemPromptPart, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
 from browsergate.agents.chat import open_chat, turn_of
 from browsergate.agents.conversation import Turn, tokens_in
+from browsergate.agents.endpoints import Endpoint
 from browsergate.agents.metering import Meter
 from browsergate.agents.prompts import prompt
-from browsergate.agents.wanted import describe_wanted
+from browsergate.agents.wanted import MOST_FIELDS, describe_wanted
 from browsergate.errors import ExtractionFailed
 from browsergate.extract import Missing, MissingPassage, Target
 
 _MOST_CLAIMS = 100
 _MOST_PASSAGE_TOKENS = 12_000
 _OVERHEAD_TOKENS = 800
-_CLAIM = {
-    "type": "object",
-    "properties": {"pointer": {"type": "string"}, "quote": {"type": "string"}, "value": {}},
-    "required": ["pointer", "quote", "value"],
-}
-_REPORT = ToolDefinition(
-    name="report",
-    description="Give the values that the passages state.",
-    parameters_json_schema={
-        "type": "object",
-        "properties": {"values": {"type": "array", "items": _CLAIM}},
-        "required": ["values"],
-    },
-    strict=False,
-    kind="output",
-)
 
 
 @dataclass(frozen=True)
@@ -55,12 +41,12 @@ async def ask_for(meter: Meter, target: Target, missing: Sequence[Missing]) -> l
     naming = "\nChoose a short pointer for each fact, such as /price." if target.is_open else ""
     question = meter.fit_to_send("\n\n".join([*shown, describe_wanted(target, missing) + naming]))
     messages = [ModelRequest([SystemPromptPart(prompt("claims")), UserPromptPart(question)])]
-    tools = ModelRequestParameters(output_mode="tool", output_tools=[_REPORT], allow_text_output=False)
+    form = _form(endpoint, None if target.is_open else [each.pointer or "/" for each in missing[:MOST_FIELDS]])
     responses: list[ModelResponse] = []
     async with open_chat(endpoint) as chat:
 
         async def request() -> Turn:
-            responses.append(await chat.request(messages, tools))
+            responses.append(await chat.request(messages, form))
             return turn_of(responses[-1])
 
         turn = await meter.ask(request, tokens_in(question) + _OVERHEAD_TOKENS)
@@ -70,6 +56,26 @@ async def ask_for(meter: Meter, target: Target, missing: Sequence[Missing]) -> l
         )
         raise ExtractionFailed(f"the reply of the model {endpoint.model} could not be used: {why}.")
     return [_claim(each) for each in listed[:_MOST_CLAIMS] if isinstance(each, dict)]
+
+
+def _form(endpoint: Endpoint, pointers: list[str] | None) -> ModelRequestParameters:
+    pointer = {"type": "string", "enum": pointers} if pointers else {"type": "string"}
+    anything = {"type": ["string", "number", "boolean", "array", "object"], "items": {}}
+    members = {"pointer": pointer, "quote": {"type": "string"}, "value": anything}
+    values: dict[str, Any] = {
+        "type": "array",
+        "items": {"type": "object", "properties": members, "required": [*members]},
+    }
+    # "/plans/-" may be answered once for each item that was left out.
+    if pointers and not any(each.endswith("/-") for each in pointers):
+        values["maxItems"] = len(pointers)
+    schema = {"type": "object", "properties": {"values": values}, "required": ["values"]}
+    if endpoint.base_url:
+        # A local server holds any model to a schema, but offers tools only where the model's chat template has them.
+        shape = OutputObjectDefinition(schema, name="report", strict=False)
+        return ModelRequestParameters(output_mode="native", output_object=shape)
+    report = ToolDefinition(name="report", parameters_json_schema=schema, strict=False, kind="output")
+    return ModelRequestParameters(output_mode="tool", output_tools=[report], allow_text_output=False)
 
 
 def _best(missing: Sequence[Missing], room: int) -> Iterator[MissingPassage]:
@@ -83,7 +89,7 @@ def _best(missing: Sequence[Missing], room: int) -> Iterator[MissingPassage]:
 
 
 def _listed(response: ModelResponse) -> list[Any] | None:
-    """From the tool calls or, since not every model can be made to call one, from JSON in the text."""
+    """From the tool calls or, where there are none, from JSON in the text."""
     text = response.text or ""
     reports = [call.args for call in response.tool_calls] or [text[text.find("{") : text.rfind("}") + 1]]
     with suppress(ValueError, TypeError, LookupError, RecursionError):

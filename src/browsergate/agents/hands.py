@@ -22,7 +22,8 @@ class Hands:
     ) -> None:
         """`clean` makes text fit to send to a model."""
         self._run, self._session, self._window, self._clean, self._pictures = run, session, window, clean, pictures
-        self._rest = ""
+        # What was last cut, and whether the model is reading its way through it.
+        self._rest, self._paging = "", False
         self._visited = {"about:blank", self._place}
 
     @property
@@ -39,7 +40,10 @@ class Hands:
         report = await self._session.act(self._run, [Action(action="snapshot")])
         if report.failure:
             raise report.failure
-        return View(self._fitted(report.outcomes[0].text, 1))
+        rest, view = self._rest, View(self._fitted(report.outcomes[0].text, 1))
+        if self._paging:
+            self._rest = rest
+        return view
 
     async def carry_out(self, calls: Sequence[Call], step: Step) -> tuple[list[Result], View]:
         """After a call that fails, the later ones are not tried: they were planned on its success."""
@@ -53,6 +57,7 @@ class Hands:
         return results, await self._screen() if self._pictures else View("")
 
     async def _answer(self, call: Call, step: Step) -> tuple[str, bool]:
+        self._paging = call.more
         if call.more:
             text, self._rest = self._rest, ""
             return text or "There is no more.", False
@@ -67,7 +72,8 @@ class Hands:
         texts = [outcome.text for outcome in report.outcomes] + ([report.failure.text] if report.failure else [])
         for text in texts:
             step.add_result(self._clean(text))
-        step.url = self.url
+        if step.url != self.url:
+            step.url, self._rest = self.url, ""
         if report.failure and (self._session.closed or not isinstance(report.failure, _MISTAKES)):
             raise report.failure
         if self._place not in self._visited:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from browsergate.extract import Missing, Target
 
-_MOST_FIELDS = 60
+MOST_FIELDS = 60
 _LONGEST_SCHEMA = 1500
 _LONGEST_PROMPT = 4000
 
@@ -14,7 +14,7 @@ def describe_wanted(target: Target, missing: Sequence[Missing]) -> str:
     lines = [f"The request: {target.prompt[:_LONGEST_PROMPT]}"] if target.prompt.strip() else []
     if not target.is_open:
         lines.append("Only these are still wanted, each with its JSON pointer and schema:")
-        for each in missing[:_MOST_FIELDS]:
+        for each in missing[:MOST_FIELDS]:
             schema = json.dumps(target.subschema(each.pointer), ensure_ascii=False)[:_LONGEST_SCHEMA]
             # An index alone does not say which item is meant; the text that it starts with does.
             in_a_list = each.passages and any(step.isdecimal() for step in each.pointer.split("/"))

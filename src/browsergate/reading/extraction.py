@@ -3,14 +3,17 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from browsergate.errors import BackendFailed, BudgetExceeded, GateError
+from browsergate.errors import BackendFailed, BudgetExceeded, GateError, NeedsInteraction
 from browsergate.extract import Extraction, Extractor, Target
 from browsergate.policy.urls import Url
+from browsergate.reading.agent_rung import AgentRung, Doors
 from browsergate.reading.crawl import Bounds, Crawl
 from browsergate.reading.fetching import Manners
+from browsergate.reading.findings import Findings
 from browsergate.reading.frontier import place
 from browsergate.reading.guides import Guide
 from browsergate.reading.ladder import Ladder
+from browsergate.reading.model_filling import fill_by_model
 from browsergate.reading.reading import Reading, Wish
 from browsergate.reading.tally import Tally
 from browsergate.runs.run import Run
@@ -56,12 +59,13 @@ class _MissingFields(Guide):
 class Job:
     """One result, from one or more sources."""
 
-    def __init__(self, ladder: Ladder, run: Run, target: Target, wish: Wish, max_pages: int) -> None:
-        self._ladder, self._run, self._wish, self._max_pages = ladder, run, wish, max_pages
-        self.extractor = Extractor(target)
+    def __init__(
+        self, ladder: Ladder, run: Run, target: Target, wish: Wish, max_pages: int, top_rung: AgentRung | None = None
+    ) -> None:
+        """`top_rung` is given only where the caller asked for it."""
+        self._ladder, self._run, self._wish, self._max_pages, self._top_rung = ladder, run, wish, max_pages, top_rung
+        self._findings, self._doors = Findings(target), Doors()
         self.tally = Tally()
-        # The extractor works in a thread, so that a heavy page does not hold up other callers.
-        self._one_at_a_time = asyncio.Lock()
 
     async def run(self, sources: list[Source]) -> Extraction:
         try:
@@ -69,13 +73,15 @@ class Job:
                 await asyncio.gather(*(self._read(source.url) for source in sources if source.within is None))
                 for source in sources:
                     if source.within is not None:
-                        bounds, guide = Bounds(self._max_pages, within=source.within), _MissingFields(self.extractor)
-                        crawl = Crawl(self._ladder, self._run, source.url, bounds, self._wish, guide, self.tally)
-                        await crawl.run(self._add)
+                        await self._crawl(source.url, source.within)
         except BudgetExceeded as error:
             self.tally.stopped = error
-        async with self._one_at_a_time:
-            return await asyncio.to_thread(self.extractor.result)
+        result, model = await self._findings.result(), self._run.policy.config.model
+        if model.name and model.extract:
+            result = await fill_by_model(self._run, self._findings, result)
+        if self._top_rung and result.missing:
+            result = await self._top_rung.climb(self._run, self._findings, result, self._doors, self.tally)
+        return result
 
     async def _read(self, url: Url) -> None:
         try:
@@ -86,16 +92,21 @@ class Job:
             raise
         except GateError as error:
             self.tally.failures.append(error)
+            if isinstance(error, NeedsInteraction):
+                self._doors.walls.append(url)
         else:
             self.tally.count(reading)
             await self._add(reading)
 
+    async def _crawl(self, start: Url, within: str) -> None:
+        bounds, guide = Bounds(self._max_pages, within=within), _MissingFields(self._findings.extractor)
+        earlier = len(self.tally.failures)
+        await Crawl(self._ladder, self._run, start, bounds, self._wish, guide, self.tally).run(self._add)
+        if any(isinstance(failure, NeedsInteraction) for failure in self.tally.failures[earlier:]):
+            self._doors.others.append(start.href)
+
     async def _add(self, reading: Reading) -> None:
-        async with self._one_at_a_time:
-            adding = asyncio.ensure_future(asyncio.to_thread(self.extractor.add, reading.page))
-            try:
-                await asyncio.shield(adding)
-            finally:
-                # A thread cannot be cancelled, and the result must not be read while it still works.
-                await asyncio.wait([adding])
+        if self._top_rung:
+            self._doors.notice(reading.page)
+        await self._findings.add(reading.page)
         self._run.report(self._run.spend.used["pages"], None, reading.page.url)

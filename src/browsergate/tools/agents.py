@@ -82,7 +82,7 @@ class _Handler:
             account = await agent.carry_out(task, services.sessions)
             if account.steps:
                 model, usd = agent.meter.endpoint.model, run.spend.used["usd"]
-                run.note(f"Rung: agent. Steps by {model}: {len(account.steps)}, for ${usd:.4f}.")
+                run.note(f"Rung: agent. Steps by {model}: {len(account.steps)}, for ${usd:.4f}. Its word is unchecked.")
                 await self._emit(run, arguments, _answer(account), [asdict(step) for step in account.steps])
         if account.failure:
             raise account.failure

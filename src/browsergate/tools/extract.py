@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, WithJsonSchema
 
-from browsergate.errors import InvalidInput
+from browsergate.errors import InvalidInput, TooLarge
 from browsergate.policy.urls import Url
 from browsergate.runs.blocks import Block
 from browsergate.tools.formats import UNTRUSTED
@@ -21,16 +21,18 @@ if TYPE_CHECKING:
     from browsergate.runs.run import Run
     from browsergate.tools.services import Services
 
+_MOST_SITES = 100
+
 
 class Extract(Reading):
-    urls: list[str] = Field(min_length=1, max_length=100, description="Pages; https://site/* crawls the site")
+    urls: list[str] = Field(description="Pages; https://site/* crawls the site")
     prompt: str = Field("", description="What to extract")
     wanted: Annotated[Any, WithJsonSchema({})] = Field(None, alias="schema", description="JSON Schema of the result")
     per_site: bool = Field(False, description="One result for each site")
     max_pages: int = Field(30, ge=1, description="For each crawl")
 
-    def first_url(self) -> Url:
-        return Url.parse(self.urls[0])
+    def first_url(self) -> Url | None:
+        return Url.parse(self.urls[0]) if self.urls else None
 
     def is_long_read(self) -> bool:
         return self.escalate_to != "agent" and (self.per_site or any("*" in url for url in self.urls))
@@ -41,16 +43,24 @@ class Extract(Reading):
 
 async def extract(arguments: Extract, run: Run, services: Services) -> None:
     from browsergate.extract import Target
+    from browsergate.reading.agent_rung import AgentRung
     from browsergate.reading.extraction import Job, Source, by_site
     from browsergate.reading.reading import Wish
 
+    if not arguments.urls:
+        raise InvalidInput("urls is empty. Give a page, or https://site/* to crawl a site.")
     if not arguments.prompt.strip() and not arguments.wanted:
         raise InvalidInput("give a schema, a prompt, or both, to say what to extract.")
     target = Target.parse(arguments.wanted, arguments.prompt)
     sources = [Source.parse(url) for url in arguments.urls]
     wish = Wish(may_render=arguments.escalate_to != "fetch", accept_cookies=arguments.session_options.accept_cookies)
     groups = by_site(sources) if arguments.per_site else [sources]
-    jobs = [Job(services.ladder, run.branch(), target, wish, arguments.max_pages) for _ in groups]
+    if len(groups) > _MOST_SITES:
+        raise TooLarge(f"perSite takes at most {_MOST_SITES} sites, since each has a budget of its own.")
+    top_rung = None
+    if arguments.escalate_to == "agent":
+        top_rung = AgentRung(lambda: services.sessions, lambda: services.vault, wish)
+    jobs = [Job(services.ladder, run.branch(), target, wish, arguments.max_pages, top_rung) for _ in groups]
     async with visit(arguments, [source.url for source in sources], run, services):
         results = await asyncio.gather(*(job.run(group) for job, group in zip(jobs, groups, strict=True)))
     if not arguments.per_site:

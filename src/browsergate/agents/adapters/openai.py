@@ -23,7 +23,7 @@ _TOOLS: list[ToolParam] = [
         "strict": True,
     },
 ]
-_WAIT_SECONDS = 1
+_WAIT_SECONDS = 2
 _ToolCall = ResponseComputerToolCall | ResponseFunctionToolCall
 
 
@@ -83,7 +83,7 @@ class OpenAI(Conversation):
             refusal=_refusal(response),
             warnings=tuple(": ".join(filter(None, [check.code, check.message])) or check.id for check in checks),
         )
-        self._items += [item.to_dict(exclude_none=True, warnings=False) for item in response.output]
+        self._items += [item.to_dict(warnings=False) for item in response.output]
         self._calls = {call.call_id: call for call in calls}
         return turn
 

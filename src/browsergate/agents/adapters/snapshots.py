@@ -1,6 +1,7 @@
 """Any model that can call a tool, reading snapshots."""
 
 import json
+import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
@@ -23,11 +24,15 @@ from browsergate.agents.endpoints import Endpoint
 from browsergate.agents.prompts import prompt
 from browsergate.browser.driver import Action
 
+# A local model whose chat template has no tools can only write its actions out.
+_WRITTEN = re.compile(r'(?:```(?:json)?\s*)?((?:\[\s*)?\{\s*"actions?"\s*:.*[\]}])(?:\s*```)?', re.DOTALL)
+
 
 def _tools() -> ModelRequestParameters:
     action = Action.model_json_schema()
     names = action["properties"]["action"]
-    names["enum"] = [name for name in names["enum"] if name != "screenshot"]
+    # This model is shown no pictures; and few grants allow scripts, so trying one would most often end the task.
+    names["enum"] = [name for name in names["enum"] if name not in ("screenshot", "evaluate")]
     act = {"type": "object", "properties": {"actions": {"type": "array", "items": action}}, "required": ["actions"]}
     nothing = {"type": "object", "properties": {}}
     described = ("act", "Run browser actions in order.", act), ("more", "Show the rest of text that was cut.", nothing)
@@ -56,7 +61,10 @@ class Snapshots(Conversation):
         texts = [result.text for result in results]
         texts[-1] = f"{texts[-1]}\n{view.text}".strip()
         parts: list[ModelRequestPart] = [
-            ToolReturnPart(self._names[result.id], text, result.id) for result, text in zip(results, texts, strict=True)
+            ToolReturnPart(self._names[result.id], text, result.id)
+            if self._names
+            else UserPromptPart(f"<page>\n{text}\n</page>")
+            for result, text in zip(results, texts, strict=True)
         ]
         self._messages.append(ModelRequest([*parts, UserPromptPart(remark)] if remark else parts))
 
@@ -64,7 +72,9 @@ class Snapshots(Conversation):
         response = await self._chat.request(self._messages, self._tools)
         self._messages.append(response)
         self._names = {part.tool_call_id: part.tool_name for part in response.tool_calls}
-        return turn_of(response, [_call(part) for part in response.tool_calls])
+        written = _WRITTEN.fullmatch((response.text or "").strip())
+        parts = response.tool_calls or ([ToolCallPart("act", written[1])] if written else [])
+        return turn_of(response, [_call(part) for part in parts])
 
 
 def _call(part: ToolCallPart) -> Call:
@@ -78,7 +88,7 @@ def _actions(part: ToolCallPart) -> list[Any]:
     if part.tool_name != "act":
         raise ValueError(f"there is no tool {part.tool_name}. Call act")
     given = json.loads(part.args) if isinstance(part.args, str) else part.args or {}
-    actions = given.get("actions", given)
+    actions = given.get("actions", given) if isinstance(given, dict) else given
     actions = json.loads(actions) if isinstance(actions, str) else actions
     if not actions:
         raise ValueError("give at least one action")
