@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from browsergate.browser.browsers import Browsers
@@ -22,7 +24,7 @@ def names():
 async def guard(tmp_path_factory, names, anyio_backend):
     async def resolve(host):
         if host not in names:
-            raise OSError("unknown name")
+            raise socket.gaierror("unknown name")
         return known_addresses(names[host])
 
     async with open_ledger(tmp_path_factory.mktemp("browsers"), StoreSettings()) as ledger:

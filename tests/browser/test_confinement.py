@@ -49,8 +49,8 @@ SCRIPTS = {
 }
 CALL = """const call = async (server) => { const peer = window[server.urls] = new RTCPeerConnection({iceServers: [server]});
     peer.createDataChannel('x'); await peer.setLocalDescription() }"""
-# What an unguarded Chromium does not try either, or not reliably.
-UNTRIED = {"prerender"}
+# Chromium speculates only within the page's own site, which has a test of its own.
+UNTRIED = {"speculation", "prerender"}
 
 
 class Forbidden:
@@ -121,7 +121,6 @@ async def test_a_rendered_page_gets_no_connection(browsers, run, hostile, forbid
     assert "All tried" in (await browsers.render(run, Url.parse(hostile.url), screenshot=True)).html
     assert forbidden.reached == set()
     assert hostile.paths.count("/run.js") >= 4
-    print(run.trail.notes)
     assert any(site.startswith("127.0.0.2") for site in run.scope.blocked)
 
 
@@ -140,9 +139,18 @@ async def test_a_refused_navigation_raises_the_refusal(browsers, run, serve, for
     address = forbidden.listen(by)
     target = f"http://{address.replace('127.0.0.2', 'inside.example') if by == 'name' else address}/"
     site = serve({"/": f"<script>location = '{target}'</script>" if by == "script" else redirect(target)})
-    with pytest.raises(Refused, match="network.private"):
+    with pytest.raises(Refused, match=r"network\.private"):
         await browsers.render(run, Url.parse(site.url))
     assert forbidden.reached == set()
+
+
+async def test_speculation_rules_fetch_nothing_unjudged(sessions, new_run, serve):
+    rules = '{"prefetch": [{"urls": ["/ahead"]}], "prerender": [{"urls": ["/further"]}]}'
+    late = "<script>setTimeout(() => document.body.append('All tried'), 500)</script>"
+    site = serve({"/": f"<script type=speculationrules>{rules}</script><p>Waiting{late}"})
+    session = await sessions.open(run := new_run(tool="browser_open"), Url.parse(site.url))
+    await session.act(run, [Action(action="wait", text="All tried")])
+    assert set(site.paths) <= {"/", "/favicon.ico"}
 
 
 async def test_local_files_never_load(shown, tmp_path):

@@ -173,7 +173,7 @@ async def test_a_runaway_page_ends_in_an_error_and_the_next_is_read(shown, brows
 
 
 async def test_a_page_that_eats_memory_ends_in_an_error(shown):
-    with pytest.raises(RenderFailed, match="memory|without end"):
+    with pytest.raises(RenderFailed, match=r"memory|without end"):
         await shown(f"{PAGE}<script>const all = []; for (;;) all.push(new Array(4e6).fill(1.5))</script>")
 
 

@@ -35,7 +35,7 @@ WRITES = {
     "worker": button("new Worker('/worker.js')"),
     "shared worker": button("new SharedWorker('/worker.js')"),
     "service worker": button("navigator.serviceWorker.register('/worker.js')"),
-    "pop-up": button("open('/popup')"),
+    "pop-up": button("window.open('/popup')"),
     "delayed": button(f"setTimeout(() => {POST}, 700)"),
     "GraphQL mutation": button(GRAPHQL % "{query: 'mutation { order(item: 7) }'}"),
     "GraphQL mutation by GET": button("fetch('/write?query=mutation{order(item:7)}')"),
@@ -123,7 +123,7 @@ async def test_the_question_shows_the_request_and_its_cause_and_the_audit_log_ha
     assert f"POST {site.url}/write\n  item = rope\n  password = [redacted]" in question
     assert 'Caused by: click button "Order"' in question
     assert "Done" in result.text
-    records = [record for record in model.gate.product.audit() if record["run"] == result.meta["run"]]
+    records = [record for record in model.gate.product.audit() if record.get("run") == result.meta["run"]]
     assert [record["kind"] for record in records if record["kind"] != "picture"][1:4] == ["question", "ruling", "write"]
     assert "hunter2" not in json.dumps(records)
 

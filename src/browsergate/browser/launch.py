@@ -15,6 +15,7 @@ from pathlib import Path
 from playwright.async_api import Browser, Error, Playwright
 
 from browsergate.browser.chromium import HOW_TO_INSTALL, find_chromium
+from browsergate.browser.driver import CHROMIUM_FEATURES
 from browsergate.errors import RenderFailed
 from browsergate.policy.backends import BrowserSettings
 
@@ -50,9 +51,13 @@ _FLAGS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
+    # No switch stops these two services, so they are given an address that no proxy expects.
+    "--gaia-url=https://nowhere.invalid",
+    "--component-updater=url-source=https://nowhere.invalid",
     f"--disable-features={','.join(_CALLING_HOME + _UNSEEN_REQUESTS + _AGAINST_AUTOMATION + _IDLE_RENDERERS)}",
-    "--enable-features=CDPScreenshotNewSurface,SkipListAccountsWithoutGaiaCookies,WebMCP",
+    f"--enable-features=SkipListAccountsWithoutGaiaCookies,{','.join(CHROMIUM_FEATURES)}",
     f"--js-flags=--max-old-space-size={_HEAP_MEGABYTES}",
+    "--allow-browser-signin=false",
     "--allow-pre-commit-input",
     "--disable-back-forward-cache",
     "--disable-background-networking",
@@ -129,6 +134,7 @@ def _write_preferences(folder: Path) -> None:
         # Never: speculation rules fetch without passing through interception.
         "net": {"network_prediction_options": 2},
         "webrtc": {"ip_handling_policy": "disable_non_proxied_udp"},
+        "signin": {"allowed": False, "allowed_on_next_startup": False},
         "safebrowsing": {"enabled": False},
         "alternate_error_pages": {"enabled": False},
         "credentials_enable_service": False,

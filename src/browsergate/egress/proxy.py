@@ -132,7 +132,9 @@ class Proxy:
         try:
             async with asyncio.timeout(_GREETING_SECONDS):
                 site = await _destination(reader, tunnel.browser)
-            admitted = scope.judge(site, asset=True).allowed
+            # What no page asked for is not reported to the caller as blocked.
+            asked_for = self._valve is not None or site in self._expected
+            admitted = scope.judge(site, asset=True).allowed if asked_for else self._socket_rule is not None
             tunnel.browser.write(_GRANTED if admitted else _NOT_ALLOWED)
             if admitted:
                 tunnel.site = site
@@ -155,7 +157,9 @@ class Proxy:
             # The browser may have given up while the valve was shut.
             welcome = await self._valve(site, scheme) and not reader.at_eof()
         else:
-            welcome = self._socket_rule(site) if is_socket and self._socket_rule else site in self._expected
+            welcome = site in self._expected
+            if is_socket and self._socket_rule:
+                welcome = scope.judge(site).allowed and self._socket_rule(site)
         if not welcome:
             return
         try:

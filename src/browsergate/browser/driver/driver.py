@@ -57,6 +57,10 @@ class Driver:
     def url(self) -> str:
         return self._stage.tab.url
 
+    def conceal(self, text: str) -> None:
+        """Keeps `text` out of snapshots and screenshots from now on, as a typed secret is."""
+        self._stage.quoter.learn("", text)
+
     async def start(self) -> None:
         """Takes over the context's first page, or opens one."""
         self._stage.traffic.start()

@@ -9,14 +9,14 @@ from browsergate.browser.driver.actions import Action
 from browsergate.browser.driver.host import Step
 from browsergate.browser.driver.stage import Stage
 from browsergate.browser.driver.tab import Json
-from browsergate.errors import ActionFailed
+from browsergate.errors import ActionFailed, PolicyDenied
 
 _LONGEST = 100_000
 
 
 async def evaluate(stage: Stage, action: Action) -> str:
     if stage.quoter.secrets:
-        raise ActionFailed("Scripts cannot run once a secret has been typed. Use snapshot, read or extract.")
+        raise PolicyDenied("Scripts cannot run once a secret has been typed. Use snapshot, read or extract.")
     target = await targets.by_ref(stage, action.ref) if action.ref else None
     await stage.announce(target.step(action, "run a script on") if target else Step(action, "run a script"))
     world = target.world if target else await stage.top()

@@ -40,7 +40,7 @@ class ReadingGate:
     def allows_socket(self, site: Site) -> bool:
         """An anonymous page may draw itself over a WebSocket to its own site."""
         scope = self._scope
-        own = is_anonymous(scope) and same_site(site, self.page.site) and scope.judge(site).allowed
+        own = is_anonymous(scope) and same_site(site, self.page.site)
         address = Url.parse(f"{self.page.scheme}://{site.host}:{site.port}/")
         if own and not is_forbidden(scope.permit, Request("WEBSOCKET", address)):
             return True

@@ -168,6 +168,7 @@ class Rendering:
     async def _ask_frames(self, options: dict[str, bool]) -> dict[str, Any]:
         call = f"{READER}.rest({json.dumps(options)})"
         state: dict[str, Any] = await self._evaluate(call)
+        self._traffic.forget(state["sharedScripts"])
         main, *frames = self._booth.page.frames[:_MOST_FRAMES]
         state["asking"] = main if state["asks"] else None
         frames = [frame for frame in frames if frame.url.startswith(("http", "about:srcdoc"))]

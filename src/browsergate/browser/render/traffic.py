@@ -54,6 +54,10 @@ class Traffic:
                     self._moved.clear()
                     await self._moved.wait()
 
+    def forget(self, addresses: list[str]) -> None:
+        for request in [each for each in self._open if each.url in addresses]:
+            del self._open[request]
+
     def _on_request(self, request: Request) -> None:
         if request.resource_type not in self._kinds:
             return

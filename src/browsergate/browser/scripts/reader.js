@@ -6,7 +6,8 @@
   const reader = {
     async rest(options) {
       const state = await watch.rest(options);
-      return { ...state, asks: options.consent && (notices ??= makeNotices()).asks(), scrollable: scroller.hasMore() };
+      const asks = options.consent && (notices ??= makeNotices()).asks();
+      return { ...state, asks, scrollable: scroller.hasMore(), sharedScripts: watch.sharedScripts };
     },
     scroll: () => scroller.step(),
     rewind: () => (scroller.rewind(), watch.frame().then(() => null)),

@@ -146,6 +146,18 @@
       },
     });
   }
+  // A shared worker's script is requested by the page and never reported to it as loaded.
+  const sharedScripts = [];
+  if (window.SharedWorker) {
+    window.SharedWorker = new Proxy(SharedWorker, {
+      construct(target, given, subclass) {
+        const worker = Reflect.construct(target, given, subclass);
+        sharedScripts.push(URL.parse(given[0], document.baseURI)?.href);
+        awaitEvent(worker.port, "message");
+        return worker;
+      },
+    });
+  }
   after(Worker.prototype, "postMessage", (_, worker) => awaitEvent(worker, "message", "error"));
   after(WebSocket.prototype, "send", (_, socket) => awaitEvent(socket, "message", "close"));
   window.navigation?.addEventListener("navigate", (event) => {
@@ -217,6 +229,7 @@
     });
   // A frame that is out of view is never painted.
   watch.frame = () => new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100))).then(turn);
+  watch.sharedScripts = sharedScripts;
   watch.ignoreTimers = () => timers.clear();
 
   // Resolves when the page has nothing left to do, or after a slice of time with `busy` set.

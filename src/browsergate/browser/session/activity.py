@@ -16,6 +16,8 @@ class Activity:
     # The last step that did something to a page, as opposed to looking at it.
     step: Step | None = None
     acting: bool = False
+    # Who has taken the controls over, if anyone has.
+    person: str | None = None
     # Something of the model's has reached a page.
     touched: bool = False
     # The tabs whose documents have loaded since, by frame id.

@@ -63,7 +63,12 @@ class Holds:
         cause = self._cause()
         answer, rule = self._answer(write)
         approval = None
-        if answer == "ask" and await self._is_covered(write):
+        facts = {"method": write.method, "url": write.url.href, "fingerprint": write.fingerprint}
+        if activity.person:
+            # What they typed may be in the query, and is not yet known to be secret.
+            rule, cause = "take-over", activity.person
+            facts = {"method": write.method, "url": write.url.origin + write.url.path}
+        elif answer == "ask" and await self._is_covered(write):
             rule = "an earlier approval"
         elif answer == "ask":
             approval = await self._put(hold, cause, asker)
@@ -73,7 +78,6 @@ class Holds:
             activity.run.scope.check(write.url.site)
         if halt := activity.run.scope.halted():
             raise Halted(f"{halt}. {write.summary} was not sent.")
-        facts = {"method": write.method, "url": write.url.href, "fingerprint": write.fingerprint}
         run = activity.run
         await run.audit("write", session=run.trail.session, cause=cause, rule=rule, approval=approval, **facts)
         return approval is not None

@@ -51,6 +51,8 @@ class SessionHost(Host):
 
     async def before(self, step: Step) -> None:
         activity, action = self._activity, step.action
+        if activity.person:
+            return
         activity.run.record("action", action=action.action, description=step.description, page=step.frame_url)
         self._page = _web_url(step.frame_url) or self._page
         if action.action in LOOKING or (action.action == "tabs" and not action.url):

@@ -22,6 +22,7 @@ from browsergate.browser.session.holds import Holds
 from browsergate.browser.session.host import LOOKING, SessionHost
 from browsergate.browser.session.reading import content_of
 from browsergate.browser.session.sockets import Sockets
+from browsergate.browser.session.takeover import Takeover
 from browsergate.browser.state import State, context_options
 from browsergate.browser.tasks import Tasks
 from browsergate.errors import ActionFailed, ApprovalDenied, GateError, NotFound
@@ -60,7 +61,9 @@ class Session:
         self._holds = Holds(self._activity, self._waiting, self._scene)
         self._tasks = Tasks()
         self._turn = asyncio.Lock()
+        self.takeover = Takeover(self._activity, self._holds, self._turn)
         self._calls = 0
+        self._unpictured = True
         self._closing: asyncio.Task[None] | None = None
         self._browser: Dedicated
         self._gate: SessionGate
@@ -106,9 +109,11 @@ class Session:
 
     async def act(self, run: Run, actions: Sequence[Action]) -> Report:
         report = Report()
-        async with self._call(run):
+        async with self._call(run) as stale:
             try:
                 for action in actions:
+                    if stale and action.action not in LOOKING:
+                        raise ActionFailed("A person used the page meanwhile, so this was not done. Look again.")
                     await self._perform(run, action, report.outcomes)
             except GateError as error:
                 report.failure = error
@@ -116,7 +121,8 @@ class Session:
                 report.changes = await self.driver.changes()
             except GateError as error:
                 report.failure = report.failure or error
-        if any(action.action not in LOOKING for action in actions) and not self.closed:
+        self._unpictured |= any(action.action not in LOOKING for action in actions)
+        if self._unpictured and not self.closed:
             self._tasks.spawn(self._after_call(run))
         return report
 
@@ -126,6 +132,7 @@ class Session:
 
     async def finish(self, run: Run) -> None:
         """Closes it for a caller. A write that nobody has been asked about is asked about first."""
+        await self.takeover.keep_out(run)
         if not self.busy:
             async with self._turn:
                 self._activity.run = run
@@ -147,7 +154,9 @@ class Session:
         return self._closing
 
     @asynccontextmanager
-    async def _call(self, run: Run) -> AsyncIterator[None]:
+    async def _call(self, run: Run) -> AsyncIterator[bool]:
+        """Yields whether a person used the page while the call waited for its turn."""
+        handed_back = self.takeover.times_handed_back
         await self._take_turn(run)
         try:
             if self.closed:
@@ -156,7 +165,7 @@ class Session:
             run.climb("browser")
             await self._vault.checkpoint(self.scope)
             await self._decide(run)
-            yield
+            yield self.takeover.times_handed_back != handed_back
             await self._save_cookies()
         except asyncio.CancelledError:
             await self._holds.withdraw_all("the call was cancelled")
@@ -170,6 +179,8 @@ class Session:
     async def _take_turn(self, run: Run) -> None:
         """While an earlier call waits for a person, this one asks the same question, and shares a denial."""
         while self._turn.locked():
+            if await self.takeover.keep_out(run):
+                continue
             earlier = self._activity.run
             held = next((each for each in earlier.trail.waiting_for if not each.ruling.done()), None)
             if held is None:
@@ -259,8 +270,9 @@ class Session:
     async def _after_call(self, run: Run) -> None:
         calls, step = self._calls, self._activity.step
         await asyncio.sleep(_PAUSE_SECONDS)
-        if self._calls != calls or self.closed:
+        if self._calls != calls or self.closed or self._activity.person:
             return
+        self._unpictured = False
         page, picture = await self._scene(marked=step is not None and step.frame_url == self.driver.url)
         if picture:
             await run.audit("picture", session=self.id, sha256=picture, page=page, after=step and step.description)

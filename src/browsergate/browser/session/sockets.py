@@ -28,7 +28,7 @@ class Sockets:
         if scope.permit.write("WEBSOCKET", url)[0] == "deny":
             activity.note(f"Not connected: the policy denies a WebSocket to {site}.")
             return False
-        if not activity.touched:
+        if not activity.touched or activity.person:
             return True
         if site in self._denied_at and self._denied_at[site] is not activity.step:
             del self._denied_at[site], self._answers[site]
