@@ -9,6 +9,7 @@ from turbohtml import Element, SelectorSyntaxError
 
 from browsergate.content.visible.classes import Classes
 from browsergate.content.visible.concealment import Concealment, conceals
+from browsergate.content.visible.media import all_hold, at_rule_holds, media_holds
 
 # Each selector costs a walk of the tree. Class and id selectors, the usual kind, are looked up and need none.
 _MAX_WALKS = 40
@@ -41,11 +42,10 @@ class Stylesheet:
         sheet = cls([], [], [], {}, classes)
         showing: list[str] = []
         for style in styles:
-            always = (style.attr("media") or "all") in ("all", "screen")
-            for selectors, declarations, conditional in _rules(style.text):
+            for selectors, declarations, applies in _rules(style.text, media_holds(style.attr("media") or "all")):
                 if _SHOWS.search(declarations):
                     showing.append(selectors)
-                if always and not conditional:
+                if applies:
                     sheet._note(selectors, declarations)
         if sheet.hidden:
             # Working out the cascade is a browser's job: whatever another rule may show again is kept.
@@ -83,15 +83,18 @@ class Stylesheet:
                     yield element
 
 
-def _rules(css: str) -> Iterator[tuple[str, str, bool]]:
-    """Selectors, declarations and whether they sit in an at-rule, for each rule that may matter here."""
-    depth = 0
+def _rules(css: str, holds: bool | None) -> Iterator[tuple[str, str, bool | None]]:
+    """Selectors, declarations and whether they apply on a desktop screen, for each rule that may matter here."""
+    around = [holds]
     for chunk in _COMMENT.sub("", css).split("}"):
-        opened = chunk.count("{")
-        depth = max(0, depth + opened - 1)
-        if opened and any(map(chunk.__contains__, _MATTERS)):
-            head, _, declarations = chunk.rpartition("{")
-            yield head.rpartition("{")[2].rpartition(";")[2], declarations, depth > 0
+        *heads, declarations = chunk.split("{")
+        for head in heads[:-1]:
+            around.append(all_hold([around[-1], at_rule_holds(head.rpartition(";")[2])]))
+        if not heads:
+            if len(around) > 1:
+                around.pop()
+        elif around[-1] is not False and any(map(declarations.__contains__, _MATTERS)):
+            yield heads[-1].rpartition(";")[2], declarations, around[-1]
 
 
 def _applicable(selectors: str, classes: Classes) -> Iterator[str]:
