@@ -1,9 +1,8 @@
 """Every path that the service answers, and what each one asks of a request."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from mcp.server.lowlevel import Server
@@ -25,6 +24,8 @@ from browsergate.server.http.health import Health
 from browsergate.server.http.metrics import Metrics
 from browsergate.server.http.problems import problem
 from browsergate.server.http.transports import LegacySse, Streamable
+
+log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
@@ -60,8 +61,13 @@ async def open_app(
             sse = LegacySse(server, settings)
             routes.append(Route("/sse", for_mcp(sse.stream, "/sse"), methods=["GET", "OPTIONS"]))
             routes += (Route(path, for_mcp(sse.post, "/sse")) for path in ("/messages", "/messages/"))
-        if find_spec("browsergate.console") and hasattr(package := import_module("browsergate.console"), "console_app"):
-            console = package.console_app(gateway, authenticator, address.url)
+        try:
+            from browsergate.console import console_app
+
+            console = console_app(gateway, authenticator, address.url)
+        except ImportError as error:
+            log.warning("The console is not served: %s", error)
+        else:
             routes.append(Mount("/console", RequestBodyLimitMiddleware(console, settings.max_request_bytes)))
             routes += (Route(path, RedirectResponse(f"{address.url}/console/")) for path in ("/", "/console"))
         async with streamable.manager.run():
