@@ -9,6 +9,7 @@ import typer
 
 from browsergate.cli.shell import say, with_ledger
 from browsergate.errors import InvalidInput
+from browsergate.gateway.bundle import bundle
 from browsergate.runs.ledger import Ledger
 from browsergate.store import export as exporting
 from browsergate.store import verify as verifying
@@ -19,11 +20,12 @@ app = typer.Typer(help="Export or verify the audit log.", no_args_is_help=True)
 @app.command()
 def export(
     texts: Annotated[bool, typer.Option("--texts", help="Add the page text behind each piece of evidence.")] = False,
+    run: Annotated[str | None, typer.Option(help="Only this run, with its pages and pictures.")] = None,
 ) -> None:
-    """Print the log as JSON Lines."""
+    """Print the log, or one run's bundle, as JSON Lines."""
 
     async def write(ledger: Ledger) -> None:
-        for record in exporting.export(ledger.audit, texts=texts):
+        for record in bundle(ledger.audit, run) if run else exporting.export(ledger.audit, texts=texts):
             print(json.dumps(record))
 
     with_ledger(write)
@@ -31,7 +33,7 @@ def export(
 
 @app.command()
 def verify(
-    file: Annotated[Path | None, typer.Argument(help="An export; without it, the store.")] = None,
+    file: Annotated[Path | None, typer.Argument(help="An export or a bundle; without it, the store.")] = None,
     key: Annotated[list[str] | None, typer.Option(help="A public key to trust.")] = None,
 ) -> None:
     """Check that no entry was changed, removed or cut off."""
@@ -45,7 +47,10 @@ def verify(
         say(f"FAULT: {fault}")
     if verdict.faults:
         raise typer.Exit(1)
-    say(f"ok: {verdict.entries} entries in {verdict.chains} chains, and {verdict.texts} page texts, are intact.")
+    if verdict.run:
+        say(f"ok: {verdict.entries} entries of run {verdict.run}, and {verdict.texts} pages and pictures, are intact.")
+    else:
+        say(f"ok: {verdict.entries} entries in {verdict.chains} chains, and {verdict.texts} page texts, are intact.")
     say(f"Signed by {', '.join(sorted(verdict.keys))}")
     if file and not trusted:
         say("Compare that key with the one that audit verify prints where the log is kept, or give it with --key.")

@@ -3,6 +3,7 @@
 import asyncio
 import signal
 from collections.abc import Sequence
+from contextlib import aclosing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +13,8 @@ from pydantic import ValidationError
 
 from browsergate.cli.shell import AsJson, local_time, print_json, print_table, remark, say, with_ledger
 from browsergate.errors import BackendFailed, InvalidInput, NotFound
+from browsergate.hosted import profiles as hosted
+from browsergate.hosted.api import Api
 from browsergate.policy.config import describe
 from browsergate.policy.files import PolicyFiles, read_text
 from browsergate.policy.grants import LOCAL, Principal
@@ -29,6 +32,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The profile's name or
 Owner = Annotated[str, typer.Option(help="The caller whose it is.")]
 Tenant = Annotated[str, typer.Option(help="The owner's tenant.")]
 Sites = Annotated[list[str] | None, typer.Option("--site", help="A site that it is for. Repeat for more.")]
+Tools = Annotated[list[str] | None, typer.Option("--tool", help="A tool that may use it. Default: all.")]
 
 
 @app.command("list")
@@ -74,7 +78,7 @@ def show(name: Name, owner: Owner = LOCAL.name, tenant: Tenant = LOCAL.tenant, a
 def create(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None,
     sites: Sites = None,
-    tools: Annotated[list[str] | None, typer.Option("--tool", help="A tool that may use it. Default: all.")] = None,
+    tools: Tools = None,
     purpose: Annotated[str | None, typer.Option(help="What it is for.")] = None,
     environment: Annotated[str | None, typer.Option(help="Such as staging or production.")] = None,
     expires_in_days: Annotated[float | None, typer.Option(help="Default: never.")] = None,
@@ -94,12 +98,58 @@ def create(
 
 
 @app.command()
-def delete(name: Name, owner: Owner = LOCAL.name, tenant: Tenant = LOCAL.tenant) -> None:
+def adopt(
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Its id at the hosted service.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every one that has no owner here yet.")] = False,
+    name: Annotated[str | None, typer.Option(help="Default: its name at the service.")] = None,
+    sites: Sites = None,
+    tools: Tools = None,
+    owner: Owner = LOCAL.name,
+    tenant: Tenant = LOCAL.tenant,
+    as_json: AsJson = False,
+) -> None:
+    """Give an owner to a profile that the hosted service keeps."""
+    if every == (id is not None) or (every and name):
+        raise InvalidInput("give one hosted profile's id, or --all with no --name.")
+    terms = _terms(name=name, sites=sites, tools=tools)
+
+    async def take(ledger: Ledger) -> list[Profile]:
+        profiles = Profiles(ledger)
+        async with _service() as api:
+            if id is None:
+                owned = {profile.hosted_id for profile in await profiles.everyones()}
+                found = [each for each in await hosted.every(api) if each.id not in owned]
+            elif one := await hosted.find(api, id.strip()):
+                found = [one]
+            else:
+                raise NotFound(f"the hosted service has no profile {id[:100]!r} under this key. Check the id.")
+        return [await hosted.adopt(profiles, each, Principal(owner, tenant=tenant), terms) for each in found]
+
+    adopted = with_ledger(take)
+    if as_json:
+        print_json([profile.described() for profile in adopted])
+        return
+    for profile in adopted:
+        say(f"Adopted {profile.hosted_id} as {profile} of {profile.owner}.")
+    if not adopted:
+        remark("The hosted service has no profile that is without an owner here.")
+
+
+@app.command()
+def delete(
+    name: Name,
+    owner: Owner = LOCAL.name,
+    tenant: Tenant = LOCAL.tenant,
+    keep_hosted: Annotated[bool, typer.Option("--keep-hosted", help="Leave an adopted one at the service.")] = False,
+) -> None:
     """Delete a profile and its sign-ins."""
 
     async def remove(ledger: Ledger) -> None:
         profiles = Profiles(ledger)
         profile = await profiles.find(Principal(owner, tenant=tenant), name)
+        if profile.hosted_id and not keep_hosted:
+            async with _service() as api:
+                await hosted.delete(api, profile.hosted_id)
         await profiles.delete(profile)
         say(f"Deleted {profile}.")
 
@@ -192,8 +242,14 @@ class _Target:
             return None
         if profile.expired:
             raise InvalidInput(f"{profile} has expired. Delete it, or choose another name.")
+        if profile.hosted_id:
+            raise InvalidInput(f"the hosted service keeps the sign-ins of {profile}. Choose another name.")
         await Profiles(ledger).state(profile)
         return profile
+
+
+def _service() -> aclosing[Api]:
+    return aclosing(Api(PolicyFiles().current().config.hosted))
 
 
 def _terms(**given: object) -> Terms:

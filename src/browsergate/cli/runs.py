@@ -1,6 +1,7 @@
 """browsergate runs"""
 
 from dataclasses import asdict
+from datetime import datetime
 from typing import Annotated, Any
 
 import typer
@@ -20,7 +21,9 @@ def runs(
     who: str | None = None,
     tool: str | None = None,
     domain: str | None = None,
-    outcome: Annotated[str | None, typer.Option(help="ok, running, cancelled or an error code.")] = None,
+    outcome: Annotated[str | None, typer.Option(help="ok, running, cancelled, failed or an error code.")] = None,
+    since: Annotated[datetime | None, typer.Option(metavar="DATE", help="In local time.")] = None,
+    before: Annotated[datetime | None, typer.Option(metavar="DATE")] = None,
     limit: Annotated[int, typer.Option(min=1)] = 20,
     json: AsJson = False,
 ) -> None:
@@ -33,7 +36,9 @@ def runs(
             raise NotFound(f"there is no run {id!r}. browsergate runs lists them.")
         print_json(entries) if json else show_record(entries)
     else:
-        wanted = history.Filter(owner=who, tool=tool, host=domain and domain.lower(), outcome=outcome)
+        first, last = (moment.timestamp() if moment else None for moment in (since, before))
+        host = domain and domain.lower()
+        wanted = history.Filter(owner=who, tool=tool, host=host, outcome=outcome, since=first, before=last)
         found = with_ledger(lambda ledger: history.search(ledger.store, wanted, limit))
         print_json([asdict(run) for run in found]) if json else _show_list(found)
 

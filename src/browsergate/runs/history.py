@@ -1,14 +1,17 @@
 """Finding past runs and what was audited of them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from browsergate.store.database import Store
 from browsergate.store.tables import audit, runs
+
+# As an outcome to search for: any error code.
+FAILED = "failed"
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Filter:
     owner: str | None = None
     tenant: str | None = None
     tool: str | None = None
+    # Of the first site; it takes in subdomains.
     host: str | None = None
     outcome: str | None = None
     session: str | None = None
@@ -42,15 +46,29 @@ class PastRun:
 
 async def search(store: Store, wanted: Filter, limit: int) -> list[PastRun]:
     """The newest first."""
-    query = (
-        select(*(runs.c[name] for name in PastRun.__dataclass_fields__)).order_by(runs.c.started.desc()).limit(limit)
-    )
-    query = query.filter_by(**{name: value for name, value in vars(wanted).items() if name in runs.c and value})
+    newest = runs.c.started.desc()
+    # The ids come from an index alone, so that no row is read only to be passed over.
+    found = select(runs.c.id).where(*_conditions(wanted)).order_by(newest).limit(limit).correlate(None)
+    query = select(*(runs.c[name] for name in PastRun.__dataclass_fields__)).where(runs.c.id.in_(found))
+    rows = await store.read(lambda connection: connection.execute(query.order_by(newest)).all())
+    return [PastRun(*row) for row in rows]
+
+
+def _conditions(wanted: Filter) -> Iterator[ColumnElement[bool]]:
+    for name in ("id", "owner", "tenant", "tool", "session"):
+        if value := getattr(wanted, name):
+            yield runs.c[name] == value
+    if wanted.host:
+        yield (runs.c.host == wanted.host) | runs.c.host.endswith(f".{wanted.host}", autoescape=True)
+    if wanted.outcome == FAILED:
+        yield runs.c.outcome.not_in(("ok", "running", "cancelled"))
+    elif wanted.outcome:
+        # As an expression, or the planner takes the index of outcomes and reads every row that it names.
+        yield runs.c.outcome + "" == wanted.outcome
     if wanted.since is not None:
-        query = query.where(runs.c.started >= wanted.since)
+        yield runs.c.started >= wanted.since
     if wanted.before is not None:
-        query = query.where(runs.c.started < wanted.before)
-    return [PastRun(*row) for row in await store.read(lambda connection: connection.execute(query).all())]
+        yield runs.c.started < wanted.before
 
 
 async def entries(store: Store, run_ids: Sequence[str]) -> list[dict[str, Any]]:

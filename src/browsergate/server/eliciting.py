@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 import mcp_types as types
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from browsergate.runs.questions import Reach
 
 Context = ServerRequestContext[Any, Any]
+# Shows a person an approval, given its id, by some way other than the client.
+Beckon = Callable[["Gateway", str], Awaitable[None]]
 
 _KEY = "approval"
 _ELSEWHERE_SECONDS = 0.2
@@ -26,7 +29,7 @@ _FORM = types.ClientCapabilities(elicitation=types.ElicitationCapability(form=ty
 
 
 async def settle(
-    context: Context, gateway: Gateway, principal: Principal, reply: Reply
+    context: Context, gateway: Gateway, principal: Principal, reply: Reply, beckon: Beckon | None = None
 ) -> Reply | types.InputRequiredResult:
     """Asks for as long as the call has questions that this client's user may answer."""
     while reply.meta.get("state") == "pending" and context.session.check_client_capability(_FORM):

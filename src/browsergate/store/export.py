@@ -1,7 +1,7 @@
 """The audit log as JSON Lines: entries, the signed head of each chain, the page texts if wanted, then a manifest."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -12,17 +12,20 @@ from browsergate.store.audit import AuditLog, canonical, digest
 Record = dict[str, Any]
 
 
-def chain_records(connection: Connection) -> Iterator[Record]:
+def chain_records(connection: Connection, only: Collection[str] | None = None) -> Iterator[Record]:
     audit = tables.audit
-    query = select(audit).order_by(audit.c.chain, audit.c.seq).execution_options(yield_per=1000)
-    for row in connection.execute(query):
+    entries = select(audit).order_by(audit.c.chain, audit.c.seq)
+    heads = select(tables.heads).order_by(tables.heads.c.chain)
+    if only is not None:
+        entries, heads = entries.where(audit.c.chain.in_(only)), heads.where(tables.heads.c.chain.in_(only))
+    for row in connection.execute(entries.execution_options(yield_per=1000)):
         try:
             entry = dict(json.loads(row.entry))
         except (ValueError, TypeError):
             entry = {"kind": "unreadable"}
         # The columns are what queries go by, so they are what the hash is checked against.
         yield {**entry, "chain": row.chain, "seq": row.seq, "run": row.run, "hash": row.hash}
-    for head in connection.execute(select(tables.heads).order_by(tables.heads.c.chain)).mappings():
+    for head in connection.execute(heads).mappings():
         yield {"kind": "head", **head}
 
 
@@ -38,10 +41,14 @@ def manifest_statement(heads: list[Record]) -> str:
     return f"browsergate export {digest(canonical([[head['chain'], head['seq'], head['hash']] for head in heads]))}"
 
 
-def export(log: AuditLog, *, texts: bool = False) -> Iterator[Record]:
+def bundle_statement(run: str, hashes: list[str]) -> str:
+    return f"browsergate bundle {run} {digest(canonical(hashes))}"
+
+
+def export(log: AuditLog, *, texts: bool = False, chains: Collection[str] | None = None) -> Iterator[Record]:
     heads = []
     with log.store.snapshot() as connection:
-        for record in chain_records(connection):
+        for record in chain_records(connection, chains):
             if record["kind"] == "head":
                 heads.append(record)
             yield record

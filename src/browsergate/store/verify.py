@@ -1,10 +1,11 @@
-"""Finding an edit, a gap or a cut tail in the audit log, in the store or in an export."""
+"""Finding an edit, a gap or a cut tail in the audit log, in the store, an export or a run's bundle."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from browsergate.store.audit import AuditLog, Head, canonical, digest
-from browsergate.store.export import Record, export, manifest_statement
+from browsergate.store.export import Record, bundle_statement, export, manifest_statement
 from browsergate.store.signing import is_signed
 
 
@@ -13,6 +14,8 @@ class Verdict:
     entries: int = 0
     chains: int = 0
     texts: int = 0
+    # Set for a bundle.
+    run: str | None = None
     keys: set[str] = field(default_factory=set)
     faults: list[str] = field(default_factory=list)
 
@@ -24,8 +27,11 @@ def verify_store(log: AuditLog, trusted: Iterable[str] = ()) -> Verdict:
 
 def verify(records: Iterable[Record], trusted: set[str], anchors: Mapping[str, int] | None = None) -> Verdict:
     """With no `trusted` keys any key is taken, and the caller must show which."""
-    check = _Check()
-    for number, record in enumerate(records, 1):
+    rest = iter(records)
+    first = list(itertools.islice(rest, 1))
+    is_bundle = any(isinstance(record, dict) and record.get("kind") == "bundle" for record in first)
+    check = _BundleCheck() if is_bundle else _Check()
+    for number, record in enumerate(itertools.chain(first, rest), 1):
         try:
             check.add(record)
         except (KeyError, TypeError, AttributeError):
@@ -78,7 +84,7 @@ class _Check:
         chain, seq = record["chain"], record["seq"]
         last = self._ends.get(chain, Head(chain))
         self.verdict.entries += 1
-        if digest(canonical({key: value for key, value in record.items() if key != "hash"})) != record["hash"]:
+        if _hash(record) != record["hash"]:
             self.verdict.faults.append(f"chain {chain}, entry {seq} was changed")
         elif seq != last.seq + 1 or record["previous"] != last.hash:
             self.verdict.faults.append(f"chain {chain}, entry {seq} does not follow entry {last.seq}")
@@ -95,3 +101,41 @@ class _Check:
                 f"chain {head.chain} was signed at entry {head.seq}, but ends at another, {end.seq}"
             )
         self._heads.append(record)
+
+
+class _BundleCheck:
+    """A bundle has no whole chain to follow, so its manifest signs every record before it."""
+
+    def __init__(self) -> None:
+        self.verdict = Verdict()
+        self._hashes: list[str] = []
+        self._closed = False
+
+    def add(self, record: Record) -> None:
+        verdict, kind = self.verdict, record["kind"]
+        if self._closed:
+            verdict.faults.append("a record follows the manifest")
+        if kind == "manifest":
+            self._closed = True
+            verdict.keys.add(record["key"])
+            if not is_signed(bundle_statement(verdict.run or "", self._hashes), record["signature"], record["key"]):
+                verdict.faults.append("the manifest does not match the bundle: a record was changed, removed or added")
+            return
+        self._hashes.append(digest(canonical(record)))
+        if kind == "bundle":
+            verdict.run = record["run"]
+        elif kind == "exhibit":
+            verdict.texts += "withheld" not in record
+        else:
+            verdict.entries += 1
+            if _hash(record) != record["hash"]:
+                verdict.faults.append(f"chain {record['chain']}, entry {record['seq']} was changed")
+
+    def finish(self, _anchors: Mapping[str, int]) -> Verdict:
+        if not self._closed:
+            self.verdict.faults.append("the manifest is missing: the end was cut off")
+        return self.verdict
+
+
+def _hash(entry: Record) -> str:
+    return digest(canonical({key: value for key, value in entry.items() if key != "hash"}))

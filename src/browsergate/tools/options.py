@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 from urllib.request import getproxies
@@ -11,7 +11,7 @@ from urllib.request import getproxies
 from pydantic import ConfigDict, Field
 
 from browsergate.browser.chromium import find_chromium
-from browsergate.errors import NotFound
+from browsergate.errors import InvalidInput, NotFound
 from browsergate.hosted.api import api_key
 from browsergate.hosted.placement import Machine, Needs, Placement, has_grants, place
 from browsergate.policy.urls import Url
@@ -97,6 +97,8 @@ async def _profile(reference: str, run: Run, services: Services) -> Profile:
             raise
         if (found := await hosted.find(services.backends.api(run), reference.strip())) is None:
             raise
-    profile = await hosted.adopt(services.vault.profiles, found, run.principal, Terms(), by=run)
-    run.note(f"The hosted profile {found.id} now belongs to {profile.owner}, for the site that it is first used on.")
-    return profile
+    # It may have an owner already: someone else, or a call that ran beside this one.
+    with suppress(InvalidInput):
+        await hosted.adopt(services.vault.profiles, found, run.principal, Terms(), by=run)
+        run.note(f"The hosted profile {found.id} is now yours here, for the site that it is first used on.")
+    return await services.vault.profiles.find(run.principal, reference, run.permit)

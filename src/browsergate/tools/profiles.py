@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, Field
 
+from browsergate.hosted.api import api_key
 from browsergate.policy.decision import Decision
-from browsergate.policy.grants import ToolPattern
+from browsergate.policy.grants import LOCAL, ToolPattern
 from browsergate.policy.patterns import SitePattern
 from browsergate.runs.blocks import Block
 from browsergate.runs.questions import Question
@@ -72,14 +73,21 @@ async def _list(arguments: ListProfiles, run: Run, services: Services) -> None:
     page = [profile.described() for profile in profiles[(arguments.page - 1) * size : arguments.page * size]]
     reply = {"profiles": page, "totalCount": len(profiles), "page": arguments.page, "perPage": size}
     await run.emit(Block.json(reply))
+    if api_key() and run.principal == LOCAL and not any(profile.hosted_id for profile in profiles):
+        run.note("Hosted profiles are listed once a person has run: browsergate profiles adopt --all")
 
 
 async def _delete(arguments: DeleteProfile, run: Run, services: Services) -> None:
     _check_grant(run)
     profile = await services.vault.profiles.find(run.principal, arguments.profile_id)
     await _confirm(run, f"Deleting {profile}", profile, "Its sign-ins cannot be brought back.")
+    if profile.hosted_id:
+        from browsergate.hosted import profiles as hosted
+
+        await hosted.delete(services.backends.api(run), profile.hosted_id)
     await services.vault.profiles.delete(profile, by=run)
-    await run.emit(Block("text", f"Successfully deleted profile with ID: {profile.id}"))
+    id = profile.hosted_id if arguments.profile_id.strip() == profile.hosted_id else profile.id
+    await run.emit(Block("text", f"Successfully deleted profile with ID: {id}"))
 
 
 def _check_grant(run: Run) -> None:

@@ -15,7 +15,9 @@ from browsergate.vault.tokens import credentials
 class Attachment:
     def __init__(self, profiles: Profiles, profile: Profile, run: Run, persist: bool) -> None:
         self.profile = profile
-        self._profiles, self._run, self._scope, self._persist = profiles, run, run.scope, persist
+        self._profiles, self._run, self._scope = profiles, run, run.scope
+        # A hosted profile's state goes back to the service. A copy here would only go stale.
+        self._persist = persist and not profile.hosted_id
         # The scope's state when it was last loaded or saved: only what differs from it is this scope's doing.
         self._saved = State()
         self._learnt = State()

@@ -87,7 +87,7 @@ class Profile(Terms):
             "sites": [str(site) for site in self.sites],
             "tools": list(self.tools),
             "expiresAt": moment(self.expires),
-        }
+        } | ({"hostedId": self.hosted_id} if self.hosted_id else {})
 
 
 @dataclass(frozen=True)
