@@ -56,7 +56,7 @@ def test_login_keeps_what_an_undriven_browser_stored_without_visiting_again(prod
     browser.chmod(0o700)
     product.configure(f'{OPEN_LOOPBACK}[browser]\nexecutable = "{browser}"\n')
 
-    result = cli("profiles", "login", "shop", shop.url, "--json", input="1\n")
+    result = cli("profiles", "login", "shop", shop.url, "--window", "--json", input="1\n")
 
     assert f"2  {provider.address}" in result.stderr
     saved = json.loads(result.stdout)

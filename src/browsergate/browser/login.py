@@ -116,7 +116,7 @@ async def _show(executable: Path, folder: Path, url: Url | None) -> None:
     if status:
         raise BackendFailed(
             f"the browser ended with status {status}, and nothing was saved. It needs a desktop; on a machine "
-            "without one, use browsergate profiles import."
+            "without one, add --console."
         )
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from browsergate.cli.profiles import Owner, Tenant
+from browsergate.cli.profiles.options import Owner, Tenant
 from browsergate.cli.shell import AsJson, local_time, print_json, print_table, remark, say, with_ledger
 from browsergate.errors import InvalidInput
 from browsergate.policy.grants import LOCAL, Principal

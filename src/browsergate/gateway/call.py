@@ -59,7 +59,7 @@ class Call:
             return await asyncio.shield(self.task)
         self.detached = True
         if trail.waiting_for:
-            return awaiting_approval(self.run.id, trail.waiting_for[0].approval)
+            return await awaiting_approval(self.run.ledger, self.run.id, trail.waiting_for[0].approval)
         await self.run.ledger.presence.beat()
         return still_running(self.run.id, int(self.run.spend.used["pages"]))
 

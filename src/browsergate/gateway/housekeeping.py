@@ -13,6 +13,7 @@ from browsergate.errors import BackendFailed, GateError, NotFound
 from browsergate.policy.permit import Policy
 from browsergate.policy.service import Retention
 from browsergate.runs.ledger import Ledger
+from browsergate.runs.usage import sum_past_hours
 from browsergate.store.tables import exhibits, journal, results, runs, writers
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ async def keep_house(ledger: Ledger, policy: Callable[[], Policy]) -> None:
     while True:
         try:
             await close_abandoned(ledger, time.time())
+            await sum_past_hours(ledger.store, time.time())
             await prune(ledger, policy().config.retention, time.time())
         except (GateError, OSError) as error:
             log.warning("Housekeeping failed: %s", error)

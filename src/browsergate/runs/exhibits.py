@@ -22,6 +22,13 @@ async def keep(store: Store, run: str, body: bytes, media_type: str, *, sealed: 
     return sha256
 
 
+async def is_sealed(store: Store, run: str, sha256: str) -> bool | None:
+    """None if it is not kept."""
+    query = select(exhibits.c.sealed).where(exhibits.c.run == run, exhibits.c.sha256 == sha256)
+    sealed: bool | None = await store.read(lambda connection: connection.scalar(query))
+    return sealed
+
+
 async def load(store: Store, run: str, sha256: str) -> tuple[bytes, str] | None:
     """The bytes and their media type."""
     query = select(exhibits).where(exhibits.c.run == run, exhibits.c.sha256 == sha256)

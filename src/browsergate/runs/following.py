@@ -26,11 +26,15 @@ def still_running(run: str, pages: int) -> Reply:
     return Reply((Block("text", text),), meta={"run": run, "state": "running"})
 
 
-def awaiting_approval(run: str, approval: Approval) -> Reply:
+async def awaiting_approval(ledger: Ledger, run: str, approval: Approval) -> Reply:
+    """The link needs a sign-in, so it gives the model nothing."""
+    consoles = await ledger.presence.consoles()
+    console = f"at {consoles[0]}/console/approvals/{approval.id} " if consoles else ""
     error = ApprovalRequired(
         f"this is held, and nothing was sent, until a person approves it:\n{approval.question}\n"
-        f"Ask the user to answer in browsergate's console, or at their own terminal: browsergate approvals approve "
-        f'{approval.id}\nThen call read_result with id "{run}". It expires in {approval.expires - time.time():.0f} s.'
+        f"Ask the user to answer in browsergate's console {console}or at their own terminal: "
+        f"browsergate approvals approve {approval.id}\n"
+        f'Then call read_result with id "{run}". It expires in {approval.expires - time.time():.0f} s.'
     )
     return Reply(error=error.text, meta={"run": run, "state": "pending", "approval": approval.id})
 
@@ -51,7 +55,7 @@ async def follow(
         if not row.attended and not row.durable and row.started < time.time() - GONE_SECONDS:
             raise BackendFailed(f"the server that ran {row.id} stopped before it ended. Make the call again.")
         if row.approval and (approval := await ledger.approvals.get(row.approval)).state == "pending":
-            return awaiting_approval(row.id, approval)
+            return await awaiting_approval(ledger, row.id, approval)
         if progress and row.pages > pages:
             await progress(pages := row.pages, None, "pages read")
         if time.monotonic() > deadline:

@@ -1,7 +1,7 @@
 """Finding past runs and what was audited of them."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,6 +69,19 @@ def _conditions(wanted: Filter) -> Iterator[ColumnElement[bool]]:
         yield runs.c.started >= wanted.since
     if wanted.before is not None:
         yield runs.c.started < wanted.before
+
+
+async def intent(store: Store, run: str) -> dict[str, Any]:
+    """Empty if the run has none."""
+    query = select(audit.c.entry).where(audit.c.run == run, audit.c.entry.contains('"kind":"intent"'))
+    found = map(json.loads, await store.read(lambda connection: connection.scalars(query).all()))
+    return next((entry for entry in found if entry["kind"] == "intent"), {})
+
+
+def task_of(intent: Mapping[str, Any]) -> str:
+    """What the caller said that the call is for, if its tool takes that."""
+    arguments = intent.get("arguments")
+    return str(arguments.get("task") or arguments.get("prompt") or "") if isinstance(arguments, dict) else ""
 
 
 async def entries(store: Store, run_ids: Sequence[str]) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection, case, select
@@ -40,3 +41,30 @@ def add_usd(connection: Connection, subject: str, day: str, usd: float, limit: f
             f"{subject} has used ${total - usd:.4f} of ${limit:g} today (daily_usd), and the next step may cost "
             f"${usd:.4f}. It starts again at 00:00 UTC."
         )
+    if math.isfinite(limit):
+        # A caller's budget follows from their groups, which nothing else stores.
+        noting = upsert(connection, meters).values(key=f"limit {day} {subject}", level=limit)
+        connection.execute(noting.on_conflict_do_update(index_elements=["key"], set_={"level": limit}))
+
+
+@dataclass(frozen=True)
+class Spent:
+    tenant: str
+    # None for the whole tenant.
+    name: str | None
+    usd: float
+    # That of the last paid call.
+    limit: float | None
+
+
+def spent(connection: Connection, day: str) -> list[Spent]:
+    def levels(prefix: str) -> dict[str, float]:
+        rows = connection.execute(select(meters).where(meters.c.key.startswith(prefix)))
+        return {row.key.removeprefix(prefix): row.level for row in rows}
+
+    amounts, limits = levels(f"usd {day} "), levels(f"limit {day} ")
+    found = []
+    for subject, usd in amounts.items():
+        tenant, _, name = subject.removeprefix("tenant ").partition("/")
+        found.append(Spent(tenant, name or None, usd, limits.get(subject)))
+    return found

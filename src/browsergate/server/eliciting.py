@@ -47,6 +47,10 @@ async def settle(
             gateway.stop(run)
             raise
         reply = await gateway.answer(principal, run, approval.id, *_answer(result))
+    if beckon and reply.meta.get("state") == "pending":
+        approval = await gateway.ledger.approvals.get(reply.meta["approval"])
+        if not approval.refusal(principal):
+            await beckon(gateway, approval.id)
     return reply
 
 

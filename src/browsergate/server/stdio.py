@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from mcp.server.stdio import stdio_server
 
+from browsergate.console.desktop import Desktop
 from browsergate.errors import GateError
 from browsergate.policy.files import PolicyFiles, state_folder
 from browsergate.policy.grants import LOCAL
@@ -31,6 +32,7 @@ class _LateGateway:
         self._gateway: Gateway | None = None
         self._lock = asyncio.Lock()
         self._opened = AsyncExitStack()
+        self.desktop = Desktop()
 
     async def get(self) -> Gateway:
         async with self._lock:
@@ -46,12 +48,13 @@ class _LateGateway:
 
     async def aclose(self) -> None:
         async with self._lock:
+            await self.desktop.aclose()
             await self._opened.aclose()
 
 
 async def serve_stdio(files: PolicyFiles) -> None:
     gateway = _LateGateway(files)
-    server = build_server(files, gateway.get, lambda _context: LOCAL)
+    server = build_server(files, gateway.get, lambda _context: LOCAL, gateway.desktop.beckon)
     told_to_stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         with suppress(NotImplementedError):

@@ -2,7 +2,8 @@
 
 from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
 
-from browsergate.store.tables import metadata, owned, runs
+from browsergate.store.tables import approvals, metadata, owned, runs
+from browsergate.store.vault_tables import profile_runs
 
 sign_ins = Table(
     "sign_ins",
@@ -64,5 +65,18 @@ audit_checks = Table(
     Column("faults", JSON, nullable=False),
 )
 
+hourly_usage = Table(
+    "hourly_usage",
+    metadata,
+    # Since 1970.
+    Column("hour", Integer, primary_key=True),
+    Column("tenant", Text, primary_key=True),
+    Column("step", Text, primary_key=True),
+    Column("runs", Integer, nullable=False),
+    Column("usd", Double, nullable=False),
+)
+
+Index("ix_approvals_reach", approvals.c.reach, approvals.c.state)
+Index("ix_profile_runs_started", profile_runs.c.profile, profile_runs.c.started)
 # One index that answers any mix of filters without the table, and that grows only at its end.
 Index("ix_runs_search", *runs.c["started", "tenant", "owner", "tool", "host", "outcome", "step", "usd", "id"])

@@ -47,4 +47,7 @@ async def read(run: Run, page: Page, action: Action) -> str:
     for pointer, each in evidence.items():
         run.record("evidence", pointer=pointer, url=each["url"], sha256=each["sha256"])
     missing = [asdict(each) for each in result.missing]
-    return json.dumps({"data": result.data, "evidence": evidence, "missing": missing}, ensure_ascii=False)
+    answer = json.dumps({"data": result.data, "evidence": evidence, "missing": missing}, ensure_ascii=False)
+    kept = run.scope.redactor.scrub(answer).encode(errors="replace")
+    run.record("extracted", sha256=await run.keep(kept, "application/json"))
+    return answer

@@ -1,17 +1,16 @@
 """Every path that the service answers, and what each one asks of a request."""
 
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
 from mcp.server.lowlevel import Server
-from mcp.server.transport_security import RequestBodyLimitMiddleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import RedirectResponse
 from starlette.routing import BaseRoute, Mount, Route, Router, request_response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from browsergate.console.app import Console
 from browsergate.gateway.gateway import Gateway
 from browsergate.gateway.identity.authenticator import Authenticator
 from browsergate.server.http import replicas
@@ -24,8 +23,6 @@ from browsergate.server.http.health import Health
 from browsergate.server.http.metrics import Metrics
 from browsergate.server.http.problems import problem
 from browsergate.server.http.transports import LegacySse, Streamable
-
-log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
@@ -61,15 +58,8 @@ async def open_app(
             sse = LegacySse(server, settings)
             routes.append(Route("/sse", for_mcp(sse.stream, "/sse"), methods=["GET", "OPTIONS"]))
             routes += (Route(path, for_mcp(sse.post, "/sse")) for path in ("/messages", "/messages/"))
-        try:
-            from browsergate.console import console_app
-
-            console = console_app(gateway, authenticator, address.url)
-        except ImportError as error:
-            log.warning("The console is not served: %s", error)
-        else:
-            routes.append(Mount("/console", RequestBodyLimitMiddleware(console, settings.max_request_bytes)))
-            routes += (Route(path, RedirectResponse(f"{address.url}/console/")) for path in ("/", "/console"))
+        routes.append(Mount("/console", Console(gateway, authenticator, address.url)))
+        routes += (Route(path, RedirectResponse(f"{address.url}/console/")) for path in ("/", "/console"))
         async with streamable.manager.run():
             yield Front(Router(routes, redirect_slashes=False, default=_not_found), address)
 

@@ -1,0 +1,53 @@
+"""The console as an ASGI app: its routes, and what holds for every request."""
+
+from pathlib import Path
+
+from starlette.datastructures import MutableHeaders
+from starlette.routing import Mount, Router
+from starlette.staticfiles import StaticFiles
+from starlette.types import Message, Receive, Scope, Send
+
+from browsergate.console import entrance
+from browsergate.console.checks import Checks
+from browsergate.console.cookies import DOOR, Cookies
+from browsergate.console.pages import approvals, audit, evidence, halts, live, policy, profiles, run, runs, spend
+from browsergate.console.sign_ins import SignIns
+from browsergate.console.visits import Site, no_such_page
+from browsergate.gateway.gateway import Gateway
+from browsergate.gateway.identity.authenticator import Authenticator
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Console:
+    """To be mounted at /console of the origin `base_url`. It does its own sign-in."""
+
+    def __init__(self, gateway: Gateway, authenticator: Authenticator, base_url: str) -> None:
+        gateway.ledger.presence.console = base_url
+        sign_ins = SignIns(gateway, authenticator, base_url)
+        self.site = Site(gateway, authenticator, base_url, sign_ins, Cookies(base_url), Checks(gateway.ledger.audit))
+        parts = entrance, approvals, live, runs, run, evidence, profiles, policy, spend, audit, halts
+        static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+        self._router = Router([static, *(route for part in parts for route in part.ROUTES), no_such_page])
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await send({"type": "websocket.close"})
+            return
+        door = DOOR.match(scope["path"])
+        root = {"root_path": door[0]} if door else {}
+
+        async def guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        await self._router({**scope, **root, "console": self.site}, receive, guarded)

@@ -1,0 +1,99 @@
+"""What a run kept as proof: its pictures, and each extracted value's quote in the stored page."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from starlette.responses import Response
+
+from browsergate.console.visits import Visit, page
+from browsergate.errors import NotFound
+from browsergate.runs import exhibits, history
+
+_MOST_VALUES = 300
+_AROUND = 100_000
+
+
+@dataclass(frozen=True)
+class Value:
+    # The hash of the extraction that it is part of.
+    extraction: str
+    pointer: str
+    value: object
+    url: str
+    quote: str
+    # Of the page's text.
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Values:
+    found: list[Value]
+    more: int
+    missing: list[str]
+    # Some are no longer kept, or are not for this visitor.
+    withheld: bool
+
+
+async def extracted_values(visit: Visit, run: history.PastRun, entries: Sequence[Mapping[str, Any]]) -> Values:
+    events = (event for entry in entries for event in entry.get("events", ()))
+    found: list[Value] = []
+    missing, withheld = [], False
+    for sha256 in dict.fromkeys(event["sha256"] for event in events if event["event"] == "extracted"):
+        try:
+            extraction = json.loads(await _open(visit, run, sha256, "application/json"))
+        except (NotFound, ValueError):
+            withheld = True
+            continue
+        found += (_value(sha256, extraction, pointer) for pointer in extraction["evidence"])
+        missing += [each["pointer"] for each in extraction["missing"]]
+    return Values(found[:_MOST_VALUES], max(len(found) - _MOST_VALUES, 0), missing, withheld)
+
+
+@page("/runs/{run}/pictures/{sha256}")
+async def picture(visit: Visit) -> Response:
+    return Response(await _open(visit, await visit.run(), visit["sha256"], "image/jpeg"), media_type="image/jpeg")
+
+
+@page("/runs/{run}/evidence/{sha256}")
+async def quote(visit: Visit) -> Response:
+    run, pointer = await visit.run(), visit.request.query_params.get("pointer", "")
+    extraction = json.loads(await _open(visit, run, visit["sha256"], "application/json"))
+    if pointer not in extraction["evidence"]:
+        raise NotFound("this run extracted no such value.")
+    value = _value(visit["sha256"], extraction, pointer)
+    body = await _open(visit, run, value.sha256, "text/plain")
+    text = body.decode(errors="replace")
+    before, quoted, after = text.partition(value.quote) if value.quote and value.quote in text else ("", "", text)
+    return await visit.render(
+        "evidence.html",
+        run=run,
+        value=value,
+        before=before[-_AROUND:],
+        quoted=quoted,
+        after=after[:_AROUND],
+        cut=max(len(before), len(after)) > _AROUND,
+        intact=hashlib.sha256(body).hexdigest() == value.sha256,
+    )
+
+
+async def _open(visit: Visit, run: history.PastRun, sha256: str, media_type: str) -> bytes:
+    kept = await visit.may_open(run.owner, run.id, sha256) and await exhibits.load(visit.store, run.id, sha256)
+    if not kept or kept[1] != media_type:
+        raise NotFound("that is no longer kept, or was read while signed in and is only for its owner and approvers.")
+    return kept[0]
+
+
+def _value(sha256: str, extraction: Mapping[str, Any], pointer: str) -> Value:
+    value, proof = extraction["data"], extraction["evidence"][pointer]
+    try:
+        for name in pointer.split("/")[1:]:
+            value = value[int(name) if isinstance(value, list) else name.replace("~1", "/").replace("~0", "~")]
+    except (LookupError, TypeError, ValueError):
+        value = None
+    return Value(sha256, pointer, value, proof["url"], proof["quote"], proof["sha256"])
+
+
+ROUTES = picture, quote

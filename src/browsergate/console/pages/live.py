@@ -1,0 +1,105 @@
+"""Open sessions: watching one, stopping it, and taking it over."""
+
+from pydantic import TypeAdapter, ValidationError
+from starlette.responses import JSONResponse, Response
+
+from browsergate.browser.driver import Action
+from browsergate.console.visits import Visit, page
+from browsergate.errors import InvalidInput, NotFound
+from browsergate.gateway.live.board import Board, LiveSession
+from browsergate.runs.questions import one_line
+
+_ACTIONS = TypeAdapter(list[Action])
+# What hands can do. The rest of the model's actions would run scripts, or reach files and the owner's secrets.
+_BY_HAND = ("click", "drag", "scroll", "type", "press", "back", "reload")
+_FIELDS = {"action", "x", "y", "to_x", "to_y", "dx", "dy", "text", "key"}
+
+
+@page("/live")
+async def sessions(visit: Visit) -> Response:
+    return await visit.render("sessions.html", sessions=await Board(visit.ledger).all(visit.tenant))
+
+
+@page("/live/{id}")
+async def view(visit: Visit) -> Response:
+    _, session = await _find(visit)
+    refusal = session.refusal(visit.principal) if visit.has("approver") else "your role, viewer, only watches"
+    mine = session.claimant == visit.principal.name and not refusal
+    return await visit.render("live.html", session=session, refusal=refusal, mine=mine)
+
+
+@page("/live/{id}/state")
+async def state(visit: Visit) -> Response:
+    board, session = await _find(visit)
+    hidden = _why_hidden(visit, session)
+    if not hidden:
+        await board.watch(session, visit.principal)
+    return JSONResponse(
+        {
+            "page": one_line(session.page),
+            "drawn": 0 if hidden else session.drawn,
+            "hidden": hidden,
+            "claimed": session.claimant == visit.principal.name,
+            "driving": session.driver == session.claimant == visit.principal.name,
+            "notice": "" if hidden else one_line(session.notice),
+        }
+    )
+
+
+@page("/live/{id}/frame")
+async def frame(visit: Visit) -> Response:
+    board, session = await _find(visit)
+    if _why_hidden(visit, session) or not (picture := await board.frame(session)):
+        raise NotFound("there is no picture to show.")
+    return Response(picture, media_type="image/jpeg")
+
+
+@page("/live/{id}/take-over", "approver", "POST")
+async def take_over(visit: Visit) -> Response:
+    board, session = await _find(visit)
+    await board.take_over(session, visit.principal)
+    return visit.redirect(f"/live/{session.id}")
+
+
+@page("/live/{id}/hand-back", "approver", "POST")
+async def hand_back(visit: Visit) -> Response:
+    board, session = await _find(visit)
+    await board.hand_back(session, visit.principal)
+    # Answered in place: after `profiles login`, this console is gone before a redirect could be followed.
+    return await visit.render("handed_back.html", session=session)
+
+
+@page("/live/{id}/input", "approver", "POST")
+async def drive(visit: Visit) -> Response:
+    board, session = await _find(visit)
+    try:
+        actions = _ACTIONS.validate_json(visit["actions"])
+    except ValidationError:
+        raise InvalidInput("those are not actions.") from None
+    if any(each.action not in _BY_HAND or each.model_fields_set - _FIELDS for each in actions):
+        raise InvalidInput(f"a person can {', '.join(_BY_HAND)}, and no more.")
+    await board.send(session, visit.principal, actions)
+    return Response(status_code=204)
+
+
+@page("/live/{id}/stop", "approver", "POST")
+async def stop(visit: Visit) -> Response:
+    board, session = await _find(visit)
+    await board.stop(session, visit.principal)
+    return visit.redirect(f"/runs/{session.run}")
+
+
+async def _find(visit: Visit) -> tuple[Board, LiveSession]:
+    board = Board(visit.ledger)
+    return board, await board.get(visit["id"], visit.tenant)
+
+
+def _why_hidden(visit: Visit, session: LiveSession) -> str:
+    if session.driver not in (None, visit.principal.name):
+        return f"{session.driver} has taken over. Only they see the page until they hand back."
+    if session.private and not visit.sees_private(session.owner):
+        return "This session is signed in somewhere. Only its owner and approvers see it."
+    return ""
+
+
+ROUTES = sessions, view, state, frame, take_over, hand_back, drive, stop

@@ -1,0 +1,42 @@
+"""Profiles: whose they are, when they expire and how they are used. What they hold is never shown."""
+
+from sqlalchemy import func, select
+from starlette.responses import Response
+
+from browsergate.console.visits import Visit, page
+from browsergate.errors import NotFound
+from browsergate.store import vault_tables
+from browsergate.vault.profiles import Profile, Profiles
+
+_PAGE = 200
+_MOST_USES = 100
+
+
+@page("/profiles")
+async def listing(visit: Visit) -> Response:
+    profiles, uses = vault_tables.profiles, vault_tables.profile_runs
+    latest = select(func.max(uses.c.started)).where(uses.c.profile == profiles.c.id).scalar_subquery()
+    rows = await visit.store.read(lambda connection: connection.execute(select(profiles.c.id, latest)).all())
+    visible, start = await _visible(visit), visit.number("from")
+    return await visit.render(
+        "profiles.html",
+        profiles=visible[start : start + _PAGE],
+        later=start + _PAGE if start + _PAGE < len(visible) else None,
+        last_used={row[0]: row[1] for row in rows},
+    )
+
+
+@page("/profiles/{id}")
+async def one(visit: Visit) -> Response:
+    for profile in await _visible(visit):
+        if profile.id == visit["id"]:
+            uses = await Profiles(visit.ledger).uses(profile, _MOST_USES)
+            return await visit.render("profile.html", profile=profile, uses=uses)
+    raise NotFound("there is no such profile.")
+
+
+async def _visible(visit: Visit) -> list[Profile]:
+    return [profile for profile in await Profiles(visit.ledger).everyones() if visit.sees(profile.tenant)]
+
+
+ROUTES = listing, one

@@ -1,0 +1,65 @@
+"""One run: its timeline, its replay and its bundle."""
+
+import asyncio
+import json
+
+from starlette.responses import Response
+
+from browsergate.console import timeline
+from browsergate.console.pages.evidence import extracted_values
+from browsergate.console.rendering import download
+from browsergate.console.visits import Visit, page
+from browsergate.errors import NotFound
+from browsergate.gateway.bundle import bundle
+from browsergate.runs import history
+
+_PAGE = 300
+_MOST_CALLS = 300
+
+
+@page("/runs/{run}")
+async def show(visit: Visit) -> Response:
+    run = await visit.run()
+    entries = await history.entries(visit.store, [run.id])
+    moments, start = timeline.of(entries), visit.number("from")
+    opening = next((entry for entry in entries if entry["kind"] in ("intent", "refusal")), {})
+    return await visit.render(
+        "run.html",
+        run=run,
+        opening=opening,
+        task=history.task_of(opening),
+        ending=next((entry for entry in reversed(entries) if entry["kind"] in ("outcome", "refusal")), {}),
+        moments=moments[start : start + _PAGE],
+        later=start + _PAGE if start + _PAGE < len(moments) else None,
+        replayable=bool(run.session) or any(moment.picture for moment in moments),
+        values=await extracted_values(visit, run, entries),
+    )
+
+
+@page("/runs/{run}/replay")
+async def replay(visit: Visit) -> Response:
+    """Of the whole session, where the run is one call in it."""
+    run = await visit.run()
+    calls = [run]
+    if run.session:
+        calls += await history.search(visit.store, history.Filter(session=run.session), _MOST_CALLS)
+    steps = timeline.steps(timeline.of(await history.entries(visit.store, [call.id for call in calls])))
+    if not steps:
+        raise NotFound("this run has nothing to replay.")
+    own = next((number for number, step in enumerate(steps, 1) if any(each.run == run.id for each in step)), 1)
+    number = min(visit.number("step") or own, len(steps))
+    last = steps[number - 1][-1]
+    pictured = last.picture is not None and await visit.may_open(run.owner, last.run, last.picture)
+    cut = len(calls) > _MOST_CALLS and _MOST_CALLS
+    return await visit.render("replay.html", run=run, steps=steps, number=number, pictured=pictured, cut=cut)
+
+
+@page("/runs/{run}/bundle")
+async def export(visit: Visit) -> Response:
+    run = await visit.run()
+    async with visit.site.bundling:
+        records = await asyncio.to_thread(bundle, visit.ledger.audit, run.id)
+    return download("".join(f"{json.dumps(record)}\n" for record in records), f"{run.id}.jsonl", "application/jsonl")
+
+
+ROUTES = show, replay, export

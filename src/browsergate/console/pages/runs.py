@@ -1,0 +1,90 @@
+"""Searching runs."""
+
+import csv
+import io
+import math
+from datetime import UTC, datetime
+from urllib.parse import urlencode
+
+from starlette.responses import Response
+
+from browsergate.console.rendering import download, moment
+from browsergate.console.visits import Visit, page
+from browsergate.errors import BY_CODE, InvalidInput
+from browsergate.policy.grants import TOOL_NAMES
+from browsergate.runs import history
+from browsergate.runs.questions import one_line
+
+_FIELDS = ("who", "tool", "domain", "outcome", "since", "until", "id")
+_OUTCOMES = ("ok", "running", "cancelled", history.FAILED, *sorted(BY_CODE))
+_PAGE = 50
+_MOST_EXPORTED = 10_000
+
+
+@page("/runs")
+async def search(visit: Visit) -> Response:
+    found = await history.search(visit.store, _filter(visit), _PAGE + 1)
+    asked = {name: visit[name] for name in _FIELDS if visit[name]}
+    return await visit.render(
+        "runs.html",
+        runs=found[:_PAGE],
+        query=urlencode(asked),
+        older=urlencode(asked | {"older": found[_PAGE - 1].started}) if len(found) > _PAGE else None,
+        tools=TOOL_NAMES,
+        outcomes=_OUTCOMES,
+    )
+
+
+@page("/runs.csv")
+async def spreadsheet(visit: Visit) -> Response:
+    text = io.StringIO()
+    table = csv.writer(text, quoting=csv.QUOTE_ALL)
+    table.writerow(history.PastRun.__dataclass_fields__)
+    for run in await history.search(visit.store, _filter(visit), _MOST_EXPORTED):
+        times = {"started": moment(run.started), "ended": run.ended and moment(run.ended)}
+        table.writerow(map(_cell, (vars(run) | times).values()))
+    return download(text.getvalue(), "runs.csv", "text/csv")
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, in quotes or not."""
+    if not isinstance(value, str):
+        return value
+    return f"'{one_line(value)}" if value.lstrip().startswith(tuple("=+-@＝＋－＠")) else one_line(value)
+
+
+def _filter(visit: Visit) -> history.Filter:
+    is_session = visit["id"].startswith("s_")
+    return history.Filter(
+        id=None if is_session else visit["id"],
+        session=visit["id"] if is_session else None,
+        owner=visit["who"],
+        tenant=visit.tenant,
+        tool=visit["tool"],
+        host=visit["domain"].lower().removeprefix("*."),
+        outcome=visit["outcome"],
+        since=_time(visit["since"]),
+        before=_cursor(visit["older"]) if visit["older"] else _time(visit["until"]),
+    )
+
+
+def _time(text: str) -> float | None:
+    if not text:
+        return None
+    try:
+        given = datetime.fromisoformat(text)
+        return given.replace(tzinfo=given.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        raise InvalidInput("a time is written like 2030-01-31T09:00, in UTC.") from None
+
+
+def _cursor(text: str) -> float:
+    try:
+        if math.isfinite(seconds := float(text)):
+            return seconds
+    except ValueError:
+        pass
+    raise InvalidInput("that link to older runs is damaged. Search again.")
+
+
+ROUTES = search, spreadsheet

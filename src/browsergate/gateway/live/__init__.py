@@ -1,0 +1,1 @@
+"""Watching and taking over a session from another process, through the store."""
