@@ -29,7 +29,7 @@ SCENARIOS = {
     "server-stateless": [NEW],
 }
 # These call tools that only the suite's own example server has.
-NEED_FIXTURES = ()
+NEED_FIXTURES = ("sep-2575-server-rejects-undeclared-capability", "sep-2575-missing-capability-http-400")
 
 
 def checks(folder, url, scenario, version):

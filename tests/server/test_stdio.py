@@ -41,6 +41,7 @@ async def test_only_the_tools_that_the_caller_may_use_are_listed(gate):
 async def test_the_manual_is_served_as_resources(shared_gate):
     resources = {resource.name: resource.uri for resource in (await shared_gate.client.list_resources()).resources}
     assert "deny_domains" in (await shared_gate.client.read_resource(resources["policy"])).contents[0].text
+    assert (await shared_gate.client.list_resource_templates()).resource_templates == []
     with pytest.raises(MCPError):
         await shared_gate.client.read_resource("browsergate:///../README")
 

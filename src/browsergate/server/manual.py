@@ -25,6 +25,13 @@ async def list_resources(_context: Context, _params: types.PaginatedRequestParam
     return types.ListResourcesResult(resources=resources)
 
 
+async def list_templates(
+    _context: Context, _params: types.PaginatedRequestParams | None
+) -> types.ListResourceTemplatesResult:
+    """There are none, but clients ask any server that has resources."""
+    return types.ListResourceTemplatesResult(resource_templates=[])
+
+
 async def read_resource(_context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
     path = _pages().get(params.uri)
     if path is None:

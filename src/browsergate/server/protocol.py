@@ -69,6 +69,7 @@ def build_server(
         on_call_tool=call_tool,
         on_list_prompts=_no_prompts,
         on_list_resources=manual.list_resources,
+        on_list_resource_templates=manual.list_templates,
         on_read_resource=manual.read_resource,
     )
 
