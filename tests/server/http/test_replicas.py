@@ -1,4 +1,6 @@
+import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import mcp_types as types
 import pytest
@@ -7,7 +9,8 @@ from sqlalchemy import create_engine, text
 
 from browsergate.server.http.envelopes import LIFE_SECONDS, Envelopes
 from tests.product import Product
-from tests.server.http.service import EVERYONE, Service, bearer, with_tokens
+from tests.server.http.service import EVERYONE, Service, bearer, until, with_tokens
+from tests.site import Response
 
 FORM = '<h1>Order</h1><form method="post" action="/order"><input name="item" value="tea"><button>Send</button></form>'
 
@@ -55,6 +58,44 @@ async def test_a_session_is_driven_and_its_write_approved_through_another_replic
     assert [seen.body for seen in site.log if seen.method == "POST"] == [b"item=tea"]
     assert "browser_act by bob: ok" in one.log and "browser_act by bob: ok" not in two.log
     assert one.product.cli("audit", "verify").returncode == 0
+
+
+async def test_a_call_whose_replica_cannot_be_reached_is_said_not_to_have_run(replicas, database, serve):
+    one, two = replicas
+    token, engine = one.token("frank"), create_engine(database.replace("postgresql:", "postgresql+psycopg:"))
+    async with one.connect(token) as gate:
+        session = (await gate.call("browser_open", url=serve({"/": FORM}).url)).meta["session"]
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        moved = {"to": f"http://127.0.0.1:{deaf.getsockname()[1]}", "own": one.url}
+
+        def unreachable():
+            # Its next heartbeat puts the address right.
+            with engine.begin() as connection:
+                connection.execute(text("UPDATE writers SET url = :to WHERE url = :own"), moved)
+            reply = two.call(token, "browser_act", {"session": session, "actions": [{"action": "snapshot"}]}).text
+            return "backend_failed" in reply and reply
+
+        assert "did not run" in until(unreachable)
+    engine.dispose()
+    assert "Closed" in one.call(token, "browser_close", {"session": session}).text
+
+
+def test_a_halt_stops_a_principals_running_calls_on_every_replica_and_nobody_elses(replicas, serve):
+    site, product = serve({"/": "<h1>Hello</h1>", "/slow": Response(delay=600)}), replicas[0].product
+    dave, erin = map(replicas[0].token, ("dave", "erin"))
+
+    def read(replica, token, path):
+        return replica.call(token, "scrape_webpage", {"url": site.url + path, "escalateTo": "fetch"}).text
+
+    with ThreadPoolExecutor(2) as threads:
+        running = [threads.submit(read, replica, dave, "/slow") for replica in replicas]
+        until(lambda: len(site.log) == 2)
+        product.cli("halt", "--principal", "dave")
+        assert all("halted: " in call.result() for call in running)
+    assert "halted: " in read(replicas[1], dave, "/") and "Hello" in read(replicas[1], erin, "/")
+    product.cli("resume", "--principal", "dave")
+    assert "Hello" in read(replicas[1], dave, "/")
 
 
 def test_neither_a_token_nor_the_databases_contents_speak_for_a_replica(replicas, database):

@@ -34,7 +34,8 @@ log = logging.getLogger(__name__)
 
 PATH = "/replica/call"
 _SENDER = "Browsergate-Replica"
-_CONNECT_SECONDS = 3
+# It runs on this replica's event loop, which under overload can itself be seconds late.
+_CONNECT_SECONDS = 15
 _MARGIN_SECONDS = 15
 # A character takes up to 12 bytes as JSON, and a third more in an envelope.
 _LARGEST_CALL = 17 * MAX_ARGUMENT_CHARACTERS
@@ -76,16 +77,14 @@ class Replicas:
         except (aiohttp.ClientError, TimeoutError, InvalidToken) as error:
             self._metrics.forwarded.labels("failed").inc()
             log.warning("No answer from the replica at %s: %s. Check its replica_url.", owner.url, error)
-            raise BackendFailed(
-                "the replica that holds this session did not answer, and the call may or may not have run. "
-                "Look at the page before you repeat it, or open a new session."
-            ) from None
+            raise _unanswered(error) from None
         self._metrics.forwarded.labels("answered").inc()
         return _REPLY.validate_python(json.loads(answer))
 
     async def answer(self, request: Request) -> Response:
-        named = replica_keys.c.writer == request.headers.get(_SENDER), replica_keys.c.writer.in_(alive())
-        key = await self._store.read(lambda connection: connection.scalar(select(replica_keys.c.key).where(*named)))
+        # Its heartbeat is not asked for: a busy replica's may be late, and a dead one's private key died with it.
+        named = select(replica_keys.c.key).where(replica_keys.c.writer == request.headers.get(_SENDER))
+        key = await self._store.read(lambda connection: connection.scalar(named))
         try:
             if key is None:
                 raise InvalidToken
@@ -118,6 +117,18 @@ class Replicas:
             .where(writers.c.id == first, writers.c.id != self._id, writers.c.id.in_(alive().correlate(None)))
         )
         return await self._store.read(lambda connection: connection.execute(query).first())
+
+
+def _unanswered(error: Exception) -> BackendFailed:
+    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+        return BackendFailed(
+            "the replica that holds this session cannot be reached, so the call did not run. "
+            "Send it again, or open a new session."
+        )
+    return BackendFailed(
+        "the replica that holds this session did not answer, and the call may or may not have run. "
+        "Look at the page before you repeat it, or open a new session."
+    )
 
 
 def _reply_to(envelope: bytes) -> str:
