@@ -83,6 +83,15 @@ def _application_folder(name: str) -> Path:
     return platformdirs.user_config_path(name, False, roaming=True)
 
 
+def _script() -> Path:
+    return Path(sys.executable).with_name(f"{NAME}.exe" if os.name == "nt" else NAME)
+
+
+def _spellings() -> list[str]:
+    """For clients that compare a command's first word whole. A model can read the path in the client's own config."""
+    return [NAME, str(_script())]
+
+
 def _command_patterns() -> list[str]:
     """An option such as --config may stand before the command."""
     return [f"{options}{command}*" for options in ("", "--* ") for command in FOR_PEOPLE]
@@ -106,7 +115,9 @@ def _claude_desktop(entry: Entry, _sign_in: SignIn) -> Edits:
 
 def _cursor(entry: Entry, sign_in: SignIn) -> Edits:
     def deny(text: str) -> str:
-        text = _denying([f"Shell({NAME}:{pattern})" for pattern in _command_patterns()])(text)
+        # A colon ends the command in a rule, so a path with a drive letter cannot be written.
+        names = [name for name in _spellings() if ":" not in name]
+        text = _denying([f"Shell({name}:{pattern})" for name in names for pattern in _command_patterns()])(text)
         for path, default in (["permissions", "allow"], []), (["editor", "vimMode"], False), (["version"], 1):
             text = jsonc.update(text, path, partial(_or_else, default))
         return text
@@ -138,7 +149,7 @@ def _codex(entry: Entry, sign_in: SignIn) -> Edits:
         return tomlkit.dumps(document)
 
     folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    patterns = (json.dumps([NAME, *command.split()]) for command in FOR_PEOPLE)
+    patterns = (json.dumps([_spellings(), *command.split()], ensure_ascii=False) for command in FOR_PEOPLE)
     rules = "".join(f'prefix_rule(pattern = {pattern}, decision = "forbidden")\n' for pattern in patterns)
     yield folder / "config.toml", add
     yield folder / f"rules/{NAME}.rules", lambda _: rules
@@ -196,7 +207,7 @@ def _remote_entry(text: str) -> Entry:
 
 def _local_entry() -> Entry:
     # A desktop client does not have the shell's PATH, so the path is a whole one.
-    script = Path(sys.executable).with_name(f"{NAME}.exe" if os.name == "nt" else NAME)
+    script = _script()
     entry: Entry = (
         {"command": str(script), "args": []} if script.exists() else {"command": sys.executable, "args": ["-m", NAME]}
     )

@@ -61,6 +61,13 @@ def test_cursors_rules_come_with_the_members_that_it_requires(home, monkeypatch)
     assert {"Shell(browsergate:tokens*)", "Shell(browsergate:--* tokens*)"} <= set(config["permissions"]["deny"])
 
 
+def test_codexs_rules_cover_the_command_as_its_own_config_spells_it(home):
+    install("codex")
+    command = entry(home, "codex")["command"]
+    rule = f'prefix_rule(pattern = [["browsergate", "{command}"], "approvals", "approve"], decision = "forbidden")'
+    assert rule in (home / ".codex/rules/browsergate.rules").read_text().splitlines()
+
+
 @pytest.mark.parametrize(
     "options",
     [
