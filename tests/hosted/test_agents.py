@@ -41,11 +41,13 @@ async def test_each_runs_inside_the_grants_sites_and_answers_as_upstream_does(se
 
 
 @pytest.mark.parametrize("config", [OPEN_LOOPBACK, grant()])
-async def test_none_runs_without_an_explicit_grant(keyed, service, config):
+async def test_none_runs_without_an_explicit_grant_whose_lines_the_error_gives(keyed, service, config):
     keyed.product.configure(config)
     result = await keyed.call("claude_computer_use_agent", task="Find the price", sessionOptions={"useStealth": True})
-    assert result.code is not None
+    assert result.code == "invalid_input" and "ANTHROPIC_API_KEY" in result.text
     assert (service.tasks, service.running) == ({}, [])
+    keyed.product.configure(config + result.text.partition("\n")[2])
+    assert "done" in (await keyed.call("claude_computer_use_agent", task="Find the price")).text
 
 
 async def test_none_runs_under_a_grant_that_denies_writes(service, agent):

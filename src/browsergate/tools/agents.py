@@ -69,14 +69,18 @@ class _Handler:
     async def __call__(self, arguments: Delegate, run: Run, services: Services) -> None:
         from browsergate.agents.agent import Agent
         from browsergate.agents.loop import Task
-        from browsergate.tools.hosted_agents import run_hosted_agent
+        from browsergate.tools.hosted_agents import how_to_grant, run_hosted_agent
 
         if not arguments.task.strip():
             raise InvalidInput("task is empty. Say what the agent is to do.")
         if hosted := await run_hosted_agent(self.hosted, arguments, run, services):
             await self._emit(run, arguments, *hosted)
             return
-        agent, start = await Agent.prepare(run, self.adapter), arguments.first_url()
+        try:
+            agent = await Agent.prepare(run, self.adapter)
+        except InvalidInput as error:
+            raise InvalidInput(f"{error}{how_to_grant(run)}") from None
+        start = arguments.first_url()
         task = Task(arguments.task, arguments.max_steps, start, arguments.session_options.accept_cookies)
         async with visit(arguments, [start] if start else [], run, services):
             account = await agent.carry_out(task, services.sessions)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from browsergate.errors import InvalidInput
 from browsergate.hosted.agents import Kind, run_task
-from browsergate.hosted.placement import Placement
+from browsergate.hosted.api import api_key
+from browsergate.hosted.placement import Placement, has_grants
 from browsergate.policy.decision import Decision
 from browsergate.tools.options import visit
 
@@ -34,6 +35,17 @@ async def run_hosted_agent(kind: Kind, arguments: Any, run: Run, services: Servi
         run.note("The hosted service's own agent did this. Its steps were not gated, and no write was held.")
         async with run.spend.stage("agent"):
             return await run_task(api, run, needs, kind, arguments.task, arguments.max_steps)
+
+
+def how_to_grant(run: Run) -> str:
+    """For someone who has the service's key and no model, as those who come from hyperbrowser-mcp do."""
+    if not api_key():
+        return ""
+    offer = " Or use the hosted service's own agents, whose writes cannot be held for approval: a person adds"
+    if not has_grants(run.policy):
+        return f'{offer} these lines to the config.\n[[grant]]\nwho = ["local"]\nhosted_agents = true'
+    rules = " and ".join(terms.rule for terms in run.permit.terms if not terms.grant.hosted_agents)
+    return f"{offer} this line to {rules}.\nhosted_agents = true"
 
 
 def _check_writes(run: Run) -> None:
