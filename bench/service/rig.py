@@ -18,7 +18,7 @@ def workspace():
     with tempfile.TemporaryDirectory(prefix="browsergate-bench-") as name:
         for variable in [each for each in os.environ if each.upper().endswith("_PROXY")]:
             del os.environ[variable]
-        os.environ["BROWSERGATE_KEY_FILE"] = f"{name}/vault.key"
+        os.environ |= {"BROWSERGATE_KEY_FILE": f"{name}/vault.key", "BROWSERGATE_DESKTOP": "0"}
         yield Path(name)
 
 

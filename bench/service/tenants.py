@@ -2,7 +2,8 @@
 
 python -m bench.service.tenants [--calls N]
 
-Every page, cookie and profile carries its owner's mark. The site's own log and the audit log are the witnesses.
+Every page, cookie and profile carries its owner's mark. The witnesses are the audit log, the site's own
+log, and that of a stand-in for the hosted service, whose searches cost money.
 """
 
 import argparse
@@ -19,28 +20,47 @@ from aiohttp import web
 
 from bench.service.caller import Caller, tokens_for
 from bench.service.rig import replicas, workspace
+from tests.hosted.service import KEY, Service
 from tests.product import OPEN_LOOPBACK
 from tests.site import Site
 
 CLIENTS, TENANTS = 200, 20
 PAGES_A_CALL, SLOW_TENANT, SLOW_CALLS_A_MINUTE = 3, "t00", 6
+SEARCH_USD, CLIENT_USD, TENANT_USD = 0.005, 0.015, 0.1
 CONFIG = f"""{OPEN_LOOPBACK}
 [limits]
-queue_seconds = 40
+queue_seconds = 120
+reply_seconds = 240
+tenant_daily_usd = {TENANT_USD}
+
+[search]
+engine = "hosted"
 
 [[grant]]
 who = ["tenant:{SLOW_TENANT}"]
 domains = ["127.0.0.1"]
 profiles = "allow"
-budget = {{ pages = {PAGES_A_CALL}, calls_per_minute = {SLOW_CALLS_A_MINUTE} }}
+budget = {{ pages = {PAGES_A_CALL}, daily_usd = {CLIENT_USD}, calls_per_minute = {SLOW_CALLS_A_MINUTE} }}
 
 [[grant]]
 who = ["*"]
 domains = ["127.0.0.1"]
 profiles = "allow"
-budget = {{ pages = {PAGES_A_CALL} }}
+budget = {{ pages = {PAGES_A_CALL}, daily_usd = {CLIENT_USD} }}
 """
-MIX = {"scrape": 40, "render": 1, "crawl": 8, "extract": 12, "long": 8, "own": 8, "other": 8, "denied": 7, "profile": 8}
+MIX = {
+    "scrape": 32,
+    "render": 0.6,
+    "session": 0.4,
+    "crawl": 8,
+    "extract": 12,
+    "search": 8,
+    "long": 8,
+    "own": 8,
+    "other": 8,
+    "denied": 7,
+    "profile": 8,
+}
 MARK = re.compile(r"t\d\du\d")
 MARKDOWN = {"outputFormat": ["markdown"]}
 SCHEMA = {"type": "object", "properties": {"owner": {"type": "string"}}}
@@ -68,19 +88,23 @@ class Client:
         self.caller, self.name, self.tenant, self.mark = caller, name, tenant, tenant + name
         self.site, self.results, self.faults = site, results, faults
         self.random, self.made, self.has_profile = random.Random(self.mark), [], False
+        self.queued = []
 
     async def run(self, times):
         for number in range(times):
             kind = self.random.choices(list(MIX), list(MIX.values()))[0]
-            tool, arguments, expected = self.plan(kind, number)
+            tool, arguments, expected = self.queued.pop(0) if self.queued else self.plan(kind, number)
             text, meta = await self.caller.call(tool, **arguments)
             limited = self.tenant == SLOW_TENANT and text.startswith("rate_limited")
             if set(MARK.findall(text)) - {self.mark}:
                 self.faults["a reply held another's mark"].append(text)
-            if not limited and expected not in text:
+            if not limited and not re.search(expected, text):
                 self.faults["a reply was not the expected one"].append(f"{tool} {arguments}: {text}")
             if meta.get("cursor") and tool == "scrape_webpage":
                 self.results[self.mark] = {"id": meta["run"], "cursor": meta["cursor"]}
+            if tool == "browser_open" and (session := meta["session"]):
+                look = {"session": session, "actions": [{"action": "snapshot"}]}
+                self.queued += [("browser_act", look, expected), ("browser_close", {"session": session}, "Closed")]
             self.has_profile |= tool == "create_profile" and not limited
             self.made.append(meta["run"])
 
@@ -95,6 +119,10 @@ class Client:
             return (
                 ("list_profiles", {}, self.mark) if self.has_profile else ("create_profile", {"name": self.mark}, "id")
             )
+        if kind == "search":
+            return "search_with_bing", {"query": self.mark, "numResults": 1}, "allSearchResults|^budget_exceeded: "
+        if kind == "session":
+            return "browser_open", {"url": url}, f"Cookie: {self.mark}.{number}"
         if kind == "denied":
             return "scrape_webpage", {"url": url.replace("127.0.0.1", "localhost"), **MARKDOWN}, "policy_denied: "
         if kind == "crawl":
@@ -120,6 +148,16 @@ def check_site(site, faults):
     if most > PAGES_A_CALL:
         faults["a call read more pages than its budget"].append(most)
     print(f"The site saw {len(site.log):,} requests, and at most {most} pages for a call (budget {PAGES_A_CALL}).")
+
+
+def check_money(hosted, faults):
+    by_client = Counter(sent["query"] for sent in hosted.sent("POST /web/search"))
+    by_tenant = Counter(mark.partition("u")[0] for mark in by_client.elements())
+    for who, searches, limit in ("client", by_client, CLIENT_USD), ("tenant", by_tenant, TENANT_USD):
+        most = round(SEARCH_USD * max(searches.values()), 6)
+        if most > limit:
+            faults[f"a {who} spent more than its day's budget"].append(most)
+        print(f"The most that a {who} spent was ${most} (budget ${limit}).")
 
 
 def check_audit(product, clients, seconds, faults):
@@ -152,7 +190,9 @@ async def load(services, site, calls, faults):
     # The same ten names in every tenant, so that only the tenant tells them apart.
     people = [(f"u{number // TENANTS}", f"t{number % TENANTS:02}") for number in range(CLIENTS)]
     results, clients = {}, []
-    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0), timeout=aiohttp.ClientTimeout(600)
+    ) as http:
         for number, token in enumerate(tokens_for(services[0], people)):
             caller = Caller(http, services[:: 1 if number % 2 else -1], token)
             if number % 3 == 0:
@@ -169,16 +209,23 @@ def main():
     with (
         workspace() as folder,
         closing(Site({"*": page})) as site,
-        replicas(folder, CONFIG, 2, postgres=True) as services,
+        closing(Service()) as hosted,
+        replicas(
+            folder, CONFIG, 2, postgres=True, env={"HB_API_KEY": KEY, "HYPERBROWSER_BASE_URL": hosted.url}
+        ) as both,
     ):
+        hosted.results = [{"title": "Tea", "url": site.url, "description": "About tea."}]
         started = time.monotonic()
-        clients = asyncio.run(load(services, site, calls, faults))
+        clients = asyncio.run(load(both, site, calls, faults))
         seconds = time.monotonic() - started
         print(f"{sum(len(client.made) for client in clients):,} calls by {len(clients)} clients in {seconds:.0f} s.")
         check_site(site, faults)
-        check_audit(services[0].product, clients, seconds, faults)
-        for service in services:
+        check_money(hosted, faults)
+        check_audit(both[0].product, clients, seconds, faults)
+        for service in both:
             faults["the server logged an error"] += re.findall(r'.*"level": "error".*', service.log)
+            for warning, times in Counter(re.findall(r'"warning", .*?"message": "(.*?)"', service.log)).items():
+                print(f"A replica warned, {times} times: {warning}")
     found = {fault: cases for fault, cases in faults.items() if cases}
     for fault, cases in found.items():
         print(f"FAULT, {len(cases)} times: {fault}", *(f"{case!s:.500}" for case in cases[:5]), sep="\n    ")
