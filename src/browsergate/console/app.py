@@ -16,6 +16,7 @@ from browsergate.console.visits import Site, no_such_page
 from browsergate.gateway.gateway import Gateway
 from browsergate.gateway.identity.authenticator import Authenticator
 
+PARTS = entrance, approvals, live, runs, run, evidence, profiles, policy, spend, audit, halts
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -34,9 +35,8 @@ class Console:
         gateway.ledger.presence.console = base_url
         sign_ins = SignIns(gateway, authenticator, base_url)
         self.site = Site(gateway, authenticator, base_url, sign_ins, Cookies(base_url), Checks(gateway.ledger.audit))
-        parts = entrance, approvals, live, runs, run, evidence, profiles, policy, spend, audit, halts
         static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-        self._router = Router([static, *(route for part in parts for route in part.ROUTES), no_such_page])
+        self._router = Router([static, *(route for part in PARTS for route in part.ROUTES), no_such_page])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from browsergate.console.rendering import brief, usd
+from browsergate.console.rendering import brief, duration, usd
 
 Facts = Mapping[str, Any]
 Tone = Literal["plain", "good", "warn", "bad", "fetch", "render", "browser", "agent"]
@@ -115,7 +115,7 @@ def _entry(entry: Facts) -> Line:
         case {"kind": "session_stopped"}:
             return Line("Stopped", f"by {entry['by']}", tone="bad")
         case {"kind": "session_closed"}:
-            return Line("Cleanup", f"session {entry['session']} closed")
+            return Line("Closed", f"session {entry['session']}")
     return _as_it_is(entry["kind"], entry)
 
 
@@ -146,7 +146,7 @@ def _ending(entry: Facts) -> Iterator[tuple[str, Line]]:
         yield "reported", Line("Reported", site, "Outside the grant, which is report-only.", "warn")
     if spend := entry.get("spend"):
         counts = (f"{spend[unit]:g} {unit[:-1] if spend[unit] == 1 else unit}" for unit in ("pages", "steps"))
-        yield "spend", Line("Spend", _joined(*counts, usd(spend["usd"]), f"{spend['seconds']:g} s"))
+        yield "spend", Line("Spend", _joined(*counts, usd(spend["usd"]), duration(spend["seconds"])))
     if isinstance(cleanup := entry.get("cleanup"), dict):
         yield "cleanup", Line("Cleanup", "; ".join(f"{what}: {how}" for what, how in cleanup.items()))
     tone: Tone = "good" if entry["outcome"] == "ok" else "bad"

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -66,7 +67,7 @@ async def quote(visit: Visit) -> Response:
     value = _value(visit["sha256"], extraction, pointer)
     body = await _open(visit, run, value.sha256, "text/plain")
     text = body.decode(errors="replace")
-    before, quoted, after = text.partition(value.quote) if value.quote and value.quote in text else ("", "", text)
+    before, quoted, after = split_at(value.quote, text)
     return await visit.render(
         "evidence.html",
         run=run,
@@ -77,6 +78,15 @@ async def quote(visit: Visit) -> Response:
         cut=max(len(before), len(after)) > _AROUND,
         intact=hashlib.sha256(body).hexdigest() == value.sha256,
     )
+
+
+def split_at(quote: str, text: str) -> tuple[str, str, str]:
+    """At the best place where the quote stands: as a whole line, else as whole words. "$19" is also in "$199"."""
+    literal = re.escape(quote)
+    for pattern in (rf"(?m)^{literal}$", rf"(?<!\w)(?<!\d[.,]){literal}(?!\w|[.,]\d)", literal):
+        if found := re.search(pattern, text):
+            return text[: found.start()], found[0], text[found.end() :]
+    return "", "", text
 
 
 async def _open(visit: Visit, run: history.PastRun, sha256: str, media_type: str) -> bytes:

@@ -52,7 +52,7 @@ class LiveSession:
         return self.wanted_by if self.wanted_at > time.time() - _ABANDONED_SECONDS else None
 
     def refusal(self, person: Principal) -> str | None:
-        """Why `person` may not take it over. Nobody is asked about their writes, so they must be one who may approve."""
+        """Why `person` may not take it over. Their writes are sent unasked, so they must be an approver."""
         terms = "pending", tuple(self.approvers), self.self_approval, 0, 0
         return Approval("", self.owner, self.tenant, self.run, self.id, Question(""), *terms).refusal(person)
 

@@ -1,0 +1,99 @@
+"""Watching a session, taking it over, and stopping it."""
+
+import asyncio
+import json
+
+from playwright.async_api import expect
+
+from tests.browser.model import eventually
+from tests.console.office import PASSWORD, posts
+from tests.server.http.service import until
+
+
+async def opened(office, alice, url):
+    result = await alice.open(url)
+    path = f"/live/{result.meta['session']}"
+    until(lambda: office["carol"].get(path).status_code == 200)
+    return path, result.meta["run"]
+
+
+async def test_a_person_passes_a_login_by_keyboard_and_hands_back(office, sitting, alice, shop):
+    path, run = await opened(office, alice, f"{shop.url}/sign-in")
+    carol = await sitting("carol")
+    await carol.by_keyboard(carol.link("Live"))
+    await carol.by_keyboard(carol.link(alice.sessions[-1]))
+    assert await carol.picture_width(carol.main.get_by_role("img")) == 1280
+    assert office["vera"].get(f"{path}/frame").status_code == 200
+
+    await carol.by_keyboard(carol.button("Take over"))
+    await carol.shows("You are driving")
+    assert await carol.faults() == []
+    assert (await alice.do("snapshot")).code == "needs_interaction"
+    assert [office[name].get(f"{path}/frame").status_code for name in ("root", "vera", "carol")] == [404, 404, 200]
+    assert office["root"].post(f"{path}/take-over").status_code == 400
+    keys = json.dumps([{"action": "type", "text": "x"}])
+    assert office["root"].post(f"{path}/input", actions=keys).status_code == 403
+    for beyond in ({"action": "evaluate", "text": "1"}, {"action": "click", "text": "Buy", "ref": "e1"}, {}):
+        assert office["carol"].post(f"{path}/input", actions=json.dumps([beyond])).status_code == 400
+
+    await carol.page.keyboard.press("Tab")
+    await carol.page.keyboard.type(f"{PASSWORD}x")
+    for key in ("Backspace", "Enter"):
+        await carol.page.keyboard.press(key)
+    await eventually(lambda: posts(shop) == [f"pw={PASSWORD}"], 60)
+    await carol.shows(f"{shop.url}/login")
+    await carol.page.keyboard.press("Escape")
+    await expect(carol.button("Hand back")).to_be_focused()
+    await carol.by_keyboard(carol.button("Hand back"))
+
+    async with asyncio.timeout(60):
+        while (result := await alice.do("snapshot")).code == "needs_interaction":
+            await asyncio.sleep(0.05)
+    assert "Welcome" in result.text
+    assert "handed it back" in result.notes
+    assert PASSWORD.encode() not in office.service.product.stored_bytes()
+    assert all(words in office["vera"].get(f"/runs/{run}").text for words in ("Taken over", "Handed back"))
+
+    # It is now signed in, so its pictures are not for every viewer.
+    until(lambda: office["carol"].get(f"{path}/state").json()["drawn"])
+    assert [office[name].get(f"{path}/frame").status_code for name in ("vera", "carol")] == [404, 200]
+    looked = (await alice.do("press", key="Tab")).meta["run"]
+    until(lambda: "Picture" in office["carol"].get(f"/runs/{looked}").text)
+    sha256 = office["carol"].get(f"/runs/{looked}/replay?step=999").text.partition("/pictures/")[2][:64]
+    picture = f"/runs/{looked}/pictures/{sha256}"
+    assert [office[name].get(picture).status_code for name in ("vera", "gail", "carol")] == [404, 404, 200]
+
+
+async def test_stop_ends_a_session_and_drops_what_it_held(office, sitting, alice, shop):
+    path, _ = await opened(office, alice, f"{shop.url}/checkout")
+    await alice.do("click", "Place order")
+    for action in ("stop", "take-over"):
+        assert [office[name].post(f"{path}/{action}").status_code for name in ("vera", "gail")] == [403, 404]
+    assert office["otto"].post(f"{path}/take-over").status_code == 403
+    assert [office["gail"].get(path + part).status_code for part in ("", "/state", "/frame")] == [404] * 3
+    assert path not in office["gail"].get("/live").text
+
+    carol = await sitting("carol")
+    await carol.go(path)
+    await carol.by_keyboard(carol.button("Stop"))
+    await carol.shows("by carol")
+    until(lambda: office["carol"].get(path).status_code == 404 and not office["carol"].get("/waiting").json())
+    assert ((await alice.do("snapshot")).code, posts(shop)) == ("not_found", [])
+
+
+async def test_profiles_login_goes_through_the_console_where_there_is_no_screen(product, launch, screen, shop):
+    login = launch("profiles", "login", "shop", f"{shop.url}/sign-in", "--site", shop.address, "--json")
+    await screen.page.goto(next(line for line in login.stderr if line.startswith("http")))
+    await screen.button("Take over").click()
+    await screen.shows("You are driving")
+    # The field is in the middle of the page, and the picture is smaller than the page.
+    await screen.main.get_by_role("img").click()
+    await screen.page.get_by_label("Text to type").fill(PASSWORD)
+    for button in ("Type", "Enter", "Hand back"):
+        await screen.button(button).click()
+    await screen.shows("go back to your terminal")
+
+    saved = json.loads(login.communicate(timeout=100)[0])
+    assert (saved["name"], saved["cookies"], posts(shop)) == ("shop", 1, [f"pw={PASSWORD}"])
+    assert b"c00kie" not in product.stored_bytes()
+    assert PASSWORD.encode() not in product.stored_bytes()
