@@ -1,6 +1,7 @@
 """Serves a folder on loopback from a process of its own, so that it takes no time from the client."""
 
 import asyncio
+import mimetypes
 import multiprocessing
 import socket
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from aiohttp import web
 
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 POSTGRES_DOCS = Path("/usr/share/doc/postgresql-doc-15/html")
+# For what is under /slow/.
+SLOW_SECONDS = 0.05
 
 
 def _serve(folder, latency, listener):
@@ -20,12 +23,11 @@ def _serve(folder, latency, listener):
         return file.read_bytes() if ".." not in path and file.is_file() else None
 
     async def answer(request):
-        if latency:
-            await asyncio.sleep(latency)
+        if wait := SLOW_SECONDS if request.path.startswith("/slow/") else latency:
+            await asyncio.sleep(wait)
         if body(request.path) is None:
             raise web.HTTPNotFound
-        kinds = {".js": "text/javascript", ".css": "text/css", ".py": "text/plain", ".txt": "text/plain"}
-        return web.Response(body=body(request.path), content_type=kinds.get(Path(request.path).suffix, "text/html"))
+        return web.Response(body=body(request.path), content_type=mimetypes.guess_type(request.path)[0] or "text/html")
 
     app = web.Application()
     app.router.add_get("/{path:.*}", answer)

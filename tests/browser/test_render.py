@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from browsergate.browser.render import traffic
 from browsergate.content import read
 from browsergate.egress.client import Client
 from browsergate.errors import FetchFailed
@@ -69,6 +70,7 @@ async def test_a_placeholder_is_waited_out_even_when_only_a_poll_replaces_it(sho
     "endless",
     [
         "setInterval(() => fetch('/beat?' + Date.now()).then(() => out.textContent = Date.now()), 30)",
+        "(function again() { fetch('/beat').then(() => setTimeout(again, 30)) })()",
         "(function poll() { fetch('/beat').then(() => setTimeout(poll, 30)) })()",
         "(function draw() { out.textContent = Date.now(); requestAnimationFrame(draw) })()",
         "setTimeout(() => out.textContent = 'Session expired', 60000)",
@@ -78,6 +80,20 @@ async def test_polls_and_tickers_are_not_waited_for(shown, browsers, monkeypatch
     # Were it not for their being recognised, only this deadline would end the wait.
     monkeypatch.setattr(browsers, "deadlines", type(browsers.deadlines)(whole=30, busy=60))
     assert "harbour office" in await shown(f"{FULL}<script>{endless}</script>", {"/beat": data({})})
+
+
+async def test_a_long_poll_is_not_waited_for_unless_the_page_looks_unfinished(shown, browsers, monkeypatch):
+    monkeypatch.setattr(browsers, "deadlines", type(browsers.deadlines)(whole=30, busy=60))
+    monkeypatch.setattr(traffic, "_SECONDS", 60)
+    script = f"<script>fetch('/quick'); fetch('/api/poll?since=1').then(() => {DRAW})</script>"
+    assert "harbour office" in await shown(FULL + script, {"/quick": data({}), "/api/poll": data({}, delay=100)})
+    routes = {"/quick": data({}), "/api/poll": data({}, delay=1.2)}
+    assert "Late news" in await shown(f"{FULL}<p>Loading…</p>{script}", routes)
+
+
+async def test_a_placeholder_is_given_time_for_work_of_an_unknown_kind(shown):
+    script = f"out.textContent = 'Loading…'; AbortSignal.timeout(300).onabort = () => {DRAW}"
+    assert "Late news" in await shown(f"{FULL}<script>{script}</script>")
 
 
 async def test_a_react_app_that_suspends_is_read_whole(shown):

@@ -11,7 +11,8 @@ from playwright.async_api import Browser, Error, Playwright, async_playwright
 from browsergate.browser.dedicated import Dedicated, launch_dedicated
 from browsergate.browser.interception import Interception, refuse
 from browsergate.browser.launch import NO_PROXY_AT_ALL, launched
-from browsergate.browser.render.booths import Booths, Kind
+from browsergate.browser.render.booth import Kind
+from browsergate.browser.render.booths import Booths
 from browsergate.browser.render.rendering import Deadlines, Rendered, Rendering
 from browsergate.browser.request import is_anonymous
 from browsergate.browser.tasks import Tasks
@@ -94,9 +95,10 @@ class Browsers:
             address = fetched.url.href if fetched.url.fragment or not url.fragment else f"{fetched.url}#{url.fragment}"
             url = replace(fetched.url, href=address)
         run.scope.check(url.site)
-        kind = Kind(run.scope.device, sockets=is_anonymous(run.scope))
+        anonymous = is_anonymous(run.scope)
+        kind, user = Kind(run.scope.device, sockets=anonymous), (run.principal, run.scope.proxy) if anonymous else None
         try:
-            async with self._pages, self._booths(run) as booths, booths.booth(kind) as booth:
+            async with self._pages, self._booths(run) as booths, booths.booth(kind, user) as booth:
                 rendering = Rendering(run, booth, url, fetched, self.deadlines, screenshot=screenshot)
                 return await rendering.result(accept_cookies=accept_cookies)
         except (Error, TimeoutError) as error:
@@ -144,7 +146,7 @@ class Browsers:
         for _ in range(2):
             kept = self._shared = self._shared or _Kept(self._tasks, self._launch_shared())
             try:
-                if (booths := await kept.get()).browser.is_connected():
+                if await (booths := await kept.get()).is_alive():
                     return booths
             except Exception:
                 self._forget(kept)

@@ -1,63 +1,53 @@
-"""The browser that renders share, and its booths: a context, a page and a proxy, used for one render each."""
+"""The browser that renders share: keeping booths ready, and taking each request to the booth that made it."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Frame, Page
+from playwright.async_api import Browser, Error, Frame
 
-from browsergate.browser.interception import Gate, Interception, Paused, refuse
-from browsergate.browser.launch import PROXY_HOST
-from browsergate.browser.scripts import script
-from browsergate.browser.state import context_options
+from browsergate.browser.interception import Interception, Paused, refuse
+from browsergate.browser.render.booth import Booth, Kind
 from browsergate.browser.tasks import Tasks
 from browsergate.egress.guard import Guard
 from browsergate.egress.proxy import Proxy
-from browsergate.runs.devices import Device
 
-READER = 'window[Symbol.for("browsergate.reader")]'
-_READER_PARTS = ("watch", "scroll", "consent", "serialize", "local_storage")
-_CLOSE_SECONDS = 10
+_BUILD_SECONDS = 60
 _LOOKUP_SECONDS = 2
-
-
-@dataclass(frozen=True)
-class Kind:
-    """What cannot be changed once a context exists."""
-
-    device: Device
-    sockets: bool
+_MOST_SPARE = 5
 
 
 @dataclass(eq=False)
-class Booth:
-    context: BrowserContext
-    page: Page
-    session: CDPSession
-    # None in a browser that runs elsewhere.
-    proxy: Proxy | None
-    context_id: str
-    main_frame: str
-    frames: set[str] = field(default_factory=set)
-    gate: Gate = refuse
+class _Spare:
+    kind: Kind
+    # Who has used it; None while nobody has.
+    user: Hashable
+    # Gives None for a booth that could not be wiped.
+    readying: asyncio.Task[Booth | None]
 
 
 class Booths:
-    """With no guard there are no proxies, for a browser that is not on this machine."""
+    """With no guard there are no proxies and no spares, for a browser that is not on this machine."""
 
     def __init__(self, browser: Browser, guard: Guard | None) -> None:
         self.browser = browser
         self._guard = guard
         self._open: set[Booth] = set()
-        self._warm: list[tuple[Kind, asyncio.Task[Booth]]] = []
+        self._spares: list[_Spare] = []
         self._proxies: set[Proxy] = set()
         self._tasks = Tasks()
         self._interception: Interception
 
     async def start(self) -> None:
         self._interception = await Interception.start(self.browser, self._route, shared=self._guard is None)
+
+    async def is_alive(self) -> bool:
+        """Asks, since word that the browser has ended may still be on its way."""
+        with suppress(Error):
+            return bool(await self._interception.session.send("Browser.getVersion"))
+        return False
 
     async def aclose(self) -> None:
         for proxy in self._proxies:
@@ -68,61 +58,77 @@ class Booths:
         await self._interception.aclose()
 
     @asynccontextmanager
-    async def booth(self, kind: Kind) -> AsyncIterator[Booth]:
-        """One that nobody has used. Its successor is built afterwards, so as not to slow this render."""
-        entry = next((each for each in self._warm if each[0] == kind), None)
-        if entry:
-            self._warm.remove(entry)
-        building = entry[1] if entry else self._tasks.spawn(self._build(kind))
+    async def booth(self, kind: Kind, user: Hashable) -> AsyncIterator[Booth]:
+        """A new one, or one that was wiped after the same `user`. With None it is new, and never used again.
+
+        A new context costs five times as much as a small page does.
+        """
+        booth, waited = await self._take(kind, user)
+        reusable = False
         try:
-            yield await asyncio.shield(building)
+            yield booth
+            reusable = user is not None and self._guard is not None
         finally:
-            self._retire(building)
-            if self._guard and self.browser.is_connected():
-                self._warm.append((kind, self._tasks.spawn(self._build(kind))))
-                others = [each for each in self._warm if each[0] != kind]
-                for stale in others[:-1]:
-                    self._warm.remove(stale)
-                    self._retire(stale[1])
+            booth.shut()
+            if reusable:
+                self._keep(_Spare(kind, user, self._tasks.spawn(self._wiped(booth))))
+            else:
+                self._tasks.spawn(self._close(booth))
+            # Only now, so as not to slow the render that has just ended.
+            if waited or not reusable:
+                self._add_new(kind)
 
-    def _retire(self, building: asyncio.Task[Booth]) -> None:
-        if building.done() and not building.cancelled() and not building.exception():
-            booth = building.result()
-            booth.gate = refuse
-            if booth.proxy:
-                booth.proxy.cut()
+    async def _take(self, kind: Kind, user: Hashable) -> tuple[Booth, bool]:
+        """Also says whether the only spare of the user's was still being wiped."""
+        waited = False
+        while True:
+            fitting = [each for each in self._spares if each.kind == kind and each.user in (None, user)]
+            spare = max(fitting, key=lambda each: (each.readying.done(), each.user is not None), default=None)
+            if spare:
+                self._spares.remove(spare)
+                waited |= len(fitting) == 1 and spare.user is not None and not spare.readying.done()
+            readying = spare.readying if spare else self._tasks.spawn(self._build(kind))
+            try:
+                booth = await asyncio.shield(readying)
+            except asyncio.CancelledError:
+                self._tasks.spawn(self._discard(readying))
+                raise
+            if booth and not booth.page.is_closed():
+                return booth, waited
+            self._tasks.spawn(self._discard(readying))
 
-        async def close() -> None:
-            await self._close(await building)
+    def _keep(self, spare: _Spare) -> None:
+        self._spares.append(spare)
+        if len(self._spares) > _MOST_SPARE:
+            self._tasks.spawn(self._discard(self._spares.pop(0).readying))
 
-        self._tasks.spawn(close())
+    def _add_new(self, kind: Kind) -> None:
+        if self._guard and self.browser.is_connected():
+            self._keep(_Spare(kind, None, self._tasks.spawn(self._build(kind))))
 
-    async def _build(self, kind: Kind) -> Booth:
-        options = context_options(kind.device)
+    async def _wiped(self, booth: Booth) -> Booth | None:
+        if await booth.wipe(self._interception.session):
+            return booth
+        self._tasks.spawn(self._close(booth))
+        self._add_new(booth.kind)
+        return None
+
+    async def _build(self, kind: Kind) -> Booth | None:
         proxy = Proxy(self._guard) if self._guard else None
         if proxy:
             self._proxies.add(proxy)
             await proxy.start()
-            # What bypasses the proxy resolves to nothing.
-            bypass = "<-loopback>" if kind.sockets else "<-loopback>,ws://*,wss://*"
-            options["proxy"] = {"server": f"socks5://{PROXY_HOST}:{proxy.port}", "bypass": bypass}
-        async with asyncio.timeout(60):
-            context = await self.browser.new_context(accept_downloads=False, **options)
-            await context.add_init_script(f"({script('reader')})({', '.join(map(script, _READER_PARTS))})")
-            page = await context.new_page()
-            await self._interception.claim(page)
-            session = await context.new_cdp_session(page)
-            target = (await session.send("Target.getTargetInfo"))["targetInfo"]
-            booth = Booth(context, page, session, proxy, target["browserContextId"], target["targetId"])
-            booth.frames.add(booth.main_frame)
-            session.on("Page.frameAttached", lambda event: booth.frames.add(event["frameId"]))
-            await session.send("Page.enable")
+        async with asyncio.timeout(_BUILD_SECONDS):
+            booth = await Booth.build(self.browser, self._interception, kind, proxy)
         self._open.add(booth)
         return booth
 
+    async def _discard(self, readying: asyncio.Task[Booth | None]) -> None:
+        if booth := await readying:
+            await self._close(booth)
+
     async def _close(self, booth: Booth) -> None:
-        with suppress(Error, TimeoutError):
-            await asyncio.wait_for(booth.context.close(), _CLOSE_SECONDS)
+        await booth.aclose()
         self._open.discard(booth)
         if booth.proxy:
             await booth.proxy.aclose()

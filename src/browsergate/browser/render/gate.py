@@ -3,7 +3,7 @@
 import base64
 
 from browsergate.browser.interception import Paused
-from browsergate.browser.render.booths import Booth
+from browsergate.browser.render.booth import Booth
 from browsergate.browser.request import Request, is_anonymous, judge, same_site
 from browsergate.browser.writes import Moment, classify, effective_method, is_forbidden
 from browsergate.egress.client import Response

@@ -12,7 +12,7 @@ from playwright.async_api import Dialog, Error, Frame, Page
 from browsergate.browser import consent, dom
 from browsergate.browser.consent import Consent
 from browsergate.browser.failures import explained
-from browsergate.browser.render.booths import READER, Booth
+from browsergate.browser.render.booth import READER, Booth
 from browsergate.browser.render.gate import ReadingGate
 from browsergate.browser.render.traffic import Traffic
 from browsergate.browser.scripts import script
@@ -65,7 +65,7 @@ class Rendering:
     ) -> None:
         self._run, self._booth, self._url, self._deadlines, self._screenshot = run, booth, url, deadlines, screenshot
         self._gate = ReadingGate(run.scope, booth, url, fetched, pictures=screenshot)
-        self._traffic = Traffic(booth.page, pictures=screenshot)
+        self._traffic = Traffic(booth, pictures=screenshot)
         self._state = State(booth.context, run.scope)
         self._tasks = Tasks()
         self._broken: asyncio.Future[str] = asyncio.get_running_loop().create_future()
@@ -110,12 +110,13 @@ class Rendering:
         if self._full_storage:
             await self._state.seed_storage()
         elif scope.storage:
-            await booth.context.add_init_script(f"({script('local_storage')})({json.dumps(scope.storage)})")
+            seeding = await booth.context.add_init_script(f"({script('local_storage')})({json.dumps(scope.storage)})")
+            await booth.additions.enter_async_context(seeding)
         await self._state.seed_cookies()
-        booth.page.on("crash", lambda _: self._break("crashed its tab, most likely by using too much memory"))
-        booth.page.on("close", lambda _: self._break("was closed, or the browser ended, before it was read"))
-        booth.page.on("dialog", self._on_dialog)
-        booth.page.on("popup", self._on_popup)
+        booth.on("crash", lambda _: self._break("crashed its tab, most likely by using too much memory"))
+        booth.on("close", lambda _: self._break("was closed, or the browser ended, before it was read"))
+        booth.on("dialog", self._on_dialog)
+        booth.on("popup", self._on_popup)
         if booth.proxy:
             booth.proxy.bind(scope, socket_rule=self._gate.allows_socket)
         booth.gate = self._gate

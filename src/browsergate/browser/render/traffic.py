@@ -6,33 +6,42 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-from playwright.async_api import Page, Request, Response
+from playwright.async_api import Request, Response
+
+from browsergate.browser.render.booth import Booth
 
 _AWAITED = frozenset({"document", "script", "stylesheet", "xhr", "fetch"})
 _SEEN = frozenset({"image", "font"})
 _CACHE_BUSTER = re.compile(r"\d{10,}|0\.\d{6,}")
+_SAYS_POLL = re.compile(
+    r"[/_.-](?:(?:long.?)?poll(?:ing)?|heart.?beat|keep.?alive|ping|comet|socket\.io)(?:\.\w+|/)?(?:\?|$)",
+    re.IGNORECASE,
+)
 # A request that stays open may be a long poll, so a page that looks finished does not wait long for it.
 _SECONDS, _UNFINISHED_SECONDS = 5.0, 20.0
+# One that calls itself a poll gets twice as long as the page's slowest answer took, or this if there was none.
+_POLL_SECONDS = 1.0
 
 
 class Traffic:
-    def __init__(self, page: Page, *, pictures: bool) -> None:
+    def __init__(self, booth: Booth, *, pictures: bool) -> None:
         self.status = 0
         # Of the main frame's last navigation, if the network failed it.
         self.error: tuple[str, str] | None = None
         # Grows with each start and end of a request that matters.
         self.events = 0
-        self._page = page
+        self._page = booth.page
         self._kinds = _AWAITED | _SEEN if pictures else _AWAITED
         self._open: dict[Request, float] = {}
         self._polls: set[Request] = set()
+        self._slowest = 0.0
         self._asked: Counter[tuple[str, bytes | None]] = Counter()
         self._navigation: Request | None = None
         self._moved = asyncio.Event()
-        page.on("request", self._on_request)
-        page.on("response", self._on_response)
-        page.on("requestfinished", self._on_end)
-        page.on("requestfailed", self._on_end)
+        booth.on("request", self._on_request)
+        booth.on("response", self._on_response)
+        booth.on("requestfinished", self._on_end)
+        booth.on("requestfailed", self._on_end)
 
     @property
     def navigating(self) -> bool:
@@ -43,20 +52,24 @@ class Traffic:
         return [request.url for request in self._open]
 
     def is_busy(self, *, unfinished: bool) -> bool:
-        since = time.monotonic() - (_UNFINISHED_SECONDS if unfinished else _SECONDS)
-        waiting = any(started > since for started in self._open.values())
-        return waiting or self.navigating or (unfinished and bool(self._polls))
+        return self._patience(unfinished) > 0 or self.navigating or (unfinished and bool(self._polls))
 
     async def quiet(self, seconds: float, *, unfinished: bool = False) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while self.is_busy(unfinished=unfinished):
-                    self._moved.clear()
-                    await self._moved.wait()
+        end = time.monotonic() + seconds
+        while self.is_busy(unfinished=unfinished) and (left := end - time.monotonic()) > 0:
+            self._moved.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._moved.wait(), min(left, self._patience(unfinished) or left))
 
     def forget(self, addresses: list[str]) -> None:
         for request in [each for each in self._open if each.url in addresses]:
             del self._open[request]
+
+    def _patience(self, unfinished: bool) -> float:
+        """For how much longer an open request is waited for."""
+        usual, poll = (_UNFINISHED_SECONDS,) * 2 if unfinished else (_SECONDS, 2 * self._slowest or _POLL_SECONDS)
+        ends = (started + (poll if _SAYS_POLL.search(each.url) else usual) for each, started in self._open.items())
+        return max(0, max(ends, default=0) - time.monotonic())
 
     def _on_request(self, request: Request) -> None:
         if request.resource_type not in self._kinds:
@@ -89,6 +102,8 @@ class Traffic:
             if request.failure and request.failure != "net::ERR_ABORTED":
                 self.error = request.url, request.failure
         self._polls.discard(request)
-        if self._open.pop(request, None):
+        if started := self._open.pop(request, None):
             self.events += 1
+            if request.resource_type in ("xhr", "fetch"):
+                self._slowest = max(self._slowest, time.monotonic() - started)
         self._moved.set()

@@ -10,6 +10,9 @@
   const REPLY = [1000, 10_000];
   // How long a repeating timer is waited for while it adds nothing.
   const REPEATS = { ticker: 0, rearming: 300, other: 1000, finite: 3000 };
+  // A placeholder may wait on something that is not accounted for here.
+  const PLACEHOLDER_SILENCE = 1000;
+  const POLL = /poll|heart_?beat|keep_?alive/i;
   const SLICE = 500;
   const LITTLE_TEXT = 20;
   const PLACEHOLDER =
@@ -25,12 +28,14 @@
   let mostText = 0;
   let framesAsked = 0;
   let listening = 0;
+  let stirredAt = 0;
   let wake = () => {};
 
   const watch = { observes: false, scrolls: false, onMutations: null, roots };
 
   const stir = () => {
     activity++;
+    stirredAt = now();
     wake();
   };
   // A proxy keeps the name, length and native look of what it wraps.
@@ -74,7 +79,8 @@
     const key = `${repeats}${delay}${source.slice(0, 200)}`;
     if (!histories.has(key)) {
       const rearms = callback.name && source.includes(`setTimeout(${callback.name}`);
-      const kind = repeats ? (source.includes("clearInterval") ? "finite" : "ticker") : rearms ? "rearming" : "other";
+      const once = rearms ? (POLL.test(source) ? "ticker" : "rearming") : "other";
+      const kind = repeats ? (source.includes("clearInterval") ? "finite" : "ticker") : once;
       if (histories.size > 1000) histories.clear();
       histories.set(key, { kind, fired: 0, barren: 0, text: mostText, grew: false });
     }
@@ -117,6 +123,8 @@
   const promising = [
     [Response.prototype, "json text arrayBuffer blob"],
     [Blob.prototype, "text arrayBuffer"],
+    [window.CacheStorage?.prototype, "open match"],
+    [window.Cache?.prototype, "match put"],
     [WebAssembly, "instantiate instantiateStreaming compile compileStreaming"],
     [window.SubtleCrypto?.prototype, "decrypt digest importKey deriveKey"],
     [window.Scheduler?.prototype, "postTask yield"],
@@ -175,11 +183,13 @@
     const box = element.getBoundingClientRect();
     return box.width > 0 && box.height > 0 && box.top < innerHeight && box.bottom > 0;
   };
-  const looksUnfinished = () => {
+  const looksEmpty = () => {
     if (!document.body) return document.contentType === "text/html";
     const main = document.querySelector("main, [role=main], #root, #app, #__next") ?? document.body;
     const framed = main.querySelector("iframe, frame") || window !== top;
-    if (roots.size === 1 && !framed && (main.innerText ?? "").trim().length < LITTLE_TEXT) return true;
+    return roots.size === 1 && !framed && (main.innerText ?? "").trim().length < LITTLE_TEXT;
+  };
+  const hasPlaceholder = () => {
     for (const root of roots) {
       if ([...root.querySelectorAll(BUSY)].slice(0, 50).some(inView)) return true;
       const texts = document.createTreeWalker(root.body ?? root, NodeFilter.SHOW_TEXT);
@@ -190,6 +200,7 @@
     }
     return false;
   };
+  const looksUnfinished = () => looksEmpty() || hasPlaceholder();
 
   const isAwaited = ({ delay, history }, mood) => {
     if (delay > TIMER[mood]) return false;
@@ -251,7 +262,8 @@
       if (idleFrames < 3 && skipTransitions()) continue;
       const unfinished = !hasWork(0, timed) && looksUnfinished();
       const animating = unfinished && patient && framesAsked > 0;
-      if (!animating && !hasWork(unfinished && patient ? 1 : 0, timed)) return { busy: false, unfinished };
+      const hoping = unfinished && patient && now() - stirredAt < PLACEHOLDER_SILENCE && hasPlaceholder();
+      if (!animating && !hoping && !hasWork(unfinished && patient ? 1 : 0, timed)) return { busy: false, unfinished };
       await stirred(50);
     }
     return { busy: true, unfinished: looksUnfinished() };
