@@ -47,7 +47,7 @@ def test_the_language_of_the_page_settles_only_what_the_digits_leave_open() -> N
 
 @pytest.mark.parametrize("text", ["1.2.3", "10.0.0.1", "EC2", "S3"])
 def test_versions_and_names_are_no_numbers(text: str) -> None:
-    assert numbers_in(text) == []
+    assert not numbers_in(text)
 
 
 @seed(1)

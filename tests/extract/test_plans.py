@@ -330,3 +330,57 @@ def test_the_period_after_an_old_price_belongs_to_the_new_one() -> None:
     assert extract(records(yearly_price=NUMBER, original_price=NUMBER), html, prompt="plans") == [
         {"yearly_price": 9, "original_price": 12}
     ]
+
+
+SWITCH = "<button>Monthly</button><button>Yearly</button>"
+
+
+def test_the_hidden_side_of_a_toggle_is_read_only_where_there_is_a_toggle() -> None:
+    html = "".join(
+        f"<div><h3>{n}</h3><p>${m}/mo</p><p hidden>${m}0/yr</p></div>" for n, m in [("Lite", 9), ("Max", 49)]
+    )
+    assert extract(BOTH, SWITCH + html)["plans"][1] == {"name": "Max", "monthly_price": 49, "yearly_price": 490}
+    assert extract(BOTH, html)["plans"][1] == {"name": "Max", "monthly_price": 49}
+
+
+@pytest.mark.parametrize(
+    ("shown", "field"), [(490, "yearly_price"), (40, "monthly_price_billed_annually")], ids=["total", "rate"]
+)
+def test_a_bare_amount_on_the_yearly_tab_is_a_total_or_a_rate_by_its_size(shown: int, field: str) -> None:
+    tabs = '<button role=tab aria-controls="a">Monthly</button><button role=tab aria-controls="b">Annual</button>'
+    html = f"{tabs}<div id=a role=tabpanel>{card('Lite', '$9')}{card('Max', '$49')}</div>"
+    html += f"<div id=b role=tabpanel hidden>{card('Lite', '$90')}{card('Max', f'${shown}')}</div>"
+    schema = records(monthly_price=NUMBER, yearly_price=NUMBER, monthly_price_billed_annually=NUMBER)
+    assert extract(schema, html, prompt="plans")[1] == {"monthly_price": 49, field: shown}
+
+
+def test_the_list_price_is_the_old_price_or_else_the_price() -> None:
+    html = card("Lite", "$9/mo") + card("Max", "$79 $49/mo")
+    assert extract(record(plans=records(price=NUMBER, list_price=NUMBER)), html)["plans"] == [
+        {"price": 9, "list_price": 9},
+        {"price": 49, "list_price": 79},
+    ]
+
+
+def test_there_is_no_free_plan_only_if_the_pricing_page_never_says_free() -> None:
+    schema, html = record(has_free_plan=BOOLEAN), card("Lite", "$9/mo") + card("Max", "$49/mo")
+    assert extract(schema, html) == {"has_free_plan": False}
+    assert extract(schema, html + "<p>Students get it free.</p>") == {}
+
+
+def test_rates_are_named_by_their_columns() -> None:
+    html = "<h1>Models</h1><table><tr><th>Model<th>Input (USD per 1M tokens)<th>Output (USD per 1M tokens)"
+    html += "<tr><td>mini<td>0.15<td>0.60<tr><td>large<td>3.00<td>15.00</table>"
+    schema = record(models=records(name=STRING, input_price=NUMBER, output_price=NUMBER))
+    assert extract(schema, html)["models"][1] == {"name": "large", "input_price": 3, "output_price": 15}
+
+
+def test_a_price_takes_its_period_from_the_header() -> None:
+    html = "<table><tr><th>Plan<th>Price per month<tr><td>Lite<td>£9<tr><td>Max<td>£49</table>"
+    schema = record(highest_price=record(amount=NUMBER, period={"enum": ["monthly", "yearly"]}))
+    assert extract(schema, html) == {"highest_price": {"amount": 49, "period": "monthly"}}
+
+
+@pytest.mark.parametrize("path", ["/best-crm-tools", "/acme-vs-other", "/careers", "/legacy-pricing"])
+def test_prices_that_are_not_on_offer_here_are_no_plans(path: str) -> None:
+    assert extract(VENDOR, card("Lite", "$9/mo") + card("Max", "$49/mo"), path) == {}

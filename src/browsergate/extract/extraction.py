@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from browsergate.content import best_passages, terms
+from browsergate.content import Passage, best_passages, terms
 from browsergate.extract.filling.found import Found, Items, Leaf, Members
+from browsergate.extract.language.vocabulary import fold
 from browsergate.extract.leads import Scent
 from browsergate.extract.pointers import join
 from browsergate.extract.quoting import MARKUP_HEADING, quote_for
@@ -179,8 +180,8 @@ def _passages(field: Field, prompt: str, sources: Sequence[Source]) -> tuple[Mis
     likeliest = sorted(sources, key=lambda source: (-promise(source), source))[:_PAGES_SEARCHED]
     for source in likeliest:
         # The Markdown is the main content only; a footer or a sidebar is in the text.
-        found = best_passages(source.markdown, query, _PASSAGES)
-        for rank, passage in enumerate(found or best_passages(source.text.replace("\n", "\n\n"), query, 1)):
+        found = _search(source.markdown, query, wanted) or _search(_lines_with(source.text, wanted), query, wanted)[:1]
+        for rank, passage in enumerate(found):
             text = "\n".join([*passage.headings[-1:], passage.text])[:_PASSAGE_LENGTH]
             share = len(wanted.intersection(terms(text))) / max(len(wanted), 1)
             rated.append((share + 0.5 * scent.strength(source.url, source.title) - 0.1 * rank, source.url, text))
@@ -189,3 +190,19 @@ def _passages(field: Field, prompt: str, sources: Sequence[Source]) -> tuple[Mis
     best = [(url, text) for _, url, text in rated] or [(s.url, s.markdown[:_PASSAGE_LENGTH]) for s in likeliest[:1]]
     limit = _PASSAGES if field.name else 2 * _PASSAGES
     return tuple(MissingPassage(url, text) for url, text in list(dict.fromkeys(best))[:limit] if text)
+
+
+def _search(markdown: str, query: str, stems: set[str]) -> list[Passage]:
+    return list(best_passages(markdown, query, _PASSAGES)) if _mentions(markdown, stems) else []
+
+
+def _lines_with(text: str, stems: set[str]) -> str:
+    """Each line that has one of the stems, with the two after it."""
+    lines = text.split("\n")
+    return "\n\n".join("\n".join(lines[at : at + 3]) for at, line in enumerate(lines) if _mentions(line, stems))
+
+
+def _mentions(text: str, stems: set[str]) -> bool:
+    folded = fold(text)
+    # A stem's last letter may be one that the word lacks.
+    return any(stem[: max(len(stem) - 1, 3)] in folded for stem in stems)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from browsergate.content import Page
 from browsergate.extract.extraction import Extraction, assemble, gaps
 from browsergate.extract.filling.found import Found, Items, Leaf, Members
-from browsergate.extract.filling.page import PageFiller
+from browsergate.extract.filling.page import fill
 from browsergate.extract.gathered import SURE, Gathered, scents_of
 from browsergate.extract.leads import is_next_page
 from browsergate.extract.pointers import split
@@ -27,7 +27,7 @@ class Extractor:
 
     def add(self, page: Page) -> None:
         sheet = Sheet(page)
-        found = None if self._target.is_open else PageFiller(sheet, self._target.root).fill()
+        found = None if self._target.is_open else fill(sheet, self._target.root)
         self._gathered = replace(self._gathered, pages={**self._gathered.pages, sheet.source: found})
 
     def keep(self) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from browsergate.extract.extraction import conform
+from browsergate.extract.filling.arrays import PAGE_EACH
 from browsergate.extract.filling.found import Found, Items, Leaf, Members, plain
-from browsergate.extract.filling.page import PAGE_EACH
 from browsergate.extract.leads import Scent
 from browsergate.extract.pointers import join, split
 from browsergate.extract.sources.sheet import Source
@@ -85,6 +85,11 @@ class Gathered:
             alike = (found for found in candidates if isinstance(found, Items) and found.key == best.key)
             items = {repr(plain(item)): item for found in alike for item in found.items}
             best = replace(best, items=list(items.values()))
+        elif best.key:
+            partial = [found for found in candidates if not isinstance(found, Items) and found.key == best.key]
+            if len(partial) > 1 and partial[0].rank is None:
+                return None
+            best = max(partial, key=lambda found: found.rank or 0)
         kept, left_out[pointer] = conform(wanted, best)
         return kept
 
@@ -104,7 +109,7 @@ def _standing(found: Found, scent: Scent) -> float:
 def _bar(found: Found | None, scent: Scent) -> float:
     if found is None:
         return 0.0
-    if isinstance(found, Items) and found.key:
+    if found.key:
         return 0.0 if found.key == PAGE_EACH else _LIKELY
     return _POSSIBLE if found.score < SURE else max(_standing(found, scent) + 0.1, _POSSIBLE)
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from browsergate.extract.filling.matching import GENERIC
 from browsergate.extract.language.vocabulary import UNITS, concepts, fold
-from browsergate.extract.sources.sheet import path_of
+from browsergate.extract.sources.genre import path_of
 from browsergate.extract.target import Field
 
 # Pages that tend to hold a concept without being named for it, and how often they do.

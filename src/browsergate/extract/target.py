@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from browsergate.errors import InvalidInput
-from browsergate.extract.language.vocabulary import concepts, sequence
+from browsergate.extract.language.vocabulary import concepts, name_concepts, sequence
 from browsergate.extract.pointers import split
 from browsergate.extract.schema import Checker, Schema, load
 
 _SHAPING = {"type", "properties", "items", "anyOf", "oneOf", "allOf", "enum", "const", "additionalProperties"}
 _ANNOTATIONS = {"title", "description", "default", "examples", "required", "$comment"}
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
+# A name that says nothing, and leaves it all to the description.
+_PLACEHOLDER = re.compile(r"(?:[a-z]|field|value|answer|result|output|col)_?\d*", re.IGNORECASE)
 # What follows these words says what the field is not, or only gives examples.
 _ASIDE = re.compile(r"\b(?:not|excluding|exclude|except|ignore|ignoring|without|null|omit|e\.g|such as)\b[^.;)]*", re.I)
 
@@ -68,6 +70,10 @@ class Field:
 
     def meaning(self, terms: frozenset[str]) -> "Field":
         return replace(self, terms=terms)
+
+    def shaped(self, schema: Schema) -> "Field":
+        """The field as if it had another schema."""
+        return _field(self.name, schema, "", self.checker)
 
     def walk(self) -> Iterator["Field"]:
         yield self
@@ -130,8 +136,10 @@ def _field(name: str, schema: object, prompt: str, checker: Checker) -> Field:
         items = _field("", shape.get("items", {}), "", checker)
     elif "object" in types and not properties:
         items = _field("", shape.get("additionalProperties", {}), "", checker)
-    terms = concepts(name)
+    terms = name_concepts(name)
     described = concepts(_ASIDE.sub("", f"{shape.get('title', '')}. {shape.get('description', '')}"))
+    if described and _PLACEHOLDER.fullmatch(name):
+        terms = described
     prompted = _clause_about(terms, prompt) if name else concepts(_ASIDE.sub("", prompt))
     return Field(name, own, shape, frozenset(types), terms, described, prompted, properties, items, checker)
 

@@ -1,6 +1,7 @@
 """Values that were found, each with where it stands and how far it is trusted."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from browsergate.extract.filling.values import Scalar
 from browsergate.extract.sources.sheet import Source
@@ -15,6 +16,10 @@ class Leaf:
     written: str
     score: float
     markup: bool = False
+    # Values with the same non-empty key each sum up a part of one list. The highest rank is the answer for the whole;
+    # with no rank, as for a count, no page has the answer.
+    key: str = ""
+    rank: Decimal | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +38,9 @@ class Members:
     members: dict[str, "Found"] = field(default_factory=dict)
     # True when the members describe one record, and must not be mixed with another page's.
     whole: bool = False
+    # As for a leaf.
+    key: str = ""
+    rank: Decimal | None = None
 
 
 Found = Leaf | Items | Members

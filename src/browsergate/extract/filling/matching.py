@@ -1,6 +1,7 @@
 """How well a label on the page names a field of the schema."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from browsergate.extract.language.vocabulary import UNITS, concepts
 from browsergate.extract.sources.facts import Fact
@@ -27,6 +28,7 @@ _NEXT_BEST = {
     "date": ("published", "start"),
     "published": ("date",),
     "start": ("date",),
+    "end": ("date",),
     "role": ("name",),
     "sku": ("reference",),
     "reference": ("sku",),
@@ -35,6 +37,7 @@ _NEXT_BEST = {
 }
 
 
+@lru_cache(maxsize=4096)
 def core(terms: frozenset[str]) -> frozenset[str]:
     """The concepts that tell one label from another."""
     kept = terms - _SLIGHT or terms - SUBJECTS or terms
@@ -50,6 +53,8 @@ def match(field: Field, fact: Fact) -> float:
     """From 0, unrelated, to 1, the same words."""
     said = concepts(fact.label)
     label, wanted, described = core(said), core(field.terms), core(field.described)
+    if "boolean" in field.types:
+        label, wanted = label - {"support"} or label, wanted - {"support"} or wanted
     if not label or _units_differ(field.terms, said):
         return 0.0
     if label == wanted or (label == wanted - {"highest", "lowest"} and not label <= GENERIC):

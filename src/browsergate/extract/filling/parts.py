@@ -7,11 +7,13 @@ from browsergate.extract.filling.matching import core, match
 from browsergate.extract.filling.terms import pick
 from browsergate.extract.filling.values import truth
 from browsergate.extract.language.dates import date_in
-from browsergate.extract.language.vocabulary import REGION_CODE, concepts, names_a_place
+from browsergate.extract.language.places import REGION_CODE, names_a_place
+from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.sources.contacts import EMAIL
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.prices import PERIODS, is_price_tag, is_qualifier
 from browsergate.extract.sources.records import Record, name_fact
-from browsergate.extract.sources.subject import EMAIL
+from browsergate.extract.sources.subject import ratings, stock
 from browsergate.extract.target import Field
 
 _PERIOD_NAMES = {"once": "one-time"}
@@ -23,7 +25,7 @@ def implied_facts(field: Field, record: Record) -> Iterator[Fact]:
     name = record.name
     others = [line for line in record.lines if line.live and not (name and line.text == name.quote)]
     yield from _price_facts(field, record)
-    if wanted <= {"description", "answer"}:
+    if wanted and wanted <= {"description", "answer"}:
         blurbs = (line for line in others if len(line.live.split()) > 2 and not line.setting.control)
         blurbs = (line for line in blurbs if not ((line.setting.item and line.tag == "li") or is_price_tag(line.live)))
         if line := next((line for line in blurbs if not is_qualifier(line.live)), None):
@@ -32,10 +34,14 @@ def implied_facts(field: Field, record: Record) -> Iterator[Fact]:
         yield name
     elif wanted == {"url"} and (link := (name and name.link) or next((line.link for line in others if line.link), "")):
         yield Fact("", link, "", link=link)
-    elif wanted <= {"date", "published", "start"}:
+    elif wanted and wanted <= {"date", "published", "start"}:
         yield from (Fact("", found[1], line.text) for line in others if (found := date_in(line.live[:100])))
     elif wanted == {"role"}:
         yield from (name_fact(line) for line in others[:1] if len(line.live.split()) <= 6 and not line.setting.control)
+    elif wanted == {"availability"}:
+        yield from stock(others)
+    elif wanted == {"rating"}:
+        yield from ratings(others)
     elif wanted == {"email"}:
         yield from (Fact("", line.live, line.text) for line in others if EMAIL.search(line.live))
     elif wanted == {"badge"} and "boolean" in field.types:
@@ -65,8 +71,11 @@ def _price_facts(field: Field, record: Record) -> Iterator[Fact]:
             yield Fact("", "yes" if answer else "no", price.quote, markup=price.markup)
     elif terms == {"unit"} and price.unit and price.unit in price.quote:
         yield Fact("", price.unit, price.quote, markup=price.markup)
-    elif terms <= {"period", "billed", "unit"} and price.period in concepts(price.quote) & PERIODS:
-        yield Fact("", _PERIOD_NAMES.get(price.period, price.period), price.quote, markup=price.markup)
+    elif terms <= {"period", "billed", "unit"}:
+        # In a table the period stands in the header.
+        quotes = (price.quote, *(cell.label for cell in record.cells if cell.quote == price.quote))
+        if quote := next((quote for quote in quotes if price.period in concepts(quote) & PERIODS), None):
+            yield Fact("", _PERIOD_NAMES.get(price.period, price.period), quote, markup=price.markup)
 
 
 def own_series(field: Field, record: Record) -> list[Record]:

@@ -5,16 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from browsergate.extract.filling.matching import all_concepts
+from browsergate.extract.filling.rivals import is_anothers
 from browsergate.extract.filling.terms import pick
-from browsergate.extract.language.numbers import numbers_in
+from browsergate.extract.language.numbers import sums_in
 from browsergate.extract.language.vocabulary import concepts, names_a_plan, sequence
 from browsergate.extract.sources.facts import Fact
-from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS
+from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS, with_periods
 from browsergate.extract.sources.records import Record, Series, without_badge
 from browsergate.extract.sources.sheet import Sheet
 
 _PRICING = frozenset({"price", "plan"})
-_NOT_PLANS = frozenset({"addon", "rival", "testimonial", "related", "retired", "shipping", "question"})
+_NOT_PLANS = frozenset({"addon", "rival", "testimonial", "related", "retired", "shipping", "question", "salary"})
 # Priced lists that stand beside the plans, and are the price list only where there is no other.
 _SIDELINES = frozenset({"support", "usage", "training", "consulting", "storage", "example"})
 _AND = re.compile(r"[.,&+] | and ")
@@ -30,18 +31,19 @@ class PriceList:
 
 
 def price_list(sheet: Sheet) -> PriceList | None:
-    rated = _rated(sheet.series, sheet) or _rated(_from_scripts(sheet), sheet)
+    rated = _rated(sheet.priceable, sheet) or _rated(_from_scripts(sheet), sheet)
     if not rated:
         return None
     score, of_plans, best = max(rated, key=lambda entry: entry[0])
-    records: dict[str, Record] = {}
     parts = {series: None for _, _, series in rated if series is best or _continues(series, best, sheet)}
+    end = max(series.end for series in parts)
+    parts.update({series: None for series in sheet.priceable if of_plans and _is_negotiated(series, end)})
+    records: dict[str, Record] = {}
     for series in parts:
-        for record in series.records:
-            if record.name and record.name.text and not record.standing and not _is_extra(record.name.text):
-                _merge(records, _under(series, record))
+        for record in filter(_is_on_offer, series.records):
+            _merge(records, _under(series, record))
     # A comparison table further down says more about the same plans.
-    for series in sheet.series:
+    for series in sheet.priceable:
         if series.kind == "table" and series not in parts and not _labels(series, sheet) & _NOT_PLANS:
             known = [record for record in series.records if _key(record) in records]
             for record in known if len(known) > 1 else ():
@@ -49,10 +51,28 @@ def price_list(sheet: Sheet) -> PriceList | None:
     return PriceList(list(records.values()), score, of_plans) if records else None
 
 
+def _is_on_offer(record: Record) -> bool:
+    if not (record.name and record.name.text) or record.standing:
+        return False
+    said = sequence(record.name.text)
+    extra = "addon" in (*said[:1], *said[-1:]) and not names_a_plan(record.name.text)
+    # A row that spans a table heads a part of it, and is kept as a cell without a label.
+    part = next((concepts(cell.text) for cell in record.cells[:1] if not cell.label), frozenset())
+    return not (extra or part & {"addon", "rival"})
+
+
+def _is_negotiated(series: Series, end: int) -> bool:
+    """True for the banner after the cards: "Enterprise: contact sales"."""
+    if not (series.priced and len(series.records) == 1 and 0 <= series.start - end < 3):
+        return False
+    name, price = series.records[0].name, pick(series.records[0].prices)
+    return bool(name and names_a_plan(name.text) and "?" not in name.text and price and price.amount is None)
+
+
 def _from_scripts(sheet: Sheet) -> list[Series]:
     """Plans in script data, unless the page shows that they are counted in cents."""
     named = [series for series in sheet.embedded.series if series.records and concepts(series.caption) & _PRICING]
-    shown = {number.value for number in numbers_in(sheet.source.text) if number.sign} if named else set()
+    shown = {number.value for number in sums_in(sheet.source.text)} if named else set()
     return [
         series
         for series in named
@@ -61,35 +81,38 @@ def _from_scripts(sheet: Sheet) -> list[Series]:
 
 
 def _rated(every: Iterable[Series], sheet: Sheet) -> list[tuple[float, bool, Series]]:
-    rated = []
-    for series in every:
-        if series.kind in ("cards", "sentence") and not series.priced:
-            continue
-        # A list item with a price further down is a card, and is found as one.
-        named = [(r.name, r) for r in series.records if r.name and (series.kind != "list" or r.listed_prices)]
-        priced = [(name, price) for name, record in named if (price := pick(record.prices))]
-        leading, names = [price for _, price in priced], [name for name, _ in priced]
-        if not any(price.sign or price.amount for price in leading) or 2 * len(leading) < len(series.records):
-            continue
-        labels = _labels(series, sheet)
-        if labels & _NOT_PLANS or _are_labels(names, series) or _are_rivals(names, sheet):
-            continue
-        near = bool(labels & _PRICING)
-        headed = near or bool((_short_headings(series) | sheet.topics) & _PRICING)
-        recurring = any(price.period in ("month", "year") for price in leading)
-        usual = sum(names_a_plan(name.text) for name in names) / len(names)
-        slogans = 2 * sum(len(name.text.split()) > 4 for name in names) > len(names)
-        # One price alone is a price list only on a page about prices, and never as a teaser.
-        if len(leading) == 1 and (slogans or leading[0].starting or not headed or not (recurring or usual)):
-            continue
-        featured = len(named) <= 6 and all(_reads_as_a_plan(record) for _, record in named)
-        score = _TRUST[series.kind] + 0.1 * headed + 0.05 * near + 0.15 * recurring + 0.1 * usual
-        score += 0.02 * min(len(leading), 4) - 0.3 * (len(leading) == 1) - 0.2 * all(p.metered for p in leading)
-        score -= 0.2 * slogans + 0.2 * ("rival" in sheet.topics) + 0.3 * bool(labels & _SIDELINES)
-        looks_it = (featured or usual >= 0.5) and "product" not in sheet.kinds
-        of_plans = "plan" in labels or (not slogans and (headed or recurring or looks_it))
-        rated.append((score, of_plans, series))
-    return rated
+    """Each series that is a price list: its score, and whether it is one of plans."""
+    return [(*rating, series) for series in every if (rating := _rating(series, sheet))]
+
+
+def _rating(series: Series, sheet: Sheet) -> tuple[float, bool] | None:
+    # A list item with a price further down is a card, and is found as one.
+    named = [(r.name, r) for r in series.records if r.name and (series.kind != "list" or r.listed_prices)]
+    priced = [(name, price) for name, record in named if (price := pick(record.prices))]
+    leading, names = [price for _, price in priced], [name for name, _ in priced]
+    if not any(price.sign or price.amount for price in leading) or 2 * len(leading) < len(series.records):
+        return None
+    labels, genre = _labels(series, sheet), sheet.genre
+    if labels & _NOT_PLANS or _are_labels(names, series) or is_anothers(series, names, sheet):
+        return None
+    near = bool(labels & _PRICING)
+    headed = near or bool((_short_headings(series) | genre.topics) & _PRICING)
+    recurring = any(price.period in ("month", "year") for price in leading)
+    usual = sum(names_a_plan(name.text) for name in names) / len(names)
+    slogans = 2 * sum(len(name.text.split()) > 4 for name in names) > len(names)
+    # One price alone is a price list only on a page about prices, and never as a teaser.
+    if len(leading) == 1 and (slogans or leading[0].starting or not headed or not (recurring or usual)):
+        return None
+    score = _TRUST[series.kind] + 0.1 * headed + 0.05 * near + 0.15 * recurring + 0.1 * usual
+    score += 0.02 * min(len(leading), 4) - 0.3 * (len(leading) == 1) - 0.2 * all(p.metered for p in leading)
+    score -= 0.2 * slogans + 0.2 * genre.compares + 0.3 * bool(labels & _SIDELINES)
+    if genre.shop or series.kind == "sentence":
+        # A shop's page and running text are full of other amounts, so two signs must agree.
+        return score, (headed + recurring + (usual >= 0.5) + bool(genre.topics & _PRICING and not genre.shop)) > 1
+    featured = len(named) <= 6 and all(
+        len(name.text.split()) < 4 and _reads_as_a_plan(record) for name, record in named
+    )
+    return score, "plan" in labels or (not slogans and (headed or recurring or featured or usual >= 0.5))
 
 
 def _short_headings(series: Series) -> frozenset[str]:
@@ -115,20 +138,13 @@ def _labels(series: Series, sheet: Sheet) -> frozenset[str]:
 
 
 def _are_labels(names: list[Fact], series: Series) -> bool:
-    """True for a table read the wrong way round, whose "plans" are "Price" and "Setup fee"."""
+    """True for a table read the wrong way round, whose "plans" are "Price" and "Setup fee", or amounts."""
     said = [concepts(name.text) for name in names]
+    if 2 * sum(bool(sums_in(name.text)) for name in names) > len(names):
+        return True
     if any("price" in words and words <= PRICE_WORDS | {"addon"} for words in said):
         return True
     return series.build.startswith("columns") and all(words <= PRICE_WORDS for words in said)
-
-
-def _are_rivals(names: list[Fact], sheet: Sheet) -> bool:
-    """True when the rows are companies, of which this site's is one."""
-    said = [concepts(name.text) for name in names]
-    if concepts(names[0].label) & {"organization", "tool"} or any("rival" in words for words in said):
-        return True
-    ours = [words for words in said if sheet.owner in words]
-    return len(said) > 1 and ours == [{sheet.owner}]
 
 
 def _continues(series: Series, best: Series, sheet: Sheet) -> bool:
@@ -141,12 +157,9 @@ def _continues(series: Series, best: Series, sheet: Sheet) -> bool:
     plans = [
         r for r in series.records if r.name and (names_a_plan(r.name.text) or _key(r) in map(_key, best.records[:9]))
     ]
-    return bool(plans) and not _labels(series, sheet) & _SIDELINES
-
-
-def _is_extra(name: str) -> bool:
-    said = sequence(name)
-    return len(said) > 1 and "addon" in (said[0], said[-1]) and not names_a_plan(name)
+    # A table with the same several columns is the same list, as in "Dedicated" after "Shared".
+    wide = series.kind == "table" and series.build.count("|") > 2 and series.headings[:-1] == best.headings[:-1]
+    return bool(plans or wide) and not _labels(series, sheet) & _SIDELINES
 
 
 def _key(record: Record) -> str:
@@ -170,5 +183,7 @@ def _under(series: Series, record: Record) -> Record:
 
 def _merge(records: dict[str, Record], record: Record) -> None:
     if known := records.get(_key(record)):
-        record = replace(known, cells=known.cells + record.cells, listed_prices=known.prices + record.prices)
+        record = replace(
+            known, cells=known.cells + record.cells, listed_prices=with_periods(known.prices + record.prices)
+        )
     records[_key(record)] = record

@@ -5,23 +5,33 @@ from collections.abc import Iterator, Sequence
 
 from browsergate.extract.filling.matching import GENERIC, core
 from browsergate.extract.filling.values import truth
+from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.numbers import numbers_in
 from browsergate.extract.language.vocabulary import UNITS, concepts, sequence
+from browsergate.extract.layout.outline import Line
 from browsergate.extract.sources.facts import Fact
-from browsergate.extract.sources.outline import Line
 from browsergate.extract.target import Field
 
 _SENTENCE = re.compile(r"(?<=[.!?;]) | [|·•] ")
-_CLAUSE = re.compile(r", | and | but | with | [–—-] ")
+_CLAUSE = re.compile(r", (?!\d{4}\b)| and | but | with | [–—-] ")
+_NAME = re.compile(r"(?<= )[A-ZÀ-Ý][\w&'’-]*(?: [A-ZÀ-Ý][\w&'’-]*){0,4}")
+# What a name or a date follows directly: "organised by", "headquartered in", "apply by".
+_NAMED_AFTER = frozenset({"organizer", "headquarters"})
+_DATES = frozenset({"deadline", "published", "modified"})
 _DOUBT = frozenset({"upcoming", "rival", "addon"})
 
 
 def stated(field: Field, lines: Sequence[Line], decimal_comma: bool) -> Iterator[Fact]:
-    wanted = core(field.terms) - {"highest", "support"} | (field.terms & {"plan"})
+    wanted = core(field.terms) - {"highest", "support"} - ({"certification"} if "boolean" in field.types else set()) | (
+        field.terms & {"plan"}
+    )
     if not wanted or wanted <= GENERIC or "price" in wanted:
         return
     for line in lines:
         if line.setting.quoted or line.setting.chrome or not wanted <= concepts(line.live):
+            continue
+        # A label alone asserts nothing: its value is beside it.
+        if line.tag in ("dt", "th", "td") and "boolean" in field.types:
             continue
         for sentence in _SENTENCE.split(line.live):
             if sentence.endswith("?") or concepts(sentence) & _DOUBT - field.terms:
@@ -39,9 +49,16 @@ def _value(field: Field, wanted: frozenset[str], clause: str, decimal_comma: boo
             return None
         denied = truth(clause[:1]) is False or "retired" in said or "no" in said[max(first - 3, 0) : first]
         return "no" if denied else "yes"
+    if wanted <= _NAMED_AFTER:
+        return _name_after(wanted, clause)
+    if wanted <= _DATES:
+        found = date_in(clause)
+        return found[1] if found and wanted <= set(sequence(clause.partition(found[1])[0])[-2:]) else None
     near = []
-    for number in numbers_in(clause, decimal_comma):
-        before, after = sequence(clause[: number.start])[-len(wanted) - 1 :], sequence(clause[number.end :])
+    numbers = numbers_in(clause, decimal_comma)
+    for at, number in enumerate(numbers):
+        until = numbers[at + 1].start if at + 1 < len(numbers) else None
+        before, after = sequence(clause[: number.start])[-len(wanted) - 1 :], sequence(clause[number.end : until])
         if not number.sign and (wanted <= set(before) or wanted <= set(after[: len(wanted) + 1])):
             near.append(number)
     if len(near) != 1:
@@ -51,3 +68,8 @@ def _value(field: Field, wanted: frozenset[str], clause: str, decimal_comma: boo
     if not field.is_numeric and not (unit or field.terms & {"founded", *UNITS}):
         return None
     return clause[number.start : number.end + (unit.end() if unit else 0)]
+
+
+def _name_after(wanted: frozenset[str], clause: str) -> str | None:
+    names = (name for name in _NAME.finditer(clause) if wanted <= set(sequence(clause[: name.start()])[-1:]))
+    return next((name[0] for name in names), None)

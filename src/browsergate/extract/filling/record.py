@@ -11,7 +11,7 @@ from browsergate.extract.filling.parts import implied_facts, own_series
 from browsergate.extract.filling.prose import stated
 from browsergate.extract.filling.terms import pick, terms_of
 from browsergate.extract.language.numbers import currencies_of, to_json
-from browsergate.extract.language.vocabulary import REGION_CODE
+from browsergate.extract.language.places import REGION_CODE
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.prices import CURRENCY_WORDS, PRICE_WORDS, Price
 from browsergate.extract.sources.records import Record, without_badge
@@ -26,6 +26,10 @@ OF_A_PRICE |= {"range", "point", "ticket", "found", "across", "among", "overall"
 ABOUT_A_PRICE = frozenset({"currency", "period", "unit"})
 # Of these, any one that the page gives is right.
 _SEVERAL = frozenset({"email", "phone"})
+_NAMES = ({"name"}, {"plan"}, {"product"})
+_KINDS = frozenset({"type", "kind", "level", "option", "size"})
+_NAMED = {"properties": {"name": {"type": "string"}}}
+_PRICED = {"properties": {"name": {"type": "string"}, "price": {"type": ["number", "null"]}}}
 # Below this a match is a guess.
 _LEAST = 0.4
 _CODE_ASIDE = re.compile(rf"[\s(:,–—-]*(?:{REGION_CODE.pattern})[\s):,–—-]*")
@@ -36,7 +40,7 @@ def is_price(field: Field) -> bool:
     terms = field.terms
     if "boolean" in field.types or terms & ABOUT_A_PRICE or not field.is_scalar:
         return False
-    if "price" in terms and terms <= OF_A_PRICE:
+    if terms & {"price", "former"} and terms <= OF_A_PRICE:
         return True
     if terms and terms <= {"month", "year", "rate", "seat", "former"} | CURRENCY_WORDS | EXTREMES:
         counts = field.name.lower() in ("year", "month", "years", "months") or terms <= {"seat"} | EXTREMES
@@ -63,8 +67,11 @@ class RecordFiller:
             return None
         if is_price(field) and record.prices:
             return self.price(field, pick(record.prices, terms_of(field)), score)
-        if core(field.terms) in ({"name"}, {"plan"}, {"product"}) and "boolean" not in field.types:
-            return self.leaf(field, record.name and replace(record.name, text=without_badge(record.name.text)), score)
+        if core(field.terms) in _NAMES and "boolean" not in field.types:
+            name = record.name and replace(record.name, text=without_badge(record.name.text))
+            # An enum or a pattern may be of the code in another column.
+            aliases = record.cells if field.shape.keys() & {"enum", "pattern"} else []
+            return next(filter(None, (self.leaf(field, fact, score) for fact in (name, *aliases))), None)
         if "currency" in field.terms and (price := pick(record.prices)) and price.sign:
             return self._currency(field, price, score)
         leaf = (
@@ -134,7 +141,8 @@ class RecordFiller:
         codes = currencies_of(price.sign)
         # "$" is the dollar that the page names, if it names one; "kr" alone could be any of three crowns.
         named = [code for code in codes if len(codes) > 1 and code in self._source.text]
-        usual = [] if price.sign.startswith("kr") else codes[:1]
+        local = [code for code in codes if code == self._source.currency]
+        usual = local or ([] if price.sign.startswith("kr") else codes[:1])
         readings = [price.sign] if "symbol" in field.said and "code" not in field.said else []
         readings += [*(named if len(named) == 1 else usual), price.sign]
         value = next((value for value in (*readings, *map(str.lower, readings)) if field.fits(value)), None)
@@ -151,9 +159,14 @@ def _item_of(field: Field) -> Field:
     """An array's item, with what the array's name says of it."""
     assert field.items
     item, own = field.items, core(field.terms)
+    if item.is_map and item.items and not item.items.types:
+        # An object of no stated shape gets what such things mostly have.
+        item = item.shaped(_PRICED if field.terms & {"plan", "price", "product"} else _NAMED)
     if item.is_scalar:
         priced = item.is_numeric or ("price" in field.terms and not field.terms & {"plan", "name"})
         terms = field.terms | {"price"} if priced else field.terms & {"code", "email", "phone", "url"}
+        if not terms and "code" in (said := field.described | item.described) and "name" not in said:
+            terms = frozenset({"code"})
         return item.meaning(terms or frozenset({"name"}))
     named = any(core(part.terms) == {"name"} for part in item.properties.values())
 
@@ -163,7 +176,13 @@ def _item_of(field: Field) -> Field:
             return part.meaning(part.terms - own or frozenset({"name"}))
         return part
 
-    return replace(item, properties={name: within(part) for name, part in item.properties.items()})
+    parts = {name: within(part) for name, part in item.properties.items()}
+    first = next(iter(parts), "")
+    # `tickets: [{type, price}]` has no name, so its kind is what each goes by.
+    unnamed = not any(core(part.terms) in _NAMES for part in parts.values())
+    if first and unnamed and parts[first].terms & _KINDS and parts[first].types == {"string"}:
+        parts[first] = parts[first].meaning(frozenset({"name"}))
+    return replace(item, properties=parts)
 
 
 def _in_one_currency(records: list[Record]) -> list[Record]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from browsergate.extract.language.numbers import currencies_of
+from browsergate.extract.language.vocabulary import words
 from browsergate.extract.sources.prices import CURRENCY_WORDS, PERIODS, Price
 from browsergate.extract.sources.records import Record
 from browsergate.extract.target import Field
@@ -18,6 +19,7 @@ class Terms:
     billing: str = ""
     currency: str = ""
     former: bool = False
+    listed: bool = False
 
 
 ANY_TERMS = Terms()
@@ -28,22 +30,29 @@ def terms_of(field: Field) -> Terms:
     currency = min(field.said & CURRENCY_WORDS, default="").upper()
     # The highest "list price" is the highest on the list, and not one that was struck out.
     former = "former" in field.terms and not field.terms & {"highest", "lowest"}
+    listed = bool({"list", "regular"}.intersection(words(field.name)))
     both = frozenset({"month", "year"})
     if periods == both or (periods == both - {"month"} and both <= field.said):
         # "Per month, billed yearly", unless the two are only offered as alternatives.
         invoiced = field.said & {"billed", "paid"} or field.terms & both
-        return Terms("month", "year", currency, former) if invoiced else Terms("", "", currency, former)
-    return Terms(min(periods) if periods and len(periods) == 1 else "", "", currency, former)
+        return Terms(*(("month", "year") if invoiced else ("", "")), currency, former, listed)
+    return Terms(min(periods) if periods and len(periods) == 1 else "", "", currency, former, listed)
 
 
 def pick(prices: Sequence[Price], terms: Terms = ANY_TERMS) -> Price | None:
     """The price on those terms; with none asked for, the one that the record leads with."""
-    prices = [price for price in prices if price.role == ("former" if terms.former else "price")]
+    current = [price for price in prices if price.role == "price"]
+    # Where nothing is reduced, the list price is the price.
+    prices = [price for price in prices if terms.former and price.role == "former"] or (
+        current if not terms.former or terms.listed else []
+    )
     if terms.currency:
         prices = [price for price in prices if not price.sign or terms.currency in currencies_of(price.sign)]
     prices = [price for price in prices if price.amount is not None] or prices
     if not terms.period:
-        return prices[0] if prices else None
+        # An hourly rate beside a monthly one is the same price, metered.
+        monthly = [price for price in prices if price.period == "month" and prices[0].period == "hour"]
+        return next(iter(monthly or prices), None)
     stated = [price for price in prices if price.period == terms.period]
     if terms.billing:
         stated = [price for price in stated if price.billing == terms.billing]
@@ -59,12 +68,15 @@ def _is_fixed(price: Price) -> bool:
 
 
 def comparable(records: Sequence[Record], terms: Terms) -> list[tuple[Record, Price]]:
-    """Each record's price, for those that can be compared: one period, one currency, no rates for usage."""
+    """Each record's price, to compare: the usual period where it has a choice, one currency, no rates for usage."""
+    usual = terms
     if not terms.period:
         offered = [{price.period for price in record.prices if _is_fixed(price)} for record in records]
         periods = Counter(period for each in offered for period in sorted(each) if period)
-        terms = replace(terms, period=max(periods, key=lambda period: (periods[period], period == "month"), default=""))
-    priced = [(record, p) for record in records if (p := pick(record.prices, terms)) and p.amount is not None]
+        usual = replace(terms, period=max(periods, key=lambda period: (periods[period], period == "month"), default=""))
+    # A plan that is sold only by the year still counts, unless the field names its period.
+    chosen = [(record, pick(record.prices, usual) or pick(record.prices, terms)) for record in records]
+    priced = [(record, price) for record, price in chosen if price and price.amount is not None]
     priced = [(record, price) for record, price in priced if not price.metered] or priced
     currencies = Counter(price.currency for _, price in priced if price.amount and price.sign).most_common(1)
     return [(r, p) for r, p in priced if not (p.amount and p.sign) or p.currency == currencies[0][0]]

@@ -6,9 +6,9 @@ from urllib.parse import urljoin
 from browsergate.extract.language.dates import TIMESTAMP, date_in
 from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, to_json
 from browsergate.extract.language.vocabulary import UNITS, concepts, fold
+from browsergate.extract.sources.contacts import EMAIL, PHONE
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.prices import CURRENCY_WORDS
-from browsergate.extract.sources.subject import EMAIL, PHONE
 from browsergate.extract.target import Field
 
 Scalar = str | int | float | bool | None
@@ -92,7 +92,8 @@ def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
     if form == "date-time":
         return [(stamp[0].replace(" ", "T"), stamp[0])] if (stamp := TIMESTAMP.search(text)) else []
     if form == "date" or field.terms & _DATED:
-        found = date_in(text)
+        # A label that does not say "end" is that of the whole range.
+        found = date_in(text, last="end" in field.terms and "end" not in concepts(fact.label))
         if not found or form == "date" or field.described & {"iso", "yyyy"} or "pattern" in field.shape:
             return [(found[0].isoformat(), found[1])] if found else []
         return [(text, text) if TIMESTAMP.fullmatch(text) else (found[1], found[1])]

@@ -12,8 +12,8 @@ _FORMS = [
     re.compile(form)
     for form in (
         rf"\b{_YEAR}[-/年](?P<month>\d\d?)[-/月](?P<day>\d\d?)(?!\d)",
-        rf"\b{_DAY}(?: ?[-–] ?\d\d?\.?)?(?: of| de)? {_MONTH},?(?: de)? {_YEAR}",
-        rf"\b{_MONTH} {_DAY}(?: ?[-–] ?\d\d?)?,? {_YEAR}",
+        rf"\b{_DAY}(?: ?[-–] ?(?P<last>\d\d?)\.?)?(?: of| de)? {_MONTH},?(?: de)? {_YEAR}",
+        rf"\b{_MONTH} {_DAY}(?: ?[-–] ?(?P<last>\d\d?))?,? {_YEAR}",
         rf"\b(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",
         rf"\b(?P<day>\d\d?)(?P<slash>/)(?P<month>\d\d?)/{_YEAR}",
     )
@@ -21,11 +21,16 @@ _FORMS = [
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?")
 
 
-def date_in(text: str) -> tuple[date, str] | None:
-    """The first date of a text, and how it is written. `03/04/2026` is none: it could be either of two."""
+def date_in(text: str, last: bool = False) -> tuple[date, str] | None:
+    """The first date of a text, and how it is written. `03/04/2026` is none: it could be either of two.
+
+    `last` asks for the day on which a range such as "12-14 June 2026" ends; a single date then gives none.
+    """
     for form in _FORMS:
         for match in form.finditer(text):
-            day, name = int(match["day"]), match["month"]
+            if not (written := match.groupdict().get("last" if last else "day")):
+                continue
+            day, name = int(written), match["month"]
             month = int(name) if name.isdecimal() else MONTHS.get(fold(name), 0)
             if "slash" in form.groupindex and day != month:
                 if max(day, month) <= 12:

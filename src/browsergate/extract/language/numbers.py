@@ -1,8 +1,10 @@
 """Numbers and sums of money as pages write them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 from browsergate.extract.language.vocabulary import CURRENCIES, UNITS, sequence
 
@@ -31,6 +33,8 @@ _NUMBER = re.compile(
 _DIGIT = re.compile(r"\d")
 _UNIT = re.compile(r"\+?[ -]?(%|\"|″|[^\W\d]+)")
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}")
+_COULD_BE_MONEY = re.compile(f"{_SIGN}|¢")
+_REMEMBERED = 300
 CURRENCY_SIGN = re.compile(_SIGN)
 
 
@@ -45,10 +49,23 @@ class Number:
     unit: str = ""
 
 
-def numbers_in(text: str, decimal_comma: bool = False) -> list[Number]:
+def numbers_in(text: str, decimal_comma: bool = False) -> Sequence[Number]:
     """Every number of a text. `decimal_comma` is the page's habit, and settles only what the digits leave open."""
     if not _DIGIT.search(text):
+        return ()
+    # Each source asks about the same short lines.
+    return (_numbers if len(text) <= _REMEMBERED else _numbers.__wrapped__)(text, decimal_comma)
+
+
+def sums_in(text: str, decimal_comma: bool = False) -> list[Number]:
+    """The numbers that are money."""
+    if not _DIGIT.search(text) or not _COULD_BE_MONEY.search(text):
         return []
+    return [number for number in numbers_in(text, decimal_comma) if number.sign]
+
+
+@lru_cache(maxsize=4096)
+def _numbers(text: str, decimal_comma: bool) -> tuple[Number, ...]:
     found = []
     for match in _NUMBER.finditer(text):
         sign = match["code"] or match["before"] or match["after"] or ""
@@ -64,7 +81,7 @@ def numbers_in(text: str, decimal_comma: bool = False) -> list[Number]:
         if text[start - 1 : start] in ("-", "−") and text[max(start - 2, 0) : start - 1] in ("", " ", "("):
             value, start = -value, start - 1
         found.append(Number(value, start, match.end(), sign, "" if sign else _unit(text, match.end())))
-    return found
+    return tuple(found)
 
 
 def _decimal(digits: str, comma_splits: bool, dot_groups: bool) -> Decimal | None:

@@ -6,18 +6,23 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib.resources import files
+from typing import Any
 
-_DATA = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text(encoding="utf-8"))
-_CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_CAMEL = re.compile(
+    r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z][A-Z][a-z])(?=[A-Z])|(?<=[a-z]\d)(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
+)
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Scripts written without spaces are split into characters, and their words found as phrases.
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
-REGION_CODE = re.compile(r"\b[a-z]{2,12}-(?:[a-z]+-)?(?:north|south|east|west|central)[a-z]*-?\d?\b|\b[a-z]{3}-?\d\b")
 # Labels and sentences are short; this bounds the work and the cache on a page that is one endless line.
 _LONGEST = 600
 
 
-def _entries(text: str) -> list[str]:
+def load(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
+
+
+def entries(text: str) -> list[str]:
     return [entry.strip() for entry in text.split(",") if entry.strip()]
 
 
@@ -29,7 +34,7 @@ def fold(text: str) -> str:
 
 
 def _singular(word: str) -> str:
-    if len(word) < 4 or word[-1] != "s" or word.endswith(("ss", "us", "is")) or word == "news":
+    if len(word) < 4 or (word.endswith(("ss", "us", "is")) and word[-3] not in "pk") or word == "news":
         return word
     if word.endswith("ies") and word != "cookies":
         return word[:-3] + "y"
@@ -37,19 +42,23 @@ def _singular(word: str) -> str:
 
 
 def words(text: str) -> tuple[str, ...]:
-    return tuple(map(_singular, _WORD.findall(fold(_CAMEL.sub(" ", text)))))
+    found = _WORD.findall(fold(_CAMEL.sub(" ", text)))
+    return tuple([_singular(word) if word[-1] == "s" else word for word in found])
 
 
-class _Phrases:
+class Phrases:
     """Finds the longest known phrase at each word."""
 
     def __init__(self, meanings: dict[str, str]) -> None:
         self._by_first: dict[str, list[tuple[tuple[str, ...], str]]] = {}
-        for meaning, entries in meanings.items():
-            for phrase in map(words, _entries(entries)):
+        for meaning, spellings in meanings.items():
+            for phrase in map(words, entries(spellings)):
                 self._by_first.setdefault(phrase[0], []).append((phrase, meaning))
         for phrases in self._by_first.values():
             phrases.sort(key=lambda entry: -len(entry[0]))
+
+    def knows(self, word: str) -> bool:
+        return any(len(phrase) == 1 for phrase, _ in self._by_first.get("".join(words(word)), ()))
 
     def read(self, tokens: tuple[str, ...]) -> Iterator[str]:
         at = 0
@@ -64,40 +73,46 @@ class _Phrases:
                 yield found
 
 
+_DATA = load("vocabulary.toml")
 UNITS: dict[str, str] = {unit: measure for measure, units in _DATA["units"].items() for unit in units}
-CURRENCIES: dict[str, list[str]] = {code: [code, *_entries(signs)] for code, signs in _DATA["currencies"].items()}
+CURRENCIES: dict[str, list[str]] = {code: [code, *entries(signs)] for code, signs in _DATA["currencies"].items()}
 MONTHS: dict[str, int] = {
-    name: number for number, names in enumerate(_DATA["calendar"]["months"], 1) for name in _entries(names)
+    name: number for number, names in enumerate(_DATA["calendar"]["months"], 1) for name in entries(names)
 }
-DECIMAL_COMMA = frozenset(_entries(_DATA["geography"]["decimal_comma"]))
+DECIMAL_COMMA = frozenset(entries(_DATA["geography"]["decimal_comma"]))
 
-PLAN_NAMES = frozenset(_entries(_DATA["plans"]["names"]))
+LOCAL_CURRENCIES: dict[str, str] = _DATA["geography"]["currencies"]
+
+PLAN_NAMES = frozenset(entries(_DATA["plans"]["names"]))
 
 _UNIT_WORDS = {unit: names for units in _DATA["units"].values() for unit, names in units.items() if names}
-_CONCEPTS = _Phrases({**_DATA["concepts"], **_UNIT_WORDS, "": _DATA["filler"]})
-_PLACES = _Phrases({"<place>": _DATA["geography"]["places"]})
+_CONCEPTS = Phrases({**_DATA["concepts"], **_UNIT_WORDS, "": _DATA["filler"]})
 
 
 @lru_cache(maxsize=16384)
-def _sequence(text: str) -> tuple[str, ...]:
-    return tuple(_CONCEPTS.read(words(text)))
+def _meaning(text: str) -> tuple[tuple[str, ...], frozenset[str]]:
+    said = tuple(_CONCEPTS.read(words(text)))
+    return said, frozenset(said)
 
 
 def sequence(text: str) -> tuple[str, ...]:
     """The concepts of a text in order, without filler."""
-    return _sequence(text[:_LONGEST])
+    return _meaning(text[:_LONGEST])[0]
 
 
 def concepts(text: str) -> frozenset[str]:
-    return frozenset(sequence(text))
+    return _meaning(text[:_LONGEST])[1]
+
+
+def name_concepts(name: str) -> frozenset[str]:
+    """The concepts of a property's name, which may run two words together, as `maxprice` does."""
+    known = _CONCEPTS.knows
+    if name.isalpha() and len(name) < 30 and len(words(name)) == 1 and not known(name):
+        halves = ((name[:at], name[at:]) for at in range(3, len(name) - 3))
+        name = next((" ".join(pair) for pair in halves if all(map(known, pair))), name)
+    return concepts(name)
 
 
 def names_a_plan(text: str) -> bool:
     said = words(text[:60])
     return len(said) - ("plan" in said) <= 2 and not PLAN_NAMES.isdisjoint(said)
-
-
-def names_a_place(text: str) -> bool:
-    if text.count(" ") > 7 or text.endswith("?") or "://" in text:
-        return False
-    return text == "US" or bool(REGION_CODE.search(text.lower())) or "<place>" in _PLACES.read(words(text))

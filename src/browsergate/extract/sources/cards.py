@@ -3,10 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from browsergate.extract.language.vocabulary import concepts, names_a_plan
-from browsergate.extract.sources.outline import Box, Line, Outline
+from browsergate.extract.layout.outline import Box, Line, Outline
 from browsergate.extract.sources.prices import (
     PRICE_WORDS,
     is_price_tag,
@@ -26,9 +26,12 @@ _LONGEST_CARD = 150
 _HEAD = 12
 
 
+def priced_cards(page: Outline) -> Iterator[Series]:
+    return _PricedCards(page).series()
+
+
 def cards(page: Outline) -> Iterator[Series]:
-    yield from _PricedCards(page).series()
-    for box in page.root.walk():
+    for box in page.forks:
         if len(box.children) < 2 or box.tag in _TABLE_PARTS:
             continue
         alike: dict[tuple[str, str], list[Box]] = defaultdict(list)
@@ -47,7 +50,7 @@ class _PricedCards:
     def __init__(self, page: Outline) -> None:
         self._page = page
         self._tags = [_is_tag(line) for line in page.lines]
-        for box in page.root.walk():
+        for box in page.forks:
             # A table's prices belong to its rows, unless the table is one card, with a row labelled "Price".
             if box.tag == "table":
                 labels = [page.lines[at - 1].live for at in range(box.start, box.end) if self._tags[at]]
@@ -55,6 +58,7 @@ class _PricedCards:
                     self._tags[box.start : box.end] = [False] * len(box)
         self._before = [0, *accumulate(self._tags)]
         self._found: list[list[Box]] = []
+        self._named: dict[tuple[int, int], list[Line]] = {}
 
     def series(self) -> Iterator[Series]:
         self._found.append(self._search(self._page.root))
@@ -65,8 +69,10 @@ class _PricedCards:
         return self._before[box.end] > self._before[box.start]
 
     def _names(self, box: Box) -> list[Line]:
-        head = slice(box.start, min(box.end, box.start + _HEAD))
-        return _names(self._page.lines[head], self._tags[head]) if len(box) <= _LONGEST_CARD else []
+        if (span := (box.start, box.end)) not in self._named:
+            head = slice(box.start, min(box.end, box.start + _HEAD))
+            self._named[span] = _names(self._page.lines[head], self._tags[head]) if len(box) <= _LONGEST_CARD else []
+        return self._named[span]
 
     def _search(self, box: Box) -> list[Box]:
         """The one card that this box is or holds, if it has no peers inside the box. Runs of cards are kept."""
@@ -85,6 +91,9 @@ class _PricedCards:
             self._found += [self._with_unpriced(run, box) for run in runs]
             return []
         names = self._names(box)
+        if not inner and (flat := self._flat_cards(box)):
+            self._found.append(flat)
+            return []
         if not inner:
             return [box] if names else []
         # A card grows to take in its features, but not the heading of the section around it.
@@ -94,14 +103,34 @@ class _PricedCards:
         self._found += [[card] for _, card in inner[1:]]
         return [inner[0][1]]
 
+    def _flat_cards(self, box: Box) -> list[Box]:
+        """Cards with no box of their own: a name, its price, perhaps more, then the next name."""
+        lines = self._page.lines
+        singles = {child.start for child in box.children if len(child) == 1}
+        heads = [lines[at - 1] for at in sorted(singles) if self._tags[at] and at - 1 in singles]
+        if len(heads) < 3 or len({(line.tag, line.classes) for line in heads}) > 1:
+            return []
+        if not all(_could_name(line) and len(line.live.split()) <= 3 and not self._tags[line.index] for line in heads):
+            return []
+        starts = [line.index for line in heads]
+        return [Box("flat", "", start, end) for start, end in pairwise([*starts, min(box.end, starts[-1] + _HEAD)])]
+
     def _with_unpriced(self, run: dict[Box, Box], parent: Box) -> list[Box]:
         """The run with the like cards beside it that name no price at all."""
         model = next(iter(run))
-        if len(run) < 2 or not model.classes or model.tag == "section":
+        if len(run) < 2:
             return list(run.values())
         twins = (box for box in parent.children if (box.tag, box.classes) == (model.tag, model.classes))
         unpriced = [box for box in twins if len(box) > 1 and not self._priced(box) and self._alike(model, box)]
+        if not model.classes or model.tag == "section":
+            # Such boxes are alike by chance, as a section of questions is.
+            unpriced = [box for box in unpriced if self._is_negotiated(box)]
         return sorted([*run.values(), *unpriced], key=lambda card: card.start)
+
+    def _is_negotiated(self, box: Box) -> bool:
+        name = self._names(box)[0].live
+        invites = any("custom" in concepts(line.live) for line in self._page.within(box)[1:4])
+        return (len(name.split()) <= 2 and names_a_plan(name)) or (" " not in name and invites)
 
     def _alike(self, one: Box, other: Box) -> bool:
         names = self._names(one), self._names(other)
@@ -144,7 +173,8 @@ def _names(lines: Sequence[Line], tags: Sequence[bool]) -> list[Line]:
         # A sentence as a heading is a slogan under the name.
         slogan = bool(tags) and len(line.live.split()) > 4 and line is not found[0] and names_a_plan(found[0].live)
         heading = bool(line.setting.heading) and not slogan
-        return not heading, ": " in line.live, not _NAMED.search(line.classes), not line.link
+        doubtful = line.live.endswith(":") or concepts(line.live) == {"badge", "plan"}
+        return doubtful, not heading, ": " in line.live, not _NAMED.search(line.classes), not line.link
 
     return sorted(found, key=rank)
 
@@ -156,6 +186,8 @@ def _could_name(line: Line) -> bool:
     said = {word for word in concepts(text) if not word.isdigit()}
     if line.setting.heading:
         return said != {"badge"} and not is_price_tag(text) and not (said <= PRICE_WORDS and " " in text and said)
+    if said == {"badge", "plan"} or (said == {"billed"} and names_a_plan(text)):
+        return True
     if (said and said <= _NO_NAME) or is_price_tag(text) or is_qualifier(text):
         return False
     return not (line.setting.control and len(said) < 4 and said & {"action", "buy", "custom"})

@@ -5,9 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from browsergate.extract.language.numbers import numbers_in
-from browsergate.extract.sources.outline import Line
+from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.layout.outline import Line
 
 _LABELLED = re.compile(r"([^\W\d][^:：]{0,48}?) ?(?::(?= |[^\W\d])|：|:(?<=\D:)(?=\d)) ?(.+)")
+_CODED = re.compile(r"([^\d:]{2,30}[ #.])([A-Z\d][A-Za-z\d/_.-]{2,})(?<!\.)")
+# Labels whose meaning is in words or signs that are otherwise passed over.
+_ASKED = {"when": "date", "where": "location", "item#": "sku", "product#": "sku", "style#": "sku"}
 _PARTS = re.compile(r" [|·•] ")
 _LABEL_LENGTH = 50
 
@@ -33,7 +37,9 @@ def labelled_values(lines: Sequence[Line]) -> Iterator[Fact]:
         trust = 0.7 if line.setting.chrome else 1.0
         for part in _PARTS.split(line.live):
             if match := _LABELLED.fullmatch(part):
-                yield Fact(match[1], match[2], line.text, 0.8 * trust, line.headings, link=line.link)
+                yield Fact(_label(match[1]), match[2], line.text, 0.8 * trust, line.headings, link=line.link)
+            elif len(part) <= _LABEL_LENGTH and (match := _CODED.fullmatch(part)) and _names_a_code(match[1]):
+                yield Fact(_label(match[1]), match[2], line.text, 0.75 * trust, line.headings)
         if 0 < len(line.lead) <= _LABEL_LENGTH and (rest := line.live.removeprefix(line.lead).lstrip(" :–—-")):
             yield Fact(line.lead, rest, line.text, 0.7 * trust, line.headings, link=line.link)
         if len(line.live) > _LABEL_LENGTH or line.setting.chrome:
@@ -43,6 +49,14 @@ def labelled_values(lines: Sequence[Line]) -> Iterator[Fact]:
             yield from _pair(line, value)
 
 
+def _label(text: str) -> str:
+    return _ASKED.get(text.lower().replace(" ", ""), text)
+
+
+def _names_a_code(text: str) -> bool:
+    return concepts(_label(text)) in ({"sku"}, {"mpn"}, {"gtin"}, {"reference"})
+
+
 def _pair(label: Line, value: Line) -> Iterator[Fact]:
     quote = f"{label.text}\n{value.text}"
     if label.live.endswith(":") or (label.leads == 1 and not label.setting.control):
@@ -50,7 +64,7 @@ def _pair(label: Line, value: Line) -> Iterator[Fact]:
         if label.live[0].isdigit() and not value.live[0].isdigit() and len(value.live) <= _LABEL_LENGTH:
             yield Fact(value.live, label.live, quote, 0.7, label.headings)
         elif not (label.tag == value.tag == "li" or label.tag == value.tag == "th"):
-            yield Fact(label.live.rstrip(": "), value.live, quote, 0.8, label.headings, link=value.link)
+            yield Fact(_label(label.live.rstrip(": ")), value.live, quote, 0.8, label.headings, link=value.link)
     elif (label.setting.heading > 1 or (label.setting.bold and not label.lead)) and value.tag in ("p", "text", "span"):
         yield Fact(label.live, value.live, quote, 0.55, label.headings)
 

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -42,11 +42,40 @@ _META = {
     "application-name": "organization",
 }
 _UNIT_CODES = {"MON": "month", "ANN": "year", "P1M": "month", "P1Y": "year", "HUR": "hour"}
+_CODE_KEYS = ("data-sku", "data-product-sku")
 _MAX_DEPTH = 12
 _MAX_VALUES = 20_000
 
 
-def entities(document: Document) -> list[Entity]:
+@dataclass(frozen=True, slots=True)
+class Markup:
+    """All that is wanted from a document's source."""
+
+    entities: list[Entity]
+    # Each meta tag's name and content.
+    meta: list[tuple[str, str]]
+    # Each script's type, id and text.
+    scripts: list[tuple[str, str, str]]
+    # The names and values that an order form would send.
+    fields: list[tuple[str, str]]
+    heading: str
+
+    @classmethod
+    def of(cls, document: Document) -> "Markup":
+        def attributes(selector: str, *keys: str) -> list[list[str]]:
+            return [[element.attr(key) or "" for key in keys] for element in document.select(selector)]
+
+        meta = [
+            ((one or other).lower(), text) for one, other, text in attributes("meta", "property", "name", "content")
+        ]
+        scripts = [(s.attr("type") or "", s.attr("id") or "", s.text) for s in document.select("script:not([src])")]
+        fields = [(name, value) for name, value in attributes("input[type=hidden][name]", "name", "value")]
+        fields += [(key, value) for key in _CODE_KEYS for [value] in attributes(f"[{key}]", key)]
+        heading = " ".join(" ".join(h1.text for h1 in document.select("h1")).split())
+        return cls(_entities(document), meta, scripts, fields, heading)
+
+
+def _entities(document: Document) -> list[Entity]:
     """The schema.org things of a page, JSON-LD first."""
     found: list[Entity] = []
     for script in document.select('script[type="application/ld+json"]'):
@@ -90,17 +119,16 @@ def type_of(entity: Entity) -> str:
     return " ".join(str(kind).rpartition("/")[2] for kind in _as_list(entity.get("@type")))
 
 
-def described(document: Document, things: list[Entity]) -> Record:
+def described(markup: Markup) -> Record:
     """What the markup says of the page's subject and of its owner."""
-    record = Record()
+    record, things = Record(), markup.entities
     subjects = [thing for thing in things if _SUBJECT.search(type_of(thing))]
     # Several products of equal standing are a listing, and none of them is the subject.
     names = {_text(thing.get("name")) for thing in subjects if type_of(thing) == type_of(subjects[0])}
     if len(names) > 1:
         peers = [_record(thing, 0.9) for thing in subjects if type_of(thing) == type_of(subjects[0])]
         record.series.append(Series("markup", peers, type_of(subjects[0])))
-        heading = " ".join(" ".join(h1.text for h1 in document.select("h1")).split())
-        subjects = [thing for thing in subjects if (name := _text(thing.get("name"))) and name in heading][:1]
+        subjects = [thing for thing in subjects if (name := _text(thing.get("name"))) and name in markup.heading][:1]
     for rank, thing in enumerate(subjects[:4]):
         _absorb(record, _record(thing, 1.0 - 0.02 * rank))
     for thing in things:
@@ -111,18 +139,8 @@ def described(document: Document, things: list[Entity]) -> Record:
             _absorb(record, _record({**thing, "name": None}, 0.85))
         elif not _SUBJECT.search(kind) and not _FURNITURE.search(kind):
             record.series += [replace(part, headings=(kind,)) for part in _record(thing, 0.8).series]
-    _absorb(record, _meta_tags(document))
-    record.cells += _product_codes(document)
+    _absorb(record, _meta_tags(markup.meta))
     return record
-
-
-def _product_codes(document: Document) -> list[Fact]:
-    """The code that an order form would send, as in `<input name="sku">` or `data-sku`."""
-    pairs = [(field.attr("name") or "", field.attr("value")) for field in document.select("input[type=hidden][name]")]
-    pairs += [("data-sku", element.attr("data-sku")) for element in document.select("[data-sku]")]
-    codes = [(name, text) for name, value in pairs if (text := _text(value)) and concepts(name) == {"sku"}]
-    # A form's "ref" is where the visitor came from.
-    return [Fact("sku", text, f"{name}: {text}", 0.6, markup=True) for name, text in codes if name[:3] != "ref"]
 
 
 def _absorb(record: Record, other: Record) -> None:
@@ -131,10 +149,10 @@ def _absorb(record: Record, other: Record) -> None:
     record.series += other.series
 
 
-def _meta_tags(document: Document) -> Record:
+def _meta_tags(meta: list[tuple[str, str]]) -> Record:
     record, product = Record(), {}
-    for meta in document.select("meta[content]"):
-        key, text = (meta.attr("property") or meta.attr("name") or "").lower(), _text(meta.attr("content"))
+    for key, content in meta:
+        text = _text(content)
         if text and key in _META:
             record.cells.append(Fact(_META[key], text, f"{key}: {text}", 0.7 - 0.01 * len(record.cells), markup=True))
         elif text and key.startswith(("product:", "og:price", "og:availability", "og:brand")):
@@ -143,14 +161,13 @@ def _meta_tags(document: Document) -> Record:
     return record
 
 
-def embedded(document: Document) -> Record:
+def embedded(markup: Markup) -> Record:
     """The data in a page's scripts. It holds much that is never shown, so it is trusted least."""
     data: Entity = {}
-    for at, script in enumerate(document.select("script")):
-        kind, text = script.attr("type") or "", script.text
+    for at, (kind, name, text) in enumerate(markup.scripts):
         if kind == "application/json":
             value = parse_json(text)
-            data[(script.attr("id") if isinstance(value, list) else "") or str(at)] = value
+            data[(name if isinstance(value, list) else "") or str(at)] = value
         elif "json" not in kind:
             for match, _ in zip(_ASSIGNED.finditer(text), range(8), strict=False):
                 data[match[1]] = parse_json(text, match.end())

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
-from browsergate.extract.language.numbers import Number, currencies_of, numbers_in
+from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, sums_in
 from browsergate.extract.language.vocabulary import CURRENCIES, concepts, sequence
-from browsergate.extract.sources.outline import Line
+from browsergate.extract.layout.outline import Line
 
 PERIODS = frozenset({"hour", "day", "week", "month", "year", "once"})
 CURRENCY_WORDS = frozenset(code.lower() for code in CURRENCIES)
@@ -19,6 +21,8 @@ PER = re.compile(r"(?:/|\b(?:[Pp]er|PER|pro|par|por|je) )\s*((?:\d[\d,.]*[kKM]? 
 # "or $91.58/mo. for 12 mo." is the same price, paid in parts.
 _INSTALMENTS = re.compile(r"/ ?mo\w*\.? for \d+ mo")
 _CLAUSE = re.compile(r"[.;|•·]\s|[()]")
+_REDUCED = re.compile(r" ?(?:(?:[Nn]ow|por|nur|jetzt|→) ?)?")
+_SAVING = re.compile(r" (?:you )?(?:save|spare)", re.IGNORECASE)
 _LONGEST = 140
 
 
@@ -37,6 +41,8 @@ class Price:
     role: Literal["price", "former", "extra"] = "price"
     starting: bool = False
     markup: bool = False
+    # The period is not written beside it.
+    inferred: bool = False
 
     @property
     def currency(self) -> str:
@@ -49,12 +55,18 @@ class Price:
 
 def prices_in(text: str, quote: str, decimal_comma: bool, label: str = "") -> list[Price]:
     """Each sum of money in a text, read with the words around it and its label."""
-    sums = [number for number in numbers_in(text, decimal_comma) if number.sign]
+    sums = sums_in(text, decimal_comma)
     prices = []
     for at, number in enumerate(sums):
         head = text[sums[at - 1].end if at else 0 : number.start][-60:]
         tail = text[number.end : sums[at + 1].start if at + 1 < len(sums) else None][:80]
         prices.append(_price(number, text, quote, _CLAUSE.split(head)[-1], tail, label))
+    for at, (one, other) in enumerate(pairwise(sums)):
+        # "$79 $59" and "de R$ 79 por R$ 59": the larger is the old price, though nothing strikes it out.
+        if one.sign == other.sign and one.value != other.value and _REDUCED.fullmatch(text, one.end, other.start):
+            old = at + (other.value > one.value)
+            if prices[at].role == prices[at + 1].role == "price":
+                prices[old] = replace(prices[old], role="former")
     return prices
 
 
@@ -64,10 +76,17 @@ def _price(number: Number, text: str, quote: str, head: str, tail: str, label: s
     if not period:
         period, said = _terms(before) if PERIODS.intersection(before) else _terms(sequence(label))
         billing = billing or said
+    # In "$59 You save $20" the saving is the next amount.
+    after = () if _SAVING.match(tail) else after
     role: Literal["price", "former", "extra"] = "price"
-    if "former" in (*before[-2:], *sequence(label)):
+    if "former" in (*before[-2:], *sequence(label)) and before[-1:] != ("only",):
         role = "former"
-    elif _NOT_THE_PRICE.intersection((*before[-2:], *after[:1])) or "addon" in after[:3] or head.rstrip()[-1:] == "+":
+    elif (
+        _NOT_THE_PRICE.intersection((*before[-2:], *after[:1]))
+        or "addon" in after[:3]
+        or (after[1:] == ("discount",) and not period and "%" not in tail)
+        or head.rstrip()[-1:] == "+"
+    ):
         role = "extra"
     units = (match[1] for match in PER.finditer(f"{tail} {label}"))
     unit = next((unit for unit in units if concepts(unit) - PERIODS), "")
@@ -104,13 +123,16 @@ def stand_in(text: str, quote: str) -> Price | None:
 
 def is_price_tag(text: str) -> bool:
     """True for a line that is a price and little else, as opposed to a sentence that mentions one."""
-    if len(text) > _LONGEST or (text.endswith(".") and text.count(" ") > 4 and text[0].isalpha()):
-        return False
-    sums = [number for number in numbers_in(text) if number.sign]
-    if not sums:
+    return len(text) <= _LONGEST and _is_price_tag(text)
+
+
+@lru_cache(maxsize=4096)
+def _is_price_tag(text: str) -> bool:
+    if (text.endswith(".") and text.count(" ") > 4 and text[0].isalpha()) or not (sums := sums_in(text)):
         return False
     lead = concepts(text[: sums[0].start]) - PRICE_WORDS - {"former", "badge"}
     rest = {word for word in concepts(PER.sub("", text[sums[0].end :])) - PRICE_WORDS if not word[0].isdigit()}
+    rest -= {"discount", "former"}
     prices = [price for price in prices_in(text, "", False) if price.role == "price"]
     # "$1 million identity insurance" is a feature; with a period or a unit, a few more words still leave a price.
     return not lead and any(len(rest) <= (3 if price.period or price.unit else 2) for price in prices)
@@ -118,7 +140,7 @@ def is_price_tag(text: str) -> bool:
 
 def is_qualifier(text: str) -> bool:
     """True for a line such as "per user, billed monthly", which belongs to the amount beside it."""
-    if len(text) > 70 or any(number.sign for number in numbers_in(text)):
+    if len(text) > 70 or sums_in(text):
         return False
     said = concepts(text)
     return bool(PER.match(text)) or (bool(said & (PERIODS | {"seat"})) and said <= PRICE_WORDS)
@@ -154,12 +176,41 @@ def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> li
             text, taken = f"{text} {below.live}", taken + 1
         quote = "\n".join(part.text for part in lines[at : taken + 1])
         for price in prices_in(text, quote, decimal_comma, above if labelled else label):
-            side = line.setting.billing
-            tags.append(replace(price, period=price.period or side, billing=price.billing or side))
+            tags.append(replace(price, billing=price.billing or line.setting.billing))
+            tags += _toggled(price, line, decimal_comma)
     if any(price.role == "price" for price in tags):
-        return tags
+        return with_periods(tags)
     mentioned = next(filter(None, (recurring_in(line, decimal_comma) for line in lines[:6])), [])
     return (mentioned or worded[:1]) + tags
+
+
+def _toggled(shown: Price, line: Line, decimal_comma: bool) -> list[Price]:
+    """The prices that a toggle would put in the place of the one on show."""
+    held = [(side, text, key, n.value) for side, text, key in line.toggled for n in numbers_in(text, decimal_comma)[:1]]
+    return [
+        replace(shown, amount=amount, written=text, quote=f"{key}: {text}", period="", billing=side, markup=True)
+        for side, text, key, amount in held
+        if amount != shown.amount
+    ]
+
+
+def with_periods(prices: list[Price]) -> list[Price]:
+    """Gives a period to prices that are known only by their side of a billing toggle.
+
+    The yearly side shows either a year's total or a lower monthly rate; the monthly side's amount tells which.
+    """
+    monthly = next((p.amount for p in prices if p.role == "price" and (p.billing or p.period) == "month"), None)
+
+    def period_of(price: Price) -> str:
+        lower = price.billing == "year" and price.amount and monthly and price.amount <= monthly
+        return "month" if lower else price.billing
+
+    return [
+        replace(price, period=period_of(price), inferred=True)
+        if price.billing and (price.inferred or not price.period)
+        else price
+        for price in prices
+    ]
 
 
 def recurring_in(line: Line, decimal_comma: bool) -> list[Price]:

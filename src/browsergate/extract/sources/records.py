@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Literal
 
 from browsergate.extract.language.vocabulary import concepts, sequence
+from browsergate.extract.layout.outline import Line
 from browsergate.extract.sources.facts import Fact, labelled_values
-from browsergate.extract.sources.outline import Line
 from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS, Price, is_qualifier, prices_of
 
 _TRAILING = re.compile(r"\s*[(\[][^()\[\]]{1,40}[)\]]$")
@@ -17,6 +17,7 @@ _PICTOGRAM = re.compile("^[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff ]+")
 STANDING = frozenset({"upcoming", "retired"})
 _POINTS = re.compile(r"\b(?:these|following|below)\b", re.IGNORECASE)
 _DENIALS = frozenset({"false", "no", "✗", "✘", "❌"})
+_ASSENTS = frozenset({"yes", "✓", "✔", "✅"})
 _MARKS = " ✓✔✅•·*†‡★⭐:–—-"
 
 
@@ -46,11 +47,18 @@ class Record:
         # "Coming soon" is about the card; "Audit log (coming soon)" is about one of its features.
         notes = [line.live for line in own if len(line.live.split()) <= 6 and _opens_with_standing(line.live)]
         notes += [mark[0] for line in own[:1] if (mark := _MARKED.search(line.classes))]
+        if len(own) == 2 and len(own[1].live.split()) <= 5:
+            notes.append(own[1].live)
+        notes += ["retired" for line in own if _withdraws_a_plan(line.live)]
+        # In a matrix of services, "Coming soon" beside a tick is about one service.
+        partly = any(cell.text.lower() in _ASSENTS for cell in self.cells)
         for cell in self.cells:
             said = concepts(cell.label)
             if said <= {"availability", "available"} and cell.label and cell.text.lower() in _DENIALS:
                 notes.append("retired")
-            elif said & {"availability", "available"} or not said or _opens_with_standing(cell.text, dated=False):
+            elif said & {"availability", "available"} or not said:
+                notes.append(cell.text)
+            if not partly and _opens_with_standing(cell.text, dated=False):
                 notes.append(cell.text)
             if cell.text == "true":
                 notes.append(cell.label)
@@ -86,6 +94,11 @@ def _opens_with_standing(text: str, dated: bool = True) -> bool:
     said = [word for word in sequence(text) if word not in ("availability", "available", "badge")]
     # A quarter in some other column may be when it opened.
     return bool(STANDING.intersection(said[:1])) and (dated or not re.match(r"Q\d", text))
+
+
+def _withdraws_a_plan(text: str) -> bool:
+    said = sequence(text)
+    return said[:1] == ("plan",) and bool({"retired", "soldout"}.intersection(said[1:3]))
 
 
 def name_fact(line: Line, text: str | None = None, label: str = "") -> Fact:

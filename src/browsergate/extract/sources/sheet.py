@@ -1,31 +1,43 @@
 """One page, read for extraction. Each source is worked out when a field first needs it."""
 
 import html
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from urllib.parse import unquote, urlsplit
 
-import turbohtml
 from markdown_it import MarkdownIt
 
-from browsergate.content import Page, visible_tree
+from browsergate.content import Page
+from browsergate.content.visible import make_visible
+from browsergate.content.visible.parsing import parse
 from browsergate.extract.language.vocabulary import concepts, words
+from browsergate.extract.layout.outline import Line
+from browsergate.extract.layout.reader import outline
+from browsergate.extract.layout.toggles import reveal
 from browsergate.extract.sources import markup
-from browsergate.extract.sources.cards import cards
+from browsergate.extract.sources.cards import cards, priced_cards
+from browsergate.extract.sources.codes import addressed_codes, ordered_codes
+from browsergate.extract.sources.contacts import contacts
+from browsergate.extract.sources.enumerations import enumerations
 from browsergate.extract.sources.facts import Fact
+from browsergate.extract.sources.genre import Genre, genre_of, host_name
 from browsergate.extract.sources.lists import lists
-from browsergate.extract.sources.outline import Line, outline
 from browsergate.extract.sources.prices import Price
 from browsergate.extract.sources.records import Record, Series
-from browsergate.extract.sources.sentences import written_plans
-from browsergate.extract.sources.subject import own_lines, shown_facts, shown_prices, site_name, stock, title_line
+from browsergate.extract.sources.subject import (
+    lone_buy_button,
+    own_lines,
+    ratings,
+    shown_facts,
+    shown_prices,
+    site_name,
+    stock,
+    title_line,
+)
 from browsergate.extract.sources.tables import tables
+from browsergate.extract.sources.written_plans import written_plans
 
 # With fewer lines than this a page is a shell, and its scripts hold what it would show.
 SHELL = 20
-_NAME_LENGTH = 4
-_PARAGRAPH = 250
 _MARKDOWN = MarkdownIt("commonmark", {"breaks": True, "html": False}).enable(["table", "strikethrough"])
 
 
@@ -39,25 +51,23 @@ class Source:
     markdown: str
     title: str
     decimal_comma: bool
-
-
-def path_of(url: str) -> str:
-    try:
-        return unquote(urlsplit(url).path)
-    except ValueError:
-        return ""
+    currency: str
 
 
 class Sheet:
     def __init__(self, page: Page) -> None:
         self._json = None if page.html else markup.parse_json(page.markdown.strip().removeprefix("```json"))
-        self._html = page.html or self._as_html(page.markdown)
-        self._page_title = page.title
-        self.outline = outline(visible_tree(self._html, page.url, rendered=page.rendered))
+        document = parse(page.html or self._as_html(page.markdown))
+        # Markup is taken first, since making the tree visible removes it.
+        self._markup = markup.Markup.of(document)
+        reveal(document)
+        make_visible(document, page.url, rendered=page.rendered)
+        self._html, self._page_title = page.html, page.title
+        self.outline = outline(document)
         self.title = title_line(self.outline, page.title)
         text = self.outline.text.encode(errors="replace").decode()
         title = self.title.live if self.title else page.title
-        self.source = Source(page.url, text, page.markdown, title, self.outline.decimal_comma)
+        self.source = Source(page.url, text, page.markdown, title, self.outline.decimal_comma, self.outline.currency)
 
     def _as_html(self, markdown: str) -> str:
         if isinstance(self._json, dict | list):
@@ -65,69 +75,46 @@ class Sheet:
         return str(_MARKDOWN.render(markdown))
 
     @cached_property
-    def _document(self) -> turbohtml.Document:
-        return turbohtml.parse(self._html)
-
-    @cached_property
-    def _entities(self) -> list[markup.Entity]:
-        return markup.entities(self._document)
-
-    @cached_property
     def marked_up(self) -> Record:
         if isinstance(self._json, dict | list):
             return markup.from_json(self._json)
-        return markup.described(self._document, self._entities)
+        return markup.described(self._markup)
 
     @cached_property
     def embedded(self) -> Record:
-        return markup.embedded(self._document)
-
-    @cached_property
-    def topics(self) -> frozenset[str]:
-        """What the page's address and title name it, where they are names and not sentences."""
-        names = [concepts(text) for text in (*path_of(self.source.url).split("/"), self.source.title)]
-        return frozenset(word for name in names if len(name) <= _NAME_LENGTH for word in name)
-
-    @cached_property
-    def owner(self) -> str:
-        """The site's own name, as its host gives it."""
-        labels = self.source.url.partition("//")[2].partition("/")[0].removeprefix("www.").split(".")
-        return min(concepts(labels[-2] if len(labels) > 1 else ""), default="")
+        return markup.embedded(self._markup)
 
     @cached_property
     def kinds(self) -> frozenset[str]:
         """What its markup says that its subject is."""
-        return frozenset(word for thing in self._entities for word in concepts(markup.type_of(thing)))
+        return frozenset(word for thing in self._markup.entities for word in concepts(markup.type_of(thing)))
 
     @cached_property
-    def posted(self) -> bool:
-        """True for a post or a news item, whose prices and places may be anyone's, from any year."""
-        path = path_of(self.source.url)
-        if concepts(path) & {"editorial", "testimonial"} or re.search(r"/20\d\d/\d\d?/", path):
-            return True
-        signed = {"author", "date published"} <= {fact.label for fact in (*self.marked_up.cells, *self._shown)}
-        signed = signed and sum(len(line.text) > _PARAGRAPH for line in self.outline.lines) > 4
-        return (signed or "article" in concepts(path) | self.kinds) and not self._official
+    def genre(self) -> Genre:
+        return genre_of(self.source.url, self.source.title, self.outline, self.kinds, self._is_signed)
+
+    def _is_signed(self) -> bool:
+        return {"author", "date published"} <= {fact.label for fact in (*self.marked_up.cells, *self._shown)}
 
     @cached_property
-    def editorial(self) -> bool:
-        """True for a post, and for a page whose address reads like a headline."""
-        slug = words(path_of(self.source.url).rstrip("/").rpartition("/")[2])
-        length = sum(map(str.isalpha, slug))
-        return self.posted or (length > _NAME_LENGTH and not self._official and "product" not in self.kinds)
+    def owners(self) -> frozenset[str]:
+        """The site's own name, as its host and its markup give it: each in lower case, as one word."""
+        named = [fact.text for fact in self.marked_up.cells if fact.label in ("organization", "organization name")]
+        signed = [fact.text for fact in self._site_names]
+        names = (host_name(self.source.url), *named, *signed)
+        return frozenset("".join(words(name)) for name in names if 0 < len(name.split()) <= 3 and not name.isdigit())
 
-    @property
-    def _official(self) -> bool:
-        # Site builders mark any page as an article, and help centres file theirs as one.
-        return bool(self.topics & {"price", "plan", "region", "docs"})
+    @cached_property
+    def _site_names(self) -> list[Fact]:
+        return list(site_name(self.outline, self._page_title, self.source.title, host_name(self.source.url)))
 
     @cached_property
     def _shown(self) -> list[Fact]:
-        return list(shown_facts(self.outline, self.title))
+        return list(shown_facts(self.outline, self.title, self._page_title))
 
     @cached_property
     def _cards(self) -> list[Series]:
-        return list(cards(self.outline))
+        return list(priced_cards(self.outline))
 
     @cached_property
     def _own_lines(self) -> list[Line]:
@@ -136,14 +123,22 @@ class Sheet:
     @cached_property
     def series(self) -> list[Series]:
         page = self.outline
+        unpriced = [] if self._json else [*cards(page), *enumerations(page)]
+        return [*self.priceable, *(series for series in unpriced if series.records)]
+
+    @cached_property
+    def priceable(self) -> list[Series]:
+        """The series that could be a price list."""
+        page = self.outline
         shown = [] if self._json else [*tables(page), *self._cards, *lists(page), *written_plans(page)]
         return [series for series in (*shown, *self.marked_up.series) if series.records]
 
     @cached_property
     def subject(self) -> Record:
         """The page as one thing."""
-        cells = [*self.marked_up.cells, *self._shown, *stock(self._own_lines)]
-        cells += site_name(self.outline, self._page_title, self.owner)
+        cells = [*self.marked_up.cells, *self._shown, *contacts(self.outline.lines), *ratings(self._own_lines)]
+        cells += list(stock(self._own_lines)) or lone_buy_button(self.outline)
+        cells += [*self._site_names, *ordered_codes(self._markup.fields), *addressed_codes(self.source.url, self._html)]
         for series in self.marked_up.series:
             if series.caption == "additionalProperty":
                 cells += [replace(fact, weight=0.9) for record in series.records for fact in record.cells[-1:]]

@@ -1,23 +1,25 @@
-"""What a page shows of its own subject without labelling it: title, price, stock, byline, ways to get in touch."""
+"""What a page shows of its own subject without labelling it: title, price, stock, rating, byline."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from browsergate.extract.language.dates import date_in
+from browsergate.extract.language.places import kind_of_place
 from browsergate.extract.language.vocabulary import concepts, sequence, words
+from browsergate.extract.layout.outline import Line, Outline
 from browsergate.extract.sources.facts import Fact
-from browsergate.extract.sources.outline import Line, Outline
 from browsergate.extract.sources.prices import Price, is_price_tag, prices_of
 from browsergate.extract.sources.records import Series
 
-EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
-PHONE = re.compile(r"(?<![\w.])\+?\(?\d[\d ().\-/–]{5,20}\d")
 _BYLINE = re.compile(
     r"(?:(?i:written |posted )?(?i:by|von|par|por)):? ((?:[A-ZÀ-Ý][\w.'’-]* ?){2,4})(?:$|[,|·•–-]|on )"
 )
 _COPYRIGHT = re.compile(
     r"© ?(?:\d{4}(?: ?[-–] ?\d{4})?,? )?((?!All |Copyright)[A-ZÀ-Ý][\w&'’-]*(?: (?!All )[A-ZÀ-Ý][\w&'’-]*){0,3})"
 )
+_EMPLOYMENT = re.compile(r"(?:full|part)[- ]time|contract|internship|temporary|freelance|vollzeit|teilzeit", re.I)
+_RATING = re.compile(r"(?:[★☆⭐ ]*|Rated )(\d(?:[.,]\d\d?)?) ?(?:(?:out of|/|von|sur) ?5\b|stars\b|★)")
+_SOME_LEFT = re.compile(r"(?:Only |More than )?[1-9]\d{0,3} (?:available|left)[.!]?", re.I)
 _PAGE_WORDS = frozenset({"price", "plan", "region", "home", "about", "contact", "docs", "feature", "editorial", "job"})
 # How far from the title a page still speaks of its subject.
 _NEAR = 60
@@ -56,11 +58,31 @@ def own_lines(page: Outline, title: Line | None, cards: Sequence[Series]) -> lis
     ]
 
 
-def shown_facts(page: Outline, title: Line | None) -> Iterator[Fact]:
+def shown_facts(page: Outline, title: Line | None, page_title: str) -> Iterator[Fact]:
     if title:
         yield Fact("name", title.live, title.text, 0.9 if title.setting.heading else 0.6)
         yield from _byline(page.lines[max(title.index - 3, 0) : title.index + 8])
-    yield from _contacts(page.lines)
+        yield from _particulars(page.lines[title.index + 1 : title.index + 6])
+        # "Data Engineer at Northwind".
+        if employer := re.match(rf"{re.escape(title.live[:200])} (?:at|bei|chez|@) ([^|·•–—]{{2,40}})", page_title):
+            yield Fact("organization", employer[1].strip(), f"title: {page_title}", 0.75, markup=True)
+
+
+def _particulars(lines: Sequence[Line]) -> Iterator[Fact]:
+    """What is strung out under a title without labels: "Lisbon, Portugal · Full-time"."""
+    for line in lines:
+        for part in re.split(r" [|·•] ", line.live) if len(line.live) < 120 and not line.setting.heading else ():
+            if _EMPLOYMENT.fullmatch(part):
+                yield Fact("employment type", part, line.text, 0.7)
+            elif len(part) < 40 and kind_of_place(part.partition(", ")[0]) == "city":
+                yield Fact("location", part, line.text, 0.6)
+
+
+def ratings(lines: Sequence[Line]) -> Iterator[Fact]:
+    for line in lines[:_BEHIND]:
+        if len(line.live) < 80 and (match := _RATING.match(line.live)):
+            yield Fact("rating", match[1], line.text, 0.65)
+            return
 
 
 def shown_prices(lines: Sequence[Line], page: Outline) -> list[Price]:
@@ -85,8 +107,19 @@ def stock(lines: Sequence[Line]) -> Iterator[Fact]:
         yield Fact("availability", "OutOfStock" if sign == "soldout" else "InStock", line.text, 0.81)
 
 
+def lone_buy_button(page: Outline) -> Iterator[Fact]:
+    """A buy button far from the title is the subject's if the page has no other."""
+    controls = (line for line in page.lines if line.setting.control and not line.setting.chrome)
+    buttons = [line for line in controls if _stock_sign(line) == "buy"]
+    return stock(buttons if len(buttons) == 1 else [])
+
+
 def _stock_sign(line: Line) -> str:
     said = sequence(line.live) if len(line.live) < 80 else ()
+    if said == ("ended",):
+        return "soldout"
+    if _SOME_LEFT.fullmatch(line.live):
+        return "instock"
     if "soldout" in said and len(said) <= 5 and "if" not in line.live.lower().split():
         return "soldout"
     if "instock" in said and not {"no", "notify", "back"}.intersection(said):
@@ -94,13 +127,13 @@ def _stock_sign(line: Line) -> str:
     return "buy" if ("buy" in said or line.setting.buys) and not line.setting.disabled else ""
 
 
-def site_name(page: Outline, page_title: str, owner: str) -> Iterator[Fact]:
+def site_name(page: Outline, page_title: str, heading: str, host: str) -> Iterator[Fact]:
     """The name of the site: the part of the title that is not about this page, or the holder of its copyright."""
-    parts = [part for part in re.split(r" [|·•–—-] |: ", page_title) if len(part.split()) <= 4]
-    own = [part for part in parts if owner and owner in "".join(words(part))]
-    others = [part for part in parts if not concepts(part) & _PAGE_WORDS]
-    for name in (own or (others if len(others) < len(parts) else []))[:1]:
-        if not concepts(name) & _PAGE_WORDS:
+    parts = re.split(r" [|·•–—-] |: ", page_title)
+    own = [part for part in parts if host and host in "".join(words(part)) and "rival" not in concepts(part)]
+    others = [part for part in parts if not concepts(part) & (_PAGE_WORDS | {"rival"}) and part != heading]
+    for name in (own or (others if len(others) == 1 < len(parts) else []))[:1]:
+        if not concepts(name) & _PAGE_WORDS and len(name.split()) <= 4 and (own or not name.islower()):
             yield Fact("organization", name, f"title: {page_title}", 0.6, markup=True)
     for line in page.lines[-30:]:
         if match := _COPYRIGHT.search(line.live[:200]):
@@ -118,25 +151,3 @@ def _byline(lines: Sequence[Line]) -> Iterator[Fact]:
         if found := date_in(line.live):
             said = concepts(line.live.partition(found[1])[0]) & {"modified", "deadline"}
             yield Fact(f"date {min(said, default='')}", found[1], line.text, 0.7)
-
-
-def _contacts(lines: Sequence[Line]) -> Iterator[Fact]:
-    for at, line in enumerate(lines):
-        if line.setting.quoted:
-            continue
-        context = (*line.headings[-1:], lines[at - 1].live[:40] if at else "")
-        if "@" in line.live:
-            for match in EMAIL.finditer(line.live):
-                before = line.live[: match.start()][-40:]
-                yield Fact("email", match[0], line.text, 0.65, (*context, before, match[0].partition("@")[0]))
-        elif line.link.startswith("mailto:") and (address := EMAIL.search(line.link)):
-            yield Fact("email", address[0], f"mailto: {address[0]}", 0.6, (line.live, address[0]), markup=True)
-        dialled = line.link.startswith("tel:") or (len(line.live) < 80 and "phone" in concepts(line.live))
-        if (dialled or line.live.startswith("+")) and (number := PHONE.search(line.live)):
-            yield Fact("phone", number[0], line.text, 0.65, (*context, line.live[: number.start()]))
-        if line.tag == "address" and not EMAIL.search(line.live) and (not at or lines[at - 1].tag != "address"):
-            block = [part for part in lines[at : at + 4] if part.tag == "address"]
-            block = block[: next((n for n, p in enumerate(block) if "@" in p.live or p.link or ":" in p.live), None)]
-            if any(character.isdigit() for part in block for character in part.live):
-                text, quote = ", ".join(p.live.rstrip(",") for p in block), "\n".join(p.text for p in block)
-                yield Fact("address", text, quote, 0.75, context)

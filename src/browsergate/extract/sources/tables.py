@@ -1,19 +1,24 @@
 """Tables, read both ways: a record for each row, and a record for each column."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from browsergate.extract.language.numbers import CURRENCY_SIGN, numbers_in
 from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.layout.outline import Box, Line, Outline
 from browsergate.extract.sources.facts import Fact
-from browsergate.extract.sources.outline import Box, Line, Outline
 from browsergate.extract.sources.prices import PER, PERIODS, PRICE_WORDS, Price, is_price_tag, prices_in, prices_of
 from browsergate.extract.sources.records import Record, Series, lead_in, name_fact
 
 _MAX_COLUMNS = 40
 _MAX_ROWS = 2_000
 _CELL_LINES = 30
+_NO_PRICE = frozenset({"addon", "discount", "shipping"})
+# "Input (USD per 1M tokens)" holds the price of input.
+_RATE = re.compile(r"([^(/]{1,40}?)((?: ?[(/].{0,60})?)")
+_SUM = re.compile(r"total\b|summe|gesamt", re.IGNORECASE)
 _NAMING = frozenset({"name", "plan", "product", "title"})
 
 
@@ -33,7 +38,7 @@ _Grid = list[list[_Cell]]
 
 
 def tables(page: Outline) -> Iterator[Series]:
-    for box in page.root.walk():
+    for box in page.forks:
         rows = _table_rows(box) if box.tag == "table" else _drawn_rows(box, page) or _flowed_rows(box, page)
         # The visible tree puts an empty header over a table that has none.
         rows = [row for row in rows if any(map(len, row))]
@@ -127,12 +132,14 @@ def _read(grid: _Grid, headed: bool, frame: Series, decimal_comma: bool, *, turn
     labels = [cell.text if headed else "" for cell in grid[0]]
     naming = next((at for at, label in enumerate(labels) if concepts(label) and concepts(label) <= _NAMING), 0)
     records, part = [], ""
-    for row in grid[headed:]:
-        if len(row) > 1 and not turned and not any(cell.text for cell in row[1:]):
+    pricing = _price_columns(grid[headed:], labels, naming)
+    full = [at for at, row in enumerate(grid) if any(cell.text for cell in row[1:])]
+    for at, row in enumerate(grid[headed:], headed):
+        if not turned and full and at < full[-1] and not any(cell.text for cell in row[1:]):
             # A row that spans the table heads a part of it.
             part = row[0].text
-        elif row[naming].text:
-            records.append(_record(row, labels, naming, part, decimal_comma))
+        elif row[naming].text and not (row is grid[-1] and not turned and _SUM.match(row[naming].text)):
+            records.append(_record(row, labels, naming, pricing, part, decimal_comma))
     # The corner of a table says what its rows are, and only seldom what its columns are.
     if turned and not concepts(labels[naming]) & {"plan", "name"}:
         for record in records:
@@ -140,7 +147,26 @@ def _read(grid: _Grid, headed: bool, frame: Series, decimal_comma: bool, *, turn
     return replace(frame, records=records, build=f"{'columns' if turned else 'rows'} {'|'.join(labels)}")
 
 
-def _record(row: list[_Cell], labels: list[str], naming: int, part: str, decimal_comma: bool) -> Record:
+def _price_columns(rows: _Grid, labels: list[str], naming: int) -> list[int]:
+    """The columns that hold each row's own price. Under "Custom domain" or "SMS" an amount is that thing's."""
+    said = {at: _named_by(label) for at, label in enumerate(labels) if at != naming}
+    said = {at: words for at, words in said.items() if not words & _NO_PRICE}
+    plain = [at for at, words in said.items() if words <= PRICE_WORDS | {"plan"} or "price" in words]
+    if any(said[at] for at in plain):
+        return plain
+    # In words that are not known, the one column of money is the price if it has a period, or is all there is.
+    money = [at for at in said if 2 * sum(is_price_tag(row[at].text) for row in rows[:12]) >= len(rows[:12])]
+    lone = len(money) == 1 and (said[money[0]] & PERIODS or len(labels) == 2) and "limit" not in said[money[0]]
+    return sorted({*plain, *(money if lone else ())})
+
+
+def _named_by(label: str) -> frozenset[str]:
+    return concepts(PER.sub(lambda per: per[0] if concepts(per[1]) & PERIODS else "", label))
+
+
+def _record(
+    row: list[_Cell], labels: list[str], naming: int, pricing: list[int], part: str, decimal_comma: bool
+) -> Record:
     head = row[naming]
     first = next(line for line in head.lines if line.live)
     first = next((line for line in head.lines if line.live and concepts(line.live) != {"badge"}), first)
@@ -160,18 +186,17 @@ def _record(row: list[_Cell], labels: list[str], naming: int, part: str, decimal
         if at != naming and cell.text:
             link = next((line.link for line in cell.lines if line.link), "")
             cells.append(Fact(label, cell.text, cell.quote, 0.85, link=link))
-            prices += _cell_prices(cell, label, decimal_comma, first=not prices)
+            if (rate := _RATE.fullmatch(label)) and (is_price_tag(cell.text) or CURRENCY_SIGN.search(rate[2])):
+                cells.append(replace(cells[-1], label=f"{rate[1]} price"))
+            # After the price, "Price of a domain" is another thing's.
+            if at in pricing and (not prices or (said := _named_by(label)) <= PRICE_WORDS | {"plan"} or said & PERIODS):
+                prices += _cell_prices(cell, label, decimal_comma)
     prices.sort(key=lambda price: price.amount is None)
     return Record(name, cells, prices, decimal_comma=decimal_comma)
 
 
-def _cell_prices(cell: _Cell, label: str, decimal_comma: bool, first: bool) -> list[Price]:
-    said = concepts(PER.sub(lambda per: per[0] if concepts(per[1]) & PERIODS else "", label))
-    if said & {"addon", "discount", "shipping"}:
-        return []
-    # Under any other label ("Custom domain", "SMS") an amount is the price of that thing.
-    if not (said <= PRICE_WORDS | {"plan"} or ("price" in said and (first or said & PERIODS))):
-        return []
+def _cell_prices(cell: _Cell, label: str, decimal_comma: bool) -> list[Price]:
+    said = _named_by(label)
     if prices := prices_of(cell.lines, decimal_comma, label) or prices_in(cell.text, cell.quote, decimal_comma, label):
         return prices
     numbers = numbers_in(cell.text, decimal_comma)

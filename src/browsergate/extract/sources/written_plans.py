@@ -5,11 +5,16 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from browsergate.extract.language.vocabulary import concepts, names_a_plan
-from browsergate.extract.sources.outline import Line, Outline
-from browsergate.extract.sources.prices import prices_in
+from browsergate.extract.layout.outline import Line, Outline
+from browsergate.extract.sources.prices import PRICE_WORDS, prices_in
 from browsergate.extract.sources.records import Record, Series, name_fact
 
-_NAME = re.compile(r"(?!(?:The|Our|A|An|And|With|For|Der|Die|Das|Le|La|El) )\b[A-ZÀ-Ý][\w+]*(?: [A-ZÀ-Ý][\w+]*)?")
+_NAME = re.compile(
+    r"(?!(?:The|Our|A|An|And|With|For|Der|Die|Das|Le|La|El) )(?<![\w-])[A-ZÀ-Ý][\w+-]*(?: [A-ZÀ-Ý][\w+]*)?"
+)
+# "$15 a month for the Hatch plan", and "Atom - $5 per month.".
+_NAMED_AFTER = re.compile(rf"[a-z/ ]{{0,25}} (?:for|on) (?:the|our) ({_NAME.pattern}) (?:plan|tier)\b")
+_NAMED_FIRST = re.compile(rf"({_NAME.pattern})(?: [–—-]|:) ")
 _LONGEST = 1_500
 
 
@@ -24,11 +29,16 @@ def written_plans(page: Outline) -> Iterator[Series]:
 
 def _plans(line: Line, decimal_comma: bool) -> Iterator[Record]:
     text, at = line.live[:_LONGEST], 0
-    record = None
+    record, used = None, 0
     for price in prices_in(text, line.text, decimal_comma):
         start = text.index(price.written, at)
         before, at = text[at:start], start + len(price.written)
-        if name := _plan_named(before.rpartition(". ")[2][-70:]):
+        before = before[used:]
+        following = _NAMED_AFTER.match(text, at)
+        used = following.end() - at if following else 0
+        opening = _NAMED_FIRST.fullmatch(before) if not record and price.period and price.role == "price" else None
+        named = following or (opening if opening and not concepts(opening[1]) & (PRICE_WORDS | {"addon"}) else None)
+        if name := named[1] if named else _plan_named(before.rpartition(". ")[2][-70:]):
             record = Record(name_fact(line, name), listed_prices=[price])
             yield record
         elif record and ". " not in before:

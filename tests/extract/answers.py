@@ -1,37 +1,29 @@
-"""Asks each invented vendor site each schema: `python bench/extraction/vendors.py [--errors]`."""
+"""The right answer to each schema of `vendor_schemas.toml` on each invented site of `sites/`.
 
-import json
+In a site, a plan is its name and the price that it leads with, "" if it has none, and `yearly` holds the plans' yearly
+prices. "|" parts the right spellings of a name. A site without `plans` or `regions` has none to give.
+`counted` is false where a list runs over several pages, so that no quote shows its length.
+"""
+
 import re
-import sys
-import tomllib
-from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
-
-from browsergate.content import read
-from browsergate.extract import Extractor, Target
-
-HERE = Path(__file__).resolve().parent
-SITES = tomllib.loads((HERE / "vendor_sites.toml").read_text(encoding="utf-8"))
-SCHEMAS = tomllib.loads((HERE / "vendor_schemas.toml").read_text(encoding="utf-8"))
 
 
 def facts_of(site: dict[str, Any]) -> dict[str, Any]:
     plans, regions = site.get("plans", []), site.get("regions", [])
     prices, yearly = [price for _, price in plans if price != ""], site.get("yearly", [])
-    highest = max(prices, default=None)
+    highest, counted = max(prices, default=None), site.get("counted", True)
     return {
         "regions": regions,
         "names": [name for name, _ in plans],
         "highest": highest,
         "lowest": min(prices, default=None),
         "lowest paid": min(filter(None, prices), default=None),
-        "highest yearly": max(yearly, default=None),
+        "highest yearly": max(filter(None, yearly), default=None),
         "top name": next((name for name, price in plans if price == highest), None),
         "currency": site.get("currency"),
-        "region count": len(regions) or None,
-        "plan count": len(plans) or None,
+        "region count": counted * len(regions) or None,
+        "plan count": counted * len(plans) or None,
         "each region": [{"region": region} for region in regions],
         "each plan": [
             {"name": name, "price": price, "yearly": yearly[at] if yearly else None, "plan currency": site["currency"]}
@@ -64,33 +56,3 @@ def _same(value: Any, fact: Any) -> bool:
     if isinstance(fact, str) and fact:
         return isinstance(value, str) and value in fact.split("|")
     return bool(value == (None if fact == "" else fact))
-
-
-def verdicts(name: str) -> Iterator[tuple[str, str, Any]]:
-    """For each top-level field of each schema: right, missed or wrong, where, and the value."""
-    site = SITES[name]
-    facts = facts_of(site)
-    pages = [
-        read(html.encode(), f"https://vendor.example{path}", "text/html; charset=utf-8")
-        for path, html in site["pages"].items()
-    ]
-    for title, case in SCHEMAS.items():
-        extractor = Extractor(Target.parse(json.loads(case["schema"]), case.get("prompt", "")))
-        for page in pages:
-            extractor.add(page)
-        data, answer = extractor.result().data, case["answer"]
-        fields = {key: (data.get(key), part) for key, part in answer.items()} if isinstance(answer, dict) else {}
-        for key, (value, part) in (fields or {"": (data, answer)}).items():
-            verdict = "right" if is_right(value, part, facts) else "missed" if value in (None, [], {}) else "wrong"
-            yield verdict, f"{title}/{key}", value
-
-
-if __name__ == "__main__":
-    tally: Counter[str] = Counter()
-    for name in SITES:
-        found = list(verdicts(name))
-        mistakes = [entry for entry in found if entry[0] != "right"]
-        tally.update([verdict for verdict, _, _ in found] + ["sites without a mistake"] * (not mistakes))
-        if mistakes and "--errors" in sys.argv:
-            print(name, len(mistakes), str(mistakes)[:420])
-    print(f"{len(SITES)} sites, {len(SCHEMAS)} schemas:", dict(tally))

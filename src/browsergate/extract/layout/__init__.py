@@ -1,0 +1,1 @@
+"""A page as a person sees it: lines of text, and the boxes that hold them."""

@@ -1,0 +1,203 @@
+"""Reads a document's visible tree into an outline."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import takewhile
+
+from turbohtml import Document, Element, Node, Text
+
+from browsergate.extract.language.vocabulary import DECIMAL_COMMA, LOCAL_CURRENCIES
+from browsergate.extract.layout.fragments import cents, joint
+from browsergate.extract.layout.outline import Box, Line, Outline
+from browsergate.extract.layout.sections import place_under_headings, sections
+from browsergate.extract.layout.setting import Setting, setting_of
+from browsergate.extract.layout.toggles import Side, sides
+
+_INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "em", "font", "i", "ins", "kbd", "label"}
+_INLINE |= {"mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
+_SKIPPED = frozenset({"head", "script", "style", "template", "noscript", "textarea", "datalist", "img"})
+_ROLE_TAGS = {
+    **dict.fromkeys(("table", "grid"), "table"),
+    **dict.fromkeys(("cell", "gridcell"), "td"),
+    **dict.fromkeys(("columnheader", "rowheader"), "th"),
+    **dict.fromkeys(("navigation", "menu", "dialog"), "nav"),
+    "row": "tr",
+    "list": "ul",
+    "listitem": "li",
+    "heading": "h3",
+    "contentinfo": "footer",
+    "button": "button",
+}
+_CENTS = re.compile(r"cents|fraction|decimal")
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+# Deeper than any real layout; below it an element is read as plain text, which bounds the recursion.
+_MAX_DEPTH = 120
+_LONG_MENU = 15
+
+
+def outline(document: Document) -> Outline:
+    root = Box("root", "", 0)
+    reader = _Reader(sides(document))
+    reader.children(document, root, Setting(), 0)
+    reader.flush(root)
+    root.end = len(reader.lines)
+    place_under_headings(reader.lines, root)
+    html = document.select_one("html")
+    language = ((html.attr("lang") if html else "") or "").lower()
+    decimal_comma = language[:2] in DECIMAL_COMMA and not language.endswith(("-ch", "-mx"))
+    return Outline(
+        reader.lines, root, decimal_comma, LOCAL_CURRENCIES.get(language[2:]) or LOCAL_CURRENCIES.get(language[:2], "")
+    )
+
+
+class _Reader:
+    def __init__(self, toggled: Mapping[Element, Side]) -> None:
+        self._toggled = toggled
+        self.lines: list[Line] = []
+        self._pieces: list[tuple[str, Setting]] = []
+        # Lines before this one are in another cell or item, and nothing is joined to them.
+        self._fence = 0
+
+    def children(self, node: Node, box: Box, setting: Setting, depth: int) -> None:
+        # Text is taken out of its node once, since each look at a node crosses into the parser.
+        children = [child.data if type(child) is Text else child for child in node.children]
+        pieces = self._pieces
+        # Inline elements with no words between them are laid out by CSS, as a name beside its price is.
+        apart = not (pieces or setting.heading or _has_words(children))
+        after_element = False
+        for child in children:
+            if isinstance(child, str):
+                if pieces or not child.isspace():
+                    pieces.append((child, setting))
+                after_element = False
+            elif isinstance(child, Element) and (tag := child.tag) not in _SKIPPED:
+                if after_element and pieces and pieces[-1][0][-1:].isalpha() and len(child.text) > 1:
+                    pieces.append((" ", setting))
+                self._element(child, tag, box, setting, depth + 1, apart)
+                after_element = True
+
+    def _element(self, element: Element, tag: str, parent: Box, outer: Setting, depth: int, apart: bool) -> None:
+        tag = _ROLE_TAGS.get(element.attr("role") or "", tag)
+        classes = (element.attr("class") or "").lower()
+        if tag == "br":
+            return self._pieces.append((" ", outer)) if outer.heading else self.flush(parent)
+        if tag == "input":
+            return self._input(element, parent, outer)
+        if (tag == "sup" or (classes and _holds_cents(classes[:300]))) and self._raised(
+            element.text.strip().removeprefix("^"), tag, outer
+        ):
+            return None
+        setting = setting_of(element, tag, classes, outer)
+        if self._toggled and (side := self._toggled.get(element)):
+            setting = setting._replace(billing=side.billing or setting.billing, toggled=side.amounts)
+        if tag == "nav" and not outer.heading and _is_a_long_menu(element):
+            return self._menu(element, parent, setting)
+        if depth > _MAX_DEPTH:
+            return self._pieces.append((element.text, setting))
+        # The two sides of a billing toggle are never seen together, so each has its own line.
+        apart = apart or (setting.billing != outer.billing and any(map(str.isdigit, element.text[:12])))
+        if (tag in _INLINE and not apart) or outer.heading:
+            if tag not in _INLINE and self._pieces:
+                self._pieces.append((" ", outer))
+            return self.children(element, parent, setting, depth)
+        if self._pieces:
+            self.flush(parent)
+        box = Box(tag, classes, len(self.lines))
+        if tag in ("td", "th", "li"):
+            self._fence = box.start
+        self.children(element, box, setting, depth)
+        if self._pieces:
+            self.flush(box)
+        box.end = len(self.lines)
+        if box.end - box.start > 1:
+            self._close(box)
+        if box.end > box.start or tag in ("td", "th"):
+            parent.children.append(box)
+        return None
+
+    def _menu(self, element: Element, parent: Box, setting: Setting) -> None:
+        """A long menu is often most of a page's elements. Only its words are kept, for quotes."""
+        self.flush(parent)
+        start = len(self.lines)
+        for text in filter(None, map(_squeeze, element.stripped_strings)):
+            self.lines.append(Line(len(self.lines), text, text, setting, "nav", ""))
+        parent.children.append(Box("nav", "", start, len(self.lines)))
+        self._fence = len(self.lines)
+
+    def _close(self, box: Box) -> None:
+        box.children = sections(box.children, self.lines)
+        if len(box) <= 4 and not self.lines[box.start].leads:
+            self.lines[box.start].leads = len(box) - 1
+
+    def _input(self, element: Element, parent: Box, outer: Setting) -> None:
+        if element.attr("type") in ("submit", "button", "image") and (
+            value := element.attr("value") or element.attr("alt")
+        ):
+            self.flush(parent)
+            self._pieces.append((value, setting_of(element, "button", (element.attr("class") or "").lower(), outer)))
+            self.flush(parent)
+
+    def _raised(self, text: str, tag: str, setting: Setting) -> bool:
+        """Reads raised digits as the cents of the amount before them, or else as a footnote mark."""
+        pending = "".join(piece for piece, _ in self._pieces[-6:]).strip()
+        last = self.lines[-1] if not pending and len(self.lines) > self._fence else None
+        before = (last.text if last else pending)[-30:]
+        if added := cents(before, text):
+            if last:
+                last.text, last.live = last.text + added, last.live and last.live + added
+            else:
+                while self._pieces[-1][0].isspace():
+                    self._pieces.pop()
+                piece, kept = self._pieces.pop()
+                self._pieces.append((piece.rstrip() + added, kept))
+            return True
+        if tag == "sup" and re.fullmatch(r"[\d*†‡\[\]]{1,4}", text):
+            if pending:
+                self._pieces.append((f" {text}", setting._replace(struck=True)))
+            return True
+        return False
+
+    def flush(self, box: Box) -> None:
+        pieces = self._pieces.copy()
+        self._pieces.clear()
+        if not pieces or not (text := _squeeze("".join([piece for piece, _ in pieces]))):
+            return
+        worded = [setting for piece, setting in pieces if piece.strip()]
+        live, setting = text, worded[0]
+        if any(part.struck for part in worded):
+            live = _squeeze("".join(" " if part.struck else piece for piece, part in pieces))
+        if setting.control and not all(part.control for part in worded):
+            setting = setting._replace(control=False)
+        toggled = next((part.toggled for part in worded if part.toggled), ()) if self._toggled else ()
+        # The period after an old price belongs to the new one too.
+        joinable = len(self.lines) > self._fence and (self.lines[-1].live or not live)
+        if joinable and (gap := joint(self.lines[-1].text, text)) is not None:
+            last = self.lines[-1]
+            last.text, last.live = last.text + gap + text, last.live and last.live + gap + live
+            last.toggled = last.toggled or toggled
+            return
+        link = next((part.link for part in worded if part.link), "")
+        lead = ""
+        if setting.bold and not worded[-1].bold:
+            lead = _squeeze("".join(piece for piece, _ in takewhile(lambda part: part[1].bold, pieces)))
+        self.lines.append(Line(len(self.lines), text, live, setting, box.tag, box.classes, link, lead, toggled=toggled))
+        box.children.append(Box("text", "", len(self.lines) - 1, len(self.lines)))
+
+
+def _is_a_long_menu(element: Element) -> bool:
+    # An unclosed menu takes in the whole page, and a footer's holds the ways to get in touch.
+    return len(element.select("a")) > _LONG_MENU and not element.select_one("h1, [href^='tel:'], [href^='mailto:']")
+
+
+def _squeeze(text: str) -> str:
+    return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
+
+
+def _has_words(children: Sequence[Node | str]) -> bool:
+    return any(isinstance(child, str) and child.strip() for child in children)
+
+
+@lru_cache(maxsize=4096)
+def _holds_cents(classes: str) -> bool:
+    return bool(_CENTS.search(classes))

@@ -1,0 +1,72 @@
+"""What belongs under which heading."""
+
+from collections import Counter
+from itertools import accumulate
+
+from browsergate.extract.layout.outline import Box, Line
+from browsergate.extract.layout.setting import HEADINGS
+
+_SELF_CONTAINED = ("section", "article", "aside", "li")
+
+
+def sections(children: list[Box], lines: list[Line]) -> list[Box]:
+    """Boxes each heading or term with what follows it, so that flat markup reads like cards."""
+    openers = [child.tag for child in children if child.tag in HEADINGS or child.tag == "dt"]
+    repeated = [tag for tag in set(openers) if openers.count(tag) > 1]
+    if not repeated:
+        return children
+    top = min(repeated)
+    grouped: list[Box] = []
+    section: Box | None = None
+    for child in children:
+        if child.tag == top:
+            section = Box("section", top, child.start)
+            grouped.append(section)
+        elif child.tag in HEADINGS and child.tag < top:
+            section = None
+        if section is None:
+            grouped.append(child)
+        else:
+            section.children.append(child)
+            section.end = child.end
+    for box in grouped:
+        if box.tag == "section" and box.classes == top:
+            box.children = sections(box.children, lines)
+            if top == "dt" or len(box) == 2:
+                lines[box.start].leads = len(box) - 1
+    return grouped
+
+
+def _is_card(box: Box, builds: Counter[tuple[str, str]]) -> bool:
+    return bool(box.classes) and builds[box.tag, box.classes] > 1
+
+
+def place_under_headings(lines: list[Line], root: Box) -> None:
+    """A heading rules until the next of its rank, or until the box that holds it and its content ends."""
+    ends: dict[int, int] = {}
+    # How many headings come before each line, so that boxes without one are passed over.
+    before = [0, *accumulate(bool(line.setting.heading) for line in lines)]
+    stack = [root]
+    while stack:
+        parent = stack.pop()
+        stack += [box for box in parent.children if before[box.end] > before[box.start]]
+        builds = Counter((box.tag, box.classes) for box in parent.children)
+        for box in parent.children:
+            # Any other box may be only the heading's own wrapper, with a subtitle or a toggle.
+            if box.tag == "details" or (len(box) > 2 and (box.tag in _SELF_CONTAINED or _is_card(box, builds))):
+                ends.update(
+                    {line.index: box.end for line in lines[box.start : box.start + 2] if line.setting.heading > 1}
+                )
+    open_: list[Line] = []
+    path: tuple[str, ...] = ()
+    for line in lines:
+        level = 0 if line.setting.chrome else line.setting.heading
+        if open_ and (level or ends.get(open_[-1].index, len(lines)) <= line.index):
+            open_ = [
+                h for h in open_ if ends.get(h.index, len(lines)) > line.index and h.setting.heading < (level or 7)
+            ]
+            path = tuple(heading.live for heading in open_)
+        line.headings = path
+        if level:
+            open_.append(line)
+            path = (*path, line.live)

@@ -1,0 +1,91 @@
+"""What an element says about the text inside it: a heading, a menu, a button, struck through."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from turbohtml import Element
+
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_CHROME = re.compile(r"(?:^| )(?:site-|main-|global-)?(?:navbar|nav|navigation|breadcrumbs?|megamenu|mega-menu)(?: |$)")
+_BILLING = re.compile(r"(month)|year|annual")
+_FORMER = re.compile(r"(?:^| )(?:was|old)(?: |$)")
+_BUYS = re.compile(
+    r"add[-_ ]?(?:to|2)?[-_ ]?(?:cart|basket|bag)|(?:cart|basket)[-_/]add|to[-_]?(?:cart|basket)"
+    r"|(?:btn|button)[-_]*buy|buy[-_]?(?:now|button|btn)"
+)
+_NAMES_A_CONTROL = ("class", "id", "name", "href", "onclick", "aria-label", "data-action", "data-testid")
+# What folds out under a summary is a section, and the summary its heading.
+_SUMMARY = 5
+
+
+class Setting(NamedTuple):
+    """What an element passes down to the text inside it."""
+
+    heading: int = 0
+    # In navigation or the site's footer.
+    chrome: bool = False
+    # In someone else's words.
+    quoted: bool = False
+    item: bool = False
+    control: bool = False
+    disabled: bool = False
+    # A control that the markup calls a buy button, in whatever language it is labelled.
+    buys: bool = False
+    bold: bool = False
+    struck: bool = False
+    # "month" or "year" where the markup says which side of a billing toggle this is.
+    billing: str = ""
+    link: str = ""
+    toggled: tuple[tuple[str, str, str], ...] = ()
+
+
+def setting_of(element: Element, tag: str, classes: str, outer: Setting) -> Setting:
+    setting = outer
+    if tag in HEADINGS or tag == "summary":
+        setting = outer._replace(heading=HEADINGS.get(tag, _SUMMARY))
+    elif tag == "li":
+        setting = outer._replace(item=True)
+    elif tag in ("a", "button", "select"):
+        setting = _control(element, tag, classes, outer)
+    elif tag in ("b", "strong"):
+        setting = outer._replace(bold=True)
+    elif tag == "nav" or (tag == "footer" and _ends_the_site(element)):
+        setting = outer._replace(chrome=True)
+    elif tag == "blockquote":
+        setting = outer._replace(quoted=True)
+    elif tag == "s":
+        setting = outer._replace(struck=True)
+    if classes and tag not in ("html", "body", "main") and (said := _said_by(classes[:300])):
+        setting = setting._replace(
+            quoted=setting.quoted or said.quoted,
+            chrome=setting.chrome or said.chrome,
+            struck=setting.struck or (said.struck and len(element.text) < 20),
+            billing=said.billing or setting.billing,
+        )
+    return setting
+
+
+@lru_cache(maxsize=4096)
+def _said_by(classes: str) -> Setting | None:
+    billing = _BILLING.search(classes)
+    said = Setting(
+        quoted="testimonial" in classes,
+        chrome=bool(_CHROME.search(classes)),
+        struck=bool(_FORMER.search(classes)),
+        billing=("month" if billing[1] else "year") if billing else "",
+    )
+    return said if any(said) else None
+
+
+def _control(element: Element, tag: str, classes: str, outer: Setting) -> Setting:
+    names = " ".join([element.attr(name) or "" for name in _NAMES_A_CONTROL]).lower()
+    disabled = (tag != "a" and element.attr("disabled") is not None) or "disabled" in classes.split()
+    buys = any(map(names.__contains__, ("cart", "bag", "basket", "buy"))) and bool(_BUYS.search(names))
+    return outer._replace(control=True, link=element.attr("href") or outer.link, disabled=disabled, buys=buys)
+
+
+def _ends_the_site(footer: Element) -> bool:
+    """A card has a footer too, often with its price."""
+    on_top = isinstance(footer.parent, Element) and footer.parent.tag == "body"
+    return on_top or "©" in footer.text or len(footer.select("a")) > 3

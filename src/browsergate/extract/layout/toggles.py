@@ -1,0 +1,82 @@
+"""Monthly/yearly toggles: the prices that one click would show, and which side each price is on."""
+
+import re
+from dataclasses import dataclass
+
+from turbohtml import Document, Element
+
+from browsergate.extract.language.numbers import sums_in
+from browsergate.extract.language.vocabulary import concepts
+
+_BILLING = frozenset({"month", "year"})
+_CONTROLS = "button, label, [role=tab], [role=switch], [role=radio], a[href^='#']"
+_HIDDEN = "[hidden], [style*=none], .hidden, .hide, .d-none, .is-hidden"
+_PANEL_KEYS = ("aria-controls", "data-target", "data-bs-target", "href")
+_PERIOD_KEYS = {"month": ("month", "monthly"), "year": ("year", "yearly", "annual", "annually")}
+_AMOUNT_KEYS = {
+    form.format(word): period
+    for period, spellings in _PERIOD_KEYS.items()
+    for word in spellings
+    for form in ("data-{}", "data-{}-price", "data-price-{}")
+}
+_AMOUNT = re.compile(r"\D{0,4}\d[\d., ]{0,12}\D{0,12}")
+_LONGEST_LABEL = 50
+_LONGEST_PRICE = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    # "month" or "year" for the panel that one side of a toggle shows.
+    billing: str = ""
+    # For an element whose text a script replaces: each period, its amount, and the attribute that holds it.
+    amounts: tuple[tuple[str, str, str], ...] = ()
+
+
+def reveal(document: Document) -> None:
+    """Unhides each price that stands beside a shown one, on a page with a toggle. No other hidden text is read."""
+    hidden = [element for element in document.select(_HIDDEN) if _is_other_price(element)]
+    if hidden and "year" in _switches(document).values():
+        for element in hidden:
+            for name in ("hidden", "style"):
+                element.attrs.pop(name, None)
+            kept = [name for name in (element.attr("class") or "").split() if f".{name}" not in _HIDDEN.split(", ")]
+            element.attrs["class"] = " ".join(kept)
+
+
+def _is_other_price(element: Element) -> bool:
+    parent = element.parent
+    if not isinstance(parent, Element) or len(element) > 8 or len(parent) > 40:
+        return False
+    text = " ".join(element.text[:1_000].split())
+    # It must say its period, and little else: hidden text is where injected instructions sit.
+    if len(text) > _LONGEST_PRICE or not sums_in(text) or not concepts(text) & _BILLING or len(concepts(text)) > 9:
+        return False
+    others = (child for child in parent.children if isinstance(child, Element) and child != element)
+    return any(other.tag == element.tag and sums_in(other.text[:200]) for other in others)
+
+
+def _switches(document: Document) -> dict[Element, str]:
+    """The controls that choose a billing period. One that names both is the way to the yearly side."""
+    found = {}
+    for control in document.select(_CONTROLS):
+        text = control.text.strip()
+        if len(text) < _LONGEST_LABEL and (periods := concepts(text) & _BILLING) and not sums_in(text):
+            found[control] = max(periods)
+    return found
+
+
+def sides(document: Document) -> dict[Element, Side]:
+    found: dict[Element, Side] = {}
+    for element in document.select(", ".join(f"[{key}]" for key in _AMOUNT_KEYS)):
+        held = ((period, element.attr(key) or "", key) for key, period in _AMOUNT_KEYS.items())
+        found[element] = Side(amounts=tuple(entry for entry in held if _AMOUNT.fullmatch(entry[1])))
+    if document.select_one("[role=tab], [aria-controls], [data-target], [data-bs-target]"):
+        periods = {
+            (control.attr(key) or "").lstrip("#"): period
+            for control, period in _switches(document).items()
+            for key in _PANEL_KEYS
+        }
+        for panel in document.select("[id]") if periods else ():
+            if period := periods.get(panel.attr("id") or "#"):
+                found[panel] = Side(period)
+    return found

@@ -1,0 +1,88 @@
+"""Values that pages give with no markup and no label, in the forms that people write them."""
+
+from typing import Any
+
+import pytest
+
+from tests.extract.pages import BOOLEAN, NUMBER, STRING, extract, record, records
+
+DATE = {"type": "string", "format": "date"}
+
+
+def test_a_product_page_in_plain_words() -> None:
+    html = "<h1>Aria Kettle</h1><p>4.6 out of 5 (212 reviews)</p>"
+    html += "<p>Was <s>$79.99</s> Now <b>$59.99</b> You save $20.00</p><p>Item # KT-1700-S</p><p>Only 3 left</p>"
+    schema = record(price=NUMBER, listPrice=NUMBER, sku=STRING, inStock=BOOLEAN, rating=NUMBER, reviewCount=NUMBER)
+    assert extract(schema, html, "/kettle") == {
+        "price": 59.99,
+        "listPrice": 79.99,
+        "sku": "KT-1700-S",
+        "inStock": True,
+        "rating": 4.6,
+        "reviewCount": 212,
+    }
+
+
+@pytest.mark.parametrize(("attribute", "data"), [("data-product-id", {"sku": "987929"}), ("data-category-id", {})])
+def test_a_number_in_the_address_is_the_code_only_if_the_page_calls_it_that(attribute: str, data: Any) -> None:
+    assert extract(record(sku=STRING), f'<h1>Bag</h1><div {attribute}="987929">Blue</div>', "/bag-987929.html") == data
+
+
+def test_a_job_post() -> None:
+    html = "<title>Data Engineer at Northwind</title><h1>Data Engineer</h1><p>Lisbon, Portugal · Full-time</p>"
+    html += "<p>Apply by 30 April 2026 to jobs@northwind.example.</p>"
+    schema = record(company=STRING, location=STRING, employment_type={"enum": ["full_time", "contract"]}, deadline=DATE)
+    assert extract(schema, html, "/job") == {
+        "company": "Northwind",
+        "location": "Lisbon, Portugal",
+        "employment_type": "full_time",
+        "deadline": "2026-04-30",
+    }
+
+
+def test_an_event() -> None:
+    html = "<h1>DataConf</h1><p><b>When:</b> June 12–14, 2026</p><p><b>Where:</b> Congress Centre, Porto</p>"
+    html += (
+        "<p>Organised by Data Portugal</p><h2>Tickets</h2><table><tr><td>Student<td>€40<tr><td>Regular<td>€180</table>"
+    )
+    schema = record(
+        start=DATE, endDate=DATE, venue=STRING, organizer=STRING, tickets=records(type=STRING, price=NUMBER)
+    )
+    assert extract(schema, html, "/conf") == {
+        "start": "2026-06-12",
+        "endDate": "2026-06-14",
+        "venue": "Congress Centre, Porto",
+        "organizer": "Data Portugal",
+        "tickets": [{"type": "Student", "price": 40}, {"type": "Regular", "price": 180}],
+    }
+
+
+def test_one_date_is_not_also_the_end() -> None:
+    assert extract(record(end_date=DATE), "<h1>Meetup</h1><p>Date: 12 June 2026</p>", "/meetup") == {}
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("200 Pier Street, Suite 4", "San Francisco, CA 94111"),
+        ("Hauptstraße 5", "10115 Berlin"),
+        ("9 Mill Lane LS1 4AP",),
+    ],
+)
+def test_an_address_runs_from_the_street_to_the_postcode(lines: tuple[str, ...]) -> None:
+    html = f"<h1>Contact</h1><p>{'<br>'.join(lines)}<br>Closed on Sundays</p>"
+    assert extract(record(address=STRING), html, "/contact") == {"address": ", ".join(lines)}
+
+
+def test_a_label_alone_is_no_yes() -> None:
+    html = "<h1>Router</h1><dl><dt>PoE<dd>Not supported<dt>Mesh<dd>Ask your dealer<dt>Max. speed<dd>80 Gbps</dl>"
+    schema = record(supports_poe=BOOLEAN, supports_mesh=BOOLEAN, max_speed_gbps=NUMBER)
+    assert extract(schema, html, "/router") == {"supports_poe": False, "max_speed_gbps": 80}
+
+
+def test_each_item_of_a_listing_has_its_own_stock() -> None:
+    html = "<h1>Books</h1><div><div><h3>Dune</h3><p>£9</p><p>In stock</p></div>"
+    html += "<div><h3>Emma</h3><p>£7</p><p>Out of stock</p></div></div>"
+    assert extract(record(books=records(title=STRING, in_stock=BOOLEAN)), html, "/books") == {
+        "books": [{"title": "Dune", "in_stock": True}, {"title": "Emma", "in_stock": False}]
+    }
