@@ -1,11 +1,11 @@
 """What reading a document gives."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+# A tuple, since thousands come back from a worker with each index page.
+class Link(NamedTuple):
     url: str
     text: str
 

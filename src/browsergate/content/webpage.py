@@ -53,11 +53,14 @@ def _links(doc: Document, base: str) -> tuple[Link, ...]:
     found: dict[str, str] = {}
     targets: dict[str, str | None] = {}
     for link in doc.select('a[href]:not([href^="#"]), a[href^="#/"], a[href^="#!"], area[href], frame[src]'):
-        written = _FRAGMENT.sub("", link.attr("href") or link.attr("src") or "")
+        whole = link.attr("href") or link.attr("src") or ""
+        written, _, fragment = whole.partition("#")
+        if fragment[:1] in ("/", "!"):
+            written = whole
         if written not in targets:
             targets[written] = absolute(written, base)
         target = targets[written]
-        if target and target.startswith(("http://", "https://")) and not found.get(target):
+        if target and not found.get(target) and target.startswith(("http://", "https://")):
             text = " ".join(link.stripped_strings) if link.select_one("div, p") else link.text
             if not text.strip():
                 image = link.select_one("img[alt]")

@@ -2,16 +2,16 @@
 
 import asyncio
 import hashlib
-import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from browsergate.browser.destructive import may_act
 from browsergate.errors import BackendFailed, BlockedBySite, BudgetExceeded, GateError
 from browsergate.policy.urls import Url
 from browsergate.reading.fetching import Manners
-from browsergate.reading.frontier import MOST_KNOWN, Frontier, Lead, is_page, page_key, place
+from browsergate.reading.frontier import MOST_KNOWN, Frontier, Lead, distance, is_page, page_key, place
 from browsergate.reading.guides import Guide
 from browsergate.reading.ladder import Ladder
 from browsergate.reading.politeness import MOST_AT_ONCE
@@ -20,13 +20,6 @@ from browsergate.reading.robots import Robots
 from browsergate.reading.sitemaps import listed_pages
 from browsergate.reading.tally import Tally
 from browsergate.runs.run import Run
-
-# A signed-in crawl must not follow a link that acts.
-_ACTS = re.compile(
-    r"(?<![a-z])(?:(?:log|sign)[ _-]?(?:out|off)|delete|remove|destroy|unsubscribe|cancel|revoke|deactivate|disable"
-    r"|approve|confirm|buy|purchase|checkout|add[ _-]?to[ _-]?cart)(?![a-z])",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -94,7 +87,9 @@ class Crawl:
     def _launch(self) -> bool:
         """Starts what may start now. False when the crawl is over."""
         room = self._bounds.pages - len(self._contents)
-        while len(self._reads) < min(MOST_AT_ONCE, room) and (lead := self._frontier.best()):
+        # The host's pace bounds requests. Unless order matters, more are fetched while others are being converted.
+        at_once = MOST_AT_ONCE if self._guide.strong else 3 * MOST_AT_ONCE
+        while len(self._reads) < min(at_once, room) and (lead := self._frontier.best()):
             if not self._guide.wants(lead.url.href, lead.text):
                 self._frontier.take(lead.url)
                 self._tally.unread += 1
@@ -185,13 +180,14 @@ class Crawl:
             url = Url.parse(met[0])
             if place(url) not in self._places or not is_page(url) or not self._is_within(url):
                 return
-            if (self._run.scope.signed_in or self._run.scope.logins) and _ACTS.search(f"{url.path} {url.query} {text}"):
+            if (self._run.scope.signed_in or self._run.scope.logins) and may_act(url, text):
                 return
             if (robots := self._robots.get(url.origin)) and not robots.allows(url):
                 self._tally.disallowed += self._frontier.take(url)
                 return
-            elsewhere = not url.path.startswith(self._start.path.rpartition("/")[0])
-            self._frontier.add(url, text, depth, self._guide.promise(url.href, text), 1000 * elsewhere + depth + listed)
+            self._frontier.add(
+                url, text, depth, self._guide.promise(url.href, text), distance(url, self._start, depth) + listed
+            )
 
     def _is_within(self, url: Url) -> bool:
         return fnmatchcase(url.path, self._bounds.within) or fnmatchcase(f"{url.path}/", self._bounds.within)

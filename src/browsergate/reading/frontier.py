@@ -18,6 +18,7 @@ _NOT_A_PAGE = re.compile(
     r"|zip|t?gz|bz2|xz|7z|rar|tar|exe|dmg|msi|deb|rpm|apk|iso|whl|jar|bin|docx?|xlsx?|pptx?|epub)$",
     re.IGNORECASE,
 )
+_FORM = re.compile(r"/(?:search|log-?in|sign-?(?:in|up)|register|cart|basket)(?:\.\w+|/)?$", re.IGNORECASE)
 # A relative link that resolves one level deeper each time.
 _TRAP = re.compile(r"(/[^/]+(?:/[^/]+)?)\1\1(?:/|$)")
 
@@ -48,6 +49,12 @@ def page_key(url: Url) -> str:
 
 def is_page(url: Url) -> bool:
     return not _NOT_A_PAGE.search(url.path) and not _TRAP.search(url.path[:2000])
+
+
+def distance(url: Url, start: Url, depth: int) -> int:
+    """What is outside the start's folder is far, and a page that is only a form is farther."""
+    elsewhere = not url.path.startswith(start.path.rpartition("/")[0])
+    return depth + 1000 * elsewhere + 2000 * bool(_FORM.search(url.path[-40:]))
 
 
 class Frontier:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -49,8 +49,9 @@ class Booth:
 
     @classmethod
     async def build(cls, browser: Browser, interception: Interception, kind: Kind, proxy: Proxy | None) -> Self:
+        options = context_options(kind.device)
         # A true phone would lay a page with no viewport tag out 980 pixels wide, and so hide its narrow layout.
-        options = context_options(kind.device) | {"is_mobile": False}
+        options["is_mobile"] = False
         if proxy:
             # What bypasses the proxy resolves to nothing.
             bypass = "<-loopback>" if kind.sockets else "<-loopback>,ws://*,wss://*"
@@ -100,13 +101,14 @@ class Booth:
         if len(self._origins) != 1:
             return False
         origin = self._origins.pop()
-        forgotten, targets, _, _, _ = await asyncio.gather(
+        answers: Sequence[Any] = await asyncio.gather(
             send("Runtime.evaluate", {"expression": f"({script('forget')})({json.dumps(origin)})"}),
             browser.send("Target.getTargets"),
             browser.send("Storage.clearCookies", {"browserContextId": self.context_id}),
             send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"}),
             send("Page.resetNavigationHistory"),
         )
+        forgotten, targets = answers[:2]
         self.frames = {self.main_frame}
         own = [each for each in targets["targetInfos"] if each.get("browserContextId") == self.context_id]
         return forgotten["result"].get("value") is True and sum(each["type"] in _RUNNING for each in own) == 1

@@ -57,7 +57,7 @@ class ReadingGate:
                 await paused.answer(200, _PIXEL_HEADERS, _PIXEL)
             return
         main = request.kind == "Document" and paused.frame == self._booth.main_frame
-        decision = judge(self._scope, request)
+        decision = await judge(self._scope, request, self._booth.context)
         if not decision.allowed:
             if main:
                 self.failure = Refused(decision)

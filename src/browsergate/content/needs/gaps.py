@@ -76,8 +76,13 @@ def _notices(shown: Shown) -> Iterator[Element]:
     lower = shown.text.lower()
     # Leaving out the first letter finds a word with a capital too.
     parts = [part for word in _WAITING if word in lower for part in (word.split()[0][1:], word.upper())]
-    for text, parent in (found for part in parts if part in shown.text for found in _texts_with(part, shown)):
-        if len(text) < _NOTICE_LENGTH and LOADING.fullmatch(text):
+    parts = [part for part in parts if part in shown.text]
+    strings = [text for text in shown.region.stripped_strings if len(text) < _NOTICE_LENGTH] if parts else []
+    notices = {text for part in parts for text in strings if part in text and LOADING.fullmatch(text)}
+    # Finding the element of a text is slow, so it is done only for words that stand in a notice.
+    telling = (part for part in parts if any(part in text for text in notices))
+    for text, parent in (found for part in telling for found in _texts_with(part, shown)):
+        if text in notices:
             # "Loading data" may be a heading or an item of a list.
             plain = parent.tag in ("div", "p", "span", "main") and not parent.closest("li, td, h1, h2, h3, h4")
             if text.endswith(("...", "…")) or (plain and not any(islice(parent.stripped_strings, 1, 2))):

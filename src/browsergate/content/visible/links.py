@@ -11,7 +11,7 @@ _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "dat
 _PERMALINK_MARKS = frozenset(("", "¶", "#", "§", "🔗", "\u200b", "↩", "↩︎", "↑"))
 _BLOCKS = "div, p, h1, h2, h3, h4, h5, h6, ul, ol, table, section, article, figure"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
-_FOLLOWABLE = ("http:", "https:", "mailto:", "tel:", "ftp:", "file:")
+_FOLLOWABLE = ", ".join(f'[href^="{scheme}:" i]' for scheme in ("http", "https", "mailto", "tel", "ftp", "file"))
 _CANDIDATE = re.compile(r"(?:^|,\s+|[wx],)\s*([^\s,]\S*)")
 _ICON_PIXELS = 32
 
@@ -45,12 +45,12 @@ def tidy_links(doc: Document, url: str) -> None:
         else:
             del link.attrs["href"]
     _resolve(doc, base_of(doc, url))
-    for link in body.select("a[href]"):
-        link.attrs.pop("title", None)
-        if not (link.attr("href") or "").lower().startswith(_FOLLOWABLE):
-            del link.attrs["href"]
+    for link in body.select("a[title]"):
+        del link.attrs["title"]
+    for link in body.select(f"a[href]:not({_FOLLOWABLE})"):
+        del link.attrs["href"]
     for link in body.select("a"):
-        if len(link) and link.select_one(_BLOCKS):
+        if link.select_one(_BLOCKS):
             _move_to_title(link)
         elif not link.text.strip() and not link.select_one("img"):
             link.attrs.pop("href", None)
