@@ -4,27 +4,41 @@ import math
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
-from sqlalchemy import Connection, case, select
+from sqlalchemy import Connection, Double, bindparam, case, select
 
 from browsergate.errors import BudgetExceeded, RateLimited
 from browsergate.store.database import upsert
 from browsergate.store.tables import meters
+
+_TAKING: dict[str, Any] = {}
 
 
 def take_call(connection: Connection, subject: str, per_minute: int) -> None:
     """A token bucket, kept as the moment at which it will be full again."""
     key, now, interval = f"calls {subject}", time.time(), 60 / per_minute
     room_until = now + 60 - interval
-    statement = upsert(connection, meters).values(key=key, level=now + interval)
-    later = case((meters.c.level > now, meters.c.level), else_=now) + interval
-    statement = statement.on_conflict_do_update(
-        index_elements=["key"], set_={"level": later}, where=meters.c.level <= room_until
-    )
-    if connection.scalar(statement.returning(meters.c.level)) is None:
+    values = {"subject": key, "now": now, "interval": interval, "room_until": room_until}
+    if connection.scalar(_taking(connection), values) is None:
         full_at = connection.execute(select(meters.c.level).where(meters.c.key == key)).scalar_one()
         wait = math.ceil(full_at - room_until)
         raise RateLimited(f"{subject} may make {per_minute} calls a minute (calls_per_minute). Retry in {wait} s.")
+
+
+def _taking(connection: Connection) -> Any:
+    """Built once for each dialect, since building it takes longer than running it."""
+    dialect = connection.dialect.name
+    if dialect not in _TAKING:
+        now, interval, room_until = (bindparam(name, type_=Double) for name in ("now", "interval", "room_until"))
+        later = case((meters.c.level > now, meters.c.level), else_=now) + interval
+        _TAKING[dialect] = (
+            upsert(connection, meters)
+            .values(key=bindparam("subject"), level=now + interval)
+            .on_conflict_do_update(index_elements=["key"], set_={"level": later}, where=meters.c.level <= room_until)
+            .returning(meters.c.level)
+        )
+    return _TAKING[dialect]
 
 
 def today() -> str:
