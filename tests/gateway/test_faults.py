@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import psutil
 import psycopg
 import pytest
 from aiohttp import web
@@ -149,4 +150,20 @@ async def test_calls_go_on_once_postgresql_is_back(serve, product, postgres):
             admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
         assert await scrape(gateway, site) is None
     assert len(site.log) == 2
+    assert product.cli("audit", "verify").returncode == 0
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="limits another process, as only Linux can")
+async def test_while_no_file_can_grow_nothing_is_sent_and_afterwards_the_log_is_whole(serve, product):
+    site, others = serve({"/": page("Home")}), set(psutil.Process().children())
+    async with product.connect() as gate:
+        assert (await gate.call("scrape_webpage", url=site.url)).code is None
+        [server] = set(psutil.Process().children()) - others
+        usual = server.rlimit(psutil.RLIMIT_FSIZE)
+        server.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
+        refused = await gate.call("scrape_webpage", url=site.url)
+        assert (refused.code, "store" in refused.text, len(site.log)) == ("backend_failed", True, 1)
+        server.rlimit(psutil.RLIMIT_FSIZE, usual)
+        assert (await gate.call("scrape_webpage", url=site.url)).code is None
+    assert len(product.audit("outcome")) == 2
     assert product.cli("audit", "verify").returncode == 0

@@ -120,7 +120,8 @@ def test_other_schemes_are_refused(url):
 
 
 @pytest.mark.parametrize(
-    "url", ["", "not a url", "example.com", "localhost:3000", "http://", "http://a:99999", "http://\ud800"]
+    "url",
+    ["", "not a url", "example.com", "localhost:3000", "http://", "http://a:99999", "http://\ud800", "http://2../"],
 )
 def test_what_is_not_a_url_is_invalid(url):
     with pytest.raises(InvalidInput):

@@ -44,6 +44,8 @@ class Url:
             if base is None and _HOST_AND_PORT.match(text):
                 raise ValueError("a host that would be read as a scheme")
             url = ada_url.URL(text, base.href if base else None)
+            if url.hostname.endswith(".."):
+                raise ValueError("without its dots, the host could be read as an address")
         except ValueError:
             raise InvalidInput(
                 f"{text[:200]!r} is not a URL. Give a whole one, such as https://example.com/."
@@ -74,7 +76,7 @@ def normal_host(text: str) -> str:
     if re.search(r"[/\\?#@*\s]", text) or re.search(r"\]:", text):
         raise ValueError(f"{text!r} is not a host name or address")
     try:
-        host = ada_url.URL(f"http://{text}/").hostname.rstrip(".")
+        host = ada_url.URL(f"http://{text}/").hostname.removesuffix(".")
     except ValueError:
         raise ValueError(f"{text!r} is not a host name or address") from None
     if not re.fullmatch(r"[\w-]+(\.[\w-]+)*|\[[\da-f:]+\]", host):

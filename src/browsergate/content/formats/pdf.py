@@ -1,6 +1,5 @@
 """The text of a PDF, page by page, as positioned pieces for `pdf_layout` to arrange."""
 
-import ctypes
 import re
 import threading
 from contextlib import closing
@@ -68,8 +67,9 @@ def _lines(page: pypdfium2.PdfTextPage) -> list[Line]:
             # A footnote mark or a power would otherwise become a further digit of the number before it.
             at = next(at for at in range(len(letters)) if _is_raised(_box(page, match.start() + at), first))
             letters = f"{letters[:at]}^{letters[at:]}"
-        letters = letters.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        word = Word(_HYPHEN.sub("\u00ad", letters), first.left, last.right)
+        if not letters.isprintable():
+            letters = _HYPHEN.sub("\u00ad", letters.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+        word = Word(letters, first.left, last.right)
         if lines and abs(lines[-1].bottom - first.bottom) < 0.6 * max(height, lines[-1].height):
             lines[-1].words.append(word)
         else:
@@ -79,7 +79,7 @@ def _lines(page: pypdfium2.PdfTextPage) -> list[Line]:
 
 def _box(page: pypdfium2.PdfTextPage, index: int) -> raw.FS_RECTF:
     box = raw.FS_RECTF()
-    raw.FPDFText_GetLooseCharBox(page.raw, index, ctypes.byref(box))
+    raw.FPDFText_GetLooseCharBox(page.raw, index, box)
     return box
 
 

@@ -4,7 +4,9 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from browsergate.content.formats.data import pipe_table
 
@@ -21,23 +23,24 @@ _DOTS = " … "
 _ITEM = re.compile(r"[-–*] |\d+[.)] ")
 
 
-@dataclass(frozen=True, slots=True)
-class Word:
+class Word(NamedTuple):
     text: str
     left: float
     right: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Line:
     words: list[Word]
     bottom: float
     height: float
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return _LEADER.sub(_DOTS, " ".join(word.text for word in self.words))
+        text = " ".join([word.text for word in self.words])
+        return _LEADER.sub(_DOTS, text) if text.count(".") > 4 else text
 
+    @cached_property
     def cells(self) -> list[Word]:
         """Runs of words with wide gaps between them. A bullet or item number belongs to the text after it."""
         runs = [[self.words[0]]]
@@ -74,12 +77,12 @@ def page_markdown(lines: list[Line], size: float) -> str:
 
 def _table_end(lines: list[Line], start: int) -> int:
     """Where a run of lines with several cells ends. A lone cell inside the run is a wrapped one."""
-    first = lines[start].cells()
+    first = lines[start].cells
     end = start + 1
     if len(first) < 2:
         return end
     for index in range(start + 1, len(lines)):
-        line, cells = lines[index], lines[index].cells()
+        line, cells = lines[index], lines[index].cells
         drop = lines[index - 1].bottom - line.bottom
         crosses = len(cells) == 1 and cells[0].left < first[0].right and cells[0].right > first[1].left
         if abs(drop) > _ROW_GAP * line.height or crosses or index - end > 4:
@@ -92,7 +95,7 @@ def _table_end(lines: list[Line], start: int) -> int:
 def _rows(lines: list[Line]) -> list[list[str]]:
     if len(lines) < 2:
         return []
-    cells = [line.cells() for line in lines]
+    cells = [line.cells for line in lines]
     widest = max(map(len, cells))
     # Columns are the stretches that the fuller rows cover; a heading across several would fuse them.
     lefts: list[float] = []
