@@ -1,4 +1,6 @@
 import socket
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -37,6 +39,15 @@ async def browsers(guard):
     browsers = Browsers(BrowserSettings(), guard)
     yield browsers
     await browsers.aclose()
+
+
+@pytest.fixture
+def scratch(monkeypatch):
+    """The temp folder, with a short path: Chromium puts a socket in it."""
+    with tempfile.TemporaryDirectory() as folder:
+        monkeypatch.setattr(tempfile, "tempdir", folder)
+        monkeypatch.setenv("TMPDIR", folder)
+        yield Path(folder)
 
 
 @pytest.fixture

@@ -5,8 +5,6 @@ import os
 import shutil
 import signal
 import ssl
-import sys
-import tempfile
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,49 +13,19 @@ import pytest
 import trustme
 from playwright.async_api import async_playwright
 
-from browsergate.browser.browsers import Browsers
 from browsergate.browser.chromium import find_chromium
 from browsergate.browser.driver import Action
 from browsergate.browser.sessions import Sessions
-from browsergate.egress.guard import Guard
 from browsergate.errors import BackendFailed, FetchFailed, RenderFailed
 from browsergate.policy.backends import BrowserSettings
 from browsergate.policy.decision import Refused
 from browsergate.policy.urls import Url
 from browsergate.vault import Vault
+from tests.browser.chromiums import main_process, on_linux, own_browsers, processes
 from tests.browser.model import eventually
 from tests.site import redirect
 
 PAGE = "<p>The harbour office is open on weekdays."
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="looks into /proc")
-
-
-@pytest.fixture
-def scratch(monkeypatch):
-    """The temp folder, with a short path: Chromium puts a socket in it."""
-    with tempfile.TemporaryDirectory() as folder:
-        monkeypatch.setattr(tempfile, "tempdir", folder)
-        monkeypatch.setenv("TMPDIR", folder)
-        yield Path(folder)
-
-
-@asynccontextmanager
-async def own_browsers(run, endpoints=None, **settings):
-    browsers = Browsers(BrowserSettings(**settings), Guard(run.ledger.presence, proxies={}), endpoints)
-    try:
-        yield browsers
-    finally:
-        await browsers.aclose()
-
-
-def processes(scratch):
-    """The command lines of the processes that this test's browser consists of, by id."""
-    found = {}
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        with suppress(OSError):
-            if str(scratch) in (command := path.read_text()):
-                found[int(path.parent.name)] = command
-    return found
 
 
 @on_linux
@@ -66,8 +34,7 @@ async def test_it_starts_on_need_comes_back_after_a_crash_and_leaves_nothing(run
     async with own_browsers(run) as browsers:
         assert not processes(scratch)
         await browsers.render(run, url)
-        [main] = [pid for pid, command in processes(scratch).items() if "--no-startup-window" in command]
-        os.kill(main, signal.SIGKILL)
+        os.kill(main_process(scratch), signal.SIGKILL)
         await eventually(lambda: not processes(scratch))
         assert "harbour" in (await browsers.render(run, url)).html
     await eventually(lambda: not processes(scratch))

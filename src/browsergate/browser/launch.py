@@ -7,7 +7,6 @@ import os
 import re
 import ssl
 import sys
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -16,6 +15,8 @@ from playwright.async_api import Browser, Error, Playwright
 
 from browsergate.browser.chromium import HOW_TO_INSTALL, find_chromium
 from browsergate.browser.driver import CHROMIUM_FEATURES
+from browsergate.browser.sweeper import browser_folder
+from browsergate.browser.watchdog import watch
 from browsergate.errors import RenderFailed
 from browsergate.policy.backends import BrowserSettings
 
@@ -24,7 +25,7 @@ PROXY_HOST = "proxy.browsergate.invalid"
 NO_PROXY_AT_ALL = "socks5://nowhere.invalid:1"
 
 _START_SECONDS = 60
-_STOP_SECONDS = 15
+_STOP_SECONDS = 5
 _HEAP_MEGABYTES = 1024
 _PEM = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
 
@@ -43,6 +44,9 @@ _IDLE_RENDERERS = (
     "SpareRendererForSitePerProcess", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup",
     "InitialWebUI", "WebUIReloadButton", "PreloadTopChromeWebUI",
 )  # fmt: skip
+# A new frame and compositor for each document, which isolates nothing between documents of one site.
+_COSTLY = ("RenderDocument",)
+_DISABLED = (*_CALLING_HOME, *_UNSEEN_REQUESTS, *_AGAINST_AUTOMATION, *_IDLE_RENDERERS, *_COSTLY)
 _FLAGS = (
     "--remote-debugging-pipe",
     "--no-startup-window",
@@ -54,7 +58,7 @@ _FLAGS = (
     # No switch stops these two services, so they are given an address that no proxy expects.
     "--gaia-url=https://nowhere.invalid",
     "--component-updater=url-source=https://nowhere.invalid",
-    f"--disable-features={','.join(_CALLING_HOME + _UNSEEN_REQUESTS + _AGAINST_AUTOMATION + _IDLE_RENDERERS)}",
+    f"--disable-features={','.join(_DISABLED)}",
     f"--enable-features=SkipListAccountsWithoutGaiaCookies,{','.join(CHROMIUM_FEATURES)}",
     f"--js-flags=--max-old-space-size={_HEAP_MEGABYTES}",
     "--allow-browser-signin=false",
@@ -104,8 +108,9 @@ async def launched(
     if executable is None:
         missing = f"{settings.executable} is not a program" if settings.executable else "no Chromium is installed"
         raise RenderFailed(f"this needs a browser, and {missing}. {HOW_TO_INSTALL}")
-    with tempfile.TemporaryDirectory(prefix="browsergate-", ignore_cleanup_errors=True) as folder:
-        await asyncio.to_thread(_write_preferences, Path(folder))
+    async with browser_folder() as folder:
+        await asyncio.to_thread(_write_preferences, folder)
+        artifacts = folder / "artifacts"
         flags = [*_FLAGS, *(() if headed else _HEADLESS), f"--proxy-server={proxy_rules}", f"--user-data-dir={folder}"]
         if sys.platform == "linux" and os.geteuid() == 0:
             flags.append("--no-sandbox")
@@ -115,15 +120,18 @@ async def launched(
                 args=flags,
                 ignore_default_args=True,
                 headless=not headed,
-                env={**os.environ, "BREAKPAD_DUMP_LOCATION": folder, "TMPDIR": folder},
+                env={**os.environ, "BREAKPAD_DUMP_LOCATION": str(folder), "TMPDIR": str(folder)},
+                artifacts_dir=artifacts,
                 timeout=_START_SECONDS * 1000,
                 handle_sigint=False,
             )
         except Error as error:
             raise RenderFailed(_why_not_started(executable, error.message)) from None
+        watchdog = asyncio.create_task(watch(browser, folder, artifacts))
         try:
             yield browser
         finally:
+            watchdog.cancel()
             with suppress(Error, TimeoutError):
                 await asyncio.wait_for(browser.close(), _STOP_SECONDS)
 

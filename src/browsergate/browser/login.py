@@ -8,7 +8,6 @@ import json
 import os
 import shutil
 import sqlite3
-import tempfile
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +16,7 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import async_playwright
 from publicsuffixlist import PublicSuffixList
 
+from browsergate.browser.sweeper import browser_folder
 from browsergate.errors import BackendFailed, GateError
 from browsergate.policy.addresses import known_addresses
 from browsergate.policy.patterns import SitePattern
@@ -66,9 +66,9 @@ class Harvest:
 
 
 async def sign_in(executable: Path, url: Url | None) -> Harvest:
-    with tempfile.TemporaryDirectory(prefix="browsergate-login-", ignore_cleanup_errors=True) as folder:
-        await _show(executable, Path(folder), url)
-        return await harvest(executable, Path(folder))
+    async with browser_folder() as folder:
+        await _show(executable, folder, url)
+        return await harvest(executable, folder)
 
 
 async def harvest(executable: Path, folder: Path) -> Harvest:

@@ -1,0 +1,74 @@
+"""Watches a running Chromium for what no deadline of a call would end: a hang, a memory hog, an endless download."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+from playwright.async_api import Browser, CDPSession, Error
+
+from browsergate.browser.sweeper import kill_browser
+
+_ROUND_SECONDS = 1.0
+# Rounds rather than seconds, so that neither a sleeping laptop nor a busy moment of ours counts against it.
+_SILENT_ROUNDS = 15
+# V8's own limit covers neither buffers nor the document.
+_MOST_PAGE_MEMORY = 2 * 2**30
+_MOST_DOWNLOADED = 10**9
+
+
+async def watch(browser: Browser, folder: Path, downloads: Path) -> None:
+    """Returns when the browser has ended. Killing one that hangs fails every call into it, and it is then replaced."""
+    checks = _Checks(browser, downloads)
+    while browser.is_connected():
+        await asyncio.sleep(_ROUND_SECONDS)
+        if not await _finishes(asyncio.create_task(checks.run())):
+            await asyncio.to_thread(kill_browser, folder)
+            return
+
+
+async def _finishes(task: asyncio.Task[None]) -> bool:
+    try:
+        for _ in range(_SILENT_ROUNDS):
+            if (await asyncio.wait([task], timeout=_ROUND_SECONDS))[0]:
+                return True
+        return False
+    finally:
+        task.cancel()
+
+
+class _Checks:
+    def __init__(self, browser: Browser, downloads: Path) -> None:
+        self._browser, self._downloads = browser, downloads
+        self._session: CDPSession | None = None
+
+    async def run(self) -> None:
+        with suppress(Error):
+            for process in (await self._send("SystemInfo.getProcessInfo"))["processInfo"]:
+                if process["type"] == "renderer":
+                    _kill_if_greedy(process["id"])
+            for download in _overflowing(self._downloads):
+                for context in (await self._send("Target.getBrowserContexts"))["browserContextIds"]:
+                    await self._send("Browser.cancelDownload", guid=download, browserContextId=context)
+
+    async def _send(self, method: str, **parameters: str) -> dict[str, Any]:
+        self._session = self._session or await self._browser.new_browser_cdp_session()
+        return await self._session.send(method, parameters)
+
+
+def _kill_if_greedy(id: int) -> None:
+    with suppress(psutil.Error):
+        process = psutil.Process(id)
+        # In a container of its own, such as Flatpak's, a browser's numbers are not ours.
+        if process.memory_info().rss > _MOST_PAGE_MEMORY and psutil.Process() in process.parents():
+            process.kill()
+
+
+def _overflowing(downloads: Path) -> list[str]:
+    """The ids of those under way, if the ones that nobody has taken yet are too large together."""
+    with suppress(OSError):
+        files = list(downloads.iterdir())
+        if sum(file.stat().st_size for file in files) > _MOST_DOWNLOADED:
+            return [file.stem for file in files if file.suffix == ".crdownload"]
+    return []

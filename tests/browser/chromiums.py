@@ -1,0 +1,37 @@
+"""Browsers of a test's own, and their processes."""
+
+import sys
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from browsergate.browser.browsers import Browsers
+from browsergate.egress.guard import Guard
+from browsergate.policy.backends import BrowserSettings
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="looks into /proc")
+
+
+@asynccontextmanager
+async def own_browsers(run, endpoints=None, **settings):
+    browsers = Browsers(BrowserSettings(**settings), Guard(run.ledger.presence, proxies={}), endpoints)
+    try:
+        yield browsers
+    finally:
+        await browsers.aclose()
+
+
+def processes(scratch):
+    """The command lines of the processes that this test's browser consists of, by id."""
+    found = {}
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            if str(scratch) in (command := path.read_text()):
+                found[int(path.parent.name)] = command
+    return found
+
+
+def main_process(scratch):
+    [main] = [pid for pid, command in processes(scratch).items() if "--no-startup-window" in command]
+    return main
