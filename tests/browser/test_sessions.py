@@ -10,6 +10,7 @@ from browsergate.policy.urls import Url
 from browsergate.runs import exhibits
 from tests.browser.model import eventually
 from tests.product import OPEN_LOOPBACK
+from tests.site import Response
 
 EVERYONE = f'{OPEN_LOOPBACK}[[grant]]\nwho = ["*"]\njavascript = true\nbudget = {{sessions = 1}}'
 PAGE = "<h1>Harbour</h1><button onclick=\"this.textContent = 'Pressed'\">Press</button>"
@@ -91,6 +92,21 @@ async def test_an_anonymous_public_page_may_post_to_load_but_not_once_it_is_touc
     await run.ledger.approvals.decide(asked[0].id, run.principal, False)
     assert (await clicking).failure.code == "approval_denied"
     assert site.paths.count("/data") == 1
+
+
+async def test_a_change_of_address_after_an_empty_answer_is_not_taken_for_a_page_that_loads(sessions, call, serve):
+    order = "history.pushState(1, '', '/cart'); setTimeout(() => fetch('/order', {method: 'POST'}), 100)"
+    site = serve({"/": f'<a href=/ping>Ping</a><button onclick="{order}">Go</button>', "/ping": Response(status=204)})
+    run = call()
+    run.scope.proxy = site.url
+    session = await sessions.open(run, Url.parse("http://shop.example.com/"))
+    asked = []
+    run.ledger.approvals.listeners.append(asked.append)
+    clicking = asyncio.create_task(session.act(run, [Action(action="click", text=text) for text in ("Ping", "Go")]))
+    await eventually(lambda: asked or "/order" in site.paths)
+    assert "/order" not in site.paths
+    await session.close()
+    await clicking
 
 
 async def test_each_step_is_on_record_with_a_picture_after_the_call(sessions, call, url, monkeypatch):

@@ -42,12 +42,15 @@ WRITES = {
     "method override": button("fetch('/write?item=7&_method=DELETE')"),
     "destructive link": "<a href='/write?item=7' aria-label='Delete'>Go</a>",
     "destructive button": button("fetch('/write?item=7')", "Unsubscribe"),
+    "destructive redirect": "<a href=/hop>Go</a>",
+    "delayed destructive GET": button("setTimeout(() => fetch('/write?do=delete&item=7'), 700)"),
     "WebSocket": button("new WebSocket(`ws://${location.host}/write`)"),
     "download": "<a href=/write download>Go</a>",
 }
 ROUTES = {
     "/write": "Done",
     "/frame": button(POST),
+    "/hop": redirect("/write?do=delete&item=7"),
     "/worker.js": Response(ABSOLUTE_POST, "text/javascript"),
     "/popup": f"<script>{POST}</script>",
 }
@@ -204,6 +207,57 @@ async def test_a_write_rule_decides_without_a_question(model, visit, action, cod
     site = await visit(FORM % "")
     assert (await model.do("click", "Go")).code == code
     assert (len(writes(site)), model.person.questions) == (sent, [])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "encoding"),
+    [("DELETE", "POST", ""), ("DELETE", "POST", "enctype=multipart/form-data"), ("POST", "DELETE", "")],
+)
+async def test_a_post_that_asks_to_be_a_delete_meets_the_rules_of_both(model, visit, first, second, encoding):
+    rule = '{{method = "{}", url = "127.0.0.1/write", action = "{}"}}'.format
+    rules = f"write_rules = [{rule(first, 'deny')}, {rule(second, 'allow')}]"
+    model.gate.product.configure(f'{OPEN_LOOPBACK}[[grant]]\nwho = ["local"]\n{rules}')
+    site = await visit((FORM % encoding).replace("name=item value=7", "name=_method value=delete"))
+    assert (await model.do("click", "Go")).code == "policy_denied"
+    assert writes(site) == []
+
+
+async def test_a_get_that_writes_cannot_go_to_a_host_that_only_serves_assets(model, visit, serve):
+    grant = '[[grant]]\nwho = ["local"]\ndomains = ["127.0.0.1"]\nasset_domains = ["127.0.0.2"]'
+    model.gate.product.configure(f'[network]\nprivate = ["127.0.0.1", "127.0.0.2"]\n{grant}')
+    assets = serve(host="127.0.0.2")
+    await visit(button(f"fetch('{assets.url}/items/7/delete')"))
+    assert (await model.do("click", "Go")).code == "policy_denied"
+    assert (assets.log, model.person.questions) == ([], [])
+
+
+async def test_a_poll_is_not_taken_for_the_request_of_a_destructive_button(model, visit):
+    poll = "<script>const poll = () => fetch('/poll?' + Date.now()); poll().then(() => out.append('Ready'))</script>"
+    site = await visit("<p id=out></p>" + poll + button("poll().then(() => fetch('/write?item=7'))", "Delete"))
+    await model.do("wait", text="Ready")
+    await model.do("click", "Delete")
+    assert [question.splitlines()[1] for question in model.person.questions] == [f"GET {site.url}/write?item=7"]
+
+
+@pytest.mark.parametrize(("path", "questions"), [("'/write'", 1), ("'/write' + n", 3)])
+async def test_a_denial_stands_against_a_page_that_insists_until_the_model_acts_again(model, visit, path, questions):
+    insist = f"for (let n = 0; n < 6; n++) await fetch({path}, {{method: 'POST'}}).catch(() => 0)"
+    site = await visit(button(f"(async () => {{ {insist}; fetch('/over') }})()") + button(POST, "Again"))
+    model.person.approve = False
+    await model.do("click", "Go")
+    while "/over" not in site.paths:
+        await model.do("wait", seconds=0.05)
+    assert len(model.person.questions) == questions
+    model.person.approve = True
+    await model.do("click", "Again")
+    assert [seen.body for seen in site.log if seen.method == "POST"] == [b"item=7"]
+
+
+async def test_a_wait_goes_on_after_a_write_that_interrupted_it(model, visit):
+    show = "setTimeout(() => out.append('Ready'), 1200)"
+    await visit("<p id=out></p>" + button(f"setTimeout(() => {POST}.then(() => {show}), 700)"))
+    await model.do("click", "Go")
+    assert '+ "Ready"' in (await model.do("wait", text="Ready", seconds=30)).text
 
 
 async def test_an_open_socket_asks_once_before_the_first_thing_that_an_action_sends(model, visit):

@@ -73,7 +73,7 @@ async def test_a_secret_is_refused_where_the_models_script_has_run(process, run)
 @pytest.mark.parametrize("who", [{"who": "bob"}, {"tenant": "other"}])
 async def test_anothers_secret_looks_like_none(process, run, who):
     other = process.call(**who)
-    assert await process.vault.secret_names(other.principal) == []
+    assert await process.vault.placeholders(other.principal) == []
     with pytest.raises(NotFound, match="those that are: none"):
         await process.vault.fill(other, "{{secret:shop}}", LOGIN)
 
@@ -101,7 +101,7 @@ async def test_a_one_time_code_stands_beside_the_password_of_its_name(process, r
     await process.secrets.put(ALICE, "shop", given, DOMAINS, "totp")
     at(monkeypatch, 1111111111)
     assert await process.vault.fill(run, "{{secret:shop}} {{totp:shop}}", LOGIN) == f"{PASSWORD} {code}"
-    assert await process.vault.secret_names(ALICE) == ["shop"]
+    assert await process.vault.placeholders(ALICE) == ["{{secret:shop}}", "{{totp:shop}}"]
 
 
 async def test_a_code_about_to_lapse_gives_way_to_the_next(monkeypatch):

@@ -26,7 +26,8 @@ class Paused:
     def __init__(self, session: CDPSession, event: Json) -> None:
         self.id: str = event["requestId"]
         self.frame: str = event.get("frameId", "")
-        self.redirected = "redirectedRequestId" in event
+        # The id of the request that was redirected here.
+        self.after: str | None = event.get("redirectedRequestId")
         self.settled = False
         self._session, self._event = session, event
 

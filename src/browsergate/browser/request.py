@@ -1,8 +1,9 @@
 """A request that a page wants to make, and whether the scope lets it go where it is going."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from publicsuffixlist import PublicSuffixList
@@ -12,6 +13,9 @@ from browsergate.policy.decision import Decision
 from browsergate.policy.patterns import any_matches
 from browsergate.policy.urls import Site, Url
 from browsergate.runs.scope import Scope
+
+if TYPE_CHECKING:
+    from playwright.async_api import BrowserContext
 
 # Shorter cookie values are settings, such as a language, and stand in URLs by chance.
 _SHORTEST_COOKIE = 12
@@ -37,11 +41,12 @@ class Request:
         return f"{self.method} {self.url.origin}{self.url.path[:120]}"
 
 
-def judge(scope: Scope, request: Request) -> Decision:
+async def judge(scope: Scope, request: Request, context: "BrowserContext") -> Decision:
     site = request.url.site
     decision = scope.judge(site, asset=request.method == "GET" and request.kind != "Document")
     elsewhere = any(not any_matches(sites, site) for sites in scope.confinements.values())
-    if decision.allowed and elsewhere and _carries_credential(scope, request):
+    # The browser is asked, since the scope does not yet have a cookie that came with this very page.
+    if decision.allowed and elsewhere and _carries_credential(scope, request, await context.cookies()):
         decision = Decision(False, "confinement", f"a request to {site} held a secret or a cookie of another site")
         scope.block(site, decision)
     return decision
@@ -65,7 +70,7 @@ def _suffixes() -> PublicSuffixList:
     return PublicSuffixList()
 
 
-def _carries_credential(scope: Scope, request: Request) -> bool:
+def _carries_credential(scope: Scope, request: Request, cookies: Sequence[Mapping[str, Any]]) -> bool:
     sent = " ".join([request.url.href, *(value for name, value in request.headers.items() if name != "cookie")])
     if scope.redactor.scrub(sent) != sent:
         return True
@@ -74,5 +79,5 @@ def _carries_credential(scope: Scope, request: Request) -> bool:
         len(cookie["value"]) >= _SHORTEST_COOKIE
         and unquote(cookie["value"]) in address
         and not f".{request.url.site.host}".endswith(f".{cookie['domain'].lstrip('.')}")
-        for cookie in scope.cookies.export()
+        for cookie in (*scope.cookies.export(), *cookies)
     )

@@ -3,12 +3,11 @@
 import re
 from dataclasses import dataclass
 from typing import Literal
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl
 
 from browsergate.browser.graphql import operation
 from browsergate.browser.request import Request
 from browsergate.policy.permit import Permit
-from browsergate.policy.urls import Url
 
 # read: a safe method. query: GraphQL that only reads. loading: a POST by which an anonymous public page draws itself.
 Nature = Literal["read", "query", "loading", "telemetry", "write"]
@@ -22,21 +21,9 @@ _TELEMETRY = re.compile(
 _THIRD_PARTY_TELEMETRY = re.compile(
     r"(?:^|[/._-])(?:track(?:ing)?|beacon|pixel|events?|logs?|stats|envelope|ingest|capture|batch|[a-z])(?:$|[/._-])"
 )
-_VERBS = (
-    "delete|remove|destroy|erase|purge|wipe|trash|buy|purchase|pay|unsubscribe|deactivate|revoke|terminate|approve"
-    "|(?:place|confirm|cancel|submit) (?:my |the |this |your )?(?:order|subscription|booking|payment|account|plan)"
-    "|order now|close (?:my )?account|(?:log|sign) ?out|löschen|entfernen|kaufen|abbestellen|kündigen|supprimer|acheter"
-    "|se désabonner|eliminar|borrar|comprar|darse de baja|elimina|acquista|excluir|verwijderen|kopen|usuń"
-    "|удалить|купить"
+_OVERRIDE_IN_BODY = re.compile(
+    rb'(?:^|&)(?:_|%5f)method=([a-z]+)|name="_method"\r\n\r\n([a-z]+)|"_method"\s*:\s*"([a-z]+)"', re.IGNORECASE
 )
-_DESTRUCTIVE_LABEL = re.compile(
-    rf"^\W*(?:yes\W+|permanently |confirm )?(?:{_VERBS})\b(?!\()|\b(?:löschen|kaufen|kündigen|verwijderen)\W*$"
-    r"|^\W*(?:click here to |one.click )(?:unsubscribe|delete|buy)|削除|購入|删除|购买|退订"
-)
-_DESTRUCTIVE_WORD = re.compile(
-    r"(?:^|[/=&?])(?:delete|remove|destroy|purge|trash|buy|unsubscribe|deactivate|revoke|logout|signout)(?:$|[/=&?._])"
-)
-_LONGEST_LABEL = 80
 
 
 @dataclass(frozen=True)
@@ -68,39 +55,30 @@ def classify(request: Request, moment: Moment) -> Nature:
 
 
 def effective_method(request: Request) -> str:
-    """Frameworks let a header or a parameter stand in for the method. That can make a request worse, never better."""
+    """Frameworks let a header, parameter or field stand in for the method. A safe one is not believed."""
     named = [request.headers.get(name, "") for name in _OVERRIDES]
     named += [value for name, value in parse_qsl(request.url.query) if name == "_method"]
+    named += [b"".join(found).decode() for found in _OVERRIDE_IN_BODY.findall(request.body)]
     return next((name.upper() for name in named if name.isalpha() and name.upper() not in _SAFE), request.method)
 
 
 def is_forbidden(permit: Permit, request: Request) -> bool:
     """Whether a write rule names it. That holds even for a request that would pass as a query or as loading."""
     rules = (
-        next((rule for rule in terms.grant.write_rules if rule.matches(request.method, request.url)), None)
+        next((rule for rule in terms.grant.write_rules if rule.matches(method, request.url)), None)
         for terms in permit.terms
+        for method in {request.method, effective_method(request)}
     )
     return any(rule and rule.action == "deny" for rule in rules)
-
-
-def says_destructive(label: str) -> bool:
-    """Whether a control's name promises a change, whatever method it then uses."""
-    return len(label) <= _LONGEST_LABEL and bool(_DESTRUCTIVE_LABEL.search(label.lower()))
-
-
-def looks_destructive(url: Url, *, anonymous_public: bool) -> bool:
-    """On the open web such a word alone is usually a page about it, so there the URL must also name something."""
-    address = unquote(f"{url.path}?{url.query}").lower()
-    address = re.sub(r"(?<=[?&])(?:q|s|query|search|term|next)=[^&]*", "", address)
-    names_something = bool(url.query or re.search(r"/\d+(?:/|$)", url.path))
-    return bool(_DESTRUCTIVE_WORD.search(address)) and (names_something or not anonymous_public)
 
 
 def _is_telemetry(request: Request, moment: Moment) -> bool:
     path = request.url.path.lower()
     unattended = request.kind not in _SCRIPTED or not moment.acting
+    if effective_method(request) != "POST":
+        return unattended and not moment.same_site
     if moment.same_site:
         return request.kind == "CSPViolationReport" or (unattended and bool(_TELEMETRY.search(path)))
     # A page that wants an answer sends JSON or a form. Trackers send plain text, which needs no preflight.
-    unanswered = request.method == "POST" and request.media_type in ("", "text/plain")
+    unanswered = request.media_type in ("", "text/plain")
     return unattended or unanswered or bool(_TELEMETRY.search(path) or _THIRD_PARTY_TELEMETRY.search(path))

@@ -51,7 +51,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 _USERINFO = re.compile(r"(?<=//)[^\s/?#]{1,2048}@")
 _PARAMETER = re.compile(r"(?<=[?&;#])([\w.%\[\]-]{1,80})=([^&#;\s\"'<>]+)")
 _LABELLED = re.compile(
-    r"(?i)\b((?:pass(?:word|wd|code|phrase)|secret|api[ _-]?key|token)[\"']?(?: is |\s{0,3}[:=]\s{0,3}))"
+    r"(?i)(?<!\{\{)\b((?:pass(?:word|wd|code|phrase)|secret|api[ _-]?key|token)[\"']?(?: is |\s{0,3}[:=]\s{0,3}))"
     r"(\"[^\"]*\"|'[^']*'|[^\s&]+)"
     r"|\b(password )(?=\S{0,40}[\d!@#$%^&*_-])(\S+)"
 )

@@ -58,8 +58,8 @@ async def open_session(arguments: Open, run: Run, services: Services) -> None:
     run.note(f"Session: {session.id}")
     report = await session.act(run, [Action(action="snapshot")])
     await run.emit(*(Block("text", outcome.text) for outcome in report.outcomes))
-    if names := await services.vault.secret_names(run.principal):
-        run.note(f"Secrets to type as {{{{secret:NAME}}}}: {', '.join(names[:20])}.")
+    if placeholders := await services.vault.placeholders(run.principal):
+        run.note(f"Secrets that can be typed: {', '.join(placeholders[:20])}.")
     run.note(UNTRUSTED)
     if report.failure:
         raise report.failure

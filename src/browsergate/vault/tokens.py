@@ -10,6 +10,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from browsergate.runs.redaction import is_secret_name
+from browsergate.runs.scope import Scope
 from browsergate.vault.state import State
 
 _JWT = re.compile(r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*")
@@ -23,6 +24,15 @@ _DEEPEST = 12
 
 def credentials(state: State) -> set[str]:
     return set(islice(_all(state), _MOST))
+
+
+def learn_credentials(scope: Scope) -> set[str]:
+    """Those that a scope holds for the sites that it is confined to. Its redactor masks them from now on."""
+    sites = tuple(site for each in scope.confinements.values() for site in each)
+    found = credentials(State.of(scope.cookies.export(), scope.storage).within(sites))
+    for value in found:
+        scope.redactor.add(value)
+    return found
 
 
 def _all(state: State) -> Iterator[str]:

@@ -55,5 +55,5 @@ class Vault:
         """Replaces `{{secret:NAME}}` and `{{totp:NAME}}` for the frame that is about to receive the keys."""
         return await self.secrets.fill(run, text, frame_url)
 
-    async def secret_names(self, principal: Principal) -> list[str]:
-        return list(dict.fromkeys(secret.name for secret in await self.secrets.owned(principal)))
+    async def placeholders(self, principal: Principal) -> list[str]:
+        return [secret.placeholder for secret in await self.secrets.owned(principal)]

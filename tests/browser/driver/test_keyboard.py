@@ -3,7 +3,7 @@ import io
 import pytest
 from PIL import Image
 
-from browsergate.errors import ActionFailed, InvalidInput
+from browsergate.errors import ActionFailed, InvalidInput, PolicyDenied
 
 
 async def test_fill_replaces_and_type_adds_key_by_key(user):
@@ -59,7 +59,7 @@ async def test_a_secret_reaches_the_field_and_no_text_that_we_return(user):
     assert 'textbox "Key" [ref=e1] [filled]' in replies[0]
     assert user.host.secret[:4] not in "".join(replies) + repr(user.host.steps)
     for probe in ({"action": "wait", "seconds": 0}, {"action": "click"}, {"action": "evaluate"}):
-        with pytest.raises(ActionFailed):
+        with pytest.raises((ActionFailed, PolicyDenied)):
             await user.do(**probe, text=user.host.secret[:4])
 
 

@@ -97,3 +97,8 @@ async def test_a_target_that_flickers_when_hovered_is_still_clicked_once(user):
     await user.open("""<button onclick="this.after('Clicked')" onmouseover="this.onmouseover = null;
         this.hidden = true; requestAnimationFrame(() => this.hidden = false)">Like</button>""")
     assert '+ "Clicked"' in await user.act("click", "Like")
+
+
+async def test_text_that_is_split_among_inline_elements_can_be_clicked(user):
+    await user.open("<div onclick=\"this.textContent = 'Moved'\"><u>M</u>ove to Trash</div>")
+    assert "Moved" in await user.act("click", text="Move to Trash")

@@ -1,7 +1,10 @@
+import asyncio
+
 import pytest
 
 from browsergate.browser.driver import Limits
 from browsergate.errors import ActionFailed
+from tests.browser.model import eventually
 from tests.site import Response
 
 
@@ -55,3 +58,15 @@ async def test_a_page_that_never_rests_still_answers(user):
     )
     with user.limited(requests=0.2):
         assert "still waiting for the site" in (await user.do("click", "Go")).text
+
+
+async def test_a_busy_script_is_not_stopped_because_a_hold_came_and_went(user):
+    work = "const x = new XMLHttpRequest(); x.open('GET', '/work', false); x.send(); this.append(' done')"
+    await user.open(f'<button onclick="{work}">Work</button>', {"/work": Response(delay=1)})
+    clicking = asyncio.create_task(user.do("click", "Work"))
+    await eventually(lambda: "/work" in user.site.paths)
+    user.host.navigation_held.set()
+    await asyncio.sleep(0.05)
+    user.host.navigation_held.clear()
+    await clicking
+    await user.act("wait", text="Work done")

@@ -1,7 +1,8 @@
 """Drives the tabs of one browser context."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 from playwright.async_api import BrowserContext, Error, Page
 
@@ -61,6 +62,10 @@ class Driver:
         """Keeps `text` out of snapshots and screenshots from now on, as a typed secret is."""
         self._stage.quoter.learn("", text)
 
+    def hide_tokens(self, tokens: Iterable[str]) -> None:
+        """Masks these, in place of the last ones given, before any text is cut or searched, and in screenshots."""
+        self._stage.quoter.tokens = sorted(tokens, key=len, reverse=True)
+
     async def start(self) -> None:
         """Takes over the context's first page, or opens one."""
         self._stage.traffic.start()
@@ -86,7 +91,7 @@ class Driver:
         except Interrupted:
             if not stage.step:
                 raise self._blocked() from None
-            outcome = Outcome(stage.step.description)
+            outcome = Outcome(stage.step.description, cut_short=not tabs.dialogs)
         except Gone:
             if not stage.step:
                 raise ActionFailed("The page changed under the action. Take a snapshot and try again.") from None
@@ -99,7 +104,7 @@ class Driver:
         if storm := tabs.storm:
             tabs.storm = None
             raise ActionFailed(storm)
-        return Outcome("\n".join([outcome.text, *await self._notes(action)]), outcome.image)
+        return replace(outcome, text="\n".join([outcome.text, *await self._notes(action)]))
 
     async def settle(self) -> None:
         """Waits for what the last action set off. `perform` does so itself; call it again once a hold has ended."""

@@ -47,6 +47,8 @@ class Outcome:
 
     text: str
     image: bytes | None = None
+    # A held request ended it before it was over.
+    cut_short: bool = False
 
 
 class Host(ABC):

@@ -12,7 +12,13 @@ _PLAIN = re.compile(r"[ !#-Z^-~]*")
 class Quoter:
     def __init__(self) -> None:
         self.secrets: set[str] = set()
+        # Cookies and stored tokens, longest first. They were never typed, but a page can show them.
+        self.tokens: list[str] = []
         self._pattern: re.Pattern[str] | None = None
+
+    @property
+    def hidden(self) -> list[str]:
+        return [*self.secrets, *self.tokens]
 
     def learn(self, asked: str, typed: str) -> None:
         """Remembers as secret what the host put into a text."""
@@ -23,6 +29,8 @@ class Quoter:
         self._pattern = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))), re.IGNORECASE)
 
     def redact(self, text: str) -> str:
+        for token in self.tokens:
+            text = text.replace(token, "•••")
         return self._pattern.sub("•••", text) if self._pattern else text
 
     def clean(self, text: str, limit: int | None = None) -> str:
@@ -34,7 +42,7 @@ class Quoter:
         return _REF.sub(r"[\1:", _BREAKS.sub(r"\\n", self.clean(text, limit)))
 
     def quote(self, text: str, limit: int | None = None) -> str:
-        if not self._pattern and (limit is None or len(text) <= limit) and _PLAIN.fullmatch(text):
+        if not (self._pattern or self.tokens) and (limit is None or len(text) <= limit) and _PLAIN.fullmatch(text):
             return f'"{text}"'
         escaped = self.clean(text, limit).replace("\\", "\\\\").replace('"', '\\"')
         return '"' + _REF.sub(r"[\1:", _BREAKS.sub(r"\\n", escaped)) + '"'

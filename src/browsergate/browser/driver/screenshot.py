@@ -45,7 +45,7 @@ async def capture(stage: Stage, *, mark: Box | None = None, crop: Box | None = N
         picture = base64.b64decode(task.result()["data"])
     if masks is not None and view:
         try:
-            if stage.quoter.secrets:
+            if stage.quoter.hidden:
                 # Measured on both sides of the capture, in case the page moved meanwhile.
                 masks += await _masks(stage, await stage.top(), Placement(), 0)
             shifts = [(-view["offsetLeft"], -view["offsetTop"]), *([(view["x"], view["y"])] if full_page else [])]
@@ -57,8 +57,8 @@ async def capture(stage: Stage, *, mark: Box | None = None, crop: Box | None = N
 
 
 async def _masks(stage: Stage, world: World, placement: Placement, depth: int) -> list[Box]:
-    text = await world.call("allText") if stage.quoter.secrets else ""
-    found = await world.call("masks", [secret for secret in stage.quoter.secrets if secret in text])
+    text = await world.call("allText") if stage.quoter.hidden else ""
+    found = await world.call("masks", [secret for secret in stage.quoter.hidden if secret in text])
     boxes = [placement.box(*box) for box in found["boxes"]]
     for frame, box in found["frames"]:
         try:

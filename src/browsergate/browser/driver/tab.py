@@ -90,22 +90,29 @@ class Tab:
             return task.done() or self._dialog_open() or self.crashed
 
         commits = self.commits
-        await waits.until(over, seconds or limits.script)
+        in_time = await self._waited(over, seconds or limits.script)
         if not over() and self.navigating:
             await self.await_commit()
         if not over() and self.commits != commits:
-            await waits.until(over, limits.script)
+            in_time = await self._waited(over, limits.script)
         if not over() and waits.held.is_set() and not self.navigating:
             await waits.until(over, _HELD_GRACE, despite_hold=True)
         if self.crashed:
             raise ActionFailed("The tab crashed. Navigate to open a new one.")
         if task.done():
             return task.result()
-        if self._dialog_open() or waits.held.is_set():
+        # A hold that cut the wait short may be over by now, and the page's script has done nothing wrong.
+        if in_time or self._dialog_open() or waits.held.is_set():
             raise Interrupted
         if self.page.is_closed():
             raise Gone
         raise await self._stalled(session or self.session)
+
+    async def _waited(self, over: Callable[[], bool], seconds: float) -> bool:
+        """Whether the wait ended before its time was up."""
+        started = time.monotonic()
+        await self.waits.until(over, seconds)
+        return time.monotonic() - started < 0.9 * seconds
 
     async def await_commit(self) -> None:
         waits = self.waits
@@ -113,9 +120,8 @@ class Tab:
         await waits.until(lambda: self._started or not self.navigating, _HELD_GRACE)
         if not self._started and not waits.held.is_set():
             self.navigating = False
-        if await waits.until(lambda: not self.navigating or self._dialog_open(), waits.limits.navigation):
-            return
-        if not waits.held.is_set():
+        in_time = await self._waited(lambda: not self.navigating or self._dialog_open(), waits.limits.navigation)
+        if self.navigating and not (in_time or self._dialog_open() or waits.held.is_set()):
             await self.command("Page.stopLoading")
             self.navigating = False
             raise ActionFailed(f"The site did not answer in {waits.limits.navigation:g} s. Try again later.")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from browsergate.browser.driver import Step
-from browsergate.errors import GateError
+from browsergate.errors import ActionFailed, ApprovalDenied, GateError
 from browsergate.runs.run import Run
 
 _MOST_LISTED = 20
@@ -34,6 +34,10 @@ class Activity:
     def fail(self, error: GateError, *, caused: bool) -> None:
         """What the page did of its own accord is only noted, so that it cannot fail every call."""
         if caused and self.acting and not self.failure:
+            self.failure = error
+        elif caused and self.acting and isinstance(error, ApprovalDenied) and isinstance(self.failure, ActionFailed):
+            # A denial says more than what was dropped because of it.
+            self.note(f"Not sent: {self.failure}")
             self.failure = error
         else:
             self.note(f"Not sent: {error}")

@@ -1,12 +1,15 @@
 """What becomes of each request of a session: sent, dropped, or held at the wire for a person."""
 
 import asyncio
+import re
+from collections import deque
 from contextlib import suppress
 
 from playwright.async_api import BrowserContext, Frame, Page
 from playwright.async_api import Request as PageRequest
 
 from browsergate.browser.dedicated import Dedicated
+from browsergate.browser.destructive import looks_destructive
 from browsergate.browser.interception import Paused
 from browsergate.browser.request import Request, is_anonymous, judge, same_site
 from browsergate.browser.session.activity import Activity
@@ -14,13 +17,15 @@ from browsergate.browser.session.files import Files
 from browsergate.browser.session.holds import Abandoned, Hold, Holds
 from browsergate.browser.session.showing import of_request
 from browsergate.browser.tasks import Tasks
-from browsergate.browser.writes import Moment, Nature, classify, is_forbidden, looks_destructive
+from browsergate.browser.writes import Moment, Nature, classify, is_forbidden
 from browsergate.errors import GateError, PolicyDenied
 from browsergate.policy.decision import Decision, Refused
 from browsergate.policy.urls import Site, Url
 
-_MAY_ACT = ("Document", "XHR", "Fetch")
+_SCRIPTED = ("XHR", "Fetch")
+_MAY_ACT = ("Document", *_SCRIPTED)
 _ARRIVAL_SECONDS = 0.3
+_TIME = re.compile(r"(?:_=)?1\d{12}|")
 _GIVEN_UP = "the page gave it up"
 
 
@@ -43,6 +48,10 @@ class SessionGate:
         # The tab whose next document has been asked for.
         self._arriving: tuple[str, Site] | None = None
         self._requests: dict[Hold, Request] = {}
+        # The latest requests that were cleared as writes, and those that they were redirected to.
+        self._released: deque[str] = deque(maxlen=50)
+        # What scripts have fetched without a question. A poll that falls just after a click is not the click's doing.
+        self._familiar: deque[int] = deque(maxlen=500)
         # Writes that the page has announced, less those that have come to be judged.
         self._due = 0
         self._judged = asyncio.Event()
@@ -64,7 +73,7 @@ class SessionGate:
         caused = activity.acting and paused.frame not in activity.untouched
         try:
             tab = request.kind == "Document" and await self._is_tab(paused.frame)
-            decision = judge(self._scope, request)
+            decision = await judge(self._scope, request, self._context)
             nature = await self._nature(paused, request, tab) if decision.allowed else None
         finally:
             if request.method != "GET":
@@ -86,7 +95,11 @@ class SessionGate:
     async def _nature(self, paused: Paused, request: Request, tab: bool) -> Nature:
         activity, site = self._activity, request.url.site
         if classify(request, Moment()) == "read":
-            return "write" if await self._is_destructive(paused, request) else "read"
+            if await self._is_destructive(paused, request):
+                return "write"
+            if request.kind in _SCRIPTED and (address := _address(request.url)) not in self._familiar:
+                self._familiar.append(address)
+            return "read"
         own = any(same_site(site, each) for each in self._open_sites())
         loading = paused.frame in activity.untouched
         moment = Moment(
@@ -102,11 +115,17 @@ class SessionGate:
 
     async def _is_destructive(self, paused: Paused, request: Request) -> bool:
         activity, step = self._activity, self._activity.step
-        if not (activity.acting and step) or request.kind not in _MAY_ACT or request.method != "GET":
+        if not step or activity.person or request.method != "GET":
             return False
-        if paused.redirected or (request.kind != "Document" and paused.frame in activity.untouched):
+        if paused.after in self._released:
+            self._released.append(paused.id)
             return False
-        if activity.suspect and (request.kind == "Document" or _leads_to(step.href, request.url)):
+        if request.kind not in _MAY_ACT or (request.kind != "Document" and paused.frame in activity.untouched):
+            return False
+        promised = activity.acting and activity.suspect and not paused.after
+        if promised and request.kind == "Document":
+            return True
+        if promised and _leads_to(step.href, request.url) and _address(request.url) not in self._familiar:
             return True
         if not looks_destructive(request.url, anonymous_public=False):
             return False
@@ -126,6 +145,7 @@ class SessionGate:
                 if await self._holds.clear(hold) and proxy:
                     await proxy.freshen(request.url.site)
                 del self._requests[hold]
+                self._released.append(paused.id)
                 if not await self._send(paused, request, tab):
                     await activity.run.audit("unsent", request=write.summary, fingerprint=write.fingerprint)
                     raise Abandoned(f"{write.summary} was not sent: {_GIVEN_UP}.")
@@ -172,6 +192,9 @@ class SessionGate:
         self._due += request.method != "GET"
 
     def _on_failed(self, failed: PageRequest) -> None:
+        if failed.is_navigation_request():
+            # No document comes of a download or an empty answer, and a later `pushState` must not pass for one.
+            self._arriving = None
         # A beacon outlives its page, which reports it as failed all the same.
         for hold, request in self._requests.items():
             if request.kind == "Ping" or hold.void or (request.method, request.url.href) != (failed.method, failed.url):
@@ -179,6 +202,11 @@ class SessionGate:
             if request.body == (failed.post_data_buffer or request.body):
                 self._tasks.spawn(self._holds.withdraw(hold, _GIVEN_UP))
                 return
+
+
+def _address(url: Url) -> int:
+    """The same whatever time was added to get past caches, as in `?1798865843257` or `?_=1798865843257`."""
+    return hash((url.origin, url.path, *(part for part in url.query.split("&") if not _TIME.fullmatch(part))))
 
 
 def _leads_to(href: str | None, url: Url) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from browsergate.browser.driver import Step
 from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.showing import Write
 from browsergate.errors import ActionFailed, ApprovalDenied, Halted, PolicyDenied
@@ -14,7 +15,9 @@ from browsergate.runs.run import Run
 
 # More would only teach the approver to click yes.
 _MOST_WAITING = 8
+_MOST_DENIALS = 3
 _CLEARED = "an answer to another question covers it"
+_STILL_DENIED = "a person has denied such a write since the last action"
 
 
 class Abandoned(ActionFailed):
@@ -42,6 +45,9 @@ class Holds:
         self.open: list[Hold] = []
         self._activity, self._waiting, self._scene = activity, waiting, scene
         self._allowed: set[str] = set()
+        # What has been denied since the model last acted, and that step.
+        self._denied: list[Write] = []
+        self._denied_at: Step | None = None
 
     @contextmanager
     def holding(self, write: Write) -> Iterator[Hold]:
@@ -61,6 +67,8 @@ class Holds:
         """Returns once the write is allowed and on record: True if a person approved this very one. Else raises."""
         write, activity = hold.write, self._activity
         cause = self._cause()
+        # It may have got this far as a subresource, which can be fetched from sites that take no writes.
+        activity.run.scope.check(write.url.site)
         answer, rule = self._answer(write)
         approval = None
         facts = {"method": write.method, "url": write.url.href, "fingerprint": write.fingerprint}
@@ -83,7 +91,7 @@ class Holds:
         return approval is not None
 
     def is_allowed(self, write: Write) -> bool:
-        return self._activity.run.permit.write(write.method, write.url)[0] == "allow" or write.covers in self._allowed
+        return self._ruled(write)[0] == "allow" or write.covers in self._allowed
 
     async def put_to(self, run: Run, *, only_new: bool = False) -> None:
         """Has the call ask about each write that waits, and returns when none is left."""
@@ -104,8 +112,14 @@ class Holds:
         for hold in list(self.open):
             await self.withdraw(hold, reason)
 
+    def _ruled(self, write: Write) -> tuple[str, str]:
+        """A site may or may not heed a request's wish to be treated as another method, so the stricter rule holds."""
+        permit = self._activity.run.permit
+        answers = [permit.write(method, write.url) for method in (write.method, write.sent_as) if method]
+        return min(answers, key=lambda answer: ("deny", "ask", "allow").index(answer[0]))
+
     def _answer(self, write: Write) -> tuple[str, str]:
-        answer, rule = self._activity.run.permit.write(write.method, write.url)
+        answer, rule = self._ruled(write)
         if answer == "deny":
             raise PolicyDenied(f"{write.summary} is a write that the policy denies ({rule}). Nothing was sent.")
         return answer, rule
@@ -115,6 +129,19 @@ class Holds:
         if write.covers is None:
             return False
         return write.covers in self._allowed or bool(await run.ledger.approvals.lasting(run.principal, write.covers))
+
+    def _denials(self) -> list[Write]:
+        if self._denied_at is not self._activity.step:
+            self._denied, self._denied_at = [], self._activity.step
+        return self._denied
+
+    def _stays_denied(self, write: Write) -> bool:
+        """A page that tries again must not wear the approver down: a no stands until the model next acts."""
+        denied = self._denials()
+        return len(denied) >= _MOST_DENIALS or any(
+            (each.method, each.url.origin, each.url.path) == (write.method, write.url.origin, write.url.path)
+            for each in denied
+        )
 
     def _cause(self) -> str:
         step = self._activity.step
@@ -128,6 +155,8 @@ class Holds:
         if self.open.index(hold) >= _MOST_WAITING:
             raise Abandoned(f"{write.summary} was dropped, since {_MOST_WAITING} writes are waiting already.")
         if asker is None:
+            if self._stays_denied(write):
+                raise Abandoned(f"{write.summary} was dropped: {_STILL_DENIED}.")
             self._waiting.set()
         page, picture = await self._scene()
         question = Question(
@@ -147,6 +176,9 @@ class Holds:
                 return None
             raise Abandoned(f"{write.summary} was not sent: {ruling.reason}.")
         if not ruling.approved:
+            self._denials().append(write)
+            for other in [each for each in self.open if each is not hold and self._stays_denied(each.write)]:
+                await self.withdraw(other, _STILL_DENIED)
             raise ApprovalDenied(f"{write.summary} was {ruling}. Nothing was sent; do not try it again unasked.")
         if write.covers and (ruling.reach != "once" or write.for_session):
             # A lasting rule is looked up each time instead, so that revoking it takes effect.

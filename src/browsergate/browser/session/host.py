@@ -2,12 +2,12 @@
 
 import asyncio
 import re
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from playwright.async_api import Download, Error, Page
 
+from browsergate.browser.destructive import says_destructive
 from browsergate.browser.driver import Action, Host, Step
 from browsergate.browser.request import is_anonymous
 from browsergate.browser.session import reading
@@ -15,8 +15,7 @@ from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.files import Files, described
 from browsergate.browser.session.holds import Holds
 from browsergate.browser.session.showing import Write, fingerprint, flattened, shown
-from browsergate.browser.writes import says_destructive
-from browsergate.errors import ActionFailed, GateError, PolicyDenied, TooLarge
+from browsergate.errors import ActionFailed, GateError, PolicyDenied
 from browsergate.policy.urls import Url
 from browsergate.vault.vault import Vault
 
@@ -27,7 +26,6 @@ _FILE = re.compile(
     r"\.(?:pdf|zip|gz|tgz|7z|xz|csv|xlsx?|docx?|pptx?|od[tsp]|exe|msi|dmg|pkg|deb|rpm|apk|iso|epub)$", re.I
 )
 _DOWNLOAD_SECONDS = 120
-_LARGEST_DOWNLOAD = 1_000_000_000
 
 
 class SessionHost(Host):
@@ -137,17 +135,15 @@ class SessionHost(Host):
         return self._page
 
     async def _store(self, download: Download) -> Path:
-        with tempfile.TemporaryDirectory(prefix="browsergate-") as folder:
-            copy = Path(folder, "download")
-            try:
-                await asyncio.wait_for(download.save_as(copy), _DOWNLOAD_SECONDS)
-            except (Error, TimeoutError):
-                raise ActionFailed("The download broke off or took too long. Try it again.") from None
-            if copy.stat().st_size > _LARGEST_DOWNLOAD:
-                raise TooLarge("the download is larger than 1 GB, which is the most that is kept.")
-            return await asyncio.to_thread(
-                self._files.keep, copy, self._scope.redactor.scrub(download.suggested_filename)
-            )
+        try:
+            arrived = await asyncio.wait_for(download.path(), _DOWNLOAD_SECONDS)
+        except (Error, TimeoutError):
+            raise ActionFailed(
+                "The download broke off, took over 2 minutes or passed 1 GB. Nothing was kept."
+            ) from None
+        return await asyncio.to_thread(
+            self._files.keep, arrived, self._scope.redactor.scrub(download.suggested_filename)
+        )
 
 
 def _download(url: Url, name: str) -> Write:

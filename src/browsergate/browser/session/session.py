@@ -11,7 +11,7 @@ from playwright.async_api import BrowserContext, Error
 from browsergate import content
 from browsergate.browser import consent
 from browsergate.browser.dedicated import Dedicated
-from browsergate.browser.driver import Action, Outcome
+from browsergate.browser.driver import Action, Limits, Outcome
 from browsergate.browser.driver.driver import Driver
 from browsergate.browser.failures import explained
 from browsergate.browser.request import is_anonymous
@@ -28,6 +28,7 @@ from browsergate.browser.tasks import Tasks
 from browsergate.errors import ActionFailed, ApprovalDenied, GateError, NotFound
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
+from browsergate.vault.tokens import learn_credentials
 from browsergate.vault.vault import Vault
 
 _TURN_SECONDS = 0.05
@@ -165,8 +166,9 @@ class Session:
             run.climb("browser")
             await self._vault.checkpoint(self.scope)
             await self._decide(run)
+            await self._learn_tokens()
             yield self.takeover.times_handed_back != handed_back
-            await self._save_cookies()
+            await self._vault.checkpoint(self.scope)
         except asyncio.CancelledError:
             await self._holds.withdraw_all("the call was cancelled")
             raise
@@ -201,7 +203,7 @@ class Session:
         activity.acting, activity.failure = True, None
         try:
             try:
-                outcome = await self.driver.perform(action)
+                outcome = await self._through_holds(run, action)
             except ActionFailed:
                 await self._decide(run)
                 if not activity.failure:
@@ -211,6 +213,7 @@ class Session:
                 outcomes.append(Outcome("\n".join([outcome.text, *saved]), outcome.image))
         finally:
             activity.acting = False
+        await self._learn_tokens()
         if self.closed:
             raise ActionFailed("The session was closed meanwhile. Nothing that was waiting has been sent.")
         failure = activity.failure
@@ -218,6 +221,18 @@ class Session:
             await self._perform(run, Action(action="navigate", url=failure.url.href), outcomes)
         elif failure:
             raise failure
+
+    async def _through_holds(self, run: Run, action: Action) -> Outcome:
+        """A wait for text goes on once a write that interrupted it has been decided."""
+        deadline = run.clock.elapsed + (Limits.event if action.seconds is None else action.seconds)
+        outcome = await self.driver.perform(action)
+        while outcome.cut_short and action.action == "wait" and run.clock.elapsed < deadline:
+            await self._decide(run, save=False)
+            if self._activity.failure or self.closed:
+                break
+            left = round(max(deadline - run.clock.elapsed, 0.1), 1)
+            outcome = await self.driver.perform(action.model_copy(update={"seconds": left}))
+        return outcome
 
     async def _widened(self, run: Run, refusal: Unwelcome) -> bool:
         """A site may send its visitor to a sign-in provider, which a person can add to the profile."""
@@ -228,7 +243,7 @@ class Session:
         self.scope.blocked.pop(str(url.site), None)
         return self.scope.judge(url.site).allowed
 
-    async def _decide(self, run: Run) -> list[str]:
+    async def _decide(self, run: Run, *, save: bool = True) -> list[str]:
         """Puts every waiting write to a person, and lets the page go on. Returns lines for files that it then saved."""
         saved: list[str] = []
         while not self.closed:
@@ -238,7 +253,7 @@ class Session:
                 break
             self._waiting.clear()
             await self.driver.settle()
-            saved += await self.driver.save_downloads()
+            saved += await self.driver.save_downloads() if save else []
             # A page that answers each denial with another write must not keep the call.
             if self._activity.failure or not self._activity.acting:
                 break
@@ -276,15 +291,16 @@ class Session:
         page, picture = await self._scene(marked=step is not None and step.frame_url == self.driver.url)
         if picture:
             await run.audit("picture", session=self.id, sha256=picture, page=page, after=step and step.description)
-        if self._vault.attached(self.scope):
+        if self.scope.signed_in:
             await asyncio.wait_for(self._state.save_storage(), _STATE_SECONDS)
             await self._vault.checkpoint(self.scope)
 
-    async def _save_cookies(self) -> None:
+    async def _learn_tokens(self) -> None:
+        """Takes up the cookies that the site has set, before anything that the page shows is looked at."""
         if self.scope.signed_in and not self.closed:
             with suppress(Error, TimeoutError):
                 await asyncio.wait_for(self._state.save_cookies(), _STATE_SECONDS)
-            await self._vault.checkpoint(self.scope)
+            self.driver.hide_tokens(learn_credentials(self.scope))
 
     async def _wind_up(self, context: BrowserContext) -> None:
         self._browser.cut()

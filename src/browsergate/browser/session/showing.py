@@ -38,6 +38,8 @@ class Write:
     fingerprint: str = ""
     # Any approval of it holds for the rest of the session.
     for_session: bool = False
+    # The method on the wire, if the request asks to be treated as another.
+    sent_as: str | None = None
 
 
 def of_request(request: Request, redactor: Redactor, uploads: Mapping[str, str]) -> Write:
@@ -63,6 +65,7 @@ def of_request(request: Request, redactor: Redactor, uploads: Mapping[str, str])
         tuple(caveats),
         # A hash of a body that holds a password would let the password be guessed from the audit log.
         fingerprint(f"{request.method} {redactor.redact(url.href)}", fields if _has_mask(fields) else request.body),
+        sent_as=request.method if request.method != method else None,
     )
 
 

@@ -39,7 +39,8 @@ class Sockets:
     async def _ask(self, site: Site, url: Url) -> bool:
         caused = self._activity.acting
         caveat = "Messages cannot be judged one by one: this allows all that the page sends there, for the session."
-        write = Write("WEBSOCKET", url, f"WEBSOCKET {url.origin}", f"WEBSOCKET {url.origin}", caveats=(caveat,))
+        summary = f"WEBSOCKET {url.origin.replace('http', 'ws', 1)}"
+        write = Write("WEBSOCKET", url, summary, summary, caveats=(caveat,))
         with self._holds.holding(write) as hold:
             try:
                 await self._holds.clear(hold)

@@ -158,6 +158,7 @@ api.reveal = (id) => {
 // The smallest drawn element with these words; one that has no others wins.
 api.withText = (text) => {
   let partial = 0;
+  let split = 0;
   const search = (el) => {
     const style = getComputedStyle(el);
     if (UNDRAWN.has(tagOf(el)) || style.display === "none" || isOutOfSight(el, style)) return 0;
@@ -171,9 +172,11 @@ api.withText = (text) => {
       const id = child instanceof Element && search(child);
       if (id) return id;
     }
+    // Words can be split among inline elements, as by a menu's underlined letter. The innermost comes first.
+    if (style.visibility === "visible" && !split && squeeze(el.innerText ?? "") === text) split = idOf(el);
     return 0;
   };
-  return search(document.documentElement) || partial;
+  return search(document.documentElement) || partial || split;
 };
 
 api.viewport = () => {
