@@ -1,7 +1,8 @@
-"""Measures extraction on the corpus in ../shared: `python bench/extraction/run.py [--errors]`.
+"""Measures extraction on the corpus in ../shared: `python bench/extraction/run.py [--errors] [--strays]`.
 
 `labels.jsonl` is model-labelled. In it `null` means that the page has no such value, and `{"anyOf": [...]}` that
 each of several is right. `--errors` lists the mistakes on tuning pages; `--errors-aside` those on the rest.
+`--strays` instead asks every page that has no price list or regions for them, and counts those that answer.
 """
 
 import gzip
@@ -31,6 +32,10 @@ PRODUCT = {
         "sku": {"type": "string"},
         "availability": {"type": "string", "enum": ["InStock", "OutOfStock"]},
     },
+}
+VENDOR = {
+    "type": "object",
+    "properties": {"regions": {"type": "array"}, "plans": {"type": "array"}, "highest_price": {"type": "number"}},
 }
 SPLITS = ("tuning", "aside")
 SHOWN = {"--errors": "tuning", "--errors-aside": "aside"}
@@ -129,7 +134,20 @@ def labelled() -> None:
         )
 
 
+def strays() -> None:
+    """The corpus's service pages are left out, since many do have plans."""
+    tallies: dict[str, Counter[bool]] = {split: Counter() for split in SPLITS}
+    for page in rows(CORPUS / "pages.jsonl"):
+        if page["type"] != "service":
+            split, data = split_of(page["url"]), extract(VENDOR, "pages", page)
+            tallies[split][bool(data)] += 1
+            if data:
+                report(split, page["id"], page["url"][:60], str(data)[:200])
+    for split, tally in tallies.items():
+        print(f"strays   {split:7} {tally[True]} of {tally.total()} pages give plans or regions")
+
+
 if __name__ == "__main__":
-    products()
-    labelled()
+    for measure in (strays,) if "--strays" in sys.argv else (products, labelled):
+        measure()
     print(f"CPU ms a page: median {statistics.median(milliseconds):.0f}, mean {statistics.mean(milliseconds):.0f}")

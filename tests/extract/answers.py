@@ -48,7 +48,7 @@ def is_right(value: Any, answer: Any, facts: dict[str, Any]) -> bool:
     if answer.endswith(" text") and fact is not None:
         # Any way of writing the amount will do; a plan without one may say so in words.
         digits = re.sub(r"\D", "", value or "")
-        return f"{fact}".replace(".", "").rstrip("0") in digits and bool(value or not fact)
+        return f"{fact}".replace(".", "").strip("0") in digits and bool(value or not fact)
     return _same(value, fact)
 
 

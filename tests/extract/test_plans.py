@@ -384,3 +384,22 @@ def test_a_price_takes_its_period_from_the_header() -> None:
 @pytest.mark.parametrize("path", ["/best-crm-tools", "/acme-vs-other", "/careers", "/legacy-pricing"])
 def test_prices_that_are_not_on_offer_here_are_no_plans(path: str) -> None:
     assert extract(VENDOR, card("Lite", "$9/mo") + card("Max", "$49/mo"), path) == {}
+
+
+def test_two_products_keep_their_plans_of_the_same_name_apart() -> None:
+    html = f"<h1>Pricing</h1><h2>Email</h2><div>{card('Basic', '$5/mo')}{card('Pro', '$15/mo')}</div>"
+    html += f"<h2>Voice</h2><div>{card('Basic', '$50/mo')}{card('Pro', '$150/mo')}</div>"
+    data = extract(VENDOR, html)
+    assert [plan["price"] for plan in data["plans"]] == [5, 15, 50, 150]
+    assert data["highest_price"] == 150
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Bronze, Silver and Gold cost $15, $45 and $135 a month respectively.",
+        "Basic is $9 a month. Pro is $29 a month. If you want it all, that will be $99 a month.",
+    ],
+)
+def test_sentences_that_cannot_be_read_whole_give_no_plans(text: str) -> None:
+    assert extract(VENDOR, f"<h1>Pricing</h1><p>{text}</p>") == {}

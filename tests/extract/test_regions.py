@@ -144,3 +144,9 @@ def test_a_few_examples_are_not_the_list() -> None:
 
 def test_regions_are_no_countries() -> None:
     assert extract(record(countries=STRINGS), LAYOUTS["list"]) == {}
+
+
+def test_regions_in_a_passing_remark_keep_the_crawl_looking() -> None:
+    schema, link = record(regions=STRINGS), ("https://vendor.example/p/3", "More")
+    assert extractor(schema, {"/": "<h1>Acme</h1><p>Available in Ohio and Paris.</p>"}).wants(*link)
+    assert not extractor(schema, {"/regions": "<h1>Regions</h1><ul><li>Ohio<li>Paris</ul>"}).wants(*link)

@@ -173,3 +173,13 @@ SCHEMAS = st.recursive(
 def test_with_nothing_required_any_schema_gives_valid_data(properties: dict[str, Any]) -> None:
     page = TABLE + "<h2>Regions</h2><ul><li>Paris<li>Oslo</ul>"
     assert not checked(extractor(record(**properties), {"/pricing": page}, "plans")).problems
+
+
+def test_a_schema_may_come_in_a_markdown_fence() -> None:
+    assert Target.parse('```json\n{"type": "number"}\n```\n', "").schema == {"type": "number"}
+
+
+def test_types_may_be_in_capitals_and_an_unknown_one_names_the_known() -> None:
+    assert Target.parse({"type": "NUMBER"}, "").schema == {"type": "number"}
+    with pytest.raises(InvalidInput, match="a type is one of object, array"):
+        Target.parse({"type": "float"}, "")

@@ -45,7 +45,7 @@ class Extractor:
         now = self._gathered
         if self._target.is_open or (now.continues and is_next_page(url)):
             return True
-        return any(not bar or now.scents[pointer].strength(url, text) > bar for pointer, bar in now.bars.items())
+        return any(not bar or now.scents[pointer].standing(url, text) > bar for pointer, bar in now.bars.items())
 
     def result(self) -> Extraction:
         now = self._gathered

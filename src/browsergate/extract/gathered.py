@@ -14,8 +14,10 @@ from browsergate.extract.target import Field
 
 # A value trusted less than this keeps the crawl looking.
 SURE = 0.6
+_WHOLE = 0.75
 _LIKELY = 0.45
 _POSSIBLE = 0.25
+_CONCEIVABLE = 0.05
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def scents_of(wanted: Field, pointer: str = "") -> Iterator[tuple[str, Scent]]:
 
 def _standing(found: Found, scent: Scent) -> float:
     """How much its page is the place for such a value."""
-    return scent.strength(found.source.url, found.source.title)
+    return scent.standing(found.source.url, found.source.title)
 
 
 def _bar(found: Found | None, scent: Scent) -> float:
@@ -111,6 +113,9 @@ def _bar(found: Found | None, scent: Scent) -> float:
         return 0.0
     if found.key:
         return 0.0 if found.key == PAGE_EACH else _LIKELY
+    # A list in a passing remark may be a part of one that stands on a page of any name.
+    if isinstance(found, Items) and found.score < _WHOLE and _standing(found, scent) < _LIKELY:
+        return _CONCEIVABLE
     return _POSSIBLE if found.score < SURE else max(_standing(found, scent) + 0.1, _POSSIBLE)
 
 

@@ -31,6 +31,8 @@ _HELD_BY: dict[str, dict[str, float]] = {
 _SAYS_NOTHING = (GENERIC - {"price"}) | UNITS.keys() | {"highest", "lowest", "available", "page", "organization"}
 _SELDOM = frozenset({"editorial", "legal", "article", "rival", "testimonial", "job"})
 _NEXT_PAGE = re.compile(r"[?&](?:page|p|offset|start)=\d|/page/\d")
+_NEUTRAL = frozenset({"docs", "about"})
+_ENGLISH = re.compile(r"en(?:[-_]\w\w)?|us")
 _UNKNOWN = 0.1
 
 
@@ -52,12 +54,18 @@ class Scent:
         return cls(words)
 
     def strength(self, url: str, text: str) -> float:
-        last, path, depth = _path_concepts(url)
+        steps = _path_concepts(url)
+        last, path = steps[-1], frozenset().union(*steps)
         label = concepts(text[:120])
         best = max(self._share(last), 0.9 * self._share(label), 0.6 * self._share(path), _UNKNOWN)
         if (path | (label if len(label) < 3 else frozenset())) & _SELDOM - self.words.keys():
             best *= 0.2
-        return best * (1 - 0.03 * min(depth, 6))
+        return best * (1 - 0.03 * min(len(steps) - 1, 6))
+
+    def standing(self, url: str, text: str) -> float:
+        """Its strength against other such pages: `/partners/pricing` is the pricing of something narrower."""
+        narrower = any(not step & (self.words.keys() | _NEUTRAL) for step in _path_concepts(url)[:-1])
+        return self.strength(url, text) * (0.75 if narrower else 1)
 
     def _share(self, said: frozenset[str]) -> float:
         """A name that is only the word counts in full; one that merely contains it counts for less."""
@@ -70,8 +78,8 @@ def is_next_page(url: str) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def _path_concepts(url: str) -> tuple[frozenset[str], frozenset[str], int]:
+def _path_concepts(url: str) -> tuple[frozenset[str], ...]:
     # A single-page app keeps its route after the hash.
     path = fold(path_of(url)) + url.partition("#/")[2]
     steps = [step.rpartition(".")[0] or step for step in path.split("/") if step and not step.startswith("index.")]
-    return concepts(steps[-1] if steps else ""), frozenset().union(*map(concepts, steps)), max(len(steps) - 1, 0)
+    return tuple(concepts(step) for step in steps if not _ENGLISH.fullmatch(step)) or (frozenset(),)

@@ -22,6 +22,7 @@ MAX_PARTS = 2_000
 _MAX_REPEATS = 20_000
 _PATTERN_SECONDS = 0.05
 
+_TYPES = "object, array, string, number, integer, boolean, null"
 _ONE = {"items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"}
 _ONE |= {"unevaluatedItems", "unevaluatedProperties"}
 _MANY = {"allOf", "anyOf", "oneOf", "prefixItems"}
@@ -36,7 +37,7 @@ def load(source: object) -> Schema:
         text = source if isinstance(source, str) else json.dumps(source, allow_nan=False)
         if len(text) > MAX_CHARACTERS:
             raise TooLarge(f"the schema is over {MAX_CHARACTERS:,} characters; ask for fewer fields at a time")
-        root = json.loads(text.strip().strip("\ufeff\u200b").strip(), parse_constant=_refuse_constant)
+        root = json.loads(_unfenced(text.strip().strip("\ufeff\u200b").strip()), parse_constant=_refuse_constant)
     except RecursionError:
         raise _too_deep() from None
     except (TypeError, ValueError) as error:
@@ -50,8 +51,14 @@ def load(source: object) -> Schema:
         raise _too_deep() from None
     except SchemaError as error:
         where = join("", *error.absolute_path) or "its root"
-        raise InvalidInput(f"the schema is not valid at {where}: {error.message[:200]}") from None
+        advice = f"; a type is one of {_TYPES}" if where.endswith("/type") else ""
+        raise InvalidInput(f"the schema is not valid at {where}: {error.message[:200]}{advice}") from None
     return schema
+
+
+def _unfenced(text: str) -> str:
+    """Models often wrap JSON in a Markdown fence."""
+    return text.partition("\n")[2].removesuffix("```") if text.startswith("```") else text
 
 
 def _refuse_constant(name: str) -> None:
@@ -118,10 +125,12 @@ class _Expansion:
 
 
 def _modern(node: Schema) -> Schema:
-    """The spellings of older drafts and of OpenAPI, in draft 2020-12."""
+    """The spellings of older drafts, OpenAPI and Gemini ("OBJECT"), in draft 2020-12."""
     node = dict(node)
     if isinstance(node.get("items"), list):
         node["prefixItems"] = node.pop("items")
+    if isinstance(node.get("type"), str):
+        node["type"] = node["type"].strip().lower()
     if node.get("nullable") is True and isinstance(node.get("type"), str) and node["type"] != "null":
         node["type"] = [node["type"], "null"]
     for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):

@@ -8,17 +8,21 @@ from browsergate.extract.filling.matching import all_concepts
 from browsergate.extract.filling.rivals import is_anothers
 from browsergate.extract.filling.terms import pick
 from browsergate.extract.language.numbers import sums_in
-from browsergate.extract.language.vocabulary import concepts, names_a_plan, sequence
+from browsergate.extract.language.vocabulary import UNITS, concepts, names_a_plan, sequence
 from browsergate.extract.sources.facts import Fact
-from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS, with_periods
+from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS, Price, with_periods
 from browsergate.extract.sources.records import Record, Series, without_badge
 from browsergate.extract.sources.sheet import Sheet
 
 _PRICING = frozenset({"price", "plan"})
-_NOT_PLANS = frozenset({"addon", "rival", "testimonial", "related", "retired", "shipping", "question", "salary"})
+_NOT_PLANS = frozenset(
+    {"addon", "rival", "testimonial", "related", "retired", "past", "shipping", "question", "salary"}
+)
 # Priced lists that stand beside the plans, and are the price list only where there is no other.
 _SIDELINES = frozenset({"support", "usage", "training", "consulting", "storage", "example"})
 _AND = re.compile(r"[.,&+] | and ")
+# Of one plan; it bounds the work on a page that repeats a name without end.
+_MOST_PRICES = 24
 _TRUST = {"table": 0.6, "cards": 0.6, "list": 0.5, "markup": 0.45, "sentence": 0.3}
 
 
@@ -40,8 +44,8 @@ def price_list(sheet: Sheet) -> PriceList | None:
     parts.update({series: None for series in sheet.priceable if of_plans and _is_negotiated(series, end)})
     records: dict[str, Record] = {}
     for series in parts:
-        for record in filter(_is_on_offer, series.records):
-            _merge(records, _under(series, record))
+        for record in (record for record in series.records if _is_on_offer(record, best)):
+            _merge(records, _under(series, record), _product(series, best))
     # A comparison table further down says more about the same plans.
     for series in sheet.priceable:
         if series.kind == "table" and series not in parts and not _labels(series, sheet) & _NOT_PLANS:
@@ -51,14 +55,25 @@ def price_list(sheet: Sheet) -> PriceList | None:
     return PriceList(list(records.values()), score, of_plans) if records else None
 
 
-def _is_on_offer(record: Record) -> bool:
+def _is_on_offer(record: Record, best: Series) -> bool:
     if not (record.name and record.name.text) or record.standing:
+        return False
+    if best.kind == "list" and not (record.prices or names_a_plan(record.name.text)):
+        return False
+    # Among monthly prices, "Refer a friend: $100" is something else.
+    price = pick(record.prices)
+    if price and price.amount and not price.period and len(record.name.text.split()) > 2 and _mostly_recur(best):
         return False
     said = sequence(record.name.text)
     extra = "addon" in (*said[:1], *said[-1:]) and not names_a_plan(record.name.text)
     # A row that spans a table heads a part of it, and is kept as a cell without a label.
     part = next((concepts(cell.text) for cell in record.cells[:1] if not cell.label), frozenset())
     return not (extra or part & {"addon", "rival"})
+
+
+def _mostly_recur(series: Series) -> bool:
+    periods = [price.period for record in series.records[:8] if (price := pick(record.prices)) and price.amount]
+    return 3 * sum(period in ("month", "year") for period in periods) >= 2 * len(periods) > 0
 
 
 def _is_negotiated(series: Series, end: int) -> bool:
@@ -97,9 +112,12 @@ def _rating(series: Series, sheet: Sheet) -> tuple[float, bool] | None:
         return None
     near = bool(labels & _PRICING)
     headed = near or bool((_short_headings(series) | genre.topics) & _PRICING)
-    recurring = any(price.period in ("month", "year") for price in leading)
+    recurring = any(price.period in ("month", "year") for price in leading) or _are_tiers(leading)
     usual = sum(names_a_plan(name.text) for name in names) / len(names)
     slogans = 2 * sum(len(name.text.split()) > 4 for name in names) > len(names)
+    # Several like prices in one card are a list whose cards were not told apart.
+    if len(leading) == 1 and len({p.amount for p in named[0][1].prices if _same_terms(p, leading[0])}) > 2:
+        return None
     # One price alone is a price list only on a page about prices, and never as a teaser.
     if len(leading) == 1 and (slogans or leading[0].starting or not headed or not (recurring or usual)):
         return None
@@ -113,6 +131,19 @@ def _rating(series: Series, sheet: Sheet) -> tuple[float, bool] | None:
         len(name.text.split()) < 4 and _reads_as_a_plan(record) for name, record in named
     )
     return score, "plan" in labels or (not slogans and (headed or recurring or featured or usual >= 0.5))
+
+
+def _same_terms(one: Price, other: Price) -> bool:
+    return (one.role, one.period, one.billing, one.sign) == (other.role, other.period, other.billing, other.sign)
+
+
+def _are_tiers(prices: list[Price]) -> bool:
+    """True for a few rising prices that are all per the same thing, which in an unknown language is the period."""
+    amounts, units = [price.amount for price in prices if price.amount], {p.unit for p in prices if p.amount}
+    per_period = (
+        len(units) == 1 and 0 < len(unit := min(units)) <= 4 and unit.islower() and not concepts(unit) & UNITS.keys()
+    )
+    return per_period and 1 < len(amounts) <= 5 and amounts == sorted(set(amounts))
 
 
 def _short_headings(series: Series) -> frozenset[str]:
@@ -181,9 +212,22 @@ def _under(series: Series, record: Record) -> Record:
     return replace(record, name=name, listed_prices=prices)
 
 
-def _merge(records: dict[str, Record], record: Record) -> None:
-    if known := records.get(_key(record)):
+def _product(series: Series, best: Series) -> str:
+    """The heading of a part of the price list, if it names another product, and not other terms for the same."""
+    heading = "".join(series.headings[-1:])
+    own = series.headings != best.headings and not concepts(heading) & (PRICE_WORDS | {"action", "former"})
+    return heading if own else ""
+
+
+def _merge(records: dict[str, Record], record: Record, product: str = "") -> None:
+    key, price = _key(record), pick(record.prices)
+    known = records.get(key)
+    if known and len(known.prices) > _MOST_PRICES:
+        return
+    if known and product and price and any(_same_terms(p, price) and p.amount != price.amount for p in known.prices):
+        key, known = f"{key}\n{product}", None
+    if known:
         record = replace(
             known, cells=known.cells + record.cells, listed_prices=with_periods(known.prices + record.prices)
         )
-    records[_key(record)] = record
+    records[key] = record

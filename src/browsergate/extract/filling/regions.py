@@ -17,7 +17,7 @@ from browsergate.extract.filling.selection import (
     relevance,
     topic_of,
 )
-from browsergate.extract.language.places import kind_of_place, names_a_place
+from browsergate.extract.language.places import is_only_a_place, kind_of_place, names_a_place
 from browsergate.extract.language.vocabulary import concepts, sequence, words
 from browsergate.extract.sources.enumerations import SENTENCE, names_in
 from browsergate.extract.sources.lists import DASH
@@ -30,8 +30,13 @@ _ONE_PLACE = re.compile(r"\b(?:location|venue|standort|ort|lieu)\b", re.IGNORECA
 _SERVED = re.compile(r"support|availab|\bserve|operat|\bcover", re.IGNORECASE)
 _INTRODUCED = re.compile(r"(?:\bin|:|\bis|\bfrom) (?:the )?((?:[A-ZÀ-Ý][\w.-]*,? ?){1,4}(?:\([^()]{1,30}\))?)")
 _NOTE = re.compile(r" ?[(\[（][^()\[\]（）]{1,40}[)\]）]$")
+_OFFERED = re.compile(r"\b(?:[Aa]vailable|[Oo]ffered|[Ss]old|[Hh]osted|operates?)(?: [\w-]+){0,4} (?:in|across)\b")
+_OFFERED_IN = re.compile(rf"{_OFFERED.pattern}(?: the)?[ :]*(?:only)?$")
+_HAS = re.compile(rf"{_SERVED.pattern}|\b(?:choose|pick|select|live|run|host|offer|accept|use|options?)", re.IGNORECASE)
+_WHERE = re.compile(r"Where .{0,40}\b(?:available|host|hosted|stored|operate|run|deploy)\b")
 _VENDORS = re.compile(rf"{_SERVED.pattern}|host|deploy|data|cloud|edge|region", re.IGNORECASE)
-_YEAR = re.compile(r"(?: [–—-] |: | \()20\d\d\)?$")
+_NUMBERED = re.compile(r"^\d\d?[.)] ")
+_YEAR = re.compile(r"20\d\d")
 _REMARKS = STANDING | {"badge", "available", "default"}
 _PREMISES = frozenset({"office", "store", "branch", "shop", "location", "standorte"})
 _STAFF = frozenset({"team", "employee"})
@@ -57,9 +62,11 @@ def places(field: Field, sheet: Sheet) -> Choice | None:
 
 def _speaks_of_places(sheet: Sheet) -> bool:
     """Most pages do not, and their lists need not be worked out."""
-    cues = PLACES | _HOSTING | {"infrastructure"}
+    cues = PLACES | _HOSTING | {"infrastructure", "availability"}
     lines = (line for line in sheet.outline.lines if not line.setting.chrome)
-    return bool(sheet.genre.topics & cues) or any(concepts(line.live) & cues for line in lines)
+    return bool(sheet.genre.topics & cues) or any(
+        concepts(line.live) & cues or _OFFERED.search(line.live) or _WHERE.match(line.live) for line in lines
+    )
 
 
 def _choose(field: Field, sheet: Sheet, every: Iterable[Series]) -> Choice | None:
@@ -72,7 +79,7 @@ def _choose(field: Field, sheet: Sheet, every: Iterable[Series]) -> Choice | Non
         named = concepts(column_of(series) or getattr(series.records[0].name, "label", "")) & {"name", "code"}
         wanted = [kind for kind in ("region", "country", "city", "office") if kind in kinds]
         wanted += ["city"] * (kinds == {"region"} and not named)
-        as_read, series = series, _by_continent(by_column(series, [frozenset({kind}) for kind in wanted]))
+        as_read, series = series, _by_continent(_by_content(by_column(series, [frozenset({kind}) for kind in wanted])))
         # The "Location" column of a table of events or suppliers says where those are.
         if series is not as_read and "region" in kinds and not _is_about_hosting(as_read, sheet):
             continue
@@ -92,6 +99,18 @@ def _is_about_hosting(series: Series, sheet: Sheet) -> bool:
     )
 
 
+def _by_content(series: Series) -> Series:
+    """A table named by its column of places, where the column that it goes by is not one and is not called one."""
+    rows, label = series.records[:6], concepts(column_of(series))
+    if not series.build.startswith("rows") or label & (PLACES | {"name"}):
+        return series
+    if 2 * sum(names_a_place(row.name.text) for row in rows if row.name) >= len(rows):
+        return series
+    labels = [cell.label for row in rows for cell in row.cells if cell.label and is_only_a_place(cell.text)]
+    full = [concepts(label) for label in labels if 2 * labels.count(label) > len(rows)]
+    return by_column(series, full[:1])
+
+
 def _by_continent(series: Series) -> Series:
     """A table with a column for each continent, as the list of its cells."""
     first = series.records[0]
@@ -105,41 +124,74 @@ def _by_continent(series: Series) -> Series:
 
 
 def _as_places(series: Series, sheet: Sheet, score: float, anchor: str, kinds: frozenset[str]) -> float:
-    caption, topics = concepts(series.caption), sheet.genre.topics
-    around = all_concepts(text for text in series.headings if len(text.split()) < 9) | topics
-    hinted = "hosted" in caption or bool(around & _HOSTING)
-    brief = all_concepts(text for text in (series.caption, *series.headings) if len(text.split()) < 5) | topics
-    hinted |= series.kind != "sentence" and "infrastructure" in brief
-    served = any(
-        "country" in concepts(text) and _SERVED.search(text) for text in (series.caption, *series.headings[-1:])
-    )
-    if not (score or hinted or served) or (sheet.genre.shop and not _SERVED.search(anchor)):
-        return 0.0
-    # "Location: Boston, Lincs" is one place, and "Choose your region" switches the site's language.
-    menu = "action" in concepts(anchor) and all(line.setting.control for r in series.records for line in r.lines)
-    menu |= series.build == "select" and not topics & {"price", "plan", "region"}
-    if menu or (_ONE_PLACE.search(anchor) and series.kind != "table"):
+    """How surely the series lists such places. `score` and `anchor` are what the words around it say."""
+    hint = _hint(series, sheet)
+    if not (score or hint) or _is_something_else(series, sheet, anchor):
         return 0.0
     names = [record.name.text for record in series.records[:40] if record.name]
-    share = sum(map(names_a_place, names)) / max(len(names), 1)
-    if share < (0.4 if score else 0.6):
-        return 0.55 * score if _is_announced(series, names, anchor, sheet) else 0.0
-    if series.kind == "sentence" and len(caption) > 3 and not caption & (PLACES | {"hosted"}):
-        return 0.0
-    if "hosted" in caption and caption & _STAFF and "your" not in words(series.caption):
-        return 0.0
+    direct = bool(score) and anchor in (column_of(series), series.caption, *series.headings[-1:])
+    # The farther the words, the plainer the items must be.
+    share = sum(map(names_a_place if direct and len(names) > 1 else is_only_a_place, names)) / max(len(names), 1)
+    if share < (0.4 if direct else 0.5 if score else 0.6):
+        return 0.55 * score if direct and _is_announced(series, names, anchor, sheet) else 0.0
     countries = 2 * sum(kind_of_place(name) == "country" for name in names) > len(names)
     fits = "region" in kinds or ("country" in kinds and countries)
     # One place in a sentence may be only an example of a list elsewhere.
     whole = 0.85 if series.kind == "sentence" and len(names) == 1 else 1.0
-    return max(score, 0.7 * (hinted and fits), 0.6 * (served and fits)) * (0.9 + 0.1 * share) * whole
+    return max(score, hint * fits) * (0.9 + 0.1 * share) * whole
+
+
+def _hint(series: Series, sheet: Sheet) -> float:
+    """How far the page says that a service is to be had in what follows, without calling them regions."""
+    caption, topics = concepts(series.caption), sheet.genre.topics
+    around = all_concepts(text for text in series.headings if len(text.split()) < 9) | topics
+    brief = all_concepts(text for text in (series.caption, *series.headings) if len(text.split()) < 5) | topics
+    if (
+        "hosted" in caption
+        or around & _HOSTING
+        or (series.kind != "sentence" and brief & {"infrastructure", "availability"})
+    ):
+        return 0.7
+    near = (series.caption, *series.headings[-1:])
+    if any(map(_WHERE.match, near)):
+        return 0.7
+    return 0.6 * (
+        _offers_in(series.caption) or any("country" in concepts(text) and _SERVED.search(text) for text in near)
+    )
+
+
+def _offers_in(caption: str) -> bool:
+    return bool(_OFFERED_IN.search(caption[-120:])) and "shipping" not in concepts(caption)
+
+
+def _is_something_else(series: Series, sheet: Sheet, anchor: str) -> bool:
+    if sheet.genre.shop and not _SERVED.search(anchor):
+        return True
+    # "Choose your region" switches the site's language, unless it is part of an order.
+    lines = [line for record in series.records[:40] for line in record.lines[:1]]
+    if lines and lines[0].tag == "select":
+        return not sheet.genre.topics & {"price", "plan", "region"}
+    if "action" in concepts(anchor) and all(line.setting.control for line in lines):
+        return True
+    # "Location: Boston, Lincs" is one place.
+    if _ONE_PLACE.search(anchor) and series.kind != "table":
+        return True
+    return series.kind == "sentence" and not _says_it_runs_in(series.caption)
+
+
+def _says_it_runs_in(caption: str) -> bool:
+    """Whether the words around some places say that the service is there. Any other words may say anything."""
+    said = concepts(caption)
+    if said & _STAFF and "your" not in words(caption) and not said & PLACES:
+        return False
+    short = len(said) <= 4 and (not said or caption.endswith("?") or bool(_HAS.search(caption)))
+    return short or " also " in caption or bool(said & (PLACES | {"hosted"})) or _offers_in(caption)
 
 
 def _is_announced(series: Series, names: list[str], anchor: str, sheet: Sheet) -> bool:
     """Unknown names count only directly under words that announce them, and lose to any list of known places."""
     said = sequence(anchor)
     announces = anchor.endswith(":") or (len(said) < 5 and bool(PLACES.intersection(said[:1] + said[-1:])))
-    direct = anchor in (column_of(series), series.caption, *series.headings[-1:])
     marked_up = series.build == "li" or series.build.startswith("rows") or series.kind in ("sentence", "cards")
     listed = (
         marked_up or (series.kind == "markup" and len(sheet.outline.lines) < SHELL) or "region" in sheet.genre.topics
@@ -147,7 +199,7 @@ def _is_announced(series: Series, names: list[str], anchor: str, sheet: Sheet) -
     short = all(
         len(name.split()) <= 4 and name[:1].isalnum() and not concepts(name) & {"action", "price"} for name in names
     )
-    return announces and direct and listed and short and len(names) > 1 and not series.build.startswith("columns")
+    return announces and listed and short and len(names) > 1 and not series.build.startswith("columns")
 
 
 def _lone_places(sheet: Sheet) -> Iterator[Series]:
@@ -168,15 +220,28 @@ def _lone_place(sentence: str) -> str:
         return ""
     rest = sentence.replace(found[0], "")
     others = any(map(names_a_place, re.findall(r"[A-ZÀ-Ý]\w+", rest)))
-    return found[0] if concepts(rest) & _HOSTING and not (others or concepts(rest) & _NOT_HOSTING) else ""
+    return (
+        found[0]
+        if (concepts(rest) & _HOSTING or " also " in rest) and not (others or concepts(rest) & _NOT_HOSTING)
+        else ""
+    )
 
 
 def _tidied(series: Series) -> Series:
-    names = [record.name.text if record.name else "" for record in series.records]
-    # Where the others say "available", a bare year is one to come.
-    live = any("available" in concepts(name) for name in names)
-    records = [record for record, name in zip(series.records, names, strict=True) if not (live and _YEAR.search(name))]
+    states = [_state_of(record) for record in series.records]
+    # Where others say "available", a bare year is one to come.
+    live = any(concepts(state) & {"available", "yes"} for state in states)
+    records = [
+        record for record, state in zip(series.records, states, strict=True) if not (live and _YEAR.fullmatch(state))
+    ]
+    records = [record for record in records if not (record.lines and "disabled" in record.lines[0].classes)]
     return replace(series, records=[place for record in records for place in _places_of(record)])
+
+
+def _state_of(record: Record) -> str:
+    """What its status column says, or the remark after its name."""
+    cells = (cell.text for cell in record.cells if cell.label and concepts(cell.label) <= {"available", "availability"})
+    return next(cells, "".join(re.split(r" [–—-] |: | \(", record.name.text if record.name else "")[1:]).rstrip(")"))
 
 
 def _places_of(record: Record) -> Iterator[Record]:
@@ -195,7 +260,7 @@ def _places_of(record: Record) -> Iterator[Record]:
             yield from (Record(replace(name, text=member), marks) for member in members)
         return
     text = DASH.split(name.text)[0] if rest and not known else name.text
-    place = replace(record, name=replace(name, text=_without_remark(text)))
+    place = replace(record, name=replace(name, text=_without_remark(_NUMBERED.sub("", text))))
     place.standing = record.standing
     yield place
 

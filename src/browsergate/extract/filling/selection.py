@@ -14,9 +14,12 @@ PLACES = frozenset({"region", "country", "city", "office"})
 TRUST = {"table": 1.0, "list": 0.98, "cards": 0.96, "markup": 0.9, "sentence": 0.85}
 _SLIGHT = frozenset({"name", "available", "count", "total", "code", "organization", "page", "type", "option"})
 _AND = re.compile(r" (?:and|&) ")
+# "Four regions, with more planned:" lists those that are not planned.
+_OTHERS = re.compile(r"(?:[,;(] ?| with | and )(?:with |and )?(?:many )?(?:more|others)\b.*")
 _VAGUE = frozenset({"result", "entry", "record", "row", "product"})
 _ELSEWHERE = (
-    frozenset({"related", "testimonial", "rival", "office", "headquarters", "subcontractor", "addon"}) | STANDING
+    frozenset({"related", "testimonial", "rival", "office", "headquarters", "subcontractor", "addon", "past"})
+    | STANDING
 )
 
 Topics = list[frozenset[str]]
@@ -86,7 +89,7 @@ def _elsewhere(series: Series, asked: frozenset[str]) -> bool:
     """True for a list of what is planned, withdrawn or someone else's, unless that is what was asked for."""
     if "no" in concepts(series.label):
         return True
-    labels = [concepts(text) for text in (series.label, *series.headings[-2:])]
+    labels = [concepts(_OTHERS.sub("", text)) for text in (series.label, *series.headings[-2:])]
     for at, text in enumerate((series.label, *series.headings[-2:])):
         # "Current and upcoming regions" heads both kinds, and each item then says which it is.
         first, *rest = _AND.split(text)
@@ -100,7 +103,8 @@ def by_column(series: Series, wanted: Topics) -> Series:
     first = series.records[0]
     if series.kind not in ("table", "markup") or series.build.startswith("columns"):
         return series
-    columns = [*filter(None, [first.name]), *first.cells]
+    # Of "Datacenter" and "Region", which mean the same, the plain word comes first.
+    columns = sorted([*filter(None, [first.name]), *first.cells], key=lambda cell: cell.label.lower() != "region")
     label = next((c.label for topic in wanted for c in columns if concepts(c.label) - {"name"} == topic), None)
     if label is None or (first.name and label == first.name.label):
         return series

@@ -27,13 +27,15 @@ _NUMBER = re.compile(
         | (?<![\w.])\.\d{{1,8}}
     )(?!\d)(?:[.,][-–—]{{1,2}}(?!\d))?
     (?:(?P<scale>[kKMB万]|\ ?(?:{"|".join(re.escape(word) for word in _SCALES if len(word) > 1)}))(?![A-Za-z]))?
-    (?(before)(?:\ ?(?P<code>{_CODES})\b)?|(?:\ ?(?P<after>{_SIGN}|¢)(?![A-Za-z]|\d))?)""",
+    (?(before)(?:\ ?(?P<code>{_CODES})\b)?
+    |(?:\ ?(?P<after>{_SIGN}|¢|(?<=\b\d\d)p(?=/|\ (?:a|per)\ ))(?![A-Za-z]|\d))?)""",
     re.VERBOSE,
 )
+_SMALL_CHANGE = {"¢": "$", "p": "£"}
 _DIGIT = re.compile(r"\d")
 _UNIT = re.compile(r"\+?[ -]?(%|\"|″|[^\W\d]+)")
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}")
-_COULD_BE_MONEY = re.compile(f"{_SIGN}|¢")
+_COULD_BE_MONEY = re.compile(rf"{_SIGN}|¢|\dp")
 _REMEMBERED = 300
 CURRENCY_SIGN = re.compile(_SIGN)
 
@@ -75,8 +77,8 @@ def _numbers(text: str, decimal_comma: bool) -> tuple[Number, ...]:
             continue
         if match["scale"]:
             value *= _SCALES[match["scale"].strip()]
-        if sign == "¢":
-            value, sign = value / 100, "$"
+        if sign in _SMALL_CHANGE:
+            value, sign = value / 100, _SMALL_CHANGE[sign]
         start = match.start()
         if text[start - 1 : start] in ("-", "−") and text[max(start - 2, 0) : start - 1] in ("", " ", "("):
             value, start = -value, start - 1

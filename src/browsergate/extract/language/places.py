@@ -4,10 +4,12 @@ import re
 
 from browsergate.extract.language.vocabulary import Phrases, entries, load, words
 
-_NAMES: dict[str, str] = load("places.toml")
+_DATA = load("places.toml")
+_NAMES: dict[str, str] = _DATA["names"]
 _KINDS = {words(name): kind for kind, names in _NAMES.items() for name in entries(names)} | {("us",): "country"}
 _PLACES = Phrases({"<place>": ",".join(_NAMES.values())})
 _FEDERAL = re.compile("USA?|United States|Canada|Australia|Germany")
+_BEARINGS = frozenset(entries(_DATA["bearings"]))
 # "US" is a place, and "us" is not.
 _US = re.compile(r"\bU\.?S\b")
 REGION_CODE = re.compile(
@@ -25,6 +27,13 @@ def names_a_place(text: str) -> bool:
     if text.count(" ") > 7 or text.endswith("?") or "://" in text:
         return False
     return bool(_US.search(text) or REGION_CODE.search(text.lower())) or "<place>" in _PLACES.read(words(text))
+
+
+def is_only_a_place(text: str) -> bool:
+    """True for "Europe West (London)", and not for "Bank of America"."""
+    bare = re.split(r" ?\(|,| [–—-] |: ", text)[0]
+    rest = [word for word in _PLACES.read(words(REGION_CODE.sub("", bare))) if word != "<place>"]
+    return names_a_place(text) and all(len(word) < 3 or word in _BEARINGS or word.isdigit() for word in rest)
 
 
 def could_lie_in(inner: str, outer: str) -> bool:

@@ -25,6 +25,8 @@ class Line:
     headings: tuple[str, ...] = ()
     # How many of the next lines share a small box with this one, as a value does with its label.
     leads: int = 0
+    # Its words without a badge or small print after them, where it has any.
+    main: str = ""
     # The amounts that a billing toggle would write here: each with its period and the attribute that holds it.
     toggled: tuple[tuple[str, str, str], ...] = ()
 

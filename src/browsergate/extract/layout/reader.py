@@ -1,13 +1,13 @@
 """Reads a document's visible tree into an outline."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
 from turbohtml import Document, Element, Node, Text
 
-from browsergate.extract.language.vocabulary import DECIMAL_COMMA, LOCAL_CURRENCIES
+from browsergate.extract.language.vocabulary import DECIMAL_COMMA, LOCAL_CURRENCIES, concepts
 from browsergate.extract.layout.fragments import cents, joint
 from browsergate.extract.layout.outline import Box, Line, Outline
 from browsergate.extract.layout.sections import place_under_headings, sections
@@ -82,6 +82,10 @@ class _Reader:
         classes = (element.attr("class") or "").lower()
         if tag == "br":
             return self._pieces.append((" ", outer)) if outer.heading else self.flush(parent)
+        if tag == "pre" and not outer.heading:
+            return self._plain(tag, element.text.splitlines(), parent, outer)
+        if tag == "li" and (status := element.attr("data-status")):
+            classes = f"{classes} {status.lower()}"
         if tag == "input":
             return self._input(element, parent, outer)
         if (tag == "sup" or (classes and _holds_cents(classes[:300]))) and self._raised(
@@ -91,8 +95,13 @@ class _Reader:
         setting = setting_of(element, tag, classes, outer)
         if self._toggled and (side := self._toggled.get(element)):
             setting = setting._replace(billing=side.billing or setting.billing, toggled=side.amounts)
+        if tag == "select" and not outer.heading:
+            # The visible tree writes a menu's options in a row.
+            options = [option for option in element.text.split(" / ") if "action" not in concepts(option)]
+            return self._plain(tag, options, parent, setting)
         if tag == "nav" and not outer.heading and _is_a_long_menu(element):
-            return self._menu(element, parent, setting)
+            # A long menu is often most of a page's elements. Only its words are kept, for quotes.
+            return self._plain(tag, element.stripped_strings, parent, setting)
         if depth > _MAX_DEPTH:
             return self._pieces.append((element.text, setting))
         # The two sides of a billing toggle are never seen together, so each has its own line.
@@ -116,14 +125,17 @@ class _Reader:
             parent.children.append(box)
         return None
 
-    def _menu(self, element: Element, parent: Box, setting: Setting) -> None:
-        """A long menu is often most of a page's elements. Only its words are kept, for quotes."""
+    def _plain(self, tag: str, texts: Iterable[str], parent: Box, setting: Setting) -> None:
+        """A box with a line for each text."""
         self.flush(parent)
-        start = len(self.lines)
-        for text in filter(None, map(_squeeze, element.stripped_strings)):
-            self.lines.append(Line(len(self.lines), text, text, setting, "nav", ""))
-        parent.children.append(Box("nav", "", start, len(self.lines)))
-        self._fence = len(self.lines)
+        box = Box(tag, "", len(self.lines))
+        for at, text in enumerate(filter(None, map(_squeeze, texts)), box.start):
+            self.lines.append(Line(at, text, text, setting, tag, ""))
+            if not setting.chrome:
+                box.children.append(Box("text", "", at, at + 1))
+        box.end = self._fence = len(self.lines)
+        if len(box):
+            parent.children.append(box)
 
     def _close(self, box: Box) -> None:
         box.children = sections(box.children, self.lines)
@@ -181,7 +193,10 @@ class _Reader:
         lead = ""
         if setting.bold and not worded[-1].bold:
             lead = _squeeze("".join(piece for piece, _ in takewhile(lambda part: part[1].bold, pieces)))
-        self.lines.append(Line(len(self.lines), text, live, setting, box.tag, box.classes, link, lead, toggled=toggled))
+        line = Line(len(self.lines), text, live, setting, box.tag, box.classes, link, lead, toggled=toggled)
+        if worded[-1].aside and not setting.aside and live == text:
+            line.main = _squeeze("".join(piece for piece, _ in takewhile(lambda part: not part[1].aside, pieces)))
+        self.lines.append(line)
         box.children.append(Box("text", "", len(self.lines) - 1, len(self.lines)))
 
 

@@ -9,6 +9,7 @@ from turbohtml import Element
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _CHROME = re.compile(r"(?:^| )(?:site-|main-|global-)?(?:navbar|nav|navigation|breadcrumbs?|megamenu|mega-menu)(?: |$)")
 _BILLING = re.compile(r"(month)|year|annual")
+_BADGE = re.compile(r"badge|pill|tooltip|\btag\b")
 _FORMER = re.compile(r"(?:^| )(?:was|old)(?: |$)")
 _BUYS = re.compile(
     r"add[-_ ]?(?:to|2)?[-_ ]?(?:cart|basket|bag)|(?:cart|basket)[-_/]add|to[-_]?(?:cart|basket)"
@@ -34,6 +35,8 @@ class Setting(NamedTuple):
     buys: bool = False
     bold: bool = False
     struck: bool = False
+    # A badge or small print.
+    aside: bool = False
     # "month" or "year" where the markup says which side of a billing toggle this is.
     billing: str = ""
     link: str = ""
@@ -54,6 +57,8 @@ def setting_of(element: Element, tag: str, classes: str, outer: Setting) -> Sett
         setting = outer._replace(chrome=True)
     elif tag == "blockquote":
         setting = outer._replace(quoted=True)
+    elif tag == "small":
+        setting = outer._replace(aside=True)
     elif tag == "s":
         setting = outer._replace(struck=True)
     if classes and tag not in ("html", "body", "main") and (said := _said_by(classes[:300])):
@@ -61,6 +66,7 @@ def setting_of(element: Element, tag: str, classes: str, outer: Setting) -> Sett
             quoted=setting.quoted or said.quoted,
             chrome=setting.chrome or said.chrome,
             struck=setting.struck or (said.struck and len(element.text) < 20),
+            aside=setting.aside or (said.aside and tag == "span"),
             billing=said.billing or setting.billing,
         )
     return setting
@@ -73,6 +79,7 @@ def _said_by(classes: str) -> Setting | None:
         quoted="testimonial" in classes,
         chrome=bool(_CHROME.search(classes)),
         struck=bool(_FORMER.search(classes)),
+        aside=bool(_BADGE.search(classes)),
         billing=("month" if billing[1] else "year") if billing else "",
     )
     return said if any(said) else None

@@ -7,17 +7,20 @@ from itertools import accumulate, pairwise
 
 from browsergate.extract.language.vocabulary import concepts, names_a_plan
 from browsergate.extract.layout.outline import Box, Line, Outline
+from browsergate.extract.sources.offers import offer
 from browsergate.extract.sources.prices import (
     PRICE_WORDS,
     is_price_tag,
     is_qualifier,
     prices_in,
+    prices_of,
     recurring_in,
     stand_in,
 )
 from browsergate.extract.sources.records import Record, Series, lead_in, name_fact
 
 _NAMED = re.compile(r"name|title|heading")
+_NO_TITLE = re.compile(r"^(?:(?:best|ideal|perfect|great|built|made) )?(?:for|für|pour|para) ", re.IGNORECASE)
 _NO_NAME = PRICE_WORDS | {"badge", "action", "buy", "discount", "former", "trial", "percent", "upcoming", "upto"}
 _NO_NAME |= {"instock", "soldout", "plan", "name"}
 _TABLE_PARTS = frozenset({"table", "thead", "tbody", "tr"})
@@ -149,7 +152,7 @@ def _is_tag(line: Line) -> bool:
     if stand_in(line.live, ""):
         return True
     if not (prices := prices_in(line.live[:300], "", False)):
-        return False
+        return bool(line.setting.heading and offer(line, False)[1])
     named = (line.setting.heading or line.lead) and len(line.live) < 60 and prices[0].role == "price"
     return bool(named or is_price_tag(line.live) or recurring_in(line, False))
 
@@ -173,7 +176,8 @@ def _names(lines: Sequence[Line], tags: Sequence[bool]) -> list[Line]:
         # A sentence as a heading is a slogan under the name.
         slogan = bool(tags) and len(line.live.split()) > 4 and line is not found[0] and names_a_plan(found[0].live)
         heading = bool(line.setting.heading) and not slogan
-        doubtful = line.live.endswith(":") or concepts(line.live) == {"badge", "plan"}
+        doubtful = bool(_NO_TITLE.search(line.live) and not heading) or line.live.endswith(":")
+        doubtful |= concepts(line.live) == {"badge", "plan"}
         return doubtful, not heading, ": " in line.live, not _NAMED.search(line.classes), not line.link
 
     return sorted(found, key=rank)
@@ -208,12 +212,11 @@ def _series(boxes: list[Box], names: list[list[Line]], page: Outline, priced: bo
 
 def _record(name: Line, lines: list[Line], priced: bool, decimal_comma: bool) -> Record:
     label, _, value = name.live.partition(": ")
-    text = value if value and concepts(label) <= {"plan", "name", "region", "title"} else name.live
+    text = value if value and concepts(label) <= {"plan", "name", "region", "title"} else name.main or name.live
     record = Record(name_fact(name, text), lines=lines, decimal_comma=decimal_comma)
     # "Pro – $29/month" as one heading.
-    if priced and (prices := prices_in(name.live, name.text, decimal_comma)):
-        record.name = name_fact(name, name.lead or text.partition(prices[0].written)[0].rstrip("(, "))
+    offered, prices = offer(name, decimal_comma) if priced else ("", [])
+    if prices and (prices[0].amount or not prices_of(lines, decimal_comma)):
+        record.name = name_fact(name, name.lead or offered or text.partition(prices[0].written)[0])
         record.listed_prices = prices if not any(is_price_tag(line.live) for line in lines) else []
-    elif priced and not record.prices and (price := stand_in(re.split(r" [–—-] |: ", text)[-1], name.text)):
-        record.name, record.listed_prices = name_fact(name, re.split(r" [–—-] |: ", text)[0]), [price]
     return record

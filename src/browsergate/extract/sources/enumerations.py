@@ -8,7 +8,7 @@ from browsergate.extract.language.vocabulary import concepts
 from browsergate.extract.layout.outline import Line, Outline
 from browsergate.extract.sources.records import STANDING, Record, Series, lead_in, name_fact
 
-SENTENCE = re.compile(r"(?<=[^A-Z\s][.!?]) (?=[A-ZÀ-Ý])")
+SENTENCE = re.compile(r"(?<=[^A-Z\s][.!?]) (?=[A-ZÀ-Ý])|; (?=[a-z]+ [a-z])")
 _AND = r"and|or|&|und|oder|sowie|et|ou|y|e|en"
 _SEPARATOR = re.compile(rf"(?:,(?!\d{{3}})|[;、，]| [·•|/])\s*(?:(?:{_AND}) )?(?![^()]{{0,60}}\))")
 _LAST = re.compile(rf" (?:{_AND}) (?![^()]{{0,60}}\))")
@@ -19,25 +19,22 @@ _NAME_AT_END = re.compile(rf"(?<= ){_NAME}$")
 _NAME_AT_START = re.compile(rf"(?:the )?({_NAME})")
 # A few examples are not the list.
 _PARTIAL = re.compile(r"\b(?:including|such as|and (?:\d+ |many )?(?:more|others?)|etc|e\.g|unter anderem)\b")
+_BRACKETED = re.compile(r"(?<=[a-z]s) \(([A-Z][^(),]{1,40}(?:,[^(),]{1,40}){2,30})\)\.?$")
 _LONGEST_SENTENCE = 1_000
 
 
 def enumerations(page: Outline) -> Iterator[Series]:
     for line in page.lines:
-        if line.setting.chrome or line.setting.quoted or line.setting.heading:
-            continue
-        if line.tag == "select":
-            options = [name for name in line.live.split(" / ") if "action" not in concepts(name)]
-            records, caption = [Record(name_fact(line, name)) for name in options], lead_in(page.lines, line.index)
-            yield Series("sentence", records, caption, line.headings, line.index, line.index + 1, "select")
-        else:
+        if not (line.setting.chrome or line.setting.quoted or line.setting.heading):
             yield from _written_out(line, page)
 
 
 def _written_out(line: Line, page: Outline) -> Iterator[Series]:
-    if not (_SEPARATOR.search(line.live) or _LAST.search(line.live)):
+    if not ("," in line.live or _SEPARATOR.search(line.live) or _LAST.search(line.live)):
         return
-    for sentence in SENTENCE.split(line.live):
+    for sentence in SENTENCE.split(line.live.removeprefix("A: ")):
+        # "Three regions (Paris, Ohio, Tokyo)" lists them as a colon would.
+        sentence = _BRACKETED.sub(r": \1", sentence)
         if len(sentence) > _LONGEST_SENTENCE or sentence.endswith("?") or _PARTIAL.search(sentence):
             continue
         for caption, names in _runs(sentence.rstrip(".!")):
@@ -69,6 +66,8 @@ def _runs(sentence: str) -> Iterator[tuple[str, list[str]]]:
             names, after = names[:-1], ""
         if opening and len(names) > 1:
             before = " ".join([*parts[:at], parts[at][: opening.start() - 1]])
+            # With no verb before the names, it comes after them.
+            after = after or ("".join(parts[end : end + 1]) if len(before.split()) < 3 else "")
             yield f"{before} {after}".strip(), names
         at = max(end - 1, at + 1) if after else end
 

@@ -45,7 +45,12 @@ def labelled_values(lines: Sequence[Line]) -> Iterator[Fact]:
         if len(line.live) > _LABEL_LENGTH or line.setting.chrome:
             continue
         yield from _measure(line)
-        if at + 1 < len(lines) and (value := lines[at + 1]).live and not value.live.endswith(":"):
+        if (
+            at + 1 < len(lines)
+            and (value := lines[at + 1]).live
+            and not value.live.endswith(":")
+            and value.tag != "select"
+        ):
             yield from _pair(line, value)
 
 

@@ -70,6 +70,9 @@ def genre_of(url: str, title: str, page: Outline, kinds: frozenset[str], is_sign
     versus = [text for text in (" ".join(slug), title) if "rival" in concepts(text)]
     compares = bool(versus) and sum(map(names_a_plan, versus[0].split())) < 2 and (bool(slug) or len(names[-1]) < 5)
     shop = (
-        "product" in kinds and bool(slug) and not topics & _OFFICIAL - {"plan"} and concepts(" ".join(slug)) != {"plan"}
+        "product" in kinds
+        and bool(path.strip("/"))
+        and not topics & _OFFICIAL - {"plan"}
+        and concepts(" ".join(slug)) != {"plan"}
     )
     return Genre(topics, posted, editorial, compares, shop, careers={"job"} in names and not official)

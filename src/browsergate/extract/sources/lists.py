@@ -6,7 +6,7 @@ from itertools import groupby
 
 from browsergate.extract.layout.outline import Box, Line, Outline
 from browsergate.extract.sources.facts import Fact
-from browsergate.extract.sources.prices import is_price_tag, prices_in, stand_in
+from browsergate.extract.sources.offers import offer
 from browsergate.extract.sources.records import Record, Series, lead_in, name_fact
 
 DASH = re.compile(r" [–—-] |: ")
@@ -34,7 +34,13 @@ def _items(box: Box, page: Outline) -> Iterator[list[Box]]:
 def _build(box: Box, page: Outline) -> tuple[str, str] | None:
     """What an item of a drawn list has in common with its neighbours; None for a box that is no item."""
     line = page.lines[box.start] if len(box) == 1 else None
-    if not line or line.setting.heading or not 0 < len(line.live) <= 80 or line.live.endswith((":", ".")):
+    # Headings with nothing under them are a list.
+    if (
+        not line
+        or (line.setting.heading and box.tag != "section")
+        or not 0 < len(line.live) <= 80
+        or line.live.endswith((":", "."))
+    ):
         return None
     return box.tag, box.classes.partition(" ")[0]
 
@@ -47,15 +53,11 @@ def _parent_item(page: Outline, box: Box) -> str:
 
 def _item(lines: list[Line], decimal_comma: bool) -> Record:
     first = next((line for line in lines if any(map(str.isalnum, line.live))), lines[0])
-    record = Record(name_fact(first), lines=lines, decimal_comma=decimal_comma)
-    if len(first.live) < 200 and not is_price_tag(first.live):
-        record.listed_prices = prices_in(first.live, first.text, decimal_comma)
+    record = Record(name_fact(first, first.main or None), lines=lines, decimal_comma=decimal_comma)
+    name, record.listed_prices = offer(first, decimal_comma)
     head, *rest = DASH.split(first.live, maxsplit=1)
     if record.listed_prices:
-        head = head.partition(record.listed_prices[0].written)[0].rstrip("(, ")
-        record.name = name_fact(first, head) if 0 < len(head.split()) <= 5 else None
-    elif rest and (price := stand_in(rest[0], first.text)):
-        record.name, record.listed_prices = name_fact(first, head), [price]
+        record.name = name_fact(first, name) if name else None
     elif rest and len(rest[0].split()) > 3 and len(head.split()) <= 4:
         # A name, then a blurb.
         record.name, record.cells = name_fact(first, head), [Fact("description", rest[0], first.text)]

@@ -22,6 +22,7 @@ PER = re.compile(r"(?:/|\b(?:[Pp]er|PER|pro|par|por|je) )\s*((?:\d[\d,.]*[kKM]? 
 _INSTALMENTS = re.compile(r"/ ?mo\w*\.? for \d+ mo")
 _CLAUSE = re.compile(r"[.;|•·]\s|[()]")
 _REDUCED = re.compile(r" ?(?:(?:[Nn]ow|por|nur|jetzt|→) ?)?")
+_THEN = re.compile(r"\bthen $")
 _SAVING = re.compile(r" (?:you )?(?:save|spare)", re.IGNORECASE)
 _LONGEST = 140
 
@@ -62,6 +63,9 @@ def prices_in(text: str, quote: str, decimal_comma: bool, label: str = "") -> li
         tail = text[number.end : sums[at + 1].start if at + 1 < len(sums) else None][:80]
         prices.append(_price(number, text, quote, _CLAUSE.split(head)[-1], tail, label))
     for at, (one, other) in enumerate(pairwise(sums)):
+        if _THEN.search(text, one.end, other.start) and "first" in text[: other.start].lower():
+            # "$1 for your first month, then $24" costs $24.
+            prices[at] = replace(prices[at], role="former")
         # "$79 $59" and "de R$ 79 por R$ 59": the larger is the old price, though nothing strikes it out.
         if one.sign == other.sign and one.value != other.value and _REDUCED.fullmatch(text, one.end, other.start):
             old = at + (other.value > one.value)
@@ -114,7 +118,7 @@ def _terms(said: Sequence[str]) -> tuple[str, str]:
 def stand_in(text: str, quote: str) -> Price | None:
     """Words such as "Free" or "Contact us" where an amount would be."""
     said = concepts(text) - PRICE_WORDS if len(text) < 50 else frozenset()
-    if said == {"free"}:
+    if said == {"free"} or (said == {"free", "plan"} and text.endswith(".")):
         return Price(Decimal(0), text, quote)
     if "custom" in said and said <= {"custom", "quote", "sale", "contact"}:
         return Price(None, text, quote)
@@ -151,7 +155,11 @@ def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> li
     tags: list[Price] = []
     worded: list[Price] = []
     taken = -1
+    # "$5,000 monthly volume" among the features is not the price that stands apart from them.
+    apart = any(line.tag != "li" and is_price_tag(line.live) for line in lines)
     for at, line in enumerate(lines):
+        if apart and at and line.tag == "li" and _has_other_words(line.live):
+            continue
         if line.live != line.text:
             kept = {price.amount for price in prices_in(line.live, "", decimal_comma)}
             struck = prices_in(line.text, line.text, decimal_comma)
@@ -162,11 +170,12 @@ def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> li
             continue
         # "Monthly" above an amount labels it, unless it closed the amount before.
         above = lines[at - 1].live if at - 1 > taken else ""
-        if concepts(above) & _NOT_THE_PRICE and len(above) < 30 and lines[at - 1].leads == 1:
+        # "Setup fee" labels the amount below it; "Save 20%" has its own.
+        if concepts(above) & _NOT_THE_PRICE and len(above) < 30 and lines[at - 1].leads == 1 and "%" not in above:
             continue
         labelled = is_qualifier(above) or concepts(above) in ({"former"}, {"from"})
         text, taken = line.live, at
-        if above and len(above) < 40 and sequence(above)[-1:] == ("discount",):
+        if above and len(above) < 40 and sequence(above)[-1:] == ("discount",) and "%" not in above:
             continue
         for below in lines[at + 1 : at + 4]:
             if below.live and (
@@ -180,8 +189,13 @@ def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> li
             tags += _toggled(price, line, decimal_comma)
     if any(price.role == "price" for price in tags):
         return with_periods(tags)
-    mentioned = next(filter(None, (recurring_in(line, decimal_comma) for line in lines[:6])), [])
+    sentences = (line for line in lines[:6] if not is_price_tag(line.live))
+    mentioned = next(filter(None, (recurring_in(line, decimal_comma) for line in sentences)), [])
     return (mentioned or worded[:1]) + tags
+
+
+def _has_other_words(text: str) -> bool:
+    return any(word.isalpha() and word not in PRICE_WORDS and word != "former" for word in concepts(text))
 
 
 def _toggled(shown: Price, line: Line, decimal_comma: bool) -> list[Price]:
@@ -217,5 +231,5 @@ def recurring_in(line: Line, decimal_comma: bool) -> list[Price]:
     """The prices of a short sentence such as "Costs $49 a month", which can stand in for a price tag."""
     if len(line.live) > 2 * _LONGEST or line.setting.quoted or (line.tag == "li" and line.leads == 0):
         return []
-    prices = prices_in(line.live, line.text, decimal_comma)
+    prices = [price for price in prices_in(line.live, line.text, decimal_comma) if price.role != "former"]
     return prices if prices and prices[0].role == "price" and prices[0].period in ("month", "year") else []

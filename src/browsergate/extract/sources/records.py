@@ -17,6 +17,7 @@ _PICTOGRAM = re.compile("^[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff ]+")
 STANDING = frozenset({"upcoming", "retired"})
 _POINTS = re.compile(r"\b(?:these|following|below)\b", re.IGNORECASE)
 _DENIALS = frozenset({"false", "no", "✗", "✘", "❌"})
+_SIGNS = {**dict.fromkeys("✗✘❌🚫", "retired"), **dict.fromkeys("🚧🔜⏳", "upcoming")}
 _ASSENTS = frozenset({"yes", "✓", "✔", "✅"})
 _MARKS = " ✓✔✅•·*†‡★⭐:–—-"
 
@@ -47,6 +48,7 @@ class Record:
         # "Coming soon" is about the card; "Audit log (coming soon)" is about one of its features.
         notes = [line.live for line in own if len(line.live.split()) <= 6 and _opens_with_standing(line.live)]
         notes += [mark[0] for line in own[:1] if (mark := _MARKED.search(line.classes))]
+        notes += [_SIGNS.get(line.live[:1], "") for line in own[:1] if len(self.lines) == 1]
         if len(own) == 2 and len(own[1].live.split()) <= 5:
             notes.append(own[1].live)
         notes += ["retired" for line in own if _withdraws_a_plan(line.live)]

@@ -15,6 +15,7 @@ from browsergate.extract.sources.records import Record, Series, lead_in, name_fa
 _MAX_COLUMNS = 40
 _MAX_ROWS = 2_000
 _CELL_LINES = 30
+_PLAIN = PRICE_WORDS | {"plan", "former"}
 _NO_PRICE = frozenset({"addon", "discount", "shipping"})
 # "Input (USD per 1M tokens)" holds the price of input.
 _RATE = re.compile(r"([^(/]{1,40}?)((?: ?[(/].{0,60})?)")
@@ -151,7 +152,10 @@ def _price_columns(rows: _Grid, labels: list[str], naming: int) -> list[int]:
     """The columns that hold each row's own price. Under "Custom domain" or "SMS" an amount is that thing's."""
     said = {at: _named_by(label) for at, label in enumerate(labels) if at != naming}
     said = {at: words for at, words in said.items() if not words & _NO_PRICE}
-    plain = [at for at, words in said.items() if words <= PRICE_WORDS | {"plan"} or "price" in words]
+    plain = [at for at, words in said.items() if words <= _PLAIN or "price" in words]
+    # Beside "Price", "Support fee" is another thing's.
+    if any(said[at] and said[at] <= _PLAIN for at in plain):
+        plain = [at for at in plain if said[at] <= _PLAIN or said[at] & PERIODS]
     if any(said[at] for at in plain):
         return plain
     # In words that are not known, the one column of money is the price if it has a period, or is all there is.
@@ -188,9 +192,11 @@ def _record(
             cells.append(Fact(label, cell.text, cell.quote, 0.85, link=link))
             if (rate := _RATE.fullmatch(label)) and (is_price_tag(cell.text) or CURRENCY_SIGN.search(rate[2])):
                 cells.append(replace(cells[-1], label=f"{rate[1]} price"))
-            # After the price, "Price of a domain" is another thing's.
-            if at in pricing and (not prices or (said := _named_by(label)) <= PRICE_WORDS | {"plan"} or said & PERIODS):
+            if at in pricing and (not prices or (said := _named_by(label)) <= _PLAIN or said & PERIODS):
                 prices += _cell_prices(cell, label, decimal_comma)
+    if prices and all(price.role == "former" and price.written in " ".join(c.text for c in row) for price in prices):
+        # A "list price" that is not struck through, and has no other beside it, is the price.
+        prices = [replace(price, role="price") for price in prices]
     prices.sort(key=lambda price: price.amount is None)
     return Record(name, cells, prices, decimal_comma=decimal_comma)
 
