@@ -3,7 +3,7 @@
 python -m bench.console [--entries N] [--days N] [--keep FOLDER]
 
 A few real calls are made first. Their audit entries and rows are then copied, with other ids, callers, sites and
-times, into signed chains that verify.
+times, into signed chains that verify. Last, it times what the pictures for replay cost a click.
 """
 
 import argparse
@@ -19,18 +19,22 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from bench.plain import report
+from bench import click
+from bench.plain import report, timed
 from browsergate.policy.service import StoreSettings
 from browsergate.runs.ledger import open_ledger
 from browsergate.runs.usage import DAY, sum_past_hours
 from browsergate.store import tables
 from browsergate.store.audit import Head, canonical, digest
+from tests.browser.model import Model
 from tests.console.office import CONFIG, SHOP, VENDOR, Office
 from tests.product import Product
 from tests.server.http.service import Service, until
 from tests.site import Site
 
 CHAINS, ROUNDS = 20, 11
+# Before a click. The picture of the last one is begun after 0.1 s.
+PAUSES = {0.08: "no picture taken", 0.11: "while the picture is being taken", 0.5: "after the picture"}
 SCHEMA = {"type": "object", "properties": {"highestPrice": {"type": "number"}}}
 
 
@@ -88,14 +92,14 @@ async def fill(home, model, entries, days):
         await sum_past_hours(ledger.store, now)
 
 
-def time_page(client, path, rounds=ROUNDS):
+def time_page(client, path, rounds=ROUNDS, label=None):
     times = []
     for _ in range(rounds):
         started = time.perf_counter()
         response = client.get(path)
         times.append(time.perf_counter() - started)
         assert response.status_code == 200, (path, response.text)
-    report(re.sub(r"[ras]_\w+|[\da-f-]{36,}", "ID", path), times)
+    report(label or re.sub(r"[ras]_\w+|[\da-f-]{36,}", "ID", path), times)
 
 
 def time_pages(root, made):
@@ -120,10 +124,27 @@ def time_pages(root, made):
     time_page(root, f"{old}/bundle", 1)
     started = time.perf_counter()
     root.post("/audit/verify")
+    time_page(root, "/runs?who=agent-7", label="a search while the log is verified")
     while "Verifying" in (verdict := root.get("/audit").text):
         time.sleep(1)
     assert "<b>Intact" in verdict, verdict
     report("verify now", [time.perf_counter() - started])
+
+
+async def time_clicks(home):
+    """Over stdio. The pauses take turns, so that a busy machine weighs on each alike."""
+    site = Site(click.ROUTES)
+    times = {pause: [] for pause in PAUSES}
+    async with Product(home).connect() as gate:
+        model = Model(gate)
+        await model.open(site.url)
+        action = {"action": "click", "ref": model.ref("Add")}
+        for pause in list(PAUSES) * 40:
+            await asyncio.sleep(pause)
+            times[pause].append((await timed(gate, "browser_act", session=model.sessions[0], actions=[action]))[0])
+    for pause, label in PAUSES.items():
+        report(f"click, {label}", times[pause][5:])
+    site.close()
 
 
 async def main(home, entries, days):
@@ -137,7 +158,6 @@ async def main(home, entries, days):
             time_pages(office["root"], made)
     shop.close()
     vendor.close()
-    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
 
 
 if __name__ == "__main__":
@@ -148,3 +168,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(main(options.keep or Path(folder, "state"), options.entries, options.days))
+        asyncio.run(time_clicks(Path(folder, "clicks")))
+    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")

@@ -54,7 +54,10 @@ async def alice(office):
 @pytest.fixture
 def sitting(office, screen):
     async def sit(name):
-        await screen.sign_in(office.url, office.tokens[name])
+        token = {"token": office.tokens[name]}
+        answer = await screen.page.request.post(f"{office.url}/console/sign-in", form=token, max_redirects=0)
+        await screen.page.goto(office.url + answer.headers["location"])
+        await screen.arrive()
         return screen
 
     return sit

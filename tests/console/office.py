@@ -14,6 +14,9 @@ from tests.site import Response
 
 CONFIG = f"""{OPEN_LOOPBACK}deny_domains = ["*.webmail.example"]
 
+[limits]
+reply_seconds = 110
+
 [[grant]]
 who = ["alice"]
 domains = ["127.0.0.1"]

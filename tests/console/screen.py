@@ -6,6 +6,9 @@ from playwright.async_api import expect
 
 AXE = Path(__file__).parents[1] / "sites/node_modules/axe-core/axe.min.js"
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
+_OPTIONS = {"resultTypes": ["violations"], "preload": False}
+# The markup is the same at any size and in any colours, so only these rules can find more.
+_OF_LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
 
 expect.set_options(timeout=30_000)
 
@@ -67,10 +70,10 @@ class Screen:
         """What axe-core finds, of any weight, on a light desktop and a dark phone; and sideways scrolling."""
         await self.page.evaluate(AXE.read_text())
         found = []
-        for size, scheme in ((PHONE, "dark"), (DESKTOP, "light")):
+        for size, scheme, rules in ((PHONE, "dark", {"runOnly": _OF_LOOKS}), (DESKTOP, "light", {})):
             await self.page.set_viewport_size(size)
             await self.page.emulate_media(color_scheme=scheme)
-            report = await self.page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
+            report = await self.page.evaluate("options => axe.run(options)", _OPTIONS | rules)
             found += [f"{scheme}: {each['id']}: {each['nodes'][0]['html']}" for each in report["violations"]]
             if await self.page.evaluate("document.documentElement.scrollWidth > innerWidth"):
                 found.append(f"it is wider than {size['width']} px")

@@ -126,3 +126,4 @@ async def test_the_gated_browser_cannot_reach_the_console(office, alice, serve):
     clicked = await alice.do("click", "Console")
     assert "Console token" not in str(clicked.texts)
     assert f"127.0.0.1:{office.service.port}" in clicked.notes
+    assert "Blocked" in office["vera"].get(f"/runs/{clicked.meta['run']}").text

@@ -5,9 +5,22 @@ import json
 
 from playwright.async_api import expect
 
+from tests.agents.providers import Reply, click
 from tests.browser.model import eventually
-from tests.console.office import PASSWORD, posts
+from tests.console.office import PASSWORD, posts, result_of
 from tests.server.http.service import until
+
+PUZZLE = """<!doctype html><body style="height: 3000px"><form method=post><button>Order</button></form>
+<input id=answer aria-label=Answer oninput="fetch('/typed/' + value)"><script>
+  onmousedown = event => from = event.x;
+  onmouseup = event => { fetch('/dragged/' + Math.round((event.x - from) / 10) * 10); answer.focus() };
+  onscroll = () => fetch('/scrolled');
+</script>"""
+PASTE = """text => {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData('text', text);
+  document.activeElement.dispatchEvent(new ClipboardEvent('paste', {clipboardData, bubbles: true}));
+}"""
 
 
 async def opened(office, alice, url):
@@ -62,6 +75,35 @@ async def test_a_person_passes_a_login_by_keyboard_and_hands_back(office, sittin
     sha256 = office["carol"].get(f"/runs/{looked}/replay?step=999").text.partition("/pictures/")[2][:64]
     picture = f"/runs/{looked}/pictures/{sha256}"
     assert [office[name].get(picture).status_code for name in ("vera", "gail", "carol")] == [404, 404, 200]
+
+
+async def test_an_agent_waits_while_a_person_drags_pastes_and_scrolls(office, sitting, alice, serve):
+    site = serve({"/": PUZZLE, "*": ""})
+    office.models.script(click("Order"), Reply("Done"))
+    held = await alice.gate.call("browser_use_agent", task=f"Order at {site.url}/")
+    carol = await sitting("carol")
+    until(lambda: "browser_use_agent" in office["carol"].get("/live").text)
+    await carol.go("/live")
+    await carol.page.get_by_role("row", name="browser_use_agent").get_by_role("link").click()
+    await carol.button("Take over").click()
+    await carol.shows("You are driving")
+    assert office["carol"].get("/waiting").json() == []
+
+    picture = carol.main.get_by_role("img")
+    box = await picture.bounding_box()
+    start, end = ({"x": box["width"] * part, "y": box["height"] / 2} for part in (0.25, 0.75))
+    await picture.drag_to(picture, source_position=start, target_position=end)
+    await carol.page.keyboard.type("old")
+    await carol.page.keyboard.press("Control+a")
+    await carol.page.evaluate(PASTE, "new")
+    await carol.page.mouse.wheel(0, 300)
+    await eventually(lambda: {"/dragged/640", "/typed/new", "/scrolled"} <= set(site.paths), 60)
+
+    assert "It is still running" in office["carol"].get(f"/runs/{held.meta['run']}").text
+    await carol.button("Hand back").click()
+    assert "Done" in (await result_of(alice, held)).text
+    assert posts(site) == []
+    assert "a person took the session over" in office.models.requests[-1].text
 
 
 async def test_stop_ends_a_session_and_drops_what_it_held(office, sitting, alice, shop):

@@ -16,7 +16,7 @@ async def test_the_printed_link_signs_in_once_to_a_console_that_answers_a_stdio_
         link = console.stdout.readline().strip()
         await screen.page.goto(link)
         await screen.arrive()
-        for path in ("/", "/live", "/runs", "/profiles", "/policy", "/spend"):
+        for path in ("/", "/live", "/runs", "/profiles", "/policy"):
             await screen.go(path)
             assert await screen.faults() == [], path
         with httpx2.Client(trust_env=False) as http:

@@ -38,10 +38,11 @@ async def test_the_content_security_policy_stops_a_script_that_got_into_a_page(s
     assert await vera.faults() == []
 
 
-async def test_another_server_on_the_same_host_gets_no_cookie(sitting, serve):
-    vera, other = await sitting("vera"), serve({"*": "<p>Hello</p>"})
-    await vera.page.goto(f"{other.url}/console/")
-    assert [seen for seen in other.log if "Cookie" in seen.headers] == []
+async def test_another_server_on_the_same_host_gets_no_cookie(office, screen, serve):
+    other = serve({"*": "<p>Hello</p>"})
+    await screen.sign_in(office.url, office.tokens["vera"])
+    await screen.page.goto(f"{other.url}/console/")
+    assert {"Cookie" in seen.headers for seen in other.log} == {False}
 
 
 def test_signing_out_or_revoking_the_token_ends_a_sign_in(office):

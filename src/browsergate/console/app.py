@@ -20,7 +20,6 @@ PARTS = entrance, approvals, live, runs, run, evidence, profiles, policy, spend,
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
-    "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
@@ -47,7 +46,9 @@ class Console:
 
         async def guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                # Only static files have an ETag.
+                headers.update(_HEADERS | {"Cache-Control": "no-cache" if "etag" in headers else "no-store"})
             await send(message)
 
         await self._router({**scope, **root, "console": self.site}, receive, guarded)
