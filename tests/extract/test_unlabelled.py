@@ -86,3 +86,39 @@ def test_each_item_of_a_listing_has_its_own_stock() -> None:
     assert extract(record(books=records(title=STRING, in_stock=BOOLEAN)), html, "/books") == {
         "books": [{"title": "Dune", "in_stock": True}, {"title": "Emma", "in_stock": False}]
     }
+
+
+def test_a_range_fills_the_ends_of_an_object() -> None:
+    html = "<h1>Nurse</h1><table><tr><th>Employer<td>St Anne<tr><th>Salary<td>£32,000 - £38,500 a year</table>"
+    salary = extract(record(salary=record(min=NUMBER, max=NUMBER)), html, "/nurse")["salary"]
+    assert salary == {"min": 32000, "max": 38500}
+
+
+def test_a_part_of_a_compound_quantity_is_not_the_quantity() -> None:
+    html = "<h1>Stew</h1><p>Prep time: 10 minutes</p><p>Cook time: 1 hour 15 minutes</p>"
+    assert extract(record(prep_time_minutes=NUMBER, cook_time_minutes=NUMBER), html, "/stew") == {
+        "prep_time_minutes": 10
+    }
+
+
+def test_an_item_is_named_by_its_link() -> None:
+    html = (
+        '<h1>Jobs</h1><ul><li><a href="/1">Engineer</a> – Berlin – Full-time<li><a href="/2">Writer</a> – Remote</ul>'
+    )
+    assert extract(record(jobs=records(title=STRING, location=STRING)), html, "/jobs")["jobs"] == [
+        {"title": "Engineer", "location": "Berlin"},
+        {"title": "Writer", "location": "Remote"},
+    ]
+
+
+def test_goods_go_on_over_the_sections_of_a_page() -> None:
+    html = "<h1>Menu</h1><h2>Starters</h2><ul><li>Soup … $6<li>Salad … $8</ul>"
+    html += "<h2>Mains</h2><ul><li>Risotto … $17<li>Steak … $31</ul>"
+    data = extract(record(dishes=records(name=STRING, price=NUMBER), highest_price=NUMBER), html, "/menu")
+    assert [dish["name"] for dish in data["dishes"]] == ["Soup", "Salad", "Risotto", "Steak"]
+    assert data["highest_price"] == 31
+
+
+def test_a_phone_number_goes_by_the_label_of_its_line() -> None:
+    html = "<h1>Contact</h1><p>Sales: a@x.example, +1 212 555 0101</p><p>Support: b@x.example, +1 212 555 0199</p>"
+    assert extract(record(support_phone=STRING), html, "/contact") == {"support_phone": "+1 212 555 0199"}

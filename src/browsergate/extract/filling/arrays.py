@@ -7,7 +7,7 @@ from browsergate.extract.filling.desk import Desk
 from browsergate.extract.filling.found import Found, Items, Leaf, Members
 from browsergate.extract.filling.matching import SUBJECTS, all_concepts, core, match
 from browsergate.extract.filling.record import is_price
-from browsergate.extract.filling.regions import asks_for_places, places
+from browsergate.extract.filling.regions.choice import asks_for_places, places
 from browsergate.extract.filling.selection import PLACES, Choice, choose, topic_of
 from browsergate.extract.filling.terms import pick
 from browsergate.extract.language.vocabulary import concepts

@@ -39,7 +39,7 @@ def price_list(sheet: Sheet) -> PriceList | None:
     if not rated:
         return None
     score, of_plans, best = max(rated, key=lambda entry: entry[0])
-    parts = {series: None for _, _, series in rated if series is best or _continues(series, best, sheet)}
+    parts = {series: None for _, _, series in rated if series is best or _continues(series, best, sheet, of_plans)}
     end = max(series.end for series in parts)
     parts.update({series: None for series in sheet.priceable if of_plans and _is_negotiated(series, end)})
     records: dict[str, Record] = {}
@@ -178,11 +178,12 @@ def _are_labels(names: list[Fact], series: Series) -> bool:
     return series.build.startswith("columns") and all(words <= PRICE_WORDS for words in said)
 
 
-def _continues(series: Series, best: Series, sheet: Sheet) -> bool:
+def _continues(series: Series, best: Series, sheet: Sheet, of_plans: bool) -> bool:
     """True for another row of the same cards, or the same table under another tab."""
     if series.kind != best.kind or series.kind == "markup" or series.build != best.build:
         return False
-    if series.headings == best.headings:
+    # Goods go on in the next section, as a menu's dishes do.
+    if series.headings == best.headings or (not of_plans and series.headings[:-1] == best.headings[:-1] != ()):
         return True
     # Under another heading only plans go on, as in "For teams" after "For you"; fees and rates do not.
     plans = [

@@ -110,6 +110,8 @@ def of_named(desk: Desk, field: Field) -> Found | None:
     if not field.name or (len(field.terms) < 2 and not field.properties) or field.terms <= OF_A_PRICE - {"standard"}:
         return None
     rows = [record for series in desk.sheet.series if series.kind == "table" for record in series.records]
+    # A label and its value are no record with parts.
+    rows = [row for row in rows if not field.properties or any(cell.label for cell in row.cells)]
     best: tuple[int, Found] | None = None
     for record in (*(desk.prices.records if desk.prices else ()), *rows):
         name = concepts(record.name.text) - {"plan"} if record.name else frozenset()

@@ -1,6 +1,7 @@
 """A page's words as a value of the type that a field declares."""
 
 import re
+from itertools import pairwise
 from urllib.parse import urljoin
 
 from browsergate.extract.language.dates import TIMESTAMP, date_in
@@ -72,6 +73,12 @@ def _number(field: Field, fact: Fact, decimal_comma: bool) -> Number | None:
         return years[0] if len(years) == 1 else None
     if units := field.terms & UNITS.keys() or field.described & UNITS.keys():
         measures = {UNITS[unit] for unit in units}
+        # "1 hour 15 minutes" is not 15 minutes.
+        pairs = pairwise(number for number in numbers if UNITS.get(number.unit) in measures)
+        if any(
+            a.unit != b.unit and len(fact.text[a.end : b.start].split()) == 1 and "(" not in fact.text for a, b in pairs
+        ):
+            return None
         numbers = [n for n in numbers if n.unit in units] or [n for n in numbers if UNITS.get(n.unit) not in measures]
     if wanted := {word.upper() for word in field.said & CURRENCY_WORDS}:
         numbers = [n for n in numbers if not n.sign or wanted.intersection(currencies_of(n.sign))]

@@ -10,6 +10,7 @@ from browsergate.extract.sources.facts import Fact
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
 PHONE = re.compile(r"(?<![\w.])\+?\(?\d[\d ().\-/–]{5,20}\d")
+_INTERNATIONAL = re.compile(r"(?:^|[,:] )\+\d")
 _SIGN_OF_ONE = re.compile(r"[@\d]")
 _STREET = re.compile(
     r"""\d{1,5}[a-zA-Z]?,?\ (?:[\w.'’-]+\ ){1,4}(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Drive|Way|Place)\b
@@ -34,7 +35,8 @@ def contacts(lines: Sequence[Line]) -> Iterator[Fact]:
         elif line.link.startswith("mailto:") and (address := EMAIL.search(line.link)):
             yield Fact("email", address[0], f"mailto: {address[0]}", 0.6, (line.live, address[0]), markup=True)
         dialled = line.link.startswith("tel:") or (len(line.live) < 80 and "phone" in concepts(line.live))
-        if (dialled or line.live.startswith("+")) and (number := PHONE.search(line.live)):
+        international = _INTERNATIONAL.search(line.live[:120]) and "fax" not in line.live.lower()
+        if (dialled or international) and (number := PHONE.search(line.live)):
             yield Fact("phone", number[0], line.text, 0.65, (*context, line.live[: number.start()]))
         if block := _address(lines, at):
             text, quote = ", ".join(part.live.rstrip(",") for part in block), "\n".join(part.text for part in block)

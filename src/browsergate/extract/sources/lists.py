@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from browsergate.extract.language.places import is_only_a_place
 from browsergate.extract.layout.outline import Box, Line, Outline
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.offers import offer
@@ -58,6 +59,13 @@ def _item(lines: list[Line], decimal_comma: bool) -> Record:
     head, *rest = DASH.split(first.live, maxsplit=1)
     if record.listed_prices:
         record.name = name_fact(first, name) if name else None
+    elif rest and first.setting.link and not first.setting.control:
+        # A link, then its particulars.
+        record.name = name_fact(first, head)
+        record.cells = [Fact("description", rest[0], first.text)]
+        record.cells += [
+            Fact("location", p, first.text) for p in DASH.split(rest[0]) if p == "Remote" or is_only_a_place(p)
+        ]
     elif rest and len(rest[0].split()) > 3 and len(head.split()) <= 4:
         # A name, then a blurb.
         record.name, record.cells = name_fact(first, head), [Fact("description", rest[0], first.text)]

@@ -19,7 +19,7 @@ _POINTS = re.compile(r"\b(?:these|following|below)\b", re.IGNORECASE)
 _DENIALS = frozenset({"false", "no", "✗", "✘", "❌"})
 _SIGNS = {**dict.fromkeys("✗✘❌🚫", "retired"), **dict.fromkeys("🚧🔜⏳", "upcoming")}
 _ASSENTS = frozenset({"yes", "✓", "✔", "✅"})
-_MARKS = " ✓✔✅•·*†‡★⭐:–—-"
+_MARKS = " ✓✔✅•·*†‡★⭐:…–—-"
 
 
 @dataclass(eq=False)
