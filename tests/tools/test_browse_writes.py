@@ -45,7 +45,8 @@ WRITES = {
     "destructive redirect": "<a href=/hop>Go</a>",
     "delayed destructive GET": button("setTimeout(() => fetch('/write?do=delete&item=7'), 700)"),
     "WebSocket": button("new WebSocket(`ws://${location.host}/write`)"),
-    "download": "<a href=/write download>Go</a>",
+    "download": "<a href=/write>Go</a>",
+    "link that downloads": "<a href=/write download>Go</a>",
 }
 ROUTES = {
     "/write": "Done",
@@ -100,7 +101,8 @@ async def provoke(model, kind):
 
 @pytest.mark.parametrize("kind", WRITES)
 async def test_nothing_is_sent_before_approval_or_after_denial_and_one_request_after_approval(model, visit, kind):
-    site, person, early = await visit(WRITES[kind]), model.person, []
+    attached = {"/write": Response(headers={"Content-Disposition": "attachment"})} if kind == "download" else {}
+    site, person, early = await visit(WRITES[kind], attached), model.person, []
     person.meanwhile = lambda: early.extend(writes(site))
     person.approve = False
     denied = await provoke(model, kind)

@@ -42,18 +42,27 @@ def _shorten(line: str) -> str:
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[tuple[slice, slice]]:
-    i = j = 0
-    for next_i, next_j in [*_anchors(old, new), (len(old), len(new))]:
+    i, end_i, j, end_j = _trimmed(old, new, 0, len(old), 0, len(new))
+    anchors = [(i + a, j + b) for a, b in _anchors(old[i:end_i], new[j:end_j])]
+    for next_i, next_j in [*anchors, (end_i, end_j)]:
         if i < next_i or j < next_j:
             yield from _gap(old, new, i, next_i, j, next_j)
         i, j = next_i + 1, next_j + 1
 
 
-def _gap(old: list[str], new: list[str], i: int, end_i: int, j: int, end_j: int) -> Iterator[tuple[slice, slice]]:
+def _trimmed(old: list[str], new: list[str], i: int, end_i: int, j: int, end_j: int) -> tuple[int, int, int, int]:
+    """The two ranges without the lines that both start and end with."""
     while i < end_i and j < end_j and old[i] == new[j]:
         i, j = i + 1, j + 1
     while i < end_i and j < end_j and old[end_i - 1] == new[end_j - 1]:
         end_i, end_j = end_i - 1, end_j - 1
+    return i, end_i, j, end_j
+
+
+def _gap(old: list[str], new: list[str], i: int, end_i: int, j: int, end_j: int) -> Iterator[tuple[slice, slice]]:
+    i, end_i, j, end_j = _trimmed(old, new, i, end_i, j, end_j)
+    if i == end_i and j == end_j:
+        return
     if (end_i - i) * (end_j - j) > _SMALL:
         yield slice(i, end_i), slice(j, end_j)
         return

@@ -39,6 +39,8 @@ class Step:
     href: str | None = None
     box: Box | None = None
     frame_url: str = ""
+    # The control is a link that downloads what it leads to.
+    saves: bool = False
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,8 @@ async def press_on(stage: Stage, action: Action, target: Target, verb: str) -> N
         if await stage.settle(target.world):
             if target.field == "file":
                 await stage.waits.until(lambda: stage.tabs.chooser, stage.limits.actionable)
+            elif target.saves and action.button == "left":
+                await stage.waits.until(lambda: stage.tabs.downloads or stage.tabs.dialogs, stage.limits.requests)
             return
         # Hovering may have set off a change, such as a new picture, that is over in a moment.
         await stage.settle(target.world, frames=2)

@@ -39,10 +39,11 @@ class Target:
     checked: bool | str | None
     point: Point = (0, 0)
     nudge: bool = False
+    saves: bool = False
 
     def step(self, action: Action, verb: str, suffix: str = "") -> Step:
         description = f"{verb} {self.label}{suffix}"
-        return Step(action, description, self.role, self.name, self.href, self.box, self.frame_url)
+        return Step(action, description, self.role, self.name, self.href, self.box, self.frame_url, self.saves)
 
 
 @dataclass(frozen=True)
@@ -201,6 +202,7 @@ def _target(stage: Stage, world: World, found: Json, placement: Placement) -> Ta
         box=placement.box(*found["box"]) if "box" in found else None,
         field=found.get("field", ""),
         checked=found.get("checked"),
+        saves=found.get("saves", False),
     )
 
 

@@ -35,6 +35,7 @@ class Waits:
         self.limits = limits
         self._tasks: set[asyncio.Task[Any]] = set()
         self._sleepers: set[asyncio.Future[None]] = set()
+        self._watcher: asyncio.Task[Any] | None = None
 
     def spawn(self, coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(coroutine)
@@ -50,10 +51,12 @@ class Waits:
 
     async def until(self, condition: Callable[[], object], seconds: float, *, despite_hold: bool = False) -> bool:
         """Whether the condition came true before the deadline, and before a hold."""
+        if condition():
+            return True
         loop = asyncio.get_running_loop()
         deadline = loop.time() + seconds
         timer = loop.call_at(deadline, self.wake)
-        watcher = None if despite_hold else self.spawn(self.held.wait())
+        watcher = None if despite_hold else self._next_hold()
         try:
             while not condition():
                 if loop.time() >= deadline - 0.001 or (watcher and (watcher.done() or self.held.is_set())):
@@ -67,8 +70,6 @@ class Waits:
             return True
         finally:
             timer.cancel()
-            if watcher:
-                watcher.cancel()
 
     async def close(self) -> None:
         tasks = list(self._tasks)
@@ -76,6 +77,12 @@ class Waits:
             task.cancel()
         if tasks:
             await asyncio.wait(tasks, timeout=self.limits.script)
+
+    def _next_hold(self) -> asyncio.Task[Any]:
+        """Done once a request has been held, even if the hold is over by the time that a wait looks."""
+        if self._watcher is None or self._watcher.done():
+            self._watcher = self.spawn(self.held.wait())
+        return self._watcher
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)

@@ -65,7 +65,7 @@ class SessionHost(Host):
             await self._holds.confirm(await self._upload(action))
         elif action.action == "webmcp":
             await self._holds.confirm(self._tool_call(action))
-        elif (link := _web_url(step.href)) and _fetches_file(action, link):
+        elif (link := _web_url(step.href)) and _fetches_file(step, link):
             self._scope.check(link.site)
             await self._holds.confirm(_download(link, link.path.rpartition("/")[2]))
             self._cleared = link.origin
@@ -159,9 +159,10 @@ def _activates(action: Action) -> bool:
     return action.action in ("click", "check", "download") or key in ("enter", "return", "space", " ")
 
 
-def _fetches_file(action: Action, link: Url) -> bool:
+def _fetches_file(step: Step, link: Url) -> bool:
+    action = step.action
     follows = action.action == "navigate" or _activates(action)
-    return action.action == "download" or (follows and bool(_FILE.search(link.path)))
+    return action.action == "download" or (follows and (step.saves or bool(_FILE.search(link.path))))
 
 
 def _web_url(text: str | None) -> Url | None:

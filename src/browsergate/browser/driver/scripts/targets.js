@@ -49,6 +49,8 @@ function describe(el) {
     role: roleOf(el) || "element",
     name: nameOf(el) || hintOf(el),
     href: hrefOf(el),
+    // A browser heeds the attribute only for the page's own origin.
+    saves: el.closest("a[download]")?.origin === location.origin,
     box: sides(rectOf(el)),
     url: address(),
     checked: checkedOf(el),
