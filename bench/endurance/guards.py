@@ -35,27 +35,21 @@ def replace_body(file, name, body):
     file.write_text(ast.unparse(tree))
 
 
+def pytest(tests, **env):
+    command = [*APART, sys.executable, "-m", "pytest", "-qx", "--tb=no", "--timeout=40", *tests]
+    return subprocess.run(command, cwd=ROOT, env=os.environ | env, capture_output=True, text=True)
+
+
 def first_failure(place, body, tests):
+    """A test that fails without the guard, and passes with it."""
     with tempfile.TemporaryDirectory() as folder:
         package = shutil.copytree(ROOT / "src" / "browsergate", Path(folder, "browsergate"))
         file, _, name = place.partition(":")
         replace_body(package / file, name, body)
-        pytest = [
-            sys.executable,
-            "-m",
-            "pytest",
-            "-qx",
-            "--tb=no",
-            "--timeout=40",
-            "-p",
-            "no:cacheprovider",
-            *tests.split(),
-        ]
-        run = subprocess.run(
-            [*APART, *pytest], cwd=ROOT, env=os.environ | {"PYTHONPATH": folder}, capture_output=True, text=True
+        failed = re.search(
+            r"^FAILED (\S+::(\w+)(?:\[.*?\](?= - |$))?)", pytest(tests.split(), PYTHONPATH=folder).stdout, re.M
         )
-    failed = re.search(r"^FAILED \S+::(\w+)", run.stdout, re.M)
-    return failed and failed[1]
+    return failed[2] if failed and pytest([failed[1]]).returncode == 0 else None
 
 
 def main(word=""):

@@ -13,6 +13,7 @@ from browsergate.egress.guard import Guard
 from browsergate.egress.upstream import proxy_for
 from browsergate.errors import FetchFailed, PolicyDenied, TooLarge
 from browsergate.policy.urls import Site, Url
+from tests.product import OPEN_LOOPBACK
 from tests.site import Response, redirect
 
 
@@ -44,6 +45,15 @@ async def test_a_redirect_to_a_forbidden_host_makes_no_connection(serve, get, sp
     with pytest.raises(PolicyDenied, match="browsergate allow"):
         await get(site.url, {"inside.example": ["127.0.0.2"]})
     assert forbidden.connections == 0
+
+
+async def test_a_redirect_out_of_the_grants_domains_makes_no_connection(serve, get, run, new_run):
+    other = serve()
+    site = serve({"/": redirect(other.url)})
+    run.scope = new_run(f'{OPEN_LOOPBACK}[[grant]]\nwho = ["local"]\ndomains = ["{site.address}"]').scope
+    with pytest.raises(PolicyDenied, match="not among the sites"):
+        await get(site.url)
+    assert (len(site.log), other.connections) == (1, 0)
 
 
 async def test_a_redirect_to_another_scheme_is_refused(serve, get):

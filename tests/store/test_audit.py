@@ -10,7 +10,7 @@ from sqlalchemy import text
 from browsergate.errors import BackendFailed
 from browsergate.runs import exhibits
 from browsergate.store import schema
-from browsergate.store.audit import AuditLog
+from browsergate.store.audit import AuditLog, digest
 from browsergate.store.database import Store
 from browsergate.store.export import export
 from browsergate.store.verify import verify, verify_store
@@ -59,6 +59,17 @@ async def test_tampering_with_the_store_shows(log, statements):
         for statement in statements.split("; "):
             connection.execute(text(statement))
     assert verify_store(log).faults
+
+
+async def test_a_last_entry_rewritten_with_its_hash_and_head_shows_by_the_signature(log):
+    with log.store.writing() as connection:
+        chain, entry = connection.execute(text("SELECT chain, entry FROM audit WHERE seq = 3")).first()
+        forged = {"chain": chain, "entry": (entry := entry.replace("ann", "bob")), "hash": digest(entry)}
+        connection.execute(
+            text("UPDATE audit SET entry = :entry, hash = :hash WHERE chain = :chain AND seq = 3"), forged
+        )
+        connection.execute(text("UPDATE heads SET hash = :hash WHERE chain = :chain"), forged)
+    assert "sign" in verify_store(log).faults[0]
 
 
 async def test_a_chain_signed_with_another_key_shows(log, tmp_path):
