@@ -403,3 +403,18 @@ def test_two_products_keep_their_plans_of_the_same_name_apart() -> None:
 )
 def test_sentences_that_cannot_be_read_whole_give_no_plans(text: str) -> None:
     assert extract(VENDOR, f"<h1>Pricing</h1><p>{text}</p>") == {}
+
+
+@pytest.mark.parametrize(
+    ("names", "data"),
+    [(["Team", "Business", "Galaxy"], {"plans": ["Team", "Business", "Galaxy"]}), (["Breakfast", "Lunch"], {})],
+)
+def test_a_list_without_prices_is_of_plans_only_if_its_names_are(names: list[str], data: object) -> None:
+    html = f"<h2>Plans</h2><ul>{''.join(f'<li>{name}' for name in names)}</ul>"
+    assert extract(record(plans={"type": "array"}), html, "/") == data
+
+
+def test_custom_as_a_heading_is_the_price_of_the_name_above_it() -> None:
+    tiers = [("Pro", "$20/mo"), ("Business", "$200/mo"), ("Contract", "Custom")]
+    html = "".join(f"<div><p>{name}</p><h6>{price}</h6><p>For you and yours.</p></div>" for name, price in tiers)
+    assert extract(VENDOR, html)["plans"][1:] == [{"name": "Business", "price": 200}, {"name": "Contract"}]

@@ -122,3 +122,10 @@ def test_goods_go_on_over_the_sections_of_a_page() -> None:
 def test_a_phone_number_goes_by_the_label_of_its_line() -> None:
     html = "<h1>Contact</h1><p>Sales: a@x.example, +1 212 555 0101</p><p>Support: b@x.example, +1 212 555 0199</p>"
     assert extract(record(support_phone=STRING), html, "/contact") == {"support_phone": "+1 212 555 0199"}
+
+
+@pytest.mark.parametrize(("byline", "author"), [("Ann Lee, Senior Analyst", "Ann Lee"), ("Ann Lee, Bo Ray", None)])
+def test_an_author_comes_without_a_job_title(byline: str, author: str | None) -> None:
+    assert extract(record(author=STRING), f"<h1>Rivers</h1><p>Author: {byline}</p>", "/a") == {
+        "author": author or byline
+    }

@@ -10,10 +10,11 @@ from browsergate.extract.filling.record import is_price
 from browsergate.extract.filling.regions.choice import asks_for_places, places
 from browsergate.extract.filling.selection import PLACES, Choice, choose, topic_of
 from browsergate.extract.filling.terms import pick
-from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.language.vocabulary import concepts, names_a_plan
 from browsergate.extract.sources.genre import folder_of
 from browsergate.extract.sources.prices import PRICE_WORDS
 from browsergate.extract.sources.records import Record, Series
+from browsergate.extract.sources.sheet import Sheet
 from browsergate.extract.target import Field
 
 # The key of a list whose items each have a page of their own.
@@ -68,6 +69,7 @@ def _choice(desk: Desk, field: Field) -> Choice | None:
             return Choice(paid if "paid" in field.terms else desk.prices.records, desk.prices.score, _PLANS)
         if priced or sheet.genre.editorial or asked & {"price"}:
             return None
+        return _unpriced_plans(field, sheet)
     choice = choose(field, sheet, sheet.series)
     if priced and not asked & {"addon", "retired"}:
         listed = desk.prices
@@ -79,6 +81,14 @@ def _choice(desk: Desk, field: Field) -> Choice | None:
     if not choice and asked and asked <= _NEARLY_REGIONS | {"customer", "service"} and asked & _NEARLY_REGIONS:
         return places(field.meaning(frozenset({"region"})), sheet)
     return choice or choose(field, sheet, [series for series in sheet.embedded.series if series.records])
+
+
+def _unpriced_plans(field: Field, sheet: Sheet) -> Choice | None:
+    """Plans with no prices. "Plan" and "package" head all sorts of lists, so the names must read as plans too."""
+    choice = choose(field, sheet, sheet.series)
+    names = [record.name.text for record in choice.records if record.name] if choice else []
+    usual = sum(map(names_a_plan, names))
+    return choice if usual > 1 and 2 * usual >= len(names) and all(len(name.split()) < 4 for name in names) else None
 
 
 def array(desk: Desk, field: Field) -> Items | None:

@@ -23,7 +23,7 @@ class Desk:
     def prices(self) -> PriceList | None:
         genre = self.sheet.genre
         aside = concepts(self.source.title) - {"price"} == {"addon"} or "retired" in genre.topics
-        if genre.posted or aside or (self.of_vendor and (genre.editorial or genre.careers)):
+        if genre.posted or aside or (self.of_vendor and genre.editorial):
             return None
         found = price_list(self.sheet)
         return found if found and (found.of_plans or not self.of_vendor) else None

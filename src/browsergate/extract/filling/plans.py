@@ -124,6 +124,8 @@ def _rating(series: Series, sheet: Sheet) -> tuple[float, bool] | None:
     score = _TRUST[series.kind] + 0.1 * headed + 0.05 * near + 0.15 * recurring + 0.1 * usual
     score += 0.02 * min(len(leading), 4) - 0.3 * (len(leading) == 1) - 0.2 * all(p.metered for p in leading)
     score -= 0.2 * slogans + 0.2 * genre.compares + 0.3 * bool(labels & _SIDELINES)
+    if genre.careers:
+        return score, "plan" in labels
     if genre.shop or series.kind == "sentence":
         # A shop's page and running text are full of other amounts, so two signs must agree.
         return score, (headed + recurring + (usual >= 0.5) + bool(genre.topics & _PRICING and not genre.shop)) > 1

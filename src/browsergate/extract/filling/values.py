@@ -16,6 +16,9 @@ Scalar = str | int | float | bool | None
 
 _YES_MARKS = frozenset("✓✔✅☑●")
 _NO_MARKS = frozenset("✗✘✕×❌—–-")
+_JOB_TITLE = re.compile(
+    r", [\w ]{0,30}\b(?:editor|writer|analyst|reporter|correspondent|contributor|manager|director|founder)\b", re.I
+)
 _DATED = frozenset({"date", "published", "modified", "deadline"})
 
 
@@ -110,6 +113,8 @@ def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
         return [(match[0], match[0])] if (match := PHONE.search(text)) else []
     if form in ("uri", "url") or field.terms & {"url", "image"}:
         return _address(text if re.fullmatch(r"(?:https?:/)?/\S*", text) else fact.link, url)
+    if "author" in field.terms and (title := _JOB_TITLE.search(text[:200])):
+        return [(text[: title.start()], text[: title.start()])]
     if "sku" in field.terms:
         return [(match[1], match[1])] if (match := re.match(r"#? ?(\S*\d\S*(?: \d\S*)*|\S+$)", text)) else []
     if "availability" in field.terms and (state := concepts(text) & {"instock", "soldout"}):

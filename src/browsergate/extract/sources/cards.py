@@ -101,7 +101,8 @@ class _PricedCards:
             return [box] if names else []
         # A card grows to take in its features, but not the heading of the section around it.
         own = self._names(inner[0][1])[0]
-        if names and (names[0] is own or not own.setting.heading) and names[0].setting.heading != 1:
+        yields = not own.setting.heading or (self._tags[own.index] and own not in names)
+        if names and (names[0] is own or yields) and names[0].setting.heading != 1:
             return [box]
         self._found += [[card] for _, card in inner[1:]]
         return [inner[0][1]]
@@ -165,7 +166,8 @@ def _names(lines: Sequence[Line], tags: Sequence[bool]) -> list[Line]:
         tag = bool(tags) and tags[at]
         # "Free" is a name when more follows it, and a price when a name came first.
         first_word = not found and len(lines) > 1 and (bool(line.lead) or stand_in(line.live, "") is not None)
-        if tag and not (_could_name(line) and (line.setting.heading or first_word)):
+        named = bool(found) and " " not in found[-1].live and names_a_plan(found[-1].live)
+        if tag and not (_could_name(line) and ((line.setting.heading and not named) or first_word)):
             after_price = True
         elif _could_name(line) and not (tags and line.live.endswith("?")):
             marked = line.setting.heading or _NAMED.search(line.classes) or at < 2
