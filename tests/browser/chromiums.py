@@ -32,6 +32,11 @@ def processes(scratch):
     return found
 
 
+def has_ended(scratch):
+    """The sweeper stays until the browser is replaced or closed."""
+    return all("sweeper" in command for command in processes(scratch).values())
+
+
 def main_process(scratch):
     [main] = [pid for pid, command in processes(scratch).items() if "--no-startup-window" in command]
     return main

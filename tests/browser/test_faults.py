@@ -15,7 +15,7 @@ from browsergate.browser.sessions import Sessions
 from browsergate.errors import ActionFailed, GateError, NotFound, RenderFailed
 from browsergate.policy.urls import Url
 from browsergate.vault import Vault
-from tests.browser.chromiums import main_process, on_linux, own_browsers, processes
+from tests.browser.chromiums import has_ended, main_process, on_linux, own_browsers, processes
 from tests.browser.model import Model, eventually
 from tests.product import OPEN_LOOPBACK
 from tests.site import Response
@@ -33,7 +33,7 @@ def strike(scratch, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(watchdog, "_ROUND_SECONDS", 0.02)
             os.kill(main_process(scratch), fault)
-            await eventually(lambda: not any("--user-data-dir" in each for each in processes(scratch).values()), 60)
+            await eventually(lambda: has_ended(scratch), 60)
 
     return strike
 
@@ -73,6 +73,18 @@ async def test_a_session_ends_with_its_held_write_unsent_and_another_can_open(ne
         await sessions.aclose()
     await nothing_is_left(scratch)
     assert "/write" not in site.paths
+
+
+async def test_browsers_come_back_after_playwrights_own_process_is_killed(new_run, serve, scratch):
+    url, run = Url.parse(serve({"/": FORM}).url), new_run(tool="browser_open")
+    async with own_browsers(run) as browsers:
+        sessions = Sessions(browsers, Vault(run.ledger), run.ledger)
+        session = await sessions.open(run, url)
+        psutil.Process(main_process(scratch)).parent().kill()
+        await eventually(lambda: session.closed)
+        await sessions.open(new_run(tool="browser_open"), url)
+        await sessions.aclose()
+    await eventually(lambda: not processes(scratch))
 
 
 async def test_a_killed_server_leaves_nothing_even_of_a_hung_browser(product, serve, scratch):

@@ -21,7 +21,7 @@ from browsergate.policy.backends import BrowserSettings
 from browsergate.policy.decision import Refused
 from browsergate.policy.urls import Url
 from browsergate.vault import Vault
-from tests.browser.chromiums import main_process, on_linux, own_browsers, processes
+from tests.browser.chromiums import has_ended, main_process, on_linux, own_browsers, processes
 from tests.browser.model import eventually
 from tests.site import redirect
 
@@ -35,7 +35,7 @@ async def test_it_starts_on_need_comes_back_after_a_crash_and_leaves_nothing(run
         assert not processes(scratch)
         await browsers.render(run, url)
         os.kill(main_process(scratch), signal.SIGKILL)
-        await eventually(lambda: not processes(scratch))
+        await eventually(lambda: has_ended(scratch))
         assert "harbour" in (await browsers.render(run, url)).html
     await eventually(lambda: not processes(scratch))
     assert list(scratch.iterdir()) == []

@@ -53,6 +53,16 @@ async def test_an_idle_session_closes_and_ends_what_it_took_over(sessions, brows
     assert sessions.live == []
 
 
+async def test_an_action_that_its_session_closes_under_fails_with_a_code(sessions, call, serve):
+    work = "const x = new XMLHttpRequest(); x.open('GET', '/work', false); x.send()"
+    site = serve({"/": f'<button onclick="{work}">Work</button>', "/work": Response(delay=60)})
+    session = await sessions.open(call(), Url.parse(site.url))
+    clicking = asyncio.create_task(session.act(call(), [Action(action="click", text="Work")]))
+    await eventually(lambda: "/work" in site.paths)
+    await session.close()
+    assert (await clicking).failure.code == "action_failed"
+
+
 async def test_a_first_page_that_fails_leaves_no_session(sessions, call):
     with pytest.raises(FetchFailed, match="does not resolve"):
         await sessions.open(call(), Url.parse("http://nowhere.example.com/"))

@@ -117,7 +117,7 @@ class Browsers:
                     await remote.interception.aclose()
             return
         kept, self._spare = self._spare, None
-        if kept and not (await kept.get()).browser.is_connected():
+        if kept and not await (await kept.get()).is_alive():
             kept.release()
             kept = None
         kept = kept or _Kept(self._tasks, launch_dedicated(await self._driver(), self.settings, self._guard))
@@ -166,6 +166,10 @@ class Browsers:
             yield booths
 
     async def _driver(self) -> Playwright:
+        if (kept := self._playwright) and not await _answers(await kept.get()):
+            kept.release()
+            if self._playwright is kept:
+                self._playwright = None
         self._playwright = self._playwright or _Kept(self._tasks, async_playwright())
         return await self._playwright.get()
 
@@ -193,6 +197,15 @@ class Browsers:
             finally:
                 with suppress(Error, TimeoutError):
                     await asyncio.wait_for(browser.close(), _REMOTE_SECONDS)
+
+
+async def _answers(playwright: Playwright) -> bool:
+    """Whether its process is still there. This call needs no browser and sends nothing."""
+    try:
+        await (await playwright.request.new_context()).dispose()
+    except Error:
+        return False
+    return True
 
 
 @asynccontextmanager

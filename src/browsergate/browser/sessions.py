@@ -22,6 +22,7 @@ __all__ = ["Report", "Session", "Sessions"]
 
 _START_SECONDS = 90
 _WATCH_SECONDS = 0.25
+_PROBE_SECONDS = 2
 
 
 class Sessions:
@@ -103,12 +104,19 @@ class Sessions:
         def on_gone(_: object) -> None:
             gone.set()
 
+        async def probe() -> None:
+            while await browser.is_alive():
+                await asyncio.sleep(_PROBE_SECONDS)
+            gone.set()
+
         browser.browser.on("disconnected", on_gone)
+        probing = self._tasks.spawn(probe())
         try:
             while not (gone.is_set() or session.scope.halted()) and (session.busy or time.time() < session.used + idle):
                 with suppress(TimeoutError):
                     await asyncio.wait_for(gone.wait(), _WATCH_SECONDS)
         finally:
+            probing.cancel()
             browser.browser.remove_listener("disconnected", on_gone)
         session.begin_closing()
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from browsergate.errors import ActionFailed
+
 T = TypeVar("T")
 
 
@@ -36,6 +38,7 @@ class Waits:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._sleepers: set[asyncio.Future[None]] = set()
         self._watcher: asyncio.Task[Any] | None = None
+        self._closed = False
 
     def spawn(self, coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(coroutine)
@@ -51,6 +54,7 @@ class Waits:
 
     async def until(self, condition: Callable[[], object], seconds: float, *, despite_hold: bool = False) -> bool:
         """Whether the condition came true before the deadline, and before a hold."""
+        self._check_open()
         if condition():
             return True
         loop = asyncio.get_running_loop()
@@ -67,16 +71,24 @@ class Waits:
                     await sleeper
                 finally:
                     self._sleepers.discard(sleeper)
+                self._check_open()
             return True
         finally:
             timer.cancel()
 
     async def close(self) -> None:
+        self._closed = True
+        self.wake()
         tasks = list(self._tasks)
         for task in tasks:
             task.cancel()
         if tasks:
             await asyncio.wait(tasks, timeout=self.limits.script)
+
+    def _check_open(self) -> None:
+        """Otherwise the cancellation of a task that an action waits for would pass for that of the call."""
+        if self._closed:
+            raise ActionFailed("The session or its browser ended meanwhile. Open another with browser_open.")
 
     def _next_hold(self) -> asyncio.Task[Any]:
         """Done once a request has been held, even if the hold is over by the time that a wait looks."""
