@@ -60,23 +60,25 @@ async def test_a_session_is_driven_and_its_write_approved_through_another_replic
     assert one.product.cli("audit", "verify").returncode == 0
 
 
-async def test_a_call_whose_replica_cannot_be_reached_is_said_not_to_have_run(replicas, database, serve):
+async def test_a_silent_replica_is_still_asked_and_one_out_of_reach_did_not_run_the_call(replicas, database, serve):
     one, two = replicas
     token, engine = one.token("frank"), create_engine(database.replace("postgresql:", "postgresql+psycopg:"))
     async with one.connect(token) as gate:
         session = (await gate.call("browser_open", url=serve({"/": FORM}).url)).meta["session"]
+
+    def looking_with(change):
+        # The replica's next heartbeat undoes the change.
+        with engine.begin() as connection:
+            owner = "SELECT writer FROM runs WHERE owner = 'frank' AND tool = 'browser_open'"
+            connection.execute(text(f"UPDATE writers SET {change} WHERE id = ({owner})"))
+        return two.call(token, "browser_act", {"session": session, "actions": [{"action": "snapshot"}]}).text
+
+    assert "Order" in looking_with("seen = seen - 60")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        moved = {"to": f"http://127.0.0.1:{deaf.getsockname()[1]}", "own": one.url}
-
-        def unreachable():
-            # Its next heartbeat puts the address right.
-            with engine.begin() as connection:
-                connection.execute(text("UPDATE writers SET url = :to WHERE url = :own"), moved)
-            reply = two.call(token, "browser_act", {"session": session, "actions": [{"action": "snapshot"}]}).text
-            return "backend_failed" in reply and reply
-
-        assert "did not run" in until(unreachable)
+        moved = f"url = 'http://127.0.0.1:{deaf.getsockname()[1]}'"
+        assert until(lambda: "did not run" in looking_with(f"{moved}, seen = extract(epoch FROM now())"))
+        assert until(lambda: "not_found: " in looking_with(f"{moved}, seen = seen - 60"))
     engine.dispose()
     assert "Closed" in one.call(token, "browser_close", {"session": session}).text
 

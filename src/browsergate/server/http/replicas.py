@@ -75,6 +75,8 @@ class Replicas:
                 response.raise_for_status()
                 answer = self._envelopes.open(await response.read(), owner.key, _reply_to(envelope))
         except (aiohttp.ClientError, TimeoutError, InvalidToken) as error:
+            if not owner.alive and _never_ran(error):
+                return None
             self._metrics.forwarded.labels("failed").inc()
             log.warning("No answer from the replica at %s: %s. Check its replica_url.", owner.url, error)
             raise _unanswered(error) from None
@@ -105,22 +107,28 @@ class Replicas:
             return Response(status_code=400)
         return Response(self._envelopes.seal(json.dumps(asdict(call.result())).encode(), key, _reply_to(envelope)))
 
-    async def _owner(self, principal: Principal, session: str) -> Row[Any, Any] | None:
-        """The other live replica that ran the first of this caller's runs in the session."""
+    async def _owner(self, principal: Principal, session: str) -> Row[Any, Any, Any] | None:
+        """The other replica that ran this caller's first run in the session. A silent one may only be overloaded."""
         if not session.isprintable():
             return None
         own = runs.c.session == session.strip(), runs.c.owner == principal.name, runs.c.tenant == principal.tenant
         first = select(runs.c.writer).where(*own).order_by(runs.c.started).limit(1).scalar_subquery()
         query = (
-            select(writers.c.url, replica_keys.c.key)
+            select(writers.c.url, replica_keys.c.key, writers.c.id.in_(alive().correlate(None)).label("alive"))
             .join(replica_keys, replica_keys.c.writer == writers.c.id)
-            .where(writers.c.id == first, writers.c.id != self._id, writers.c.id.in_(alive().correlate(None)))
+            .where(writers.c.id == first, writers.c.id != self._id)
         )
         return await self._store.read(lambda connection: connection.execute(query).first())
 
 
+def _never_ran(error: Exception) -> bool:
+    """A 401 comes from a replica that has since started at the same address, with a new key."""
+    refused = isinstance(error, aiohttp.ClientResponseError) and error.status == 401
+    return refused or isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+
+
 def _unanswered(error: Exception) -> BackendFailed:
-    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+    if _never_ran(error):
         return BackendFailed(
             "the replica that holds this session cannot be reached, so the call did not run. "
             "Send it again, or open a new session."
