@@ -73,6 +73,8 @@ class AgentRung:
         except GateError as error:
             run.note(f"No agent was started. {error.text}")
             return so_far
+        # A click can switch a page to other terms, such as yearly prices, which must not replace what it showed.
+        await findings.keep()
         reader = _Reader(run, findings, tally)
         errand = f"{prompt('errand')}\n{describe_wanted(findings.target, so_far.missing)}"
         async with self._turn:

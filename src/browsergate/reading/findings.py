@@ -22,6 +22,9 @@ class Findings:
         """Whether the value was taken: the quote must stand on one of those pages, and support it."""
         return await self._work(lambda: any(self.extractor.offer(pointer, value, url, quote) for url in urls))
 
+    async def keep(self) -> None:
+        await self._work(self.extractor.keep)
+
     async def result(self) -> Extraction:
         return await self._work(self.extractor.result)
 
