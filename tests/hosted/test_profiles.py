@@ -60,7 +60,10 @@ async def test_the_keys_holder_uses_one_by_its_old_id_and_its_changes_go_back(ke
 
 
 async def test_a_session_is_signed_in_and_saves_when_it_closes(keyed, service, browser, site):
+    # In a session, the usual page's write would be held for a person.
+    site.routes["/"].body = b"<title>Account</title><h1>Account</h1>"
     opened = await keyed.call("browser_open", url=far(site), sessionOptions={"profile": {"id": service.add_profile()}})
+    assert opened.code is None, opened
     await keyed.call("browser_close", session=opened.meta["session"])
     assert site.log[0].headers["Cookie"] == f"sid={SIGNED_IN}"
     assert ((await held(browser))["vendor.example"], service.running) == (ROTATED, [])
