@@ -1,6 +1,5 @@
 """browsergate policy"""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Annotated
@@ -60,7 +59,8 @@ def explain(
     from browsergate.gateway.explaining import explain as explained
 
     principal = Principal(who, frozenset(group or ()), tenant)
-    decision = asyncio.run(explained(PolicyFiles().current(), principal, tool, with_scheme(url), method))
+    policy = PolicyFiles().current()
+    decision = with_ledger(lambda ledger: explained(ledger, policy, principal, tool, with_scheme(url), method))
     if json:
         print_json(asdict(decision))
     else:

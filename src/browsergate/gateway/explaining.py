@@ -8,13 +8,28 @@ from browsergate.errors import InvalidInput, PolicyDenied
 from browsergate.policy.addresses import known_addresses
 from browsergate.policy.decision import Decision, Refused
 from browsergate.policy.grants import TOOL_NAMES, Principal
-from browsergate.policy.permit import Policy, strictest
+from browsergate.policy.permit import Policy, refuse_own, strictest
 from browsergate.policy.urls import Url
+from browsergate.runs.ledger import Ledger
 
 _WRITES = {"allow": "is sent without asking", "ask": "is held until a person approves", "deny": "is refused"}
 
 
-async def explain(policy: Policy, principal: Principal, tool: str, address: str, method: str = "GET") -> Decision:
+async def explain(
+    ledger: Ledger, policy: Policy, principal: Principal, tool: str, address: str, method: str
+) -> Decision:
+    decision = await _by_policy(policy, principal, tool, address, method)
+    if not decision.allowed:
+        return decision
+    site = Url.parse(address).site
+    if any(Url.parse(origin).site == site for origin in await ledger.presence.consoles()):
+        return refuse_own(site)
+    await ledger.halts.refresh()
+    halt = ledger.halts.stopping(principal, [site])
+    return Decision(False, "halt", str(halt), "Without the halt it would be allowed.") if halt else decision
+
+
+async def _by_policy(policy: Policy, principal: Principal, tool: str, address: str, method: str) -> Decision:
     if tool not in TOOL_NAMES:
         raise InvalidInput(f"there is no tool {tool!r}. The tools are {', '.join(TOOL_NAMES)}.")
     try:

@@ -7,8 +7,7 @@ from browsergate.errors import InvalidInput
 from browsergate.gateway.explaining import explain
 from browsergate.policy.decision import Decision
 from browsergate.policy.grants import LOCAL, TOOL_NAMES, Principal
-from browsergate.policy.permit import Policy, refuse_own
-from browsergate.policy.urls import Url
+from browsergate.policy.permit import Policy
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "DOWNLOAD", "UPLOAD", "WEBSOCKET", "WEBMCP")
 
@@ -49,16 +48,7 @@ def _caller(visit: Visit) -> Principal:
 async def _decide(visit: Visit, policy: Policy, caller: Principal) -> Decision:
     if (method := visit["method"] or "GET") not in _METHODS:
         raise InvalidInput(f"the method is one of {', '.join(_METHODS)}.")
-    decision = await explain(policy, caller, visit["tool"] or TOOL_NAMES[0], visit["url"], method)
-    if not decision.allowed:
-        return decision
-    # The policy alone knows neither of these.
-    site = Url.parse(visit["url"]).site
-    if any(Url.parse(origin).site == site for origin in await visit.ledger.presence.consoles()):
-        return refuse_own(site)
-    await visit.ledger.halts.refresh()
-    halt = visit.ledger.halts.stopping(caller, [site])
-    return Decision(False, "halt", str(halt), "Without the halt it would be allowed.") if halt else decision
+    return await explain(visit.ledger, policy, caller, visit["tool"] or TOOL_NAMES[0], visit["url"], method)
 
 
 ROUTES = (ask,)
