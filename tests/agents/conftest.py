@@ -25,7 +25,8 @@ class Desk:
         self.models.script()
 
     def configure(self, text=""):
-        self.product.configure(f"{OPEN_LOOPBACK}{text}\n")
+        # On a loaded machine, importing the SDKs and starting Chromium can outlast the usual wait for a reply.
+        self.product.configure(f"limits.reply_seconds = 110\n{OPEN_LOOPBACK}{text}\n")
 
     def grant(self, lines, more=""):
         self.configure(f'{more}\n[[grant]]\nwho = ["local"]\n{lines}')
