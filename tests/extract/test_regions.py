@@ -150,3 +150,9 @@ def test_regions_in_a_passing_remark_keep_the_crawl_looking() -> None:
     schema, link = record(regions=STRINGS), ("https://vendor.example/p/3", "More")
     assert extractor(schema, {"/": "<h1>Acme</h1><p>Available in Ohio and Paris.</p>"}).wants(*link)
     assert not extractor(schema, {"/regions": "<h1>Regions</h1><ul><li>Ohio<li>Paris</ul>"}).wants(*link)
+
+
+@pytest.mark.parametrize("last", ["Tokyo ❌", "Tokyo 🚧", "More regions on request", "…and 12 more"])
+def test_an_item_that_is_crossed_out_or_only_promises_more_is_no_region(last: str) -> None:
+    html = f"<h1>Regions</h1><ul><li>Ohio ✅<li>Paris ✅<li>{last}</ul>"
+    assert extract(record(regions=STRINGS), html, "/regions") == {"regions": ["Ohio", "Paris"]}

@@ -48,7 +48,8 @@ class Record:
         # "Coming soon" is about the card; "Audit log (coming soon)" is about one of its features.
         notes = [line.live for line in own if len(line.live.split()) <= 6 and _opens_with_standing(line.live)]
         notes += [mark[0] for line in own[:1] if (mark := _MARKED.search(line.classes))]
-        notes += [_SIGNS.get(line.live[:1], "") for line in own[:1] if len(self.lines) == 1]
+        if len(self.lines) == 1:
+            notes += [_SIGNS.get(end, "") for line in own for end in (line.live[:1], line.live[-1:])]
         if len(own) == 2 and len(own[1].live.split()) <= 5:
             notes.append(own[1].live)
         notes += ["retired" for line in own if _withdraws_a_plan(line.live)]

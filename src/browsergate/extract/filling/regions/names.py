@@ -12,6 +12,8 @@ from browsergate.extract.sources.records import STANDING, Record, Series
 
 _NOTE = re.compile(r" ?[(\[（][^()\[\]（）]{1,40}[)\]）]$")
 _NUMBERED = re.compile(r"^\d\d?[.)] ")
+# A list's last item may only say that it goes on.
+_OTHERS = re.compile(r"[\W\d]*(?:and )?(?:many |\d+ )?(?:more|others?|additional|weitere)\b", re.IGNORECASE)
 _YEAR = re.compile(r"20\d\d")
 _REMARKS = STANDING | {"badge", "available", "default"}
 
@@ -34,7 +36,7 @@ def _state_of(record: Record) -> str:
 def _places_of(record: Record) -> Iterator[Record]:
     """The place that a record names, without remarks; or each place of a group such as "Europe: Oslo, Rome"."""
     name = record.name
-    if not name or name.text.endswith("?"):
+    if not name or name.text.endswith("?") or (_OTHERS.match(name.text) and not names_a_place(name.text)):
         return
     whole = record.lines[0].live if len(record.lines) == 1 else name.text
     head, *rest = DASH.split(whole, maxsplit=1)
