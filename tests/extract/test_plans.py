@@ -418,3 +418,52 @@ def test_custom_as_a_heading_is_the_price_of_the_name_above_it() -> None:
     tiers = [("Pro", "$20/mo"), ("Business", "$200/mo"), ("Contract", "Custom")]
     html = "".join(f"<div><p>{name}</p><h6>{price}</h6><p>For you and yours.</p></div>" for name, price in tiers)
     assert extract(VENDOR, html)["plans"][1:] == [{"name": "Business", "price": 200}, {"name": "Contract"}]
+
+
+def two_cards(note: str) -> str:
+    cards = (
+        f"<div class=plan><h2>{name}</h2><p>{note}</p><p>${price}/mo</p></div>"
+        for name, price in (("Starter", 19), ("Pro", 49))
+    )
+    return f"<h1>Pricing</h1><div>{''.join(cards)}</div>"
+
+
+@pytest.mark.parametrize(
+    "note", ["Includes $100 in credits", "$100/mo in credits", "$100 of usage included", "$1,000 monthly spend limit"]
+)
+def test_an_allowance_above_the_price_is_not_the_price(note: str) -> None:
+    assert extract(VENDOR, two_cards(note)) == {
+        "plans": [{"name": "Starter", "price": 19}, {"name": "Pro", "price": 49}],
+        "highest_price": 49,
+    }
+
+
+@pytest.mark.parametrize("rest", ["plus usage", "+ usage", "with 500 credits", "usage-based"])
+def test_a_price_that_mentions_usage_is_still_the_price(rest: str) -> None:
+    html = f"<table><tr><th>Plan<th>Price<tr><td>Starter<td>$19/mo {rest}<tr><td>Pro<td>$49/mo {rest}</table>"
+    assert extract(VENDOR, html)["highest_price"] == 49
+
+
+@pytest.mark.parametrize(
+    ("prompt", "prices"),
+    [
+        ("Regions, plans with yearly price, and highest price", [190, 990]),
+        ("List the plans and their annual prices", [190, 990]),
+        ("Plans with monthly and yearly prices", [19, 99]),
+        ("The yearly price of the most expensive plan", [19, 99]),
+    ],
+)
+def test_the_prompt_can_set_the_period_of_the_prices_in_a_list(prompt: str, prices: list[int]) -> None:
+    html = "<table><tr><th>Plan<th>Monthly<th>Yearly<tr><td>Starter<td>$19<td>$190<tr><td>Pro<td>$99<td>$990</table>"
+    assert [plan["price"] for plan in extract(VENDOR, html, prompt=prompt)["plans"]] == prices
+
+
+@pytest.mark.parametrize(
+    ("prompt", "data"), [("Regions and the highest price", {"price": 49}), ("Regions and the price", {})]
+)
+def test_the_prompt_can_say_which_of_a_vendors_prices_is_meant(prompt: str, data: dict[str, int]) -> None:
+    assert extract(record(regions=STRINGS, price=NUMBER), two_cards("For teams"), prompt=prompt) == data
+
+
+def test_every_plan_is_not_a_plan_called_every() -> None:
+    assert "plans" not in extract(VENDOR, "<h1>Pricing</h1><p>Every plan costs $10 a month.</p>")

@@ -17,6 +17,8 @@ _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", 
 _PLACEHOLDER = re.compile(r"(?:[a-z]|field|value|answer|result|output|col)_?\d*", re.IGNORECASE)
 # What follows these words says what the field is not, or only gives examples.
 _ASIDE = re.compile(r"\b(?:not|excluding|exclude|except|ignore|ignoring|without|null|omit|e\.g|such as)\b[^.;)]*", re.I)
+# "Plans and their yearly prices" is one clause.
+_CLAUSE_END = re.compile(r"[,.;:]|\band\b(?! (?:their|its)\b)")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -131,12 +133,14 @@ def _field(name: str, schema: object, prompt: str, checker: Checker) -> Field:
     if "name" in properties and "title" in properties:
         # Beside a name, a title is a person's job.
         properties["title"] = properties["title"].meaning(frozenset({"role"}))
+    terms = name_concepts(name)
     items = None
     if "array" in types:
-        items = _field("", shape.get("items", {}), "", checker)
+        # "The dearest plan's yearly price" is about one plan, and sets no terms for the list.
+        about = [clause for clause in _clauses_with(terms, prompt) if not concepts(clause) & {"highest", "lowest"}]
+        items = _field("", shape.get("items", {}), about[0] if len(about) == 1 else "", checker)
     elif "object" in types and not properties:
         items = _field("", shape.get("additionalProperties", {}), "", checker)
-    terms = name_concepts(name)
     described = concepts(_ASIDE.sub("", f"{shape.get('title', '')}. {shape.get('description', '')}"))
     if described and _PLACEHOLDER.fullmatch(name):
         terms = described
@@ -145,9 +149,13 @@ def _field(name: str, schema: object, prompt: str, checker: Checker) -> Field:
 
 
 def _clause_about(terms: frozenset[str], prompt: str) -> frozenset[str]:
-    clauses = [frozenset(sequence(part)) for part in re.split(r"[,.;:]|\band\b", _ASIDE.sub("", prompt[:2000]))]
-    about = [clause for clause in clauses if terms and terms <= clause]
-    return about[0] if len(about) == 1 else frozenset()
+    about = _clauses_with(terms, prompt) if terms else []
+    return frozenset(sequence(about[0])) if len(about) == 1 else frozenset()
+
+
+def _clauses_with(terms: frozenset[str], prompt: str) -> list[str]:
+    clauses = _CLAUSE_END.split(_ASIDE.sub("", prompt[:2000]))
+    return [clause for clause in clauses if clause.strip() and terms.issubset(sequence(clause))]
 
 
 def _flatten(schema: Schema) -> tuple[Schema, set[str]]:

@@ -16,6 +16,10 @@ from browsergate.extract.target import Field
 def own_price(desk: Desk, field: Field) -> Leaf | None:
     terms = terms_of(field)
     if desk.of_vendor:
+        # A vendor has many prices, and the prompt may say which one is meant.
+        if len(extremes := field.prompted & EXTREMES) == 1:
+            found = of_extreme(desk, field, min(extremes))
+            return found if isinstance(found, Leaf) else None
         only = desk.prices.records if desk.prices else []
         return desk.filler.price(field, pick(only[0].prices, terms), 0.5) if len(only) == 1 else None
     price = pick(desk.sheet.own_prices, terms)

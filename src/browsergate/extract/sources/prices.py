@@ -24,6 +24,12 @@ _CLAUSE = re.compile(r"[.;|•·]\s|[()]")
 _REDUCED = re.compile(r" ?(?:(?:[Nn]ow|por|nur|jetzt|→) ?)?")
 _THEN = re.compile(r"\bthen $")
 _SAVING = re.compile(r" (?:you )?(?:save|spare)", re.IGNORECASE)
+# "$100/mo in credits" and "$1,000 monthly spend limit" are what a plan gives, not what it costs.
+_ALLOWANCE = re.compile(
+    r"(?: ?/ ?\w+| (?:a|per) (?:month|year))?(?: worth)?(?: (?:in|of)(?: [a-z]+)?)?(?: (?:free|monthly|yearly|annual))*"
+    r" (?:credits?(?! card)|usage(?![ -](?:based|fee))|spend|allowance)\b",
+    re.IGNORECASE,
+)
 _LONGEST = 140
 
 
@@ -90,6 +96,7 @@ def _price(number: Number, text: str, quote: str, head: str, tail: str, label: s
         or "addon" in after[:3]
         or (after[1:] == ("discount",) and not period and "%" not in tail)
         or head.rstrip()[-1:] == "+"
+        or _ALLOWANCE.match(tail)
     ):
         role = "extra"
     units = (match[1] for match in PER.finditer(f"{tail} {label}"))
@@ -170,6 +177,8 @@ def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> li
             continue
         # "Monthly" above an amount labels it, unless it closed the amount before.
         above = lines[at - 1].live if at - 1 > taken else ""
+        # "$100 in credits" has its own amount, and labels no other.
+        above = "" if sums_in(above) else above
         # "Setup fee" labels the amount below it; "Save 20%" has its own.
         if concepts(above) & _NOT_THE_PRICE and len(above) < 30 and lines[at - 1].leads == 1 and "%" not in above:
             continue

@@ -11,7 +11,8 @@ from browsergate.extract.sources.prices import PRICE_WORDS, prices_in
 from browsergate.extract.sources.records import Record, Series, name_fact
 
 _NAME = re.compile(
-    r"(?!(?:The|Our|A|An|And|With|For|Der|Die|Das|Le|La|El) )(?<![\w-])[A-ZÀ-Ý][\w+-]*(?: [A-ZÀ-Ý][\w+]*)?"
+    r"(?!(?:The|Our|A|An|All|Any|Each|Every|And|With|For|Der|Die|Das|Le|La|El) )"
+    r"(?<![\w-])[A-ZÀ-Ý][\w+-]*(?: [A-ZÀ-Ý][\w+]*)?"
 )
 # "$15 a month for the Hatch plan", and "Atom is $5 a month".
 _NAMED_AFTER = re.compile(rf"[a-z/ ]{{0,25}}(?: for| on|,) (?:the|our) ({_NAME.pattern}) (?:plan|tier)\b")
