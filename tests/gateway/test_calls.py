@@ -74,6 +74,7 @@ async def test_a_long_result_comes_in_parts_that_join_to_the_whole(serve, shared
     texts = [part.text]
     while found := re.search(r'id="(\w+)", cursor="(\w+)"', part.notes):
         part = await shared_gate.call("read_result", id=found[1], cursor=found[2])
+        assert "untrusted" in part.notes
         texts.append(part.text)
     assert len(texts) > 5
     assert max(map(len, texts)) <= 500 * 4

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 
 from browsergate.errors import BY_CODE, InvalidInput
 from browsergate.runs.blocks import Block
+from browsergate.tools.formats import UNTRUSTED
 from browsergate.tools.tool import Arguments, Tool
 
 if TYPE_CHECKING:
@@ -39,6 +40,9 @@ async def read_result(arguments: ReadResult, run: Run, services: Services) -> No
     reply = await follow(run.ledger, run.principal, arguments.id, _WAIT_SECONDS, int(cursor))
     run.trail.meta |= reply.meta
     await run.emit(*reply.blocks)
+    # A run's own notes are kept with its first part only.
+    if int(cursor) > 1:
+        run.note(UNTRUSTED)
     for note in reply.notes:
         run.note(note)
     if reply.error:
