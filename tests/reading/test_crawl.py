@@ -74,6 +74,17 @@ def test_different_pages_are_not_merged(one, other):
     assert page_key(Url.parse(f"http://a.example{one}")) != page_key(Url.parse(f"http://a.example{other}"))
 
 
+async def test_the_starts_own_folder_comes_first_and_forms_last(serve, shared_gate):
+    routes = {
+        "/docs/": page("Docs", "/search", "/blog", "/docs/a"),
+        "/docs/a": page("A", "/docs/b"),
+        **{path: page(path) for path in ("/docs/b", "/blog", "/search")},
+    }
+    site = serve(routes)
+    await shared_gate.call("crawl_webpages", url=f"{site.url}/docs/", ignoreSitemap=True)
+    assert site.paths[1:] == ["/docs/", "/docs/a", "/docs/b", "/blog", "/search"]
+
+
 async def test_robots_txt_is_obeyed_also_through_a_redirect(serve, crawl):
     robots = text("\ufeffUser-agent: *\r\nDisallow: /private\r\n")
     site = serve({"/robots.txt": robots, "/": page("Home", "/private/a", "/in"), "/in": redirect("/private/b")})

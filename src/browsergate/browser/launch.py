@@ -7,7 +7,7 @@ import os
 import re
 import ssl
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -27,6 +27,7 @@ NO_PROXY_AT_ALL = "socks5://nowhere.invalid:1"
 _START_SECONDS = 60
 _STOP_SECONDS = 5
 _HEAP_MEGABYTES = 1024
+_CREDENTIAL = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|_PROXY$|_URL$|_HEADERS$", re.IGNORECASE)
 _PEM = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
 
 _CALLING_HOME = (
@@ -120,7 +121,7 @@ async def launched(
                 args=flags,
                 ignore_default_args=True,
                 headless=not headed,
-                env={**os.environ, "BREAKPAD_DUMP_LOCATION": str(folder), "TMPDIR": str(folder)},
+                env={**_without_keys(os.environ), "BREAKPAD_DUMP_LOCATION": str(folder), "TMPDIR": str(folder)},
                 artifacts_dir=artifacts,
                 timeout=_START_SECONDS * 1000,
                 handle_sigint=False,
@@ -134,6 +135,11 @@ async def launched(
             watchdog.cancel()
             with suppress(Error, TimeoutError):
                 await asyncio.wait_for(browser.close(), _STOP_SECONDS)
+
+
+def _without_keys(environment: Mapping[str, str]) -> dict[str, str]:
+    """A renderer that a page has broken into can read its own environment."""
+    return {name: value for name, value in environment.items() if not _CREDENTIAL.search(name)}
 
 
 def _write_preferences(folder: Path) -> None:

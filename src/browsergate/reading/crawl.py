@@ -11,7 +11,7 @@ from browsergate.browser.destructive import may_act
 from browsergate.errors import BackendFailed, BlockedBySite, BudgetExceeded, GateError
 from browsergate.policy.urls import Url
 from browsergate.reading.fetching import Manners
-from browsergate.reading.frontier import MOST_KNOWN, Frontier, Lead, distance, is_page, page_key, place
+from browsergate.reading.frontier import MOST_KNOWN, Frontier, Lead, is_page, page_key, place, ring
 from browsergate.reading.guides import Guide
 from browsergate.reading.ladder import Ladder
 from browsergate.reading.politeness import MOST_AT_ONCE
@@ -80,7 +80,7 @@ class Crawl:
             listing = listed_pages(self._ladder.http, self._run, start, robots.sitemaps, manners, self._guide.promise)
             self._listing = asyncio.create_task(listing)
         # The first page may move the crawl to another host, so nothing is judged against the site before it is in.
-        self._start_read(Lead((0,), start, "", 0))
+        self._start_read(Lead((0, 0, 0, 0), start, "", 0))
         await asyncio.wait(self._reads)
         await self._collect(deliver)
 
@@ -97,6 +97,9 @@ class Crawl:
             # A weak lead waits for the strong ones under way, and for the sitemap: they may make it needless.
             ahead = [each.promise for each in self._reads.values()] + [self._guide.strong if self._listing else 0]
             if lead.promise < max(ahead) / 2:
+                break
+            # So does a far one for those nearer, whose links may use up the pages that are left.
+            if not lead.promise and any(each.ring < lead.ring for each in self._reads.values()):
                 break
             try:
                 self._run.spend.require("pages")
@@ -186,7 +189,7 @@ class Crawl:
                 self._tally.disallowed += self._frontier.take(url)
                 return
             self._frontier.add(
-                url, text, depth, self._guide.promise(url.href, text), distance(url, self._start, depth) + listed
+                url, text, depth, self._guide.promise(url.href, text), ring(url, self._start), depth + listed
             )
 
     def _is_within(self, url: Url) -> bool:

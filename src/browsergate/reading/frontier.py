@@ -25,8 +25,8 @@ _TRAP = re.compile(r"(/[^/]+(?:/[^/]+)?)\1\1(?:/|$)")
 
 @dataclass(frozen=True, order=True, slots=True)
 class Lead:
-    # Sorts the best first.
-    rank: tuple[float, ...]
+    # Sorts the best first: negative promise, ring, distance, order found.
+    rank: tuple[float, int, int, int]
     url: Url = field(compare=False)
     text: str = field(compare=False)
     depth: int = field(compare=False)
@@ -34,6 +34,10 @@ class Lead:
     @property
     def promise(self) -> float:
         return -self.rank[0]
+
+    @property
+    def ring(self) -> int:
+        return self.rank[1]
 
 
 def place(url: Url) -> str:
@@ -51,10 +55,9 @@ def is_page(url: Url) -> bool:
     return not _NOT_A_PAGE.search(url.path) and not _TRAP.search(url.path[:2000])
 
 
-def distance(url: Url, start: Url, depth: int) -> int:
-    """What is outside the start's folder is far, and a page that is only a form is farther."""
-    elsewhere = not url.path.startswith(start.path.rpartition("/")[0])
-    return depth + 1000 * elsewhere + 2000 * bool(_FORM.search(url.path[-40:]))
+def ring(url: Url, start: Url) -> int:
+    """First the start's own folder, then the rest of the site, then pages that are only a form."""
+    return 2 if _FORM.search(url.path[-40:]) else 0 if url.path.startswith(start.path.rpartition("/")[0]) else 1
 
 
 class Frontier:
@@ -67,13 +70,13 @@ class Frontier:
     def __len__(self) -> int:
         return len(self._best)
 
-    def add(self, url: Url, text: str, depth: int, promise: float, distance: int) -> None:
-        """Among equally promising leads, the least `distance` goes first. A better link moves a page up."""
+    def add(self, url: Url, text: str, depth: int, promise: float, ring: int, distance: int) -> None:
+        """Among equally promising leads, the nearest goes first. A better link moves a page up."""
         key = page_key(url)
         if key in self._taken or promise <= self._best.get(key, -1) or len(self._heap) >= MOST_KNOWN:
             return
         self._best[key] = promise
-        heapq.heappush(self._heap, Lead((-promise, distance, next(self._order)), url, text, depth))
+        heapq.heappush(self._heap, Lead((-promise, ring, distance, next(self._order)), url, text, depth))
 
     def best(self) -> Lead | None:
         while self._heap and page_key(self._heap[0].url) in self._taken:

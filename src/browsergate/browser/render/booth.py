@@ -63,9 +63,6 @@ class Booth:
         session = await context.new_cdp_session(page)
         booth = cls(kind, page, session, proxy, (await session.send("Target.getTargetInfo"))["targetInfo"])
         await session.send("Page.enable")
-        if proxy:
-            await session.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0})
-            await session.send("Network.setCacheDisabled", {"cacheDisabled": True})
         return booth
 
     def on(self, event: Any, listener: Callable[[Any], None]) -> None:
@@ -107,6 +104,9 @@ class Booth:
             browser.send("Storage.clearCookies", {"browserContextId": self.context_id}),
             send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"}),
             send("Page.resetNavigationHistory"),
+            send("Network.clearBrowserCache"),
+            # This empties the renderer's own cache.
+            send("Network.setCacheDisabled", {"cacheDisabled": True}),
         )
         forgotten, targets = answers[:2]
         self.frames = {self.main_frame}

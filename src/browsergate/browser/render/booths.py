@@ -17,6 +17,8 @@ from browsergate.egress.proxy import Proxy
 _BUILD_SECONDS = 60
 _LOOKUP_SECONDS = 2
 _MOST_SPARE = 5
+# For the reply to leave before a wipe competes with it.
+_REPLY_SECONDS = 0.005
 
 
 @dataclass(eq=False)
@@ -107,6 +109,7 @@ class Booths:
             self._keep(_Spare(kind, None, self._tasks.spawn(self._build(kind))))
 
     async def _wiped(self, booth: Booth) -> Booth | None:
+        await asyncio.sleep(_REPLY_SECONDS)
         if await booth.wipe(self._interception.session):
             return booth
         self._tasks.spawn(self._close(booth))
