@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,12 +12,13 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam
 
-from browsergate.errors import BackendFailed, GateError
+from browsergate.errors import BackendFailed
 from browsergate.store import tables
 from browsergate.store.database import Store
 from browsergate.store.signing import Signer
 
 SIGNING_KEY = "signing.key"
+_OF_EVERY_CALL = ("intent", "outcome")
 _INSERT_ENTRY = tables.audit.insert()
 _INSERT_HEAD = tables.heads.insert()
 _UPDATE_HEAD = tables.heads.update().where(tables.heads.c.chain == bindparam("which"))
@@ -57,7 +59,11 @@ class AuditLog:
         self, kind: str, run: str | None, facts: Mapping[str, Any], also: Callable[[Connection], object] | None = None
     ) -> None:
         """The facts are already redacted. `also` shares the transaction, and may veto it by raising."""
-        await self.store.in_order(lambda: self._append(kind, run, facts, also))
+        entry = {**facts, "kind": kind, "run": run}
+        if kind in _OF_EVERY_CALL and (transaction := self.store.writing_at_once()):
+            self._append(transaction, entry, also)
+        else:
+            await self.store.in_order(lambda: self._append(self.store.writing(), entry, also))
 
     async def close(self) -> None:
         await self.store.in_order(self._anchor)
@@ -70,31 +76,37 @@ class AuditLog:
         return {words[0]: int(words[1]) for words in lines if len(words) == 2 and words[1].isdecimal()}
 
     def _append(
-        self, kind: str, run: str | None, facts: Mapping[str, Any], also: Callable[[Connection], object] | None
+        self,
+        transaction: AbstractContextManager[Connection],
+        facts: Mapping[str, Any],
+        also: Callable[[Connection], object] | None,
     ) -> None:
-        last = self._head
-        at = datetime.now(UTC).isoformat(timespec="milliseconds")
-        place = {"chain": last.chain, "seq": last.seq + 1}
-        entry = canonical({**facts, **place, "kind": kind, "run": run, "at": at, "previous": last.hash})
-        head = Head(last.chain, last.seq + 1, digest(entry))
-        signed = {"seq": head.seq, "hash": head.hash, "signature": self.signer.sign(head.statement)}
         try:
-            with self.store.writing() as connection:
+            with transaction as connection:
                 if also:
                     also(connection)
-                connection.execute(_INSERT_ENTRY, {**place, "run": run, "entry": entry, "hash": head.hash})
-                if last.seq:
-                    connection.execute(_UPDATE_HEAD, {"which": head.chain, **signed})
-                else:
-                    connection.execute(_INSERT_HEAD, {"chain": head.chain, "key": self.signer.public_key, **signed})
-        except GateError as error:
-            if isinstance(error, BackendFailed):
-                # A failed commit may have landed all the same. A new chain is right either way.
-                self._head = Head(secrets.token_hex(8))
+                head = self._insert(connection, facts)
+        except BackendFailed:
+            # A failed commit may have landed all the same. A new chain is right either way.
+            self._head = Head(secrets.token_hex(8))
             raise
         self._head = head
         if head.seq == 1:
             self._anchor()
+
+    def _insert(self, connection: Connection, facts: Mapping[str, Any]) -> Head:
+        last = self._head
+        at = datetime.now(UTC).isoformat(timespec="milliseconds")
+        place = {"chain": last.chain, "seq": last.seq + 1}
+        entry = canonical({**facts, **place, "at": at, "previous": last.hash})
+        head = Head(last.chain, last.seq + 1, digest(entry))
+        signed = {"seq": head.seq, "hash": head.hash, "signature": self.signer.sign(head.statement)}
+        connection.execute(_INSERT_ENTRY, {**place, "run": facts["run"], "entry": entry, "hash": head.hash})
+        if last.seq:
+            connection.execute(_UPDATE_HEAD, {"which": head.chain, **signed})
+        else:
+            connection.execute(_INSERT_HEAD, {"chain": head.chain, "key": self.signer.public_key, **signed})
+        return head
 
     def _anchor(self) -> None:
         if not self._head.seq:

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
@@ -47,6 +47,8 @@ class Store:
             self.engine = create_engine(_postgres(url), connect_args={"connect_timeout": 5}, hide_parameters=True)
         # One thread for writes keeps them in order, which the audit chain relies on.
         self._writer = ThreadPoolExecutor(1, "store-write")
+        self._queued = 0
+        self._impatient: Connection | None = None
         self._readers = ThreadPoolExecutor(3, "store-read")
         self._migrate()
 
@@ -70,6 +72,31 @@ class Store:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
+    def writing_at_once(self) -> AbstractContextManager[Connection] | None:
+        """For a brief write from the event loop, where waking a thread costs more. None if it would have to wait."""
+        if not self.is_sqlite or self._queued:
+            return None
+        try:
+            if self._impatient is None:
+                self._impatient = self.engine.connect()
+                self._impatient.detach()
+                self._impatient.exec_driver_sql("PRAGMA busy_timeout=0")
+            self._impatient.exec_driver_sql("BEGIN IMMEDIATE")
+        except DBAPIError:
+            return None
+        return self._begun(self._impatient)
+
+    @contextmanager
+    def _begun(self, connection: Connection) -> Iterator[Connection]:
+        with self._coded():
+            try:
+                yield connection
+                connection.commit()
+            except BaseException:
+                self._impatient = None
+                connection.close()
+                raise
+
     async def read(self, work: Callable[[Connection], T]) -> T:
         def run() -> T:
             with self.reading() as connection:
@@ -87,12 +114,20 @@ class Store:
         return await self.in_order(run)
 
     async def in_order(self, work: Callable[[], T]) -> T:
+        self._queued += 1
+        future = asyncio.get_running_loop().run_in_executor(self._writer, work)
+        future.add_done_callback(self._dequeued)
         # Shielded, since a write that was asked for must not be dropped from the queue by a cancelled caller.
-        return await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._writer, work))
+        return await asyncio.shield(future)
+
+    def _dequeued(self, _future: object) -> None:
+        self._queued -= 1
 
     def close(self) -> None:
         self._writer.shutdown()
         self._readers.shutdown()
+        if self._impatient:
+            self._impatient.close()
         self.engine.dispose()
 
     @contextmanager
