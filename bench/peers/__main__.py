@@ -18,7 +18,7 @@ from bench.peers.jobs import JOBS, Sites, Wrong
 from bench.sites import PYTHON_DOCS, serving
 
 # A slow contender gets fewer rounds.
-ENOUGH_SECONDS = 25
+ENOUGH_SECONDS = 12
 
 
 async def measure(job, start, sites):

@@ -211,6 +211,15 @@ async def test_the_html_says_what_was_displayed(shown):
     assert "let code" not in html
 
 
+async def test_text_that_a_style_sheet_makes_clear_or_the_colour_of_its_ground_is_left_out(shown):
+    css = ".clear {opacity: 0} .white {color: #fff} .dark {background: #012} .fade {opacity: 0; transition: opacity 1s}"
+    words = "words that are long enough to matter"
+    body = f"<p class=clear>Clear {words}<p class=white>White {words}<p class=fade>Fading {words}"
+    page = f"<link rel=stylesheet href=/a.css>{FULL}{body}<div class=dark><p class=white>Light {words}</div>"
+    text = await shown(page, {"/a.css": Response(css, "text/css")})
+    assert [kind for kind in ("Clear", "White", "Fading", "Light") if kind in text] == ["Fading", "Light"]
+
+
 async def test_a_fetched_page_is_not_fetched_again(browsers, guard, run, serve):
     page = Response(f"{FULL}<script>fetch('/part').then(() => {DRAW})</script>", headers={"Set-Cookie": "seen=1"})
     site, client = serve({"/old": redirect("/new"), "/new": page, "/part": data({})}), Client(guard)

@@ -21,6 +21,8 @@ from tests.content.pages import PROSE, URL, markdown, site
         "<style>/* } */ .off, .other {display:none}</style><p class=off>SECRET",
         "<style>main > p#x {display:none}</style><p id=x>SECRET",
         "<style>.tiny {font-size:0}</style><p class=tiny>SECRET",
+        "<style>.ghost {opacity:0}</style><p class=ghost>SECRET",
+        "<p style='color: White'>SECRET",
         "<p class=d-none>SECRET",
         "<p class=sr-only>SECRET",
         "<template>SECRET</template>",
@@ -58,6 +60,9 @@ def test_invisible_characters_cannot_smuggle_text() -> None:
         "<style media=print>.screen{display:none}</style><p class=screen>ANSWER",
         "<div style='opacity:0;transform:translateY(9px)'>ANSWER</div>",
         "<div style='font-size:0'><p style='font-size:14px'>ANSWER</div>",
+        "<style>.fade{opacity:0}.fade.in{opacity:1}</style><p class=fade>ANSWER",
+        "<div style='background:navy'><p style='color:#fff'>ANSWER</div>",
+        "<link rel=stylesheet href=a.css><p style='color:#fff'>ANSWER",
         "<p aria-hidden=true>ANSWER",
     ],
 )

@@ -213,3 +213,8 @@ async def test_a_halt_stops_running_work_and_new_calls_until_it_is_lifted(serve,
     assert site.paths == ["/1"]
     gate.product.cli("resume", *which)
     assert (await gate.call("scrape_webpage", url=site.url)).code is None
+
+
+async def test_an_unknown_argument_is_named_with_the_nearest_known_one(serve, shared_gate):
+    result = await shared_gate.call("scrape_webpage", url=serve({"/": page("Home")}).url, devise="mobile")
+    assert (result.code, "'devise' was ignored. Did you mean device?" in result.notes) == (None, True)

@@ -49,6 +49,17 @@ class Request:
         except ValidationError as error:
             raise InvalidInput(f"{describe(error)}.") from None
 
+    @property
+    def ignored(self) -> list[str]:
+        """A note on each unknown argument. They are not refused, since Hyperbrowser's server lets them pass."""
+        known = [str(each.alias or name) for name, each in self.tool.arguments.model_fields.items()]
+        unknown = (name[:100] for name in self.given if name not in known)
+        nearest = ((name, get_close_matches(name, known, n=1)) for name in islice(unknown, 5))
+        return [
+            f"The argument {name!r} was ignored.{''.join(f' Did you mean {n}?' for n in near)}"
+            for name, near in nearest
+        ]
+
     @cached_property
     def site(self) -> Site | None:
         url = self.arguments.first_url()

@@ -142,6 +142,8 @@ class Gateway:
         run = Run(request.id, request.admit(policy), policy, self.ledger, tokens, tool=request.name)
         for address in arguments.addresses():
             run.scope.redactor.learn(address)
+        for note in request.ignored:
+            run.note(note)
         run.durable = self.jobs is not None and not whole and arguments.is_long_read()
         return run
 

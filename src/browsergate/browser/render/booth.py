@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
@@ -63,6 +64,8 @@ class Booth:
         session = await context.new_cdp_session(page)
         booth = cls(kind, page, session, proxy, (await session.send("Target.getTargetInfo"))["targetInfo"])
         await session.send("Page.enable")
+        if proxy and sys.platform == "linux":
+            await _hide_toolbar(session)
         return booth
 
     def on(self, event: Any, listener: Callable[[Any], None]) -> None:
@@ -116,3 +119,10 @@ class Booth:
     def _on_document(self, frame: Frame) -> None:
         if frame.url.startswith("http"):
             self._origins.add("/".join(frame.url.split("/", 3)[:3]))
+
+
+async def _hide_toolbar(session: CDPSession) -> None:
+    """Even headless, Chromium paints its tabs and buttons. A minimized window would save more, but gets no frames."""
+    with suppress(Error):
+        window = (await session.send("Browser.getWindowForTarget"))["windowId"]
+        await session.send("Browser.setWindowBounds", {"windowId": window, "bounds": {"windowState": "fullscreen"}})

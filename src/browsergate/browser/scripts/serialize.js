@@ -10,6 +10,7 @@
   const MOST_CHARACTERS = 30_000_000;
   const DEEPEST = 400;
   const SPOKEN_LABEL = 40;
+  const WHITE = "rgb(255, 255, 255)";
 
   const frames = [];
   let html = "";
@@ -22,11 +23,33 @@
     return assigned?.length ? assigned : Reflect.get(Node.prototype, "childNodes", element);
   };
 
+  // The colour behind an element, or null where a picture or another layer may be there.
+  const backdrops = new Map();
+  const backdrop = (element) => {
+    if (!element) return framed || getComputedStyle(document.documentElement).colorScheme !== "normal" ? null : WHITE;
+    if (!backdrops.has(element)) {
+      const { position, backgroundImage, backgroundColor, display } = getComputedStyle(element);
+      const layered = position !== "static" || backgroundImage !== "none" || display === "grid" || element.shadowRoot;
+      const behind = () => (element.parentElement || element === document.documentElement ? backdrop(element.parentElement) : null);
+      backdrops.set(element, layered ? null : backgroundColor === "rgba(0, 0, 0, 0)" ? behind() : backgroundColor);
+    }
+    return backdrops.get(element);
+  };
+  const isBlankInk = (element, style) =>
+    element instanceof HTMLElement &&
+    element.textContent.length > SPOKEN_LABEL / 2 &&
+    style.color === backdrop(element) &&
+    style.textShadow === "none";
+  // What has a transition or a transform is waiting to be brought in.
+  const isForeverClear = (style) =>
+    style.opacity === "0" && style.transitionDuration === "0s" && style.animationName === "none" && style.transform === "none";
+
   const unseen = (element, style) => {
     if (style.display === "none") return true;
     if (style.visibility !== "visible") {
       return ![...element.querySelectorAll("*")].some((each) => getComputedStyle(each).visibility === "visible");
     }
+    if (isForeverClear(style) || (!element.firstElementChild && isBlankInk(element, style))) return true;
     if (!element.firstElementChild && parseFloat(style.fontSize) < 2) return element.textContent.trim() !== "";
     if (style.position !== "absolute" || element.textContent.length <= SPOKEN_LABEL) return false;
     const box = element.getBoundingClientRect();

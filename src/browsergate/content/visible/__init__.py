@@ -57,7 +57,7 @@ def make_visible(doc: Document, url: str, *, rendered: bool) -> Classes:
 def _drop_unseen(doc: Document, body: Element, rendered: bool) -> tuple[Classes, Stylesheet]:
     classes = Classes(body)
     # A browser has already applied the styles, and knows better.
-    sheet = Stylesheet.of([] if rendered else doc.select("style"), classes)
+    sheet = Stylesheet.of([] if rendered else doc.select("style, link[rel~=stylesheet i]"), classes)
     # Formulas and icons keep their meaning in parts that are not displayed, so they go first.
     spell_maths(body, classes)
     spell_icons(body, classes)

@@ -22,6 +22,13 @@ _WHITE = ("white", "#fff", "#ffffff", "rgb(255,255,255)")
 _MAX_LENGTH = 2_000
 
 
+def is_white_text(declarations: str) -> bool:
+    return any(
+        name == "color" and "".join(value.split()) in _WHITE
+        for name, value in _DECLARATION.findall(declarations.lower())
+    )
+
+
 def conceals(declarations: str) -> Concealment | None:
     # Only what is short is remembered: a style may hold a whole image.
     return _conceals(declarations) if len(declarations) < _MAX_LENGTH else _conceals.__wrapped__(declarations)

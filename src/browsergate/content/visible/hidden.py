@@ -7,7 +7,7 @@ from itertools import islice
 from turbohtml import Element, Text
 
 from browsergate.content.visible.classes import Classes
-from browsergate.content.visible.concealment import Concealment, conceals
+from browsergate.content.visible.concealment import Concealment, conceals, is_white_text
 from browsergate.content.visible.parsing import text_length
 from browsergate.content.visible.stylesheet import Stylesheet
 
@@ -30,6 +30,7 @@ _RATE = re.compile(r"\d.{0,30}(?:/ ?(?:mo|yr)|month|year|annual)", re.I | re.S)
 _RATE_LENGTH = 120
 _FOLD = re.compile(r"accordion|collaps|faq|answer|toggle|expand|spoiler|(?:\b|_)tabs?(?:\b|_|pan|cont|item)", re.I)
 _TOGGLE = "[aria-expanded], button, summary, dt, h2, h3, h4, h5, h6, [onclick], [role=button], [role=tab]"
+_GROUNDED = "[style*=background i], [style*=position i], [bgcolor], [background]"
 _OVERLAY = "dialog, [role=dialog], [role=alertdialog], [role=menu], [role=tooltip], [role=listbox]"
 
 
@@ -39,6 +40,7 @@ def drop_hidden(body: Element, classes: Classes, sheet: Stylesheet, *, rendered:
     if not rendered:
         hidden.extend(sheet.select(body, sheet.hidden))
         hidden.extend(filter(_inherits, sheet.select(body, sheet.illegible)))
+        hidden.extend(() if sheet.paints else _white_on_white(body))
         hidden.extend(classes.named(*_HIDDEN_ON_DESKTOP))
         hidden.extend(
             each
@@ -79,6 +81,12 @@ def _hidden_inline(body: Element) -> Iterator[Element]:
     for element in body.select("[style]"):
         concealment = conceals(element.attr("style") or "")
         if concealment is Concealment.BOX or (concealment is Concealment.TEXT and _inherits(element)):
+            yield element
+
+
+def _white_on_white(body: Element) -> Iterator[Element]:
+    for element in body.select("[style*=color i]"):
+        if is_white_text(element.attr("style") or "") and not element.closest(_GROUNDED) and _inherits(element):
             yield element
 
 

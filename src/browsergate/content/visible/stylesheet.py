@@ -15,10 +15,11 @@ from browsergate.content.visible.media import all_hold, at_rule_holds, media_hol
 _MAX_WALKS = 40
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
-_SHOWS = re.compile(r"display\s*:\s*(?!none)[a-z]|visibility\s*:\s*visible")
-_MATTERS = ("display", "visibility", "-999", "line-through", "-columns", "size:0", "size: 0", "clip:")
-# Rules that set opacity or a height of nothing are left alone: they are how things wait to slide or fade in.
-_MAY_CONCEAL = re.compile(r"display\s*:\s*none|visibility|-999|font-size:\s*0|clip:")
+_SHOWS = re.compile(r"display\s*:\s*(?!none)[a-z]|visibility\s*:\s*visible|opacity\s*:\s*(?:1|0?\.\d)")
+_MATTERS = ("display", "visibility", "-999", "line-through", "-columns", "size:0", "size: 0", "clip:", "opacity")
+# Rules that set a height of nothing are left alone: that is how things wait to slide in.
+_MAY_CONCEAL = re.compile(r"display\s*:\s*none|visibility|-999|font-size:\s*0|clip:|opacity\s*:\s*0(?![.\d])")
+_PAINTS = re.compile(r"background|@import|color-scheme")
 COLUMNS = re.compile(r"grid-template-columns\s*:([^;]{1,200})")
 _NAME = re.compile(r"[.#][\w-]+")
 # A part of the last compound of a selector, unless that ends in a pseudo-element.
@@ -36,10 +37,14 @@ class Stylesheet:
     # Class names that lay out a grid, with their `grid-template-columns`.
     columns: dict[str, str]
     classes: Classes
+    # Whether it, or a sheet that was not fetched, may give anything a background.
+    paints: bool
 
     @classmethod
     def of(cls, styles: list[Element], classes: Classes) -> Self:
-        sheet = cls([], [], [], {}, classes)
+        """`styles` are the page's `<style>` elements and its links to others."""
+        paints = any(style.tag == "link" or _PAINTS.search(style.text) for style in styles)
+        sheet = cls([], [], [], {}, classes, paints)
         showing: list[str] = []
         for style in styles:
             for selectors, declarations, applies in _rules(style.text, media_holds(style.attr("media") or "all")):
@@ -47,10 +52,11 @@ class Stylesheet:
                     showing.append(selectors)
                 if applies:
                     sheet._note(selectors, declarations)
-        if sheet.hidden:
+        if sheet.hidden or sheet.illegible:
             # Working out the cascade is a browser's job: whatever another rule may show again is kept.
             shown = set(_SUBJECT.findall(",".join(showing) + ","))
-            sheet.hidden[:] = [selector for selector in sheet.hidden if shown.isdisjoint(_subject(selector))]
+            for kept in (sheet.hidden, sheet.illegible):
+                kept[:] = [selector for selector in kept if shown.isdisjoint(_subject(selector))]
         return sheet
 
     def _note(self, selectors: str, declarations: str) -> None:
