@@ -110,3 +110,9 @@ def test_any_spans_give_a_rectangle_that_holds_every_value(spans: list[list[tupl
     found = rows(f"<table>{html}</table>")
     assert len({len(row) for row in found}) == 1
     assert {f"r{y}c{x}" for y, row in enumerate(spans) for x in range(len(row))} <= {c for row in found for c in row}
+
+
+def test_a_row_of_row_headers_under_a_head_is_no_header() -> None:
+    rows = "".join(f"<tr><td><input type=checkbox><th>{name}" for name in ("Pilots", "Crew"))
+    lines = markdown(f"<table><thead><tr><th><th>Group<tbody>{rows}</table>").splitlines()
+    assert [line.strip("| ") for line in lines[:1] + lines[2:]] == ["Group", "Pilots", "Crew"]

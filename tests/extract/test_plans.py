@@ -467,3 +467,10 @@ def test_the_prompt_can_say_which_of_a_vendors_prices_is_meant(prompt: str, data
 
 def test_every_plan_is_not_a_plan_called_every() -> None:
     assert "plans" not in extract(VENDOR, "<h1>Pricing</h1><p>Every plan costs $10 a month.</p>")
+
+
+def test_a_saving_before_the_price_on_its_line_does_not_cost_the_plan():
+    prices = {"Basic": "$9/mo", "Pro": "Save $24 a year! $19/mo", "Max": "$49/mo"}
+    cards = "".join(f"<div class=plan><h3>{name}</h3><p>{price}</p></div>" for name, price in prices.items())
+    plans = extract(VENDOR, f"<h1>Pricing</h1>{cards}")["plans"]
+    assert [(plan["name"], plan["price"]) for plan in plans] == [("Basic", 9), ("Pro", 19), ("Max", 49)]

@@ -75,11 +75,12 @@ def _one_line(table: Element) -> str:
 
 
 def _header_rows(rows: list[Element], cells: list[list[Element]]) -> int:
-    count = 0
+    count, has_head = 0, False
     for row, own in zip(rows[:-1], cells, strict=False):
         in_head = isinstance(row.parent, Element) and row.parent.tag == "thead"
-        if not in_head and any(cell.tag == "td" and cell.text.strip() for cell in own):
+        if not in_head and (has_head or any(cell.tag == "td" and cell.text.strip() for cell in own)):
             break
+        has_head = in_head
         # A single heading across the table, below the header, starts a section.
         if count and len(own) == 1 and len(cells[count - 1]) > 1:
             break

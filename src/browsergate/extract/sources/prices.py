@@ -20,7 +20,7 @@ _NOT_THE_PRICE = frozenset({"addon", "discount", "shipping", "upto"})
 PER = re.compile(r"(?:/|\b(?:[Pp]er|PER|pro|par|por|je) )\s*((?:\d[\d,.]*[kKM]? )?[^\W\d_]+)")
 # "or $91.58/mo. for 12 mo." is the same price, paid in parts.
 _INSTALMENTS = re.compile(r"/ ?mo\w*\.? for \d+ mo")
-_CLAUSE = re.compile(r"[.;|•·]\s|[()]")
+_CLAUSE = re.compile(r"[.!;|•·]\s|[()]")
 _REDUCED = re.compile(r" ?(?:(?:[Nn]ow|por|nur|jetzt|→) ?)?")
 _THEN = re.compile(r"\bthen $")
 _SAVING = re.compile(r" (?:you )?(?:save|spare)", re.IGNORECASE)
@@ -142,6 +142,8 @@ def _is_price_tag(text: str) -> bool:
     if (text.endswith(".") and text.count(" ") > 4 and text[0].isalpha()) or not (sums := sums_in(text)):
         return False
     lead = concepts(text[: sums[0].start]) - PRICE_WORDS - {"former", "badge"}
+    # "Save $24 a year! $19/mo" leads with a saving, and has its price after that.
+    lead -= {"discount"} if len(sums) > 1 else set()
     rest = {word for word in concepts(PER.sub("", text[sums[0].end :])) - PRICE_WORDS if not word[0].isdigit()}
     rest -= {"discount", "former"}
     prices = [price for price in prices_in(text, "", False) if price.role == "price"]
