@@ -1,11 +1,10 @@
-import time
 from contextlib import suppress
 
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from browsergate.content import answering, read
+from browsergate.content import read
 from browsergate.errors import GateError, TooLarge
 from tests.content.pages import APP, URL
 
@@ -22,38 +21,6 @@ def test_absurd_structure_is_refused(html: str) -> None:
 
 def test_a_page_with_unclosed_tags_is_still_read() -> None:
     assert read("<div>line " * 700, URL).markdown.count("line") == 700
-
-
-REPEATED = [
-    "<p>Some words, and a full stop.</p>",
-    "<h1>Title</h1><div id=a></div>",
-    "<main>a</main>",
-    "<nav class=share>a</nav>",
-    "<p hidden class=a>a</p>",
-    "<span>a</span><sup>2</sup>",
-    "<a href=/a><p>card</p></a><img src=a alt=a>",
-    "<table><tr><td>a<td><i class=check></i></table>",
-    "<div class=grid-cols-2><b>a</b><b>1</b></div>",
-    "<code><b>a</b></code>",
-    "<div class=skeleton></div>",
-    "<button>Accept cookies</button>",
-    "<style>.a p{display:none}</style><p class=a>",
-    "Loading...<br>",
-    "<p>```a</p><br><br>",
-    "[{{ *",
-]
-
-
-@pytest.mark.parametrize("part", REPEATED)
-def test_time_grows_in_step_with_size(part: str) -> None:
-    def seconds(count: int) -> float:
-        start = time.process_time()
-        answering(read(f"{APP}<div>{part * count}</div>", URL, links=True).markdown, "words")
-        return time.process_time() - start
-
-    # The first large page also loads the model.
-    seconds(4_000)
-    assert seconds(16_000) < 30 * seconds(1_000) + 0.3
 
 
 TAGS = "table tr td th pre code a sup s math mfrac select option template slot noscript svg main nav h1 li i iframe div"

@@ -1,5 +1,6 @@
 """The tabs of a context, and what they put before the user: dialogs, file pickers and downloads."""
 
+import asyncio
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,6 +34,8 @@ class Tabs:
         self._pages: set[Page] = set()
         self._doomed: Tab | None = None
         self._count = 0
+        # A picture for the record is taken beside the calls, and must not open a second tab in place of a lost one.
+        self._replacing = asyncio.Lock()
         self._handlers: dict[Any, Callable[..., None]] = {"page": self._on_page, "dialog": self._on_dialog}
 
     async def start(self) -> None:
@@ -84,12 +87,13 @@ class Tabs:
         """Leaves `current` on a tab that is open."""
         if self.current is self._doomed:
             await self._shut(self.current)
-        if self.current.page.is_closed():
-            self._worlds = {tab: self._worlds[tab] for tab in (*self.open, self.current)}
-            if self.open:
-                self.switch(self.open[-1])
-            else:
-                await self.new()
+        async with self._replacing:
+            if self.current.page.is_closed():
+                self._worlds = {tab: self._worlds[tab] for tab in (*self.open, self.current)}
+                if self.open:
+                    self.switch(self.open[-1])
+                else:
+                    await self.new()
 
     async def answer(self, *, accept: bool, text: str | None = None) -> None:
         dialog = self.dialogs.popleft()
@@ -109,8 +113,10 @@ class Tabs:
             self.dialogs_in_a_row = 0
         if tab.crashed or tab is self._doomed:
             self.storm = None
-            await self._shut(tab)
-            await self.new()
+            async with self._replacing:
+                if tab is self.current:
+                    await self._shut(tab)
+                    await self.new()
 
     def describe_dialog(self) -> str:
         dialog, quote = self.dialogs[0], self._quoter.quote
