@@ -1,6 +1,6 @@
 """Takes each guard in guards.toml out of a copy of the source, and checks that a test then fails.
 
-python -m bench.endurance.guards [WORD]
+python -m bench.endurance.guards [WORD ...]
 
 Linux only: with a guard gone a test might reach out, so each runs in a network of its own that has only loopback.
 """
@@ -52,10 +52,10 @@ def first_failure(place, body, tests):
     return failed[2] if failed and pytest([failed[1]]).returncode == 0 else None
 
 
-def main(word=""):
+def main(*words):
     guards = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
     failures = {}
-    for name in (name for name in guards if word in name):
+    for name in (name for name in guards if not words or any(word in name for word in words)):
         failures[name] = first_failure(*guards[name])
         print(f"{name:<44}{failures[name] or 'NO TEST FAILED'}", flush=True)
     print(f"{sum(map(bool, failures.values()))} of {len(failures)} removals were noticed.")

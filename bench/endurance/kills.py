@@ -19,14 +19,14 @@ import mcp_types as types
 import psutil
 from mcp import MCPError
 
-from tests.browser.model import Model
+from tests.browser.model import Model, eventually
 from tests.pages import page, scripted
 from tests.product import OPEN_LOOPBACK, Product
 from tests.site import Response, Site
 
 CONFIG = f'{OPEN_LOOPBACK}[[grant]]\nwho = ["local"]\nprofiles = "allow"\n'
 FORM = "<form method=post action=/order><input name=number aria-label=Number><button>Order</button></form>"
-LATEST_KILL_SECONDS = 3.5
+LATEST_KILL_SECONDS = 2
 
 
 async def visit(request):
@@ -42,10 +42,14 @@ class Trial:
         self.product, self.site, self.random = product, site, random.Random(0)
         self.numbers = itertools.count(1)
         self.runs, self.profiles, self.approved, self.visit = set(), [], set(), 0
-        self.failures = []
+        self.failures, self.questions = [], 0
 
     async def round(self):
         working = asyncio.create_task(self._work())
+        # Half of the kills fall in the start, and half once the browser is up and writing.
+        asked = self.questions
+        if self.random.random() < 0.5:
+            await eventually(lambda: self.questions > asked, 60)
         await asyncio.sleep(self.random.uniform(0.05, LATEST_KILL_SECONDS))
         for server in psutil.Process().children():
             server.kill()
@@ -67,6 +71,7 @@ class Trial:
         return result
 
     async def _person(self, _context, question):
+        self.questions += 1
         if approve := self.random.random() < 0.7:
             self.approved.add(re.search(r"order-\d+", question.message)[0])
         return types.ElicitResult(action="accept", content={"approve": approve})
