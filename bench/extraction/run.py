@@ -21,7 +21,7 @@ from urllib.parse import urlsplit
 
 from browsergate.content import read
 from browsergate.extract import Extractor, Target
-from browsergate.extract.pointers import leaves
+from browsergate.pointers import leaves
 
 HERE = Path(__file__).resolve().parent
 CORPUS = HERE.parents[2] / "shared" / "corpus"

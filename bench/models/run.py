@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from browsergate.extract.pointers import leaves
+from browsergate.pointers import leaves
 from tests.product import OPEN_LOOPBACK, Product
 from tests.site import Site
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from browsergate.content import read
 from browsergate.extract import Extraction, Extractor, Target
-from browsergate.extract.pointers import leaves
+from browsergate.pointers import leaves
 
 SITE = "https://vendor.example"
 STRING, NUMBER, BOOLEAN = {"type": "string"}, {"type": "number"}, {"type": "boolean"}

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-from playwright.async_api import Browser, Error, Playwright
+from playwright.async_api import Browser, Playwright
 
 from browsergate.browser.interception import Interception, refuse
 from browsergate.browser.launch import PROXY_HOST, launched
@@ -26,12 +26,7 @@ class Dedicated:
     socket_proxy: Proxy | None = None
 
     async def is_alive(self) -> bool:
-        """Asks, since nothing is announced when Playwright's own process ends."""
-        try:
-            await self.interception.session.send("Browser.getVersion")
-        except Error:
-            return False
-        return True
+        return await self.interception.is_alive()
 
     def cut(self) -> None:
         """From here on nothing leaves, whatever the browser does with the requests that wait."""

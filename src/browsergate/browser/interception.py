@@ -113,6 +113,14 @@ class Interception:
                 return dict(answer["targetInfo"])
         return {}
 
+    async def is_alive(self) -> bool:
+        """Asks the browser: word of its end may be on its way, and none comes when Playwright's own process ends."""
+        try:
+            await self.session.send("Browser.getVersion")
+        except Error:
+            return False
+        return True
+
     async def aclose(self) -> None:
         self.gate = refuse
         await self._tasks.cancel()

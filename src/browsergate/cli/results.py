@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import typer
 
 from browsergate.cli.shell import harmless, print_table, remark, say
 from browsergate.errors import BY_CODE, ExtractionFailed
+from browsergate.pointers import leaves
 from browsergate.runs.blocks import Block
 from browsergate.runs.reply import Reply
 
@@ -71,7 +72,7 @@ def show_extraction(result: dict[str, Any]) -> None:
             json.dumps(value, ensure_ascii=False),
             *(evidence.get(pointer, {}).get(key) for key in ("quote", "url")),
         )
-        for pointer, value in _leaves(result["data"])
+        for pointer, value in leaves(result["data"])
     ]
     if rows:
         print_table(("Field", "Value", "Quote", "Page"), rows)
@@ -82,11 +83,3 @@ def show_extraction(result: dict[str, Any]) -> None:
     ]
     if passages:
         print_table(("Not found", "Best passage", "Page"), passages)
-
-
-def _leaves(value: object, pointer: str = "") -> Iterator[tuple[str, object]]:
-    if isinstance(value, dict | list):
-        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(member, f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}")
-    else:
-        yield pointer, value

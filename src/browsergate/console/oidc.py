@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from urllib.parse import quote_plus, urlencode
 
 from browsergate.console.cookies import ROOT
+from browsergate.egress.client import basic
 from browsergate.errors import BackendFailed
 from browsergate.gateway.identity.authenticator import Authenticator, Person
 from browsergate.gateway.identity.refusals import Unauthenticated
@@ -61,5 +62,4 @@ class Attempt:
             return {}
         if not (secret := os.environ.get(name, "").strip()):
             raise BackendFailed(f"{name}, which auth.console.client_secret_env names, is not set.")
-        pair = f"{quote_plus(self._settings.client_id)}:{quote_plus(secret)}"
-        return {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}
+        return {"Authorization": basic((quote_plus(self._settings.client_id), quote_plus(secret)))}

@@ -10,10 +10,10 @@ from browsergate.content import Passage, best_passages, terms
 from browsergate.extract.filling.found import Found, Items, Leaf, Members
 from browsergate.extract.language.vocabulary import fold
 from browsergate.extract.leads import Scent
-from browsergate.extract.pointers import join
 from browsergate.extract.quoting import MARKUP_HEADING, quote_for
 from browsergate.extract.sources.sheet import Source
 from browsergate.extract.target import Field, Target
+from browsergate.pointers import join
 
 _PASSAGES = 3
 _PAGES_SEARCHED = 12

@@ -8,11 +8,11 @@ from browsergate.extract.filling.found import Found, Items, Leaf, Members
 from browsergate.extract.filling.page import fill
 from browsergate.extract.gathered import SURE, Gathered, scents_of
 from browsergate.extract.leads import is_next_page
-from browsergate.extract.pointers import split
 from browsergate.extract.quoting import locate
 from browsergate.extract.sources.sheet import Sheet, Source
 from browsergate.extract.support import supports
 from browsergate.extract.target import Field, Target
+from browsergate.pointers import split
 
 _LONGEST_QUOTE = 4_000
 

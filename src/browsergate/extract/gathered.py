@@ -8,9 +8,9 @@ from browsergate.extract.extraction import conform
 from browsergate.extract.filling.arrays import PAGE_EACH
 from browsergate.extract.filling.found import Found, Items, Leaf, Members, plain
 from browsergate.extract.leads import Scent
-from browsergate.extract.pointers import join, split
 from browsergate.extract.sources.sheet import Source
 from browsergate.extract.target import Field
+from browsergate.pointers import join, split
 
 # A value trusted less than this keeps the crawl looking.
 SURE = 0.6

@@ -12,7 +12,7 @@ import regex
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 
 from browsergate.errors import InvalidInput, TooLarge
-from browsergate.extract.pointers import join, split
+from browsergate.pointers import join, split
 
 Schema = dict[str, Any]
 

@@ -7,8 +7,8 @@ from typing import Self
 
 from browsergate.errors import InvalidInput
 from browsergate.extract.language.vocabulary import concepts, name_concepts, sequence
-from browsergate.extract.pointers import split
 from browsergate.extract.schema import Checker, Schema, load
+from browsergate.pointers import split
 
 _SHAPING = {"type", "properties", "items", "anyOf", "oneOf", "allOf", "enum", "const", "additionalProperties"}
 _ANNOTATIONS = {"title", "description", "default", "examples", "required", "$comment"}

@@ -85,6 +85,10 @@ class Permit:
         return all(terms.grant.javascript for terms in self.terms)
 
     @property
+    def self_approval(self) -> bool:
+        return all(terms.grant.self_approval for terms in self.terms)
+
+    @property
     def hosted_agents(self) -> bool:
         return all(terms.grant.hosted_agents for terms in self.terms)
 

@@ -81,7 +81,7 @@ class Approvals:
             question=_QUESTION.validate_python(shown),
             state="pending",
             approvers=grant.approvers,
-            self_approval=all(terms.grant.self_approval for terms in scope.permit.terms),
+            self_approval=scope.permit.self_approval,
             created=now,
             expires=now + seconds,
         )

@@ -46,10 +46,7 @@ class Booths:
         self._interception = await Interception.start(self.browser, self._route, shared=self._guard is None)
 
     async def is_alive(self) -> bool:
-        """Asks, since word that the browser has ended may still be on its way."""
-        with suppress(Error):
-            return bool(await self._interception.session.send("Browser.getVersion"))
-        return False
+        return await self._interception.is_alive()
 
     async def aclose(self) -> None:
         for proxy in self._proxies:

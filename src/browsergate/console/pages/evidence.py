@@ -9,6 +9,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from browsergate import pointers
 from browsergate.console.visits import Visit, page
 from browsergate.errors import NotFound
 from browsergate.runs import exhibits, history
@@ -99,8 +100,8 @@ async def _open(visit: Visit, run: history.PastRun, sha256: str, media_type: str
 def _value(sha256: str, extraction: Mapping[str, Any], pointer: str) -> Value:
     value, proof = extraction["data"], extraction["evidence"][pointer]
     try:
-        for name in pointer.split("/")[1:]:
-            value = value[int(name) if isinstance(value, list) else name.replace("~1", "/").replace("~0", "~")]
+        for name in pointers.split(pointer):
+            value = value[int(name) if isinstance(value, list) else name]
     except (LookupError, TypeError, ValueError):
         value = None
     return Value(sha256, pointer, value, proof["url"], proof["quote"], proof["sha256"])

@@ -48,7 +48,7 @@ class Broadcast:
             "tool": opener.tool,
             "opened": session.opened,
             "approvers": permit.grant.approvers,
-            "self_approval": all(terms.grant.self_approval for terms in permit.terms),
+            "self_approval": permit.self_approval,
             "key": self._key.public_key().public_bytes_raw(),
             "page": self._page,
             "private": session.scope.signed_in,
