@@ -19,10 +19,10 @@ from jsonschema import Draft7Validator
 from mcp import Client, StdioServerParameters
 
 from browsergate.errors import GateError
-from browsergate.gateway.admission import Request
+from browsergate.gateway.admission import CallRequest
 from browsergate.policy.grants import LOCAL
 
-MOST_CHARACTERS, MOST_TOOLS, LONGEST_DESCRIPTION = 14_000, 40, 2_048
+MAX_CHARACTERS, MAX_TOOLS, LONGEST_DESCRIPTION = 14_000, 40, 2_048
 TEXTS = ["tea", "", " ", "a&b=c#d", "Équipe 東京 🍵", "../x?y=1", "line\nbreak", "x" * 5000]
 URIS = ["https://vendor.example/", "http://vendor.example:8080/a?b=c#d", "https://vendor.example/*", "file:///x"]
 ANYTHING = [
@@ -102,7 +102,7 @@ def check_calls(upstream, ours):
             theirs.validate(call)
             found = [f"our schema's {error.validator} at {error.json_path}" for error in advertised.iter_errors(call)]
             try:
-                assert Request("", LOCAL, name, call).arguments
+                assert CallRequest("", LOCAL, name, call).arguments
             except GateError as error:
                 found.append(re.sub(r"\d+", "N", error.text)[:120])
             faults.update(f"{name}: {fault}" for fault in found)
@@ -122,8 +122,8 @@ def check_list(tools):
     ]
     faults += [f"{tool['name']}: no hints" for tool in tools if not tool.get("annotations")]
     faults += [f"{tool['name']}: an outputSchema" for tool in tools if "outputSchema" in tool]
-    if size > MOST_CHARACTERS or len(tools) > MOST_TOOLS:
-        faults.append(f"tools/list is over {MOST_CHARACTERS:,} characters or {MOST_TOOLS} tools")
+    if size > MAX_CHARACTERS or len(tools) > MAX_TOOLS:
+        faults.append(f"tools/list is over {MAX_CHARACTERS:,} characters or {MAX_TOOLS} tools")
     return faults
 
 

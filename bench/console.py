@@ -21,11 +21,11 @@ from sqlalchemy import select
 
 from bench import click
 from bench.plain import report, timed
-from browsergate.policy.service import StoreSettings
-from browsergate.runs.ledger import open_ledger
-from browsergate.runs.usage import DAY, sum_past_hours
+from browsergate.config.service import StoreSettings
+from browsergate.runs.repositories import open_repositories
 from browsergate.store import tables
 from browsergate.store.audit import Head, canonical, digest
+from browsergate.store.usage import DAY, sum_past_hours
 from tests.browser.model import Model
 from tests.console.office import CONFIG, SHOP, VENDOR, Office
 from tests.product import Product
@@ -56,8 +56,8 @@ async def real_calls(office, shop, vendor):
 async def fill(home, model, entries, days):
     """`model` is the run to copy."""
     chance, now = random.Random(1), time.time()
-    async with open_ledger(home, StoreSettings()) as ledger:
-        with ledger.store.reading() as connection:
+    async with open_repositories(home, StoreSettings()) as repositories:
+        with repositories.store.reading() as connection:
             row = dict(connection.execute(select(tables.runs).filter_by(id=model)).mappings().one())
             pattern = list(map(json.loads, connection.scalars(select(tables.audit.c.entry).filter_by(run=model))))
         calls = entries // len(pattern)
@@ -80,16 +80,16 @@ async def fill(home, model, entries, days):
                     text = canonical(entry | place | {"at": at, "previous": head.hash, "principal": who["owner"]})
                     head = Head(head.chain, head.seq + 1, digest(text))
                     audit.append(place | {"entry": text, "hash": head.hash})
-            signer = ledger.audit.signer
+            signer = repositories.audit.signer
             signed = {"key": signer.public_key, "signature": signer.sign(head.statement)}
-            with ledger.store.writing() as connection:
+            with repositories.store.writing() as connection:
                 connection.execute(tables.runs.insert(), runs)
                 connection.execute(tables.audit.insert(), audit)
                 connection.execute(
                     tables.heads.insert().values(chain=head.chain, seq=head.seq, hash=head.hash, **signed)
                 )
         # As a running server does every ten minutes.
-        await sum_past_hours(ledger.store, now)
+        await sum_past_hours(repositories.store, now)
 
 
 def time_page(client, path, rounds=ROUNDS, label=None):

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from hyperbrowser import AsyncHyperbrowser
 
-from tests.hosted.calls import ARTICLE, grant
-from tests.hosted.service import KEY, Service
+from tests.backends.calls import ARTICLE, grant
+from tests.backends.service import KEY, Service
 from tests.product import Product
 
 URL = "https://vendor.example/plans"

@@ -15,11 +15,11 @@ from bench.console import fill
 from bench.peers.pages import document, prose
 from bench.plain import report, timed
 from bench.sites import serving
+from browsergate.config.loading import PolicyFiles
 from browsergate.gateway.gateway import open_gateway
-from browsergate.policy.files import PolicyFiles
 from browsergate.policy.grants import LOCAL
 from browsergate.policy.urls import Url
-from browsergate.runs.scope import Scope
+from browsergate.scope.scope import Scope
 from tests.product import OPEN_LOOPBACK, Product
 
 CONFIG = f'{OPEN_LOOPBACK}[[grant]]\nwho = ["local"]\nbudget = {{ pages = 20000, seconds = 900 }}\n'

@@ -5,10 +5,10 @@ from contextlib import AsyncExitStack
 import pytest
 from hypothesis import settings
 
-from browsergate.policy.config import parse_config
+from browsergate.config.schema import parse_config
 from browsergate.policy.grants import LOCAL
 from browsergate.policy.permit import Policy
-from browsergate.runs.ledger import open_ledger
+from browsergate.runs.repositories import open_repositories
 from browsergate.runs.run import Run, new_run_id
 from tests.postgres import Postgres
 from tests.product import OPEN_LOOPBACK, Product
@@ -107,11 +107,11 @@ def postgres(postgres_server):
 async def new_run(tmp_path):
     """Makes runs in this process, on one ledger."""
     async with AsyncExitStack() as stack:
-        ledger = await stack.enter_async_context(open_ledger(tmp_path / "ledger", parse_config("").store))
+        repositories = await stack.enter_async_context(open_repositories(tmp_path / "ledger", parse_config("").store))
 
         def make(config=OPEN_LOOPBACK, tool="scrape_webpage", principal=LOCAL):
             policy = Policy(parse_config(config))
-            return Run(new_run_id(), policy.admit(principal, tool), policy, ledger)
+            return Run(new_run_id(), policy.admit(principal, tool), policy, repositories)
 
         yield make
 

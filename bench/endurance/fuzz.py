@@ -16,9 +16,9 @@ import atheris
 
 with atheris.instrument_imports(include=["browsergate"]):
     from browsergate.browser.destructive import looks_destructive, says_destructive
-    from browsergate.browser.request import Request
-    from browsergate.browser.writes import Moment, classify
-    from browsergate.egress.proxy import _destination
+    from browsergate.browser.request import PageRequest
+    from browsergate.browser.writes import RequestContext, classify
+    from browsergate.egress.socks_proxy import _destination
     from browsergate.errors import GateError
     from browsergate.extract.language.numbers import numbers_in, to_json
     from browsergate.policy.patterns import SitePattern, UrlPattern
@@ -68,8 +68,8 @@ def writes(data):
         url = Url.parse(f"https://shop.example/{address.decode(errors='replace')}")
     except GateError:
         return
-    moment = Moment(*(bool(choices[3] >> bit & 1) for bit in range(4)))
-    nature = classify(Request(method, url, kind, {"content-type": media_type}, body), moment)
+    moment = RequestContext(*(bool(choices[3] >> bit & 1) for bit in range(4)))
+    nature = classify(PageRequest(method, url, kind, {"content-type": media_type}, body), moment)
     assert nature != "read" or method in ("GET", "HEAD")
     assert nature != "query" or ((method == "POST" and b"{" in body + url.query.encode()) or b"%7b" in data.lower())
     assert nature != "loading" or (moment.loading and moment.same_site and moment.anonymous_public)

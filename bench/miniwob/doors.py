@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 from playwright.async_api import Download, Page, async_playwright
 from screen import Act
 
-from browsergate.browser.driver import CHROMIUM_FEATURES, Action, Driver, Host, Step
+from browsergate.browser.actions import CHROMIUM_FEATURES, Action, ActionHost, ActionStep, Driver
 
 CONFIG = """
 [network]
@@ -47,11 +47,11 @@ async def serving(routes: Iterable[web.AbstractRouteDef]) -> AsyncIterator[str]:
         await runner.cleanup()
 
 
-class NoPolicy(Host):
+class NoPolicy(ActionHost):
     def check_navigation(self, url: str) -> None:
         pass
 
-    async def before(self, step: Step) -> None:
+    async def before(self, step: ActionStep) -> None:
         pass
 
     async def resolve_text(self, text: str, frame_url: str) -> str:

@@ -16,7 +16,7 @@ from pathlib import Path
 from aiohttp import web
 from doors import bare_driver, serving
 
-from browsergate.browser.driver import Action, Driver
+from browsergate.browser.actions import Action, Driver
 
 CONTROL = re.compile(r'- \'?(?:link|button|textbox|checkbox|radio|combobox|tab) "([^"]+)" (?:\[\w+\] )*\[ref=')
 COUNTER = "<p>Some <a href=/>text</a></p>" * 15 + "<button onclick='n.textContent++'>Add</button><p id=n>0</p>"

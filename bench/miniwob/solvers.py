@@ -199,18 +199,18 @@ async def search_engine(s: Screen) -> None:
 
 @task
 async def email_inbox(s: Screen) -> None:
-    sender, wish = s.asks(r"email by (.*?) and (.*)")
+    sender, read_options = s.asks(r"email by (.*?) and (.*)")
     name = s.text(f"^{sender}$")
-    if "trash" in wish or "star" in wish:
-        icon = "trash" if "trash" in wish else "star"
+    if "trash" in read_options or "star" in read_options:
+        icon = "trash" if "trash" in read_options else "star"
         return await s.do("click", next(line for line in s.after(name) if icon in line.state("hint")))
     await s.do("click", s.lines[len(s.lines) - len(s.after(name)) - 2])
-    if reply := re.search(r'text "(.*)"', wish):
+    if reply := re.search(r'text "(.*)"', read_options):
         await s.click("Reply")
         await s.do("fill", s.all("textbox")[-1], text=reply[1])
     else:
         await s.click("Forward")
-        await s.do("fill", s.one("textbox"), text=wish.rstrip(".").split()[-1])
+        await s.do("fill", s.one("textbox"), text=read_options.rstrip(".").split()[-1])
     return await s.do("click", s.one(hint="send"))
 
 

@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 
 from bench.peers.install import FOLDER, MODULES
 from browsergate.browser.chromium import find_chromium
-from browsergate.policy.backends import BrowserSettings
+from browsergate.config.browser import BrowserSettings
 from tests.product import Gate, Product
 
 CHROMIUM = str(find_chromium(BrowserSettings()))

@@ -17,11 +17,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from browsergate.content import visible_tree
-from browsergate.content.main.features import FIRST_WORDS
-from browsergate.content.main.layout import OPENING, Floats, Layout, words_of
-from browsergate.content.main.model import Network, first_inputs, second_inputs
-from browsergate.content.main.names import read_name
-from browsergate.content.main.outline import outline_of
+from browsergate.content.main_content.features import FIRST_WORDS
+from browsergate.content.main_content.layout import OPENING, Floats, Layout, words_of
+from browsergate.content.main_content.model import Perceptron, first_inputs, second_inputs
+from browsergate.content.main_content.names import read_name
+from browsergate.content.main_content.outline import outline_of
 
 MODEL = REPOSITORY / "src" / "browsergate" / "content" / "main" / "model.npz"
 FOLDS = 4
@@ -106,7 +106,7 @@ def targets(examples: list[Example]) -> tuple[Floats, Floats]:
     return np.concatenate([e.labels[e.chosen] for e in examples]), np.concatenate([e.weights for e in examples])
 
 
-def fit_network(examples: list[Example]) -> Network:
+def fit_network(examples: list[Example]) -> Perceptron:
     inputs = np.vstack([example.inputs[example.chosen] for example in examples])
     centre, spread = inputs.mean(axis=0), inputs.std(axis=0) + 0.1
     inputs = (inputs - centre) / spread
@@ -125,7 +125,7 @@ def fit_network(examples: list[Example]) -> Network:
         np.vstack([member.coefs_[1] for member in members]) / NETWORKS,
         np.mean([member.intercepts_[1] for member in members], axis=0),
     )
-    return Network(*(part.astype(np.float32) for part in parts))
+    return Perceptron(*(part.astype(np.float32) for part in parts))
 
 
 def unseen(examples: list[Example], fit: Callable[[list[Example]], Fitted]) -> list[tuple[Example, Fitted]]:

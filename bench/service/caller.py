@@ -3,7 +3,7 @@
 import itertools
 import json
 
-from browsergate.gateway.identity.tokens import named
+from browsergate.auth.api_tokens import named
 from tests.server.http.service import ACCEPT, INITIALIZE, bearer, tool_call, with_tokens
 
 

@@ -20,7 +20,7 @@ from aiohttp import web
 
 from bench.service.caller import Caller, tokens_for
 from bench.service.rig import replicas, workspace
-from tests.hosted.service import KEY, Service
+from tests.backends.service import KEY, Service
 from tests.product import OPEN_LOOPBACK
 from tests.site import Site
 

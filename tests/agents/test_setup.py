@@ -6,12 +6,12 @@ import sys
 import pytest
 
 from browsergate.agents.agent import Agent
-from browsergate.agents.conversation import Usage
+from browsergate.agents.conversation import TokenUsage
 from browsergate.agents.endpoints import Endpoint, chat_endpoint
-from browsergate.agents.pricing import Price
+from browsergate.agents.pricing import TokenPrice
+from browsergate.config.models import ModelSettings
+from browsergate.config.schema import parse_config
 from browsergate.errors import InvalidInput
-from browsergate.policy.config import parse_config
-from browsergate.policy.models import ModelSettings
 from browsergate.tools.agents import AGENT_TOOLS, Delegate
 from tests.agents.providers import KEY, Reply
 
@@ -32,7 +32,7 @@ async def test_with_no_key_the_error_names_the_variable_and_browser_open(run, ad
 async def test_without_the_sdks_the_error_says_what_to_install(run, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     monkeypatch.setitem(sys.modules, "anthropic", None)
-    monkeypatch.delitem(sys.modules, "browsergate.agents.adapters.claude", raising=False)
+    monkeypatch.delitem(sys.modules, "browsergate.agents.providers.claude", raising=False)
     with pytest.raises(InvalidInput, match=r"pip install 'browsergate\[agents\]'"):
         await Agent.prepare(run, "claude")
 
@@ -43,7 +43,7 @@ def test_an_openai_key_alone_chooses_the_api_that_its_server_is_sure_to_speak(mo
     monkeypatch.setenv("OPENAI_BASE_URL", base_url)
     endpoint = chat_endpoint(ModelSettings())
     assert endpoint.provider == provider
-    assert Price(endpoint).of(Usage(1000, 1000)) > 0
+    assert TokenPrice(endpoint).of(TokenUsage(1000, 1000)) > 0
     assert KEY not in repr(endpoint)
 
 
@@ -89,12 +89,12 @@ async def test_an_unknown_provider_is_named(desk):
 
 def test_a_listed_model_without_figures_is_not_free():
     with pytest.raises(InvalidInput, match="no price is known"):
-        Price(Endpoint("google", "gemma-3", ModelSettings()))
+        TokenPrice(Endpoint("google", "gemma-3", ModelSettings()))
 
 
 def test_cached_input_is_cheaper_and_a_reservation_covers_writing_to_the_cache():
-    price = Price(Endpoint("anthropic", ModelSettings().claude, ModelSettings()))
-    read, plain, written = (Usage(1000, 10, **cache) for cache in ({"cache_read": 900}, {}, {"cache_write": 1000}))
+    price = TokenPrice(Endpoint("anthropic", ModelSettings().claude, ModelSettings()))
+    read, plain, written = (TokenUsage(1000, 10, **cache) for cache in ({"cache_read": 900}, {}, {"cache_write": 1000}))
     assert price.of(read) < price.of(plain) < price.of(written) == price.at_most(1000, 10)
 
 

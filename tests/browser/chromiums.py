@@ -7,15 +7,15 @@ from pathlib import Path
 import pytest
 
 from browsergate.browser.browsers import Browsers
-from browsergate.egress.guard import Guard
-from browsergate.policy.backends import BrowserSettings
+from browsergate.config.browser import BrowserSettings
+from browsergate.egress.address_guard import AddressGuard
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="looks into /proc")
 
 
 @asynccontextmanager
 async def own_browsers(run, endpoints=None, **settings):
-    browsers = Browsers(BrowserSettings(**settings), Guard(run.ledger.presence, proxies={}), endpoints)
+    browsers = Browsers(BrowserSettings(**settings), AddressGuard(run.repositories.heartbeat, proxies={}), endpoints)
     try:
         yield browsers
     finally:

@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 
 from browsergate.browser.browsers import Browsers
-from browsergate.browser.sessions import Sessions
+from browsergate.browser.session.registry import SessionRegistry
+from browsergate.config.browser import BrowserSettings
+from browsergate.config.service import StoreSettings
 from browsergate.content import read
-from browsergate.egress.guard import Guard
+from browsergate.egress.address_guard import AddressGuard
 from browsergate.policy.addresses import known_addresses
-from browsergate.policy.backends import BrowserSettings
-from browsergate.policy.service import StoreSettings
 from browsergate.policy.urls import Url
-from browsergate.runs.ledger import open_ledger
+from browsergate.runs.repositories import open_repositories
 from browsergate.vault import Vault
 
 
@@ -29,8 +29,8 @@ async def guard(tmp_path_factory, names, anyio_backend):
             raise socket.gaierror("unknown name")
         return known_addresses(names[host])
 
-    async with open_ledger(tmp_path_factory.mktemp("browsers"), StoreSettings()) as ledger:
-        yield Guard(ledger.presence, resolve, proxies={})
+    async with open_repositories(tmp_path_factory.mktemp("browsers"), StoreSettings()) as repositories:
+        yield AddressGuard(repositories.heartbeat, resolve, proxies={})
 
 
 @pytest.fixture(scope="package")
@@ -64,6 +64,6 @@ def shown(browsers, run, serve):
 
 @pytest.fixture
 async def sessions(browsers, run):
-    sessions = Sessions(browsers, Vault(run.ledger), run.ledger)
+    sessions = SessionRegistry(browsers, Vault(run.repositories), run.repositories)
     yield sessions
     await sessions.aclose()

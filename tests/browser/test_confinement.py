@@ -7,9 +7,9 @@ from contextlib import AsyncExitStack
 import pytest
 from playwright.async_api import async_playwright
 
+from browsergate.browser.actions import Action
 from browsergate.browser.chromium import find_chromium
-from browsergate.browser.driver import Action
-from browsergate.policy.backends import BrowserSettings
+from browsergate.config.browser import BrowserSettings
 from browsergate.policy.decision import Refused
 from browsergate.policy.patterns import SitePattern
 from browsergate.policy.urls import Url

@@ -10,8 +10,8 @@ import pytest
 from aiohttp import web
 
 from browsergate.browser import watchdog
-from browsergate.browser.driver import Action
-from browsergate.browser.sessions import Sessions
+from browsergate.browser.actions import Action
+from browsergate.browser.session.registry import SessionRegistry
 from browsergate.errors import ActionFailed, GateError, NotFound, RenderFailed
 from browsergate.policy.urls import Url
 from browsergate.vault import Vault
@@ -59,7 +59,7 @@ async def test_a_render_fails_and_the_next_gets_a_new_browser(run, serve, scratc
 async def test_a_session_ends_with_its_held_write_unsent_and_another_can_open(new_run, serve, scratch, strike, fault):
     site, run = serve({"/": FORM}), new_run(tool="browser_open")
     async with own_browsers(run) as browsers:
-        sessions = Sessions(browsers, Vault(run.ledger), run.ledger)
+        sessions = SessionRegistry(browsers, Vault(run.repositories), run.repositories)
         session = await sessions.open(run, Url.parse(site.url))
         clicking = asyncio.create_task(session.act(run, [Action(action="click", text="Order")]))
         await eventually(lambda: run.trail.waiting_for)
@@ -68,7 +68,7 @@ async def test_a_session_ends_with_its_held_write_unsent_and_another_can_open(ne
         await session.close()
         with pytest.raises(NotFound):
             sessions.get(run, session.id)
-        assert await run.ledger.approvals.pending() == []
+        assert await run.repositories.approvals.pending() == []
         await sessions.open(new_run(tool="browser_open"), Url.parse(site.url))
         await sessions.aclose()
     await nothing_is_left(scratch)
@@ -78,7 +78,7 @@ async def test_a_session_ends_with_its_held_write_unsent_and_another_can_open(ne
 async def test_browsers_come_back_after_playwrights_own_process_is_killed(new_run, serve, scratch):
     url, run = Url.parse(serve({"/": FORM}).url), new_run(tool="browser_open")
     async with own_browsers(run) as browsers:
-        sessions = Sessions(browsers, Vault(run.ledger), run.ledger)
+        sessions = SessionRegistry(browsers, Vault(run.repositories), run.repositories)
         session = await sessions.open(run, url)
         psutil.Process(main_process(scratch)).parent().kill()
         await eventually(lambda: session.closed)
@@ -105,7 +105,7 @@ async def test_a_tab_that_hoards_buffers_is_ended_and_the_session_goes_on(sessio
     hoard = "window.kept = []; while (kept.length < 8) kept.push(new Uint8Array(1e8).fill(1))"
     site, run = serve({"/": f'<button onclick="{hoard}">Hoard</button>'}), new_run(tool="browser_open")
     session = await sessions.open(run, Url.parse(site.url))
-    monkeypatch.setattr(watchdog, "_MOST_PAGE_MEMORY", 700_000_000)
+    monkeypatch.setattr(watchdog, "_MAX_PAGE_MEMORY", 700_000_000)
     report = await session.act(
         run, [Action(action="click", text="Hoard"), Action(action="wait", text="No", seconds=30)]
     )
@@ -127,7 +127,7 @@ async def test_an_endless_download_between_calls_is_cut_off(sessions, new_run, s
             ended.append(True)
 
     site = serve({"/": "<script>setTimeout(() => location = '/file', 1500)</script>", "/file": endless})
-    monkeypatch.setattr(watchdog, "_MOST_DOWNLOADED", 200_000)
+    monkeypatch.setattr(watchdog, "_MAX_DOWNLOADED", 200_000)
     run = new_run(f'{OPEN_LOOPBACK}[[grant]]\nwho = ["*"]\nwrites = "allow"', "browser_open")
     with suppress(ActionFailed):
         # On a slow machine the download begins within this call, which then fails with it.

@@ -13,11 +13,11 @@ import pytest
 import trustme
 from playwright.async_api import async_playwright
 
+from browsergate.browser.actions import Action
 from browsergate.browser.chromium import find_chromium
-from browsergate.browser.driver import Action
-from browsergate.browser.sessions import Sessions
+from browsergate.browser.session.registry import SessionRegistry
+from browsergate.config.browser import BrowserSettings
 from browsergate.errors import BackendFailed, FetchFailed, RenderFailed
-from browsergate.policy.backends import BrowserSettings
 from browsergate.policy.decision import Refused
 from browsergate.policy.urls import Url
 from browsergate.vault import Vault
@@ -39,7 +39,7 @@ async def test_it_starts_on_need_comes_back_after_a_crash_and_leaves_nothing(run
         assert "harbour" in (await browsers.render(run, url)).html
     await eventually(lambda: not processes(scratch))
     assert list(scratch.iterdir()) == []
-    assert run.ledger.presence.ports == set()
+    assert run.repositories.heartbeat.ports == set()
 
 
 @on_linux
@@ -168,7 +168,7 @@ async def test_a_browser_elsewhere_is_still_judged_request_by_request(new_run, s
             leases.append("ended")
 
         async with own_browsers(run, lease) as browsers:
-            sessions = Sessions(browsers, Vault(run.ledger), run.ledger)
+            sessions = SessionRegistry(browsers, Vault(run.repositories), run.repositories)
             session = await sessions.open(run, Url.parse(site.url))
             assert "harbour" in (await browsers.render(new_run(), Url.parse(site.url))).html
             assert (await session.act(run, [Action(action="click", text="Order")])).failure.code == "policy_denied"

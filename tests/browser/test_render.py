@@ -9,10 +9,10 @@ from PIL import Image
 
 from browsergate.browser.render import traffic
 from browsergate.content import read
-from browsergate.egress.client import Client
+from browsergate.egress.http_client import HttpClient
 from browsergate.errors import FetchFailed
 from browsergate.policy.urls import Url
-from browsergate.runs.devices import DEVICES
+from browsergate.scope.devices import DEVICES
 from tests.site import Response, redirect
 
 FULL = "<h1>Harbour</h1><p>The harbour office is open on weekdays from eight until four.</p><div id=out></div>"
@@ -222,7 +222,7 @@ async def test_text_that_a_style_sheet_makes_clear_or_the_colour_of_its_ground_i
 
 async def test_a_fetched_page_is_not_fetched_again(browsers, guard, run, serve):
     page = Response(f"{FULL}<script>fetch('/part').then(() => {DRAW})</script>", headers={"Set-Cookie": "seen=1"})
-    site, client = serve({"/old": redirect("/new"), "/new": page, "/part": data({})}), Client(guard)
+    site, client = serve({"/old": redirect("/new"), "/new": page, "/part": data({})}), HttpClient(guard)
     url = Url.parse(f"{site.url}/old#tab")
     fetched = await client.get(run.scope, url)
     await client.aclose()

@@ -3,11 +3,11 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from browsergate.browser.driver import Action
+from browsergate.browser.actions import Action
 from browsergate.errors import BudgetExceeded, FetchFailed, NotFound
 from browsergate.policy.grants import Principal
 from browsergate.policy.urls import Url
-from browsergate.runs import exhibits
+from browsergate.store import artifacts
 from tests.browser.model import eventually
 from tests.product import OPEN_LOOPBACK
 from tests.site import Response
@@ -95,11 +95,11 @@ async def test_an_anonymous_public_page_may_post_to_load_but_not_once_it_is_touc
     session = await sessions.open(run, Url.parse("http://shop.example.com/"))
     await eventually(lambda: "/data" in site.paths)
     asked = []
-    run.ledger.approvals.listeners.append(asked.append)
+    run.repositories.approvals.listeners.append(asked.append)
     clicking = asyncio.create_task(session.act(run, [Action(action="click", text="Go")]))
     await eventually(lambda: run.trail.waiting_for)
-    assert await exhibits.load(run.ledger.store, run.id, asked[0].question.picture)
-    await run.ledger.approvals.decide(asked[0].id, run.principal, False)
+    assert await artifacts.load(run.repositories.store, run.id, asked[0].question.picture)
+    await run.repositories.approvals.decide(asked[0].id, run.principal, False)
     assert (await clicking).failure.code == "approval_denied"
     assert site.paths.count("/data") == 1
 
@@ -111,7 +111,7 @@ async def test_a_change_of_address_after_an_empty_answer_is_not_taken_for_a_page
     run.scope.proxy = site.url
     session = await sessions.open(run, Url.parse("http://shop.example.com/"))
     asked = []
-    run.ledger.approvals.listeners.append(asked.append)
+    run.repositories.approvals.listeners.append(asked.append)
     clicking = asyncio.create_task(session.act(run, [Action(action="click", text=text) for text in ("Ping", "Go")]))
     await eventually(lambda: asked or "/order" in site.paths)
     assert "/order" not in site.paths
@@ -130,4 +130,4 @@ async def test_each_step_is_on_record_with_a_picture_after_the_call(sessions, ca
     await session.act(run, [Action(action="click", text="Press")])
     assert run.trail.events[-1]["description"] == 'click button "Press"'
     await eventually(lambda: audited)
-    assert (await exhibits.load(run.ledger.store, run.id, audited[0]["sha256"]))[1] == "image/jpeg"
+    assert (await artifacts.load(run.repositories.store, run.id, audited[0]["sha256"]))[1] == "image/jpeg"

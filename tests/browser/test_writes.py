@@ -5,12 +5,12 @@ import json
 import pytest
 
 from browsergate.browser.destructive import looks_destructive, may_act, says_destructive
-from browsergate.browser.request import Request
-from browsergate.browser.writes import Moment, classify
+from browsergate.browser.request import PageRequest
+from browsergate.browser.writes import RequestContext, classify
 from browsergate.policy.urls import Url
 
-LOADING = Moment(anonymous_public=True, loading=True)
-ELSEWHERE = Moment(same_site=False, acting=True)
+LOADING = RequestContext(anonymous_public=True, loading=True)
+ELSEWHERE = RequestContext(same_site=False, acting=True)
 QUERY = {"query": "{ items { name } }"}
 
 
@@ -20,26 +20,26 @@ def at(path):
 
 def sent(path="/api", body=None, method="POST", **fields):
     headers = {"content-type": "application/json"}
-    return Request(method, at(path), headers=headers, body=json.dumps(body or {}).encode(), **fields)
+    return PageRequest(method, at(path), headers=headers, body=json.dumps(body or {}).encode(), **fields)
 
 
 @pytest.mark.parametrize(
     ("request_", "moment", "nature"),
     [
-        (sent(body=QUERY), Moment(), "query"),
-        (sent(body=[QUERY, {"query": "mutation { order }"}]), Moment(), "write"),
-        (sent(body={"query": "query A { a } mutation B { b }", "operationName": "A"}), Moment(), "write"),
-        (sent(body=QUERY | {"save": True}), Moment(), "write"),
-        (sent(body=QUERY, whole=False), Moment(), "write"),
+        (sent(body=QUERY), RequestContext(), "query"),
+        (sent(body=[QUERY, {"query": "mutation { order }"}]), RequestContext(), "write"),
+        (sent(body={"query": "query A { a } mutation B { b }", "operationName": "A"}), RequestContext(), "write"),
+        (sent(body=QUERY | {"save": True}), RequestContext(), "write"),
+        (sent(body=QUERY, whole=False), RequestContext(), "write"),
         (sent(), LOADING, "loading"),
         (sent(method="PUT"), LOADING, "write"),
         (sent(body={"_method": "DELETE"}), LOADING, "write"),
         (sent(kind="Document"), LOADING, "write"),
-        (sent("/?_method=GET"), Moment(), "write"),
+        (sent("/?_method=GET"), RequestContext(), "write"),
         (sent("/events"), ELSEWHERE, "telemetry"),
         (sent("/events/7", method="DELETE"), ELSEWHERE, "write"),
-        (sent("/metrics/7", method="PUT"), Moment(), "write"),
-        (sent(), Moment(same_site=False), "telemetry"),
+        (sent("/metrics/7", method="PUT"), RequestContext(), "write"),
+        (sent(), RequestContext(same_site=False), "telemetry"),
     ],
 )
 def test_a_request_is_classed_by_what_it_holds_and_when_it_comes(request_, moment, nature):

@@ -3,10 +3,10 @@ import shlex
 from pathlib import Path
 
 from browsergate.browser.chromium import find_chromium
-from browsergate.browser.login import Harvest
-from browsergate.policy.backends import BrowserSettings
+from browsergate.browser.headed_login import LoginState
+from browsergate.config.browser import BrowserSettings
 from browsergate.policy.urls import Site
-from browsergate.vault import State
+from browsergate.vault import StorageState
 from tests.product import OPEN_LOOPBACK
 from tests.site import Response, redirect
 
@@ -70,6 +70,6 @@ def test_login_keeps_what_an_undriven_browser_stored_without_visiting_again(prod
 
 def test_login_offers_a_sites_own_api_host_and_no_tracker():
     hosts = "api.shop.co.uk", ".shop.co.uk", "tracker.co.uk"
-    state = State.of({"name": "id", "value": "1", "domain": host, "path": "/"} for host in hosts)
-    offered = Harvest(state, (Site("www.shop.co.uk", 443),)).sites
+    state = StorageState.of({"name": "id", "value": "1", "domain": host, "path": "/"} for host in hosts)
+    offered = LoginState(state, (Site("www.shop.co.uk", 443),)).sites
     assert [str(site) for site in offered] == ["www.shop.co.uk", "api.shop.co.uk"]

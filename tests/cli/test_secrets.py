@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from browsergate.policy.service import StoreSettings
-from browsergate.runs.ledger import open_ledger
+from browsergate.config.service import StoreSettings
+from browsergate.runs.repositories import open_repositories
 from browsergate.runs.run import Run
 from browsergate.vault import Vault
 
@@ -18,9 +18,9 @@ async def test_a_piped_value_is_typed_as_given_after_a_rotation_and_is_never_sho
     assert "ssword 22" not in cli("secrets", "list").stdout + product.stored_bytes().decode("latin-1")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BROWSERGATE_KEY_FILE", str(tmp_path / "key"))
-        async with open_ledger(product.home, StoreSettings()) as ledger:
-            call = Run(run.id, run.permit, run.policy, ledger)
-            assert await Vault(ledger).fill(call, "{{secret:shop}}", "https://shop.example/") == " pässword 22 "
+        async with open_repositories(product.home, StoreSettings()) as repositories:
+            call = Run(run.id, run.permit, run.policy, repositories)
+            assert await Vault(repositories).fill(call, "{{secret:shop}}", "https://shop.example/") == " pässword 22 "
 
 
 def test_a_totp_key_is_listed_and_deleted(cli):

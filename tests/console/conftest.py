@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import async_playwright
 
 from browsergate.browser.chromium import find_chromium
-from browsergate.policy.backends import BrowserSettings
+from browsergate.config.browser import BrowserSettings
 from tests.agents.providers import Providers
 from tests.console.office import CONFIG, SHOP, Office
 from tests.console.screen import DESKTOP, Screen

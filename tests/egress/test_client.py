@@ -8,9 +8,9 @@ import pytest
 import trustme
 from aiohttp import web
 
-from browsergate.egress.client import Client
-from browsergate.egress.guard import Guard
-from browsergate.egress.upstream import proxy_for
+from browsergate.egress.address_guard import AddressGuard
+from browsergate.egress.http_client import HttpClient
+from browsergate.egress.upstream_proxy import proxy_for
 from browsergate.errors import FetchFailed, PolicyDenied, TooLarge
 from browsergate.policy.urls import Site, Url
 from tests.product import OPEN_LOOPBACK
@@ -28,7 +28,7 @@ async def get(run):
                 raise socket.gaierror(socket.EAI_NONAME, "unknown")
             return [ip_address(names[host].pop(0))]
 
-        clients.append(Client(Guard(run.ledger.presence, resolve, proxies or {})))
+        clients.append(HttpClient(AddressGuard(run.repositories.heartbeat, resolve, proxies or {})))
         url = Url.parse(url)
         run.scope.open(url)
         return await clients[-1].get(run.scope, url, **options)
@@ -71,7 +71,7 @@ async def test_the_address_that_was_judged_is_the_one_connected_to(serve, get):
 
 async def test_the_gateways_own_ports_stay_shut_on_an_opened_host(serve, get, run):
     console = serve({"/": "approve"})
-    run.ledger.presence.ports.add(console.port)
+    run.repositories.heartbeat.ports.add(console.port)
     with pytest.raises(PolicyDenied, match="browsergate itself"):
         await get(console.url)
     assert console.connections == 0

@@ -3,8 +3,8 @@ from contextlib import suppress
 
 import pytest
 
-from browsergate.egress.guard import Guard
-from browsergate.egress.proxy import Proxy
+from browsergate.egress.address_guard import AddressGuard
+from browsergate.egress.socks_proxy import SocksProxy
 from browsergate.policy.addresses import known_addresses
 from browsergate.policy.decision import Refused
 from browsergate.policy.urls import Site
@@ -28,7 +28,7 @@ async def proxy(run, answers):
             raise OSError("unknown name")
         return known_addresses(answers.pop(0))
 
-    proxy = Proxy(Guard(run.ledger.presence, resolve, proxies={}))
+    proxy = SocksProxy(AddressGuard(run.repositories.heartbeat, resolve, proxies={}))
     await proxy.start()
     proxy.bind(run.scope)
     yield proxy

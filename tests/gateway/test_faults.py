@@ -14,8 +14,8 @@ import psycopg
 import pytest
 from aiohttp import web
 
+from browsergate.config.loading import PolicyFiles
 from browsergate.gateway.gateway import open_gateway
-from browsergate.policy.files import PolicyFiles
 from browsergate.policy.grants import LOCAL
 from browsergate.store import database
 from tests.pages import page

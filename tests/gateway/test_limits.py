@@ -6,14 +6,14 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from browsergate.config.loading import PolicyFiles
+from browsergate.config.service import Limits, Retention
+from browsergate.gateway.audit_records import record_intent
 from browsergate.gateway.gateway import open_gateway
-from browsergate.gateway.housekeeping import close_abandoned, prune
-from browsergate.gateway.records import record_intent
-from browsergate.gateway.turns import Turns
-from browsergate.policy.files import PolicyFiles
+from browsergate.gateway.retention import close_abandoned, prune
+from browsergate.gateway.scheduler import Scheduler
 from browsergate.policy.grants import Principal
-from browsergate.policy.service import Limits, Retention
-from browsergate.runs import exhibits, history
+from browsergate.store import artifacts, run_history
 from tests.pages import page
 from tests.product import OPEN_LOOPBACK
 from tests.site import Response
@@ -83,7 +83,7 @@ async def test_a_run_belongs_to_its_owner_and_tenant(serve, replicas):
 
 
 async def test_a_quiet_tenant_goes_ahead_of_a_busy_ones_backlog():
-    turns, limits, order = Turns(), Limits(in_flight=2), []
+    turns, limits, order = Scheduler(), Limits(in_flight=2), []
 
     async def take(who):
         await turns.take(who, limits)
@@ -101,8 +101,8 @@ async def test_retention_deletes_only_what_is_past_it(run):
     picture, text = await run.keep(b"jpeg", "image/jpeg"), await run.keep(b"text", "text/plain")
 
     async def kept_after(days, retention):
-        await prune(run.ledger, retention, time.time() + days * 86_400)
-        return [await exhibits.load(run.ledger.store, run.id, each) is not None for each in (picture, text)]
+        await prune(run.repositories, retention, time.time() + days * 86_400)
+        return [await artifacts.load(run.repositories.store, run.id, each) is not None for each in (picture, text)]
 
     assert await kept_after(29, Retention()) == [True, True]
     assert await kept_after(999, Retention()) == [False, True]
@@ -112,5 +112,7 @@ async def test_retention_deletes_only_what_is_past_it(run):
 async def test_a_run_whose_server_died_gets_an_outcome(run):
     await record_intent(run, {})
     for later, outcomes in ((1, []), (1000, ["backend_failed"])):
-        await close_abandoned(run.ledger, time.time() + later)
-        assert [entry["outcome"] for entry in (await history.entries(run.ledger.store, [run.id]))[1:]] == outcomes
+        await close_abandoned(run.repositories, time.time() + later)
+        assert [
+            entry["outcome"] for entry in (await run_history.entries(run.repositories.store, [run.id]))[1:]
+        ] == outcomes

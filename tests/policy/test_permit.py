@@ -1,6 +1,6 @@
 import pytest
 
-from browsergate.policy.config import parse_config
+from browsergate.config.schema import parse_config
 from browsergate.policy.decision import Refused
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.policy.permit import Policy

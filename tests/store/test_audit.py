@@ -8,12 +8,11 @@ from hypothesis import strategies as st
 from sqlalchemy import text
 
 from browsergate.errors import BackendFailed
-from browsergate.runs import exhibits
-from browsergate.store import schema
+from browsergate.store import artifacts, schema
 from browsergate.store.audit import AuditLog, digest
+from browsergate.store.audit_export import export
+from browsergate.store.audit_verify import verify, verify_store
 from browsergate.store.database import Store
-from browsergate.store.export import export
-from browsergate.store.verify import verify, verify_store
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -29,7 +28,7 @@ async def log(database, tmp_path):
         for number in range(3):
             await writer.append("intent", f"r_{number}", {"principal": "ann", "usd": 0.1, "text": "é\0\ud800"})
         await writer.close()
-    await exhibits.keep(store, "r_0", b"Team $49", "text/plain", sealed=False)
+    await artifacts.keep(store, "r_0", b"Team $49", "text/plain", sealed=False)
     yield writer
     store.close()
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from browsergate.policy.service import StoreSettings
-from browsergate.runs.ledger import open_ledger
+from browsergate.config.service import StoreSettings
+from browsergate.runs.repositories import open_repositories
 from browsergate.runs.run import Run
 from browsergate.vault import Vault
 from tests.pages import page
@@ -39,7 +39,9 @@ async def test_its_profiles_secrets_results_and_halts_still_work(stored, serve, 
         await gate.call("scrape_webpage", url=site.url, sessionOptions={"profile": {"id": "shop"}})
         assert site.log[0].headers["Cookie"] == "sid=kept-value"
         assert "Last words." in (await gate.call("read_result", id=LONG_READ, cursor="2")).text
-    async with open_ledger(stored.home, StoreSettings()) as ledger:
-        call = Run(run.id, run.permit, run.policy, ledger)
-        assert await Vault(ledger).fill(call, "{{secret:shop}}", "https://shop.example/") == "kept-secret"
-        assert [(halt.target, halt.reason) for halt in await ledger.halts.refresh()] == [("halted.example", "kept")]
+    async with open_repositories(stored.home, StoreSettings()) as repositories:
+        call = Run(run.id, run.permit, run.policy, repositories)
+        assert await Vault(repositories).fill(call, "{{secret:shop}}", "https://shop.example/") == "kept-secret"
+        assert [(halt.target, halt.reason) for halt in await repositories.halts.refresh()] == [
+            ("halted.example", "kept")
+        ]

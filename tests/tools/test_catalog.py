@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from browsergate.policy.config import parse_config
+from browsergate.config.schema import parse_config
 from browsergate.policy.grants import TOOL_NAMES
 from browsergate.tools.catalog import TOOLS
 from tests.tools import reference

@@ -2,11 +2,11 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from browsergate.policy.config import parse_config
+from browsergate.config.schema import parse_config
+from browsergate.config.service import StoreSettings
 from browsergate.policy.grants import Principal
 from browsergate.policy.permit import Policy
-from browsergate.policy.service import StoreSettings
-from browsergate.runs.ledger import open_ledger
+from browsergate.runs.repositories import open_repositories
 from browsergate.runs.run import Run, new_run_id
 from browsergate.vault import Vault
 
@@ -16,19 +16,19 @@ EVERYONE = '[network]\nprivate = ["127.0.0.1", "wiki.corp"]\n[[grant]]\nwho = ["
 class Process:
     """One process's vault, with calls as the gateway would start them and a person who answers what they ask."""
 
-    def __init__(self, ledger):
-        self.ledger, self.vault = ledger, Vault(ledger)
+    def __init__(self, repositories):
+        self.repositories, self.vault = repositories, Vault(repositories)
         self.profiles, self.secrets = self.vault.profiles, self.vault.secrets
         self.approving, self.asked = False, []
 
     def call(self, who="alice", tool="scrape_webpage", *, tenant="default", grant=""):
         policy, principal = Policy(parse_config(EVERYONE + grant)), Principal(who, tenant=tenant)
-        run = Run(new_run_id(), policy.admit(principal, tool), policy, self.ledger)
+        run = Run(new_run_id(), policy.admit(principal, tool), policy, self.repositories)
         wait = run.ask
 
         async def answer(held):
             self.asked.append(held.approval.question.summary)
-            await self.ledger.approvals.decide(held.approval.id, principal, self.approving)
+            await self.repositories.approvals.decide(held.approval.id, principal, self.approving)
             return await wait(held)
 
         run.ask = answer
@@ -41,8 +41,8 @@ def start(tmp_path, monkeypatch, anyio_backend):
 
     @asynccontextmanager
     async def start():
-        async with open_ledger(tmp_path / "vault", StoreSettings()) as ledger:
-            yield Process(ledger)
+        async with open_repositories(tmp_path / "vault", StoreSettings()) as repositories:
+            yield Process(repositories)
 
     return start
 

@@ -13,7 +13,7 @@ from browsergate.policy.patterns import SitePattern
 from browsergate.policy.urls import Url
 from browsergate.store.tables import audit
 from browsergate.store.vault_tables import profiles
-from browsergate.vault import Terms
+from browsergate.vault import ProfileSettings
 
 ALICE = Principal("alice")
 SHOP, BANK = Url.parse("https://shop.example/"), Url.parse("https://bank.example/")
@@ -22,7 +22,7 @@ TOKEN = "9f8e7d6c5b4a39281706"
 
 @pytest.fixture
 async def profile(process):
-    return await process.profiles.create(ALICE, Terms(name="shop"))
+    return await process.profiles.create(ALICE, ProfileSettings(name="shop"))
 
 
 async def visit(process, *set_cookie, run=None, reference="shop", url=SHOP, persist=True):
@@ -183,12 +183,12 @@ async def test_a_shared_profile_can_be_used_in_its_tenant_but_not_widened(proces
 
 async def test_a_name_alone_shares_only_locals_profile(process, profile):
     run = process.call("bob", grant='shared_profiles = ["shop"]')
-    operators = await process.profiles.create(LOCAL, Terms(name="shop"))
+    operators = await process.profiles.create(LOCAL, ProfileSettings(name="shop"))
     assert await process.profiles.visible(run.principal, run.permit) == [operators]
 
 
 async def test_a_profile_serves_only_its_tools(process):
-    await process.profiles.create(ALICE, Terms(name="shop", tools=("scrape_*",)))
+    await process.profiles.create(ALICE, ProfileSettings(name="shop", tools=("scrape_*",)))
     await visit(process)
     with pytest.raises(PolicyDenied, match="only for scrape_"):
         await visit(process, run=process.call(tool="browser_open"))
@@ -201,7 +201,7 @@ async def test_a_profile_that_ends_cuts_off_its_open_sessions(process, profile, 
         if end == "deleted":
             await process.profiles.delete(profile)
         else:
-            await process.ledger.store.write(lambda db: db.execute(profiles.update().values(expires=time.time())))
+            await process.repositories.store.write(lambda db: db.execute(profiles.update().values(expires=time.time())))
         run.scope.cookies.receive(SHOP, ["sid=1"])
         await process.vault.checkpoint(run.scope)
         assert not run.scope.judge(SHOP.site).allowed
@@ -215,15 +215,17 @@ async def test_each_use_and_change_is_on_record(process, profile):
         (run.id, "scrape_webpage", "shop.example")
     ]
     await process.profiles.delete(profile)
-    entries = await process.ledger.store.read(lambda db: db.scalars(select(audit.c.entry).order_by(audit.c.seq)).all())
+    entries = await process.repositories.store.read(
+        lambda db: db.scalars(select(audit.c.entry).order_by(audit.c.seq)).all()
+    )
     assert [json.loads(entry)["change"] for entry in entries] == ["created", "sites added", "used", "saved", "deleted"]
 
 
 async def test_a_hosted_profile_is_adopted_once(process):
-    adopted = await process.profiles.create(ALICE, Terms(), hosted_id="h1")
+    adopted = await process.profiles.create(ALICE, ProfileSettings(), hosted_id="h1")
     assert await process.profiles.find(ALICE, "h1") == adopted
     with pytest.raises(InvalidInput):
-        await process.profiles.create(Principal("bob"), Terms(), hosted_id="h1")
+        await process.profiles.create(Principal("bob"), ProfileSettings(), hosted_id="h1")
 
 
 @pytest.mark.parametrize(
@@ -239,4 +241,4 @@ async def test_a_hosted_profile_is_adopted_once(process):
 )
 async def test_unusable_terms_are_refused(process, profile, fault):
     with pytest.raises(InvalidInput):
-        await process.profiles.create(ALICE, replace(Terms(), **fault))
+        await process.profiles.create(ALICE, replace(ProfileSettings(), **fault))

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from browsergate.errors import InvalidInput
-from browsergate.vault.importing import parse_state
+from browsergate.vault.cookie_import import parse_state
 
 LINES = [
     "# Netscape HTTP Cookie File",

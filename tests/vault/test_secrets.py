@@ -84,7 +84,7 @@ async def test_a_value_that_looks_like_a_placeholder_is_typed_as_it_is(process, 
 
 
 async def test_a_row_edited_to_name_another_site_does_not_open(process, run):
-    await process.ledger.store.write(lambda db: db.execute(secrets.update().values(domains=["bank.example"])))
+    await process.repositories.store.write(lambda db: db.execute(secrets.update().values(domains=["bank.example"])))
     with pytest.raises(BackendFailed, match="altered"):
         await process.vault.fill(run, "{{secret:shop}}", "https://bank.example/")
 

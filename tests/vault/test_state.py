@@ -3,19 +3,19 @@ import json
 import pytest
 
 from browsergate.policy.patterns import SitePattern
-from browsergate.vault import State
-from browsergate.vault.tokens import credentials
+from browsergate.vault import StorageState
+from browsergate.vault.credentials import credentials
 
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhbGljZSJ9.c2lnbmF0dXJl"
 OPAQUE = "k3j2h1g0f9e8d7c6b5a4"
 
 
 def cookie(value, name="sid", domain="shop.example", **more):
-    return State.of([{"name": name, "value": value, "domain": domain, "path": "/", **more}] if value else [])
+    return StorageState.of([{"name": name, "value": value, "domain": domain, "path": "/", **more}] if value else [])
 
 
 def stored(name, value):
-    return State.of([], [{"origin": "https://shop.example", "localStorage": [{"name": name, "value": value}]}])
+    return StorageState.of([], [{"origin": "https://shop.example", "localStorage": [{"name": name, "value": value}]}])
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_renewing_an_old_cookie_does_not_undo_a_new_sign_in():
 
 
 def test_storage_is_merged_item_by_item():
-    merged = stored("a", "1").merged(State(), stored("b", "2"), prevail=False)
+    merged = stored("a", "1").merged(StorageState(), stored("b", "2"), prevail=False)
     assert [item["name"] for item in merged.origins[0]["localStorage"]] == ["a", "b"]
 
 
@@ -86,5 +86,5 @@ def test_credentials_are_told_from_values_that_pages_show(state, masked):
 def test_credentials_are_found_in_indexed_db():
     records = [{"value": {"accessToken": OPAQUE}}, {"valueEncoded": ["o", "token", OPAQUE[::-1]]}]
     database = {"name": "app", "stores": [{"name": "users", "records": records}]}
-    state = State.of([], [{"origin": "https://shop.example", "indexedDB": [database]}])
+    state = StorageState.of([], [{"origin": "https://shop.example", "indexedDB": [database]}])
     assert credentials(state) == {OPAQUE, OPAQUE[::-1]}

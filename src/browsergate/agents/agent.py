@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from browsergate.agents.conversation import Conversation
 from browsergate.agents.endpoints import Endpoint, chat_endpoint, claude_endpoint, openai_endpoint
-from browsergate.agents.history import Step
-from browsergate.agents.loading import load
-from browsergate.agents.loop import Loop, Task
-from browsergate.agents.metering import Meter
+from browsergate.agents.history import AgentStep
+from browsergate.agents.lazy_imports import load
+from browsergate.agents.loop import AgentLoop, AgentTask
+from browsergate.agents.metering import ModelMeter
 from browsergate.errors import GateError
 
 if TYPE_CHECKING:
-    from browsergate.browser.sessions import Sessions
+    from browsergate.browser.session.registry import SessionRegistry
     from browsergate.runs.run import Run
 
 Adapter = Literal["snapshots", "claude", "openai"]
@@ -27,26 +27,26 @@ _CLOSING_SECONDS = 5
 
 
 @dataclass
-class Account:
+class AgentReport:
     answer: str | None = None
-    steps: list[Step] = field(default_factory=list)
+    steps: list[AgentStep] = field(default_factory=list)
     failure: GateError | None = None
 
 
 class Agent:
-    def __init__(self, run: Run, meter: Meter, converse: Converse) -> None:
+    def __init__(self, run: Run, meter: ModelMeter, converse: Converse) -> None:
         self._run, self.meter, self._converse = run, meter, converse
 
     @classmethod
     async def prepare(cls, run: Run, adapter: Adapter) -> Self:
         """Raises for a missing key, SDK or price, before any browser is started."""
         endpoint = _ENDPOINTS[adapter](run.policy.config.model)
-        module = await load(f"adapters.{adapter}")
-        return cls(run, await Meter.open(run, endpoint), module.converse)
+        module = await load(f"providers.{adapter}")
+        return cls(run, await ModelMeter.open(run, endpoint), module.converse)
 
-    async def carry_out(self, task: Task, sessions: Sessions) -> Account:
+    async def carry_out(self, task: AgentTask, sessions: SessionRegistry) -> AgentReport:
         """Raises no `GateError`: the account has it, beside the steps that were taken."""
-        run, account = self._run, Account()
+        run, account = self._run, AgentReport()
         run.climb("agent")
         seconds = run.permit.budget.seconds
         margin = min(_CLOSING_SECONDS, seconds / 5)
@@ -59,7 +59,7 @@ class Agent:
                 run.spend.require("steps")
                 session = await sessions.open(run, task.start, accept_cookies=task.accept_cookies)
                 try:
-                    account.answer = await Loop(run, task, conversation, self.meter, session, account.steps).run()
+                    account.answer = await AgentLoop(run, task, conversation, self.meter, session, account.steps).run()
                     await session.finish(run)
                 finally:
                     await session.close()

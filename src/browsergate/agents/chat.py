@@ -12,7 +12,7 @@ from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.providers import Provider, infer_provider_class
 from pydantic_ai.settings import ModelSettings
 
-from browsergate.agents.conversation import Call, Turn, Usage
+from browsergate.agents.conversation import TokenUsage, ToolCall, Turn
 from browsergate.agents.endpoints import Endpoint
 from browsergate.errors import InvalidInput
 
@@ -36,12 +36,12 @@ class Chat:
         )
 
 
-def turn_of(response: ModelResponse, calls: Sequence[Call] = ()) -> Turn:
+def turn_of(response: ModelResponse, calls: Sequence[ToolCall] = ()) -> Turn:
     used = response.usage
     return Turn(
         response.text or "",
         tuple(calls),
-        Usage(used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens),
+        TokenUsage(used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens),
         cut=response.finish_reason == "length",
         refusal="its content filter stopped the reply" if response.finish_reason == "content_filter" else None,
     )

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 from pydantic import ValidationError
 
-from browsergate.browser.driver import Action
-from browsergate.policy.config import describe
+from browsergate.browser.actions import Action
+from browsergate.config.schema import describe
 
 # Fewer than prose has, so that an estimate errs on the high side for markup, numbers and other scripts.
 BYTES_A_TOKEN = 2.5
@@ -19,7 +19,7 @@ def tokens_in(text: str) -> int:
 
 
 @dataclass(frozen=True)
-class Usage:
+class TokenUsage:
     # All of it, the cached parts included.
     input: int
     output: int
@@ -28,7 +28,7 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     """One tool call of a model's."""
 
     id: str
@@ -40,7 +40,7 @@ class Call:
     more: bool = False
 
     @classmethod
-    def parse(cls, id: str, actions: Callable[[], Iterable[Mapping[str, Any]]]) -> "Call":
+    def parse(cls, id: str, actions: Callable[[], Iterable[Mapping[str, Any]]]) -> "ToolCall":
         """Arguments that a model got wrong are told back to it."""
         try:
             return cls(id, tuple(Action.model_validate(action) for action in actions()))
@@ -55,8 +55,8 @@ class Turn:
     """One reply of a model's. With no calls, its text is the final answer."""
 
     text: str
-    calls: tuple[Call, ...]
-    usage: Usage
+    calls: tuple[ToolCall, ...]
+    usage: TokenUsage
     # It ran into the limit on output, so its calls may be incomplete.
     cut: bool = False
     # Why the provider declined to go on.
@@ -66,14 +66,14 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolCallResult:
     id: str
     text: str
     failed: bool = False
 
 
 @dataclass(frozen=True)
-class View:
+class PageView:
     """The page as a model is shown it. `picture` is a JPEG."""
 
     text: str
@@ -88,11 +88,11 @@ class Conversation(ABC):
     overhead: ClassVar[int]
 
     @abstractmethod
-    def begin(self, brief: str, view: View) -> None:
+    def begin(self, brief: str, view: PageView) -> None:
         """Forgets all that went before."""
 
     @abstractmethod
-    def answer(self, results: Sequence[Result], view: View, remark: str) -> None:
+    def answer(self, results: Sequence[ToolCallResult], view: PageView, remark: str) -> None:
         """Takes a result for each call of the last turn. `remark` is the loop's own word, and may be empty."""
 
     @abstractmethod

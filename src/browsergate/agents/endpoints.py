@@ -3,8 +3,8 @@
 import os
 from dataclasses import dataclass, field
 
+from browsergate.config.models import ModelSettings
 from browsergate.errors import InvalidInput
-from browsergate.policy.models import ModelSettings
 
 _KEY_VARIABLES = {
     "anthropic": "ANTHROPIC_API_KEY",

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from browsergate.agents.conversation import BYTES_A_TOKEN, Turn, tokens_in
-from browsergate.policy.models import ModelSettings
+from browsergate.config.models import ModelSettings
 from browsergate.runs.blocks import Block
 
-_MOST_PICTURES = 8
+_MAX_PICTURES = 8
 # A desktop viewport comes to about 1,400.
 _PICTURE_TOKENS = 2000
 _LONGEST_THOUGHT = 2000
@@ -14,7 +14,7 @@ _LONGEST_RESULT = 300
 
 
 @dataclass
-class Step:
+class AgentStep:
     """One reply of the model's, and what came of it."""
 
     number: int
@@ -31,7 +31,7 @@ class Step:
         return f"{self.number}. {words}[{'; '.join(self.results) or 'no action'}; then at {self.url[:200]}]"
 
 
-class Window:
+class ContextWindow:
     """Keeps a conversation within `model.context_tokens`."""
 
     def __init__(self, settings: ModelSettings, overhead: int) -> None:
@@ -45,7 +45,7 @@ class Window:
 
     @property
     def is_full(self) -> bool:
-        return self.tokens > self._limit or self._pictures >= _MOST_PICTURES
+        return self.tokens > self._limit or self._pictures >= _MAX_PICTURES
 
     def clear(self) -> None:
         self.tokens, self._pictures = self._overhead, 0
@@ -67,7 +67,7 @@ class Window:
         head = next(Block("text", text).cut(room, room), None)
         return (head.text, text[len(head.text) :]) if head else ("", "")
 
-    def recap(self, steps: list[Step]) -> str:
+    def recap(self, steps: list[AgentStep]) -> str:
         """The latest steps that fit, a line each."""
         lines: list[str] = []
         room = self._share

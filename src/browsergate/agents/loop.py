@@ -3,16 +3,16 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from browsergate.agents.conversation import Conversation, Result, Turn, View
-from browsergate.agents.hands import Hands
-from browsergate.agents.history import Step, Window
-from browsergate.agents.metering import Meter
-from browsergate.agents.repetition import Repetition
-from browsergate.browser.sessions import Session
+from browsergate.agents.conversation import Conversation, PageView, ToolCallResult, Turn
+from browsergate.agents.executor import Executor
+from browsergate.agents.history import AgentStep, ContextWindow
+from browsergate.agents.loop_detection import LoopDetector
+from browsergate.agents.metering import ModelMeter
+from browsergate.approvals.questions import Question, one_line
+from browsergate.browser.session.registry import Session
 from browsergate.errors import AgentFailed, BudgetExceeded
 from browsergate.policy.grants import EVERY_SITE
 from browsergate.policy.urls import Url
-from browsergate.runs.questions import Question, one_line
 from browsergate.runs.run import Run
 
 _LAST_STEP = "This is your last step. Answer now with what you have found, and say what is not done."
@@ -21,7 +21,7 @@ _UNUSABLE = "Your last reply was empty or too long. Reply briefly."
 
 
 @dataclass(frozen=True)
-class Task:
+class AgentTask:
     text: str
     max_steps: int
     start: Url | None = None
@@ -30,16 +30,22 @@ class Task:
     is_done: Callable[[Session], Awaitable[bool]] | None = None
 
 
-class Loop:
+class AgentLoop:
     def __init__(
-        self, run: Run, task: Task, conversation: Conversation, meter: Meter, session: Session, steps: list[Step]
+        self,
+        run: Run,
+        task: AgentTask,
+        conversation: Conversation,
+        meter: ModelMeter,
+        session: Session,
+        steps: list[AgentStep],
     ) -> None:
         """Each step is added to `steps` as it begins, so that a task which is cut short still has its account."""
         self._run, self._task, self._conversation, self._meter = run, task, conversation, meter
         self._session, self._steps = session, steps
-        self._window = Window(meter.endpoint.settings, conversation.overhead)
-        self._hands = Hands(run, session, self._window, meter.fit_to_send, pictures=conversation.sees_pictures)
-        self._repetition = Repetition()
+        self._window = ContextWindow(meter.endpoint.settings, conversation.overhead)
+        self._executor = Executor(run, session, self._window, meter.fit_to_send, pictures=conversation.sees_pictures)
+        self._repetition = LoopDetector()
         # The model has been told that its next step is the last of this conversation.
         self._ending = False
 
@@ -52,11 +58,11 @@ class Loop:
                     self._run.note("The answer was cut short at model.max_output_tokens.")
                 return turn.text
             if turn.cut or not turn.calls:
-                self._repetition.notice((), (), View(""))
+                self._repetition.notice((), (), PageView(""))
                 await self._begin(_UNUSABLE)
                 continue
             await self._confirm(turn)
-            results, view = await self._hands.carry_out(turn.calls, step)
+            results, view = await self._executor.carry_out(turn.calls, step)
             await self._show(results, view, self._repetition.notice(turn.calls, results, view))
         return ""
 
@@ -64,14 +70,14 @@ class Loop:
     def _steps_left(self) -> float:
         return min(self._task.max_steps - len(self._steps), self._run.spend.left("steps"))
 
-    async def _ask(self) -> tuple[Turn, Step]:
+    async def _ask(self) -> tuple[Turn, AgentStep]:
         run, number = self._run, len(self._steps) + 1
         if number > self._task.max_steps:
             raise BudgetExceeded(f"the agent reached maxSteps = {self._task.max_steps}. Raise it, or ask for less.")
         run.spend.take("steps")
         turn = await self._meter.ask(self._conversation.reply, self._window.tokens)
         self._window.count(turn)
-        self._steps.append(step := Step(number, turn.text, url=self._hands.url))
+        self._steps.append(step := AgentStep(number, turn.text, url=self._executor.url))
         # The model's words stay out of the audit log: they may repeat a page that was read with a profile.
         names = [action.action for call in turn.calls for action in call.actions]
         run.record("step", number=number, url=step.url, actions=names[:50])
@@ -86,14 +92,14 @@ class Loop:
         question = Question(
             "Going on past a safety check of the model's provider",
             cause=", ".join(action.action for call in turn.calls for action in call.actions)[:300],
-            page=self._hands.url,
+            page=self._executor.url,
             task=self._task.text[:500],
             caveats=tuple(warning[:500] for warning in turn.warnings),
             picture=await self._run.keep(await self._session.driver.screenshot(), "image/jpeg"),
         )
         await self._run.confirm(question)
 
-    async def _show(self, results: list[Result], view: View, warning: str) -> None:
+    async def _show(self, results: list[ToolCallResult], view: PageView, warning: str) -> None:
         texts = [result.text for result in results]
         if self._ending:
             # The page is about to be shown whole, but what the last calls gave back would be lost.
@@ -104,7 +110,7 @@ class Loop:
         return None
 
     async def _begin(self, remark: str = "") -> None:
-        view, recap = await self._hands.whole_page(), self._window.recap(self._steps)
+        view, recap = await self._executor.whole_page(), self._window.recap(self._steps)
         parts = [f"The task: {self._task.text}", self._sites(), recap and f"Your steps so far:\n{recap}"]
         brief = self._meter.fit_to_send("\n\n".join(filter(None, [*parts, self._remark(remark)])))
         self._window.clear()

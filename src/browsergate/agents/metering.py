@@ -10,25 +10,25 @@ from typing import TYPE_CHECKING, Self
 
 from browsergate.agents.conversation import Turn
 from browsergate.agents.endpoints import Endpoint
-from browsergate.agents.faults import diagnose
-from browsergate.agents.loading import load
+from browsergate.agents.lazy_imports import load
+from browsergate.agents.model_errors import diagnose
 from browsergate.runs.run import Run
 
 if TYPE_CHECKING:
-    from browsergate.agents.pricing import Price
+    from browsergate.agents.pricing import TokenPrice
 
 _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 60
 
 
-class Meter:
-    def __init__(self, run: Run, endpoint: Endpoint, price: Price) -> None:
+class ModelMeter:
+    def __init__(self, run: Run, endpoint: Endpoint, price: TokenPrice) -> None:
         self._run, self.endpoint, self._price = run, endpoint, price
 
     @classmethod
     async def open(cls, run: Run, endpoint: Endpoint) -> Self:
         """Raises for a model that has no price."""
-        return cls(run, endpoint, (await load("pricing")).Price(endpoint))
+        return cls(run, endpoint, (await load("pricing")).TokenPrice(endpoint))
 
     def fit_to_send(self, text: str) -> str:
         """Without known secrets, and without the halves of surrogate pairs that no SDK can encode."""

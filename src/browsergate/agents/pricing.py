@@ -7,12 +7,12 @@ from decimal import Decimal
 import genai_prices
 from genai_prices.types import ModelPrice
 
-from browsergate.agents.conversation import Usage
+from browsergate.agents.conversation import TokenUsage
 from browsergate.agents.endpoints import Endpoint
 from browsergate.errors import InvalidInput
 
 
-class Price:
+class TokenPrice:
     """From the config, or else from the list that comes with genai-prices. Nothing is looked up online."""
 
     def __init__(self, endpoint: Endpoint) -> None:
@@ -22,7 +22,7 @@ class Price:
         else:
             self._rates = _listed(endpoint)
 
-    def of(self, usage: Usage) -> float:
+    def of(self, usage: TokenUsage) -> float:
         counts = genai_prices.Usage(
             input_tokens=max(usage.input, usage.cache_read + usage.cache_write),
             cache_read_tokens=usage.cache_read,
@@ -33,7 +33,7 @@ class Price:
 
     def at_most(self, input: int, output: int) -> float:
         """Input that is written to the provider's cache can cost more than plain input."""
-        return max(self.of(Usage(input, output)), self.of(Usage(input, output, cache_write=input)))
+        return max(self.of(TokenUsage(input, output)), self.of(TokenUsage(input, output, cache_write=input)))
 
 
 def _listed(endpoint: Endpoint) -> ModelPrice:

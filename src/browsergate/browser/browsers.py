@@ -8,18 +8,18 @@ from typing import Generic, TypeVar
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
-from browsergate.browser.dedicated import Dedicated, launch_dedicated
 from browsergate.browser.interception import Interception, refuse
 from browsergate.browser.launch import NO_PROXY_AT_ALL, launched
-from browsergate.browser.render.booth import Kind
-from browsergate.browser.render.booths import Booths
+from browsergate.browser.render.context import ContextOptions
+from browsergate.browser.render.context_pool import ContextPool
 from browsergate.browser.render.rendering import Deadlines, Rendered, Rendering
 from browsergate.browser.request import is_anonymous
-from browsergate.browser.tasks import Tasks
-from browsergate.egress.client import Response
-from browsergate.egress.guard import Guard
+from browsergate.browser.session_browser import SessionBrowser, launch_dedicated
+from browsergate.browser.tasks import BackgroundTasks
+from browsergate.config.browser import BrowserSettings
+from browsergate.egress.address_guard import AddressGuard
+from browsergate.egress.http_client import Response
 from browsergate.errors import BackendFailed, RenderFailed
-from browsergate.policy.backends import BrowserSettings
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 
@@ -34,7 +34,7 @@ _REMOTE_SECONDS = 30
 class _Kept(Generic[T]):
     """A context that a task of its own enters and leaves, so that a cancelled call cannot leave it half started."""
 
-    def __init__(self, tasks: Tasks, context: AbstractAsyncContextManager[T]) -> None:
+    def __init__(self, tasks: BackgroundTasks, context: AbstractAsyncContextManager[T]) -> None:
         self._value: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._released = asyncio.Event()
         self._task = tasks.spawn(self._keep(context))
@@ -60,17 +60,17 @@ class _Kept(Generic[T]):
 
 
 class Browsers:
-    def __init__(self, settings: BrowserSettings, guard: Guard, endpoints: Endpoints | None = None) -> None:
+    def __init__(self, settings: BrowserSettings, guard: AddressGuard, endpoints: Endpoints | None = None) -> None:
         self.settings = settings
         self.endpoints = endpoints
         self.deadlines = Deadlines()
         self._guard = guard
         self._pages = asyncio.Semaphore(settings.pages)
-        self._tasks = Tasks()
+        self._tasks = BackgroundTasks()
         self._playwright: _Kept[Playwright] | None = None
-        self._shared: _Kept[Booths] | None = None
-        self._spare: _Kept[Dedicated] | None = None
-        self._lent: set[_Kept[Dedicated]] = set()
+        self._shared: _Kept[ContextPool] | None = None
+        self._spare: _Kept[SessionBrowser] | None = None
+        self._lent: set[_Kept[SessionBrowser]] = set()
 
     async def aclose(self) -> None:
         browsers = [each for each in (self._shared, self._spare, *self._lent) if each]
@@ -96,7 +96,10 @@ class Browsers:
             url = replace(fetched.url, href=address)
         run.scope.check(url.site)
         anonymous = is_anonymous(run.scope)
-        kind, user = Kind(run.scope.device, sockets=anonymous), (run.principal, run.scope.proxy) if anonymous else None
+        kind, user = (
+            ContextOptions(run.scope.device, sockets=anonymous),
+            (run.principal, run.scope.proxy) if anonymous else None,
+        )
         try:
             async with self._pages, self._booths(run) as booths, booths.booth(kind, user) as booth:
                 rendering = Rendering(run, booth, url, fetched, self.deadlines, screenshot=screenshot)
@@ -106,11 +109,11 @@ class Browsers:
             raise RenderFailed(f"the browser failed on {url} ({cause}). Try again.") from None
 
     @asynccontextmanager
-    async def dedicated(self, run: Run) -> AsyncIterator[Dedicated]:
+    async def dedicated(self, run: Run) -> AsyncIterator[SessionBrowser]:
         """A browser that nothing else uses meanwhile. Its borrower closes the contexts that it opens."""
         if endpoint := self._endpoint(run):
             async with self._remote(endpoint) as browser:
-                remote = Dedicated(browser, await Interception.start(browser, refuse, shared=True))
+                remote = SessionBrowser(browser, await Interception.start(browser, refuse, shared=True))
                 try:
                     yield remote
                 finally:
@@ -135,14 +138,14 @@ class Browsers:
             self._lent.discard(kept)
 
     @asynccontextmanager
-    async def _booths(self, run: Run) -> AsyncIterator[Booths]:
+    async def _booths(self, run: Run) -> AsyncIterator[ContextPool]:
         if endpoint := self._endpoint(run):
-            async with self._remote(endpoint) as browser, _started(Booths(browser, None)) as booths:
+            async with self._remote(endpoint) as browser, _started(ContextPool(browser, None)) as booths:
                 yield booths
         else:
             yield await self._shared_booths()
 
-    async def _shared_booths(self) -> Booths:
+    async def _shared_booths(self) -> ContextPool:
         for _ in range(2):
             kept = self._shared = self._shared or _Kept(self._tasks, self._launch_shared())
             try:
@@ -154,15 +157,15 @@ class Browsers:
             self._forget(kept)
         raise RenderFailed("the browser ends as soon as it starts. Run browsergate doctor.")
 
-    def _forget(self, kept: _Kept[Booths]) -> None:
+    def _forget(self, kept: _Kept[ContextPool]) -> None:
         kept.release()
         if self._shared is kept:
             self._shared = None
 
     @asynccontextmanager
-    async def _launch_shared(self) -> AsyncIterator[Booths]:
+    async def _launch_shared(self) -> AsyncIterator[ContextPool]:
         chromium = launched(await self._driver(), self.settings, NO_PROXY_AT_ALL)
-        async with chromium as browser, _started(Booths(browser, self._guard)) as booths:
+        async with chromium as browser, _started(ContextPool(browser, self._guard)) as booths:
             yield booths
 
     async def _driver(self) -> Playwright:
@@ -209,7 +212,7 @@ async def _answers(playwright: Playwright) -> bool:
 
 
 @asynccontextmanager
-async def _started(booths: Booths) -> AsyncIterator[Booths]:
+async def _started(booths: ContextPool) -> AsyncIterator[ContextPool]:
     await booths.start()
     try:
         yield booths

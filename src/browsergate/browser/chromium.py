@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from browsergate.policy.backends import BrowserSettings
+from browsergate.config.browser import BrowserSettings
 
 HOW_TO_INSTALL = (
     "Install Chromium, Chrome or Edge (on Debian: apt install chromium), or run: "

@@ -15,11 +15,11 @@ Consent = Literal["declined", "accepted", "unanswered"]
 NOTICES = f"({script('consent')})()"
 _AUTOCONSENT_SECONDS = 4
 _CALL_SECONDS = 2
-_MOST_FRAMES = 12
+_MAX_FRAMES = 12
 
 
 async def asking_frame(page: Page) -> Frame | None:
-    frames = page.frames[:_MOST_FRAMES]
+    frames = page.frames[:_MAX_FRAMES]
     asks = await asyncio.gather(*(_evaluate(frame, f"{NOTICES}.asks()") for frame in frames))
     return next((frame for frame, asked in zip(frames, asks, strict=True) if asked), None)
 

@@ -14,7 +14,7 @@ from browsergate.browser.scripts import script
 from browsergate.errors import TooLarge
 
 _FRAME_SECONDS = 3
-_MOST_FRAMES = 20
+_MAX_FRAMES = 20
 _DEEPEST = 3
 
 
@@ -33,7 +33,7 @@ async def _document(frame: Frame, serializer: str, evaluate: Callable[[str], Awa
     html = str(found["html"])
     if not found["frames"]:
         return html
-    children = frame.child_frames[:_MOST_FRAMES] if depth < _DEEPEST else []
+    children = frame.child_frames[:_MAX_FRAMES] if depth < _DEEPEST else []
     inner = dict(await asyncio.gather(*(_child(child, serializer, depth + 1) for child in children)))
     return re.sub(rf"{marker}(\d+);", lambda place: inner.get(int(place[1]), ""), html)
 

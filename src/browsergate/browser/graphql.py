@@ -4,15 +4,15 @@ import json
 from typing import Any, Literal
 from urllib.parse import parse_qsl
 
-from browsergate.browser.request import Request
+from browsergate.browser.request import PageRequest
 
 Operation = Literal["query", "mutation"]
 _MEMBERS = frozenset({"query", "variables", "operationName", "extensions"})
 _LONGEST = 200_000
-_MOST_TOKENS = 20_000
+_MAX_TOKENS = 20_000
 
 
-def operation(request: Request) -> Operation | None:
+def operation(request: PageRequest) -> Operation | None:
     """`query` only if no server could read the request as anything else."""
     parameters = parse_qsl(request.url.query)
     in_url = [_of_document(value) for name, value in parameters if name == "query"]
@@ -26,7 +26,7 @@ def operation(request: Request) -> Operation | None:
     return in_body
 
 
-def _of_body(request: Request) -> Operation | None:
+def _of_body(request: PageRequest) -> Operation | None:
     try:
         text = request.body.decode()
         if request.media_type == "application/graphql":
@@ -55,7 +55,7 @@ def _of_document(text: str) -> Operation | None:
     from graphql import FragmentDefinitionNode, GraphQLError, OperationDefinitionNode, parse
 
     try:
-        definitions = parse(text, no_location=True, max_tokens=_MOST_TOKENS).definitions
+        definitions = parse(text, no_location=True, max_tokens=_MAX_TOKENS).definitions
     except (GraphQLError, RecursionError):
         return None
     kinds = {

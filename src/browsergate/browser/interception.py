@@ -11,16 +11,16 @@ from typing import Any
 
 from playwright.async_api import Browser, CDPSession, Error, Page
 
-from browsergate.browser.request import Request
-from browsergate.browser.tasks import Tasks
-from browsergate.egress.client import basic
+from browsergate.browser.request import PageRequest
+from browsergate.browser.tasks import BackgroundTasks
+from browsergate.egress.http_client import basic
 from browsergate.errors import GateError
 from browsergate.policy.urls import Url
 
 Json = dict[str, Any]
 
 
-class Paused:
+class PausedRequest:
     """A request that waits. If its gate does not settle it, it is dropped."""
 
     def __init__(self, session: CDPSession, event: Json) -> None:
@@ -31,12 +31,12 @@ class Paused:
         self.settled = False
         self._session, self._event = session, event
 
-    def parse(self) -> Request:
+    def parse(self) -> PageRequest:
         """Raises for any scheme but HTTP and HTTPS."""
         sent = self._event["request"]
         # `postData` corrupts binary. Files and streams are entries without bytes, or have no entry.
         entries = sent.get("postDataEntries", [])
-        return Request(
+        return PageRequest(
             method=sent["method"].upper(),
             url=Url.parse(sent["url"]),
             kind=self._event["resourceType"],
@@ -77,7 +77,7 @@ class Paused:
         return self.settled
 
 
-Gate = Callable[[Paused], Awaitable[None]]
+Gate = Callable[[PausedRequest], Awaitable[None]]
 
 
 class Interception:
@@ -85,7 +85,7 @@ class Interception:
         self.browser, self.session, self.gate = browser, session, gate
         self._shared = shared
         self._contexts: set[str] = set()
-        self._tasks = Tasks()
+        self._tasks = BackgroundTasks()
 
     @classmethod
     async def start(cls, browser: Browser, gate: Gate, *, shared: bool = False) -> "Interception":
@@ -126,9 +126,9 @@ class Interception:
         await self._tasks.cancel()
 
     def _on_paused(self, event: Json) -> None:
-        self._tasks.spawn(self._decide(Paused(self.session, event)))
+        self._tasks.spawn(self._decide(PausedRequest(self.session, event)))
 
-    async def _decide(self, paused: Paused) -> None:
+    async def _decide(self, paused: PausedRequest) -> None:
         try:
             context = self._shared and (await self.target(paused.frame)).get("browserContextId")
             if context and context not in self._contexts:
@@ -141,7 +141,7 @@ class Interception:
                 await paused.drop()
 
 
-async def refuse(paused: Paused) -> None:
+async def refuse(paused: PausedRequest) -> None:
     """The gate of a browser that nobody is using."""
 
 

@@ -13,12 +13,12 @@ from pathlib import Path
 
 from playwright.async_api import Browser, Error, Playwright
 
+from browsergate.browser.actions import CHROMIUM_FEATURES
 from browsergate.browser.chromium import HOW_TO_INSTALL, find_chromium
-from browsergate.browser.driver import CHROMIUM_FEATURES
-from browsergate.browser.sweeper import browser_folder
+from browsergate.browser.temp_folder import browser_folder
 from browsergate.browser.watchdog import watch
+from browsergate.config.browser import BrowserSettings
 from browsergate.errors import RenderFailed
-from browsergate.policy.backends import BrowserSettings
 
 # The one name that Chromium can resolve. Any connection that does not go through a proxy fails, even to an address.
 PROXY_HOST = "proxy.browsergate.invalid"

@@ -12,7 +12,7 @@ from browsergate.policy.addresses import known_addresses
 from browsergate.policy.decision import Decision
 from browsergate.policy.patterns import any_matches
 from browsergate.policy.urls import Site, Url
-from browsergate.runs.scope import Scope
+from browsergate.scope.scope import Scope
 
 if TYPE_CHECKING:
     from playwright.async_api import BrowserContext
@@ -22,7 +22,7 @@ _SHORTEST_COOKIE = 12
 
 
 @dataclass(frozen=True)
-class Request:
+class PageRequest:
     method: str
     url: Url
     # Chromium's resource type: Document, XHR, Fetch, Ping, Image and so on.
@@ -41,7 +41,7 @@ class Request:
         return f"{self.method} {self.url.origin}{self.url.path[:120]}"
 
 
-async def judge(scope: Scope, request: Request, context: "BrowserContext") -> Decision:
+async def judge(scope: Scope, request: PageRequest, context: "BrowserContext") -> Decision:
     site = request.url.site
     decision = scope.judge(site, asset=request.method == "GET" and request.kind != "Document")
     elsewhere = any(not any_matches(sites, site) for sites in scope.confinements.values())
@@ -70,7 +70,7 @@ def _suffixes() -> PublicSuffixList:
     return PublicSuffixList()
 
 
-def _carries_credential(scope: Scope, request: Request, cookies: Sequence[Mapping[str, Any]]) -> bool:
+def _carries_credential(scope: Scope, request: PageRequest, cookies: Sequence[Mapping[str, Any]]) -> bool:
     sent = " ".join([request.url.href, *(value for name, value in request.headers.items() if name != "cookie")])
     if scope.redactor.scrub(sent) != sent:
         return True

@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 _ENDING_SECONDS = 10
 
 
-class Tasks:
+class BackgroundTasks:
     """Unlike a task group, it outlives the call that starts a task, and one failure does not end the others."""
 
     def __init__(self) -> None:

@@ -8,14 +8,14 @@ from typing import Any
 import psutil
 from playwright.async_api import Browser, CDPSession, Error
 
-from browsergate.browser.sweeper import kill_browser
+from browsergate.browser.temp_folder import kill_browser
 
 _ROUND_SECONDS = 1.0
 # Rounds rather than seconds, so that neither a sleeping laptop nor a busy moment of ours counts against it.
 _SILENT_ROUNDS = 15
 # V8's own limit covers neither buffers nor the document.
-_MOST_PAGE_MEMORY = 2 * 2**30
-_MOST_DOWNLOADED = 10**9
+_MAX_PAGE_MEMORY = 2 * 2**30
+_MAX_DOWNLOADED = 10**9
 
 
 async def watch(browser: Browser, folder: Path, downloads: Path) -> None:
@@ -61,7 +61,7 @@ def _kill_if_greedy(id: int) -> None:
     with suppress(psutil.Error):
         process = psutil.Process(id)
         # In a container of its own, such as Flatpak's, a browser's numbers are not ours.
-        if process.memory_info().rss > _MOST_PAGE_MEMORY and psutil.Process() in process.parents():
+        if process.memory_info().rss > _MAX_PAGE_MEMORY and psutil.Process() in process.parents():
             process.kill()
 
 
@@ -69,6 +69,6 @@ def _overflowing(downloads: Path) -> list[str]:
     """The ids of those under way, if the ones that nobody has taken yet are too large together."""
     with suppress(OSError):
         files = list(downloads.iterdir())
-        if sum(file.stat().st_size for file in files) > _MOST_DOWNLOADED:
+        if sum(file.stat().st_size for file in files) > _MAX_DOWNLOADED:
             return [file.stem for file in files if file.suffix == ".crdownload"]
     return []

@@ -6,7 +6,7 @@ from typing import Literal
 from urllib.parse import parse_qsl
 
 from browsergate.browser.graphql import operation
-from browsergate.browser.request import Request
+from browsergate.browser.request import PageRequest
 from browsergate.policy.permit import Permit
 
 # read: a safe method. query: GraphQL that only reads. loading: a POST by which an anonymous public page draws itself.
@@ -27,7 +27,7 @@ _OVERRIDE_IN_BODY = re.compile(
 
 
 @dataclass(frozen=True)
-class Moment:
+class RequestContext:
     """The circumstances of a request."""
 
     # It goes to the site of a page that is open.
@@ -40,7 +40,7 @@ class Moment:
     acting: bool = False
 
 
-def classify(request: Request, moment: Moment) -> Nature:
+def classify(request: PageRequest, moment: RequestContext) -> Nature:
     method, graphql = effective_method(request), operation(request)
     if method in _SAFE and graphql != "mutation":
         return "read"
@@ -54,7 +54,7 @@ def classify(request: Request, moment: Moment) -> Nature:
     return "loading" if draws_page and moment.same_site and moment.anonymous_public else "write"
 
 
-def effective_method(request: Request) -> str:
+def effective_method(request: PageRequest) -> str:
     """Frameworks let a header, parameter or field stand in for the method. A safe one is not believed."""
     named = [request.headers.get(name, "") for name in _OVERRIDES]
     named += [value for name, value in parse_qsl(request.url.query) if name == "_method"]
@@ -62,7 +62,7 @@ def effective_method(request: Request) -> str:
     return next((name.upper() for name in named if name.isalpha() and name.upper() not in _SAFE), request.method)
 
 
-def is_forbidden(permit: Permit, request: Request) -> bool:
+def is_forbidden(permit: Permit, request: PageRequest) -> bool:
     """Whether a write rule names it. That holds even for a request that would pass as a query or as loading."""
     rules = (
         next((rule for rule in terms.grant.write_rules if rule.matches(method, request.url)), None)
@@ -72,7 +72,7 @@ def is_forbidden(permit: Permit, request: Request) -> bool:
     return any(rule and rule.action == "deny" for rule in rules)
 
 
-def _is_telemetry(request: Request, moment: Moment) -> bool:
+def _is_telemetry(request: PageRequest, moment: RequestContext) -> bool:
     path = request.url.path.lower()
     unattended = request.kind not in _SCRIPTED or not moment.acting
     if effective_method(request) != "POST":

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from browsergate.cli.calls import tool_command
+from browsergate.cli.tool_commands import tool_command
 
 _COMMANDS = {
     choice: tool_command(tool, "task")

@@ -8,12 +8,12 @@ from typing import Annotated, Any
 import tomlkit
 import typer
 
-from browsergate.cli.saving import edit
-from browsergate.cli.shell import say
+from browsergate.cli.file_edit import edit
+from browsergate.cli.terminal import say
+from browsergate.config.loading import PolicyFiles
+from browsergate.config.schema import LoadedPolicy, parse_config
 from browsergate.errors import InvalidInput, PolicyDenied
 from browsergate.policy.addresses import classify, known_addresses, looks_internal
-from browsergate.policy.config import parse_config
-from browsergate.policy.files import PolicyFiles
 from browsergate.policy.grants import LOCAL
 from browsergate.policy.patterns import SitePattern, any_matches
 from browsergate.policy.permit import Policy
@@ -84,6 +84,6 @@ def _add(document: tomlkit.TOMLDocument, table: str, key: str, value: Any) -> No
         section[key].append(value)
 
 
-def _check_bounds(policy: Policy, site: Site) -> None:
+def _check_bounds(policy: LoadedPolicy, site: Site) -> None:
     if policy.bounds:
         Policy(policy.config.model_copy(update={"grant": ()}), policy.bounds).admit(LOCAL, "scrape_webpage", site)

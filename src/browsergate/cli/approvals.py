@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from browsergate.cli.shell import AsJson, print_json, print_table, say, with_ledger
+from browsergate.approvals.approvals import Approval
+from browsergate.approvals.questions import Reach, one_line
+from browsergate.cli.terminal import AsJson, print_json, print_table, say, with_repositories
 from browsergate.errors import PolicyDenied
 from browsergate.policy.grants import LOCAL
-from browsergate.runs.approvals import Approval
-from browsergate.runs.questions import Reach, one_line
 
 app = typer.Typer(help="See and answer what is held for approval.", no_args_is_help=True)
 
@@ -19,7 +19,7 @@ app = typer.Typer(help="See and answer what is held for approval.", no_args_is_h
 @app.command("list")
 def list_pending(json: AsJson = False) -> None:
     """What is waiting."""
-    pending = with_ledger(lambda ledger: ledger.approvals.pending())
+    pending = with_repositories(lambda repositories: repositories.approvals.pending())
     if json:
         print_json([asdict(approval) for approval in pending])
     elif pending:
@@ -32,7 +32,7 @@ def list_pending(json: AsJson = False) -> None:
 @app.command()
 def show(id: str, json: AsJson = False) -> None:
     """The exact request."""
-    approval = with_ledger(lambda ledger: ledger.approvals.get(id))
+    approval = with_repositories(lambda repositories: repositories.approvals.get(id))
     print_json(asdict(approval)) if json else _describe(approval)
 
 
@@ -46,21 +46,21 @@ def approve(
     if not sys.stdin.isatty():
         raise PolicyDenied("approving is for a person. Run this command yourself, in a terminal.")
     reach: Reach = "always" if always else "session" if session else "once"
-    with_ledger(lambda ledger: ledger.approvals.decide(id, LOCAL, True, reach=reach))
-    _describe(with_ledger(lambda ledger: ledger.approvals.get(id)))
+    with_repositories(lambda repositories: repositories.approvals.decide(id, LOCAL, True, reach=reach))
+    _describe(with_repositories(lambda repositories: repositories.approvals.get(id)))
 
 
 @app.command()
 def deny(id: str, reason: Annotated[str, typer.Option(help="The model is told this.")] = "") -> None:
     """Refuse it. Nothing is sent."""
-    with_ledger(lambda ledger: ledger.approvals.decide(id, LOCAL, False, reason))
+    with_repositories(lambda repositories: repositories.approvals.decide(id, LOCAL, False, reason))
     say(f"Denied {id}.")
 
 
 @app.command()
 def rules(json: AsJson = False) -> None:
     """What was approved for always."""
-    lasting = with_ledger(lambda ledger: ledger.approvals.lasting())
+    lasting = with_repositories(lambda repositories: repositories.approvals.lasting())
     if json:
         print_json([asdict(approval) for approval in lasting])
     else:
@@ -72,7 +72,7 @@ def rules(json: AsJson = False) -> None:
 @app.command()
 def revoke(id: str) -> None:
     """End a lasting rule."""
-    with_ledger(lambda ledger: ledger.approvals.revoke(id, LOCAL))
+    with_repositories(lambda repositories: repositories.approvals.revoke(id, LOCAL))
     say(f"Revoked {id}.")
 
 

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from browsergate.cli.shell import say, with_ledger
+from browsergate.cli.terminal import say, with_repositories
 from browsergate.errors import InvalidInput
-from browsergate.gateway.bundle import bundle
-from browsergate.runs.ledger import Ledger
-from browsergate.store import export as exporting
-from browsergate.store import verify as verifying
+from browsergate.runs.repositories import Repositories
+from browsergate.store import audit_export as exporting
+from browsergate.store import audit_verify as verifying
+from browsergate.store.run_export import bundle
 
 app = typer.Typer(help="Export or verify the audit log.", no_args_is_help=True)
 
@@ -24,11 +24,11 @@ def export(
 ) -> None:
     """Print the log, or one run's bundle, as JSON Lines."""
 
-    async def write(ledger: Ledger) -> None:
-        for record in bundle(ledger.audit, run) if run else exporting.export(ledger.audit, texts=texts):
+    async def write(repositories: Repositories) -> None:
+        for record in bundle(repositories.audit, run) if run else exporting.export(repositories.audit, texts=texts):
             print(json.dumps(record))
 
-    with_ledger(write)
+    with_repositories(write)
 
 
 @app.command()
@@ -39,10 +39,10 @@ def verify(
     """Check that no entry was changed, removed or cut off."""
     trusted = {each.strip().lower() for each in key or ()}
 
-    async def in_store(ledger: Ledger) -> verifying.Verdict:
-        return verifying.verify_store(ledger.audit, trusted)
+    async def in_store(repositories: Repositories) -> verifying.Verdict:
+        return verifying.verify_store(repositories.audit, trusted)
 
-    verdict = verifying.verify(_records(file), trusted) if file else with_ledger(in_store)
+    verdict = verifying.verify(_records(file), trusted) if file else with_repositories(in_store)
     for fault in verdict.faults[:50]:
         say(f"FAULT: {fault}")
     if verdict.faults:

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from browsergate.cli.shell import remark, start_logging
-from browsergate.console.entrance import link
-from browsergate.console.loopback import serve_console
-from browsergate.console.visits import Site
+from browsergate.cli.terminal import remark, start_logging
+from browsergate.config.loading import PolicyFiles, state_folder
+from browsergate.console.local_server import serve_console
+from browsergate.console.login import link
+from browsergate.console.request import ConsoleState
 from browsergate.errors import InvalidInput
 from browsergate.gateway.gateway import open_gateway
-from browsergate.policy.files import PolicyFiles, state_folder
 from browsergate.policy.urls import Url
 
 if TYPE_CHECKING:
-    from browsergate.browser.login import Harvest
+    from browsergate.browser.headed_login import LoginState
 
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="Default: console.port, or any that is free.")]
 
@@ -40,21 +40,21 @@ def console(port: Port = None) -> None:
         asyncio.run(serve())
 
 
-async def sign_in_through_console(url: Url | None) -> Harvest:
+async def sign_in_through_console(url: Url | None) -> LoginState:
     """For `profiles login` on a machine with no screen."""
-    from browsergate.gateway.live.login import Login
+    from browsergate.console.profile_login import ProfileLogin
 
     if url is None:
         raise InvalidInput("signing in through the console needs the URL to start at.")
     async with _serving(None) as site:
-        login = await Login.open(site.gateway, url)
+        login = await ProfileLogin.open(site.gateway, url)
         _invite(site, f"/live/{login.session.id}")
         remark("There, take over, sign in, and hand back.")
         return await login.harvest()
 
 
 @asynccontextmanager
-async def _serving(port: int | None) -> AsyncIterator[Site]:
+async def _serving(port: int | None) -> AsyncIterator[ConsoleState]:
     files = PolicyFiles()
     settings = files.current().config.console
     async with (
@@ -64,7 +64,7 @@ async def _serving(port: int | None) -> AsyncIterator[Site]:
         yield site
 
 
-def _invite(site: Site, then: str = "") -> None:
+def _invite(site: ConsoleState, then: str = "") -> None:
     port = site.base_url.rpartition(":")[2]
     remark("Open this link within ten minutes. It signs in once, so keep it from any model. Ctrl-C stops the console.")
     # With `then`, standard output is for the command's own result.

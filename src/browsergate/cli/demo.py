@@ -11,16 +11,16 @@ import typer
 from mcp import Client, StdioServerParameters
 from mcp_types import TextContent
 
-from browsergate.cli.results import exit_status, show_extraction
+from browsergate.cli.demo_server import DemoServer, demo_server
 from browsergate.cli.runs import show_record
-from browsergate.cli.shell import print_table, say
-from browsergate.cli.trial import Trial, trial
-from browsergate.policy.files import PolicyFiles
-from browsergate.policy.service import StoreSettings
-from browsergate.runs import history
-from browsergate.runs.ledger import open_ledger
+from browsergate.cli.terminal import print_table, say
+from browsergate.cli.tool_output import exit_status, show_extraction
+from browsergate.config.loading import PolicyFiles
+from browsergate.config.service import StoreSettings
 from browsergate.runs.reply import Reply
-from browsergate.store.verify import verify_store
+from browsergate.runs.repositories import open_repositories
+from browsergate.store import run_history
+from browsergate.store.audit_verify import verify_store
 
 _PLAN = {"type": "object", "properties": {"name": {"type": "string"}, "price": {"type": "number"}}}
 _SCHEMA = {
@@ -36,11 +36,11 @@ _SCHEMA = {
 
 def demo() -> None:
     """Serve a small vendor site, and ask a real browsergate server about it over MCP."""
-    with trial(PolicyFiles().current().config.browser) as site:
+    with demo_server(PolicyFiles().current().config.browser) as site:
         raise typer.Exit(asyncio.run(_show(site)))
 
 
-async def _show(site: Trial) -> int:
+async def _show(site: DemoServer) -> int:
     say(f"A vendor site is up at {site.origin}: a plain home page, regions drawn by a script, a blog post with")
     say("a price in it, and a price table behind a consent wall that is laid out differently on phones.\n")
     environment = os.environ | {"BROWSERGATE_HOME": str(site.home), "BROWSERGATE_CONFIG": str(site.config)}
@@ -55,9 +55,9 @@ async def _show(site: Trial) -> int:
         _heading("Evidence")
         show_extraction(desktop)
         phone = await _extract(client, site, "mobile")
-    async with open_ledger(site.home, StoreSettings()) as ledger:
-        entries = await history.entries(ledger.store, [desktop["run"]])
-        verdict = verify_store(ledger.audit)
+    async with open_repositories(site.home, StoreSettings()) as repositories:
+        entries = await run_history.entries(repositories.store, [desktop["run"]])
+        verdict = verify_store(repositories.audit)
     _heading("Rungs")
     pages = [event for event in entries[-1]["events"] if event["event"] == "page"]
     print_table(
@@ -76,7 +76,7 @@ async def _show(site: Trial) -> int:
     return 0 if same and desktop["valid"] and not verdict.faults else 1
 
 
-async def _extract(client: Client, site: Trial, device: str) -> dict[str, Any] | str:
+async def _extract(client: Client, site: DemoServer, device: str) -> dict[str, Any] | str:
     """The result, or the error."""
     prompt = "The vendor's supported regions, its plans and its highest price"
     arguments = {"urls": [f"{site.origin}/*"], "prompt": prompt, "schema": _SCHEMA, "device": device}

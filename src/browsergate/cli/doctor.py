@@ -10,18 +10,18 @@ from urllib.request import getproxies
 
 import typer
 
+from browsergate.backends.hyperbrowser.api import api_key
 from browsergate.browser.chromium import find_chromium
-from browsergate.cli.shell import AsJson, print_json, print_table, with_ledger
-from browsergate.cli.trial import trial
-from browsergate.egress.upstream import proxy_for
+from browsergate.cli.demo_server import demo_server
+from browsergate.cli.terminal import AsJson, print_json, print_table, with_repositories
+from browsergate.config.loading import PolicyFiles, state_folder
+from browsergate.config.schema import Config
+from browsergate.egress.upstream_proxy import proxy_for
 from browsergate.errors import GateError, RenderFailed
 from browsergate.gateway.gateway import open_gateway
-from browsergate.hosted.api import api_key
-from browsergate.policy.config import Config
-from browsergate.policy.files import PolicyFiles, state_folder
 from browsergate.policy.grants import LOCAL
 from browsergate.policy.urls import Site
-from browsergate.runs.ledger import Ledger
+from browsergate.runs.repositories import Repositories
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def _findings() -> Iterator[Finding]:
         config = Config()
     else:
         yield Finding("Config", "ok", str(files.path) if files.path.exists() else f"defaults (no {files.path})")
-        yield _attempt("Store", lambda: with_ledger(_store))
+        yield _attempt("Store", lambda: with_repositories(_store))
     yield _attempt("Outbound proxy", _proxy)
     yield _attempt("Chromium", lambda: asyncio.run(_browser(config)))
     yield from _needs(config)
@@ -87,9 +87,9 @@ def _attempt(part: str, check: Callable[[], str]) -> Finding:
         return Finding(part, "FIX", str(error))
 
 
-async def _store(ledger: Ledger) -> str:
-    await ledger.presence.beat()
-    return f"{'SQLite' if ledger.store.is_sqlite else 'PostgreSQL'}, writable; state in {state_folder()}"
+async def _store(repositories: Repositories) -> str:
+    await repositories.heartbeat.beat()
+    return f"{'SQLite' if repositories.store.is_sqlite else 'PostgreSQL'}, writable; state in {state_folder()}"
 
 
 def _proxy() -> str:
@@ -98,7 +98,7 @@ def _proxy() -> str:
 
 
 async def _browser(config: Config) -> str:
-    with trial(config.browser) as site:
+    with demo_server(config.browser) as site:
         async with open_gateway(PolicyFiles(site.config), site.home) as gateway:
             reply = await gateway.call(LOCAL, "scrape_webpage", {"url": f"{site.origin}/regions.html"}, whole=True)
     if reply.error:

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from browsergate.cli.shell import say, with_ledger
+from browsergate.cli.terminal import say, with_repositories
 from browsergate.policy.grants import LOCAL
-from browsergate.runs.halts import Halt
-from browsergate.runs.ledger import Ledger
+from browsergate.policy.halt import Halt
+from browsergate.runs.repositories import Repositories
 
 Who = Annotated[str | None, typer.Option("--principal", "--who", help="Only this caller.")]
 Domain = Annotated[str | None, typer.Option(help="Only this domain and its subdomains.")]
@@ -17,7 +17,7 @@ Tenant = Annotated[str | None, typer.Option(help="Only within this tenant.")]
 def halt(principal: Who = None, domain: Domain = None, tenant: Tenant = None, reason: str = "") -> None:
     """Stop running work and refuse new calls, on every server that shares this store."""
     switch = Halt.of(principal, domain, tenant, LOCAL.name, reason)
-    with_ledger(lambda ledger: ledger.halts.add(switch))
+    with_repositories(lambda repositories: repositories.halts.add(switch))
     say(f"Halted {switch.subject}. browsergate resume, with the same options, lifts it.")
 
 
@@ -25,13 +25,13 @@ def resume(principal: Who = None, domain: Domain = None, tenant: Tenant = None) 
     """Lift the halt that was set with the same options."""
     switch = Halt.of(principal, domain, tenant, LOCAL.name)
 
-    async def lift(ledger: Ledger) -> None:
+    async def lift(repositories: Repositories) -> None:
         say(
             f"Resumed {switch.subject}."
-            if await ledger.halts.lift(switch)
+            if await repositories.halts.lift(switch)
             else f"There is no halt of {switch.subject}."
         )
-        for other in await ledger.halts.refresh():
+        for other in await repositories.halts.refresh():
             say(f"Still in force: {other}")
 
-    with_ledger(lift)
+    with_repositories(lift)

@@ -15,11 +15,11 @@ import tomlkit
 import typer
 
 from browsergate.cli import jsonc
-from browsergate.cli.saving import edit
-from browsergate.cli.shell import say
+from browsergate.cli.file_edit import edit
+from browsergate.cli.terminal import say
+from browsergate.config.loading import read_text
+from browsergate.config.server import secure_url
 from browsergate.errors import InvalidInput
-from browsergate.policy.files import read_text
-from browsergate.policy.serving import secure_url
 from browsergate.policy.urls import Url
 
 NAME = "browsergate"
@@ -35,7 +35,7 @@ Edits = Iterator[tuple[Path, Callable[[str], str]]]
 
 
 @dataclass(frozen=True)
-class SignIn:
+class ClientAuth:
     """How a client proves itself to a shared server. With neither, it tries to register itself with the issuer."""
 
     # The variable that holds a token, so that the token itself is in no file.
@@ -97,7 +97,7 @@ def _command_patterns() -> list[str]:
     return [f"{options}{command}*" for options in ("", "--* ") for command in FOR_PEOPLE]
 
 
-def _claude_code(entry: Entry, sign_in: SignIn) -> Edits:
+def _claude_code(entry: Entry, sign_in: ClientAuth) -> Edits:
     entry |= sign_in.members(
         sign_in.header(), {"oauth": {"clientId": sign_in.client_id, "callbackPort": CALLBACK_PORT}}
     )
@@ -107,13 +107,13 @@ def _claude_code(entry: Entry, sign_in: SignIn) -> Edits:
     yield settings, _denying([f"Bash(*{NAME} {pattern})" for pattern in _command_patterns()])
 
 
-def _claude_desktop(entry: Entry, _sign_in: SignIn) -> Edits:
+def _claude_desktop(entry: Entry, _sign_in: ClientAuth) -> Edits:
     if "url" in entry:
         raise InvalidInput("Claude Desktop takes a remote server under Settings, Connectors, not from its config file.")
     yield _application_folder("Claude") / "claude_desktop_config.json", _server("mcpServers", entry)
 
 
-def _cursor(entry: Entry, sign_in: SignIn) -> Edits:
+def _cursor(entry: Entry, sign_in: ClientAuth) -> Edits:
     def deny(text: str) -> str:
         # A colon ends the command in a rule, so a path with a drive letter cannot be written.
         names = [name for name in _spellings() if ":" not in name]
@@ -129,7 +129,7 @@ def _cursor(entry: Entry, sign_in: SignIn) -> Edits:
     yield Path(folder, "cli-config.json"), deny
 
 
-def _vscode(entry: Entry, sign_in: SignIn) -> Edits:
+def _vscode(entry: Entry, sign_in: ClientAuth) -> Edits:
     entry |= sign_in.members(sign_in.header("env:"), {"oauth": {"clientId": sign_in.client_id}})
     folder = _application_folder("Code") / "User"
     yield folder / "mcp.json", _server("servers", _typed(entry))
@@ -137,7 +137,7 @@ def _vscode(entry: Entry, sign_in: SignIn) -> Edits:
     yield folder / "settings.json", lambda text: jsonc.update(text, rule, lambda _: False)
 
 
-def _codex(entry: Entry, sign_in: SignIn) -> Edits:
+def _codex(entry: Entry, sign_in: ClientAuth) -> Edits:
     entry |= sign_in.members({"bearer_token_env_var": sign_in.token_env}, {"oauth": {"client_id": sign_in.client_id}})
 
     def add(text: str) -> str:
@@ -181,7 +181,7 @@ def install(
         raise InvalidInput("give --token-env or --client-id, not both: a client signs in one way.")
     if token_env and (token_env.startswith("bgt_") or not re.fullmatch(r"[A-Za-z_]\w*", token_env)):
         raise InvalidInput("--token-env takes the name of a variable, such as BROWSERGATE_TOKEN, not the token.")
-    edits = list(edits_for(_local_entry() if url is None else _remote_entry(url), SignIn(token_env, client_id)))
+    edits = list(edits_for(_local_entry() if url is None else _remote_entry(url), ClientAuth(token_env, client_id)))
     for path, change in edits:
         try:
             change(read_text(path) if path.exists() else "")

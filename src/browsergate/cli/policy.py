@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from browsergate.cli.shell import AsJson, print_json, print_table, remark, say, with_ledger
-from browsergate.cli.signatures import with_scheme
+from browsergate.cli.terminal import AsJson, print_json, print_table, remark, say, with_repositories
+from browsergate.cli.tool_options import with_scheme
+from browsergate.config.loading import PolicyFiles
 from browsergate.errors import PolicyDenied
-from browsergate.policy.files import PolicyFiles
 from browsergate.policy.grants import LOCAL, Principal
 
 app = typer.Typer(help="Check the config, explain a decision, or suggest a grant.", no_args_is_help=True)
@@ -56,11 +56,13 @@ def explain(
     json: AsJson = False,
 ) -> None:
     """Would this be allowed, and by which rule? It looks the name up, and connects to nothing."""
-    from browsergate.gateway.explaining import explain as explained
+    from browsergate.gateway.policy_explain import explain as explained
 
     principal = Principal(who, frozenset(group or ()), tenant)
     policy = PolicyFiles().current()
-    decision = with_ledger(lambda ledger: explained(ledger, policy, principal, tool, with_scheme(url), method))
+    decision = with_repositories(
+        lambda repositories: explained(repositories, policy, principal, tool, with_scheme(url), method)
+    )
     if json:
         print_json(asdict(decision))
     else:
@@ -76,9 +78,9 @@ def suggest(
     hours: float = 24,
 ) -> None:
     """Print the narrowest grant that would have allowed a trial run."""
-    from browsergate.gateway.suggesting import suggest_grant
+    from browsergate.gateway.policy_suggest import suggest_grant
 
-    say(with_ledger(lambda ledger: suggest_grant(ledger, who, runs or [], hours)))
+    say(with_repositories(lambda repositories: suggest_grant(repositories, who, runs or [], hours)))
     remark("Pages choose what they load, so read each line before you add it to the config.")
 
 

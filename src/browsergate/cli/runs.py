@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from browsergate.cli.shell import AsJson, local_time, print_json, print_table, say, with_ledger
+from browsergate.cli.terminal import AsJson, local_time, print_json, print_table, say, with_repositories
 from browsergate.errors import NotFound
-from browsergate.runs import exhibits, history
 from browsergate.runs.blocks import Block
-from browsergate.runs.ledger import Ledger
+from browsergate.runs.repositories import Repositories
+from browsergate.store import artifacts, run_history
 
 _BOOKKEEPING = ("chain", "seq", "previous", "run", "kind", "at", "events", "sites", "tenant")
 
@@ -29,28 +29,28 @@ def runs(
 ) -> None:
     """List recent calls, or show one."""
     if id and text:
-        typer.echo(with_ledger(lambda ledger: _text(ledger, id, text)), nl=False)
+        typer.echo(with_repositories(lambda repositories: _text(repositories, id, text)), nl=False)
     elif id:
-        entries = with_ledger(lambda ledger: history.entries(ledger.store, [id]))
+        entries = with_repositories(lambda repositories: run_history.entries(repositories.store, [id]))
         if not entries:
             raise NotFound(f"there is no run {id!r}. browsergate runs lists them.")
         print_json(entries) if json else show_record(entries)
     else:
         first, last = (moment.timestamp() if moment else None for moment in (since, before))
         host = domain and domain.lower()
-        wanted = history.Filter(owner=who, tool=tool, host=host, outcome=outcome, since=first, before=last)
-        found = with_ledger(lambda ledger: history.search(ledger.store, wanted, limit))
+        wanted = run_history.RunFilter(owner=who, tool=tool, host=host, outcome=outcome, since=first, before=last)
+        found = with_repositories(lambda repositories: run_history.search(repositories.store, wanted, limit))
         print_json([asdict(run) for run in found]) if json else _show_list(found)
 
 
-async def _text(ledger: Ledger, run: str, sha256: str) -> bytes:
-    kept = await exhibits.load(ledger.store, run, sha256)
+async def _text(repositories: Repositories, run: str, sha256: str) -> bytes:
+    kept = await artifacts.load(repositories.store, run, sha256)
     if kept is None:
         raise NotFound(f"run {run} keeps nothing with the hash {sha256}.")
     return kept[0]
 
 
-def _show_list(found: list[history.PastRun]) -> None:
+def _show_list(found: list[run_history.PastRun]) -> None:
     if not found:
         say("No runs.")
         return

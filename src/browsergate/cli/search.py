@@ -1,5 +1,5 @@
 """`browsergate search`."""
 
-from browsergate.cli.calls import tool_command
+from browsergate.cli.tool_commands import tool_command
 
 search = tool_command("search_with_bing", "query")

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from browsergate.cli.profiles.options import Owner, Tenant
-from browsergate.cli.shell import AsJson, local_time, print_json, print_table, remark, say, with_ledger
+from browsergate.cli.terminal import AsJson, local_time, print_json, print_table, remark, say, with_repositories
 from browsergate.errors import InvalidInput
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.policy.patterns import SitePattern
-from browsergate.runs.ledger import Ledger
-from browsergate.vault import rotation
+from browsergate.runs.repositories import Repositories
+from browsergate.vault import key_rotation
 from browsergate.vault.profiles import moment
 from browsergate.vault.secrets import Secret, Secrets
 
@@ -38,14 +38,16 @@ def set_(
     except ValueError as error:
         raise InvalidInput(f"--domain: {error}.") from None
     value, who = _read_value("Setup key" if totp else "Value"), Principal(owner, tenant=tenant)
-    secret = with_ledger(lambda ledger: Secrets(ledger).put(who, name, value, sites, "totp" if totp else "secret"))
+    secret = with_repositories(
+        lambda repositories: Secrets(repositories).put(who, name, value, sites, "totp" if totp else "secret")
+    )
     say(f"Stored. On {secret.where}, a model can type {secret.placeholder}")
 
 
 @app.command("list")
 def list_(owner: Owner = LOCAL.name, tenant: Tenant = LOCAL.tenant, as_json: AsJson = False) -> None:
     """List secrets, without their values."""
-    secrets = with_ledger(lambda ledger: Secrets(ledger).owned(Principal(owner, tenant=tenant)))
+    secrets = with_repositories(lambda repositories: Secrets(repositories).owned(Principal(owner, tenant=tenant)))
     if as_json:
         print_json([_described(secret) for secret in secrets])
     elif secrets:
@@ -63,7 +65,11 @@ def delete(
     tenant: Tenant = LOCAL.tenant,
 ) -> None:
     """Delete the password and the TOTP key of a name."""
-    with_ledger(lambda ledger: Secrets(ledger).delete(Principal(owner, tenant=tenant), name, "totp" if totp else None))
+    with_repositories(
+        lambda repositories: Secrets(repositories).delete(
+            Principal(owner, tenant=tenant), name, "totp" if totp else None
+        )
+    )
     say(f"Deleted {name}.")
 
 
@@ -73,13 +79,13 @@ def rotate_key(
 ) -> None:
     """Encrypt everything again under a new key."""
 
-    async def rotate(ledger: Ledger) -> None:
-        done = await rotation.rotate_key(ledger, forget_old=forget_old)
-        say(f"Rows encrypted again: {done.resealed}. The new key is in {ledger.store.sealer.location()}.")
+    async def rotate(repositories: Repositories) -> None:
+        done = await key_rotation.rotate_key(repositories, forget_old=forget_old)
+        say(f"Rows encrypted again: {done.resealed}. The new key is in {repositories.store.cipher.location()}.")
         if done.unreadable:
             remark(f"Rows left as they were, since no key here opens them: {done.unreadable}.")
 
-    with_ledger(rotate)
+    with_repositories(rotate)
 
 
 def _read_value(label: str) -> str:

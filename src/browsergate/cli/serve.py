@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from browsergate.cli.shell import remark, start_logging
+from browsergate.cli.terminal import remark, start_logging
+from browsergate.config.loading import PolicyFiles
+from browsergate.config.schema import describe
+from browsergate.config.server import ServerSettings
 from browsergate.errors import InvalidInput
-from browsergate.policy.config import describe
-from browsergate.policy.files import PolicyFiles
-from browsergate.policy.serving import ServerSettings
 
 
 def serve(

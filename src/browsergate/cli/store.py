@@ -5,11 +5,11 @@ from pathlib import Path
 
 import typer
 
-from browsergate.cli.shell import say
+from browsergate.cli.terminal import say
+from browsergate.config.loading import PolicyFiles, state_folder
 from browsergate.errors import InvalidInput
-from browsergate.policy.files import PolicyFiles, state_folder
 from browsergate.store.audit import SIGNING_KEY
-from browsergate.store.copying import copy_store
+from browsergate.store.backup import copy_store
 from browsergate.store.database import SQLITE_FILE, Store
 
 app = typer.Typer(help="Back the store up, restore it, or move it to PostgreSQL.", no_args_is_help=True)
@@ -28,7 +28,7 @@ def backup(folder: Path) -> None:
     store, key = _in_use()
     with closing(store), closing(Store(folder)) as copy:
         say(f"Copied {copy_store(store, key, copy, folder / SIGNING_KEY)} rows to {folder}.")
-        if place := store.sealer.location():
+        if place := store.cipher.location():
             say(f"Profiles and secrets in it are encrypted. Keep {place} too, somewhere else.")
 
 

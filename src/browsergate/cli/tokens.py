@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from browsergate.cli.shell import AsJson, local_time, print_json, print_table, remark, say, with_ledger
-from browsergate.gateway.identity.tokens import DEFAULT_DAYS, Purpose, Token, Tokens, named
-from browsergate.policy.files import PolicyFiles
+from browsergate.auth.api_tokens import DEFAULT_DAYS, Purpose, Token, Tokens, named
+from browsergate.cli.terminal import AsJson, local_time, print_json, print_table, remark, say, with_repositories
+from browsergate.config.loading import PolicyFiles
+from browsergate.config.server import Role
 from browsergate.policy.grants import LOCAL
-from browsergate.policy.serving import Role
 
 app = typer.Typer(help="Create, list and revoke tokens for the HTTP server.", no_args_is_help=True)
 
@@ -25,8 +25,8 @@ def create(
     """Print a new token. It cannot be shown again."""
     principal = named(name, (group for each in groups or () for group in each.split(",")), tenant)
     chosen = purpose or ("console" if role else "mcp")
-    token, secret = with_ledger(
-        lambda ledger: Tokens(ledger.audit).create(principal, chosen, role, expires_in_days * 86400)
+    token, secret = with_repositories(
+        lambda repositories: Tokens(repositories.audit).create(principal, chosen, role, expires_in_days * 86400)
     )
     say(secret)
     remark(f"{token.id}, for {principal.name}, expires {local_time(token.expires)}.")
@@ -37,7 +37,7 @@ def create(
 @app.command("list")
 def list_tokens(as_json: AsJson = False) -> None:
     """List tokens, without their secrets."""
-    tokens = with_ledger(lambda ledger: Tokens(ledger.audit).all())
+    tokens = with_repositories(lambda repositories: Tokens(repositories.audit).all())
     if as_json:
         print_json([_described(token) for token in tokens])
     elif tokens:
@@ -52,7 +52,7 @@ def revoke(
     tenant: Annotated[str | None, typer.Option(help="Needed if the name is in several.")] = None,
 ) -> None:
     """Revoke a token. Its next request is refused, on every replica."""
-    revoked = with_ledger(lambda ledger: Tokens(ledger.audit).revoke(which, tenant))
+    revoked = with_repositories(lambda repositories: Tokens(repositories.audit).revoke(which, tenant))
     for token in revoked:
         say(f"Revoked {token.id}, of {token.principal.name}.")
     if not revoked:

@@ -7,16 +7,16 @@ from starlette.routing import Mount, Router
 from starlette.staticfiles import StaticFiles
 from starlette.types import Message, Receive, Scope, Send
 
-from browsergate.console import entrance
-from browsergate.console.checks import Checks
-from browsergate.console.cookies import DOOR, Cookies
+from browsergate.auth.authenticator import Authenticator
+from browsergate.console import login
+from browsergate.console.audit_check import AuditCheck
+from browsergate.console.cookies import DOOR, LoginCookies
+from browsergate.console.login_sessions import LoginSessions
 from browsergate.console.pages import approvals, audit, evidence, halts, live, policy, profiles, run, runs, spend
-from browsergate.console.sign_ins import SignIns
-from browsergate.console.visits import Site, no_such_page
+from browsergate.console.request import ConsoleState, no_such_page
 from browsergate.gateway.gateway import Gateway
-from browsergate.gateway.identity.authenticator import Authenticator
 
-PARTS = entrance, approvals, live, runs, run, evidence, profiles, policy, spend, audit, halts
+PARTS = login, approvals, live, runs, run, evidence, profiles, policy, spend, audit, halts
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -31,9 +31,11 @@ class Console:
     """To be mounted at /console of the origin `base_url`. It does its own sign-in."""
 
     def __init__(self, gateway: Gateway, authenticator: Authenticator, base_url: str) -> None:
-        gateway.ledger.presence.console = base_url
-        sign_ins = SignIns(gateway, authenticator, base_url)
-        self.site = Site(gateway, authenticator, base_url, sign_ins, Cookies(base_url), Checks(gateway.ledger.audit))
+        gateway.repositories.heartbeat.console = base_url
+        sign_ins = LoginSessions(gateway, authenticator, base_url)
+        self.site = ConsoleState(
+            gateway, authenticator, base_url, sign_ins, LoginCookies(base_url), AuditCheck(gateway.repositories.audit)
+        )
         static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
         self._router = Router([static, *(route for part in PARTS for route in part.ROUTES), no_such_page])
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from browsergate.runs.usage import DAY
+from browsergate.store.usage import DAY
 
 
 class Bar(NamedTuple):

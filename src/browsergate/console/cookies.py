@@ -19,7 +19,7 @@ def csrf_token(secret: str) -> str:
     return digest(f"csrf {secret}")
 
 
-class Cookies:
+class LoginCookies:
     def __init__(self, base_url: str) -> None:
         self.secure = base_url.startswith("https:")
 

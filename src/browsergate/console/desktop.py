@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from browsergate.errors import GateError
 
 if TYPE_CHECKING:
-    from browsergate.console.visits import Site
+    from browsergate.console.request import ConsoleState
     from browsergate.gateway.gateway import Gateway
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class Desktop:
     """Serves the console from the first time that it is needed."""
 
     def __init__(self) -> None:
-        self._site: Site | None = None
+        self._site: ConsoleState | None = None
         self._folder: Path
         self._opened = AsyncExitStack()
         self._lock = asyncio.Lock()
@@ -65,16 +65,16 @@ class Desktop:
         async with self._lock:
             await self._opened.aclose()
 
-    async def _start(self, gateway: Gateway) -> Site:
-        from browsergate.console.loopback import serve_console
+    async def _start(self, gateway: Gateway) -> ConsoleState:
+        from browsergate.console.local_server import serve_console
 
-        folder = tempfile.TemporaryDirectory(prefix="console-", dir=gateway.ledger.store.home)
+        folder = tempfile.TemporaryDirectory(prefix="console-", dir=gateway.repositories.store.home)
         self._folder = Path(self._opened.enter_context(folder))
         return await self._opened.enter_async_context(serve_console(gateway))
 
-    def _open(self, site: Site, approval: str) -> None:
-        from browsergate.console.entrance import link
-        from browsergate.console.rendering import render
+    def _open(self, site: ConsoleState, approval: str) -> None:
+        from browsergate.console.login import link
+        from browsergate.console.templating import render
 
         # Other users can read a command line, so the link goes in a file, in a folder that only this user can open.
         file = self._folder / "open.html"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from browsergate.console.rendering import brief, duration, usd
+from browsergate.console.templating import brief, duration, usd
 
 Facts = Mapping[str, Any]
 Tone = Literal["plain", "good", "warn", "bad", "fetch", "render", "browser", "agent"]
@@ -17,7 +17,7 @@ _RULINGS: dict[str, Tone] = {"approved": "good", "denied": "bad"}
 _REACHES = {"session": "for the session", "always": "as a lasting rule"}
 
 
-class Line(NamedTuple):
+class TimelineRow(NamedTuple):
     label: str
     text: str
     detail: str = ""
@@ -25,26 +25,26 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Moment:
+class ReplayStep:
     at: float
     run: str
-    line: Line
+    line: TimelineRow
     # The entry's kind or the event's name.
     kind: str
     picture: str | None = None
     approval: str | None = None
 
 
-def of(entries: Sequence[Facts]) -> list[Moment]:
+def of(entries: Sequence[Facts]) -> list[ReplayStep]:
     by_run: dict[str, list[Facts]] = {}
     for entry in entries:
         by_run.setdefault(entry["run"], []).append(entry)
     return sorted((moment for run in by_run.values() for moment in _moments(run)), key=lambda moment: moment.at)
 
 
-def steps(moments: Sequence[Moment]) -> list[list[Moment]]:
+def steps(moments: Sequence[ReplayStep]) -> list[list[ReplayStep]]:
     """What happened up to each picture. The last step may have none."""
-    grouped: list[list[Moment]] = [[]]
+    grouped: list[list[ReplayStep]] = [[]]
     for moment in moments:
         if moment.kind not in ("intent", "outcome", "spend") or moment.line.tone == "bad":
             grouped[-1].append(moment)
@@ -53,19 +53,19 @@ def steps(moments: Sequence[Moment]) -> list[list[Moment]]:
     return [step for step in grouped if step]
 
 
-def _moments(entries: Sequence[Facts]) -> Iterator[Moment]:
+def _moments(entries: Sequence[Facts]) -> Iterator[ReplayStep]:
     run, clock = entries[0]["run"], _WallClock(entries)
     for entry in entries:
         at, kind = _at(entry), entry["kind"]
         for event in entry.get("events", ()):
             happened = min(clock.time_of(event), at)
             if event["event"] not in _TOLD_ELSEWHERE:
-                yield Moment(happened, run, _event(event), event["event"])
+                yield ReplayStep(happened, run, _event(event), event["event"])
         if kind == "outcome":
-            yield from (Moment(at, run, line, part) for part, line in _ending(entry))
+            yield from (ReplayStep(at, run, line, part) for part, line in _ending(entry))
         elif kind != "events":
             picture = entry["sha256"] if kind == "picture" else entry.get("question", {}).get("picture")
-            yield Moment(at, run, _entry(entry), kind, picture, entry["approval"] if kind == "question" else None)
+            yield ReplayStep(at, run, _entry(entry), kind, picture, entry["approval"] if kind == "question" else None)
 
 
 class _WallClock:
@@ -89,73 +89,79 @@ class _WallClock:
         return at
 
 
-def _entry(entry: Facts) -> Line:
+def _entry(entry: Facts) -> TimelineRow:
     match entry:
         case {"kind": "intent"}:
-            return Line("Allowed", f"{entry['tool']}, by {entry['rule']}", tone="good")
+            return TimelineRow("Allowed", f"{entry['tool']}, by {entry['rule']}", tone="good")
         case {"kind": "refusal"}:
-            return Line("Refused", f"{entry['tool']}, by {entry['rule']}", entry["error"], "bad")
+            return TimelineRow("Refused", f"{entry['tool']}, by {entry['rule']}", entry["error"], "bad")
         case {"kind": "question", "question": question}:
-            return Line("Held", question["summary"], question["cause"] and f"Caused by {question['cause']}", "warn")
+            return TimelineRow(
+                "Held", question["summary"], question["cause"] and f"Caused by {question['cause']}", "warn"
+            )
         case {"kind": "ruling", "state": state}:
             text = _joined(entry["by"] and f"by {entry['by']}", _REACHES.get(entry["reach"]))
             reason = entry["reason"] or ""
-            return Line(state.capitalize(), text or reason, text and reason, _RULINGS.get(state, "warn"))
+            return TimelineRow(state.capitalize(), text or reason, text and reason, _RULINGS.get(state, "warn"))
         case {"kind": "write"}:
             cleared = "Approved" if entry["approval"] else f"Allowed by {entry['rule']}"
-            return Line("Sent", f"{entry['method']} {entry['url']}", f"{cleared}; caused by {entry['cause']}", "good")
+            return TimelineRow(
+                "Sent", f"{entry['method']} {entry['url']}", f"{cleared}; caused by {entry['cause']}", "good"
+            )
         case {"kind": "unsent"}:
-            return Line("Not sent", entry["request"], "The page gave the request up.", "warn")
+            return TimelineRow("Not sent", entry["request"], "The page gave the request up.", "warn")
         case {"kind": "picture"}:
-            return Line("Picture", entry["page"])
+            return TimelineRow("Picture", entry["page"])
         case {"kind": "takeover"}:
-            return Line("Taken over", f"by {entry['by']}", tone="warn")
+            return TimelineRow("Taken over", f"by {entry['by']}", tone="warn")
         case {"kind": "handback"}:
-            return Line("Handed back", f"by {entry['by']}")
+            return TimelineRow("Handed back", f"by {entry['by']}")
         case {"kind": "session_stopped"}:
-            return Line("Stopped", f"by {entry['by']}", tone="bad")
+            return TimelineRow("Stopped", f"by {entry['by']}", tone="bad")
         case {"kind": "session_closed"}:
-            return Line("Closed", f"session {entry['session']}")
+            return TimelineRow("Closed", f"session {entry['session']}")
     return _as_it_is(entry["kind"], entry)
 
 
-def _event(event: Facts) -> Line:
+def _event(event: Facts) -> TimelineRow:
     match event:
         case {"event": "page", "error": error}:
-            return Line("Failed", event["url"], error, "bad")
+            return TimelineRow("Failed", event["url"], error, "bad")
         case {"event": "page", "rung": rung}:
-            return Line(rung.capitalize(), event["url"], event.get("reason") or "", rung)
+            return TimelineRow(rung.capitalize(), event["url"], event.get("reason") or "", rung)
         case {"event": "action"}:
-            return Line("Action", event["description"], tone="browser")
+            return TimelineRow("Action", event["description"], tone="browser")
         case {"event": "step"}:
-            return Line(f"Step {event['number']}", ", ".join(event["actions"]) or "no action", event["url"], "agent")
+            return TimelineRow(
+                f"Step {event['number']}", ", ".join(event["actions"]) or "no action", event["url"], "agent"
+            )
         case {"event": "model"}:
             tone: Tone = "bad" if "error" in event else "plain"
-            return Line("Model", f"{event['model']}, {usd(event['usd'])}", event.get("error", ""), tone)
+            return TimelineRow("Model", f"{event['model']}, {usd(event['usd'])}", event.get("error", ""), tone)
         case {"event": "dropped"}:
-            return Line("Dropped", ", ".join(event["requests"]), "Background writes, never sent.", "warn")
+            return TimelineRow("Dropped", ", ".join(event["requests"]), "Background writes, never sent.", "warn")
         case {"event": "retry"}:
-            return Line("Retry", event["url"], f"After {event['after_seconds']:g} s.", "warn")
+            return TimelineRow("Retry", event["url"], f"After {event['after_seconds']:g} s.", "warn")
     return _as_it_is(event["event"], event)
 
 
-def _ending(entry: Facts) -> Iterator[tuple[str, Line]]:
+def _ending(entry: Facts) -> Iterator[tuple[str, TimelineRow]]:
     for each in entry.get("blocked", ()):
-        yield "blocked", Line("Blocked", each["site"], f"{each['reason']} ({each['rule']})", "bad")
+        yield "blocked", TimelineRow("Blocked", each["site"], f"{each['reason']} ({each['rule']})", "bad")
     for site in dict.fromkeys(each["site"] for each in entry.get("sites", ()) if each["reported"]):
-        yield "reported", Line("Reported", site, "Outside the grant, which is report-only.", "warn")
+        yield "reported", TimelineRow("Reported", site, "Outside the grant, which is report-only.", "warn")
     if spend := entry.get("spend"):
         counts = (f"{spend[unit]:g} {unit[:-1] if spend[unit] == 1 else unit}" for unit in ("pages", "steps"))
-        yield "spend", Line("Spend", _joined(*counts, usd(spend["usd"]), duration(spend["seconds"])))
+        yield "spend", TimelineRow("Spend", _joined(*counts, usd(spend["usd"]), duration(spend["seconds"])))
     if isinstance(cleanup := entry.get("cleanup"), dict):
-        yield "cleanup", Line("Cleanup", "; ".join(f"{what}: {how}" for what, how in cleanup.items()))
+        yield "cleanup", TimelineRow("Cleanup", "; ".join(f"{what}: {how}" for what, how in cleanup.items()))
     tone: Tone = "good" if entry["outcome"] == "ok" else "bad"
-    yield "outcome", Line("Ended", entry["outcome"], entry.get("error") or "", tone)
+    yield "outcome", TimelineRow("Ended", entry["outcome"], entry.get("error") or "", tone)
 
 
-def _as_it_is(name: str, facts: Facts) -> Line:
+def _as_it_is(name: str, facts: Facts) -> TimelineRow:
     told = (f"{key}: {brief(value)}" for key, value in facts.items() if key not in _BOOKKEEPING and value is not None)
-    return Line(name.replace("_", " ").capitalize(), _joined(*told))
+    return TimelineRow(name.replace("_", " ").capitalize(), _joined(*told))
 
 
 def _joined(*parts: str | None) -> str:

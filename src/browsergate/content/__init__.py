@@ -1,12 +1,12 @@
 """Bytes to a page: main content, Markdown, links and passages. Nothing here touches a network or a browser."""
 
-from browsergate.content.main import main_content
+from browsergate.content.main_content import main_content
 from browsergate.content.markdown import to_markdown
+from browsergate.content.normalize import visible_tree
 from browsergate.content.page import Link, Page, Wall
 from browsergate.content.passages import Passage, passages
 from browsergate.content.ranking import answering, best_passages, terms
 from browsergate.content.reader import read
-from browsergate.content.visible import visible_tree
 
 __all__ = [
     "Link",

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from turbohtml import Element, Markdown
 
-from browsergate.content.visible.maths import TEX
+from browsergate.content.normalize.maths import TEX
 
 _CODE_BLOCK = re.compile(r"(^[ >]*(?:(?:[-*+]|\d+[.)]) +)*(`{3,}+)[^`\n]*\n.*?(?:\n[ >]*\2$|\Z))", re.M | re.S)
 # A break with no text before it on its line is written as a lone backslash.

@@ -7,9 +7,9 @@ from w3lib.encoding import html_to_unicode
 from browsergate.content.formats.data import delimited
 from browsergate.content.formats.feeds import read_xml
 from browsergate.content.formats.kinds import kind_of
+from browsergate.content.html_page import read_html
+from browsergate.content.normalize.links import absolute
 from browsergate.content.page import Link, Page
-from browsergate.content.visible.links import absolute
-from browsergate.content.webpage import read_html
 from browsergate.errors import FetchFailed
 
 _TITLE = re.compile(r"^# +(\S.*)", re.M)

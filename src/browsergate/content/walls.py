@@ -6,7 +6,7 @@ from itertools import islice
 from turbohtml import Element
 
 from browsergate.content.page import Wall
-from browsergate.content.shown import CHROME, Shown, strings_without, text_without
+from browsergate.content.visible_text import CHROME, VisibleText, strings_without, text_without
 
 # A page that says more than this is content, whatever else is on it.
 _WALL_LENGTH = 1_200
@@ -55,7 +55,7 @@ _CONSENT_CHOICE = re.compile(
 _CONTROLS = "button, a, [role=button], input[type=submit], input[type=button]"
 
 
-def wall_of(shown: Shown, title: str, html: str, status: int) -> Wall | None:
+def wall_of(shown: VisibleText, title: str, html: str, status: int) -> Wall | None:
     if len(shown.text) > _NOTICE_LENGTH:
         return None
     # An overlay stands outside an empty main landmark.
@@ -68,7 +68,7 @@ def wall_of(shown: Shown, title: str, html: str, status: int) -> Wall | None:
     return _consent(shown) if _CONSENT_TOPIC.search(said) else None
 
 
-def _challenge(shown: Shown, said: str, html: str, status: int) -> Wall | None:
+def _challenge(shown: VisibleText, said: str, html: str, status: int) -> Wall | None:
     refused = status in (401, 403, 405, 429, 503)
     brief = len(shown.text) < 2 * _BESIDE
     # Prose about CAPTCHAs uses the same phrases, and a contact form has the same widget.
@@ -88,12 +88,12 @@ def _challenge(shown: Shown, said: str, html: str, status: int) -> Wall | None:
     return None
 
 
-def _only_widget(shown: Shown) -> bool:
+def _only_widget(shown: VisibleText) -> bool:
     widgets = shown.classes.named("g-recaptcha", "h-captcha", "cf-turnstile") or shown.body.select(_CAPTCHA_FRAMES)
     return bool(widgets) and not shown.body.select_one("input[type=email], input[type=text], input[type=password]")
 
 
-def _login(shown: Shown, said: str, status: int) -> Wall | None:
+def _login(shown: VisibleText, said: str, status: int) -> Wall | None:
     heading = shown.region.select_one("h1, h2")
     announced = heading is not None and _LOGIN_WORDS.match(heading.text.strip().lower()) is not None
     passwords = [each for each in shown.region.select("input[type=password]") if not each.closest(CHROME)]
@@ -113,7 +113,7 @@ def _login(shown: Shown, said: str, status: int) -> Wall | None:
     return None
 
 
-def _consent(shown: Shown) -> Wall | None:
+def _consent(shown: VisibleText) -> Wall | None:
     if not (notices := consent_notices(shown)):
         return None
     # A notice that is the page's whole frame may hold the content too, so there each line is judged alone.
@@ -125,7 +125,7 @@ def _consent(shown: Shown) -> Wall | None:
     return None
 
 
-def consent_notices(shown: Shown) -> set[Element]:
+def consent_notices(shown: VisibleText) -> set[Element]:
     """For each control that accepts or declines, the smallest element around it that speaks of cookies."""
     notices = set()
     for choice in islice(filter(_is_choice, shown.body.select(_CONTROLS)), _MAX_CHOICES):

@@ -7,12 +7,12 @@ import socket
 import ssl
 from dataclasses import dataclass
 
-from browsergate.egress.client import basic
-from browsergate.egress.guard import Guard
+from browsergate.egress.address_guard import AddressGuard
+from browsergate.egress.http_client import basic
 from browsergate.errors import FetchFailed
 from browsergate.policy.addresses import Address
 from browsergate.policy.urls import Site, Url
-from browsergate.runs.scope import Scope
+from browsergate.scope.scope import Scope
 
 HEAD_END = b"\r\n\r\n"
 _CONNECT_SECONDS = 10
@@ -31,7 +31,7 @@ class Route:
     forwarder: Url | None = None
 
 
-async def connect(guard: Guard, scope: Scope, site: Site, scheme: str, *, tunnel: bool) -> Route:
+async def connect(guard: AddressGuard, scope: Scope, site: Site, scheme: str, *, tunnel: bool) -> Route:
     """Raises `Refused` or `FetchFailed`."""
     outbound = await guard.proxy(scope, site, scheme)
     try:

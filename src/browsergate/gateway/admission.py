@@ -11,10 +11,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from browsergate.config.schema import LoadedPolicy, describe
 from browsergate.errors import GateError, InvalidInput, TooLarge
-from browsergate.policy.config import describe
 from browsergate.policy.grants import Principal
-from browsergate.policy.permit import Permit, Policy
+from browsergate.policy.permit import Permit
 from browsergate.policy.urls import Site
 from browsergate.tools.catalog import TOOLS
 from browsergate.tools.tool import Arguments, Tool
@@ -24,7 +24,7 @@ MAX_ARGUMENT_DEPTH = 64
 
 
 @dataclass
-class Request:
+class CallRequest:
     """A call as it arrived. Each part is parsed when it is first wanted, so a refusal can be audited at any point."""
 
     id: str
@@ -78,7 +78,7 @@ class Request:
         # Arguments that did not parse may hold a secret anywhere, so only their names are kept.
         return [str(name)[:100] for name in islice(self.given, 50)] if isinstance(self.given, dict) else None
 
-    def admit(self, policy: Policy) -> Permit:
+    def admit(self, policy: LoadedPolicy) -> Permit:
         return policy.admit(self.principal, granted_as(policy, self.principal, self.tool), self.site)
 
 
@@ -99,11 +99,11 @@ def check_size(value: object) -> None:
     raise TooLarge(f"the arguments are nested more than {MAX_ARGUMENT_DEPTH} deep, which is the limit.")
 
 
-def granted_as(policy: Policy, principal: Principal, tool: Tool[Any]) -> str:
+def granted_as(policy: LoadedPolicy, principal: Principal, tool: Tool[Any]) -> str:
     """The tool whose grant a call uses: a follow-up takes that of one which it follows."""
     followed = (name for name in TOOLS if any(fnmatchcase(name, pattern) for pattern in tool.follows))
     return next((name for name in followed if policy.allows(principal, name)), tool.name)
 
 
-def usable_tools(policy: Policy, principal: Principal) -> list[Tool[Any]]:
+def usable_tools(policy: LoadedPolicy, principal: Principal) -> list[Tool[Any]]:
     return [tool for tool in TOOLS.values() if policy.allows(principal, granted_as(policy, principal, tool))]

@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 from browsergate.errors import BackendFailed, GateError, Halted
-from browsergate.gateway.records import record_outcome
-from browsergate.runs.following import awaiting_approval, still_running, with_cursor
+from browsergate.gateway.audit_records import record_outcome
 from browsergate.runs.reply import Progress, Reply
 from browsergate.runs.run import Run
+from browsergate.runs.run_status import awaiting_approval, still_running, with_cursor
 from browsergate.tools.services import Services
 from browsergate.tools.tool import Arguments, Tool
 
@@ -59,8 +59,8 @@ class Call:
             return await asyncio.shield(self.task)
         self.detached = True
         if trail.waiting_for:
-            return await awaiting_approval(self.run.ledger, self.run.id, trail.waiting_for[0].approval)
-        await self.run.ledger.presence.beat()
+            return await awaiting_approval(self.run.repositories, self.run.id, trail.waiting_for[0].approval)
+        await self.run.repositories.heartbeat.beat()
         return still_running(self.run.id, int(self.run.spend.used["pages"]))
 
     async def _work(self, tool: Tool[Any], arguments: Arguments, services: Services) -> Reply:

@@ -11,47 +11,47 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from browsergate.egress.guard import Guard
+from browsergate.approvals.questions import Reach
+from browsergate.config.loading import PolicyFiles
+from browsergate.config.schema import LoadedPolicy
+from browsergate.config.service import StoreSettings
+from browsergate.egress.address_guard import AddressGuard
 from browsergate.errors import BackendFailed, GateError, InvalidInput
-from browsergate.gateway import records
-from browsergate.gateway.admission import Request
+from browsergate.gateway import audit_records
+from browsergate.gateway.admission import CallRequest
 from browsergate.gateway.call import Call
-from browsergate.gateway.housekeeping import keep_house
-from browsergate.gateway.limits import ALWAYS_OPEN
-from browsergate.gateway.live.relay import relay
-from browsergate.gateway.observing import Finished, Observer
-from browsergate.gateway.pulse import pulse
-from browsergate.gateway.turns import Busy, Turns
-from browsergate.policy.files import PolicyFiles
+from browsergate.gateway.observing import FinishedCall, Observer
+from browsergate.gateway.poller import pulse
+from browsergate.gateway.rate_limits import ALWAYS_OPEN
+from browsergate.gateway.retention import keep_house
+from browsergate.gateway.scheduler import Busy, Scheduler
+from browsergate.live.publisher import relay
 from browsergate.policy.grants import Principal
-from browsergate.policy.permit import Policy
-from browsergate.policy.service import StoreSettings
-from browsergate.runs.background import in_background
-from browsergate.runs.following import follow, request_cancel
-from browsergate.runs.ledger import Ledger, open_ledger
-from browsergate.runs.questions import Reach
-from browsergate.runs.redaction import redact
 from browsergate.runs.reply import Progress, Reply
+from browsergate.runs.repositories import Repositories, open_repositories
 from browsergate.runs.run import Run, new_run_id
+from browsergate.runs.run_status import follow, request_cancel
+from browsergate.scope.redaction import redact
+from browsergate.tasks import in_background
 from browsergate.tools.catalog import TOOLS
 from browsergate.tools.services import Services
 
 if TYPE_CHECKING:
-    from browsergate.gateway.durable import Jobs
+    from browsergate.gateway.job_queue import JobQueue
 
 log = logging.getLogger(__name__)
 
 _BUSY_PAUSE_SECONDS = 0.05
-_MOST_TRIES = 5
+_MAX_TRIES = 5
 
 
 class Gateway:
-    def __init__(self, files: PolicyFiles, ledger: Ledger, store_settings: StoreSettings) -> None:
-        self.files, self.ledger = files, ledger
-        self.services = Services(ledger, files.current, Guard(ledger.presence))
+    def __init__(self, files: PolicyFiles, repositories: Repositories, store_settings: StoreSettings) -> None:
+        self.files, self.repositories = files, repositories
+        self.services = Services(repositories, files.current, AddressGuard(repositories.heartbeat))
         self.calls: dict[str, Call] = {}
-        self.turns = Turns()
-        self.jobs: Jobs | None = None
+        self.turns = Scheduler()
+        self.jobs: JobQueue | None = None
         self.observers: list[Observer] = []
         # Has another replica answer, where that one holds the call's browser session.
         self.elsewhere: Callable[[Principal, str, object], Awaitable[Reply | None]] | None = None
@@ -61,7 +61,7 @@ class Gateway:
         self, principal: Principal, name: str, given: object, progress: Progress | None = None, *, whole: bool = False
     ) -> Reply:
         """Never raises a `GateError`. `whole` waits to the end, and gives the result in one part."""
-        request = Request(new_run_id(), principal, name, given)
+        request = CallRequest(new_run_id(), principal, name, given)
         try:
             if self.elsewhere and (routed := await self.elsewhere(principal, name, given)):
                 return routed
@@ -81,11 +81,11 @@ class Gateway:
                 # Following a run has a deadline of its own, and must not become one more run to follow.
                 reply = await call.reply(None if whole or run.tool in ALWAYS_OPEN else seconds, progress)
             else:
-                reply = await follow(self.ledger, principal, run.id, seconds, progress=progress)
+                reply = await follow(self.repositories, principal, run.id, seconds, progress=progress)
         except asyncio.CancelledError:
             self.stop(run.id)
             if call is None:
-                await asyncio.shield(request_cancel(self.ledger, run.id))
+                await asyncio.shield(request_cancel(self.repositories, run.id))
             raise
         except GateError as error:
             return Reply(error=redact(error.text), meta={"run": run.id})
@@ -98,9 +98,9 @@ class Gateway:
     ) -> Reply:
         """Takes the caller's own answer to a question, if there is one, and goes on following the run that asked."""
         try:
-            if approve is not None and (await self.ledger.approvals.get(approval)).state == "pending":
-                await self.ledger.approvals.decide(approval, principal, approve, reach=reach)
-            return await follow(self.ledger, principal, run, self.files.current().config.limits.reply_seconds)
+            if approve is not None and (await self.repositories.approvals.get(approval)).state == "pending":
+                await self.repositories.approvals.decide(approval, principal, approve, reach=reach)
+            return await follow(self.repositories, principal, run, self.files.current().config.limits.reply_seconds)
         except GateError as error:
             return Reply(error=redact(error.text), meta={"run": run})
 
@@ -108,16 +108,16 @@ class Gateway:
         if call := self.calls.get(run):
             call.stop()
 
-    async def perform(self, request: Request, earlier_tries: int) -> None:
+    async def perform(self, request: CallRequest, earlier_tries: int) -> None:
         """Does a durable run's work on this replica."""
-        if not await records.take_over(self.ledger, request.id, earlier_tries):
+        if not await audit_records.take_over(self.repositories, request.id, earlier_tries):
             return
         try:
-            if earlier_tries >= _MOST_TRIES:
+            if earlier_tries >= _MAX_TRIES:
                 raise BackendFailed(f"the run was interrupted {earlier_tries} times, and is given up. Ask for less.")
             run = self._admit(request, whole=False)
         except GateError as error:
-            await records.record_unperformed(self.ledger, request, error)
+            await audit_records.record_unperformed(self.repositories, request, error)
             return
         run.durable, run.resumed = True, earlier_tries > 0
         call = self._launch(request, run)
@@ -136,10 +136,10 @@ class Gateway:
         await asyncio.gather(*(call.task for call in calls), return_exceptions=True)
         await self.services.aclose()
 
-    def _admit(self, request: Request, whole: bool) -> Run:
+    def _admit(self, request: CallRequest, whole: bool) -> Run:
         arguments, policy = request.arguments, self._policy()
         tokens = None if whole else arguments.reply_tokens()
-        run = Run(request.id, request.admit(policy), policy, self.ledger, tokens, tool=request.name)
+        run = Run(request.id, request.admit(policy), policy, self.repositories, tokens, tool=request.name)
         for address in arguments.addresses():
             run.scope.redactor.learn(address)
         for note in request.ignored:
@@ -147,13 +147,13 @@ class Gateway:
         run.durable = self.jobs is not None and not whole and arguments.is_long_read()
         return run
 
-    def _policy(self) -> Policy:
+    def _policy(self) -> LoadedPolicy:
         policy = self.files.current()
         if policy.config.store != self._store_settings:
             raise InvalidInput("[store] in the config has changed. Restart browsergate, so that it audits there.")
         return policy
 
-    async def _start(self, request: Request, run: Run) -> Call | None:
+    async def _start(self, request: CallRequest, run: Run) -> Call | None:
         """None for a run that was handed to the job queue."""
         limits, principal = run.policy.config.limits, run.principal
         deadline = time.monotonic() + limits.queue_seconds
@@ -164,7 +164,7 @@ class Gateway:
                 held.callback(self.turns.give_back, principal)
             while True:
                 try:
-                    await records.record_intent(run, request.audited)
+                    await audit_records.record_intent(run, request.audited)
                     break
                 except Busy:
                     # The calls in the way are on other replicas.
@@ -176,14 +176,14 @@ class Gateway:
             try:
                 await self.jobs.submit(request)
             except GateError as error:
-                await records.record_unperformed(self.ledger, request, error)
+                await audit_records.record_unperformed(self.repositories, request, error)
             return None
         call = self._launch(request, run)
         if queues:
             call.task.add_done_callback(lambda _: self.turns.give_back(principal))
         return call
 
-    def _launch(self, request: Request, run: Run) -> Call:
+    def _launch(self, request: CallRequest, run: Run) -> Call:
         self.calls[run.id] = call = Call(run, request.tool, request.arguments, self.services)
 
         def finished(_task: object) -> None:
@@ -199,17 +199,19 @@ class Gateway:
         if not starting.cancelled() and starting.exception() is None:
             self.stop(run)
 
-    async def _refuse(self, request: Request, error: GateError) -> Reply:
+    async def _refuse(self, request: CallRequest, error: GateError) -> Reply:
         try:
-            await records.record_refusal(self.ledger, request, error)
+            await audit_records.record_refusal(self.repositories, request, error)
         except GateError as failure:
             log.error("A refused call could not be audited: %s", failure)
         self._observe(request, error.code)
         return Reply(error=redact(error.text), meta={"run": request.id, "step": None, "pages": 0, "session": None})
 
-    def _observe(self, request: Request, outcome: str, step: str | None = None, pages: int = 0, usd: float = 0) -> None:
+    def _observe(
+        self, request: CallRequest, outcome: str, step: str | None = None, pages: int = 0, usd: float = 0
+    ) -> None:
         tool, seconds = request.name if request.name in TOOLS else "unknown", time.time() - request.started
-        finished = Finished(
+        finished = FinishedCall(
             request.id, request.principal, tool, outcome, request.started, seconds, request.host, step, pages, usd
         )
         for observer in self.observers:
@@ -226,14 +228,14 @@ async def open_gateway(files: PolicyFiles, home: Path, *, replica: bool = False)
         log.error("%s", error)
         store_settings = StoreSettings()
     async with AsyncExitStack() as stack:
-        ledger = await stack.enter_async_context(open_ledger(home, store_settings))
-        gateway = Gateway(files, ledger, store_settings)
-        await stack.enter_async_context(in_background(pulse(ledger, gateway.calls, gateway.services)))
-        await stack.enter_async_context(in_background(relay(ledger, gateway.services)))
-        await stack.enter_async_context(in_background(keep_house(ledger, files.current)))
+        repositories = await stack.enter_async_context(open_repositories(home, store_settings))
+        gateway = Gateway(files, repositories, store_settings)
+        await stack.enter_async_context(in_background(pulse(repositories, gateway.calls, gateway.services)))
+        await stack.enter_async_context(in_background(relay(repositories, gateway.services)))
+        await stack.enter_async_context(in_background(keep_house(repositories, files.current)))
         stack.push_async_callback(gateway.aclose)
-        if replica and not ledger.store.is_sqlite:
-            from browsergate.gateway.durable import open_jobs
+        if replica and not repositories.store.is_sqlite:
+            from browsergate.gateway.job_queue import open_jobs
 
-            gateway.jobs = await stack.enter_async_context(open_jobs(ledger.store, gateway.perform))
+            gateway.jobs = await stack.enter_async_context(open_jobs(repositories.store, gateway.perform))
         yield gateway

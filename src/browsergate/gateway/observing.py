@@ -7,7 +7,7 @@ from browsergate.policy.grants import Principal
 
 
 @dataclass(frozen=True)
-class Finished:
+class FinishedCall:
     run: str
     principal: Principal
     # "unknown" where the caller named no real tool.
@@ -23,4 +23,4 @@ class Finished:
     usd: float = 0
 
 
-Observer = Callable[[Finished], None]
+Observer = Callable[[FinishedCall], None]

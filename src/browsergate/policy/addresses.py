@@ -5,7 +5,7 @@ from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from typing import Literal, Self
 
-from browsergate.policy.patterns import SitePattern, Written
+from browsergate.policy.patterns import SitePattern, StringValue
 from browsergate.policy.urls import Site
 
 Address = IPv4Address | IPv6Address
@@ -79,7 +79,7 @@ def looks_internal(host: str) -> bool:
 
 
 @dataclass(frozen=True)
-class PrivatePlace(Written):
+class PrivateRange(StringValue):
     """An address range, or a name or address with an optional port."""
 
     place: IPv4Network | IPv6Network | SitePattern

@@ -1,6 +1,6 @@
 """The rules that hold for every caller: denied domains, and what is not public."""
 
-from browsergate.policy.addresses import Address, PrivatePlace, classify, known_addresses, looks_internal, unwrapped
+from browsergate.policy.addresses import Address, PrivateRange, classify, known_addresses, looks_internal, unwrapped
 from browsergate.policy.decision import Decision
 from browsergate.policy.patterns import SitePattern
 from browsergate.policy.section import Section
@@ -8,7 +8,7 @@ from browsergate.policy.urls import Site
 
 
 class Network(Section):
-    private: tuple[PrivatePlace, ...] = ()
+    private: tuple[PrivateRange, ...] = ()
     deny_domains: tuple[SitePattern, ...] = ()
 
     def judge_name(self, site: Site) -> Decision:

@@ -14,7 +14,7 @@ _SITE = re.compile(r"(?:https?://)?(?P<wild>\*\.)?(?P<host>\[[^\]]*\]|[^:/]+)(?:
 _URL = re.compile(r"(?:(?P<scheme>https?)://)?(?P<site>[^/]+)(?P<path>/.*)?", re.IGNORECASE)
 
 
-class Written:
+class StringValue:
     """A value that a config gives as one string."""
 
     @classmethod
@@ -23,7 +23,7 @@ class Written:
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
-        def read(value: object) -> Written:
+        def read(value: object) -> StringValue:
             if isinstance(value, cls):
                 return value
             if not isinstance(value, str):
@@ -34,7 +34,7 @@ class Written:
 
 
 @dataclass(frozen=True)
-class SitePattern(Written):
+class SitePattern(StringValue):
     """`vendor.example`, `*.vendor.example` (subdomains alone) or `*`; on any port, unless one is given."""
 
     host: str
@@ -63,7 +63,7 @@ class SitePattern(Written):
 
 
 @dataclass(frozen=True)
-class UrlPattern(Written):
+class UrlPattern(StringValue):
     """A site pattern, then a path in which `*` stands for anything. The query plays no part."""
 
     scheme: str | None

@@ -3,26 +3,28 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from typing import Generic, TypeVar
 
 from browsergate.policy.budgets import Budget
-from browsergate.policy.config import Config, Opened
 from browsergate.policy.decision import Decision, Refused
 from browsergate.policy.grants import LOCAL, Answer, Grant, Principal
 from browsergate.policy.network import Network, SystemNetwork, allow_command
 from browsergate.policy.patterns import any_matches
+from browsergate.policy.rules import LocalRules, Rules
 from browsergate.policy.urls import Site, Url
 
 _STRICTEST_FIRST: tuple[Answer, ...] = ("deny", "ask", "allow")
-_NOTHING_OPENED = Opened()
+R = TypeVar("R", bound=Rules)
+_NOTHING_OPENED = LocalRules()
 
 
 @dataclass(frozen=True)
-class Terms:
+class AppliedGrant:
     """One grant as it applies to one caller."""
 
     grant: Grant
     rule: str
-    opened: Opened = _NOTHING_OPENED
+    opened: LocalRules = _NOTHING_OPENED
     by_command: bool = False
 
     def judge(self, site: Site, asset: bool) -> Decision:
@@ -59,7 +61,7 @@ class Permit:
     principal: Principal
     tool: str
     site: Site | None
-    terms: tuple[Terms, ...]
+    terms: tuple[AppliedGrant, ...]
     networks: tuple[Network, ...]
     # The server's public address. A remote browser never meets the guard that knows its ports.
     own_site: Site | None = None
@@ -124,10 +126,10 @@ def strictest(decisions: Iterable[Decision]) -> Decision:
 
 
 @dataclass(frozen=True)
-class Policy:
-    config: Config
+class Policy(Generic[R]):
+    config: R
     # The system-wide file of a managed machine. The user's config can only narrow it.
-    bounds: Config | None = None
+    bounds: R | None = None
 
     def admit(self, principal: Principal, tool: str, site: Site | None = None) -> Permit:
         """Raises `Refused`."""
@@ -149,27 +151,26 @@ class Policy:
         if self.bounds:
             networks.insert(0, SystemNetwork.model_construct(**dict(self.bounds.network)))
             if self.bounds.grant:
-                system = [Terms(grant, f"system grant {n}") for n, grant in enumerate(self.bounds.grant, 1)]
+                system = [AppliedGrant(grant, f"system grant {n}") for n, grant in enumerate(self.bounds.grant, 1)]
                 terms.append(_deciding([t for t in system if principal.among(t.grant.who)], principal, tool, site))
-        own_site = Url.parse(self.config.server.url).site if self.config.server.url else None
-        return Permit(principal, tool, site, tuple(terms), tuple(networks), own_site)
+        return Permit(principal, tool, site, tuple(terms), tuple(networks), self.config.own_site)
 
-    def _own_terms(self, principal: Principal) -> list[Terms]:
+    def _own_terms(self, principal: Principal) -> list[AppliedGrant]:
         numbered = enumerate(self.config.grant, 1)
-        own = [Terms(grant, f"grant {number}") for number, grant in numbered if principal.among(grant.who)]
+        own = [AppliedGrant(grant, f"grant {number}") for number, grant in numbered if principal.among(grant.who)]
         if principal != LOCAL:
             return own
         if not self.config.grant:
-            own = [Terms(_DEFAULT_GRANT, "the default grant")]
+            own = [AppliedGrant(_DEFAULT_GRANT, "the default grant")]
         elif not own and self.config.local.sites:
-            own = [Terms(_DEFAULT_GRANT.model_copy(update={"domains": ()}), "local.sites")]
+            own = [AppliedGrant(_DEFAULT_GRANT.model_copy(update={"domains": ()}), "local.sites")]
         return [replace(terms, opened=self.config.local, by_command=True) for terms in own]
 
 
 _DEFAULT_GRANT = Grant.model_construct(who=(LOCAL.name,))
 
 
-def _deciding(own: list[Terms], principal: Principal, tool: str, site: Site | None) -> Terms:
+def _deciding(own: list[AppliedGrant], principal: Principal, tool: str, site: Site | None) -> AppliedGrant:
     usable = [terms for terms in own if terms.grant.covers(tool)]
     if not usable:
         lines = f'[[grant]]\nwho = ["{principal.name}"]\ntools = ["{tool}"]\ndomains = ["{site or "*"}"]'

@@ -13,17 +13,18 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection
 
+from browsergate.approvals.approvals import PendingApproval
+from browsergate.approvals.questions import Question, Ruling
+from browsergate.config.schema import LoadedPolicy
 from browsergate.errors import ApprovalDenied
-from browsergate.policy.permit import Permit, Policy
-from browsergate.runs import exhibits, meters
-from browsergate.runs.approvals import Held
+from browsergate.policy.permit import Permit
 from browsergate.runs.blocks import Block
+from browsergate.runs.budget import BudgetTracker
 from browsergate.runs.clock import Clock
-from browsergate.runs.ledger import Ledger
-from browsergate.runs.questions import Question, Ruling
-from browsergate.runs.results import Output
-from browsergate.runs.scope import Scope
-from browsergate.runs.spend import Spend
+from browsergate.runs.output import Output
+from browsergate.runs.repositories import Repositories
+from browsergate.scope.scope import Scope
+from browsergate.store import artifacts, quotas
 from browsergate.store.tables import runs
 
 Rung = Literal["fetch", "render", "browser", "agent"]
@@ -48,7 +49,7 @@ class Trail:
     meta: dict[str, Any] = field(default_factory=dict)
     cleanup: dict[str, str] = field(default_factory=dict)
     progress: tuple[float, float | None, str] | None = None
-    waiting_for: list[Held] = field(default_factory=list)
+    waiting_for: list[PendingApproval] = field(default_factory=list)
     # Set when `progress` or `waiting_for` changes.
     changed: asyncio.Event = field(default_factory=asyncio.Event)
     output_hash: Any = field(default_factory=hashlib.sha256)
@@ -63,16 +64,23 @@ class Charge:
 
 class Run:
     def __init__(
-        self, id: str, permit: Permit, policy: Policy, ledger: Ledger, max_tokens: int | None = None, *, tool: str = ""
+        self,
+        id: str,
+        permit: Permit,
+        policy: LoadedPolicy,
+        repositories: Repositories,
+        max_tokens: int | None = None,
+        *,
+        tool: str = "",
     ) -> None:
-        self.id, self.policy, self.ledger = id, policy, ledger
+        self.id, self.policy, self.repositories = id, policy, repositories
         self.principal, self.tool = permit.principal, tool or permit.tool
-        self.scope = Scope(permit, halts=ledger.halts)
+        self.scope = Scope(permit, find_halt=repositories.halts.stopping)
         # It runs from the job queue; and this is not its first try.
         self.durable = self.resumed = False
         self.clock = Clock()
-        self.spend = Spend(permit.budget, permit.rule, self.clock)
-        self.output = Output(ledger.store, id, max_tokens)
+        self.spend = BudgetTracker(permit.budget, permit.rule, self.clock)
+        self.output = Output(repositories.store, id, max_tokens)
         self.trail = Trail()
 
     @property
@@ -84,12 +92,12 @@ class Run:
         scope.permit = self.policy.admit(self.principal, scope.permit.tool, scope.permit.site)
         scope.redactor.absorb(self.scope.redactor)
         self.scope, self.trail.session = scope, session
-        self.spend = Spend(scope.permit.budget, scope.permit.rule, self.clock)
+        self.spend = BudgetTracker(scope.permit.budget, scope.permit.rule, self.clock)
 
     def branch(self) -> "Run":
         """A part of this call with a budget of its own."""
         branch = copy.copy(self)
-        branch.spend = Spend(self.permit.budget, self.permit.rule, self.clock, within=self.spend)
+        branch.spend = BudgetTracker(self.permit.budget, self.permit.rule, self.clock, within=self.spend)
         return branch
 
     def climb(self, rung: Rung) -> None:
@@ -110,7 +118,7 @@ class Run:
     async def audit(self, kind: str, **facts: Any) -> None:
         """An entry of its own, stored by the time this returns: for what must be on record before it is sent."""
         who = {"principal": self.principal.name, "tenant": self.principal.tenant}
-        await self.ledger.audit.append(kind, self.id, who | self.scope.redactor.redact(facts))
+        await self.repositories.audit.append(kind, self.id, who | self.scope.redactor.redact(facts))
 
     async def emit(self, *blocks: Block) -> None:
         """Adds to the reply. What was emitted is returned even if the call then fails."""
@@ -128,24 +136,24 @@ class Run:
             await self.audit("events", events=events)
 
     async def keep(self, body: bytes, media_type: str) -> str:
-        return await exhibits.keep(self.ledger.store, self.id, body, media_type, sealed=self.scope.signed_in)
+        return await artifacts.keep(self.repositories.store, self.id, body, media_type, sealed=self.scope.signed_in)
 
-    async def hold(self, question: Question) -> Held:
+    async def hold(self, question: Question) -> PendingApproval:
         """Stores a question, which can then be answered from anywhere. Works after the call has ended, too."""
         seconds = self.policy.config.approvals.expire_seconds
-        return await self.ledger.approvals.open(question, self.scope, self.id, self.trail.session, seconds)
+        return await self.repositories.approvals.open(question, self.scope, self.id, self.trail.session, seconds)
 
-    async def ask(self, held: Held) -> Ruling:
+    async def ask(self, held: PendingApproval) -> Ruling:
         """Has this call's door put the question to a person, and waits."""
         asking = runs.update().where(runs.c.id == self.id).values(approval=held.approval.id)
         try:
             with self.clock.paused():
-                await self.ledger.store.write(lambda connection: connection.execute(asking))
+                await self.repositories.store.write(lambda connection: connection.execute(asking))
                 self.trail.waiting_for.append(held)
                 self.trail.changed.set()
                 ruling = await held.wait()
         except asyncio.CancelledError:
-            await self.ledger.approvals.withdraw(held, "the call was cancelled")
+            await self.repositories.approvals.withdraw(held, "the call was cancelled")
             raise
         finally:
             self.trail.waiting_for = [each for each in self.trail.waiting_for if each is not held]
@@ -162,7 +170,7 @@ class Run:
     @asynccontextmanager
     async def paying(self, estimate: float) -> AsyncIterator[Charge]:
         """Reserves the most that a step can cost, in the call's budget and the day's, before it is taken."""
-        day, charge, principal = meters.today(), Charge(estimate), self.principal
+        day, charge, principal = quotas.today(), Charge(estimate), self.principal
         daily = {
             f"{principal.tenant}/{principal.name}": self.permit.budget.daily_usd,
             f"tenant {principal.tenant}": self.policy.config.limits.tenant_daily_usd,
@@ -170,11 +178,11 @@ class Run:
 
         def add(connection: Connection, usd: float, bounded: bool) -> None:
             for subject, limit in daily.items():
-                meters.add_usd(connection, subject, day, usd, limit if bounded and limit is not None else math.inf)
+                quotas.add_usd(connection, subject, day, usd, limit if bounded and limit is not None else math.inf)
 
         self.spend.take("usd", estimate)
         try:
-            await self.ledger.store.write(lambda connection: add(connection, estimate, bounded=estimate > 0))
+            await self.repositories.store.write(lambda connection: add(connection, estimate, bounded=estimate > 0))
         except BaseException:
             self.spend.add("usd", -estimate)
             raise
@@ -182,7 +190,9 @@ class Run:
             yield charge
         finally:
             self.spend.add("usd", charge.usd - estimate)
-            await self.ledger.store.write(lambda connection: add(connection, charge.usd - estimate, bounded=False))
+            await self.repositories.store.write(
+                lambda connection: add(connection, charge.usd - estimate, bounded=False)
+            )
 
 
 def _well_formed(text: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 import mcp_types as types
 from mcp.shared.exceptions import MCPError
 
-from browsergate.server.eliciting import Context
+from browsergate.server.elicitation import Context
 
 _MARKDOWN = "text/markdown"
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import mcp_types as types
 from mcp.server.lowlevel import Server
 
+from browsergate.config.loading import PolicyFiles
 from browsergate.errors import GateError
 from browsergate.gateway.admission import usable_tools
-from browsergate.policy.files import PolicyFiles
 from browsergate.policy.grants import Principal
 from browsergate.runs.reply import Reply
-from browsergate.server import eliciting, manual
-from browsergate.server.eliciting import Context
+from browsergate.server import elicitation, manual
+from browsergate.server.elicitation import Context
 from browsergate.server.replies import tool_result
 from browsergate.tools.catalog import TOOLS
 from browsergate.tools.tool import Tool
@@ -34,7 +34,7 @@ def build_server(
     files: PolicyFiles,
     get_gateway: Callable[[], Awaitable[Gateway]],
     identify: Callable[[Context], Principal],
-    beckon: eliciting.Beckon | None = None,
+    beckon: elicitation.Beckon | None = None,
 ) -> Server[Any]:
     async def list_tools(context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         try:
@@ -50,12 +50,12 @@ def build_server(
         try:
             gateway, principal = await get_gateway(), identify(context)
             if params.request_state:
-                reply = await eliciting.resume(gateway, principal, params)
+                reply = await elicitation.resume(gateway, principal, params)
             else:
                 wanted = context.meta and context.meta.get("progress_token") is not None
                 progress = context.session.report_progress if wanted else None
                 reply = await gateway.call(principal, params.name, params.arguments or {}, progress)
-            settled = await eliciting.settle(context, gateway, principal, reply, beckon)
+            settled = await elicitation.settle(context, gateway, principal, reply, beckon)
         except GateError as error:
             settled = Reply(error=error.text)
         return tool_result(settled) if isinstance(settled, Reply) else settled

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from mcp.server.stdio import stdio_server
 
+from browsergate.config.loading import PolicyFiles, state_folder
 from browsergate.console.desktop import Desktop
 from browsergate.errors import GateError
-from browsergate.policy.files import PolicyFiles, state_folder
 from browsergate.policy.grants import LOCAL
 from browsergate.server.protocol import build_server
 

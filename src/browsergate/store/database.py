@@ -14,7 +14,7 @@ from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, ma
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from browsergate.errors import BackendFailed, InvalidInput
-from browsergate.store.sealing import Sealer
+from browsergate.store.encryption import Cipher
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ _LOCK_SECONDS = 10
 class Store:
     def __init__(self, home: Path, url: str | None = None) -> None:
         self.home = home
-        self.sealer = Sealer(home)
+        self.cipher = Cipher(home)
         self.is_sqlite = url is None
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -14,12 +14,12 @@ from browsergate.errors import GateError, InvalidInput
 from browsergate.policy.urls import Url
 from browsergate.runs.blocks import Block
 from browsergate.tools.formats import UNTRUSTED
-from browsergate.tools.options import Visiting, visit
+from browsergate.tools.options import VisitArguments, visit
 from browsergate.tools.tool import DEFAULT_MAX_TOKENS, Tool
 
 if TYPE_CHECKING:
-    from browsergate.agents.agent import Account, Adapter
-    from browsergate.hosted.agents import Kind
+    from browsergate.agents.agent import Adapter, AgentReport
+    from browsergate.backends.hyperbrowser.agents import Kind
     from browsergate.runs.run import Run
     from browsergate.tools.services import Services
 
@@ -27,7 +27,7 @@ _ADDRESS = re.compile(r"https?://[^\s<>\"'`]+", re.IGNORECASE)
 _LAST_STEPS_TOLD = 10
 
 
-class Delegate(Visiting):
+class Delegate(VisitArguments):
     task: str
     return_step_info: bool = False
     max_steps: int = Field(25, ge=1, le=100)
@@ -68,7 +68,7 @@ class _Handler:
 
     async def __call__(self, arguments: Delegate, run: Run, services: Services) -> None:
         from browsergate.agents.agent import Agent
-        from browsergate.agents.loop import Task
+        from browsergate.agents.loop import AgentTask
         from browsergate.tools.hosted_agents import how_to_grant, run_hosted_agent
 
         if not arguments.task.strip():
@@ -81,7 +81,7 @@ class _Handler:
         except InvalidInput as error:
             raise InvalidInput(f"{error}{how_to_grant(run)}") from None
         start = arguments.first_url()
-        task = Task(arguments.task, arguments.max_steps, start, arguments.session_options.accept_cookies)
+        task = AgentTask(arguments.task, arguments.max_steps, start, arguments.session_options.accept_cookies)
         async with visit(arguments, [start] if start else [], run, services):
             account = await agent.carry_out(task, services.sessions)
             if account.steps:
@@ -96,7 +96,7 @@ class _Handler:
         run.note(UNTRUSTED)
 
 
-def _answer(account: Account) -> str:
+def _answer(account: AgentReport) -> str:
     if account.answer is not None:
         return account.answer
     return "\n".join(["Not finished. The last steps were:", *map(str, account.steps[-_LAST_STEPS_TOLD:])])

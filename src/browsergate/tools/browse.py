@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from browsergate.browser.driver import Action
+from browsergate.browser.actions import Action
 from browsergate.policy.urls import Url
 from browsergate.runs.blocks import Block
-from browsergate.runs.redaction import MASK
+from browsergate.scope.redaction import MASK
 from browsergate.tools.formats import UNTRUSTED
-from browsergate.tools.options import Visiting, visit
+from browsergate.tools.options import VisitArguments, visit
 from browsergate.tools.tool import Arguments, Paged, Tool
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _TYPING = ("type", "fill", "dialog")
 _TELLING = ("snapshot", "read", "extract", "console", "network", "evaluate")
 
 
-class Open(Visiting):
+class Open(VisitArguments):
     url: str
 
     def first_url(self) -> Url:

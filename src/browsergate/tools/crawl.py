@@ -28,16 +28,16 @@ class CrawlSite(Formatted):
 
 
 async def crawl(arguments: CrawlSite, run: Run, services: Services) -> None:
-    from browsergate.reading.crawl import Bounds, Crawl
-    from browsergate.reading.guides import Guide, QueryGuide
-    from browsergate.reading.reading import Reading
-    from browsergate.reading.tally import Tally
+    from browsergate.scraping.crawl import Crawl, CrawlLimits
+    from browsergate.scraping.crawl_stats import CrawlStats
+    from browsergate.scraping.link_priority import Guide, QueryGuide
+    from browsergate.scraping.page_read import PageRead
 
-    url, tally = arguments.first_url(), Tally()
-    bounds = Bounds(arguments.max_pages, arguments.max_depth, arguments.follow_links, not arguments.ignore_sitemap)
+    url, tally = arguments.first_url(), CrawlStats()
+    bounds = CrawlLimits(arguments.max_pages, arguments.max_depth, arguments.follow_links, not arguments.ignore_sitemap)
     guide = QueryGuide(arguments.query) if arguments.query else Guide()
 
-    async def deliver(reading: Reading) -> None:
+    async def deliver(reading: PageRead) -> None:
         page = reading.page
         await run.emit(*arguments.blocks(reading, f"Source: {page.url}\n\n{page.markdown}", page.url))
         run.report(tally.pages, bounds.pages, page.url)
@@ -45,7 +45,7 @@ async def crawl(arguments: CrawlSite, run: Run, services: Services) -> None:
     async with visit(arguments, [url], run, services):
         try:
             async with run.spend.stage("crawl"):
-                await Crawl(services.ladder, run, url, bounds, arguments.wish(), guide, tally).run(deliver)
+                await Crawl(services.ladder, run, url, bounds, arguments.read_options(), guide, tally).run(deliver)
         except BudgetExceeded as error:
             tally.stopped = error
     tally.report(run)

@@ -12,19 +12,19 @@ from browsergate.errors import InvalidInput, TooLarge
 from browsergate.policy.urls import Url
 from browsergate.runs.blocks import Block
 from browsergate.tools.formats import UNTRUSTED
-from browsergate.tools.options import Reading, visit
+from browsergate.tools.options import ReadArguments, visit
 from browsergate.tools.tool import Tool
 
 if TYPE_CHECKING:
     from browsergate.extract import Extraction
-    from browsergate.reading.extraction import Job
     from browsergate.runs.run import Run
+    from browsergate.scraping.extraction import Job
     from browsergate.tools.services import Services
 
-_MOST_SITES = 100
+_MAX_SITES = 100
 
 
-class Extract(Reading):
+class Extract(ReadArguments):
     urls: list[str] = Field(description="Pages; https://site/* crawls the site")
     prompt: str = Field("", description="What to extract")
     wanted: Annotated[Any, WithJsonSchema({})] = Field(None, alias="schema", description="JSON Schema of the result")
@@ -43,9 +43,9 @@ class Extract(Reading):
 
 async def extract(arguments: Extract, run: Run, services: Services) -> None:
     from browsergate.extract import Target
-    from browsergate.reading.agent_rung import AgentRung
-    from browsergate.reading.extraction import Job, Source, by_site
-    from browsergate.reading.reading import Wish
+    from browsergate.scraping.agent_rung import AgentRung
+    from browsergate.scraping.extraction import Job, Source, by_site
+    from browsergate.scraping.page_read import ReadOptions
 
     if not arguments.urls:
         raise InvalidInput("urls is empty. Give a page, or https://site/* to crawl a site.")
@@ -53,14 +53,16 @@ async def extract(arguments: Extract, run: Run, services: Services) -> None:
         raise InvalidInput("give a schema, a prompt, or both, to say what to extract.")
     target = Target.parse(arguments.wanted, arguments.prompt)
     sources = [Source.parse(url) for url in arguments.urls]
-    wish = Wish(may_render=arguments.escalate_to != "fetch", accept_cookies=arguments.session_options.accept_cookies)
+    read_options = ReadOptions(
+        may_render=arguments.escalate_to != "fetch", accept_cookies=arguments.session_options.accept_cookies
+    )
     groups = by_site(sources) if arguments.per_site else [sources]
-    if len(groups) > _MOST_SITES:
-        raise TooLarge(f"perSite takes at most {_MOST_SITES} sites, since each has a budget of its own.")
+    if len(groups) > _MAX_SITES:
+        raise TooLarge(f"perSite takes at most {_MAX_SITES} sites, since each has a budget of its own.")
     top_rung = None
     if arguments.escalate_to == "agent":
-        top_rung = AgentRung(lambda: services.sessions, lambda: services.vault, wish)
-    jobs = [Job(services.ladder, run.branch(), target, wish, arguments.max_pages, top_rung) for _ in groups]
+        top_rung = AgentRung(lambda: services.sessions, lambda: services.vault, read_options)
+    jobs = [Job(services.ladder, run.branch(), target, read_options, arguments.max_pages, top_rung) for _ in groups]
     async with visit(arguments, [source.url for source in sources], run, services):
         results = await asyncio.gather(*(job.run(group) for job, group in zip(jobs, groups, strict=True)))
     if not arguments.per_site:

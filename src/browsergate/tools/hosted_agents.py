@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from browsergate.backends.backend_choice import BackendChoice, has_grants
+from browsergate.backends.hyperbrowser.agents import Kind, run_task
+from browsergate.backends.hyperbrowser.api import api_key
 from browsergate.errors import InvalidInput
-from browsergate.hosted.agents import Kind, run_task
-from browsergate.hosted.api import api_key
-from browsergate.hosted.placement import Placement, has_grants
 from browsergate.policy.decision import Decision
 from browsergate.tools.options import visit
 
@@ -22,7 +22,7 @@ async def run_hosted_agent(kind: Kind, arguments: Any, run: Run, services: Servi
         return None
     _check_writes(run)
     api, start = services.backends.api(run), arguments.first_url()
-    async with visit(arguments, [start] if start else [], run, services, Placement("hosted")) as needs:
+    async with visit(arguments, [start] if start else [], run, services, BackendChoice("hosted")) as needs:
         if profile := services.vault.attached(run.scope):
             if not profile.hosted_id:
                 raise InvalidInput(f"{profile} is kept here, and a hosted agent can use only a hosted profile.")

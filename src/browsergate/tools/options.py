@@ -10,12 +10,12 @@ from urllib.request import getproxies
 
 from pydantic import ConfigDict, Field
 
+from browsergate.backends.backend_choice import BackendChoice, BrowserNeeds, Machine, choose_backend, has_grants
+from browsergate.backends.hyperbrowser.api import api_key
 from browsergate.browser.chromium import find_chromium
 from browsergate.errors import InvalidInput, NotFound
-from browsergate.hosted.api import api_key
-from browsergate.hosted.placement import Machine, Needs, Placement, has_grants, place
 from browsergate.policy.urls import Url
-from browsergate.runs.devices import DEVICES
+from browsergate.scope.devices import DEVICES
 from browsergate.tools.tool import Model, Paged
 
 if TYPE_CHECKING:
@@ -41,24 +41,26 @@ class SessionOptions(Model):
     region: str | None = None
     profile: ProfileChoice | None = None
 
-    def needs(self) -> Needs:
+    def needs(self) -> BrowserNeeds:
         region = (self.region or "").strip().lower()[:40] or None
-        return Needs(self.use_proxy, self.use_stealth, self.solve_captchas, region, accept_cookies=self.accept_cookies)
+        return BrowserNeeds(
+            self.use_proxy, self.use_stealth, self.solve_captchas, region, accept_cookies=self.accept_cookies
+        )
 
 
-class Visiting(Paged):
+class VisitArguments(Paged):
     session_options: SessionOptions = SessionOptions()
     device: Literal["desktop", "mobile"] = "desktop"
 
 
-class Reading(Visiting):
+class ReadArguments(VisitArguments):
     escalate_to: Literal["fetch", "render", "agent"] = Field("render", description="Highest rung to use")
 
 
 @asynccontextmanager
 async def visit(
-    arguments: Visiting, urls: list[Url], run: Run, services: Services, placement: Placement | None = None
-) -> AsyncIterator[Needs]:
+    arguments: VisitArguments, urls: list[Url], run: Run, services: Services, placement: BackendChoice | None = None
+) -> AsyncIterator[BrowserNeeds]:
     """Gives the run's scope its device, logins, profile and back end. Afterwards, saves one and stops the other."""
     options, choice = arguments.session_options, arguments.session_options.profile or ProfileChoice()
     profile = await _profile(choice.id, run, services) if choice.id else None
@@ -75,20 +77,20 @@ async def visit(
         yield needs
 
 
-def placement_for(needs: Needs, run: Run) -> Placement:
+def placement_for(needs: BrowserNeeds, run: Run) -> BackendChoice:
     config, has_key = run.policy.config, api_key() is not None
     proxy = config.hosted.proxy
     if needs.proxy and proxy is None:
         proxy = next(filter(None, map(getproxies().get, ("https", "http", "all"))), None)
     # Looking for a browser takes time, and matters only where the service could stand in for one.
     machine = Machine(has_key, has_browser=not has_key or find_chromium(config.browser) is not None, proxy=proxy)
-    return place(run.policy, run.permit, needs, machine)
+    return choose_backend(run.policy, run.permit, needs, machine)
 
 
 async def _profile(reference: str, run: Run, services: Services) -> Profile:
     """With a key and no grants, the only caller is the key's holder, whose hosted profiles are adopted on first use."""
-    from browsergate.hosted import profiles as hosted
-    from browsergate.vault import Terms
+    from browsergate.backends.hyperbrowser import profiles as hosted
+    from browsergate.vault import ProfileSettings
 
     try:
         return await services.vault.profiles.find(run.principal, reference, run.permit)
@@ -99,6 +101,6 @@ async def _profile(reference: str, run: Run, services: Services) -> Profile:
             raise
     # It may have an owner already: someone else, or a call that ran beside this one.
     with suppress(InvalidInput):
-        await hosted.adopt(services.vault.profiles, found, run.principal, Terms(), by=run)
+        await hosted.adopt(services.vault.profiles, found, run.principal, ProfileSettings(), by=run)
         run.note(f"The hosted profile {found.id} is now yours here, for the site that it is first used on.")
     return await services.vault.profiles.find(run.principal, reference, run.permit)

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, Field
 
-from browsergate.hosted.api import api_key
+from browsergate.approvals.questions import Question
+from browsergate.backends.hyperbrowser.api import api_key
 from browsergate.policy.decision import Decision
 from browsergate.policy.grants import LOCAL, ToolPattern
 from browsergate.policy.patterns import SitePattern
 from browsergate.runs.blocks import Block
-from browsergate.runs.questions import Question
 from browsergate.tools.tool import Arguments, Tool
 
 if TYPE_CHECKING:
     from browsergate.runs.run import Run
     from browsergate.tools.services import Services
-    from browsergate.vault import Terms
+    from browsergate.vault import ProfileSettings
 
 _DAY = 86_400
-_MOST_A_PAGE = 100
+_MAX_A_PAGE = 100
 
 
 def _site(text: str) -> str:
@@ -36,10 +36,10 @@ class CreateProfile(Arguments):
     tools: list[ToolPattern] = Field([])
     expires_in_days: float | None = Field(None, gt=0, le=36_500)
 
-    def terms(self) -> Terms:
-        from browsergate.vault import Terms
+    def terms(self) -> ProfileSettings:
+        from browsergate.vault import ProfileSettings
 
-        return Terms(
+        return ProfileSettings(
             name=(self.name or "").strip() or None,
             purpose=self.purpose or None,
             environment=self.environment or None,
@@ -69,7 +69,7 @@ async def _create(arguments: CreateProfile, run: Run, services: Services) -> Non
 
 async def _list(arguments: ListProfiles, run: Run, services: Services) -> None:
     profiles = await services.vault.profiles.visible(run.principal, run.permit)
-    size = min(arguments.limit, _MOST_A_PAGE)
+    size = min(arguments.limit, _MAX_A_PAGE)
     page = [profile.described() for profile in profiles[(arguments.page - 1) * size : arguments.page * size]]
     reply = {"profiles": page, "totalCount": len(profiles), "page": arguments.page, "perPage": size}
     await run.emit(Block.json(reply))
@@ -82,7 +82,7 @@ async def _delete(arguments: DeleteProfile, run: Run, services: Services) -> Non
     profile = await services.vault.profiles.find(run.principal, arguments.profile_id)
     await _confirm(run, f"Deleting {profile}", profile, "Its sign-ins cannot be brought back.")
     if profile.hosted_id:
-        from browsergate.hosted import profiles as hosted
+        from browsergate.backends.hyperbrowser import profiles as hosted
 
         await hosted.delete(services.backends.api(run), profile.hosted_id)
     await services.vault.profiles.delete(profile, by=run)
@@ -96,7 +96,7 @@ def _check_grant(run: Run) -> None:
     Decision(run.permit.profiles != "deny", f"{run.permit.rule}, profiles", reason, remedy).enforce()
 
 
-async def _confirm(run: Run, summary: str, terms: Terms, *caveats: str) -> None:
+async def _confirm(run: Run, summary: str, terms: ProfileSettings, *caveats: str) -> None:
     from browsergate.vault.profiles import moment
 
     if run.permit.profiles == "allow":

@@ -32,12 +32,12 @@ class ReadResult(RunId):
 
 
 async def read_result(arguments: ReadResult, run: Run, services: Services) -> None:
-    from browsergate.runs.following import follow
+    from browsergate.runs.run_status import follow
 
     cursor = arguments.cursor or "1"
     if not cursor.isdecimal():
         raise InvalidInput(f"{cursor!r} is not a cursor. Use the one in the last reply's notes.")
-    reply = await follow(run.ledger, run.principal, arguments.id, _WAIT_SECONDS, int(cursor))
+    reply = await follow(run.repositories, run.principal, arguments.id, _WAIT_SECONDS, int(cursor))
     run.trail.meta |= reply.meta
     await run.emit(*reply.blocks)
     # A run's own notes are kept with its first part only.
@@ -51,9 +51,9 @@ async def read_result(arguments: ReadResult, run: Run, services: Services) -> No
 
 
 async def cancel_run(arguments: RunId, run: Run, services: Services) -> None:
-    from browsergate.runs.following import cancel
+    from browsergate.runs.run_status import cancel
 
-    await run.emit(Block("text", await cancel(run.ledger, run.principal, arguments.id)))
+    await run.emit(Block("text", await cancel(run.repositories, run.principal, arguments.id)))
 
 
 READ_RESULT = Tool(

@@ -24,7 +24,7 @@ async def scrape(arguments: Scrape, run: Run, services: Services) -> None:
 
     url = arguments.first_url()
     async with visit(arguments, [url], run, services):
-        reading = await services.ladder.read(run, url, arguments.wish(may_take_markdown=True))
+        reading = await services.ladder.read(run, url, arguments.read_options(may_take_markdown=True))
     page, markdown = reading.page, reading.page.markdown
     run.note(f"Rung: {reading.account}.")
     if page.url != url.href:

@@ -25,7 +25,7 @@ class Search(Paged):
 
 
 async def search_the_web(arguments: Search, run: Run, services: Services) -> None:
-    from browsergate.reading.search import search
+    from browsergate.scraping.search import search
 
     options = arguments.session_options
     if not arguments.query.strip():

@@ -8,15 +8,15 @@ from contextlib import AsyncExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from browsergate.egress.guard import Guard
-from browsergate.hosted.backends import Backends, RoutedClient
-from browsergate.policy.permit import Policy
-from browsergate.reading.ladder import Ladder
-from browsergate.runs.ledger import Ledger
+from browsergate.backends.routing import Backends, RoutedClient
+from browsergate.config.schema import LoadedPolicy
+from browsergate.egress.address_guard import AddressGuard
+from browsergate.runs.repositories import Repositories
+from browsergate.scraping.ladder import Ladder
 
 if TYPE_CHECKING:
     from browsergate.browser.browsers import Browsers
-    from browsergate.browser.sessions import Sessions
+    from browsergate.browser.session.registry import SessionRegistry
     from browsergate.vault import Vault
 
 
@@ -28,8 +28,8 @@ C = TypeVar("C", bound=_Closable)
 
 
 class Services:
-    def __init__(self, ledger: Ledger, policy: Callable[[], Policy], guard: Guard) -> None:
-        self.ledger, self.policy, self.guard = ledger, policy, guard
+    def __init__(self, repositories: Repositories, policy: Callable[[], LoadedPolicy], guard: AddressGuard) -> None:
+        self.repositories, self.policy, self.guard = repositories, policy, guard
         self._started = AsyncExitStack()
         self.backends = self._own(Backends(guard))
         self.http = self._own(RoutedClient(guard, self.backends))
@@ -48,13 +48,13 @@ class Services:
     def vault(self) -> Vault:
         from browsergate.vault import Vault
 
-        return Vault(self.ledger)
+        return Vault(self.repositories)
 
     @cached_property
-    def sessions(self) -> Sessions:
-        from browsergate.browser.sessions import Sessions
+    def sessions(self) -> SessionRegistry:
+        from browsergate.browser.session.registry import SessionRegistry
 
-        return self._own(Sessions(self.browsers, self.vault, self.ledger))
+        return self._own(SessionRegistry(self.browsers, self.vault, self.repositories))
 
     async def aclose(self) -> None:
         await self._started.aclose()

@@ -17,19 +17,19 @@ from browsergate.policy.grants import LOCAL, Principal
 from browsergate.policy.patterns import SitePattern
 from browsergate.policy.permit import Permit
 from browsergate.policy.urls import Site
-from browsergate.runs.ledger import Ledger
-from browsergate.runs.redaction import Redactor
+from browsergate.runs.repositories import Repositories
 from browsergate.runs.run import Run
+from browsergate.scope.redaction import Redactor
 from browsergate.store.database import upsert
 from browsergate.store.vault_tables import profile_runs, profiles
-from browsergate.vault.state import State
+from browsergate.vault.storage_state import StorageState
 
 _ID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
 _SELECT = select(*(column for column in profiles.c if column.name != "state"))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Terms:
+class ProfileSettings:
     """What whoever creates a profile chooses."""
 
     name: str | None = None
@@ -59,7 +59,7 @@ class Terms:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Profile(Terms):
+class Profile(ProfileSettings):
     id: str
     owner: str
     tenant: str
@@ -91,7 +91,7 @@ class Profile(Terms):
 
 
 @dataclass(frozen=True)
-class Use:
+class ProfileUse:
     run: str
     owner: str
     tool: str
@@ -102,11 +102,11 @@ class Use:
 class Profiles:
     """`by` is the run that makes a change. Without one, it is the person at the terminal."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._audit, self._store = ledger.audit, ledger.store
+    def __init__(self, repositories: Repositories) -> None:
+        self._audit, self._store = repositories.audit, repositories.store
 
     async def create(
-        self, owner: Principal, terms: Terms, *, by: Run | None = None, hosted_id: str | None = None
+        self, owner: Principal, terms: ProfileSettings, *, by: Run | None = None, hosted_id: str | None = None
     ) -> Profile:
         await self.check_new(owner, terms)
         now, id = time.time(), str(uuid.uuid4())
@@ -123,7 +123,7 @@ class Profiles:
         await self._change("created", profile, by, insert, terms=profile.described())
         return profile
 
-    async def check_new(self, owner: Principal, terms: Terms) -> None:
+    async def check_new(self, owner: Principal, terms: ProfileSettings) -> None:
         terms.check()
         if terms.name and await self._select(_owned(owner), profiles.c.name == terms.name):
             raise _taken(terms.name)
@@ -167,7 +167,7 @@ class Profiles:
         self, profile: Profile, sites: tuple[SitePattern, ...], *, by: Run | None = None, only_first: bool = False
     ) -> Profile:
         """With `only_first`, a profile that has been bound meanwhile is returned as it is."""
-        Terms(sites=sites).check()
+        ProfileSettings(sites=sites).check()
         added, result = [str(site) for site in sites], profile
 
         def add(connection: Connection) -> None:
@@ -182,12 +182,12 @@ class Profiles:
         await self._change("sites added", profile, by, add, sites=added)
         return result
 
-    async def state(self, profile: Profile) -> State:
+    async def state(self, profile: Profile) -> StorageState:
         query = select(profiles.c.state).where(profiles.c.id == profile.id)
         return await self._store.read(lambda connection: self._opened(profile, connection.scalar(query)))
 
     async def save(
-        self, profile: Profile, before: State, after: State, *, prevail: bool, by: Run | None = None
+        self, profile: Profile, before: StorageState, after: StorageState, *, prevail: bool, by: Run | None = None
     ) -> None:
         """Merges into whatever is stored by now, so that calls need no lock on a profile while they run."""
 
@@ -196,10 +196,10 @@ class Profiles:
             merged = latest.merged(before, after, prevail=prevail)
             if merged == latest:
                 raise _Unchanged
-            _update(connection, profile, state=self._store.sealer.seal(merged.encode(), context(profile.id)))
+            _update(connection, profile, state=self._store.cipher.seal(merged.encode(), context(profile.id)))
 
         # The keyring may ask to be unlocked, and the store must not be held while it waits.
-        await asyncio.to_thread(self._store.sealer.header)
+        await asyncio.to_thread(self._store.cipher.header)
         await self._change("saved", profile, by, merge, **after.counts())
 
     async def log_use(self, profile: Profile, run: Run, site: Site | None) -> None:
@@ -214,14 +214,14 @@ class Profiles:
 
         await self._change("used", profile, run, insert, tool=run.tool, site=row["site"])
 
-    async def uses(self, profile: Profile, limit: int = 20) -> list[Use]:
-        columns = (profile_runs.c[name] for name in Use.__dataclass_fields__)
+    async def uses(self, profile: Profile, limit: int = 20) -> list[ProfileUse]:
+        columns = (profile_runs.c[name] for name in ProfileUse.__dataclass_fields__)
         query = select(*columns).where(profile_runs.c.profile == profile.id).order_by(profile_runs.c.started.desc())
         rows = await self._store.read(lambda connection: connection.execute(query.limit(limit)).all())
-        return [Use(*row) for row in rows]
+        return [ProfileUse(*row) for row in rows]
 
-    def _opened(self, profile: Profile, sealed: bytes | None) -> State:
-        return State.decode(self._store.sealer.unseal(sealed, context(profile.id))) if sealed else State()
+    def _opened(self, profile: Profile, sealed: bytes | None) -> StorageState:
+        return StorageState.decode(self._store.cipher.unseal(sealed, context(profile.id))) if sealed else StorageState()
 
     async def _select(self, *where: ColumnElement[bool]) -> list[Profile]:
         query = _SELECT.where(*where).order_by(profiles.c.created.desc(), profiles.c.id)

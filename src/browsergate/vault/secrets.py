@@ -14,7 +14,7 @@ from browsergate.policy.addresses import classify, known_addresses
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.policy.patterns import SitePattern, any_matches
 from browsergate.policy.urls import Url
-from browsergate.runs.ledger import Ledger
+from browsergate.runs.repositories import Repositories
 from browsergate.runs.run import Run
 from browsergate.store.database import upsert
 from browsergate.store.vault_tables import secrets
@@ -62,8 +62,8 @@ def has_placeholder(text: str) -> bool:
 
 
 class Secrets:
-    def __init__(self, ledger: Ledger) -> None:
-        self._audit, self._store = ledger.audit, ledger.store
+    def __init__(self, repositories: Repositories) -> None:
+        self._audit, self._store = repositories.audit, repositories.store
 
     async def put(
         self, owner: Principal, name: str, value: str, domains: tuple[SitePattern, ...], kind: Kind = "secret"
@@ -78,7 +78,7 @@ class Secrets:
         elif len(value) < _SHORTEST:
             raise InvalidInput(f"a value of under {_SHORTEST} characters cannot be kept out of page text.")
         secret = Secret(owner.tenant, owner.name, name, kind, domains, time.time())
-        sealed = await asyncio.to_thread(self._store.sealer.seal, value.encode(), secret.context)
+        sealed = await asyncio.to_thread(self._store.cipher.seal, value.encode(), secret.context)
         row = vars(secret) | {"domains": [str(domain) for domain in domains], "value": sealed}
 
         def store(connection: Connection) -> None:
@@ -120,7 +120,7 @@ class Secrets:
 
     async def _release(self, row: Row[Any], frame: Url, run: Run) -> str:
         secret = Secret.of(row)
-        value = (await asyncio.to_thread(self._store.sealer.unseal, row.value, secret.context)).decode()
+        value = (await asyncio.to_thread(self._store.cipher.unseal, row.value, secret.context)).decode()
         if secret.kind == "totp":
             value = await totp.code(value)
         run.scope.redactor.add(value)

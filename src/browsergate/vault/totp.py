@@ -9,7 +9,7 @@ import pyotp
 from browsergate.errors import InvalidInput
 
 # A code with less time left would be stale when the form is sent.
-_LEAST_SECONDS = 2
+_MIN_SECONDS = 2
 
 
 def checked(given: str) -> str:
@@ -18,7 +18,7 @@ def checked(given: str) -> str:
     try:
         generator = _generator(seed)
         # Shorter than any real key: most likely a code was given in its place.
-        if len(generator.byte_secret()) < 10 or generator.interval <= _LEAST_SECONDS:
+        if len(generator.byte_secret()) < 10 or generator.interval <= _MIN_SECONDS:
             raise ValueError
     except ValueError:
         raise InvalidInput(
@@ -32,9 +32,9 @@ async def code(seed: str) -> str:
     generator = _generator(seed)
     now = time.time()
     left = generator.interval - now % generator.interval
-    if left < _LEAST_SECONDS:
+    if left < _MIN_SECONDS:
         await asyncio.sleep(left)
-        now += _LEAST_SECONDS
+        now += _MIN_SECONDS
     return generator.generate_otp(int(now // generator.interval))
 
 

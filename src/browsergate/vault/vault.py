@@ -7,18 +7,18 @@ from contextlib import asynccontextmanager
 from browsergate.errors import InvalidInput
 from browsergate.policy.grants import Principal
 from browsergate.policy.urls import Site
-from browsergate.runs.ledger import Ledger
+from browsergate.runs.repositories import Repositories
 from browsergate.runs.run import Run
-from browsergate.runs.scope import Scope
-from browsergate.vault.attachment import Attachment
+from browsergate.scope.scope import Scope
+from browsergate.vault.attached_profile import Attachment
 from browsergate.vault.profiles import Profile, Profiles
 from browsergate.vault.secrets import Secrets
 
 
 class Vault:
-    def __init__(self, ledger: Ledger) -> None:
-        self.profiles = Profiles(ledger)
-        self.secrets = Secrets(ledger)
+    def __init__(self, repositories: Repositories) -> None:
+        self.profiles = Profiles(repositories)
+        self.secrets = Secrets(repositories)
         self._attached: dict[Scope, Attachment] = {}
 
     @asynccontextmanager

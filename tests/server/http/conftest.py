@@ -1,6 +1,6 @@
 import pytest
 
-from tests.gateway.identity.issuer import Issuer
+from tests.auth.issuer import Issuer
 from tests.product import OPEN_LOOPBACK, Product
 from tests.server.http.service import Service
 from tests.site import Site

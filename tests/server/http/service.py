@@ -15,9 +15,9 @@ from mcp import Client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from browsergate.gateway.identity.tokens import Tokens, named
-from browsergate.policy.config import parse_config
-from browsergate.runs.ledger import open_ledger
+from browsergate.auth.api_tokens import Tokens, named
+from browsergate.config.schema import parse_config
+from browsergate.runs.repositories import open_repositories
 from tests.product import COMMAND, OPEN_LOOPBACK, Gate
 
 EVERYONE = OPEN_LOOPBACK + '[[grant]]\nwho = ["*"]\n'
@@ -57,8 +57,8 @@ def with_tokens(product, work):
     """In this process, since a command takes a second to start."""
 
     async def run():
-        async with open_ledger(product.home, parse_config(product.config.read_text()).store) as ledger:
-            return await work(Tokens(ledger.audit))
+        async with open_repositories(product.home, parse_config(product.config.read_text()).store) as repositories:
+            return await work(Tokens(repositories.audit))
 
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, run()).result()

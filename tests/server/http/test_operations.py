@@ -11,10 +11,10 @@ from aiohttp import web
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from standardwebhooks import Webhook
 
+from browsergate.config.server import ServerSettings
 from browsergate.errors import InvalidInput
-from browsergate.policy.serving import ServerSettings
-from browsergate.server.http import bodies
-from browsergate.server.http.address import listen
+from browsergate.server.http import request_body
+from browsergate.server.http.listener import listen
 from tests.server.http.service import EVERYONE, Service, bearer, until
 
 MARKDOWN = {"outputFormat": ["markdown"], "escalateTo": "fetch"}
@@ -72,8 +72,8 @@ async def test_a_webhook_is_signed_is_tried_again_and_holds_up_no_call(service, 
 
 
 async def test_a_body_that_never_comes_counts_as_a_client_that_left(monkeypatch):
-    monkeypatch.setattr(bodies, "BODY_SECONDS", 0)
-    assert await bodies.with_deadline(asyncio.Event().wait)() == {"type": "http.disconnect"}
+    monkeypatch.setattr(request_body, "BODY_SECONDS", 0)
+    assert await request_body.with_deadline(asyncio.Event().wait)() == {"type": "http.disconnect"}
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "0"])

@@ -7,7 +7,7 @@ import pytest
 from cryptography.fernet import InvalidToken
 from sqlalchemy import create_engine, text
 
-from browsergate.server.http.envelopes import LIFE_SECONDS, Envelopes
+from browsergate.server.http.replica_encryption import LIFE_SECONDS, Envelopes
 from tests.product import Product
 from tests.server.http.service import EVERYONE, Service, bearer, until, with_tokens
 from tests.site import Response

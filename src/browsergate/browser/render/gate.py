@@ -2,15 +2,15 @@
 
 import base64
 
-from browsergate.browser.interception import Paused
-from browsergate.browser.render.booth import Booth
-from browsergate.browser.request import Request, is_anonymous, judge, same_site
-from browsergate.browser.writes import Moment, classify, effective_method, is_forbidden
-from browsergate.egress.client import Response
+from browsergate.browser.interception import PausedRequest
+from browsergate.browser.render.context import RenderContext
+from browsergate.browser.request import PageRequest, is_anonymous, judge, same_site
+from browsergate.browser.writes import RequestContext, classify, effective_method, is_forbidden
+from browsergate.egress.http_client import Response
 from browsergate.errors import GateError, RenderFailed
 from browsergate.policy.decision import Refused
 from browsergate.policy.urls import Site, Url
-from browsergate.runs.scope import Scope
+from browsergate.scope.scope import Scope
 
 # A failed image would set off the page's fallbacks, and a script that waits for one would never draw.
 _PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
@@ -19,12 +19,14 @@ _ONLY_SEEN = ("Image", "Font", "Media")
 # The body is already unpacked, and the scope already has the cookies.
 _SPENT_HEADERS = frozenset({"content-encoding", "content-length", "transfer-encoding", "set-cookie", "connection"})
 _CONSENT_REQUESTS = 3
-_MOST_NAVIGATIONS = 25
-_MOST_LISTED = 20
+_MAX_NAVIGATIONS = 25
+_MAX_LISTED = 20
 
 
-class ReadingGate:
-    def __init__(self, scope: Scope, booth: Booth, url: Url, fetched: Response | None, *, pictures: bool) -> None:
+class RenderGate:
+    def __init__(
+        self, scope: Scope, booth: RenderContext, url: Url, fetched: Response | None, *, pictures: bool
+    ) -> None:
         self.page = url
         # Why the main frame did not get where it was going.
         self.failure: GateError | None = None
@@ -42,12 +44,12 @@ class ReadingGate:
         scope = self._scope
         own = is_anonymous(scope) and same_site(site, self.page.site)
         address = Url.parse(f"{self.page.scheme}://{site.host}:{site.port}/")
-        if own and not is_forbidden(scope.permit, Request("WEBSOCKET", address)):
+        if own and not is_forbidden(scope.permit, PageRequest("WEBSOCKET", address)):
             return True
         self._list(f"WEBSOCKET {site}")
         return False
 
-    async def __call__(self, paused: Paused) -> None:
+    async def __call__(self, paused: PausedRequest) -> None:
         request = paused.parse()
         if request.kind == "Other" and request.headers.get("accept", "").startswith("image/"):
             # The tab's icon.
@@ -68,10 +70,10 @@ class ReadingGate:
                 self._booth.proxy.expect(request.url.site)
             await paused.send(self._scope.logins.get(request.url.origin))
 
-    async def _navigating(self, paused: Paused, request: Request) -> bool:
+    async def _navigating(self, paused: PausedRequest, request: PageRequest) -> bool:
         """Whether the request has yet to be sent."""
         self._navigations += 1
-        if self._navigations > _MOST_NAVIGATIONS:
+        if self._navigations > _MAX_NAVIGATIONS:
             self.failure = RenderFailed(f"{self.page} keeps reloading or redirecting. Try escalateTo: fetch.")
             return False
         self.page = request.url
@@ -81,9 +83,9 @@ class ReadingGate:
         headers = [(name, value) for name, value in fetched.headers.items() if name.lower() not in _SPENT_HEADERS]
         return not await paused.answer(fetched.status, headers, fetched.body)
 
-    async def _only_reads(self, request: Request) -> bool:
+    async def _only_reads(self, request: PageRequest) -> bool:
         own = same_site(request.url.site, self.page.site)
-        nature = classify(request, Moment(same_site=own, anonymous_public=True, loading=True))
+        nature = classify(request, RequestContext(same_site=own, anonymous_public=True, loading=True))
         if nature == "read":
             return True
         if is_forbidden(self._scope.permit, request):
@@ -99,5 +101,5 @@ class ReadingGate:
         return nature == "loading" and (proxy is None or await proxy.is_public(request.url.site, request.url.scheme))
 
     def _list(self, what: str) -> None:
-        if len(self.dropped) < _MOST_LISTED:
+        if len(self.dropped) < _MAX_LISTED:
             self.dropped[what] = None

@@ -11,22 +11,22 @@ from playwright.async_api import Dialog, Error, Frame, Page
 
 from browsergate.browser import consent, dom
 from browsergate.browser.consent import Consent
-from browsergate.browser.failures import explained
-from browsergate.browser.render.booth import READER, Booth
-from browsergate.browser.render.gate import ReadingGate
+from browsergate.browser.navigation_errors import explained
+from browsergate.browser.render.context import READER, RenderContext
+from browsergate.browser.render.gate import RenderGate
 from browsergate.browser.render.traffic import Traffic
 from browsergate.browser.scripts import script
-from browsergate.browser.state import State
-from browsergate.browser.tasks import Tasks
-from browsergate.egress.client import Response
+from browsergate.browser.storage_sync import StorageSync
+from browsergate.browser.tasks import BackgroundTasks
+from browsergate.egress.http_client import Response
 from browsergate.errors import GateError, RenderFailed
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 
 _SLICE_SECONDS = 0.5
-_MOST_FRAMES = 12
-_MOST_POPUPS = 10
-_MOST_DIALOGS = 100
+_MAX_FRAMES = 12
+_MAX_POPUPS = 10
+_MAX_DIALOGS = 100
 _TALLEST_PICTURE = 8000
 _EMPTY_ERRORS = ("net::ERR_HTTP_RESPONSE_CODE_FAILURE", "net::ERR_INVALID_AUTH_CREDENTIALS")
 
@@ -61,13 +61,20 @@ class _Replaced(Exception):
 
 class Rendering:
     def __init__(
-        self, run: Run, booth: Booth, url: Url, fetched: Response | None, deadlines: Deadlines, *, screenshot: bool
+        self,
+        run: Run,
+        booth: RenderContext,
+        url: Url,
+        fetched: Response | None,
+        deadlines: Deadlines,
+        *,
+        screenshot: bool,
     ) -> None:
         self._run, self._booth, self._url, self._deadlines, self._screenshot = run, booth, url, deadlines, screenshot
-        self._gate = ReadingGate(run.scope, booth, url, fetched, pictures=screenshot)
+        self._gate = RenderGate(run.scope, booth, url, fetched, pictures=screenshot)
         self._traffic = Traffic(booth, pictures=screenshot)
-        self._state = State(booth.context, run.scope)
-        self._tasks = Tasks()
+        self._state = StorageSync(booth.context, run.scope)
+        self._tasks = BackgroundTasks()
         self._broken: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._popups = self._dialogs = 0
         self._consent: Consent | None = None
@@ -170,7 +177,7 @@ class Rendering:
         call = f"{READER}.rest({json.dumps(options)})"
         state: dict[str, Any] = await self._evaluate(call)
         self._traffic.forget(state["sharedScripts"])
-        main, *frames = self._booth.page.frames[:_MOST_FRAMES]
+        main, *frames = self._booth.page.frames[:_MAX_FRAMES]
         state["asking"] = main if state["asks"] else None
         frames = [frame for frame in frames if frame.url.startswith(("http", "about:srcdoc"))]
         for frame, inner in zip(frames, await asyncio.gather(*(_ask(frame, call) for frame in frames)), strict=True):
@@ -246,13 +253,13 @@ class Rendering:
 
     def _on_dialog(self, dialog: Dialog) -> None:
         self._dialogs += 1
-        if self._dialogs > _MOST_DIALOGS:
+        if self._dialogs > _MAX_DIALOGS:
             self._break("opens one dialog after another")
         self._tasks.spawn(dialog.accept() if dialog.type == "beforeunload" else dialog.dismiss())
 
     def _on_popup(self, popup: Page) -> None:
         self._popups += 1
-        if self._popups > _MOST_POPUPS:
+        if self._popups > _MAX_POPUPS:
             self._break("opens one window after another")
         self._tasks.spawn(popup.close())
 

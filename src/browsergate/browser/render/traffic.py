@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from playwright.async_api import Request, Response
 
-from browsergate.browser.render.booth import Booth
+from browsergate.browser.render.context import RenderContext
 
 _AWAITED = frozenset({"document", "script", "stylesheet", "xhr", "fetch"})
 _SEEN = frozenset({"image", "font"})
@@ -24,7 +24,7 @@ _POLL_SECONDS = 1.0
 
 
 class Traffic:
-    def __init__(self, booth: Booth, *, pictures: bool) -> None:
+    def __init__(self, booth: RenderContext, *, pictures: bool) -> None:
         self.status = 0
         # Of the main frame's last navigation, if the network failed it.
         self.error: tuple[str, str] | None = None

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from browsergate.browser.driver import Step
+from browsergate.browser.actions import ActionStep
 from browsergate.errors import ActionFailed, ApprovalDenied, GateError
 from browsergate.runs.run import Run
 
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 
 
 @dataclass
@@ -14,7 +14,7 @@ class Activity:
     # The call under way, or else the last one.
     run: Run
     # The last step that did something to a page, as opposed to looking at it.
-    step: Step | None = None
+    step: ActionStep | None = None
     acting: bool = False
     # Who has taken the controls over, if anyone has.
     person: str | None = None
@@ -43,11 +43,11 @@ class Activity:
             self.note(f"Not sent: {error}")
 
     def note(self, text: str) -> None:
-        if len(self.notes) < _MOST_LISTED:
+        if len(self.notes) < _MAX_LISTED:
             self.notes[text] = None
 
     def drop(self, what: str) -> None:
-        if len(self.dropped) < _MOST_LISTED:
+        if len(self.dropped) < _MAX_LISTED:
             self.dropped[what] = None
 
     def report(self) -> None:

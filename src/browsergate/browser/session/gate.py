@@ -5,19 +5,18 @@ import re
 from collections import deque
 from contextlib import suppress
 
-from playwright.async_api import BrowserContext, Frame, Page
-from playwright.async_api import Request as PageRequest
+from playwright.async_api import BrowserContext, Frame, Page, Request
 
-from browsergate.browser.dedicated import Dedicated
 from browsergate.browser.destructive import looks_destructive
-from browsergate.browser.interception import Paused
-from browsergate.browser.request import Request, is_anonymous, judge, same_site
+from browsergate.browser.interception import PausedRequest
+from browsergate.browser.request import PageRequest, is_anonymous, judge, same_site
 from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.files import Files
-from browsergate.browser.session.holds import Abandoned, Hold, Holds
-from browsergate.browser.session.showing import of_request
-from browsergate.browser.tasks import Tasks
-from browsergate.browser.writes import Moment, Nature, classify, is_forbidden
+from browsergate.browser.session.pending_writes import Abandoned, PendingWrite, PendingWrites
+from browsergate.browser.session.write_preview import of_request
+from browsergate.browser.session_browser import SessionBrowser
+from browsergate.browser.tasks import BackgroundTasks
+from browsergate.browser.writes import Nature, RequestContext, classify, is_forbidden
 from browsergate.errors import GateError, PolicyDenied
 from browsergate.policy.decision import Decision, Refused
 from browsergate.policy.urls import Site, Url
@@ -29,7 +28,7 @@ _TIME = re.compile(r"(?:_=)?1\d{12}|")
 _GIVEN_UP = "the page gave it up"
 
 
-class Unwelcome(Refused):
+class NavigationDenied(Refused):
     """A tab was on its way to a site that it may not open."""
 
     def __init__(self, decision: Decision, url: Url) -> None:
@@ -39,7 +38,13 @@ class Unwelcome(Refused):
 
 class SessionGate:
     def __init__(
-        self, browser: Dedicated, context: BrowserContext, activity: Activity, holds: Holds, files: Files, tasks: Tasks
+        self,
+        browser: SessionBrowser,
+        context: BrowserContext,
+        activity: Activity,
+        holds: PendingWrites,
+        files: Files,
+        tasks: BackgroundTasks,
     ) -> None:
         self._browser, self._context, self._activity = browser, context, activity
         self._holds, self._files, self._tasks = holds, files, tasks
@@ -47,7 +52,7 @@ class SessionGate:
         self._tabs: dict[str, bool] = {}
         # The tab whose next document has been asked for.
         self._arriving: tuple[str, Site] | None = None
-        self._requests: dict[Hold, Request] = {}
+        self._requests: dict[PendingWrite, PageRequest] = {}
         # The latest requests that were cleared as writes, and those that they were redirected to.
         self._released: deque[str] = deque(maxlen=50)
         # What scripts have fetched without a question. A poll that falls just after a click is not the click's doing.
@@ -68,7 +73,7 @@ class SessionGate:
                     await self._judged.wait()
         self._due = 0
 
-    async def __call__(self, paused: Paused) -> None:
+    async def __call__(self, paused: PausedRequest) -> None:
         request, activity = paused.parse(), self._activity
         caused = activity.acting and paused.frame not in activity.untouched
         try:
@@ -81,7 +86,7 @@ class SessionGate:
                 self._judged.set()
         if nature is None:
             if tab:
-                refusal = Unwelcome(decision, request.url) if request.method == "GET" else Refused(decision)
+                refusal = NavigationDenied(decision, request.url) if request.method == "GET" else Refused(decision)
                 activity.fail(refusal, caused=True)
         elif nature == "write":
             await self._write(paused, request, tab, caused or tab)
@@ -92,9 +97,9 @@ class SessionGate:
         else:
             await self._send(paused, request, tab)
 
-    async def _nature(self, paused: Paused, request: Request, tab: bool) -> Nature:
+    async def _nature(self, paused: PausedRequest, request: PageRequest, tab: bool) -> Nature:
         activity, site = self._activity, request.url.site
-        if classify(request, Moment()) == "read":
+        if classify(request, RequestContext()) == "read":
             if await self._is_destructive(paused, request):
                 return "write"
             if request.kind in _SCRIPTED and (address := _address(request.url)) not in self._familiar:
@@ -102,7 +107,7 @@ class SessionGate:
             return "read"
         own = any(same_site(site, each) for each in self._open_sites())
         loading = paused.frame in activity.untouched
-        moment = Moment(
+        moment = RequestContext(
             own, loading and own and await self._is_open_web(request.url), loading, activity.acting and not loading
         )
         nature = classify(request, moment)
@@ -113,7 +118,7 @@ class SessionGate:
             return "write"
         return nature
 
-    async def _is_destructive(self, paused: Paused, request: Request) -> bool:
+    async def _is_destructive(self, paused: PausedRequest, request: PageRequest) -> bool:
         activity, step = self._activity, self._activity.step
         if not step or activity.person or request.method != "GET":
             return False
@@ -135,7 +140,7 @@ class SessionGate:
         proxy = self._browser.proxy
         return is_anonymous(self._scope) and (proxy is None or await proxy.is_public(url.site, url.scheme))
 
-    async def _write(self, paused: Paused, request: Request, tab: bool, caused: bool) -> None:
+    async def _write(self, paused: PausedRequest, request: PageRequest, tab: bool, caused: bool) -> None:
         activity, proxy = self._activity, self._browser.proxy
         activity.suspect = False
         write = of_request(request, self._scope.redactor, self._files.uploaded)
@@ -156,7 +161,7 @@ class SessionGate:
                 await paused.drop()
                 activity.fail(error, caused=caused)
 
-    async def _send(self, paused: Paused, request: Request, tab: bool) -> bool:
+    async def _send(self, paused: PausedRequest, request: PageRequest, tab: bool) -> bool:
         if tab:
             self._arriving = paused.frame, request.url.site
         if self._browser.proxy:
@@ -188,10 +193,10 @@ class SessionGate:
                     self._activity.untouched.add(self._arriving[0])
                     self._arriving = None
 
-    def _on_announced(self, request: PageRequest) -> None:
+    def _on_announced(self, request: Request) -> None:
         self._due += request.method != "GET"
 
-    def _on_failed(self, failed: PageRequest) -> None:
+    def _on_failed(self, failed: Request) -> None:
         if failed.is_navigation_request():
             # No document comes of a download or an empty answer, and a later `pushState` must not pass for one.
             self._arriving = None

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from playwright.async_api import Download, Error, Page
 
+from browsergate.browser.actions import Action, ActionHost, ActionStep
 from browsergate.browser.destructive import says_destructive
-from browsergate.browser.driver import Action, Host, Step
 from browsergate.browser.request import is_anonymous
-from browsergate.browser.session import reading
+from browsergate.browser.session import page_content
 from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.files import Files, described
-from browsergate.browser.session.holds import Holds
-from browsergate.browser.session.showing import Write, fingerprint, flattened, shown
+from browsergate.browser.session.pending_writes import PendingWrites
+from browsergate.browser.session.write_preview import WritePreview, fingerprint, flattened, shown
 from browsergate.errors import ActionFailed, GateError, PolicyDenied
 from browsergate.policy.urls import Url
 from browsergate.vault.vault import Vault
@@ -28,8 +28,10 @@ _FILE = re.compile(
 _DOWNLOAD_SECONDS = 120
 
 
-class SessionHost(Host):
-    def __init__(self, activity: Activity, holds: Holds, waiting: asyncio.Event, files: Files, vault: Vault) -> None:
+class SessionHost(ActionHost):
+    def __init__(
+        self, activity: Activity, holds: PendingWrites, waiting: asyncio.Event, files: Files, vault: Vault
+    ) -> None:
         super().__init__()
         self.navigation_held = waiting
         self._activity, self._holds, self._files, self._vault = activity, holds, files, vault
@@ -47,7 +49,7 @@ class SessionHost(Host):
     async def resolve_text(self, text: str, frame_url: str) -> str:
         return await self._vault.fill(self._activity.run, text, frame_url)
 
-    async def before(self, step: Step) -> None:
+    async def before(self, step: ActionStep) -> None:
         activity, action = self._activity, step.action
         if activity.person:
             return
@@ -100,7 +102,7 @@ class SessionHost(Host):
         return f"Saved {path} ({facts.partition(' bytes')[0]} bytes)"
 
     async def read(self, page: Page, action: Action) -> str:
-        return await reading.read(self._activity.run, page, action)
+        return await page_content.read(self._activity.run, page, action)
 
     def _allow_script(self) -> None:
         if not self._scope.permit.javascript:
@@ -112,7 +114,7 @@ class SessionHost(Host):
             raise PolicyDenied("JavaScript never runs in a session with a profile or a secret. Use the other actions.")
         self._scope.scripted = True
 
-    async def _upload(self, action: Action) -> Write:
+    async def _upload(self, action: Action) -> WritePreview:
         page = self._current_page()
         self._scope.check(page.site)
         paths = [self._files.find(name) for name in action.choices]
@@ -120,14 +122,16 @@ class SessionHost(Host):
         self._files.uploaded.update(fields)
         caveat = "The page can read a file as soon as it is chosen."
         summary = f"UPLOAD {', '.join(path.name for path in paths)} to {page.origin}"
-        return Write("UPLOAD", page, summary, None, tuple(fields), (caveat,), fingerprint(summary, fields))
+        return WritePreview("UPLOAD", page, summary, None, tuple(fields), (caveat,), fingerprint(summary, fields))
 
-    def _tool_call(self, action: Action) -> Write:
+    def _tool_call(self, action: Action) -> WritePreview:
         page = self._current_page()
         fields, caveats = shown(list(flattened(action.input)) if action.input else [], self._scope.redactor)
         summary = f"WEBMCP {action.tool} on {page.origin}"
         caveats.append("The page says what its tool does, and nothing checks that. Its requests are still held.")
-        return Write("WEBMCP", page, summary, summary, tuple(fields), tuple(caveats), fingerprint(summary, fields))
+        return WritePreview(
+            "WEBMCP", page, summary, summary, tuple(fields), tuple(caveats), fingerprint(summary, fields)
+        )
 
     def _current_page(self) -> Url:
         if self._page is None:
@@ -146,10 +150,10 @@ class SessionHost(Host):
         )
 
 
-def _download(url: Url, name: str) -> Write:
+def _download(url: Url, name: str) -> WritePreview:
     caveat = f"This allows every download from {url.site} for the rest of the session."
     fields = (("file", name[:200]),)
-    return Write(
+    return WritePreview(
         "DOWNLOAD", url, f"DOWNLOAD {url.href[:2000]}", f"DOWNLOAD {url.origin}", fields, (caveat,), for_session=True
     )
 
@@ -159,7 +163,7 @@ def _activates(action: Action) -> bool:
     return action.action in ("click", "check", "download") or key in ("enter", "return", "space", " ")
 
 
-def _fetches_file(step: Step, link: Url) -> bool:
+def _fetches_file(step: ActionStep, link: Url) -> bool:
     action = step.action
     follows = action.action == "navigate" or _activates(action)
     return action.action == "download" or (follows and (step.saves or bool(_FILE.search(link.path))))

@@ -10,25 +10,25 @@ from playwright.async_api import BrowserContext, Error
 
 from browsergate import content
 from browsergate.browser import consent
-from browsergate.browser.dedicated import Dedicated
-from browsergate.browser.driver import Action, Limits, Outcome
-from browsergate.browser.driver.driver import Driver
-from browsergate.browser.failures import explained
+from browsergate.browser.actions import Action, ActionLimits, ActionOutcome
+from browsergate.browser.actions.driver import Driver
+from browsergate.browser.navigation_errors import explained
 from browsergate.browser.request import is_anonymous
 from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.files import Files, files_folder
-from browsergate.browser.session.gate import SessionGate, Unwelcome
-from browsergate.browser.session.holds import Holds
+from browsergate.browser.session.gate import NavigationDenied, SessionGate
 from browsergate.browser.session.host import LOOKING, SessionHost
-from browsergate.browser.session.reading import content_of
-from browsergate.browser.session.sockets import Sockets
+from browsergate.browser.session.page_content import content_of
+from browsergate.browser.session.pending_writes import PendingWrites
 from browsergate.browser.session.takeover import Takeover
-from browsergate.browser.state import State, context_options
-from browsergate.browser.tasks import Tasks
+from browsergate.browser.session.websockets import Sockets
+from browsergate.browser.session_browser import SessionBrowser
+from browsergate.browser.storage_sync import StorageSync, context_options
+from browsergate.browser.tasks import BackgroundTasks
 from browsergate.errors import ActionFailed, ApprovalDenied, GateError, NotFound
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
-from browsergate.vault.tokens import learn_credentials
+from browsergate.vault.credentials import learn_credentials
 from browsergate.vault.vault import Vault
 
 _TURN_SECONDS = 0.05
@@ -40,10 +40,10 @@ _CONSENT_REQUESTS = 3
 
 
 @dataclass
-class Report:
+class SessionReport:
     """`outcomes` has one entry for each action that was done. After a `failure` the rest were not tried."""
 
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[ActionOutcome] = field(default_factory=list)
     # How the page differs from what the caller last saw.
     changes: str = ""
     failure: GateError | None = None
@@ -59,16 +59,16 @@ class Session:
         self._vault = vault
         self._activity = Activity(run)
         self._waiting = asyncio.Event()
-        self._holds = Holds(self._activity, self._waiting, self._scene)
-        self._tasks = Tasks()
+        self._holds = PendingWrites(self._activity, self._waiting, self._scene)
+        self._tasks = BackgroundTasks()
         self._turn = asyncio.Lock()
         self.takeover = Takeover(self._activity, self._holds, self._turn)
         self._calls = 0
         self._unpictured = True
         self._closing: asyncio.Task[None] | None = None
-        self._browser: Dedicated
+        self._browser: SessionBrowser
         self._gate: SessionGate
-        self._state: State
+        self._state: StorageSync
 
     @property
     def busy(self) -> bool:
@@ -78,15 +78,15 @@ class Session:
     def closed(self) -> bool:
         return self._closing is not None
 
-    async def start(self, browser: Dedicated) -> None:
+    async def start(self, browser: SessionBrowser) -> None:
         run, scope = self._activity.run, self.scope
         self._browser = browser
         context = await browser.browser.new_context(**context_options(scope.device))
         self.resources.push_async_callback(_close_context, context)
-        self._state = State(context, scope)
+        self._state = StorageSync(context, scope)
         await self._state.seed_storage()
         await self._state.seed_cookies()
-        files = Files(files_folder(run.ledger.store.home, run.principal))
+        files = Files(files_folder(run.repositories.store.home, run.principal))
         self._gate = SessionGate(browser, context, self._activity, self._holds, files, self._tasks)
         self.driver = Driver(context, SessionHost(self._activity, self._holds, self._waiting, files, self._vault))
         self.resources.push_async_callback(self._wind_up, context)
@@ -108,8 +108,8 @@ class Session:
             if is_anonymous(self.scope) or accept_cookies:
                 await self._answer_notice(run, accept_cookies)
 
-    async def act(self, run: Run, actions: Sequence[Action]) -> Report:
-        report = Report()
+    async def act(self, run: Run, actions: Sequence[Action]) -> SessionReport:
+        report = SessionReport()
         async with self._call(run) as stale:
             try:
                 for action in actions:
@@ -195,7 +195,7 @@ class Session:
                 raise ApprovalDenied(f"{summary} was {ruling}. Nothing was sent, and this call's actions were not run.")
         await self._turn.acquire()
 
-    async def _perform(self, run: Run, action: Action, outcomes: list[Outcome] | None = None) -> None:
+    async def _perform(self, run: Run, action: Action, outcomes: list[ActionOutcome] | None = None) -> None:
         activity, outcomes = self._activity, [] if outcomes is None else outcomes
         profile = self._vault.attached(self.scope)
         if profile and not profile.sites and action.action == "navigate":
@@ -210,21 +210,21 @@ class Session:
                     raise
             else:
                 saved = await self._decide(run)
-                outcomes.append(Outcome("\n".join([outcome.text, *saved]), outcome.image))
+                outcomes.append(ActionOutcome("\n".join([outcome.text, *saved]), outcome.image))
         finally:
             activity.acting = False
         await self._learn_tokens()
         if self.closed:
             raise ActionFailed("The session was closed meanwhile. Nothing that was waiting has been sent.")
         failure = activity.failure
-        if isinstance(failure, Unwelcome) and await self._widened(run, failure):
+        if isinstance(failure, NavigationDenied) and await self._widened(run, failure):
             await self._perform(run, Action(action="navigate", url=failure.url.href), outcomes)
         elif failure:
             raise failure
 
-    async def _through_holds(self, run: Run, action: Action) -> Outcome:
+    async def _through_holds(self, run: Run, action: Action) -> ActionOutcome:
         """A wait for text goes on once a write that interrupted it has been decided."""
-        deadline = run.clock.elapsed + (Limits.event if action.seconds is None else action.seconds)
+        deadline = run.clock.elapsed + (ActionLimits.event if action.seconds is None else action.seconds)
         outcome = await self.driver.perform(action)
         while outcome.cut_short and action.action == "wait" and run.clock.elapsed < deadline:
             await self._decide(run, save=False)
@@ -234,7 +234,7 @@ class Session:
             outcome = await self.driver.perform(action.model_copy(update={"seconds": left}))
         return outcome
 
-    async def _widened(self, run: Run, refusal: Unwelcome) -> bool:
+    async def _widened(self, run: Run, refusal: NavigationDenied) -> bool:
         """A site may send its visitor to a sign-in provider, which a person can add to the profile."""
         url = refusal.url
         if refusal.decision.rule != "confinement" or url.href != self.scope.redactor.scrub(url.href):

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from playwright.async_api import Error
 
-from browsergate.browser.driver import Action
+from browsergate.browser.actions import Action
 from browsergate.errors import ActionFailed, GateError, NeedsInteraction, PolicyDenied
 
 if TYPE_CHECKING:
-    from browsergate.browser.driver.driver import Driver
+    from browsergate.browser.actions.driver import Driver
     from browsergate.browser.session.activity import Activity
-    from browsergate.browser.session.holds import Holds
+    from browsergate.browser.session.pending_writes import PendingWrites
     from browsergate.runs.run import Run
 
 _TURN_SECONDS = 0.1
@@ -28,7 +28,7 @@ _SHORTEST_CONCEALED = 4
 
 
 class Takeover:
-    def __init__(self, activity: Activity, holds: Holds, turn: asyncio.Lock) -> None:
+    def __init__(self, activity: Activity, holds: PendingWrites, turn: asyncio.Lock) -> None:
         self.opener = activity.run
         self.times_handed_back = 0
         self._activity, self._holds, self._turn = activity, holds, turn

@@ -2,8 +2,8 @@
 
 import typer
 
-from browsergate.cli.profiles import records, sign_ins
+from browsergate.cli.profiles import manage, sign_in
 
 app = typer.Typer(help="Keep signed-in browser state.", no_args_is_help=True)
-app.add_typer(records.app)
-app.add_typer(sign_ins.app)
+app.add_typer(manage.app)
+app.add_typer(sign_in.app)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from starlette.responses import JSONResponse, Response
 
-from browsergate.console.visits import Visit, page
+from browsergate.approvals.approvals import Approval
+from browsergate.approvals.questions import Reach
+from browsergate.console.request import ConsoleRequest, page
 from browsergate.errors import InvalidInput, NotFound, PolicyDenied
-from browsergate.runs import history
-from browsergate.runs.approvals import Approval
-from browsergate.runs.questions import Reach
+from browsergate.store import run_history
 
 _ANSWERS: dict[str, tuple[bool, Reach]] = {
     "once": (True, "once"),
@@ -17,11 +17,11 @@ _ANSWERS: dict[str, tuple[bool, Reach]] = {
     "always": (True, "always"),
     "deny": (False, "once"),
 }
-_MOST_SHOWN = 30
+_MAX_SHOWN = 30
 
 
 @dataclass(frozen=True)
-class Card:
+class ApprovalCard:
     approval: Approval
     tool: str
     task: str
@@ -31,69 +31,69 @@ class Card:
 
 
 @page("/")
-async def inbox(visit: Visit) -> Response:
+async def inbox(visit: ConsoleRequest) -> Response:
     waiting = await visit.waiting()
-    rules = [rule for rule in await visit.ledger.approvals.lasting() if visit.sees(rule.tenant)]
+    rules = [rule for rule in await visit.repositories.approvals.lasting() if visit.sees(rule.tenant)]
     return await visit.render(
         "inbox.html",
-        cards=[await _card(visit, approval) for approval in waiting[:_MOST_SHOWN]],
-        most=_MOST_SHOWN,
+        cards=[await _card(visit, approval) for approval in waiting[:_MAX_SHOWN]],
+        most=_MAX_SHOWN,
         rules=[(rule, _may_revoke(visit, rule)) for rule in rules],
         answered=await _find(visit, visit["answered"]) if visit["answered"] else None,
     )
 
 
 @page("/waiting")
-async def waiting(visit: Visit) -> Response:
+async def waiting(visit: ConsoleRequest) -> Response:
     if visit["seen"]:
         visit.site.inbox_seen = time.time()
     return JSONResponse([approval.id for approval in await visit.waiting()])
 
 
 @page("/approvals/{id}")
-async def one(visit: Visit) -> Response:
+async def one(visit: ConsoleRequest) -> Response:
     return await visit.render("approval.html", card=await _card(visit, await _find(visit, visit["id"])))
 
 
 @page("/approvals/{id}", "approver", "POST")
-async def answer(visit: Visit) -> Response:
+async def answer(visit: ConsoleRequest) -> Response:
     approval = await _find(visit, visit["id"])
     if visit["answer"] not in _ANSWERS:
         raise InvalidInput(f"the answer is one of {', '.join(_ANSWERS)}.")
     approve, reach = _ANSWERS[visit["answer"]]
-    await visit.ledger.approvals.decide(approval.id, visit.principal, approve, visit["reason"], reach)
+    await visit.repositories.approvals.decide(approval.id, visit.principal, approve, visit["reason"], reach)
     return visit.redirect(f"/?answered={approval.id}")
 
 
 @page("/approvals/{id}/revoke", "approver", "POST")
-async def revoke(visit: Visit) -> Response:
+async def revoke(visit: ConsoleRequest) -> Response:
     rule = await _find(visit, visit["id"])
     if not _may_revoke(visit, rule):
         raise PolicyDenied("a lasting rule is ended by an admin, or by someone who could have given it.")
-    await visit.ledger.approvals.revoke(rule.id, visit.principal)
+    await visit.repositories.approvals.revoke(rule.id, visit.principal)
     return visit.redirect("/")
 
 
-def _may_revoke(visit: Visit, rule: Approval) -> bool:
+def _may_revoke(visit: ConsoleRequest, rule: Approval) -> bool:
     return visit.has("admin") or (visit.has("approver") and not rule.refusal(visit.principal))
 
 
-async def _find(visit: Visit, id: str) -> Approval:
+async def _find(visit: ConsoleRequest, id: str) -> Approval:
     try:
-        if visit.sees((approval := await visit.ledger.approvals.get(id)).tenant):
+        if visit.sees((approval := await visit.repositories.approvals.get(id)).tenant):
             return approval
     except NotFound:
         pass
     raise NotFound("there is no such approval.")
 
 
-async def _card(visit: Visit, approval: Approval) -> Card:
-    intent = await history.intent(visit.store, approval.run)
-    task = approval.question.task or history.task_of(intent)
+async def _card(visit: ConsoleRequest, approval: Approval) -> ApprovalCard:
+    intent = await run_history.intent(visit.store, approval.run)
+    task = approval.question.task or run_history.task_of(intent)
     refusal = approval.refusal(visit.principal) if visit.has("approver") else "your role, viewer, cannot answer"
     picture = approval.question.picture
     pictured = picture is not None and await visit.may_open(approval.owner, approval.run, picture)
-    return Card(approval, intent.get("tool", ""), task, refusal, pictured)
+    return ApprovalCard(approval, intent.get("tool", ""), task, refusal, pictured)
 
 
 ROUTES = inbox, waiting, one, answer, revoke

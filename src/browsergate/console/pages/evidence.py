@@ -10,16 +10,16 @@ from typing import Any
 from starlette.responses import Response
 
 from browsergate import pointers
-from browsergate.console.visits import Visit, page
+from browsergate.console.request import ConsoleRequest, page
 from browsergate.errors import NotFound
-from browsergate.runs import exhibits, history
+from browsergate.store import artifacts, run_history
 
-_MOST_VALUES = 300
+_MAX_VALUES = 300
 _AROUND = 100_000
 
 
 @dataclass(frozen=True)
-class Value:
+class ExtractedValue:
     # The hash of the extraction that it is part of.
     extraction: str
     pointer: str
@@ -31,17 +31,19 @@ class Value:
 
 
 @dataclass(frozen=True)
-class Values:
-    found: list[Value]
+class ExtractedValues:
+    found: list[ExtractedValue]
     more: int
     missing: list[str]
     # Some are no longer kept, or are not for this visitor.
     withheld: bool
 
 
-async def extracted_values(visit: Visit, run: history.PastRun, entries: Sequence[Mapping[str, Any]]) -> Values:
+async def extracted_values(
+    visit: ConsoleRequest, run: run_history.PastRun, entries: Sequence[Mapping[str, Any]]
+) -> ExtractedValues:
     events = (event for entry in entries for event in entry.get("events", ()))
-    found: list[Value] = []
+    found: list[ExtractedValue] = []
     missing, withheld = [], False
     for sha256 in dict.fromkeys(event["sha256"] for event in events if event["event"] == "extracted"):
         try:
@@ -51,16 +53,16 @@ async def extracted_values(visit: Visit, run: history.PastRun, entries: Sequence
             continue
         found += (_value(sha256, extraction, pointer) for pointer in extraction["evidence"])
         missing += [each["pointer"] for each in extraction["missing"]]
-    return Values(found[:_MOST_VALUES], max(len(found) - _MOST_VALUES, 0), missing, withheld)
+    return ExtractedValues(found[:_MAX_VALUES], max(len(found) - _MAX_VALUES, 0), missing, withheld)
 
 
 @page("/runs/{run}/pictures/{sha256}")
-async def picture(visit: Visit) -> Response:
+async def picture(visit: ConsoleRequest) -> Response:
     return Response(await _open(visit, await visit.run(), visit["sha256"], "image/jpeg"), media_type="image/jpeg")
 
 
 @page("/runs/{run}/evidence/{sha256}")
-async def quote(visit: Visit) -> Response:
+async def quote(visit: ConsoleRequest) -> Response:
     run, pointer = await visit.run(), visit.request.query_params.get("pointer", "")
     extraction = json.loads(await _open(visit, run, visit["sha256"], "application/json"))
     if pointer not in extraction["evidence"]:
@@ -90,21 +92,21 @@ def split_at(quote: str, text: str) -> tuple[str, str, str]:
     return "", "", text
 
 
-async def _open(visit: Visit, run: history.PastRun, sha256: str, media_type: str) -> bytes:
-    kept = await visit.may_open(run.owner, run.id, sha256) and await exhibits.load(visit.store, run.id, sha256)
+async def _open(visit: ConsoleRequest, run: run_history.PastRun, sha256: str, media_type: str) -> bytes:
+    kept = await visit.may_open(run.owner, run.id, sha256) and await artifacts.load(visit.store, run.id, sha256)
     if not kept or kept[1] != media_type:
         raise NotFound("that is no longer kept, or was read while signed in and is only for its owner and approvers.")
     return kept[0]
 
 
-def _value(sha256: str, extraction: Mapping[str, Any], pointer: str) -> Value:
+def _value(sha256: str, extraction: Mapping[str, Any], pointer: str) -> ExtractedValue:
     value, proof = extraction["data"], extraction["evidence"][pointer]
     try:
         for name in pointers.split(pointer):
             value = value[int(name) if isinstance(value, list) else name]
     except (LookupError, TypeError, ValueError):
         value = None
-    return Value(sha256, pointer, value, proof["url"], proof["quote"], proof["sha256"])
+    return ExtractedValue(sha256, pointer, value, proof["url"], proof["quote"], proof["sha256"])
 
 
 ROUTES = picture, quote

@@ -3,11 +3,11 @@
 from pydantic import TypeAdapter, ValidationError
 from starlette.responses import JSONResponse, Response
 
-from browsergate.browser.driver import Action
-from browsergate.console.visits import Visit, page
+from browsergate.approvals.questions import one_line
+from browsergate.browser.actions import Action
+from browsergate.console.request import ConsoleRequest, page
 from browsergate.errors import InvalidInput, NotFound
-from browsergate.gateway.live.board import Board, LiveSession
-from browsergate.runs.questions import one_line
+from browsergate.live.session_directory import LiveSession, SessionDirectory
 
 _ACTIONS = TypeAdapter(list[Action])
 # What hands can do. The rest of the model's actions would run scripts, or reach files and the owner's secrets.
@@ -16,12 +16,12 @@ _FIELDS = {"action", "x", "y", "to_x", "to_y", "dx", "dy", "text", "key"}
 
 
 @page("/live")
-async def sessions(visit: Visit) -> Response:
-    return await visit.render("sessions.html", sessions=await Board(visit.ledger).all(visit.tenant))
+async def sessions(visit: ConsoleRequest) -> Response:
+    return await visit.render("sessions.html", sessions=await SessionDirectory(visit.repositories).all(visit.tenant))
 
 
 @page("/live/{id}")
-async def view(visit: Visit) -> Response:
+async def view(visit: ConsoleRequest) -> Response:
     _, session = await _find(visit)
     refusal = session.refusal(visit.principal) if visit.has("approver") else "your role, viewer, only watches"
     mine = session.claimant == visit.principal.name and not refusal
@@ -29,7 +29,7 @@ async def view(visit: Visit) -> Response:
 
 
 @page("/live/{id}/state")
-async def state(visit: Visit) -> Response:
+async def state(visit: ConsoleRequest) -> Response:
     board, session = await _find(visit)
     hidden = _why_hidden(visit, session)
     if not hidden:
@@ -47,7 +47,7 @@ async def state(visit: Visit) -> Response:
 
 
 @page("/live/{id}/frame")
-async def frame(visit: Visit) -> Response:
+async def frame(visit: ConsoleRequest) -> Response:
     board, session = await _find(visit)
     if _why_hidden(visit, session) or not (picture := await board.frame(session)):
         raise NotFound("there is no picture to show.")
@@ -55,14 +55,14 @@ async def frame(visit: Visit) -> Response:
 
 
 @page("/live/{id}/take-over", "approver", "POST")
-async def take_over(visit: Visit) -> Response:
+async def take_over(visit: ConsoleRequest) -> Response:
     board, session = await _find(visit)
     await board.take_over(session, visit.principal)
     return visit.redirect(f"/live/{session.id}")
 
 
 @page("/live/{id}/hand-back", "approver", "POST")
-async def hand_back(visit: Visit) -> Response:
+async def hand_back(visit: ConsoleRequest) -> Response:
     board, session = await _find(visit)
     await board.hand_back(session, visit.principal)
     # Answered in place: after `profiles login`, this console is gone before a redirect could be followed.
@@ -70,7 +70,7 @@ async def hand_back(visit: Visit) -> Response:
 
 
 @page("/live/{id}/input", "approver", "POST")
-async def drive(visit: Visit) -> Response:
+async def drive(visit: ConsoleRequest) -> Response:
     board, session = await _find(visit)
     try:
         actions = _ACTIONS.validate_json(visit["actions"])
@@ -83,18 +83,18 @@ async def drive(visit: Visit) -> Response:
 
 
 @page("/live/{id}/stop", "approver", "POST")
-async def stop(visit: Visit) -> Response:
+async def stop(visit: ConsoleRequest) -> Response:
     board, session = await _find(visit)
     await board.stop(session, visit.principal)
     return visit.redirect(f"/runs/{session.run}")
 
 
-async def _find(visit: Visit) -> tuple[Board, LiveSession]:
-    board = Board(visit.ledger)
+async def _find(visit: ConsoleRequest) -> tuple[SessionDirectory, LiveSession]:
+    board = SessionDirectory(visit.repositories)
     return board, await board.get(visit["id"], visit.tenant)
 
 
-def _why_hidden(visit: Visit, session: LiveSession) -> str:
+def _why_hidden(visit: ConsoleRequest, session: LiveSession) -> str:
     if session.driver not in (None, visit.principal.name):
         return f"{session.driver} has taken over. Only they see the page until they hand back."
     if session.private and not visit.sees_private(session.owner):

@@ -2,18 +2,18 @@
 
 from starlette.responses import Response
 
-from browsergate.console.visits import Visit, page
+from browsergate.config.schema import LoadedPolicy
+from browsergate.console.request import ConsoleRequest, page
 from browsergate.errors import InvalidInput
-from browsergate.gateway.explaining import explain
+from browsergate.gateway.policy_explain import explain
 from browsergate.policy.decision import Decision
 from browsergate.policy.grants import LOCAL, TOOL_NAMES, Principal
-from browsergate.policy.permit import Policy
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "DOWNLOAD", "UPLOAD", "WEBSOCKET", "WEBMCP")
 
 
 @page("/policy")
-async def ask(visit: Visit) -> Response:
+async def ask(visit: ConsoleRequest) -> Response:
     files, caller = visit.site.gateway.files, _caller(visit)
     policy, decision, problem = files.current(), None, None
     try:
@@ -37,7 +37,7 @@ async def ask(visit: Visit) -> Response:
     )
 
 
-def _caller(visit: Visit) -> Principal:
+def _caller(visit: ConsoleRequest) -> Principal:
     """Only an admin may ask about someone else."""
     if not (visit.has("admin") and visit["who"]):
         return visit.principal
@@ -45,10 +45,10 @@ def _caller(visit: Visit) -> Principal:
     return Principal(visit["who"], groups, visit.tenant or visit["tenant"] or LOCAL.tenant)
 
 
-async def _decide(visit: Visit, policy: Policy, caller: Principal) -> Decision:
+async def _decide(visit: ConsoleRequest, policy: LoadedPolicy, caller: Principal) -> Decision:
     if (method := visit["method"] or "GET") not in _METHODS:
         raise InvalidInput(f"the method is one of {', '.join(_METHODS)}.")
-    return await explain(visit.ledger, policy, caller, visit["tool"] or TOOL_NAMES[0], visit["url"], method)
+    return await explain(visit.repositories, policy, caller, visit["tool"] or TOOL_NAMES[0], visit["url"], method)
 
 
 ROUTES = (ask,)

@@ -3,17 +3,17 @@
 from sqlalchemy import func, select
 from starlette.responses import Response
 
-from browsergate.console.visits import Visit, page
+from browsergate.console.request import ConsoleRequest, page
 from browsergate.errors import NotFound
 from browsergate.store import vault_tables
 from browsergate.vault.profiles import Profile, Profiles
 
 _PAGE = 200
-_MOST_USES = 100
+_MAX_USES = 100
 
 
 @page("/profiles")
-async def listing(visit: Visit) -> Response:
+async def listing(visit: ConsoleRequest) -> Response:
     profiles, uses = vault_tables.profiles, vault_tables.profile_runs
     latest = select(func.max(uses.c.started)).where(uses.c.profile == profiles.c.id).scalar_subquery()
     rows = await visit.store.read(lambda connection: connection.execute(select(profiles.c.id, latest)).all())
@@ -27,16 +27,16 @@ async def listing(visit: Visit) -> Response:
 
 
 @page("/profiles/{id}")
-async def one(visit: Visit) -> Response:
+async def one(visit: ConsoleRequest) -> Response:
     for profile in await _visible(visit):
         if profile.id == visit["id"]:
-            uses = await Profiles(visit.ledger).uses(profile, _MOST_USES)
+            uses = await Profiles(visit.repositories).uses(profile, _MAX_USES)
             return await visit.render("profile.html", profile=profile, uses=uses)
     raise NotFound("there is no such profile.")
 
 
-async def _visible(visit: Visit) -> list[Profile]:
-    return [profile for profile in await Profiles(visit.ledger).everyones() if visit.sees(profile.tenant)]
+async def _visible(visit: ConsoleRequest) -> list[Profile]:
+    return [profile for profile in await Profiles(visit.repositories).everyones() if visit.sees(profile.tenant)]
 
 
 ROUTES = listing, one

@@ -7,27 +7,27 @@ from starlette.responses import Response
 
 from browsergate.console import timeline
 from browsergate.console.pages.evidence import extracted_values
-from browsergate.console.rendering import download
-from browsergate.console.visits import Visit, page
+from browsergate.console.request import ConsoleRequest, page
+from browsergate.console.templating import download
 from browsergate.errors import NotFound
-from browsergate.gateway.bundle import bundle
-from browsergate.runs import history
+from browsergate.store import run_history
+from browsergate.store.run_export import bundle
 
 _PAGE = 300
-_MOST_CALLS = 300
+_MAX_CALLS = 300
 
 
 @page("/runs/{run}")
-async def show(visit: Visit) -> Response:
+async def show(visit: ConsoleRequest) -> Response:
     run = await visit.run()
-    entries = await history.entries(visit.store, [run.id])
+    entries = await run_history.entries(visit.store, [run.id])
     moments, start = timeline.of(entries), visit.number("from")
     opening = next((entry for entry in entries if entry["kind"] in ("intent", "refusal")), {})
     return await visit.render(
         "run.html",
         run=run,
         opening=opening,
-        task=history.task_of(opening),
+        task=run_history.task_of(opening),
         ending=next((entry for entry in reversed(entries) if entry["kind"] in ("outcome", "refusal")), {}),
         moments=moments[start : start + _PAGE],
         later=start + _PAGE if start + _PAGE < len(moments) else None,
@@ -37,28 +37,28 @@ async def show(visit: Visit) -> Response:
 
 
 @page("/runs/{run}/replay")
-async def replay(visit: Visit) -> Response:
+async def replay(visit: ConsoleRequest) -> Response:
     """Of the whole session, where the run is one call in it."""
     run = await visit.run()
     calls = [run]
     if run.session:
-        calls += await history.search(visit.store, history.Filter(session=run.session), _MOST_CALLS)
-    steps = timeline.steps(timeline.of(await history.entries(visit.store, [call.id for call in calls])))
+        calls += await run_history.search(visit.store, run_history.RunFilter(session=run.session), _MAX_CALLS)
+    steps = timeline.steps(timeline.of(await run_history.entries(visit.store, [call.id for call in calls])))
     if not steps:
         raise NotFound("this run has nothing to replay.")
     own = next((number for number, step in enumerate(steps, 1) if any(each.run == run.id for each in step)), 1)
     number = min(visit.number("step") or own, len(steps))
     last = steps[number - 1][-1]
     pictured = last.picture is not None and await visit.may_open(run.owner, last.run, last.picture)
-    cut = len(calls) > _MOST_CALLS and _MOST_CALLS
+    cut = len(calls) > _MAX_CALLS and _MAX_CALLS
     return await visit.render("replay.html", run=run, steps=steps, number=number, pictured=pictured, cut=cut)
 
 
 @page("/runs/{run}/bundle")
-async def export(visit: Visit) -> Response:
+async def export(visit: ConsoleRequest) -> Response:
     run = await visit.run()
     async with visit.site.bundling:
-        records = await asyncio.to_thread(bundle, visit.ledger.audit, run.id)
+        records = await asyncio.to_thread(bundle, visit.repositories.audit, run.id)
     return download("".join(f"{json.dumps(record)}\n" for record in records), f"{run.id}.jsonl", "application/jsonl")
 
 

@@ -8,22 +8,22 @@ from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from browsergate.console.rendering import download, moment
-from browsergate.console.visits import Visit, page
+from browsergate.approvals.questions import one_line
+from browsergate.console.request import ConsoleRequest, page
+from browsergate.console.templating import download, moment
 from browsergate.errors import BY_CODE, InvalidInput
 from browsergate.policy.grants import TOOL_NAMES
-from browsergate.runs import history
-from browsergate.runs.questions import one_line
+from browsergate.store import run_history
 
 _FIELDS = ("who", "tool", "domain", "outcome", "since", "until", "id")
-_OUTCOMES = ("ok", "running", "cancelled", history.FAILED, *sorted(BY_CODE))
+_OUTCOMES = ("ok", "running", "cancelled", run_history.FAILED, *sorted(BY_CODE))
 _PAGE = 50
-_MOST_EXPORTED = 10_000
+_MAX_EXPORTED = 10_000
 
 
 @page("/runs")
-async def search(visit: Visit) -> Response:
-    found = await history.search(visit.store, _filter(visit), _PAGE + 1)
+async def search(visit: ConsoleRequest) -> Response:
+    found = await run_history.search(visit.store, _filter(visit), _PAGE + 1)
     asked = {name: visit[name] for name in _FIELDS if visit[name]}
     return await visit.render(
         "runs.html",
@@ -36,11 +36,11 @@ async def search(visit: Visit) -> Response:
 
 
 @page("/runs.csv")
-async def spreadsheet(visit: Visit) -> Response:
+async def spreadsheet(visit: ConsoleRequest) -> Response:
     text = io.StringIO()
     table = csv.writer(text, quoting=csv.QUOTE_ALL)
-    table.writerow(history.PastRun.__dataclass_fields__)
-    for run in await history.search(visit.store, _filter(visit), _MOST_EXPORTED):
+    table.writerow(run_history.PastRun.__dataclass_fields__)
+    for run in await run_history.search(visit.store, _filter(visit), _MAX_EXPORTED):
         times = {"started": moment(run.started), "ended": run.ended and moment(run.ended)}
         table.writerow(map(_cell, (vars(run) | times).values()))
     return download(text.getvalue(), "runs.csv", "text/csv")
@@ -53,9 +53,9 @@ def _cell(value: object) -> object:
     return f"'{one_line(value)}" if value.lstrip().startswith(tuple("=+-@＝＋－＠")) else one_line(value)
 
 
-def _filter(visit: Visit) -> history.Filter:
+def _filter(visit: ConsoleRequest) -> run_history.RunFilter:
     is_session = visit["id"].startswith("s_")
-    return history.Filter(
+    return run_history.RunFilter(
         id=None if is_session else visit["id"],
         session=visit["id"] if is_session else None,
         owner=visit["who"],

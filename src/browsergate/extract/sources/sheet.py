@@ -7,8 +7,8 @@ from functools import cached_property
 from markdown_it import MarkdownIt
 
 from browsergate.content import Page
-from browsergate.content.visible import make_visible
-from browsergate.content.visible.parsing import parse
+from browsergate.content.normalize import make_visible
+from browsergate.content.normalize.parsing import parse
 from browsergate.extract.language.vocabulary import concepts, words
 from browsergate.extract.layout.outline import Line
 from browsergate.extract.layout.reader import outline

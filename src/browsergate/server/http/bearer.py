@@ -11,11 +11,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from browsergate.auth.authenticator import Authenticator
+from browsergate.auth.errors import MissingScope, Unauthenticated
+from browsergate.config.server import Issuer
 from browsergate.errors import GateError
-from browsergate.gateway.identity.authenticator import Authenticator
-from browsergate.gateway.identity.refusals import MissingScope, Unauthenticated
 from browsergate.policy.grants import Principal
-from browsergate.policy.serving import Issuer
 from browsergate.server.http.logs import fields, peer
 from browsergate.server.http.metrics import Metrics
 from browsergate.server.http.problems import problem

@@ -9,7 +9,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 
 from browsergate.browser.session.files import Files, described, files_folder
 from browsergate.errors import BackendFailed, NotFound, PolicyDenied
-from browsergate.runs.ledger import Ledger
+from browsergate.runs.repositories import Repositories
 from browsergate.server.http.problems import problem
 
 # A site chose these bytes, and they are served from the console's origin: no browser may run or show them.
@@ -20,20 +20,20 @@ _PRIVATE = {"Cache-Control": "no-store"}
 class Downloads:
     """A URL names no owner. The folder comes from the token, so there is no way to ask for another's."""
 
-    def __init__(self, ledger: Ledger, url: str) -> None:
-        self._ledger, self._url = ledger, url
+    def __init__(self, repositories: Repositories, url: str) -> None:
+        self._repositories, self._url = repositories, url
 
     async def listing(self, request: Request) -> Response:
-        folder = files_folder(self._ledger.store.home, request.user.principal)
+        folder = files_folder(self._repositories.store.home, request.user.principal)
         return JSONResponse({"files": await asyncio.to_thread(self._listed, folder)}, headers=_PRIVATE)
 
     async def file(self, request: Request) -> Response:
         principal = request.user.principal
         try:
-            path = Files(files_folder(self._ledger.store.home, principal)).find(request.path_params["name"])
+            path = Files(files_folder(self._repositories.store.home, principal)).find(request.path_params["name"])
             content = await asyncio.to_thread(described, path)
             facts = {"principal": principal.name, "tenant": principal.tenant, "file": path.name, "content": content}
-            await self._ledger.audit.append("fetched", None, facts)
+            await self._repositories.audit.append("fetched", None, facts)
         except (NotFound, PolicyDenied, OSError):
             return problem(404, "not_found", f"You have no such file. {self._url}/files lists yours.")
         except BackendFailed:

@@ -7,14 +7,14 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from browsergate.errors import GateError
-from browsergate.server.http.draining import Drain
+from browsergate.server.http.shutdown import GracefulShutdown
 from browsergate.store.database import Store
 
 _STORE_SECONDS = 2
 
 
 class Health:
-    def __init__(self, store: Store, drain: Drain) -> None:
+    def __init__(self, store: Store, drain: GracefulShutdown) -> None:
         self._store, self._drain = store, drain
 
     async def alive(self, _request: Request) -> Response:

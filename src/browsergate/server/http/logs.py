@@ -7,8 +7,8 @@ from typing import Any
 
 from starlette.types import Scope
 
-from browsergate.gateway.observing import Finished
-from browsergate.runs.redaction import Redactor
+from browsergate.gateway.observing import FinishedCall
+from browsergate.scope.redaction import Redactor
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class JsonFormatter(logging.Formatter):
         return json.dumps({"time": time, "level": record.levelname.lower(), "logger": record.name, **redacted})
 
 
-def log_call(call: Finished) -> None:
+def log_call(call: FinishedCall) -> None:
     who = {"principal": call.principal.name, "tenant": call.principal.tenant}
     what = {"tool": call.tool, "host": call.host, "outcome": call.outcome, "seconds": round(call.seconds, 3)}
     log.info("%s by %s: %s", call.tool, call.principal.name, call.outcome, extra=fields(run=call.run, **who, **what))

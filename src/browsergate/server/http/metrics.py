@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from browsergate.gateway.gateway import Gateway
-from browsergate.gateway.observing import Finished
+from browsergate.gateway.observing import FinishedCall
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 
@@ -34,11 +34,11 @@ class Metrics:
         gauge("running_calls", "Calls at work on this replica.").set_function(lambda: len(gateway.calls))
         gauge("queued_calls", "Calls that wait for their turn.").set_function(lambda: gateway.turns.waiting)
         held = gauge("pending_approvals", "Requests that this replica holds for a person.")
-        held.set_function(lambda: len(gateway.ledger.approvals.held))
+        held.set_function(lambda: len(gateway.repositories.approvals.held))
         faulty = gauge("config_fault", "1 while the config file is bad and the last good one is in force.")
         faulty.set_function(lambda: gateway.files.fault is not None)
 
-    def observe(self, call: Finished) -> None:
+    def observe(self, call: FinishedCall) -> None:
         self._calls.labels(call.tool, call.outcome).inc()
         self._seconds.labels(call.tool).observe(call.seconds)
         if call.pages:

@@ -19,14 +19,14 @@ from browsergate.errors import BackendFailed
 from browsergate.gateway.admission import MAX_ARGUMENT_CHARACTERS, check_size
 from browsergate.gateway.gateway import Gateway
 from browsergate.policy.grants import Principal
-from browsergate.runs.presence import alive
 from browsergate.runs.reply import Reply
-from browsergate.server.http.bodies import read_body
-from browsergate.server.http.envelopes import Envelopes
 from browsergate.server.http.logs import fields, peer
 from browsergate.server.http.metrics import Metrics
 from browsergate.server.http.problems import problem
+from browsergate.server.http.replica_encryption import Envelopes
+from browsergate.server.http.request_body import read_body
 from browsergate.store.audit import digest
+from browsergate.store.heartbeat import alive
 from browsergate.store.identity_tables import replica_keys
 from browsergate.store.tables import runs, writers
 
@@ -45,7 +45,7 @@ _PRINCIPAL, _REPLY = TypeAdapter(Principal), TypeAdapter(Reply)
 class Replicas:
     def __init__(self, gateway: Gateway, http: aiohttp.ClientSession, metrics: Metrics) -> None:
         self._gateway, self._http, self._metrics = gateway, http, metrics
-        self._store, self._id = gateway.ledger.store, gateway.ledger.presence.id
+        self._store, self._id = gateway.repositories.store, gateway.repositories.heartbeat.id
         self._envelopes = Envelopes()
 
     async def join(self) -> None:
@@ -53,7 +53,7 @@ class Replicas:
             connection.execute(replica_keys.delete().where(replica_keys.c.writer.not_in(select(writers.c.id))))
             connection.execute(replica_keys.insert().values(writer=self._id, key=self._envelopes.public_key))
 
-        await self._gateway.ledger.presence.beat()
+        await self._gateway.repositories.heartbeat.beat()
         await self._store.write(write)
 
     async def forward(self, principal: Principal, tool: str, arguments: object) -> Reply | None:
@@ -154,7 +154,7 @@ async def open_replicas(gateway: Gateway, url: str, metrics: Metrics) -> AsyncIt
     connector = aiohttp.TCPConnector(ssl=False, force_close=True, limit=0)
     async with aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar()) as http:
         replicas = Replicas(gateway, http, metrics)
-        gateway.ledger.presence.url = url
+        gateway.repositories.heartbeat.url = url
         await replicas.join()
         gateway.elsewhere = replicas.forward
         yield replicas

@@ -10,18 +10,18 @@ from starlette.responses import RedirectResponse
 from starlette.routing import BaseRoute, Mount, Route, Router, request_response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from browsergate.auth.authenticator import Authenticator
 from browsergate.console.app import Console
 from browsergate.gateway.gateway import Gateway
-from browsergate.gateway.identity.authenticator import Authenticator
 from browsergate.server.http import replicas
-from browsergate.server.http.address import Address
 from browsergate.server.http.bearer import METADATA_PATH, Bearer
 from browsergate.server.http.downloads import Downloads
-from browsergate.server.http.draining import Drain
-from browsergate.server.http.front import Front
 from browsergate.server.http.health import Health
+from browsergate.server.http.listener import ListenAddress
 from browsergate.server.http.metrics import Metrics
+from browsergate.server.http.middleware import RequestChecks
 from browsergate.server.http.problems import problem
+from browsergate.server.http.shutdown import GracefulShutdown
 from browsergate.server.http.transports import LegacySse, Streamable
 
 
@@ -30,13 +30,13 @@ async def open_app(
     server: Server[Any],
     gateway: Gateway,
     authenticator: Authenticator,
-    address: Address,
+    address: ListenAddress,
     metrics: Metrics,
-    drain: Drain,
+    drain: GracefulShutdown,
 ) -> AsyncIterator[ASGIApp]:
     settings = address.settings
     bearer = Bearer(authenticator, address.url, metrics)
-    health, downloads = Health(gateway.ledger.store, drain), Downloads(gateway.ledger, address.url)
+    health, downloads = Health(gateway.repositories.store, drain), Downloads(gateway.repositories, address.url)
     streamable = Streamable(server, settings)
 
     def for_mcp(app: ASGIApp, resource: str) -> ASGIApp:
@@ -61,10 +61,10 @@ async def open_app(
         routes.append(Mount("/console", Console(gateway, authenticator, address.url)))
         routes += (Route(path, RedirectResponse(f"{address.url}/console/")) for path in ("/", "/console"))
         async with streamable.manager.run():
-            yield Front(Router(routes, redirect_slashes=False, default=_not_found), address)
+            yield RequestChecks(Router(routes, redirect_slashes=False, default=_not_found), address)
 
 
-def _shared(app: ASGIApp, address: Address) -> ASGIApp:
+def _shared(app: ASGIApp, address: ListenAddress) -> ASGIApp:
     """Lets a client that is a web page of an allowed origin read the answer."""
     return CORSMiddleware(
         app,

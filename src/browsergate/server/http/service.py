@@ -15,19 +15,19 @@ from mcp.server.lowlevel import Server
 from sse_starlette.sse import AppStatus
 from starlette.types import ASGIApp
 
+from browsergate.auth.authenticator import Authenticator
+from browsergate.config.loading import PolicyFiles, state_folder
+from browsergate.config.server import ServerSettings
 from browsergate.errors import InvalidInput
 from browsergate.gateway.gateway import Gateway, open_gateway
-from browsergate.gateway.identity.authenticator import Authenticator
-from browsergate.policy.files import PolicyFiles, state_folder
 from browsergate.policy.grants import Principal
-from browsergate.policy.serving import ServerSettings
-from browsergate.server.eliciting import Context
-from browsergate.server.http.address import Address, listen, tls_context
-from browsergate.server.http.draining import Drain
+from browsergate.server.elicitation import Context
+from browsergate.server.http.listener import ListenAddress, listen, tls_context
 from browsergate.server.http.logs import fields, log_call
 from browsergate.server.http.metrics import Metrics
 from browsergate.server.http.routes import open_app
-from browsergate.server.http.webhook import open_announcer
+from browsergate.server.http.shutdown import GracefulShutdown
+from browsergate.server.http.webhook import open_webhook
 from browsergate.server.protocol import build_server
 
 log = logging.getLogger(__name__)
@@ -42,33 +42,33 @@ async def serve_http(files: PolicyFiles, settings: ServerSettings) -> None:
     tls = tls_context(settings)
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(settings))
-        address = Address(settings, *listener.getsockname()[:2])
+        address = ListenAddress(settings, *listener.getsockname()[:2])
         stop, hurry = stack.enter_context(_signals())
         # Closed after the gateway, so that the spans of the last calls are exported too.
         outlasting = await stack.enter_async_context(AsyncExitStack())
         gateway = await stack.enter_async_context(open_gateway(files, state_folder(), replica=True))
-        gateway.ledger.presence.ports.add(address.port)
-        await gateway.ledger.presence.beat()
+        gateway.repositories.heartbeat.ports.add(address.port)
+        await gateway.repositories.heartbeat.beat()
 
-        metrics, drain = Metrics(gateway), Drain(gateway)
+        metrics, drain = Metrics(gateway), GracefulShutdown(gateway)
         gateway.observers += [metrics.observe, log_call]
         server = _mcp_server(gateway, drain)
         if any(map(os.environ.get, _TRACE_ENDPOINTS)):
             await _trace(gateway, server, outlasting)
         if settings.webhook:
-            announcer = await stack.enter_async_context(open_announcer(settings.webhook, address.url, metrics))
-            gateway.ledger.approvals.listeners.append(announcer.announce)
-        authenticator = Authenticator(gateway.ledger.audit, files, address.resources)
+            announcer = await stack.enter_async_context(open_webhook(settings.webhook, address.url, metrics))
+            gateway.repositories.approvals.listeners.append(announcer.announce)
+        authenticator = Authenticator(gateway.repositories.audit, files, address.resources)
         app = await stack.enter_async_context(open_app(server, gateway, authenticator, address, metrics, drain))
         # The console has added its address to this replica's presence.
-        await gateway.ledger.presence.beat()
+        await gateway.repositories.heartbeat.beat()
 
         await _greet(address, authenticator)
         await _serve(_Uvicorn(app, settings, tls), listener, drain, stop, hurry)
     log.info("Stopped")
 
 
-def _mcp_server(gateway: Gateway, drain: Drain) -> Server[Any]:
+def _mcp_server(gateway: Gateway, drain: GracefulShutdown) -> Server[Any]:
     async def opened() -> Gateway:
         return gateway
 
@@ -93,7 +93,7 @@ async def _trace(gateway: Gateway, server: Server[Any], stack: AsyncExitStack) -
     gateway.observers.append(tracing.observe)
 
 
-async def _greet(address: Address, authenticator: Authenticator) -> None:
+async def _greet(address: ListenAddress, authenticator: Authenticator) -> None:
     tokens = await authenticator.tokens.all()
     if not authenticator.settings.issuer and not any(t.purpose == "mcp" and t.state == "active" for t in tokens):
         log.warning(
@@ -131,7 +131,7 @@ class _Uvicorn(uvicorn.Server):
 
 
 async def _serve(
-    web: _Uvicorn, listener: socket.socket, drain: Drain, stop: asyncio.Event, hurry: asyncio.Event
+    web: _Uvicorn, listener: socket.socket, drain: GracefulShutdown, stop: asyncio.Event, hurry: asyncio.Event
 ) -> None:
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(web.serve([listener]))

@@ -15,8 +15,8 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import SpanKind, StatusCode, Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from browsergate.gateway.observing import Finished
-from browsergate.server.eliciting import Context
+from browsergate.gateway.observing import FinishedCall
+from browsergate.server.elicitation import Context
 
 _EXPORT_SECONDS = 3
 _parent: ContextVar[TraceContext | None] = ContextVar("parent", default=None)
@@ -32,7 +32,7 @@ class Tracing:
         _parent.set(TraceContextTextMapPropagator().extract({"traceparent": named}) if isinstance(named, str) else None)
         return await call_next(ctx)
 
-    def observe(self, call: Finished) -> None:
+    def observe(self, call: FinishedCall) -> None:
         attributes = {
             "mcp.method.name": "tools/call",
             "gen_ai.operation.name": "execute_tool",

@@ -9,7 +9,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
-from browsergate.policy.serving import ServerSettings
+from browsergate.config.server import ServerSettings
 from browsergate.server.http.problems import problem
 
 _SESSION = "mcp-session-id"

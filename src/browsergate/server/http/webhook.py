@@ -15,28 +15,28 @@ from datetime import UTC, datetime
 import aiohttp
 import truststore
 
+from browsergate.approvals.approvals import Approval
+from browsergate.approvals.questions import one_line
+from browsergate.config.server import Webhook
 from browsergate.errors import InvalidInput
-from browsergate.policy.serving import Webhook
-from browsergate.runs.approvals import Approval
-from browsergate.runs.background import in_background
-from browsergate.runs.questions import one_line
 from browsergate.server.http.logs import fields
 from browsergate.server.http.metrics import Metrics
+from browsergate.tasks import in_background
 
 log = logging.getLogger(__name__)
 
 _PAUSES_SECONDS = (0, 1, 5, 25)
 _TRY_SECONDS = 10
 _SENDERS = 8
-_MOST_WAITING = 1000
+_MAX_WAITING = 1000
 _SHORTEST_KEY = 24
 
 
-class Announcer:
+class WebhookSender:
     def __init__(self, settings: Webhook, service_url: str, http: aiohttp.ClientSession, metrics: Metrics) -> None:
         self._url, self._key = settings.url, _key(settings.secret_env)
         self._service_url, self._http, self._metrics = service_url, http, metrics
-        self._waiting: asyncio.Queue[Approval] = asyncio.Queue(_MOST_WAITING)
+        self._waiting: asyncio.Queue[Approval] = asyncio.Queue(_MAX_WAITING)
 
     def announce(self, approval: Approval) -> None:
         try:
@@ -112,14 +112,14 @@ def _key(variable: str) -> bytes:
 
 
 @asynccontextmanager
-async def open_announcer(settings: Webhook, service_url: str, metrics: Metrics) -> AsyncIterator[Announcer]:
+async def open_webhook(settings: Webhook, service_url: str, metrics: Metrics) -> AsyncIterator[WebhookSender]:
     async with AsyncExitStack() as stack:
         session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(ssl=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)),
             timeout=aiohttp.ClientTimeout(_TRY_SECONDS),
             trust_env=settings.url.startswith("https:"),
         )
-        announcer = Announcer(settings, service_url, await stack.enter_async_context(session), metrics)
+        announcer = WebhookSender(settings, service_url, await stack.enter_async_context(session), metrics)
         for _ in range(_SENDERS):
             await stack.enter_async_context(in_background(announcer.work()))
         yield announcer

@@ -1,0 +1,23 @@
+"""The fields that extraction has left, in words for a model."""
+
+import json
+from collections.abc import Sequence
+
+from browsergate.extract import Missing, Target
+
+MAX_FIELDS = 60
+_LONGEST_SCHEMA = 1500
+_LONGEST_PROMPT = 4000
+
+
+def describe_wanted(target: Target, missing: Sequence[Missing]) -> str:
+    lines = [f"The request: {target.prompt[:_LONGEST_PROMPT]}"] if target.prompt.strip() else []
+    if not target.is_open:
+        lines.append("Only these are still wanted, each with its JSON pointer and schema:")
+        for each in missing[:MAX_FIELDS]:
+            schema = json.dumps(target.subschema(each.pointer), ensure_ascii=False)[:_LONGEST_SCHEMA]
+            # An index alone does not say which item is meant; the text that it starts with does.
+            in_a_list = each.passages and any(step.isdecimal() for step in each.pointer.split("/"))
+            item = f" of the item that begins {each.passages[0].text[:80]!r}" if in_a_list else ""
+            lines.append(f"{each.pointer or '/'} {schema}{item}")
+    return "\n".join(lines)

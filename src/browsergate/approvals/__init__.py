@@ -1,0 +1,1 @@
+"""Approval requests, the answers to them, lasting rules, and halts."""

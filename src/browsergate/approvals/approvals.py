@@ -1,0 +1,188 @@
+"""Approvals as stored states, so that any process can answer what another holds."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Row, select
+
+from browsergate.approvals.questions import Question, Reach, Ruling
+from browsergate.errors import InvalidInput, NotFound, PolicyDenied
+from browsergate.policy.grants import LOCAL, Principal
+from browsergate.scope.scope import Scope
+from browsergate.store.audit import AuditLog
+from browsergate.store.heartbeat import Heartbeat, alive
+from browsergate.store.tables import approvals
+
+_QUESTION = TypeAdapter(Question)
+
+
+@dataclass(frozen=True)
+class Approval:
+    id: str
+    owner: str
+    tenant: str
+    run: str
+    session: str | None
+    question: Question
+    state: str
+    approvers: tuple[str, ...]
+    self_approval: bool
+    created: float
+    expires: float
+    decided_by: str | None = None
+    reason: str | None = None
+    reach: Reach | None = None
+
+    def refusal(self, person: Principal) -> str | None:
+        """Why `person` may not answer it. `local` at a terminal has the store itself, and so may answer any."""
+        own = (person.name, person.tenant) == (self.owner, self.tenant)
+        if own and not self.self_approval:
+            return "its grant wants someone other than the caller to approve"
+        if person == LOCAL and not own:
+            return None
+        if person.tenant != self.tenant or not (person.among(self.approvers) if self.approvers else own):
+            return f"only {', '.join(self.approvers) or self.owner} may answer it"
+        return None
+
+
+class PendingApproval:
+    """An approval that this process waits for."""
+
+    def __init__(self, approval: Approval) -> None:
+        self.approval = approval
+        self.ruling: asyncio.Future[Ruling] = asyncio.get_running_loop().create_future()
+
+    async def wait(self) -> Ruling:
+        return await asyncio.shield(self.ruling)
+
+
+class Approvals:
+    def __init__(self, audit: AuditLog, heartbeat: Heartbeat) -> None:
+        self._audit, self._store, self._heartbeat = audit, audit.store, heartbeat
+        self._polling = asyncio.Lock()
+        self.held: dict[str, PendingApproval] = {}
+        # Called with each new approval, to announce it.
+        self.listeners: list[Callable[[Approval], None]] = []
+
+    async def open(
+        self, question: Question, scope: Scope, run: str, session: str | None, seconds: float
+    ) -> PendingApproval:
+        principal, grant, now = scope.permit.principal, scope.permit.grant, time.time()
+        shown = scope.redactor.redact(asdict(question))
+        approval = Approval(
+            id=f"a_{secrets.token_hex(6)}",
+            owner=principal.name,
+            tenant=principal.tenant,
+            run=run,
+            session=session,
+            question=_QUESTION.validate_python(shown),
+            state="pending",
+            approvers=grant.approvers,
+            self_approval=scope.permit.self_approval,
+            created=now,
+            expires=now + seconds,
+        )
+        row = {**asdict(approval), "writer": self._heartbeat.id, "covers": question.covers}
+        facts = {"approval": approval.id, "principal": principal.name, "tenant": principal.tenant, "question": shown}
+        await self._heartbeat.beat()
+        await self._audit.append("question", run, facts, lambda connection: connection.execute(approvals.insert(), row))
+        self.held[approval.id] = held = PendingApproval(approval)
+        for listener in self.listeners:
+            listener(approval)
+        return held
+
+    async def get(self, id: str) -> Approval:
+        query = select(approvals, approvals.c.writer.in_(alive()).label("held")).where(approvals.c.id == id.strip())
+        row = await self._store.read(lambda connection: connection.execute(query).first())
+        if row is None:
+            raise NotFound(f"there is no approval {id!r}. browsergate approvals list shows those that wait.")
+        return _approval(row, row.held)
+
+    async def pending(self) -> list[Approval]:
+        waiting = approvals.c.state == "pending", approvals.c.expires > time.time(), approvals.c.writer.in_(alive())
+        return await self._select(*waiting)
+
+    async def lasting(self, principal: Principal | None = None, covers: str | None = None) -> list[Approval]:
+        """Those approved for always."""
+        where = [approvals.c.reach == "always", approvals.c.state.in_(("approved", "used"))]
+        if principal:
+            where += [approvals.c.owner == principal.name, approvals.c.tenant == principal.tenant]
+        if covers:
+            where.append(approvals.c.covers == covers)
+        return await self._select(*where)
+
+    async def revoke(self, id: str, person: Principal) -> None:
+        approval = await self.get(id)
+        if approval.reach != "always":
+            raise InvalidInput(f"{approval.id} is not a lasting rule.")
+        update = approvals.update().where(approvals.c.id == approval.id).values(reach="once")
+        facts = {"approval": approval.id, "by": person.name}
+        await self._audit.append("revoked", approval.run, facts, lambda connection: connection.execute(update))
+
+    async def decide(self, id: str, person: Principal, approve: bool, reason: str = "", reach: Reach = "once") -> None:
+        approval = await self.get(id)
+        if refusal := approval.refusal(person):
+            raise PolicyDenied(f"{person.name} may not answer {approval.id}: {refusal}.")
+        if approval.state != "pending":
+            raise InvalidInput(f"{approval.id} is no longer waiting: it was {approval.state}.")
+        if reach != "once" and approval.question.covers is None:
+            raise InvalidInput(f"{approval.id} can be approved only once.")
+        ruling = Ruling(
+            "approved" if approve else "denied", person.name, reason[:500] or None, reach if approve else "once"
+        )
+        await self._close(approval, ruling, ("pending",))
+        await self.poll()
+
+    async def withdraw(self, held: PendingApproval, reason: str) -> None:
+        """For a request that no longer exists. An approval that was given but not yet used is void too."""
+        async with self._polling:
+            if held.approval.id in self.held:
+                await self._end(held, Ruling("withdrawn", reason=reason))
+
+    async def poll(self) -> None:
+        """Hands answers to those who wait. An approval is marked used in the same step, so it works once."""
+        async with self._polling:
+            if not self.held:
+                return
+            for approval in await self._select(approvals.c.id.in_(self.held)):
+                if approval.state == "approved":
+                    used = approvals.update().where(approvals.c.id == approval.id).values(state="used")
+                    await self._store.write(lambda connection, used=used: connection.execute(used))  # type: ignore[misc]
+                    ruling = Ruling("approved", approval.decided_by, approval.reason, approval.reach or "once")
+                    self.held.pop(approval.id).ruling.set_result(ruling)
+                elif approval.state == "denied":
+                    self.held.pop(approval.id).ruling.set_result(Ruling("denied", approval.decided_by, approval.reason))
+                elif approval.state == "expired":
+                    await self._end(self.held[approval.id], Ruling("expired", reason="nobody answered in time"))
+
+    async def _end(self, held: PendingApproval, ruling: Ruling) -> None:
+        del self.held[held.approval.id]
+        held.ruling.set_result(ruling)
+        await self._close(held.approval, ruling, ("pending", "approved", "denied"))
+
+    async def _close(self, approval: Approval, ruling: Ruling, from_states: tuple[str, ...]) -> None:
+        def update(connection: Connection) -> None:
+            statement = approvals.update().where(approvals.c.id == approval.id, approvals.c.state.in_(from_states))
+            values = {"state": ruling.state, "decided_by": ruling.by, "reason": ruling.reason, "reach": ruling.reach}
+            if not connection.execute(statement, values).rowcount:
+                raise InvalidInput(f"{approval.id} was answered by someone else a moment ago.")
+
+        facts = {"approval": approval.id, "principal": approval.owner, "tenant": approval.tenant, **asdict(ruling)}
+        await self._audit.append("ruling", approval.run, facts, update)
+
+    async def _select(self, *where: Any) -> list[Approval]:
+        query = select(approvals).where(*where).order_by(approvals.c.created)
+        return [_approval(row) for row in await self._store.read(lambda connection: connection.execute(query).all())]
+
+
+def _approval(row: Row[Any], held: bool = True) -> Approval:
+    values = {name: getattr(row, name) for name in Approval.__dataclass_fields__}
+    values |= {"question": _QUESTION.validate_python(row.question), "approvers": tuple(row.approvers)}
+    if row.state == "pending" and (row.expires < time.time() or not held):
+        values["state"] = "expired"
+    return Approval(**values)

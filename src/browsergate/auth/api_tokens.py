@@ -1,0 +1,138 @@
+"""Tokens that browsergate issues. Only their hashes are stored."""
+
+import math
+import secrets
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row, bindparam, select
+
+from browsergate.auth.errors import Unauthenticated
+from browsergate.auth.names import plain, tenant_name, user_name
+from browsergate.config.server import Role
+from browsergate.errors import InvalidInput, NotFound
+from browsergate.policy.grants import LOCAL, Principal
+from browsergate.store.audit import AuditLog, digest
+from browsergate.store.identity_tables import tokens
+
+Purpose = Literal["mcp", "console", "metrics"]
+
+PREFIX = "bgt_"
+DEFAULT_DAYS = 90
+_LONGEST_SECONDS = 3650 * 86400
+_BY_HASH = select(tokens).where(tokens.c.sha256 == bindparam("sha256"))
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    id: str
+    principal: Principal
+    purpose: Purpose
+    role: Role | None
+    created: float
+    expires: float
+    revoked: float | None = None
+
+    @property
+    def state(self) -> Literal["active", "expired", "revoked"]:
+        if self.revoked is not None:
+            return "revoked"
+        return "active" if self.expires > time.time() else "expired"
+
+
+def named(name: str, groups: Iterable[str] = (), tenant: str = "default") -> Principal:
+    """The principal that an operator asks a token for."""
+
+    def checked(what: str, text: str, check: Callable[[str], str]) -> str:
+        try:
+            return check(text.strip()).lower()
+        except ValueError as error:
+            raise InvalidInput(f"{text[:100]!r} cannot be a token's {what}: {error}. Choose another.") from None
+
+    return Principal(
+        checked("name", name, lambda text: user_name(text, "")),
+        frozenset(checked("group", group.removeprefix("group:"), plain) for group in groups),
+        checked("tenant", tenant, tenant_name),
+    )
+
+
+class Tokens:
+    def __init__(self, audit: AuditLog) -> None:
+        self._audit, self._store = audit, audit.store
+
+    async def create(
+        self,
+        principal: Principal,
+        purpose: Purpose = "mcp",
+        role: Role | None = None,
+        seconds: float = DEFAULT_DAYS * 86400,
+        by: Principal = LOCAL,
+    ) -> tuple[Token, str]:
+        """The record, and the secret, which cannot be had again."""
+        if (purpose == "console") != (role is not None):
+            raise InvalidInput("a console token needs a role (viewer, approver or admin), and no other token has one.")
+        if not (math.isfinite(seconds) and 0 < seconds <= _LONGEST_SECONDS):
+            raise InvalidInput("a token must expire in the future, and within ten years.")
+        if principal.name.casefold() == LOCAL.name:
+            raise InvalidInput("no token can be for local, which is the person at this machine.")
+        now, secret = time.time(), PREFIX + secrets.token_hex(32)
+        token = Token(f"t_{secrets.token_hex(6)}", principal, purpose, role, now, now + seconds)
+        terms = {"groups": sorted(principal.groups), "purpose": purpose, "role": role, "expires": token.expires}
+        row = {"id": token.id, "owner": principal.name, "tenant": principal.tenant, "created": now, **terms}
+        insert = tokens.insert().values(sha256=digest(secret), **row)
+        await self._audit.append("token", None, _facts(token, "created", by) | terms, lambda db: db.execute(insert))
+        return token, secret
+
+    async def check(self, secret: str, purpose: Purpose) -> Token:
+        """Reads the store every time, so that a revocation holds at once on every replica."""
+        row = await self._store.read(
+            lambda connection: connection.execute(_BY_HASH, {"sha256": digest(secret)}).first()
+        )
+        if row is None:
+            raise Unauthenticated("unknown", "this service did not issue that token.")
+        token = _token(row)
+        if (state := token.state) != "active":
+            raise Unauthenticated(state, f"token {token.id} is {state}. Ask for a new one.")
+        if token.purpose != purpose:
+            raise Unauthenticated("purpose", f"token {token.id} is for {token.purpose}, not for {purpose}.")
+        return token
+
+    async def is_active(self, id: str) -> bool:
+        return any(token.state == "active" for token in await self._select(tokens.c.id == id))
+
+    async def all(self) -> list[Token]:
+        return await self._select()
+
+    async def revoke(self, which: str, tenant: str | None = None, by: Principal = LOCAL) -> list[Token]:
+        """`which` is a token's id, the token itself, or a name, which stands for all of that name's tokens."""
+        which = which.strip()
+        wanted = (tokens.c.id == which) | (tokens.c.sha256 == digest(which)) | (tokens.c.owner == which.lower())
+        found = await self._select(wanted, *([tokens.c.tenant == tenant.lower()] if tenant else []))
+        if not found:
+            raise NotFound("no token has that id or name. browsergate tokens list shows them.")
+        active = [token for token in found if token.state == "active"]
+        if len(tenants := sorted({token.principal.tenant for token in active})) > 1:
+            raise InvalidInput(f"{which} has tokens in the tenants {', '.join(tenants)}. Choose one with --tenant.")
+        for token in active:
+
+            def mark(connection: Connection, id: str = token.id) -> None:
+                connection.execute(tokens.update().where(tokens.c.id == id).values(revoked=time.time()))
+
+            await self._audit.append("token", None, _facts(token, "revoked", by), mark)
+        return active
+
+    async def _select(self, *where: Any) -> list[Token]:
+        query = select(tokens).where(*where).order_by(tokens.c.created)
+        return [_token(row) for row in await self._store.read(lambda connection: connection.execute(query).all())]
+
+
+def _token(row: Row[Any]) -> Token:
+    principal = Principal(row.owner, frozenset(row.groups), row.tenant)
+    return Token(row.id, principal, row.purpose, row.role, row.created, row.expires, row.revoked)
+
+
+def _facts(token: Token, action: str, by: Principal) -> dict[str, Any]:
+    who = {"principal": token.principal.name, "tenant": token.principal.tenant}
+    return {"action": action, "id": token.id, **who, "by": by.name}

@@ -1,0 +1,1 @@
+"""The client of the hosted Hyperbrowser service."""

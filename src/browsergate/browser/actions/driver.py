@@ -1,0 +1,235 @@
+"""Drives the tabs of one browser context."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from playwright.async_api import BrowserContext, Error, Page
+
+from browsergate.browser.actions import files, keyboard, navigation, pointer, scripting, targets, webmcp
+from browsergate.browser.actions.action_context import ActionContext
+from browsergate.browser.actions.diff import difference
+from browsergate.browser.actions.host import ActionHost, ActionOutcome, ActionStep, Rect
+from browsergate.browser.actions.schema import Action
+from browsergate.browser.actions.waits import ActionLimits, DocumentGone, Interrupted
+from browsergate.errors import ActionFailed
+
+# A handler returns its own text, or None to have its step's description stand for it.
+_HANDLERS: dict[str, Callable[[ActionContext, Action], Awaitable[str | None]]] = {
+    "navigate": navigation.navigate,
+    "back": navigation.travel,
+    "forward": navigation.travel,
+    "reload": navigation.reload,
+    "tabs": navigation.tabs,
+    "dialog": navigation.dialog,
+    "resize": navigation.resize,
+    "wait": navigation.wait,
+    "click": pointer.click,
+    "check": pointer.check,
+    "hover": pointer.hover,
+    "drag": pointer.drag,
+    "scroll": pointer.scroll,
+    "fill": keyboard.fill,
+    "type": keyboard.type_,
+    "press": keyboard.press,
+    "select": keyboard.select,
+    "upload": files.upload,
+    "download": files.download,
+    "evaluate": scripting.evaluate,
+    "webmcp": webmcp.call,
+}
+_NEED_NO_PAGE = frozenset({"snapshot", "screenshot", "console", "network", "tabs", "dialog", "wait"})
+_LEAVE_THE_PAGE = frozenset({"navigate", "back", "forward", "reload"})
+_DIALOG_KEYS = {"enter": "accept", "return": "accept", "escape": "dismiss", "esc": "dismiss"}
+
+
+class Driver:
+    def __init__(self, context: BrowserContext, host: ActionHost, limits: ActionLimits | None = None) -> None:
+        self._stage = ActionContext(context, host, limits or ActionLimits())
+        self._document: tuple[int, int] | None = None
+        self._head: list[str] = []
+        self._body: list[str] = []
+
+    @property
+    def page(self) -> Page:
+        return self._stage.tab.page
+
+    @property
+    def url(self) -> str:
+        return self._stage.tab.url
+
+    def conceal(self, text: str) -> None:
+        """Keeps `text` out of snapshots and screenshots from now on, as a typed secret is."""
+        self._stage.quoter.learn("", text)
+
+    def hide_tokens(self, tokens: Iterable[str]) -> None:
+        """Masks these, in place of the last ones given, before any text is cut or searched, and in screenshots."""
+        self._stage.quoter.tokens = sorted(tokens, key=len, reverse=True)
+
+    async def start(self) -> None:
+        """Takes over the context's first page, or opens one."""
+        self._stage.traffic.start()
+        await self._stage.tabs.start()
+
+    async def close(self) -> None:
+        """Ends the driver's own tasks. The context stays its owner's to close."""
+        self._stage.tabs.stop()
+        self._stage.traffic.stop()
+        await self._stage.waits.close()
+
+    async def perform(self, action: Action) -> ActionOutcome:
+        """Runs one action and waits for what it set off."""
+        stage, tabs = self._stage, self._stage.tabs
+        if tabs.dialogs and action.action == "press" and (op := _DIALOG_KEYS.get((action.key or "").lower())):
+            action = Action.model_validate({"action": "dialog", "op": op})
+        if not tabs.dialogs:
+            tabs.dialogs_in_a_row = 0
+        stage.step = None
+        try:
+            await tabs.repair()
+            outcome = await self._run(action)
+        except Interrupted:
+            if not stage.step:
+                raise self._blocked() from None
+            outcome = ActionOutcome(stage.step.description, cut_short=not tabs.dialogs)
+        except DocumentGone:
+            if not stage.step:
+                raise ActionFailed("The page changed under the action. Take a snapshot and try again.") from None
+            await self.settle()
+            outcome = ActionOutcome(f"{stage.step.description}: the page changed meanwhile")
+        except Error as error:
+            raise self._refused(error) from error
+        finally:
+            stage.traffic.unwatch()
+        if storm := tabs.storm:
+            tabs.storm = None
+            raise ActionFailed(storm)
+        return replace(outcome, text="\n".join([outcome.text, *await self._notes(action)]))
+
+    async def settle(self) -> None:
+        """Waits for what the last action set off. `perform` does so itself; call it again once a hold has ended."""
+        self._stage.traffic.resume()
+        try:
+            await self._stage.settle(frames=1)
+        finally:
+            self._stage.traffic.unwatch()
+
+    async def save_downloads(self) -> list[str]:
+        """Hands the host the downloads that have begun. `perform` does so itself; one may also follow a hold."""
+        lines = []
+        while self._stage.tabs.downloads:
+            lines.append(await self._stage.host.save_download(self._stage.tabs.downloads.popleft()))
+        return lines
+
+    async def snapshot(self) -> str:
+        await self._look(thorough=True)
+        return "\n".join([*self._head, *self._body, *self._obstacles()])
+
+    async def changes(self) -> str:
+        """What differs from the last snapshot or changes; all of it if that is shorter, or the document is new."""
+        document, head, body = self._document, self._head, self._body
+        await self._look(thorough=False)
+        lines = self._head + self._body
+        if self._document == document:
+            changed = [line for line in self._head if line not in head]
+            changed += [f"- {line}" for line in head if _is_withdrawn(line, self._head)]
+            changed += difference(body, self._body) if body != self._body else []
+            if len(changed) < 12 or sum(map(len, changed)) < sum(map(len, lines)):
+                lines = changed
+        return "\n".join([*lines, *self._obstacles()]) or "Nothing changed."
+
+    async def screenshot(self, mark: str | Rect | None = None) -> bytes:
+        """A JPEG of the viewport, with a frame around `mark`: a ref or a box."""
+        from browsergate.browser.actions.screenshot import capture
+
+        try:
+            await self._stage.tabs.repair()
+            box = await self._box_of(mark) if isinstance(mark, str) else mark
+            return await capture(self._stage, mark=box)
+        except Error as error:
+            raise self._refused(error) from error
+
+    async def _run(self, action: Action) -> ActionOutcome:
+        stage, name = self._stage, action.action
+        if stage.tab.blocked and name not in _NEED_NO_PAGE and not (stage.tabs.dialogs and name in _LEAVE_THE_PAGE):
+            raise Interrupted
+        if handler := _HANDLERS.get(name):
+            text = await handler(stage, action)
+            return ActionOutcome(text or (stage.step.description if stage.step else name))
+        await stage.announce(ActionStep(action, name, frame_url=self.url))
+        if name == "screenshot":
+            return await self._photograph(action)
+        if name == "snapshot":
+            return ActionOutcome(await self.snapshot())
+        if name in ("console", "network"):
+            return ActionOutcome((stage.traffic.console if name == "console" else stage.traffic.network)(action.text))
+        # Proves that the page answers, so that the host's own calls into it do not hang.
+        await (await stage.top()).call("arm")
+        return ActionOutcome(stage.quoter.redact(await stage.host.read(self.page, action)))
+
+    async def _photograph(self, action: Action) -> ActionOutcome:
+        from browsergate.browser.actions.screenshot import capture
+
+        crop = None
+        if action.ref and not self._stage.tab.blocked:
+            await targets.brought_into_view(self._stage, action.ref, None)
+            crop = (await targets.by_ref(self._stage, action.ref)).box
+        image = await capture(self._stage, crop=crop, full_page=action.full_page and not crop)
+        return ActionOutcome("screenshot", image)
+
+    async def _box_of(self, ref: str) -> Rect | None:
+        with suppress(Interrupted):
+            return (await targets.by_ref(self._stage, ref)).box
+        step = self._stage.step
+        return step.box if step and step.action.ref == ref else None
+
+    async def _look(self, *, thorough: bool) -> None:
+        stage = self._stage
+        try:
+            await stage.tabs.repair()
+            self._body = await stage.lines(thorough=thorough)
+            self._document = stage.tab.number, stage.tab.commits
+        except Interrupted:
+            if self._document != (stage.tab.number, stage.tab.commits):
+                self._document, self._body = None, []
+        except Error as error:
+            raise self._refused(error) from error
+        tab, quoter = stage.tab, stage.quoter
+        self._head = [
+            f"page {quoter.quote(tab.title, 200)} {quoter.url(tab.url)}",
+            *(stage.tabs.listing() if len(stage.tabs.open) > 1 else []),
+            *webmcp.tool_lines(tab, quoter),
+        ]
+
+    def _obstacles(self) -> list[str]:
+        if self._stage.tabs.dialogs:
+            return [f"{self._stage.tabs.describe_dialog()} is open: answer it with the dialog action"]
+        return ["The page stands still until its held request is decided."] if self._stage.tab.blocked else []
+
+    async def _notes(self, action: Action) -> list[str]:
+        stage = self._stage
+        notes = await self.save_downloads()
+        if stage.tabs.chooser and action.action in ("click", "press"):
+            notes.append("A file picker is open: answer it with the upload action.")
+        if stage.traffic.unanswered and not (stage.waits.held.is_set() or stage.tabs.dialogs or notes):
+            notes.append("The page is still waiting for the site: use wait if what you need is missing.")
+        return notes
+
+    def _blocked(self) -> ActionFailed:
+        if self._stage.tabs.dialogs:
+            return ActionFailed(
+                f"{self._stage.tabs.describe_dialog()} is open. Answer it with the dialog action first."
+            )
+        return ActionFailed(
+            "The page stands still while its request waits for approval. Act again once that is decided."
+        )
+
+    def _refused(self, error: Error) -> ActionFailed:
+        reason = self._stage.quoter.line(error.message.partition("\n")[0].split(": ", 1)[-1], 200)
+        return ActionFailed(f"The browser could not do that ({reason}). Take a snapshot and try again.")
+
+
+def _is_withdrawn(line: str, head: list[str]) -> bool:
+    """Whether a tab or tool is gone, as opposed to described anew."""
+    subject = line.split(" ", 2)[:2]
+    return subject[0] != "page" and all(other.split(" ", 2)[:2] != subject for other in head)

@@ -1,0 +1,83 @@
+"""What the driver needs from whoever runs it, and the values that pass between them."""
+
+from __future__ import annotations
+
+import asyncio
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from browsergate.browser.actions.schema import Action
+
+if TYPE_CHECKING:
+    from playwright.async_api import Download, Page
+
+
+@dataclass(frozen=True)
+class Rect:
+    """A rectangle in CSS pixels, measured from the top left of the viewport."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class ActionStep:
+    """An action about to run. The target is the control that a click lands on, or that a key goes to.
+
+    `description` never holds typed text. `href` is where the control leads: a link's address, or the
+    action of the GET form that it submits.
+    """
+
+    action: Action
+    description: str
+    role: str = ""
+    name: str = ""
+    href: str | None = None
+    box: Rect | None = None
+    frame_url: str = ""
+    # The control is a link that downloads what it leads to.
+    saves: bool = False
+
+
+@dataclass(frozen=True)
+class ActionOutcome:
+    """What an action has to say for itself, apart from how the page changed. `image` is a JPEG."""
+
+    text: str
+    image: bytes | None = None
+    # A held request ended it before it was over.
+    cut_short: bool = False
+
+
+class ActionHost(ABC):
+    def __init__(self) -> None:
+        self.navigation_held = asyncio.Event()
+        """Set while a request waits for a person. Every wait of the driver ends when it is set."""
+
+    @abstractmethod
+    def check_navigation(self, url: str) -> None:
+        """Raises if the model may not open `url`."""
+
+    @abstractmethod
+    async def resolve_text(self, text: str, frame_url: str) -> str:
+        """Fills in secret placeholders for the frame that receives the keys, or raises."""
+
+    @abstractmethod
+    async def before(self, step: ActionStep) -> None:
+        """Called once before each action. May raise, or wait for a person."""
+
+    @abstractmethod
+    async def upload_path(self, name: str) -> Path:
+        """The file that the model means by `name`."""
+
+    @abstractmethod
+    async def save_download(self, download: Download) -> str:
+        """Keeps or cancels a download, and returns a line for the reply."""
+
+    @abstractmethod
+    async def read(self, page: Page, action: Action) -> str:
+        """Performs `read` and `extract`."""

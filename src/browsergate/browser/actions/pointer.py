@@ -1,0 +1,186 @@
+"""Actions of the mouse. Every event is a real one, sent through CDP's Input domain."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from playwright.async_api import Error
+
+from browsergate.browser.actions import targets
+from browsergate.browser.actions.action_context import ActionContext
+from browsergate.browser.actions.schema import Action
+from browsergate.browser.actions.tab import Json
+from browsergate.browser.actions.targets import ElementTarget
+from browsergate.browser.actions.waits import DocumentGone
+from browsergate.errors import ActionFailed, InvalidInput
+
+_MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
+_BUTTONS = {"left": 1, "right": 2, "middle": 4}
+# An announcement that took longer than this has waited for something, and the page may have moved on.
+_FRESH_SECONDS = 0.05
+_ATTEMPTS = 3
+
+
+async def click(stage: ActionContext, action: Action) -> None:
+    if action.op:
+        return await _hold_or_release(stage, action)
+    if action.count > 3:
+        raise InvalidInput("click takes a `count` of 1, 2 or 3. Repeat the action for more.")
+    verb = {2: "double-click", 3: "triple-click"}.get(action.count, "click")
+    target = await targets.named(stage, action, "press", enabled=True)
+    await press_on(stage, action, target, verb if action.button == "left" else f"{action.button}-{verb}")
+    return None
+
+
+async def check(stage: ActionContext, action: Action) -> None:
+    ref, verb = action.ref or "", "check" if action.checked else "uncheck"
+    target = await targets.by_ref(stage, ref, enabled=True)
+    if target.checked is None:
+        raise ActionFailed(f"{target.label} is not a checkbox, radio button or switch. Use click.")
+    if target.checked == action.checked:
+        return await stage.announce(target.step(action, verb, " (it already was)"))
+    if target.role == "radio" and not action.checked:
+        raise ActionFailed("A radio button cannot be unchecked. Check another of its group.")
+    await press_on(stage, action, await targets.by_ref(stage, ref, "press"), verb)
+    after = {}
+    with suppress(DocumentGone):
+        after = await target.world.call("aim", target.element, {})
+    if "target" in after and after["target"]["checked"] != action.checked and not stage.waits.held.is_set():
+        raise ActionFailed(f"{target.label} was clicked, but the page did not {verb} it. Take a snapshot to see why.")
+    return None
+
+
+async def press_on(stage: ActionContext, action: Action, target: ElementTarget, verb: str) -> None:
+    """Announces a click, makes it and waits for its effects."""
+    asked = time.monotonic()
+    await stage.announce(target.step(action, verb))
+    for attempt in range(_ATTEMPTS):
+        if attempt or time.monotonic() - asked > _FRESH_SECONDS:
+            again = await targets.named(stage, action, "press", enabled=True)
+            if (again.world, again.element, again.href) != (target.world, target.element, target.href):
+                break
+            if again.name != target.name:
+                raise ActionFailed(f"{target.label} became {again.label}, and was not clicked. Take a snapshot.")
+            target = again
+        if target.nudge:
+            await _move(stage, stage.pointer)
+        await _send(stage, _click_events(target, action))
+        stage.pointer = target.point
+        if target.href and (action.button == "middle" or {"Control", "Meta", "Shift"} & set(action.modifiers)):
+            stage.tab.popup_due = target.role == "link" and not stage.tabs.popup
+        if await stage.settle(target.world):
+            if target.field == "file":
+                await stage.waits.until(lambda: stage.tabs.chooser, stage.limits.actionable)
+            elif target.saves and action.button == "left":
+                await stage.waits.until(lambda: stage.tabs.downloads or stage.tabs.dialogs, stage.limits.requests)
+            return
+        # Hovering may have set off a change, such as a new picture, that is over in a moment.
+        await stage.settle(target.world, frames=2)
+    raise ActionFailed(f"Something else took the place of {target.label}, and was not clicked. Take a snapshot.")
+
+
+async def hover(stage: ActionContext, action: Action) -> None:
+    target = await targets.named(stage, action, "move")
+    await stage.announce(target.step(action, "hover over"))
+    if target.nudge:
+        await _move(stage, stage.pointer)
+    await _move(stage, target.point)
+    await stage.settle(target.world, frames=1, debounced=True)
+
+
+async def drag(stage: ActionContext, action: Action) -> None:
+    """Goes by Playwright's mouse, which turns a move into drag events when the page starts an HTML5 drag."""
+    goal = await targets.by_ref(stage, action.to_ref) if action.to_ref else None
+    source = await targets.named(stage, action, "move", enabled=True)
+    x, y = source.point
+    to = None if action.to_x is None or action.to_y is None else (action.to_x, action.to_y)
+    end = to or (x + (action.dx or 0), y + (action.dy or 0))
+    await stage.announce(source.step(action, "drag", f" to {goal.label if goal else f'{end[0]:.0f},{end[1]:.0f}'}"))
+    tab = stage.tab
+    await _move(stage, source.point)
+    if action.to_ref:
+        # Measured now if it can be: once the drag is on, what is dragged tends to cover the goal.
+        goal = await targets.in_view(stage, action.to_ref, to)
+        end = goal.point if goal else (x + 8, y + 8)
+    await tab.run(tab.page.mouse.down())
+    try:
+        if action.to_ref and not goal:
+            await _move(stage, end, steps=2)
+            end = await targets.brought_into_view(stage, action.to_ref, to)
+        await _move(stage, end, steps=6)
+        # Drop zones accept on the `dragover` that follows the one that entered them.
+        await _move(stage, end)
+    finally:
+        release = stage.waits.spawn(tab.page.mouse.up())
+        await stage.waits.until(lambda: release.done() or tab.blocked, stage.limits.script)
+    await stage.settle(source.world, frames=1)
+
+
+async def scroll(stage: ActionContext, action: Action) -> str | None:
+    if action.dx is None and action.dy is None:
+        target = await targets.by_ref(stage, action.ref or await targets.ref_with_text(stage, action.text or ""))
+        await stage.announce(target.step(action, "scroll to"))
+        await target.world.call("reveal", target.element)
+        await stage.settle(target.world, frames=2)
+        return None
+    aimed = action.ref or action.x is not None
+    if aimed:
+        target = await targets.named(stage, action, "move")
+    else:
+        target = await targets.at_point(stage, tuple(await (await stage.top()).call("wheelPoint")))
+    await stage.announce(target.step(action, "scroll") if action.ref else target.step(action, "scroll at"))
+    x, y = stage.pointer = target.point
+    # The wheel counts in the screen's pixels, which are larger on a page that a phone has zoomed out.
+    scale = (await (await stage.top()).call("viewport"))["scale"]
+    deltas = {"deltaX": (action.dx or 0) * scale, "deltaY": (action.dy or 0) * scale}
+    wheel = {"type": "mouseWheel", **deltas, "modifiers": _modifiers(action)}
+    await _send(stage, [{"type": "mouseMoved", "x": x, "y": y}, {**wheel, "x": x, "y": y}])
+    await stage.settle(target.world, frames=3)
+    position = await target.world.call("scrollPosition", target.element if aimed else 0)
+    return f"scroll: now {position[0]} of {position[1]} px down"
+
+
+async def _hold_or_release(stage: ActionContext, action: Action) -> None:
+    if action.ref or action.x is not None or action.text:
+        target = await targets.named(stage, action, "move")
+    else:
+        target = await targets.at_point(stage, stage.pointer)
+    await stage.announce(target.step(action, "press the mouse on" if action.op == "down" else "release the mouse on"))
+    await _move(stage, target.point)
+    mouse = stage.tab.page.mouse
+    await stage.tab.run((mouse.down if action.op == "down" else mouse.up)(button=action.button))
+    await stage.settle(target.world)
+
+
+async def _move(stage: ActionContext, point: targets.Point, steps: int = 1) -> None:
+    await stage.tab.run(stage.tab.page.mouse.move(*point, steps=steps))
+    stage.pointer = point
+
+
+def _modifiers(action: Action) -> int:
+    return sum(_MODIFIERS[name] for name in set(action.modifiers))
+
+
+def _click_events(target: ElementTarget, action: Action) -> list[Json]:
+    place = {"x": target.point[0], "y": target.point[1], "modifiers": _modifiers(action)}
+    events: list[Json] = [{"type": "mouseMoved", **place}]
+    for count in range(1, action.count + 1):
+        press = {**place, "button": action.button, "clickCount": count}
+        events.append({"type": "mousePressed", "buttons": _BUTTONS[action.button], "force": 0.5, **press})
+        events.append({"type": "mouseReleased", "buttons": 0, **press})
+    return events
+
+
+async def _send(stage: ActionContext, events: list[Json]) -> None:
+    """All at once: a move alone is not delivered until the next frame, but a press behind it flushes it."""
+    tab = stage.tab
+
+    async def dispatch() -> None:
+        await asyncio.gather(*(tab.session.send("Input.dispatchMouseEvent", event) for event in events))
+
+    try:
+        await tab.run(dispatch())
+    except Error:
+        # A click on "close this window" is answered by the tab's end.
+        if not await stage.waits.until(tab.page.is_closed, stage.limits.actionable):
+            raise

@@ -1,0 +1,131 @@
+"""The lines of a snapshot, through every frame, and the refs that stand in them."""
+
+import asyncio
+import json
+import re
+from typing import Any
+
+from browsergate.browser.actions.isolated_worlds import World
+from browsergate.browser.actions.page_text import Quoter
+from browsergate.browser.actions.waits import DocumentGone, Interrupted
+from browsergate.errors import ActionFailed, InvalidInput
+
+_POINTER_EVENTS = frozenset({
+    "click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup", "mouseenter", "mouseover",
+    "dragstart", "drop",
+})  # fmt: skip
+_LISTENERS = 500
+_FRAMES_IN_A_FRAME = 20
+_FRAME_DEPTH = 4
+_OPTIONS = 40
+_LENGTHS = {"value": 10_000, "hint": 50, "url": 100}
+
+# Depth, role, name, the element's number in its world or 0, states.
+_Line = tuple[int, str, str, int, list[list[str]]]
+
+
+class Refs:
+    """Numbered across all tabs and documents, so that an old ref can never mean a new element."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._elements: dict[str, tuple[World, int]] = {}
+        self._worlds: set[World] = set()
+
+    def of(self, world: World, element: int) -> str:
+        if element not in world.refs:
+            self._count += 1
+            world.refs[element] = f"e{self._count}"
+            self._elements[world.refs[element]] = world, element
+            self._worlds.add(world)
+        return world.refs[element]
+
+    def find(self, given: str) -> tuple[World, int]:
+        if not (found := re.fullmatch(r"\[?(?:ref=|@)?(e\d{1,12})\]?", given.strip())):
+            raise InvalidInput(f"{given[:40]!r} is not a ref. Give one from the snapshot, such as e3.")
+        ref = found[1]
+        if ref in self._elements and self._elements[ref][0].alive:
+            return self._elements[ref]
+        if 0 < int(ref[1:]) <= self._count:
+            raise ActionFailed(f"{ref} is stale: its page has been left or reloaded. Use a ref from a new snapshot.")
+        raise ActionFailed(f"{ref} is unknown: no snapshot has shown it. Use a ref from the latest snapshot.")
+
+    def prune(self) -> None:
+        for world in [world for world in self._worlds if not world.alive]:
+            self._worlds.remove(world)
+            for ref in world.refs.values():
+                self._elements.pop(ref, None)
+
+
+async def lines_of(world: World, refs: Refs, quoter: Quoter, *, thorough: bool) -> list[str]:
+    """`thorough` looks for new listeners even if no element was added."""
+    lines: list[str] = []
+    quote = quoter.quote
+    for owner, base, (depth, role, name, element, states) in await _gather(world, 0, 0, thorough):
+        parts = [role] if role else []
+        if name:
+            parts.append(quote(name, 300 if element else None))
+        if element:
+            parts.append(f"[ref={refs.of(owner, element)}]")
+        for key, *values in states:
+            shown = ",".join(quote(value, _LENGTHS.get(key, 200)) for value in values[:_OPTIONS])
+            more = f" and {len(values) - _OPTIONS} more" if len(values) > _OPTIONS else ""
+            parts.append(f"[{key}={shown}{more}]" if values else f"[{key}]")
+        lines.append(" " * min(base + depth, 20) + " ".join(parts))
+    return lines
+
+
+async def _gather(world: World, base: int, nesting: int, thorough: bool) -> list[tuple[World, int, _Line]]:
+    lines = await _read(world, thorough)
+    frames = [line for line in lines if line[1] == "iframe"]
+    if not frames:
+        return [(world, base, line) for line in lines]
+
+    async def inside(index: int, line: _Line) -> list[tuple[World, int, _Line]]:
+        try:
+            if index < _FRAMES_IN_A_FRAME and nesting < _FRAME_DEPTH:
+                return await _gather(await world.child(line[3]), base + line[0] + 1, nesting + 1, thorough)
+        except (DocumentGone, Interrupted, ActionFailed):
+            pass
+        line[4].append(["unread"])
+        return []
+
+    contents = iter(await asyncio.gather(*(inside(index, line) for index, line in enumerate(frames))))
+    gathered = []
+    for line in lines:
+        gathered.append((world, base, line))
+        if line[1] == "iframe":
+            gathered += next(contents)
+    return gathered
+
+
+async def _read(world: World, thorough: bool) -> list[_Line]:
+    page: dict[str, Any] = {"grown": True} if thorough else json.loads(await world.call("snapshot", False))
+    for _ in range(3):
+        if page.get("grown"):
+            await _find_listeners(world)
+        elif not await _open_closed_roots(world, page["hosts"]):
+            break
+        page = json.loads(await world.call("snapshot", True))
+    if world.owner is None:
+        world.tab.title = page["title"]
+    lines: list[_Line] = page["lines"]
+    return lines
+
+
+async def _find_listeners(world: World) -> None:
+    listeners = await world.event_listeners()
+    nodes = dict.fromkeys(one["backendNodeId"] for one in listeners if one["type"] in _POINTER_EVENTS)
+    new = [node for node in nodes if node not in world.listeners]
+    world.listeners = set(nodes)
+    if new:
+        await world.adopt(new[:_LISTENERS])
+
+
+async def _open_closed_roots(world: World, hosts: list[int]) -> bool:
+    nodes = await asyncio.gather(*map(world.node, hosts), return_exceptions=True) if hosts else []
+    roots = [root for node in nodes if isinstance(node, dict) for root in node.get("shadowRoots", [])]
+    closed = [root["backendNodeId"] for root in roots if root["shadowRootType"] == "closed"]
+    if closed:
+        await world.adopt(closed)
+    return bool(closed)

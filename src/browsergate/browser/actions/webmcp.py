@@ -1,0 +1,113 @@
+"""The tools that a page offers through WebMCP. The browser checks nothing about their input, so we do."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from browsergate.browser.actions.action_context import ActionContext
+from browsergate.browser.actions.host import ActionStep
+from browsergate.browser.actions.page_text import Quoter
+from browsergate.browser.actions.schema import Action
+from browsergate.browser.actions.tab import Json, Tab
+from browsergate.browser.actions.waits import Interrupted
+from browsergate.errors import ActionFailed, InvalidInput
+
+_LARGEST_SCHEMA = 20_000
+_REFERENCES = 2000
+
+
+def tool_lines(tab: Tab, quoter: Quoter) -> list[str]:
+    return [
+        f"webmcp {quoter.quote(name, 128)} {quoter.quote(tool.get('description', ''), 300)} "
+        f"input={quoter.line(json.dumps(tool.get('inputSchema', {}), separators=(',', ':'), ensure_ascii=False), 1500)}"
+        for name, tool in tab.tools.items()
+    ]
+
+
+async def call(stage: ActionContext, action: Action) -> str:
+    tab, quote = stage.tab, stage.quoter.quote
+    if not (tool := tab.tools.get(action.tool or "")):
+        offered = ", ".join(quote(name, 128) for name in tab.tools) or "none"
+        raise ActionFailed(f"The page has no tool {quote(action.tool or '', 128)}. It offers: {offered}.")
+    await _validate(stage, tool.get("inputSchema", {}), action.input or {})
+    name = stage.quoter.line(tool["name"], 128)
+    await stage.announce(ActionStep(action, f"call the page's tool {quote(name)}", "tool", name, frame_url=tab.url))
+    await (await stage.top()).call("arm")
+    responses: dict[str, Json] = {}
+
+    def on_response(event: Json) -> None:
+        responses[event["invocationId"]] = event
+        stage.waits.wake()
+
+    # By id where the browser has one, so that the page cannot swap the tool while a person decides.
+    which = {"toolId": tool["toolId"]} if "toolId" in tool else {"toolName": tool["name"]}
+    tab.session.on("WebMCP.toolResponded", on_response)
+    try:
+        started = await tab.send(
+            "WebMCP.invokeTool", {"frameId": tool["frameId"], **which, "input": action.input or {}}
+        )
+        invocation = started["invocationId"]
+        await stage.waits.until(lambda: invocation in responses or stage.tabs.dialogs, stage.limits.event)
+    finally:
+        tab.session.remove_listener("WebMCP.toolResponded", on_response)
+    if not (response := responses.get(invocation)):
+        if stage.waits.held.is_set() or stage.tabs.dialogs:
+            raise Interrupted
+        stage.waits.spawn(tab.session.send("WebMCP.cancelInvocation", {"invocationId": invocation}))
+        raise ActionFailed(f"The tool {quote(name)} did not answer in {stage.limits.event:g} s. Take a snapshot.")
+    if response["status"] != "Completed":
+        reason = response.get("errorText") or response.get("exception", {}).get("description", response["status"])
+        raise ActionFailed(f"The tool {quote(name)} failed: {quote(reason, 500)}. Check its input.")
+    await stage.settle()
+    output = json.dumps(response.get("output"), ensure_ascii=False)
+    return f"The tool {quote(name)} returned {stage.quoter.line(output, 20_000)}"
+
+
+async def _validate(stage: ActionContext, schema: Any, given: Json) -> None:
+    """The schema is the page's. It gets no network, a budget of references, and its patterns run in its own process."""
+    from jsonschema import Draft202012Validator, ValidationError, validators
+    from referencing import Registry
+
+    verdicts: dict[tuple[str, str], bool] = {}
+    followed = 0
+
+    def pattern(_: Any, expression: str, instance: Any, __: Any) -> Iterator[ValidationError]:
+        if isinstance(instance, str) and not verdicts.setdefault((expression, instance), True):
+            yield ValidationError(f"{instance!r} does not match {expression!r}")
+
+    def reference(validator: Any, target: str, instance: Any, parent: Any) -> Iterator[ValidationError]:
+        nonlocal followed
+        followed += 1
+        if followed > _REFERENCES:
+            raise RecursionError
+        yield from Draft202012Validator.VALIDATORS["$ref"](validator, target, instance, parent)
+
+    def problems() -> list[ValidationError]:
+        keywords = {"pattern": pattern, "$ref": reference, "$dynamicRef": reference}
+        checker = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
+        try:
+            if len(json.dumps(schema)) > _LARGEST_SCHEMA:
+                raise RecursionError
+            return list(checker(_tamed(schema), registry=Registry()).iter_errors(given))
+        except Exception as error:  # A malformed schema can raise anything.
+            raise ActionFailed("The tool's input schema is unusable. Use the page's own controls instead.") from error
+
+    found = problems()
+    if pairs := list(verdicts):
+        verdicts.update(zip(pairs, await (await stage.top()).call("matchPatterns", pairs), strict=True))
+        found = problems()
+    if found:
+        listed = "; ".join(f"{problem.json_path}: {problem.message}" for problem in found[:3])
+        raise InvalidInput(f"`input` does not fit the tool's schema: {stage.quoter.line(listed, 500)}. Correct it.")
+
+
+def _tamed(schema: Any) -> Any:
+    """Without the keywords that would run the page's patterns here, or bring back the stock validator."""
+    if isinstance(schema, list):
+        return [_tamed(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    dropped = {"$schema", "unevaluatedProperties", "unevaluatedItems"}
+    if "patternProperties" in schema:
+        dropped |= {"patternProperties", "additionalProperties"}
+    return {key: _tamed(value) for key, value in schema.items() if key not in dropped}

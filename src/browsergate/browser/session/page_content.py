@@ -1,0 +1,53 @@
+"""The `read` and `extract` actions, on the page as it stands."""
+
+import asyncio
+import json
+from dataclasses import asdict
+
+from playwright.async_api import Error, Page
+
+from browsergate import content
+from browsergate.browser import dom
+from browsergate.browser.actions import Action
+from browsergate.errors import ActionFailed
+from browsergate.runs.run import Run
+
+_SECONDS = 20
+
+
+async def content_of(run: Run, page: Page, *, whole: bool = False, links: bool = False) -> content.Page:
+    try:
+        async with asyncio.timeout(_SECONDS):
+            html = await dom.serialize(page)
+    except (Error, TimeoutError):
+        raise ActionFailed("The page did not answer. Take a snapshot, or reload.") from None
+    # Before anything is cut into passages, which could leave a part of a secret.
+    html = run.scope.redactor.scrub(html)
+    return await asyncio.to_thread(content.read, html, page.url, rendered=True, whole=whole, links=links)
+
+
+async def read(run: Run, page: Page, action: Action) -> str:
+    found = await content_of(run, page, whole=action.full_page)
+    if action.action == "read":
+        return (
+            (action.prompt and content.answering(found.markdown, action.prompt))
+            or found.markdown
+            or "The page is empty."
+        )
+
+    from browsergate.extract import Extractor, Target
+
+    extractor = Extractor(Target.parse(action.schema_, action.prompt or ""))
+    await asyncio.to_thread(extractor.add, found)
+    result = extractor.result()
+    stored = {
+        sha256: await run.keep(text.encode(errors="replace"), "text/plain") for sha256, text in result.texts.items()
+    }
+    evidence = {pointer: asdict(each) | {"sha256": stored[each.sha256]} for pointer, each in result.evidence.items()}
+    for pointer, each in evidence.items():
+        run.record("evidence", pointer=pointer, url=each["url"], sha256=each["sha256"])
+    missing = [asdict(each) for each in result.missing]
+    answer = json.dumps({"data": result.data, "evidence": evidence, "missing": missing}, ensure_ascii=False)
+    kept = run.scope.redactor.scrub(answer).encode(errors="replace")
+    run.record("extracted", sha256=await run.keep(kept, "application/json"))
+    return answer

@@ -1,0 +1,131 @@
+"""The sessions of this process: whose they are, how many there may be, and when they end."""
+
+import asyncio
+import secrets
+import time
+from contextlib import AsyncExitStack, suppress
+
+from playwright.async_api import Error
+
+from browsergate.browser.browsers import Browsers
+from browsergate.browser.session.session import Session, SessionReport
+from browsergate.browser.session_browser import SessionBrowser
+from browsergate.browser.tasks import BackgroundTasks
+from browsergate.errors import BudgetExceeded, NotFound, RenderFailed
+from browsergate.policy.grants import Principal
+from browsergate.policy.urls import Url
+from browsergate.runs.repositories import Repositories
+from browsergate.runs.run import Run
+from browsergate.vault.vault import Vault
+
+__all__ = ["Session", "SessionRegistry", "SessionReport"]
+
+_START_SECONDS = 90
+_WATCH_SECONDS = 0.25
+_PROBE_SECONDS = 2
+
+
+class SessionRegistry:
+    def __init__(self, browsers: Browsers, vault: Vault, repositories: Repositories) -> None:
+        self._browsers, self._vault, self._repositories = browsers, vault, repositories
+        # Those that are starting or closing too, since they hold a browser.
+        self._all: dict[str, Session] = {}
+        self._ready: set[str] = set()
+        self._tasks = BackgroundTasks()
+
+    @property
+    def live(self) -> list[Session]:
+        return [session for session in self._all.values() if session.id in self._ready and not session.closed]
+
+    async def open(
+        self, run: Run, url: Url | None, *, accept_cookies: bool = False, cleanup: AsyncExitStack | None = None
+    ) -> Session:
+        """The session takes over what `cleanup` holds, and ends it last."""
+        self._check_room(run)
+        if url:
+            run.scope.check(url.site)
+            run.spend.take("pages")
+        session = Session(f"s_{secrets.token_hex(6)}", run, self._vault)
+        self._all[session.id], run.trail.session = session, session.id
+        session.resources.push_async_callback(self._forget, session, run)
+        if cleanup:
+            session.resources.push_async_exit(cleanup.pop_all())
+        try:
+            browser = await self._start(session, run)
+            if url:
+                await session.load(run, url, accept_cookies=accept_cookies)
+        except BaseException:
+            run.trail.session = None
+            await session.close()
+            raise
+        self._ready.add(session.id)
+        watcher = self._tasks.spawn(self._watch(session, browser))
+        session.resources.callback(watcher.cancel)
+        return session
+
+    def get(self, run: Run, id: str) -> Session:
+        """Attaches the run to the session. Another caller's session looks like none."""
+        session = self._all.get(id.strip())
+        if session is None or session not in self.live or not _same(session.principal, run.principal):
+            raise NotFound(
+                f"there is no session {id[:40]!r}: it may have closed while idle. Open one with browser_open."
+            )
+        run.attach(session.scope, session.id)
+        return session
+
+    async def close_all(self) -> None:
+        await asyncio.gather(*(session.close() for session in list(self._all.values())), return_exceptions=True)
+
+    async def aclose(self) -> None:
+        await self.close_all()
+        await self._tasks.cancel()
+
+    def _check_room(self, run: Run) -> None:
+        own = [each.id for each in self._all.values() if _same(each.principal, run.principal) and not each.closed]
+        if len(own) >= (most := run.permit.budget.sessions):
+            raise BudgetExceeded(
+                f"{run.principal.name} may have {most} sessions open (budget.sessions of {run.permit.rule})."
+                + (f" Close one with browser_close: {', '.join(own)}." if own else "")
+            )
+
+    async def _start(self, session: Session, run: Run) -> SessionBrowser:
+        try:
+            async with asyncio.timeout(_START_SECONDS):
+                browser = await session.resources.enter_async_context(self._browsers.dedicated(run))
+                await session.start(browser)
+        except (Error, TimeoutError) as error:
+            cause = str(error).partition("\n")[0][:200] or "it does not answer"
+            raise RenderFailed(f"the browser did not start a session ({cause}). Try again.") from None
+        return browser
+
+    async def _watch(self, session: Session, browser: SessionBrowser) -> None:
+        idle, gone = self._browsers.settings.idle_seconds, asyncio.Event()
+
+        def on_gone(_: object) -> None:
+            gone.set()
+
+        async def probe() -> None:
+            while await browser.is_alive():
+                await asyncio.sleep(_PROBE_SECONDS)
+            gone.set()
+
+        browser.browser.on("disconnected", on_gone)
+        probing = self._tasks.spawn(probe())
+        try:
+            while not (gone.is_set() or session.scope.halted()) and (session.busy or time.time() < session.used + idle):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(gone.wait(), _WATCH_SECONDS)
+        finally:
+            probing.cancel()
+            browser.browser.remove_listener("disconnected", on_gone)
+        session.begin_closing()
+
+    async def _forget(self, session: Session, opener: Run) -> None:
+        del self._all[session.id]
+        if session.id in self._ready:
+            self._ready.remove(session.id)
+            await opener.audit("session_closed", session=session.id)
+
+
+def _same(one: Principal, other: Principal) -> bool:
+    return (one.name, one.tenant) == (other.name, other.tenant)

@@ -1,0 +1,81 @@
+"""A tool's input model as a command's arguments and options, and back."""
+
+import re
+from collections.abc import Iterator
+from inspect import Parameter
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import typer
+from pydantic.fields import FieldInfo
+
+from browsergate.config.loading import read_text
+from browsergate.policy.addresses import known_addresses, looks_internal
+from browsergate.tools.options import SessionOptions
+from browsergate.tools.tool import Arguments
+
+_SHORT = {"output_format": ("--format", "-f"), "wanted": ("--schema", "-s"), "prompt": ("--prompt", "-p")}
+_SESSION = {name: field for name, field in SessionOptions.model_fields.items() if name != "profile"}
+_BARE_HOST = re.compile(r"(?P<host>[\w.-]+|\[[\da-fA-F:]+\])(?::\d+)?(?:[/?#]|$)")
+
+
+def parameters(model: type[Arguments], positional: str) -> Iterator[Parameter]:
+    for name, field in model.model_fields.items():
+        if name == positional:
+            annotation = Annotated[field.annotation, typer.Argument(help=field.description)]  # type: ignore[name-defined]
+            yield Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation)
+        elif name == "session_options":
+            yield from (_option(name, field) for name, field in _SESSION.items())
+            yield _option("profile", FieldInfo(annotation=str, default=None, description="A profile's name or id"))
+        # A command prints the whole result.
+        elif name != "max_tokens":
+            yield _option(name, field)
+
+
+def arguments(model: type[Arguments], given: dict[str, Any]) -> dict[str, Any]:
+    """As an MCP client would send them."""
+    given = {name: value for name, value in given.items() if value is not None}
+    session = {field.alias: True for name, field in _SESSION.items() if given.pop(name, False)}
+    if "profile" in given:
+        session["profile"] = {"id": given.pop("profile")}  # type: ignore[assignment]
+    if session:
+        given["session_options"] = session
+    if "url" in given:
+        given["url"] = with_scheme(given["url"])
+    if "urls" in given:
+        given["urls"] = [with_scheme(url) for url in given["urls"]]
+    if "output_format" in given:
+        given["output_format"] = [
+            each.strip().lower() for formats in given["output_format"] for each in formats.split(",")
+        ]
+    if "wanted" in given and not given["wanted"].lstrip("\ufeff \t\r\n").startswith(("{", "[")):
+        given["wanted"] = read_text(Path(given["wanted"].removeprefix("@")))
+    return {model.model_fields[name].alias or name: value for name, value in given.items()}
+
+
+def with_scheme(address: str) -> str:
+    """As a browser's address bar does it: https, except for this machine and the local network."""
+    bare = _BARE_HOST.match(address.strip())
+    if bare is None:
+        return address
+    host = bare["host"].lower()
+    return f"{'http' if known_addresses(host) or looks_internal(host) else 'https'}://{address.strip()}"
+
+
+def _option(name: str, field: FieldInfo) -> Parameter:
+    kind: Any = field.annotation
+    if isinstance(kind, UnionType):
+        kind = next(member for member in get_args(kind) if member is not NoneType)
+    listed = get_origin(kind) is list
+    inner = get_args(kind)[0] if listed else kind
+    choices = "|".join(get_args(inner)) if get_origin(inner) is Literal else None
+    flag = f"--{name.replace('_', '-')}"
+    names = _SHORT.get(name) or (f"{flag}/--no-{flag[2:]}" if field.default is True else flag,)
+    default = ",".join(field.default) if listed else field.default
+    text = "JSON Schema of the result, or a file that holds it" if name == "wanted" else field.description or ""
+    if default and default is not True:
+        text = f"{text}  [default: {default}]".strip()
+    kind = list[str] if listed else kind if kind in (bool, int) else str
+    option = typer.Option(*names, help=text, metavar=choices, show_default=False)
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])

@@ -1,0 +1,1 @@
+"""The settings of the config file, and how the file is found and loaded."""

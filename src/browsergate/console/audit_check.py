@@ -1,0 +1,63 @@
+"""Verifying the whole audit log in the background, and remembering the verdict."""
+
+import asyncio
+import logging
+import threading
+import time
+from itertools import takewhile
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from browsergate.errors import GateError
+from browsergate.store.audit import AuditLog
+from browsergate.store.audit_export import export
+from browsergate.store.audit_verify import Verdict, verify
+from browsergate.store.console_tables import audit_checks
+
+log = logging.getLogger(__name__)
+
+_PATIENCE_SECONDS = 1
+_MAX_FAULTS = 50
+
+
+class AuditCheck:
+    def __init__(self, audit: AuditLog) -> None:
+        self._audit = audit
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._task is not None and not self._task.done()
+
+    async def start(self) -> None:
+        """Waits a moment, in which a small log is done."""
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._check())
+        await asyncio.wait([self._task], timeout=_PATIENCE_SECONDS)
+
+    async def last(self) -> Row[Any] | None:
+        query = select(audit_checks).order_by(audit_checks.c.ended.desc())
+        return await self._audit.store.read(lambda connection: connection.execute(query).first())
+
+    async def _check(self) -> None:
+        given_up = threading.Event()
+        try:
+            verdict = await asyncio.to_thread(self._verify, given_up)
+            row = {"ended": time.time(), "entries": verdict.entries, "faults": verdict.faults[:_MAX_FAULTS]}
+
+            def replace(connection: Connection) -> None:
+                connection.execute(audit_checks.delete())
+                connection.execute(audit_checks.insert(), row)
+
+            await self._audit.store.write(replace)
+        except GateError as error:
+            log.warning("The audit log could not be verified: %s", error)
+        finally:
+            # A thread cannot be cancelled, and the process would wait for it.
+            given_up.set()
+
+    def _verify(self, given_up: threading.Event) -> Verdict:
+        anchors = self._audit.anchors()
+        records = takewhile(lambda _: not given_up.is_set(), export(self._audit, texts=True))
+        return verify(records, {self._audit.signer.public_key}, anchors)

@@ -1,0 +1,75 @@
+"""Who is signed in. Only the hashes of their cookies are stored."""
+
+import secrets
+import time
+
+from sqlalchemy import Connection, select
+
+from browsergate.auth.authenticator import Authenticator, Person, role_of
+from browsergate.auth.errors import Unauthenticated
+from browsergate.gateway.gateway import Gateway
+from browsergate.policy.grants import LOCAL, Principal
+from browsergate.store.audit import digest
+from browsergate.store.console_tables import sign_ins
+
+_LINK_SECONDS = 600
+
+
+class LoginSessions:
+    def __init__(self, gateway: Gateway, authenticator: Authenticator, base_url: str) -> None:
+        self._gateway, self._authenticator, self._base_url = gateway, authenticator, base_url
+        self._repositories = gateway.repositories
+        # In memory only: nothing that is stored, and no other process, can sign anyone in as `local`.
+        self._codes: dict[str, float] = {}
+
+    @property
+    def seconds(self) -> float:
+        return self._gateway.files.current().config.console.sign_in_hours * 3600
+
+    def new_code(self) -> str:
+        code = secrets.token_urlsafe(32)
+        self._codes[digest(code)] = time.time() + _LINK_SECONDS
+        return code
+
+    def redeem(self, code: str) -> Person:
+        if self._codes.pop(digest(code), 0) < time.time():
+            raise Unauthenticated("expired", "that link was used or is too old. browsergate console prints a new one.")
+        return Person(LOCAL, "admin")
+
+    async def begin(self, person: Person) -> str:
+        """Returns the cookie's value."""
+        secret, principal, now = secrets.token_urlsafe(32), person.principal, time.time()
+        terms = {"tenant": principal.tenant, "role": person.role, "token": person.token}
+        place = self._repositories.heartbeat.id if principal == LOCAL else self._base_url
+        row = {"sha256": digest(secret), "owner": principal.name, "groups": sorted(principal.groups), **terms}
+
+        def insert(connection: Connection) -> None:
+            connection.execute(sign_ins.delete().where(sign_ins.c.expires < now))
+            connection.execute(sign_ins.insert(), row | {"place": place, "expires": now + self.seconds})
+
+        await self._repositories.audit.append("sign_in", None, {"principal": principal.name, **terms}, insert)
+        return secret
+
+    async def person(self, secret: str) -> Person | None:
+        """As things stand now: a revoked token, or a role taken out of the config, ends a sign-in at once."""
+        here = sign_ins.c.place.in_((self._base_url, self._repositories.heartbeat.id))
+        query = select(sign_ins).where(sign_ins.c.sha256 == digest(secret), sign_ins.c.expires > time.time(), here)
+        row = await self._repositories.store.read(lambda connection: connection.execute(query).first())
+        if row is None:
+            return None
+        principal = Principal(row.owner, frozenset(row.groups), row.tenant)
+        if row.token:
+            return (
+                Person(principal, row.role, row.token)
+                if await self._authenticator.tokens.is_active(row.token)
+                else None
+            )
+        if row.place == self._repositories.heartbeat.id:
+            return Person(principal, row.role)
+        settings = self._authenticator.settings.console
+        role = role_of(settings, principal) if settings else None
+        return Person(principal, role) if role else None
+
+    async def end(self, secret: str) -> None:
+        delete = sign_ins.delete().filter_by(sha256=digest(secret))
+        await self._repositories.store.write(lambda connection: connection.execute(delete))

@@ -1,0 +1,74 @@
+"""Whether a browser would show more than the HTML does.
+
+A missed render gives a wrong result and a needless one only a slow one, so the less a page says, the weaker the sign
+that is enough.
+"""
+
+import re
+
+from browsergate.content.js_detection import gaps
+from browsergate.content.js_detection.scripts import Scripts
+from browsergate.content.normalize.hidden import VEILED
+from browsergate.content.page import Wall
+from browsergate.content.visible_text import VisibleText, text_outside_chrome
+from browsergate.content.walls import consent_notices
+
+__all__ = ["Scripts", "render_reason"]
+
+# Characters of text outside the chrome.
+_EMPTY = 120
+_STUB = 400
+
+_WANTS_SCRIPTS = re.compile(
+    r"(?:enable|activate|turn on|requires?|needs?) javascript|javascript (?:is )?(?:required|disabled|must be)", re.I
+)
+
+
+def render_reason(shown: VisibleText, scripts: Scripts, wall: Wall | None, url: str, *, rendered: bool) -> str | None:
+    if rendered:
+        if gaps.LOADING.fullmatch(shown.text):
+            return "the page is still loading"
+        return None if wall or shown.text or _shows_something_else(shown) else "the page is empty"
+    if wall:
+        passable = wall.kind == "consent" or (wall.kind == "bot" and scripts.present)
+        return f"a {wall.kind} wall stands in place of the content" if passable else None
+    if _has_frame(shown, url):
+        return "part of the content is in a frame"
+    if not scripts.present:
+        return None
+    return _whole_page(shown, scripts) or gaps.first_gap(shown, scripts)
+
+
+def _shows_something_else(shown: VisibleText) -> bool:
+    """A page may be all menu or all pictures, or draw its content outside its main landmark."""
+    elsewhere = shown.body.text.strip() if shown.region == shown.body else text_outside_chrome(shown.body)
+    return bool(elsewhere) or shown.region.select_one("img, canvas, input") is not None
+
+
+def _whole_page(shown: VisibleText, scripts: Scripts) -> str | None:
+    size = len(shown.text)
+    if size < _STUB and scripts.redirects:
+        return "a script redirects the page"
+    if not size or (size < _EMPTY and scripts.draws) or (size < _STUB and scripts.hydrates):
+        return "the page is an empty shell"
+    if size < _STUB and scripts.draws and consent_notices(shown):
+        return "a consent notice may hold back the content"
+    if shown.body.select_one(f"[{VEILED}]"):
+        return "the page is hidden until a script runs"
+    if shown.thin and _WANTS_SCRIPTS.search(shown.text):
+        return "the page asks for JavaScript"
+    if shown.thin and scripts.writes and scripts.loads:
+        return "a script loads more content"
+    return None
+
+
+def _has_frame(shown: VisibleText, url: str) -> bool:
+    if shown.body.tag == "frameset":
+        return True
+    origin = "/".join(url.split("/", 3)[:3]) + "/"
+    for frame in shown.region.select("iframe:not([width='0'], [height='0'], [width='1'], [height='1'])"):
+        source = frame.attr("src") or ""
+        whole_page = len(shown.text) < _EMPTY and source.startswith("http")
+        if (source.startswith(origin) or "srcdoc" in frame.attrs or whole_page) and gaps.in_content(frame, shown):
+            return True
+    return False

@@ -1,0 +1,87 @@
+"""Pages that need no model: small ones, and those whose main landmark holds nothing but content."""
+
+import re
+
+from turbohtml import Element
+
+from browsergate.content.normalize import text_length
+from browsergate.content.visible_text import CHROME, VisibleText
+from browsergate.content.walls import consent_notices
+
+# On a page this small, a stray line costs a few tokens and a dropped one may be the answer.
+_SHORT_TEXT = 1_200
+_FEW_ELEMENTS = 150
+# Distinct class names tell a plain document from a designed site, which has hundreds.
+_FEW_CLASSES = 75
+
+_NAVIGATION = "nav, [role=navigation], [role=search], [role=contentinfo]"
+_CLUTTER = (
+    *("related", "recommend", "comment", "share", "sharing", "social", "newsletter", "subscribe", "sidebar", "widget"),
+    *("breadcrumb", "promo", "advert", "author", "footer", "modal", "popup", "cookie", "consent", "menu", "filter"),
+)
+_CLUTTER_ELEMENTS = "form, footer, [data-card], article article, aside:not(.footnote, .footnote-list, .topic, .sidebar)"
+_FURNITURE = re.compile(
+    r"^(?:(?:site|page|top|main|global)[-_]?)?(?:nav|navbar|navigation|navheader|navfooter|sidebar|breadcrumbs?)$"
+    r"|^(?:site|page|top|main|global)[-_]?(?:menu|footer)$|^footer$|^skip[-_]"
+    r"|(?:cookie|consent|gdpr)s?[-_]*(?:banner|notice|bar|popup|modal|dialog|consent|wall)"
+    r"|^(?:related|share|social|newsletter|advert)(?:[-_](?:posts|articles|links|buttons|signup))?$",
+    re.I,
+)
+_FURNITURE_IDS = "#nav, #navigation, #footer, #sidebar, #cc-main, #klaro, #onetrust-consent-sdk"
+
+
+def declared_content(shown: VisibleText) -> Element | None:
+    body = shown.body
+    region = shown.region if shown.text or shown.region.select_one("img") else body
+    if region == body and len(articles := body.select("article")) == 1 and articles[0].select_one("h1"):
+        region = articles[0] if text_length(articles[0]) > 0.8 * len(shown.text) else body
+    return _without_furniture(region, shown) if _is_simple(region, shown) else None
+
+
+def _is_simple(region: Element, shown: VisibleText) -> bool:
+    body, styles = shown.body, len(shown.classes)
+    if shown.thin and text_length(body) < _SHORT_TEXT:
+        return True
+    if region == body:
+        plain = not styles or (styles < _FEW_CLASSES and region.select_one("h1, h2") is not None)
+        return len(body.select("*")) < _FEW_ELEMENTS or (plain and _is_uncluttered(region, shown))
+    # With a landmark, the author has said where the content is.
+    if styles < _FEW_CLASSES / 2 or (styles < _FEW_CLASSES and len(body.select("*")) < 2 * _FEW_ELEMENTS):
+        return True
+    return styles < 2 * _FEW_CLASSES and region.select_one("h1") is not None and _is_uncluttered(region, shown)
+
+
+def _is_uncluttered(region: Element, shown: VisibleText) -> bool:
+    if region.select_one(_CLUTTER_ELEMENTS):
+        return False
+    named = shown.classes.containing(*_CLUTTER)
+    return not any(region in each.ancestors and not each.closest("aside, [class^=nav]") for each in named)
+
+
+def _without_furniture(region: Element, shown: VisibleText) -> Element:
+    # Inside a main landmark, an aside or a footer belongs to the content.
+    found = region.select(f"{CHROME if region == shown.body else _NAVIGATION}, {_FURNITURE_IDS}")
+    named = shown.classes.containing("nav", "skip", "gdpr", *_CLUTTER, where=_FURNITURE)
+    found += [each for each in named if each.tag != "aside"]
+    notices = consent_notices(shown) if region == shown.body or shown.thin else ()
+    found += [each for each in notices if text_length(each) < _SHORT_TEXT and not each.select_one("h1, table")]
+    furniture = {
+        each
+        for each in found
+        if region in each.ancestors and not each.select_one("main, article h1") and not _is_part_of_card(each)
+    }
+    outermost = [each for each in dict.fromkeys(found) if each in furniture and furniture.isdisjoint(each.ancestors)]
+    # A page that is nothing but a menu has that as its content.
+    if sum(map(text_length, outermost)) < text_length(region) or region.select_one("img:not(header *, nav *)"):
+        titles = region.select("h1")
+        for element in outermost:
+            if len(titles) == 1 and element in titles[0].ancestors:
+                element.insert_before(titles[0].extract())
+            element.extract()
+    return region
+
+
+def _is_part_of_card(element: Element) -> bool:
+    """A card's own header and footer hold its name and its price."""
+    edge = element.tag in ("header", "footer") or element.has_class("footer")
+    return edge and element.closest("main, article, section, li, [class*=card], [class*=plan]") is not None

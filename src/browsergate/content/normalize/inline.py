@@ -1,0 +1,109 @@
+"""Meaning that running text carries in its looks: struck prices, raised digits, controls, gaps made by layout."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from turbohtml import Element, Node, Text
+
+from browsergate.content.normalize.classes import Classes
+from browsergate.content.normalize.stylesheet import Stylesheet
+
+_STRUCK_CLASS = re.compile(
+    r"^(?:text-decoration-)?line-through$|strike(?:d|through|-through|out)?(?:$|[-_])|crossed-?out"
+    r"|(?:^|[-_])(?:old|was|original|previous)[-_]*price|price[-_]*(?:old|was|original|compare)|compare[-_]*at",
+    re.I,
+)
+# The last range, the "tag" characters, can spell out a whole sentence unseen.
+_ODD = re.compile("[\xa0\u2002-\u200a\u202f\u00ad\u200b\u2060\ufeff\U000e0000-\U000e007f]")
+_STRUCK_LENGTH = 60
+_CURRENCIES = tuple("$€£¥₹")
+_WHOLE_PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,.]{0,12}$")
+_CENTS_CLASS = re.compile(r"(?:^|[-_])(?:cents?|decimals?|fraction)$", re.I)
+_RAISED = re.compile(r"[-+−]?[^\W_]+|[\w(][\w\s+\-−*/=,.()]{1,20}")
+_SUFFIX = re.compile(r"\d(?:st|nd|rd|th|er|re|ème|e)|.?(?:TM|SM)")
+_MAX_OPTIONS = 12
+_SEPARATE = frozenset(("a", "button", "label", "time", "s", "small", "select"))
+
+
+def plain_characters(body: Element) -> None:
+    """Drops characters that show nothing, and makes every space an ordinary one."""
+    if _ODD.search(body.text):
+        for node in body.descendants:
+            if type(node) is Text and not (text := node.data).isascii() and _ODD.search(text):
+                node.data = _ODD.sub(lambda match: " " if match[0].isspace() else "", text)
+
+
+def mark_struck(body: Element, classes: Classes, sheet: Stylesheet) -> None:
+    """Everything struck through becomes `<s>`, so that an old price cannot pass for the price."""
+    for element in body.select("del, strike"):
+        element.tag = "s"
+    styled = [*body.select("[style*=line-through]"), *sheet.select(body, sheet.struck)]
+    named = classes.containing("through", "strike", "crossed", "price", "compare", where=_STRUCK_CLASS)
+    # A name is weaker evidence than a style: it may be on a wrapper of both the old price and the new.
+    named = [each for each in named if len(text := each.text.strip()) < _STRUCK_LENGTH and _one_number_at_most(text)]
+    for element in dict.fromkeys(styled + named):
+        if len(element) and not element.closest("s, pre") and not element.select_one("s, div, p, li, td"):
+            element.wrap_children(Element("s"))
+    body.strip_tags("s s")
+
+
+def spell_scripts(body: Element, classes: Classes) -> None:
+    """`10<sup>7</sup>` becomes 10^7 and `H<sub>2</sub>O` H_(2)O, while `$19<sup>99</sup>` is a price."""
+    cents = dict.fromkeys(classes.containing("cent", "decimal", "fraction", where=_CENTS_CLASS))
+    for element in dict.fromkeys([*body.select("sup, sub, rt"), *cents]):
+        text = element.text.strip()
+        lead, rest = _nearby(element.previous_siblings, reverse=True), _nearby(element.next_siblings)
+        after_price = _WHOLE_PRICE.search(lead) or (lead[-1:].isdigit() and rest.lstrip()[:1] in _CURRENCIES)
+        if len(text) == 2 and text.isdigit() and (after_price or (element in cents and lead[-1:].isdigit())):
+            element.text = ("" if lead[-1] in ".," else "," if "." in lead[-5:] else ".") + text
+        elif element.tag == "rt":
+            element.text = f"({text})"
+        elif element.tag in ("sup", "sub"):
+            _spell_script(element, text, lead, rest)
+
+
+def _spell_script(element: Element, text: str, lead: str, rest: str) -> None:
+    sign = "^" if element.tag == "sup" else "_"
+    if element.select_one("a"):
+        if text.isdigit():
+            element.insert_before(Text(sign))
+    elif _RAISED.fullmatch(text) and not (sign == "^" and _SUFFIX.fullmatch(lead[-1:] + text)):
+        bare = text.lstrip("-−").isalnum() and not rest[:1].isalnum()
+        element.text = sign + (text if bare else f"({text})")
+
+
+def _nearby(siblings: Iterator[Node], *, reverse: bool = False) -> str:
+    """A few characters of the text beside an element."""
+    texts = [each.text for each in islice(siblings, 2)]
+    return "".join(reversed(texts))[-20:] if reverse else "".join(texts)[:20]
+
+
+def spell_controls(body: Element) -> None:
+    """A short menu of options is content (sizes, plans); a list of every country is not."""
+    for menu in body.select("select"):
+        options = [" ".join(option.text.split()) for option in menu.select("option")]
+        menu.text = " / ".join(filter(None, options)) if len(options) <= _MAX_OPTIONS else ""
+    for frame in body.select("iframe"):
+        frame.clear()
+
+
+def separate_neighbours(body: Element) -> None:
+    """Puts a space between inline elements that layout sets apart, so that `Pro` and `20` do not become `Pro20`."""
+    for element in body.iter_elements((*_SEPARATE, "span", "strong", "b")):
+        before = element.previous_sibling
+        if not isinstance(before, Element):
+            continue
+        left, right = before.text[-1:], element.text[:1]
+        if not left.strip() or not right.strip() or right in ".,;:)]}" or left in "([{":
+            continue
+        starts_anew = (right.isupper() and not left.isupper()) or (right in "$€£" and left.isalnum())
+        changes_kind = left.isalnum() and right.isalnum() and left.isdigit() != right.isdigit()
+        two_numbers = left.isdigit() and right.isdigit() and before.text[-2:-1].isdigit()
+        apart = two_numbers or element.tag in _SEPARATE or before.tag in _SEPARATE
+        if (starts_anew or changes_kind or apart) and not element.closest("code"):
+            element.insert_before(Text(" "))
+
+
+def _one_number_at_most(text: str) -> bool:
+    return len(re.findall(r"\d[\d.,]*", text)) <= 1

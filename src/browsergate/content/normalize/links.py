@@ -1,0 +1,99 @@
+"""Links and images: absolute, real, and only where they lead somewhere."""
+
+import re
+
+from ada_url import join_url
+from turbohtml import Document, Element, Text
+
+from browsergate.content.normalize.parsing import body_of
+
+_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-srcset", "data-lazy-srcset")
+_PERMALINK_MARKS = frozenset(("", "¶", "#", "§", "🔗", "\u200b", "↩", "↩︎", "↑"))
+_BLOCKS = "div, p, h1, h2, h3, h4, h5, h6, ul, ol, table, section, article, figure"
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
+_FOLLOWABLE = ", ".join(f'[href^="{scheme}:" i]' for scheme in ("http", "https", "mailto", "tel", "ftp", "file"))
+_CANDIDATE = re.compile(r"(?:^|,\s+|[wx],)\s*([^\s,]\S*)")
+_ICON_PIXELS = 32
+
+
+def tidy_images(body: Element) -> None:
+    for image in body.select("img"):
+        source = next(filter(None, map(image.attr, _LAZY_SOURCES)), None) or image.attr("src") or ""
+        if not source or source.startswith("data:"):
+            source = image.attr("srcset") or ""
+        if re.search(r"\s[\d.]+[wx]\s*(?:,|$)", source):
+            source = "".join(_CANDIDATE.findall(source)[-1:])
+        alt = " ".join((image.attr("alt") or "").split())
+        size = image.attr("width") or image.attr("height") or ""
+        icon = len(size) < 3 and size.isdecimal() and int(size) <= _ICON_PIXELS
+        if icon and 0 < len(alt) < 8 and not any(map(str.isascii, alt)):
+            # An emoji drawn as a picture.
+            image.replace_with(Text(alt))
+        elif icon or not source or source.startswith(("data:", "blob:")):
+            image.extract()
+        else:
+            image.attrs.clear()
+            image.attrs.update(src=source, alt=alt)
+
+
+def tidy_links(doc: Document, url: str) -> None:
+    body = body_of(doc)
+    # A link within the page says nothing that the page does not.
+    for link in body.select('a[href^="#"]:not([href^="#/"], [href^="#!"])'):
+        if link.text.strip() in _PERMALINK_MARKS and not link.select_one("img"):
+            link.extract()
+        else:
+            del link.attrs["href"]
+    _resolve(doc, base_of(doc, url))
+    for link in body.select("a[title]"):
+        del link.attrs["title"]
+    for link in body.select(f"a[href]:not({_FOLLOWABLE})"):
+        del link.attrs["href"]
+    for link in body.select("a"):
+        if link.select_one(_BLOCKS):
+            _move_to_title(link)
+        elif not link.text.strip() and not link.select_one("img"):
+            link.attrs.pop("href", None)
+
+
+def base_of(doc: Document, url: str) -> str:
+    base = doc.select_one("base[href]")
+    target = absolute(base.attr("href") or "", url) if base else None
+    return target if target and target.startswith(("http:", "https:")) else url
+
+
+def absolute(address: str, base: str) -> str | None:
+    """The address as a browser resolves it; None if it is malformed."""
+    try:
+        return join_url(base, address)
+    except ValueError:
+        return None
+
+
+def _resolve(doc: Document, base: str) -> None:
+    try:
+        doc.resolve_links(base)
+    except ValueError:
+        # One malformed address must not cost the page its other links.
+        for name in ("href", "src"):
+            for element in doc.select(f"[{name}]"):
+                element.attrs[name] = absolute(element.attr(name) or "", base) or ""
+
+
+def _move_to_title(card: Element) -> None:
+    """Markdown cannot link a whole card without flattening it, so its title takes the link."""
+    card.tag = "div"
+    card.attrs["data-card"] = ""
+    if not (href := card.attr("href")):
+        return
+    del card.attrs["href"]
+    title = card.select_one(_HEADINGS)
+    if title and title.text.strip() and not title.select_one(_BLOCKS):
+        title.wrap_children(Element("a", {"href": href}))
+        return
+    texts = [node for node in card.descendants if isinstance(node, Text) and node.data.strip()]
+    named = next((node for node in texts if len(node.text.strip()) > 12), texts[0] if texts else card.select_one("img"))
+    if named:
+        named.wrap(Element("a", {"href": href}))
+    else:
+        card.append(Element("a", {"href": href}))

@@ -1,0 +1,62 @@
+"""Formulas become TeX between dollar signs, once each, whichever library drew them."""
+
+from turbohtml import Element, Text
+
+from browsergate.content.normalize.classes import Classes
+
+_FORMS = {
+    "msup": "{}^{}",
+    "msub": "{}_{}",
+    "msubsup": "{}_{}^{}",
+    "mover": "{}^{}",
+    "munder": "{}_{}",
+    "munderover": "{}_{}^{}",
+    "mfrac": r"\frac{{{}}}{{{}}}",
+    "mroot": r"\sqrt[{1}]{{{0}}}",
+}
+_SEPARATORS = {"mtable": r" \\ ", "mtr": " & "}
+_MAX_DEPTH = 40
+# An element of its own, so that the writer can leave the backslashes in it alone.
+TEX = "tex-math"
+
+
+def spell_maths(body: Element, classes: Classes) -> None:
+    for formula in body.select('math, script[type^="math/tex"]'):
+        if formula.tag == "script":
+            tex, display = formula.text, "mode=display" in (formula.attr("type") or "")
+        else:
+            source = formula.select_one('annotation[encoding="application/x-tex"]')
+            tex = source.text if source else formula.attr("alttext") or _tex(formula, 0)
+            display = formula.attr("display") == "block"
+        # These wrappers also hold a drawing of the formula, as styled glyphs or as an image.
+        drawn = formula.closest(".katex, mjx-container, .mwe-math-element") or formula
+        if drawn.parent is not None:
+            drawn.replace_with(_formula(tex, display))
+    for drawing in classes.named("MathJax_Preview", "MathJax", "MathJax_SVG", "MathJax_CHTML"):
+        if not drawing.select_one(TEX):
+            drawing.extract()
+    for waiting in classes.named("math", "arithmatex"):
+        if (text := waiting.text.strip()).startswith(("\\(", "\\[")) and waiting.parent is not None:
+            waiting.replace_with(_formula(text[2:-2], display=text[1] == "["))
+
+
+def _formula(tex: str, display: bool) -> Element:
+    fence = "$$" if display else "$"
+    formula = Element(TEX, children=[Text(f"{fence}{' '.join(tex.split())}{fence}")])
+    return Element("p", children=[formula]) if display else formula
+
+
+def _tex(element: Element, depth: int) -> str:
+    children = [child for child in element.children if isinstance(child, Element) and "annotation" not in child.tag]
+    if not children or depth > _MAX_DEPTH:
+        return element.text.strip()
+    parts = [_tex(child, depth + 1) for child in children]
+    form = _FORMS.get(element.tag, "")
+    if form.startswith("{") and len(parts) == form.count("{}"):
+        return form.format(parts[0], *(part if len(part) == 1 else f"{{{part}}}" for part in parts[1:]))
+    if form.startswith("\\") and len(parts) == 2:
+        return form.format(*parts)
+    joined = _SEPARATORS.get(element.tag, "").join(parts)
+    return {"msqrt": rf"\sqrt{{{joined}}}", "mtable": rf"\begin{{matrix}}{joined}\end{{matrix}}"}.get(
+        element.tag, joined
+    )

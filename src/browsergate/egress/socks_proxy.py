@@ -1,0 +1,224 @@
+"""The SOCKS5 proxy that a browser context is forced through. It sees hosts; methods and URLs are judged above it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+
+from browsergate.egress.address_guard import AddressGuard
+from browsergate.egress.proxy_route import HEAD_END, Route, absolute_form, connect
+from browsergate.errors import GateError
+from browsergate.policy.addresses import classify, looks_internal
+from browsergate.policy.urls import Site, normal_host
+from browsergate.scope.scope import Scope
+
+# Awaited before a connection is made and before each piece that the browser sends on it. False cuts the connection.
+Valve = Callable[[Site, str], Awaitable[bool]]
+
+_CHUNK = 256 * 1024
+_MAX_TUNNELS = 512
+_MAX_REMEMBERED = 2000
+_GREETING_SECONDS = 10
+_UNUSED_SECONDS = 60
+_QUIET_SECONDS = 0.05
+_TLS_HANDSHAKE = b"\x16"
+# Chromium offers HTTP/2 in every handshake but that of a WebSocket.
+_OFFERS_HTTP2 = b"\x02h2\x08http/1.1"
+_GRANTED, _NOT_ALLOWED = (b"\x05%c\x00\x01\x00\x00\x00\x00\x00\x00" % code for code in (0, 2))
+
+
+@dataclass(eq=False)
+class _Tunnel:
+    browser: asyncio.StreamWriter
+    site: Site | None = None
+    awaiting_answer: bool = False
+    moved: float = field(default_factory=time.monotonic)
+
+
+class SocksProxy:
+    """Refuses everything until it is bound to a scope.
+
+    Without a valve it connects only to sites that `expect` has named, so that the browser's own services, and
+    whatever else slips past the judging of requests, get no connection even to a site that the scope allows.
+    """
+
+    def __init__(self, guard: AddressGuard) -> None:
+        self.port = 0
+        # Why the last connection to a site was not made; the browser reports only that it failed.
+        self.failures: dict[Site, GateError] = {}
+        self._guard = guard
+        self._scope: Scope | None = None
+        self._valve: Valve | None = None
+        self._expected: set[Site] = set()
+        self._private: set[Site] = set()
+        self._socket_rule: Callable[[Site], bool] | None = None
+        self._tunnels: dict[_Tunnel, asyncio.Task[None]] = {}
+        self._server: asyncio.Server | None = None
+
+    async def start(self) -> None:
+        self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0, limit=_CHUNK, start_serving=False)
+        self.port = self._server.sockets[0].getsockname()[1]
+        self._guard.heartbeat.ports.add(self.port)
+        await self._server.start_serving()
+
+    def bind(
+        self, scope: Scope, valve: Valve | None = None, *, socket_rule: Callable[[Site], bool] | None = None
+    ) -> None:
+        """`socket_rule` says where WebSockets may go, for a context that has no separate proxy for them."""
+        self.cut()
+        self._scope, self._valve, self._socket_rule = scope, valve, socket_rule
+
+    def cut(self) -> None:
+        """Ends every connection and forgets the scope, at once."""
+        self._scope = self._valve = self._socket_rule = None
+        for remembered in (self._expected, self._private, self.failures):
+            remembered.clear()
+        for tunnel in self._tunnels:
+            self._end(tunnel)
+
+    async def aclose(self) -> None:
+        self.cut()
+        if self._server:
+            self._server.close()
+        if self._tunnels:
+            await asyncio.wait(self._tunnels.values(), timeout=_GREETING_SECONDS)
+        self._guard.heartbeat.ports.discard(self.port)
+
+    def expect(self, site: Site) -> None:
+        if len(self._expected) >= _MAX_REMEMBERED:
+            self._expected.pop()
+        self._expected.add(site)
+
+    async def is_public(self, site: Site, scheme: str) -> bool:
+        if self._scope is None or site in self._private:
+            return False
+        try:
+            async with asyncio.timeout(_GREETING_SECONDS):
+                outbound = await self._guard.proxy(self._scope, site, scheme)
+                try:
+                    addresses = await self._guard.addresses(self._scope, site)
+                except OSError:
+                    return outbound is not None and not looks_internal(site.host)
+        except (GateError, TimeoutError):
+            return False
+        return all(classify(address) == "public" for address in addresses)
+
+    async def freshen(self, site: Site) -> None:
+        """Closes the idle connections to `site`: Chromium sends a request again when a reused connection drops."""
+        for _ in range(10):
+            answered = [tunnel for tunnel in self._tunnels if tunnel.site == site and not tunnel.awaiting_answer]
+            idle = [tunnel for tunnel in answered if time.monotonic() - tunnel.moved >= _QUIET_SECONDS]
+            for tunnel in idle:
+                self._end(tunnel)
+            if len(idle) == len(answered):
+                return
+            await asyncio.sleep(_QUIET_SECONDS)
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if self._scope is None or len(self._tunnels) >= _MAX_TUNNELS:
+            writer.close()
+            return
+        tunnel = _Tunnel(writer)
+        self._tunnels[tunnel] = task = asyncio.create_task(self._serve(self._scope, tunnel, reader))
+        task.add_done_callback(lambda _: self._tunnels.pop(tunnel))
+
+    def _end(self, tunnel: _Tunnel) -> None:
+        tunnel.site = None
+        tunnel.browser.transport.abort()
+        self._tunnels[tunnel].cancel()
+
+    async def _serve(self, scope: Scope, tunnel: _Tunnel, reader: asyncio.StreamReader) -> None:
+        try:
+            async with asyncio.timeout(_GREETING_SECONDS):
+                site = await _destination(reader, tunnel.browser)
+            # What no page asked for is not reported to the caller as blocked.
+            asked_for = self._valve is not None or site in self._expected
+            admitted = scope.judge(site, asset=True).allowed if asked_for else self._socket_rule is not None
+            tunnel.browser.write(_GRANTED if admitted else _NOT_ALLOWED)
+            if admitted:
+                tunnel.site = site
+                await self._carry(scope, site, tunnel, reader)
+        except (OSError, ValueError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
+            pass
+        finally:
+            tunnel.browser.close()
+
+    async def _carry(self, scope: Scope, site: Site, tunnel: _Tunnel, reader: asyncio.StreamReader) -> None:
+        # Only the first bytes tell the scheme, which picks the outbound proxy. A mere preconnect never sends any.
+        async with asyncio.timeout(_UNUSED_SECONDS):
+            first = await reader.readexactly(1)
+            secure = first == _TLS_HANDSHAKE
+            first += await (reader.read(_CHUNK) if secure else reader.readuntil(HEAD_END))
+        scheme = "https" if secure else "http"
+        is_socket = _OFFERS_HTTP2 not in first if secure else b"\r\nupgrade: websocket" in first.lower()
+        tunnel.awaiting_answer = True
+        if self._valve:
+            # The browser may have given up while the valve was shut.
+            welcome = await self._valve(site, scheme) and not reader.at_eof()
+        else:
+            welcome = site in self._expected
+            if is_socket and self._socket_rule:
+                welcome = scope.judge(site).allowed and self._socket_rule(site)
+        if not welcome:
+            return
+        try:
+            route = await connect(self._guard, scope, site, scheme, tunnel=secure or is_socket)
+        except GateError as error:
+            if len(self.failures) < _MAX_REMEMBERED:
+                self.failures[site] = error
+            return
+        self.failures.pop(site, None)
+        if route.address and classify(route.address) != "public":
+            self._private.add(site)
+        directions = [
+            asyncio.create_task(self._send(site, scheme, tunnel, first, reader, route)),
+            asyncio.create_task(self._receive(tunnel, route)),
+        ]
+        try:
+            await asyncio.wait(directions, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for direction in directions:
+                direction.cancel()
+            route.writer.close()
+            await asyncio.gather(*directions, return_exceptions=True)
+
+    async def _send(
+        self, site: Site, scheme: str, tunnel: _Tunnel, data: bytes, reader: asyncio.StreamReader, route: Route
+    ) -> None:
+        valve, body_left = self._valve, 0
+        while data and (valve is None or await valve(site, scheme)):
+            if route.forwarder and body_left:
+                body_left -= len(data)
+            elif route.forwarder:
+                data, body_left = absolute_form(data, site, route.forwarder)
+            tunnel.awaiting_answer, tunnel.moved = True, time.monotonic()
+            route.writer.write(data)
+            await route.writer.drain()
+            if route.forwarder and not body_left:
+                data = await reader.readuntil(HEAD_END)
+            else:
+                data = await reader.read(min(body_left, _CHUNK) or _CHUNK)
+
+    async def _receive(self, tunnel: _Tunnel, route: Route) -> None:
+        while data := await route.reader.read(_CHUNK):
+            tunnel.awaiting_answer, tunnel.moved = False, time.monotonic()
+            tunnel.browser.write(data)
+            await tunnel.browser.drain()
+
+
+async def _destination(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Site:
+    """The SOCKS5 greeting and its CONNECT request. Raises ValueError for anything else."""
+    version, methods = await reader.readexactly(2)
+    if version != 5:
+        raise ValueError("not SOCKS5")
+    await reader.readexactly(methods)
+    writer.write(b"\x05\x00")
+    _, command, _, kind = await reader.readexactly(4)
+    if command != 1 or kind not in (1, 3, 4):
+        raise ValueError("not a CONNECT request")
+    if kind == 3:
+        host = (await reader.readexactly((await reader.readexactly(1))[0])).decode("ascii")
+    else:
+        host = str(ip_address(await reader.readexactly(4 if kind == 1 else 16)))
+    return Site(normal_host(host), int.from_bytes(await reader.readexactly(2)))

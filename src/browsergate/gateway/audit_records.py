@@ -1,0 +1,135 @@
+"""What is stored of a call: its intent before anything leaves, and its outcome after."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Connection, bindparam
+
+from browsergate.errors import BackendFailed, GateError, NotFound
+from browsergate.gateway.admission import CallRequest
+from browsergate.gateway.rate_limits import reserve
+from browsergate.policy.decision import Refused
+from browsergate.policy.grants import Principal
+from browsergate.runs import output
+from browsergate.runs.reply import Reply
+from browsergate.runs.repositories import Repositories
+from browsergate.runs.run import Run
+from browsergate.scope.redaction import Redactor
+from browsergate.store import tables
+from browsergate.store.tables import runs
+from browsergate.tools.catalog import TOOLS
+
+_INSERT = runs.insert()
+_UPDATE = runs.update().where(runs.c.id == bindparam("which"))
+_UPDATE_OWN = _UPDATE.where(runs.c.writer == bindparam("me"))
+
+
+def _row(repositories: Repositories, id: str, principal: Principal, tool: str, host: str | None) -> dict[str, Any]:
+    who = {"owner": principal.name, "tenant": principal.tenant, "writer": repositories.heartbeat.id}
+    return {"id": id, **who, "tool": tool, "host": host, "started": time.time()}
+
+
+def _who(principal: Principal, tool: str) -> dict[str, str]:
+    return {"principal": principal.name, "tenant": principal.tenant, "tool": tool}
+
+
+async def record_refusal(repositories: Repositories, request: CallRequest, error: GateError) -> None:
+    tool = request.name if request.name in TOOLS else "unknown"
+    rule = error.decision.rule if isinstance(error, Refused) else error.code
+    facts = {
+        "arguments": request.audited,
+        "decision": "denied",
+        "rule": rule,
+        "outcome": error.code,
+        "error": error.text,
+    }
+    row = _row(repositories, request.id, request.principal, tool, request.host) | {
+        "outcome": error.code,
+        "ended": time.time(),
+    }
+    entry = _who(request.principal, tool) | Redactor().redact(facts)
+    await repositories.audit.append("refusal", request.id, entry, lambda connection: connection.execute(_INSERT, row))
+
+
+async def record_intent(run: Run, arguments: object) -> None:
+    """Raises what `reserve` raises, and then stores nothing."""
+    permit = run.permit
+    row = _row(run.repositories, run.id, run.principal, run.tool, permit.site.host if permit.site else None)
+
+    def start(connection: Connection) -> None:
+        reserve(connection, run)
+        connection.execute(_INSERT, row | {"outcome": "running", "durable": run.durable})
+
+    facts = {"arguments": run.scope.redactor.redact(arguments), "decision": "allowed", "rule": permit.rule}
+    await run.repositories.audit.append("intent", run.id, _who(run.principal, run.tool) | facts, start)
+
+
+async def take_over(repositories: Repositories, id: str, earlier_tries: int) -> bool:
+    """Makes this process the one that works on a durable run, whose output starts afresh. False if it has ended."""
+
+    def take(connection: Connection) -> None:
+        if not connection.execute(
+            _UPDATE.where(runs.c.outcome == "running"), {"which": id, "writer": repositories.heartbeat.id}
+        ).rowcount:
+            raise NotFound(id)
+        connection.execute(tables.results.delete().where(tables.results.c.run == id))
+
+    with suppress(NotFound):
+        await repositories.audit.append(
+            "job", id, {"earlier_tries": earlier_tries, "writer": repositories.heartbeat.id}, take
+        )
+        return True
+    return False
+
+
+async def record_unperformed(repositories: Repositories, request: CallRequest, error: GateError) -> None:
+    """The outcome of a durable run that could not be started."""
+    text = Redactor().redact(error.text)
+    part = output.Output(repositories.store, request.id, None).row(1, Reply(error=text), sealed=False)
+
+    def end(connection: Connection) -> None:
+        connection.execute(_UPDATE, {"which": request.id, "outcome": error.code, "ended": time.time()})
+        output.save(connection, [part])
+
+    facts = _who(request.principal, request.name) | {"outcome": error.code, "error": text}
+    await repositories.audit.append("outcome", request.id, facts, end)
+
+
+async def record_outcome(run: Run, outcome: str, reply: Reply, *, keep_reply: bool) -> None:
+    trail, scope, used = run.trail, run.scope, run.spend.used
+    blocked, reached, scope.blocked, scope.reached = scope.blocked, scope.reached, {}, {}
+    facts = {
+        "outcome": outcome,
+        "error": reply.error,
+        "step": trail.rung,
+        "session": trail.session,
+        "sources": list(dict.fromkeys(e["url"] for e in trail.events if e["event"] == "page" and "error" not in e)),
+        "events": trail.events,
+        "sites": [{"site": site, "asset": asset, "reported": each.reported} for (site, asset), each in reached.items()],
+        "blocked": [{"site": site, "rule": each.rule, "reason": each.reason} for site, each in blocked.items()],
+        "spend": {
+            "pages": used["pages"],
+            "steps": used["steps"],
+            "usd": used["usd"],
+            "seconds": round(run.clock.elapsed, 3),
+        },
+        "cleanup": trail.cleanup or "ok",
+    }
+    entry = (
+        _who(run.principal, run.tool) | scope.redactor.redact(facts) | {"output_sha256": trail.output_hash.hexdigest()}
+    )
+    parts = run.output.remaining_rows(scope.signed_in)
+    if keep_reply or reply.more:
+        parts.append(run.output.row(1, reply, scope.signed_in))
+    ending = {"outcome": outcome, "step": trail.rung, "session": trail.session, "ended": time.time()}
+
+    def end(connection: Connection) -> None:
+        values = {"which": run.id, "me": run.repositories.heartbeat.id, "pages": int(used["pages"]), "usd": used["usd"]}
+        if not connection.execute(_UPDATE_OWN, values | ending).rowcount:
+            raise BackendFailed("another replica has taken the run over.")
+        if run.durable:
+            connection.execute(tables.journal.delete().where(tables.journal.c.run == run.id))
+        output.save(connection, parts)
+
+    await run.repositories.audit.append("outcome", run.id, entry, end)

@@ -1,0 +1,151 @@
+"""One session's side of the live view: it draws frames while watched, and lends the session to a person."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+from sqlalchemy import Connection, select
+
+from browsergate.browser.actions import Action
+from browsergate.browser.session.registry import Session
+from browsergate.browser.session.takeover import Controls
+from browsergate.browser.tasks import BackgroundTasks
+from browsergate.errors import GateError
+from browsergate.live import input_encryption
+from browsergate.live.session_directory import LiveSession, SessionDirectory, frame_context
+from browsergate.runs.repositories import Repositories
+from browsergate.runs.run_status import request_cancel
+from browsergate.store.console_tables import live_inputs, live_sessions
+
+_WATCHING_SECONDS = 0.5
+_DRIVING_SECONDS = 0.12
+_INPUT_SECONDS = 0.04
+_FRAME_SECONDS = 5
+
+
+class Screencast:
+    def __init__(self, repositories: Repositories, session: Session) -> None:
+        self.session = session
+        self._repositories, self._store, self._board = repositories, repositories.store, SessionDirectory(repositories)
+        self._key = X25519PrivateKey.generate()
+        self._tasks = BackgroundTasks()
+        self._drawing: asyncio.Task[None] | None = None
+        self._lending: asyncio.Task[None] | None = None
+        self._driver: str | None = None
+        self._orders: LiveSession
+
+    async def announce(self) -> None:
+        session, opener = self.session, self.session.takeover.opener
+        permit = session.scope.permit
+        row = {
+            "id": session.id,
+            "owner": session.principal.name,
+            "tenant": session.principal.tenant,
+            "writer": self._repositories.heartbeat.id,
+            "run": opener.id,
+            "tool": opener.tool,
+            "opened": session.opened,
+            "approvers": permit.grant.approvers,
+            "self_approval": permit.self_approval,
+            "key": self._key.public_key().public_bytes_raw(),
+            "page": self._page,
+            "private": session.scope.signed_in,
+        }
+        await self._store.write(lambda connection: connection.execute(live_sessions.insert(), row))
+
+    async def obey(self, orders: LiveSession) -> None:
+        self._orders = orders
+        if orders.stopped_by:
+            await self._tasks.cancel()
+            await request_cancel(self._repositories, self.session.takeover.run.id)
+            self.session.begin_closing()
+            return
+        if orders.claimant and _is_idle(self._lending):
+            self._lending = self._tasks.spawn(self._lend(orders.claimant))
+        if orders.is_watched and _is_idle(self._drawing):
+            self._drawing = self._tasks.spawn(self._draw())
+        if orders.page != self._page and not self._driver:
+            await self._board.update(orders.id, page=self._page)
+
+    async def end(self) -> None:
+        await self._tasks.cancel()
+
+        def remove(connection: Connection) -> None:
+            connection.execute(live_sessions.delete().filter_by(id=self.session.id))
+            connection.execute(live_inputs.delete().filter_by(session=self.session.id))
+
+        await self._store.write(remove)
+
+    @property
+    def _page(self) -> str:
+        # A form may put what a person types in the query.
+        address = self.session.driver.url.partition("?")[0] if self._driver else self.session.driver.url
+        return str(self.session.scope.redactor.redact(address))[:2000]
+
+    async def _draw(self) -> None:
+        shown: object = None
+        while self._orders.is_watched:
+            driver = self._driver
+            with suppress(GateError, TimeoutError):
+                frame = await asyncio.wait_for(self.session.driver.screenshot(), _FRAME_SECONDS)
+                if driver == self._driver and shown != (shown := (frame, driver, self._page)):
+                    await self._show(frame, driver)
+            await asyncio.sleep(_DRIVING_SECONDS if driver else _WATCHING_SECONDS)
+
+    async def _show(self, frame: bytes, driver: str | None) -> None:
+        id, private = self.session.id, bool(driver) or self.session.scope.signed_in
+        if private:
+            frame = await asyncio.to_thread(self._store.cipher.seal, frame, frame_context(id))
+        values = {"frame": frame, "private": private, "drawn": time.time(), "page": self._page}
+        await self._board.update(id, live_sessions.c.driver == driver, **values)
+
+    async def _lend(self, person: str) -> None:
+        id, notice = self.session.id, ""
+        try:
+            async with self.session.takeover.by(person, self.session.driver) as controls:
+                await self._change_hands(person)
+                while self._orders.claimant == person:
+                    await self._pass_on(person, controls)
+                    await asyncio.sleep(_INPUT_SECONDS)
+                await self._pass_on(person, controls)
+                self.session.used = time.time()
+        except GateError as error:
+            notice = f"You cannot drive it: {error}"
+            await self._board.update(id, live_sessions.c.wanted_by == person, wanted_by=None, notice=notice)
+        finally:
+            await self._change_hands(None)
+
+    async def _change_hands(self, driver: str | None) -> None:
+        self._driver = driver
+        await self._board.update(self.session.id, driver=driver, frame=None, drawn=0)
+
+    async def _pass_on(self, person: str, controls: Controls) -> None:
+        failure = None
+        actions = await self._take_input(person)
+        for action in actions:
+            try:
+                await controls.perform(action)
+            except GateError as error:
+                failure = error
+        failure = controls.refusal() or failure
+        if failure or (actions and self._orders.notice):
+            notice = self.session.scope.redactor.redact(str(failure)) if failure else ""
+            await self._board.update(self.session.id, notice=notice)
+
+    async def _take_input(self, person: str) -> list[Action]:
+        query = select(live_inputs).filter_by(session=self.session.id).order_by(live_inputs.c.id)
+        rows = await self._store.read(lambda connection: connection.execute(query).all())
+        if rows:
+            taken = live_inputs.delete().where(live_inputs.c.id.in_([row.id for row in rows]))
+            await self._store.write(lambda connection: connection.execute(taken))
+        actions = []
+        for row in rows:
+            with suppress(InvalidTag):
+                actions += input_encryption.unseal(row.body, self._key, person)
+        return actions
+
+
+def _is_idle(task: asyncio.Task[None] | None) -> bool:
+    return task is None or task.done()

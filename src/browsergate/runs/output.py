@@ -1,0 +1,94 @@
+"""A call's output, cut into parts of the size asked for. All but the first part waits in the store."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, select
+
+from browsergate.runs.blocks import BYTES_A_TOKEN, Block
+from browsergate.runs.reply import Reply
+from browsergate.store.database import Store
+from browsergate.store.tables import results
+
+_SPILL_BYTES = 1_000_000
+_INSERT = results.insert()
+
+
+_REPLY = TypeAdapter(Reply)
+
+
+class Output:
+    def __init__(self, store: Store, run: str, max_tokens: int | None) -> None:
+        self._store, self._run = store, run
+        self._size = None if max_tokens is None else int(max_tokens * BYTES_A_TOKEN)
+        self._parts: dict[int, list[Block]] = {1: []}
+        self._last, self._used, self._waiting = 1, 0, 0
+
+    @property
+    def parts(self) -> int:
+        return self._last
+
+    @property
+    def first(self) -> tuple[Block, ...]:
+        return tuple(self._parts[1])
+
+    def add(self, block: Block) -> None:
+        if self._size is None or self._used + block.size <= self._size:
+            self._append(block)
+            return
+        room = self._size - self._used
+        if self._used and (block.size <= self._size // 2 or room < self._size // 4 or block.is_picture):
+            self._turn()
+            room = self._size
+        for index, piece in enumerate(block.cut(room, self._size)):
+            if index:
+                self._turn()
+            self._append(piece)
+
+    async def spill(self, sealed: bool) -> None:
+        """Keeps a long crawl's memory flat."""
+        if self._waiting > _SPILL_BYTES:
+            self._waiting = 0
+            rows = self._rows(sealed, self._last - 1)
+            await self._store.write(lambda connection: save(connection, rows))
+
+    def remaining_rows(self, sealed: bool) -> list[dict[str, Any]]:
+        return self._rows(sealed, self._last)
+
+    def row(self, part: int, reply: Reply, sealed: bool) -> dict[str, Any]:
+        body = _REPLY.dump_json(reply)
+        if sealed:
+            body = self._store.cipher.seal(body, f"result {self._run} {part}")
+        return {"run": self._run, "part": part, "body": body, "sealed": sealed, "created": time.time()}
+
+    def _rows(self, sealed: bool, up_to: int) -> list[dict[str, Any]]:
+        parts = [part for part in self._parts if 1 < part <= up_to]
+        replies = {
+            part: Reply(tuple(self._parts.pop(part)), more=part + 1 if part < self._last else None) for part in parts
+        }
+        return [self.row(part, reply, sealed) for part, reply in replies.items()]
+
+    def _append(self, block: Block) -> None:
+        self._parts[self._last].append(block)
+        self._used += block.size
+        self._waiting += len(block.text)
+
+    def _turn(self) -> None:
+        self._last += 1
+        self._parts[self._last], self._used = [], 0
+
+
+def save(connection: Connection, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        connection.execute(_INSERT, rows)
+
+
+async def load(store: Store, run: str, part: int) -> Reply | None:
+    query = select(results).where(results.c.run == run, results.c.part == part)
+    row = await store.read(lambda connection: connection.execute(query).first())
+    if row is None:
+        return None
+    reply = _REPLY.validate_json(store.cipher.unseal(row.body, f"result {run} {part}") if row.sealed else row.body)
+    return replace(reply, meta={**reply.meta, "run": run})

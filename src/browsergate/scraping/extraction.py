@@ -1,0 +1,126 @@
+"""From addresses and a schema to data with evidence: read, stop when there is enough, keep the sources."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from browsergate.errors import BackendFailed, BudgetExceeded, GateError, NeedsInteraction
+from browsergate.extract import Extraction, Extractor, Target
+from browsergate.policy.urls import Url
+from browsergate.runs.run import Run
+from browsergate.scraping.agent_rung import AgentEntryPoints, AgentRung
+from browsergate.scraping.crawl import Crawl, CrawlLimits
+from browsergate.scraping.crawl_stats import CrawlStats
+from browsergate.scraping.fetch import CrawlPolicy
+from browsergate.scraping.findings import Findings
+from browsergate.scraping.frontier import place
+from browsergate.scraping.ladder import Ladder
+from browsergate.scraping.link_priority import Guide
+from browsergate.scraping.model_filling import fill_by_model
+from browsergate.scraping.page_read import PageRead, ReadOptions
+
+
+@dataclass(frozen=True)
+class Source:
+    """One page or, where its path has a `*`, the crawl that starts before it."""
+
+    url: Url
+    within: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Source":
+        url = Url.parse(text)
+        before, star, _ = url.path.partition("*")
+        if not star:
+            return cls(url)
+        return cls(replace(Url.parse(f"{url.origin}{before}"), credentials=url.credentials), url.path)
+
+
+def by_site(sources: list[Source]) -> list[list[Source]]:
+    """Pages of one host make one site. Each crawl is a site of its own, since several may share a host."""
+    sites: dict[tuple[str, str | None], list[Source]] = {}
+    for source in sources:
+        sites.setdefault((place(source.url), source.within), []).append(source)
+    return list(sites.values())
+
+
+class _MissingFields(Guide):
+    strong = 0.5
+
+    def __init__(self, extractor: Extractor) -> None:
+        self._extractor = extractor
+
+    def promise(self, url: str, text: str) -> float:
+        return self._extractor.promise(url, text)
+
+    def wants(self, url: str, text: str) -> bool:
+        return self._extractor.wants(url, text)
+
+
+class Job:
+    """One result, from one or more sources."""
+
+    def __init__(
+        self,
+        ladder: Ladder,
+        run: Run,
+        target: Target,
+        read_options: ReadOptions,
+        max_pages: int,
+        top_rung: AgentRung | None = None,
+    ) -> None:
+        """`top_rung` is given only where the caller asked for it."""
+        self._ladder, self._run, self._read_options, self._max_pages, self._top_rung = (
+            ladder,
+            run,
+            read_options,
+            max_pages,
+            top_rung,
+        )
+        self._findings, self._doors = Findings(target), AgentEntryPoints()
+        self.tally = CrawlStats()
+
+    async def run(self, sources: list[Source]) -> Extraction:
+        try:
+            async with self._run.spend.stage("crawl"):
+                await asyncio.gather(*(self._read(source.url) for source in sources if source.within is None))
+                for source in sources:
+                    if source.within is not None:
+                        await self._crawl(source.url, source.within)
+        except BudgetExceeded as error:
+            self.tally.stopped = error
+        result, model = await self._findings.result(), self._run.policy.config.model
+        if model.name and model.extract:
+            result = await fill_by_model(self._run, self._findings, result)
+        if self._top_rung and result.missing:
+            result = await self._top_rung.climb(self._run, self._findings, result, self._doors, self.tally)
+        return result
+
+    async def _read(self, url: Url) -> None:
+        try:
+            reading = await self._ladder.read(
+                self._run, url, self._read_options, CrawlPolicy(self._ladder.paces[str(url.site)])
+            )
+        except BudgetExceeded as error:
+            self.tally.stopped = error
+        except BackendFailed:
+            raise
+        except GateError as error:
+            self.tally.failures.append(error)
+            if isinstance(error, NeedsInteraction):
+                self._doors.walls.append(url)
+        else:
+            self.tally.count(reading)
+            await self._add(reading)
+
+    async def _crawl(self, start: Url, within: str) -> None:
+        bounds, guide = CrawlLimits(self._max_pages, within=within), _MissingFields(self._findings.extractor)
+        earlier = len(self.tally.failures)
+        await Crawl(self._ladder, self._run, start, bounds, self._read_options, guide, self.tally).run(self._add)
+        if any(isinstance(failure, NeedsInteraction) for failure in self.tally.failures[earlier:]):
+            self._doors.others.append(start.href)
+
+    async def _add(self, reading: PageRead) -> None:
+        if self._top_rung:
+            self._doors.notice(reading.page)
+        await self._findings.add(reading.page)
+        self._run.report(self._run.spend.used["pages"], None, reading.page.url)

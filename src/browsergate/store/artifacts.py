@@ -1,0 +1,38 @@
+"""The page texts and pictures that a run keeps as proof."""
+
+import hashlib
+import time
+
+from sqlalchemy import select
+
+from browsergate.store.database import Store, upsert
+from browsergate.store.tables import exhibits
+
+
+async def keep(store: Store, run: str, body: bytes, media_type: str, *, sealed: bool) -> str:
+    """Returns the SHA-256 by which the audit log refers to it."""
+    sha256 = hashlib.sha256(body).hexdigest()
+    stored = store.cipher.seal(body, f"exhibit {run} {sha256}") if sealed else body
+    row = {"run": run, "sha256": sha256, "media_type": media_type, "body": stored, "sealed": sealed}
+    await store.write(
+        lambda connection: connection.execute(
+            upsert(connection, exhibits).values(created=time.time(), **row).on_conflict_do_nothing()
+        )
+    )
+    return sha256
+
+
+async def is_sealed(store: Store, run: str, sha256: str) -> bool | None:
+    """None if it is not kept."""
+    query = select(exhibits.c.sealed).where(exhibits.c.run == run, exhibits.c.sha256 == sha256)
+    sealed: bool | None = await store.read(lambda connection: connection.scalar(query))
+    return sealed
+
+
+async def load(store: Store, run: str, sha256: str) -> tuple[bytes, str] | None:
+    """The bytes and their media type."""
+    query = select(exhibits).where(exhibits.c.run == run, exhibits.c.sha256 == sha256)
+    row = await store.read(lambda connection: connection.execute(query).first())
+    if row is None:
+        return None
+    return store.cipher.unseal(row.body, f"exhibit {run} {sha256}") if row.sealed else row.body, row.media_type
