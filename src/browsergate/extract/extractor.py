@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from browsergate.content import Page
-from browsergate.extract.extraction import Extraction, assemble, gaps
-from browsergate.extract.filling.found import Found, Items, Leaf, Members
+from browsergate.extract.candidates import Found, Items, Leaf, Members
 from browsergate.extract.filling.page import fill
-from browsergate.extract.gathered import SURE, Gathered, scents_of
-from browsergate.extract.leads import is_next_page
+from browsergate.extract.link_scoring import is_next_page
+from browsergate.extract.merging import SURE, Gathered, scents_of
+from browsergate.extract.page.source import Source
 from browsergate.extract.quoting import locate
-from browsergate.extract.sources.sheet import Sheet, Source
+from browsergate.extract.result import Extraction, assemble, gaps
+from browsergate.extract.sources.sheet import Sheet
 from browsergate.extract.support import supports
 from browsergate.extract.target import Field, Target
 from browsergate.pointers import split

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from browsergate.extract.filling.found import Leaf
+from browsergate.extract.candidates import Leaf
 from browsergate.extract.language.numbers import numbers_in
 
 MARKUP_HEADING = "\n\n[markup]\n"

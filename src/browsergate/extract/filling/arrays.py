@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from browsergate.extract.candidates import Found, Items, Leaf, Members
 from browsergate.extract.filling.desk import Desk
-from browsergate.extract.filling.found import Found, Items, Leaf, Members
 from browsergate.extract.filling.matching import SUBJECTS, all_concepts, core, match
 from browsergate.extract.filling.record import is_price
 from browsergate.extract.filling.regions.choice import asks_for_places, places

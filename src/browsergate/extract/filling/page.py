@@ -1,8 +1,8 @@
 """Fills the fields of a schema from one page."""
 
+from browsergate.extract.candidates import Found, Items, Leaf
 from browsergate.extract.filling.arrays import PAGE_EACH, array, count, listed, mapping
 from browsergate.extract.filling.desk import Desk
-from browsergate.extract.filling.found import Found, Items, Leaf
 from browsergate.extract.filling.matching import GENERIC, SUBJECTS, core
 from browsergate.extract.filling.pricing import extreme_of, of_extreme, of_named, of_price_list, own_price
 from browsergate.extract.filling.prose import stated

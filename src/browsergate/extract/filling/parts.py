@@ -26,8 +26,8 @@ def implied_facts(field: Field, record: Record) -> Iterator[Fact]:
     others = [line for line in record.lines if line.live and not (name and line.text == name.quote)]
     yield from _price_facts(field, record)
     if wanted and wanted <= {"description", "answer"}:
-        blurbs = (line for line in others if len(line.live.split()) > 2 and not line.setting.control)
-        blurbs = (line for line in blurbs if not ((line.setting.item and line.tag == "li") or is_price_tag(line.live)))
+        blurbs = (line for line in others if len(line.live.split()) > 2 and not line.style.control)
+        blurbs = (line for line in blurbs if not ((line.style.item and line.tag == "li") or is_price_tag(line.live)))
         if line := next((line for line in blurbs if not is_qualifier(line.live)), None):
             yield Fact("", line.live, line.text)
     elif wanted == {"question"} and name and name.text.endswith("?"):
@@ -37,7 +37,7 @@ def implied_facts(field: Field, record: Record) -> Iterator[Fact]:
     elif wanted and wanted <= {"date", "published", "start"}:
         yield from (Fact("", found[1], line.text) for line in others if (found := date_in(line.live[:100])))
     elif wanted == {"role"}:
-        yield from (name_fact(line) for line in others[:1] if len(line.live.split()) <= 6 and not line.setting.control)
+        yield from (name_fact(line) for line in others[:1] if len(line.live.split()) <= 6 and not line.style.control)
     elif wanted == {"availability"}:
         yield from stock(others)
     elif wanted == {"rating"}:
@@ -89,12 +89,12 @@ def own_series(field: Field, record: Record) -> list[Record]:
     if not (field.terms | field.described) & {"feature", "limit"}:
         return []
     lines = [line for line in record.lines if line.live and not (record.name and line.text == record.name.quote)]
-    lines = [line for line in lines if not (is_price_tag(line.live) or is_qualifier(line.live) or line.setting.heading)]
-    listed = [line for line in lines if line.setting.item]
-    if record.lines and record.lines[0].setting.item:
+    lines = [line for line in lines if not (is_price_tag(line.live) or is_qualifier(line.live) or line.style.heading)]
+    listed = [line for line in lines if line.style.item]
+    if record.lines and record.lines[0].style.item:
         listed = [line for line in listed if line.tag == "li"]
     if not listed:
         builds = [(line.tag, line.classes) for line in lines]
         listed = [line for line, build in zip(lines, builds, strict=True) if builds.count(build) > 2]
     kept = [line for line in listed if truth(line.live[:1]) is not False and not line.live.endswith(":")]
-    return [Record(name_fact(line)) for line in kept if not (line.setting.control and "action" in concepts(line.live))]
+    return [Record(name_fact(line)) for line in kept if not (line.style.control and "action" in concepts(line.live))]

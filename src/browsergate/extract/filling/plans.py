@@ -155,7 +155,7 @@ def _short_headings(series: Series) -> frozenset[str]:
 def _reads_as_a_plan(card: Record) -> bool:
     """True for a card that lists features, or whose button says "Choose plan"."""
     listed = sum(line.tag == "li" and " " in line.live for line in card.lines[1:]) > 1
-    return listed or any(line.setting.control and "plan" in concepts(line.live) for line in card.lines)
+    return listed or any(line.style.control and "plan" in concepts(line.live) for line in card.lines)
 
 
 def _labels(series: Series, sheet: Sheet) -> frozenset[str]:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from decimal import Decimal
 
+from browsergate.extract.candidates import Found, Items, Leaf
 from browsergate.extract.filling.desk import Desk
-from browsergate.extract.filling.found import Found, Items, Leaf
 from browsergate.extract.filling.record import ABOUT_A_PRICE, EXTREMES, OF_A_PRICE, is_price
 from browsergate.extract.filling.terms import ANY_TERMS, comparable, pick, terms_of
 from browsergate.extract.language.vocabulary import concepts, sequence

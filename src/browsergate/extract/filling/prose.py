@@ -8,7 +8,7 @@ from browsergate.extract.filling.values import truth
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.numbers import numbers_in
 from browsergate.extract.language.vocabulary import UNITS, concepts, sequence
-from browsergate.extract.layout.outline import Line
+from browsergate.extract.page.outline import Line
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.target import Field
 
@@ -28,7 +28,7 @@ def stated(field: Field, lines: Sequence[Line], decimal_comma: bool) -> Iterator
     if not wanted or wanted <= GENERIC or "price" in wanted:
         return
     for line in lines:
-        if line.setting.quoted or line.setting.chrome or not wanted <= concepts(line.live):
+        if line.style.quoted or line.style.chrome or not wanted <= concepts(line.live):
             continue
         # A label alone asserts nothing: its value is beside it.
         if line.tag in ("dt", "th", "td") and "boolean" in field.types:

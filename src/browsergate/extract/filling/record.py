@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from browsergate.extract.candidates import Found, Items, Leaf, Members, Scalar, plain
 from browsergate.extract.filling import values
-from browsergate.extract.filling.found import Found, Items, Leaf, Members, plain
 from browsergate.extract.filling.matching import GENERIC, SUBJECTS, core, match
 from browsergate.extract.filling.parts import implied_facts, own_series
 from browsergate.extract.filling.prose import stated
 from browsergate.extract.filling.terms import pick, terms_of
 from browsergate.extract.language.numbers import currencies_of, to_json
 from browsergate.extract.language.places import REGION_CODE
+from browsergate.extract.page.source import Source
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.prices import CURRENCY_WORDS, PRICE_WORDS, Price
 from browsergate.extract.sources.records import Record, without_badge
-from browsergate.extract.sources.sheet import Source
 from browsergate.extract.target import Field
 
 EXTREMES = frozenset({"highest", "lowest"})
@@ -60,7 +60,7 @@ class RecordFiller:
             found = self.members(
                 {name: self._member(field, part, record, score) for name, part in field.properties.items()}
             )
-            return found and replace(found, score=score, whole=True)
+            return found and replace(found, confidence=score, whole=True)
         if field.is_array:
             return self.items(field, own_series(field, record), score)
         if not field.is_scalar:
@@ -79,7 +79,7 @@ class RecordFiller:
             or self.best(field, implied_facts(field, record), named=True)
             or self.best(field, stated(field, record.lines, record.decimal_comma), named=True)
         )
-        return leaf and replace(leaf, score=score)
+        return leaf and replace(leaf, confidence=score)
 
     def _member(self, parent: Field, field: Field, record: Record, score: float) -> Found | None:
         """`price.monthly` is looked for as "monthly price", and `limits.seats` also as plain "seats"."""
@@ -102,14 +102,14 @@ class RecordFiller:
 
     def members(self, members: Mapping[str, Found | None]) -> Members | None:
         found = {name: member for name, member in members.items() if member}
-        return Members(self._source, max(member.score for member in found.values()), found) if found else None
+        return Members(self._source, max(member.confidence for member in found.values()), found) if found else None
 
     def best(self, field: Field, facts: Iterable[Fact], named: bool = False) -> Leaf | None:
         """The value of the best-matching fact. Two equally good facts that disagree give none."""
         rated = [(score, fact) for fact in facts if (score := fact.weight * (named or match(field, fact))) >= _LEAST]
         best: Leaf | None = None
         for score, fact in sorted(rated, key=lambda pair: -pair[0])[:50]:
-            if best and (score < best.score or field.terms & _SEVERAL):
+            if best and (score < best.confidence or field.terms & _SEVERAL):
                 break
             if leaf := self.leaf(field, fact, score):
                 if best and str(leaf.value).lower() != str(best.value).lower():
@@ -129,7 +129,7 @@ class RecordFiller:
     def price(self, field: Field, price: Price | None, score: float) -> Leaf | None:
         if price is None:
             return None
-        readings: list[values.Scalar] = [price.written, None]
+        readings: list[Scalar] = [price.written, None]
         if price.amount is not None:
             readings = [to_json(price.amount), price.written, str(price.amount)]
         for value in readings:

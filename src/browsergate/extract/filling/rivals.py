@@ -42,7 +42,7 @@ def _is_claimed(series: Series, names: list[Fact], sheet: Sheet) -> bool:
         if text != sheet.source.title and concepts(text) & contenders:
             return False
     buttons = [
-        any(line.setting.control and concepts(line.live) & {"action", "buy", "trial"} for line in record.lines)
+        any(line.style.control and concepts(line.live) & {"action", "buy", "trial"} for line in record.lines)
         for record in series.records
     ]
     return len(buttons) > 1 and all(buttons)

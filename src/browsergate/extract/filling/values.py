@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from urllib.parse import urljoin
 
+from browsergate.extract.candidates import Scalar
 from browsergate.extract.language.dates import TIMESTAMP, date_in
 from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, to_json
 from browsergate.extract.language.vocabulary import UNITS, concepts, fold
@@ -11,8 +12,6 @@ from browsergate.extract.sources.contacts import EMAIL, PHONE
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.prices import CURRENCY_WORDS
 from browsergate.extract.target import Field
-
-Scalar = str | int | float | bool | None
 
 _YES_MARKS = frozenset("✓✔✅☑●")
 _NO_MARKS = frozenset("✗✘✕×❌—–-")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from browsergate.extract.language.vocabulary import concepts, names_a_plan
-from browsergate.extract.layout.outline import Box, Line, Outline
+from browsergate.extract.page.outline import Box, Line, Outline
 from browsergate.extract.sources.offers import offer
 from browsergate.extract.sources.prices import (
     PRICE_WORDS,
@@ -42,7 +42,7 @@ def cards(page: Outline) -> Iterator[Series]:
             if 1 < len(child) <= _LONGEST_CARD:
                 alike[child.tag, child.classes.partition(" ")[0]].append(child)
         for boxes in alike.values():
-            if len(boxes) > 1 and not page.lines[boxes[0].start].setting.chrome:
+            if len(boxes) > 1 and not page.lines[boxes[0].start].style.chrome:
                 names = [_names(page.lines[box.start : min(box.end, box.start + 4)], ()) for box in boxes]
                 yield from _series(boxes, names, page, priced=False)
 
@@ -101,8 +101,8 @@ class _PricedCards:
             return [box] if names else []
         # A card grows to take in its features, but not the heading of the section around it.
         own = self._names(inner[0][1])[0]
-        yields = not own.setting.heading or (self._tags[own.index] and own not in names)
-        if names and (names[0] is own or yields) and names[0].setting.heading != 1:
+        yields = not own.style.heading or (self._tags[own.index] and own not in names)
+        if names and (names[0] is own or yields) and names[0].style.heading != 1:
             return [box]
         self._found += [[card] for _, card in inner[1:]]
         return [inner[0][1]]
@@ -138,23 +138,23 @@ class _PricedCards:
 
     def _alike(self, one: Box, other: Box) -> bool:
         names = self._names(one), self._names(other)
-        if not all(names) or names[0][0].setting.heading != names[1][0].setting.heading:
+        if not all(names) or names[0][0].style.heading != names[1][0].style.heading:
             return False
         marks = [
             {mark for line in self._page.within(box)[:8] for mark in (line.tag, *line.classes.split())}
             for box in (one, other)
         ]
-        return bool(names[0][0].setting.heading) or len(marks[0] & marks[1]) >= 0.4 * min(map(len, marks))
+        return bool(names[0][0].style.heading) or len(marks[0] & marks[1]) >= 0.4 * min(map(len, marks))
 
 
 def _is_tag(line: Line) -> bool:
-    if line.setting.chrome or line.setting.quoted:
+    if line.style.chrome or line.style.quoted:
         return False
     if stand_in(line.live, ""):
         return True
     if not (prices := prices_in(line.live[:300], "", False)):
-        return bool(line.setting.heading and offer(line, False)[1])
-    named = (line.setting.heading or line.lead) and len(line.live) < 60 and prices[0].role == "price"
+        return bool(line.style.heading and offer(line, False)[1])
+    named = (line.style.heading or line.lead) and len(line.live) < 60 and prices[0].role == "price"
     return bool(named or is_price_tag(line.live) or recurring_in(line, False))
 
 
@@ -167,17 +167,17 @@ def _names(lines: Sequence[Line], tags: Sequence[bool]) -> list[Line]:
         # "Free" is a name when more follows it, and a price when a name came first.
         first_word = not found and len(lines) > 1 and (bool(line.lead) or stand_in(line.live, "") is not None)
         named = bool(found) and " " not in found[-1].live and names_a_plan(found[-1].live)
-        if tag and not (_could_name(line) and ((line.setting.heading and not named) or first_word)):
+        if tag and not (_could_name(line) and ((line.style.heading and not named) or first_word)):
             after_price = True
         elif _could_name(line) and not (tags and line.live.endswith("?")):
-            marked = line.setting.heading or _NAMED.search(line.classes) or at < 2
+            marked = line.style.heading or _NAMED.search(line.classes) or at < 2
             if not after_price or (marked and not found):
                 found.append(line)
 
     def rank(line: Line) -> tuple[bool, ...]:
         # A sentence as a heading is a slogan under the name.
         slogan = bool(tags) and len(line.live.split()) > 4 and line is not found[0] and names_a_plan(found[0].live)
-        heading = bool(line.setting.heading) and not slogan
+        heading = bool(line.style.heading) and not slogan
         doubtful = bool(_NO_TITLE.search(line.live) and not heading) or line.live.endswith(":")
         doubtful |= concepts(line.live) == {"badge", "plan"}
         return doubtful, not heading, ": " in line.live, not _NAMED.search(line.classes), not line.link
@@ -190,13 +190,13 @@ def _could_name(line: Line) -> bool:
     if not 0 < len(text) <= 200 or not any(map(str.isalpha, text)):
         return False
     said = {word for word in concepts(text) if not word.isdigit()}
-    if line.setting.heading:
+    if line.style.heading:
         return said != {"badge"} and not is_price_tag(text) and not (said <= PRICE_WORDS and " " in text and said)
     if said == {"badge", "plan"} or (said == {"billed"} and names_a_plan(text)):
         return True
     if (said and said <= _NO_NAME) or is_price_tag(text) or is_qualifier(text):
         return False
-    return not (line.setting.control and len(said) < 4 and said & {"action", "buy", "custom"})
+    return not (line.style.control and len(said) < 4 and said & {"action", "buy", "custom"})
 
 
 def _series(boxes: list[Box], names: list[list[Line]], page: Outline, priced: bool) -> Iterator[Series]:
@@ -205,7 +205,7 @@ def _series(boxes: list[Box], names: list[list[Line]], page: Outline, priced: bo
     counts = Counter(text for lines in names for text in {line.live for line in lines})
     chosen = [min(lines, key=lambda line: 2 * counts[line.live] > len(boxes) + 1, default=None) for lines in names]
     named = [(line, box) for line, box in zip(chosen, boxes, strict=True) if line]
-    if len(named) >= min(len(boxes), 2) and not first.setting.quoted:
+    if len(named) >= min(len(boxes), 2) and not first.style.quoted:
         records = [_record(line, page.within(box), priced, page.decimal_comma) for line, box in named]
         build = f"{named[0][0].tag} {named[0][0].classes.partition(' ')[0]}"
         caption = lead_in(page.lines, first.index)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from browsergate.extract.language.vocabulary import concepts
-from browsergate.extract.layout.outline import Line
+from browsergate.extract.page.outline import Line
 from browsergate.extract.sources.facts import Fact
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
@@ -25,7 +25,7 @@ _POSTCODE = re.compile(
 
 def contacts(lines: Sequence[Line]) -> Iterator[Fact]:
     for at, line in enumerate(lines):
-        if line.setting.quoted or not (line.link or line.tag == "address" or _SIGN_OF_ONE.search(line.live)):
+        if line.style.quoted or not (line.link or line.tag == "address" or _SIGN_OF_ONE.search(line.live)):
             continue
         context = (*line.headings[-1:], lines[at - 1].live[:40] if at else "")
         if "@" in line.live:

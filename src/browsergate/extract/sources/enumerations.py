@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from browsergate.extract.language.places import could_lie_in, kind_of_place
 from browsergate.extract.language.vocabulary import concepts
-from browsergate.extract.layout.outline import Line, Outline
+from browsergate.extract.page.outline import Line, Outline
 from browsergate.extract.sources.records import STANDING, Record, Series, lead_in, name_fact
 
 SENTENCE = re.compile(r"(?<=[^A-Z\s][.!?]) (?=[A-ZÀ-Ý])|; (?=[a-z]+ [a-z])")
@@ -25,7 +25,7 @@ _LONGEST_SENTENCE = 1_000
 
 def enumerations(page: Outline) -> Iterator[Series]:
     for line in page.lines:
-        if not (line.setting.chrome or line.setting.quoted or line.setting.heading):
+        if not (line.style.chrome or line.style.quoted or line.style.heading):
             yield from _written_out(line, page)
 
 

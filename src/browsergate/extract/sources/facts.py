@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from browsergate.extract.language.numbers import numbers_in
 from browsergate.extract.language.vocabulary import concepts
-from browsergate.extract.layout.outline import Line
+from browsergate.extract.page.outline import Line
 
 _LABELLED = re.compile(r"([^\W\d][^:：]{0,48}?) ?(?::(?= |[^\W\d])|：|:(?<=\D:)(?=\d)) ?(.+)")
 _CODED = re.compile(r"([^\d:]{2,30}[ #.])([A-Z\d][A-Za-z\d/_.-]{2,})(?<!\.)")
@@ -32,9 +32,9 @@ class Fact:
 
 def labelled_values(lines: Sequence[Line]) -> Iterator[Fact]:
     for at, line in enumerate(lines):
-        if line.setting.quoted or not line.live:
+        if line.style.quoted or not line.live:
             continue
-        trust = 0.7 if line.setting.chrome else 1.0
+        trust = 0.7 if line.style.chrome else 1.0
         for part in _PARTS.split(line.live):
             if match := _LABELLED.fullmatch(part):
                 yield Fact(_label(match[1]), match[2], line.text, 0.8 * trust, line.headings, link=line.link)
@@ -42,7 +42,7 @@ def labelled_values(lines: Sequence[Line]) -> Iterator[Fact]:
                 yield Fact(_label(match[1]), match[2], line.text, 0.75 * trust, line.headings)
         if 0 < len(line.lead) <= _LABEL_LENGTH and (rest := line.live.removeprefix(line.lead).lstrip(" :–—-")):
             yield Fact(line.lead, rest, line.text, 0.7 * trust, line.headings, link=line.link)
-        if len(line.live) > _LABEL_LENGTH or line.setting.chrome:
+        if len(line.live) > _LABEL_LENGTH or line.style.chrome:
             continue
         yield from _measure(line)
         if (
@@ -64,13 +64,13 @@ def _names_a_code(text: str) -> bool:
 
 def _pair(label: Line, value: Line) -> Iterator[Fact]:
     quote = f"{label.text}\n{value.text}"
-    if label.live.endswith(":") or (label.leads == 1 and not label.setting.control):
+    if label.live.endswith(":") or (label.leads == 1 and not label.style.control):
         # A figure above its caption, as in "99.9%" over "Uptime".
         if label.live[0].isdigit() and not value.live[0].isdigit() and len(value.live) <= _LABEL_LENGTH:
             yield Fact(value.live, label.live, quote, 0.7, label.headings)
         elif not (label.tag == value.tag == "li" or label.tag == value.tag == "th"):
             yield Fact(_label(label.live.rstrip(": ")), value.live, quote, 0.8, label.headings, link=value.link)
-    elif (label.setting.heading > 1 or (label.setting.bold and not label.lead)) and value.tag in ("p", "text", "span"):
+    elif (label.style.heading > 1 or (label.style.bold and not label.lead)) and value.tag in ("p", "text", "span"):
         yield Fact(label.live, value.live, quote, 0.55, label.headings)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from browsergate.extract.language.vocabulary import concepts, names_a_plan, words
-from browsergate.extract.layout.outline import Outline
+from browsergate.extract.page.outline import Outline
 
 _NAME_LENGTH = 4
 _PARAGRAPH = 250

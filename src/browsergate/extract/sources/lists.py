@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from browsergate.extract.language.places import is_only_a_place
-from browsergate.extract.layout.outline import Box, Line, Outline
+from browsergate.extract.page.outline import Box, Line, Outline
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.offers import offer
 from browsergate.extract.sources.records import Record, Series, lead_in, name_fact
@@ -16,7 +16,7 @@ DASH = re.compile(r" [–—-] |: ")
 def lists(page: Outline) -> Iterator[Series]:
     for box in page.forks:
         for items in _items(box, page):
-            if not items or (first := page.lines[items[0].start]).setting.chrome or first.setting.quoted:
+            if not items or (first := page.lines[items[0].start]).style.chrome or first.style.quoted:
                 continue
             records = [_item(page.within(item), page.decimal_comma) for item in items]
             caption = _parent_item(page, box) or lead_in(page.lines, items[0].start)
@@ -38,7 +38,7 @@ def _build(box: Box, page: Outline) -> tuple[str, str] | None:
     # Headings with nothing under them are a list.
     if (
         not line
-        or (line.setting.heading and box.tag != "section")
+        or (line.style.heading and box.tag != "section")
         or not 0 < len(line.live) <= 80
         or line.live.endswith((":", "."))
     ):
@@ -49,7 +49,7 @@ def _build(box: Box, page: Outline) -> tuple[str, str] | None:
 def _parent_item(page: Outline, box: Box) -> str:
     """The item that a nested list hangs from."""
     before = page.lines[box.start - 1] if box.start else None
-    return before.live if before and before.setting.item and before.leads else ""
+    return before.live if before and before.style.item and before.leads else ""
 
 
 def _item(lines: list[Line], decimal_comma: bool) -> Record:
@@ -59,7 +59,7 @@ def _item(lines: list[Line], decimal_comma: bool) -> Record:
     head, *rest = DASH.split(first.live, maxsplit=1)
     if record.listed_prices:
         record.name = name_fact(first, name) if name else None
-    elif rest and first.setting.link and not first.setting.control:
+    elif rest and first.style.link and not first.style.control:
         # A link, then its particulars.
         record.name = name_fact(first, head)
         record.cells = [Fact("description", rest[0], first.text)]

@@ -3,7 +3,7 @@
 import re
 
 from browsergate.extract.language.vocabulary import concepts
-from browsergate.extract.layout.outline import Line
+from browsergate.extract.page.outline import Line
 from browsergate.extract.sources.prices import PRICE_WORDS, Price, is_price_tag, prices_in, stand_in
 
 _SEPARATOR = re.compile(r" [|·•–—-] |: |, (?=\D)| ?[()]| ?\.{3,} ?")

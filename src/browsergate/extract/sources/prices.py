@@ -10,7 +10,7 @@ from typing import Literal
 
 from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, sums_in
 from browsergate.extract.language.vocabulary import CURRENCIES, concepts, sequence
-from browsergate.extract.layout.outline import Line
+from browsergate.extract.page.outline import Line
 
 PERIODS = frozenset({"hour", "day", "week", "month", "year", "once"})
 CURRENCY_WORDS = frozenset(code.lower() for code in CURRENCIES)
@@ -196,7 +196,7 @@ def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> li
             text, taken = f"{text} {below.live}", taken + 1
         quote = "\n".join(part.text for part in lines[at : taken + 1])
         for price in prices_in(text, quote, decimal_comma, above if labelled else label):
-            tags.append(replace(price, billing=price.billing or line.setting.billing))
+            tags.append(replace(price, billing=price.billing or line.style.billing))
             tags += _toggled(price, line, decimal_comma)
     if any(price.role == "price" for price in tags):
         return with_periods(tags)
@@ -240,7 +240,7 @@ def with_periods(prices: list[Price]) -> list[Price]:
 
 def recurring_in(line: Line, decimal_comma: bool) -> list[Price]:
     """The prices of a short sentence such as "Costs $49 a month", which can stand in for a price tag."""
-    if len(line.live) > 2 * _LONGEST or line.setting.quoted or (line.tag == "li" and line.leads == 0):
+    if len(line.live) > 2 * _LONGEST or line.style.quoted or (line.tag == "li" and line.leads == 0):
         return []
     prices = [price for price in prices_in(line.live, line.text, decimal_comma) if price.role != "former"]
     return prices if prices and prices[0].role == "price" and prices[0].period in ("month", "year") else []

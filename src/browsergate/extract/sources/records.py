@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from browsergate.extract.language.vocabulary import concepts, sequence
-from browsergate.extract.layout.outline import Line
+from browsergate.extract.page.outline import Line
 from browsergate.extract.sources.facts import Fact, labelled_values
 from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS, Price, is_qualifier, prices_of
 
@@ -44,7 +44,7 @@ class Record:
     @cached_property
     def standing(self) -> frozenset[str]:
         """Whether it is marked as upcoming or retired."""
-        own = [line for line in self.lines[:6] if not line.setting.item or self.lines[0].setting.item]
+        own = [line for line in self.lines[:6] if not line.style.item or self.lines[0].style.item]
         # "Coming soon" is about the card; "Audit log (coming soon)" is about one of its features.
         notes = [line.live for line in own if len(line.live.split()) <= 6 and _opens_with_standing(line.live)]
         notes += [mark[0] for line in own[:1] if (mark := _MARKED.search(line.classes))]
@@ -121,7 +121,7 @@ def without_badge(name: str) -> str:
 
 def lead_in(lines: Sequence[Line], start: int) -> str:
     """The line before a series, if it introduces it."""
-    if not start or (line := lines[start - 1]).setting.heading or line.setting.item or line.setting.control:
+    if not start or (line := lines[start - 1]).style.heading or line.style.item or line.style.control:
         return ""
     # The last word of a "Monthly / Yearly" toggle does not say which side is on show.
     if PERIODS & concepts(line.live) and any(

@@ -1,18 +1,11 @@
 """One page, read for extraction. Each source is worked out when a field first needs it."""
 
-import html
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
-from markdown_it import MarkdownIt
-
-from browsergate.content import Page
-from browsergate.content.normalize import make_visible
-from browsergate.content.normalize.parsing import parse
 from browsergate.extract.language.vocabulary import concepts, words
-from browsergate.extract.layout.outline import Line
-from browsergate.extract.layout.reader import outline
-from browsergate.extract.layout.toggles import reveal
+from browsergate.extract.page.outline import Line
+from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.sources import markup
 from browsergate.extract.sources.cards import cards, priced_cards
 from browsergate.extract.sources.codes import addressed_codes, ordered_codes
@@ -31,63 +24,29 @@ from browsergate.extract.sources.subject import (
     shown_prices,
     site_name,
     stock,
-    title_line,
 )
 from browsergate.extract.sources.tables import tables
 from browsergate.extract.sources.written_plans import written_plans
 
 # With fewer lines than this a page is a shell, and its scripts hold what it would show.
 SHELL = 20
-_MARKDOWN = MarkdownIt("commonmark", {"breaks": True, "html": False}).enable(["table", "strikethrough"])
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class Source:
-    """What is kept of a page once it has been read."""
-
-    url: str
-    # Every visible line: quotes are cut from this.
-    text: str
-    markdown: str
-    title: str
-    decimal_comma: bool
-    currency: str
-
-
-class Sheet:
-    def __init__(self, page: Page) -> None:
-        self._json = None if page.html else markup.parse_json(page.markdown.strip().removeprefix("```json"))
-        document = parse(page.html or self._as_html(page.markdown))
-        # Markup is taken first, since making the tree visible removes it.
-        self._markup = markup.Markup.of(document)
-        reveal(document)
-        make_visible(document, page.url, rendered=page.rendered)
-        self._html, self._page_title = page.html, page.title
-        self.outline = outline(document)
-        self.title = title_line(self.outline, page.title)
-        text = self.outline.text.encode(errors="replace").decode()
-        title = self.title.live if self.title else page.title
-        self.source = Source(page.url, text, page.markdown, title, self.outline.decimal_comma, self.outline.currency)
-
-    def _as_html(self, markdown: str) -> str:
-        if isinstance(self._json, dict | list):
-            return "".join(f"<p>{html.escape(line)}</p>" for line in markdown.splitlines())
-        return str(_MARKDOWN.render(markdown))
-
+class Sheet(ParsedPage):
     @cached_property
     def marked_up(self) -> Record:
-        if isinstance(self._json, dict | list):
-            return markup.from_json(self._json)
-        return markup.described(self._markup)
+        if isinstance(self.json, dict | list):
+            return markup.from_json(self.json)
+        return markup.described(self.markup)
 
     @cached_property
     def embedded(self) -> Record:
-        return markup.embedded(self._markup)
+        return markup.embedded(self.markup)
 
     @cached_property
     def kinds(self) -> frozenset[str]:
         """What its markup says that its subject is."""
-        return frozenset(word for thing in self._markup.entities for word in concepts(markup.type_of(thing)))
+        return frozenset(word for thing in self.markup.entities for word in concepts(markup.type_of(thing)))
 
     @cached_property
     def genre(self) -> Genre:
@@ -106,11 +65,11 @@ class Sheet:
 
     @cached_property
     def _site_names(self) -> list[Fact]:
-        return list(site_name(self.outline, self._page_title, self.source.title, host_name(self.source.url)))
+        return list(site_name(self.outline, self.page.title, self.source.title, host_name(self.source.url)))
 
     @cached_property
     def _shown(self) -> list[Fact]:
-        return list(shown_facts(self.outline, self.title, self._page_title))
+        return list(shown_facts(self.outline, self.title, self.page.title))
 
     @cached_property
     def _cards(self) -> list[Series]:
@@ -123,14 +82,14 @@ class Sheet:
     @cached_property
     def series(self) -> list[Series]:
         page = self.outline
-        unpriced = [] if self._json else [*cards(page), *enumerations(page)]
+        unpriced = [] if self.json else [*cards(page), *enumerations(page)]
         return [*self.priceable, *(series for series in unpriced if series.records)]
 
     @cached_property
     def priceable(self) -> list[Series]:
         """The series that could be a price list."""
         page = self.outline
-        shown = [] if self._json else [*tables(page), *self._cards, *lists(page), *written_plans(page)]
+        shown = [] if self.json else [*tables(page), *self._cards, *lists(page), *written_plans(page)]
         return [series for series in (*shown, *self.marked_up.series) if series.records]
 
     @cached_property
@@ -138,11 +97,15 @@ class Sheet:
         """The page as one thing."""
         cells = [*self.marked_up.cells, *self._shown, *contacts(self.outline.lines), *ratings(self._own_lines)]
         cells += list(stock(self._own_lines)) or lone_buy_button(self.outline)
-        cells += [*self._site_names, *ordered_codes(self._markup.fields), *addressed_codes(self.source.url, self._html)]
+        cells += [
+            *self._site_names,
+            *ordered_codes(self.markup.fields),
+            *addressed_codes(self.source.url, self.page.html),
+        ]
         for series in self.marked_up.series:
             if series.caption == "additionalProperty":
                 cells += [replace(fact, weight=0.9) for record in series.records for fact in record.cells[-1:]]
-        lines = () if self._json else self.outline.lines
+        lines = () if self.json else self.outline.lines
         return Record(None, cells, [], lines, decimal_comma=self.outline.decimal_comma)
 
     @cached_property

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.places import kind_of_place
 from browsergate.extract.language.vocabulary import concepts, sequence, words
-from browsergate.extract.layout.outline import Line, Outline
+from browsergate.extract.page.outline import Line, Outline
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.prices import Price, is_price_tag, prices_of
 from browsergate.extract.sources.records import Series
@@ -28,13 +28,13 @@ _BEHIND = 25
 
 def title_line(page: Outline, page_title: str) -> Line | None:
     """The line that names the subject: of several, the one that the page's title repeats."""
-    lines = [line for line in page.lines if line.live and not line.setting.chrome]
-    first_rank = [line for line in lines if line.setting.heading == 1]
+    lines = [line for line in page.lines if line.live and not line.style.chrome]
+    first_rank = [line for line in lines if line.style.heading == 1]
     title = page_title.lower()
     echoed = [line for line in first_rank if line.live.lower() in title]
     if not first_rank:
         echoed = [line for line in lines if 4 * len(line.live) > len(title) > 0 and line.live.lower() in title]
-        echoed = [line for line in echoed if line.setting.heading] or echoed
+        echoed = [line for line in echoed if line.style.heading] or echoed
     return max(echoed, key=lambda line: len(line.live)) if echoed else next(iter(first_rank), None)
 
 
@@ -53,14 +53,14 @@ def own_lines(page: Outline, title: Line | None, cards: Sequence[Series]) -> lis
     return [
         line
         for line in near
-        if not (line.setting.chrome or line.index in others)
+        if not (line.style.chrome or line.index in others)
         and not any("related" in concepts(heading) for heading in line.headings[-2:])
     ]
 
 
 def shown_facts(page: Outline, title: Line | None, page_title: str) -> Iterator[Fact]:
     if title:
-        yield Fact("name", title.live, title.text, 0.9 if title.setting.heading else 0.6)
+        yield Fact("name", title.live, title.text, 0.9 if title.style.heading else 0.6)
         yield from _byline(page.lines[max(title.index - 3, 0) : title.index + 8])
         yield from _particulars(page.lines[title.index + 1 : title.index + 6])
         # "Data Engineer at Northwind".
@@ -71,7 +71,7 @@ def shown_facts(page: Outline, title: Line | None, page_title: str) -> Iterator[
 def _particulars(lines: Sequence[Line]) -> Iterator[Fact]:
     """What is strung out under a title without labels: "Lisbon, Portugal · Full-time"."""
     for line in lines:
-        for part in re.split(r" [|·•] ", line.live) if len(line.live) < 120 and not line.setting.heading else ():
+        for part in re.split(r" [|·•] ", line.live) if len(line.live) < 120 and not line.style.heading else ():
             if _EMPLOYMENT.fullmatch(part):
                 yield Fact("employment type", part, line.text, 0.7)
             elif len(part) < 40 and kind_of_place(part.partition(", ")[0]) == "city":
@@ -102,14 +102,14 @@ def stock(lines: Sequence[Line]) -> Iterator[Fact]:
         line, sign = signs[0]
         # Beside a working button, "Sold out" is about another size or colour.
         buttons = (other for other, kind in signs if kind == "buy" and 0 < other.index - line.index < _BEHIND)
-        if sign == "soldout" and not line.setting.control and (button := next(buttons, None)):
+        if sign == "soldout" and not line.style.control and (button := next(buttons, None)):
             line, sign = button, "buy"
         yield Fact("availability", "OutOfStock" if sign == "soldout" else "InStock", line.text, 0.81)
 
 
 def lone_buy_button(page: Outline) -> Iterator[Fact]:
     """A buy button far from the title is the subject's if the page has no other."""
-    controls = (line for line in page.lines if line.setting.control and not line.setting.chrome)
+    controls = (line for line in page.lines if line.style.control and not line.style.chrome)
     buttons = [line for line in controls if _stock_sign(line) == "buy"]
     return stock(buttons if len(buttons) == 1 else [])
 
@@ -124,7 +124,7 @@ def _stock_sign(line: Line) -> str:
         return "soldout"
     if "instock" in said and not {"no", "notify", "back"}.intersection(said):
         return "instock"
-    return "buy" if ("buy" in said or line.setting.buys) and not line.setting.disabled else ""
+    return "buy" if ("buy" in said or line.style.buys) and not line.style.disabled else ""
 
 
 def site_name(page: Outline, page_title: str, heading: str, host: str) -> Iterator[Fact]:
@@ -142,7 +142,7 @@ def site_name(page: Outline, page_title: str, heading: str, host: str) -> Iterat
 
 def _byline(lines: Sequence[Line]) -> Iterator[Fact]:
     for line in lines:
-        if len(line.live) > 120 or line.setting.heading == 1:
+        if len(line.live) > 120 or line.style.heading == 1:
             continue
         if match := _BYLINE.search(line.live):
             yield Fact("author", match[1].strip(), line.text, 0.75)

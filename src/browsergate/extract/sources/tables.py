@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from browsergate.extract.language.numbers import CURRENCY_SIGN, numbers_in
 from browsergate.extract.language.vocabulary import concepts
-from browsergate.extract.layout.outline import Box, Line, Outline
+from browsergate.extract.page.outline import Box, Line, Outline
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.prices import PER, PERIODS, PRICE_WORDS, Price, is_price_tag, prices_in, prices_of
 from browsergate.extract.sources.records import Record, Series, lead_in, name_fact

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import groupby
 
 from browsergate.extract.language.vocabulary import concepts, names_a_plan
-from browsergate.extract.layout.outline import Line, Outline
+from browsergate.extract.page.outline import Line, Outline
 from browsergate.extract.sources.prices import PRICE_WORDS, prices_in
 from browsergate.extract.sources.records import Record, Series, name_fact
 
@@ -24,7 +24,7 @@ _LONGEST = 1_500
 
 
 def written_plans(page: Outline) -> Iterator[Series]:
-    lines = (line for line in page.lines if not (line.setting.chrome or line.setting.quoted))
+    lines = (line for line in page.lines if not (line.style.chrome or line.style.quoted))
     for headings, section in groupby(lines, lambda line: line.headings):
         found = [(line, record) for line in section for record in _plans(line, page.decimal_comma)]
         records = [record for _, record in found if record.name]

@@ -36,7 +36,7 @@ def may_list(field: Field, genre: Genre) -> bool:
 def speaks_of_places(sheet: Sheet) -> bool:
     """Most pages do not, and their lists need not be worked out."""
     cues = PLACES | HOSTING | _SUGGESTIVE
-    texts = (line.live for line in sheet.outline.lines if not line.setting.chrome)
+    texts = (line.live for line in sheet.outline.lines if not line.style.chrome)
     cued = (concepts(text) & cues or _OFFERED.search(text) or _WHERE.match(text) for text in texts)
     return bool(sheet.genre.topics & cues) or any(cued)
 
@@ -87,7 +87,7 @@ def _is_something_else(series: Series, sheet: Sheet, anchor: str) -> bool:
     lines = [line for record in series.records[:40] for line in record.lines[:1]]
     if lines and lines[0].tag == "select":
         return not sheet.genre.topics & {"price", "plan", "region"}
-    if "action" in concepts(anchor) and all(line.setting.control for line in lines):
+    if "action" in concepts(anchor) and all(line.style.control for line in lines):
         return True
     # "Location: Boston, Lincs" is one place.
     if _ONE_PLACE.search(anchor) and series.kind != "table":

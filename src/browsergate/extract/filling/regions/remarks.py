@@ -19,7 +19,7 @@ def lone_places(sheet: Sheet) -> Iterator[Series]:
     """Sentences such as "We also have a region in Mumbai", in a part of the site that is about regions."""
     about = bool(sheet.genre.topics & {"region", "infrastructure"})
     for line in sheet.outline.lines:
-        if line.setting.chrome or line.setting.quoted or not (about or all_concepts(line.headings[-1:]) & HOSTING):
+        if line.style.chrome or line.style.quoted or not (about or all_concepts(line.headings[-1:]) & HOSTING):
             continue
         for sentence in SENTENCE.split(line.live[:2_000]):
             if place := _lone_place(sentence):

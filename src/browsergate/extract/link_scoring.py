@@ -37,13 +37,13 @@ _UNKNOWN = 0.1
 
 
 @dataclass(frozen=True, slots=True)
-class Scent:
+class FieldLinkScorer:
     """The words that a page holding some field would be named with, and how surely."""
 
     words: dict[str, float]
 
     @classmethod
-    def of(cls, field: Field) -> "Scent":
+    def of(cls, field: Field) -> "FieldLinkScorer":
         words: dict[str, float] = {}
         inner = frozenset().union(*(part.terms for part in field.walk()))
         own = field.terms if field.name else field.prompted

@@ -8,11 +8,11 @@ from itertools import takewhile
 from turbohtml import Document, Element, Node, Text
 
 from browsergate.extract.language.vocabulary import DECIMAL_COMMA, LOCAL_CURRENCIES, concepts
-from browsergate.extract.layout.fragments import cents, joint
-from browsergate.extract.layout.outline import Box, Line, Outline
-from browsergate.extract.layout.sections import place_under_headings, sections
-from browsergate.extract.layout.setting import Setting, setting_of
-from browsergate.extract.layout.toggles import Side, sides
+from browsergate.extract.page.fragments import cents, joint
+from browsergate.extract.page.outline import Box, Line, Outline, Piece, squeeze
+from browsergate.extract.page.sections import place_under_headings, sections
+from browsergate.extract.page.style import Style, style_of
+from browsergate.extract.page.toggles import Side, sides
 
 _INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "em", "font", "i", "ins", "kbd", "label"}
 _INLINE |= {"mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
@@ -30,7 +30,6 @@ _ROLE_TAGS = {
     "button": "button",
 }
 _CENTS = re.compile(r"cents|fraction|decimal")
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 # Deeper than any real layout; below it an element is read as plain text, which bounds the recursion.
 _MAX_DEPTH = 120
 _LONG_MENU = 15
@@ -39,9 +38,12 @@ _LONG_MENU = 15
 def outline(document: Document) -> Outline:
     root = Box("root", "", 0)
     reader = _Reader(sides(document))
-    reader.children(document, root, Setting(), 0)
+    reader.children(document, root, root, Style(), 0)
     reader.flush(root)
     root.end = len(reader.lines)
+    offset = 0
+    for line in reader.lines:
+        line.offset, offset = offset, offset + len(line.text) + 1
     place_under_headings(reader.lines, root)
     html = document.select_one("html")
     language = ((html.attr("lang") if html else "") or "").lower()
@@ -55,67 +57,71 @@ class _Reader:
     def __init__(self, toggled: Mapping[Element, Side]) -> None:
         self._toggled = toggled
         self.lines: list[Line] = []
-        self._pieces: list[tuple[str, Setting]] = []
+        self._pieces: list[Piece] = []
         # Lines before this one are in another cell or item, and nothing is joined to them.
         self._fence = 0
 
-    def children(self, node: Node, box: Box, setting: Setting, depth: int) -> None:
+    def children(self, node: Node, box: Box, holder: Box, style: Style, depth: int) -> None:
+        """Reads the children of `holder`, the element, into `box`, the nearest block."""
         # Text is taken out of its node once, since each look at a node crosses into the parser.
         children = [child.data if type(child) is Text else child for child in node.children]
         pieces = self._pieces
         # Inline elements with no words between them are laid out by CSS, as a name beside its price is.
-        apart = not (pieces or setting.heading or _has_words(children))
+        apart = not (pieces or style.heading or _has_words(children))
         after_element = False
         for child in children:
             if isinstance(child, str):
                 if pieces or not child.isspace():
-                    pieces.append((child, setting))
+                    pieces.append((child, style, holder))
                 after_element = False
             elif isinstance(child, Element) and (tag := child.tag) not in _SKIPPED:
                 if after_element and pieces and pieces[-1][0][-1:].isalpha() and len(child.text) > 1:
-                    pieces.append((" ", setting))
-                self._element(child, tag, box, setting, depth + 1, apart)
+                    pieces.append((" ", style, holder))
+                self._element(child, tag, box, holder, style, depth + 1, apart)
                 after_element = True
 
-    def _element(self, element: Element, tag: str, parent: Box, outer: Setting, depth: int, apart: bool) -> None:
+    def _element(
+        self, element: Element, tag: str, parent: Box, holder: Box, outer: Style, depth: int, apart: bool
+    ) -> None:
         tag = _ROLE_TAGS.get(element.attr("role") or "", tag)
         classes = (element.attr("class") or "").lower()
+        box = Box(tag, classes, 0, 0, [], holder, element)
         if tag == "br":
-            return self._pieces.append((" ", outer)) if outer.heading else self.flush(parent)
+            return self._pieces.append((" ", outer, holder)) if outer.heading else self.flush(parent)
         if tag == "pre" and not outer.heading:
-            return self._plain(tag, element.text.splitlines(), parent, outer)
+            return self._plain(box, element.text.splitlines(), parent, outer)
         if tag == "li" and (status := element.attr("data-status")):
-            classes = f"{classes} {status.lower()}"
+            classes = box.classes = f"{classes} {status.lower()}"
         if tag == "input":
-            return self._input(element, parent, outer)
+            return self._input(element, box, parent, outer)
         if (tag == "sup" or (classes and _holds_cents(classes[:300]))) and self._raised(
-            element.text.strip().removeprefix("^"), tag, outer
+            element.text.strip().removeprefix("^"), box, outer
         ):
             return None
-        setting = setting_of(element, tag, classes, outer)
+        style = style_of(element, tag, classes, outer)
         if self._toggled and (side := self._toggled.get(element)):
-            setting = setting._replace(billing=side.billing or setting.billing, toggled=side.amounts)
+            style = style._replace(billing=side.billing or style.billing, toggled=side.amounts)
         if tag == "select" and not outer.heading:
             # The visible tree writes a menu's options in a row.
             options = [option for option in element.text.split(" / ") if "action" not in concepts(option)]
-            return self._plain(tag, options, parent, setting)
+            return self._plain(box, options, parent, style)
         if tag == "nav" and not outer.heading and _is_a_long_menu(element):
             # A long menu is often most of a page's elements. Only its words are kept, for quotes.
-            return self._plain(tag, element.stripped_strings, parent, setting)
+            return self._plain(box, element.stripped_strings, parent, style)
         if depth > _MAX_DEPTH:
-            return self._pieces.append((element.text, setting))
+            return self._pieces.append((element.text, style, box))
         # The two sides of a billing toggle are never seen together, so each has its own line.
-        apart = apart or (setting.billing != outer.billing and any(map(str.isdigit, element.text[:12])))
+        apart = apart or (style.billing != outer.billing and any(map(str.isdigit, element.text[:12])))
         if (tag in _INLINE and not apart) or outer.heading:
             if tag not in _INLINE and self._pieces:
-                self._pieces.append((" ", outer))
-            return self.children(element, parent, setting, depth)
+                self._pieces.append((" ", outer, holder))
+            return self.children(element, parent, box, style, depth)
         if self._pieces:
             self.flush(parent)
-        box = Box(tag, classes, len(self.lines))
+        box.start = len(self.lines)
         if tag in ("td", "th", "li"):
             self._fence = box.start
-        self.children(element, box, setting, depth)
+        self.children(element, box, box, style, depth)
         if self._pieces:
             self.flush(box)
         box.end = len(self.lines)
@@ -125,13 +131,13 @@ class _Reader:
             parent.children.append(box)
         return None
 
-    def _plain(self, tag: str, texts: Iterable[str], parent: Box, setting: Setting) -> None:
-        """A box with a line for each text."""
+    def _plain(self, box: Box, texts: Iterable[str], parent: Box, style: Style) -> None:
+        """Fills a box with a line for each text."""
         self.flush(parent)
-        box = Box(tag, "", len(self.lines))
-        for at, text in enumerate(filter(None, map(_squeeze, texts)), box.start):
-            self.lines.append(Line(at, text, text, setting, tag, ""))
-            if not setting.chrome:
+        box.start = len(self.lines)
+        for at, text in enumerate(filter(None, map(squeeze, texts)), box.start):
+            self.lines.append(Line(at, text, text, style, box.tag, "", pieces=[(text, style, box)]))
+            if not style.chrome:
                 box.children.append(Box("text", "", at, at + 1))
         box.end = self._fence = len(self.lines)
         if len(box):
@@ -142,45 +148,47 @@ class _Reader:
         if len(box) <= 4 and not self.lines[box.start].leads:
             self.lines[box.start].leads = len(box) - 1
 
-    def _input(self, element: Element, parent: Box, outer: Setting) -> None:
+    def _input(self, element: Element, box: Box, parent: Box, outer: Style) -> None:
         if element.attr("type") in ("submit", "button", "image") and (
             value := element.attr("value") or element.attr("alt")
         ):
             self.flush(parent)
-            self._pieces.append((value, setting_of(element, "button", (element.attr("class") or "").lower(), outer)))
+            self._pieces.append((value, style_of(element, "button", box.classes, outer), box))
             self.flush(parent)
 
-    def _raised(self, text: str, tag: str, setting: Setting) -> bool:
+    def _raised(self, text: str, box: Box, style: Style) -> bool:
         """Reads raised digits as the cents of the amount before them, or else as a footnote mark."""
-        pending = "".join(piece for piece, _ in self._pieces[-6:]).strip()
+        pending = "".join(piece for piece, _, _ in self._pieces[-6:]).strip()
         last = self.lines[-1] if not pending and len(self.lines) > self._fence else None
         before = (last.text if last else pending)[-30:]
         if added := cents(before, text):
             if last:
                 last.text, last.live = last.text + added, last.live and last.live + added
+                raw, kept, holder = last.pieces[-1]
+                last.pieces[-1] = raw.rstrip() + added, kept, holder
             else:
                 while self._pieces[-1][0].isspace():
                     self._pieces.pop()
-                piece, kept = self._pieces.pop()
-                self._pieces.append((piece.rstrip() + added, kept))
+                piece, kept, holder = self._pieces.pop()
+                self._pieces.append((piece.rstrip() + added, kept, holder))
             return True
-        if tag == "sup" and re.fullmatch(r"[\d*†‡\[\]]{1,4}", text):
+        if box.tag == "sup" and re.fullmatch(r"[\d*†‡\[\]]{1,4}", text):
             if pending:
-                self._pieces.append((f" {text}", setting._replace(struck=True)))
+                self._pieces.append((f" {text}", style._replace(struck=True), box))
             return True
         return False
 
     def flush(self, box: Box) -> None:
         pieces = self._pieces.copy()
         self._pieces.clear()
-        if not pieces or not (text := _squeeze("".join([piece for piece, _ in pieces]))):
+        if not pieces or not (text := squeeze("".join([piece for piece, _, _ in pieces]))):
             return
-        worded = [setting for piece, setting in pieces if piece.strip()]
-        live, setting = text, worded[0]
+        worded = [style for piece, style, _ in pieces if piece.strip()]
+        live, style = text, worded[0]
         if any(part.struck for part in worded):
-            live = _squeeze("".join(" " if part.struck else piece for piece, part in pieces))
-        if setting.control and not all(part.control for part in worded):
-            setting = setting._replace(control=False)
+            live = squeeze("".join(" " if part.struck else piece for piece, part, _ in pieces))
+        if style.control and not all(part.control for part in worded):
+            style = style._replace(control=False)
         toggled = next((part.toggled for part in worded if part.toggled), ()) if self._toggled else ()
         # The period after an old price belongs to the new one too.
         joinable = len(self.lines) > self._fence and (self.lines[-1].live or not live)
@@ -188,14 +196,17 @@ class _Reader:
             last = self.lines[-1]
             last.text, last.live = last.text + gap + text, last.live and last.live + gap + live
             last.toggled = last.toggled or toggled
+            last.pieces += pieces
             return
         link = next((part.link for part in worded if part.link), "")
         lead = ""
-        if setting.bold and not worded[-1].bold:
-            lead = _squeeze("".join(piece for piece, _ in takewhile(lambda part: part[1].bold, pieces)))
-        line = Line(len(self.lines), text, live, setting, box.tag, box.classes, link, lead, toggled=toggled)
-        if worded[-1].aside and not setting.aside and live == text:
-            line.main = _squeeze("".join(piece for piece, _ in takewhile(lambda part: not part[1].aside, pieces)))
+        if style.bold and not worded[-1].bold:
+            lead = squeeze("".join(piece for piece, _, _ in takewhile(lambda part: part[1].bold, pieces)))
+        line = Line(
+            len(self.lines), text, live, style, box.tag, box.classes, link, lead, toggled=toggled, pieces=pieces
+        )
+        if worded[-1].aside and not style.aside and live == text:
+            line.main = squeeze("".join(piece for piece, _, _ in takewhile(lambda part: not part[1].aside, pieces)))
         self.lines.append(line)
         box.children.append(Box("text", "", len(self.lines) - 1, len(self.lines)))
 
@@ -203,10 +214,6 @@ class _Reader:
 def _is_a_long_menu(element: Element) -> bool:
     # An unclosed menu takes in the whole page, and a footer's holds the ways to get in touch.
     return len(element.select("a")) > _LONG_MENU and not element.select_one("h1, [href^='tel:'], [href^='mailto:']")
-
-
-def _squeeze(text: str) -> str:
-    return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
 
 
 def _has_words(children: Sequence[Node | str]) -> bool:

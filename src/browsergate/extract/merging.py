@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from browsergate.extract.extraction import conform
+from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
 from browsergate.extract.filling.arrays import PAGE_EACH
-from browsergate.extract.filling.found import Found, Items, Leaf, Members, plain
-from browsergate.extract.leads import Scent
-from browsergate.extract.sources.sheet import Source
+from browsergate.extract.link_scoring import FieldLinkScorer
+from browsergate.extract.page.source import Source
+from browsergate.extract.result import conform
 from browsergate.extract.target import Field
 from browsergate.pointers import join, split
 
@@ -24,7 +24,7 @@ _CONCEIVABLE = 0.05
 class Gathered:
     root: Field
     # For each field that is no object, what a page holding it would be called.
-    scents: Mapping[str, Scent]
+    scents: Mapping[str, FieldLinkScorer]
     pages: Mapping[Source, Found | None] = field(default_factory=dict)
     offers: tuple[tuple[str, Found], ...] = ()
     # Values that no page may overrule.
@@ -74,15 +74,15 @@ class Gathered:
             for name, part in wanted.properties.items():
                 # A page that fills more of the object is likelier to be about it, so its values stay together.
                 parts = [
-                    replace(member, score=member.score + 0.1 * len(found.members) / len(wanted.properties))
+                    replace(member, confidence=member.confidence + 0.1 * len(found.members) / len(wanted.properties))
                     for found in loose
                     if (member := found.members.get(name))
                 ]
                 if merged := self._merge(part, parts, join(pointer, name), left_out):
                     members[name] = merged
-            return Members(loose[0].source, loose[0].score, members)
-        scent = self.scents.get(pointer) or Scent.of(wanted)
-        best = max(candidates, key=lambda found: found.score + 0.5 * _standing(found, scent))
+            return Members(loose[0].source, loose[0].confidence, members)
+        scent = self.scents.get(pointer) or FieldLinkScorer.of(wanted)
+        best = max(candidates, key=lambda found: found.confidence + 0.5 * _standing(found, scent))
         if isinstance(best, Items) and best.key:
             alike = (found for found in candidates if isinstance(found, Items) and found.key == best.key)
             items = {repr(plain(item)): item for found in alike for item in found.items}
@@ -96,27 +96,27 @@ class Gathered:
         return kept
 
 
-def scents_of(wanted: Field, pointer: str = "") -> Iterator[tuple[str, Scent]]:
+def scents_of(wanted: Field, pointer: str = "") -> Iterator[tuple[str, FieldLinkScorer]]:
     if not wanted.properties:
-        yield pointer, Scent.of(wanted)
+        yield pointer, FieldLinkScorer.of(wanted)
     for name, part in wanted.properties.items():
         yield from scents_of(part if part.is_array else part.meaning(part.terms | wanted.terms), join(pointer, name))
 
 
-def _standing(found: Found, scent: Scent) -> float:
+def _standing(found: Found, scent: FieldLinkScorer) -> float:
     """How much its page is the place for such a value."""
     return scent.standing(found.source.url, found.source.title)
 
 
-def _bar(found: Found | None, scent: Scent) -> float:
+def _bar(found: Found | None, scent: FieldLinkScorer) -> float:
     if found is None:
         return 0.0
     if found.key:
         return 0.0 if found.key == PAGE_EACH else _LIKELY
     # A list in a passing remark may be a part of one that stands on a page of any name.
-    if isinstance(found, Items) and found.score < _WHOLE and _standing(found, scent) < _LIKELY:
+    if isinstance(found, Items) and found.confidence < _WHOLE and _standing(found, scent) < _LIKELY:
         return _CONCEIVABLE
-    return _POSSIBLE if found.score < SURE else max(_standing(found, scent) + 0.1, _POSSIBLE)
+    return _POSSIBLE if found.confidence < SURE else max(_standing(found, scent) + 0.1, _POSSIBLE)
 
 
 def _beneath(kept: Found, later: Found | None) -> Found:
@@ -150,5 +150,5 @@ def _put(found: Found | None, steps: list[str], offered: Found) -> Found:
     if isinstance(found, Items):
         items = [_put(item, rest, offered) if str(at) == step else item for at, item in enumerate(found.items)]
         return replace(found, items=[*items, offered] if step == "-" else items)
-    found = found or Members(offered.source, offered.score)
+    found = found or Members(offered.source, offered.confidence)
     return replace(found, members={**found.members, step: _put(found.members.get(step), rest, offered)})

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from browsergate.content import Passage, best_passages, terms
-from browsergate.extract.filling.found import Found, Items, Leaf, Members
+from browsergate.extract.candidates import Found, Items, Leaf, Members
 from browsergate.extract.language.vocabulary import fold
-from browsergate.extract.leads import Scent
+from browsergate.extract.link_scoring import FieldLinkScorer
+from browsergate.extract.page.source import Source
 from browsergate.extract.quoting import MARKUP_HEADING, quote_for
-from browsergate.extract.sources.sheet import Source
 from browsergate.extract.target import Field, Target
 from browsergate.pointers import join
 
@@ -167,7 +167,7 @@ def _beside(items: Sequence[Found]) -> tuple[MissingPassage, ...]:
 
 
 def _passages(field: Field, prompt: str, sources: Sequence[Source]) -> tuple[MissingPassage, ...]:
-    scent = Scent.of(field)
+    scent = FieldLinkScorer.of(field)
     query = field.query if field.name else f"{prompt} {field.query}"
     query = " ".join([query, *sorted(word for word, weight in scent.words.items() if weight == 1)])
     wanted = set(terms(query))

@@ -20,7 +20,7 @@ _NAMES_A_CONTROL = ("class", "id", "name", "href", "onclick", "aria-label", "dat
 _SUMMARY = 5
 
 
-class Setting(NamedTuple):
+class Style(NamedTuple):
     """What an element passes down to the text inside it."""
 
     heading: int = 0
@@ -43,39 +43,39 @@ class Setting(NamedTuple):
     toggled: tuple[tuple[str, str, str], ...] = ()
 
 
-def setting_of(element: Element, tag: str, classes: str, outer: Setting) -> Setting:
-    setting = outer
+def style_of(element: Element, tag: str, classes: str, outer: Style) -> Style:
+    style = outer
     if tag in HEADINGS or tag == "summary":
-        setting = outer._replace(heading=HEADINGS.get(tag, _SUMMARY))
+        style = outer._replace(heading=HEADINGS.get(tag, _SUMMARY))
     elif tag == "li":
-        setting = outer._replace(item=True)
+        style = outer._replace(item=True)
     elif tag in ("a", "button", "select"):
-        setting = _control(element, tag, classes, outer)
+        style = _control(element, tag, classes, outer)
     elif tag in ("b", "strong"):
-        setting = outer._replace(bold=True)
+        style = outer._replace(bold=True)
     elif tag == "nav" or (tag == "footer" and _ends_the_site(element)):
-        setting = outer._replace(chrome=True)
+        style = outer._replace(chrome=True)
     elif tag == "blockquote":
-        setting = outer._replace(quoted=True)
+        style = outer._replace(quoted=True)
     elif tag == "small":
-        setting = outer._replace(aside=True)
+        style = outer._replace(aside=True)
     elif tag == "s":
-        setting = outer._replace(struck=True)
+        style = outer._replace(struck=True)
     if classes and tag not in ("html", "body", "main") and (said := _said_by(classes[:300])):
-        setting = setting._replace(
-            quoted=setting.quoted or said.quoted,
-            chrome=setting.chrome or said.chrome,
-            struck=setting.struck or (said.struck and len(element.text) < 20),
-            aside=setting.aside or (said.aside and tag == "span"),
-            billing=said.billing or setting.billing,
+        style = style._replace(
+            quoted=style.quoted or said.quoted,
+            chrome=style.chrome or said.chrome,
+            struck=style.struck or (said.struck and len(element.text) < 20),
+            aside=style.aside or (said.aside and tag == "span"),
+            billing=said.billing or style.billing,
         )
-    return setting
+    return style
 
 
 @lru_cache(maxsize=4096)
-def _said_by(classes: str) -> Setting | None:
+def _said_by(classes: str) -> Style | None:
     billing = _BILLING.search(classes)
-    said = Setting(
+    said = Style(
         quoted="testimonial" in classes,
         chrome=bool(_CHROME.search(classes)),
         struck=bool(_FORMER.search(classes)),
@@ -85,7 +85,7 @@ def _said_by(classes: str) -> Setting | None:
     return said if any(said) else None
 
 
-def _control(element: Element, tag: str, classes: str, outer: Setting) -> Setting:
+def _control(element: Element, tag: str, classes: str, outer: Style) -> Style:
     names = " ".join([element.attr(name) or "" for name in _NAMES_A_CONTROL]).lower()
     disabled = (tag != "a" and element.attr("disabled") is not None) or "disabled" in classes.split()
     buys = any(map(names.__contains__, ("cart", "bag", "basket", "buy"))) and bool(_BUYS.search(names))

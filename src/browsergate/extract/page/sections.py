@@ -3,8 +3,8 @@
 from collections import Counter
 from itertools import accumulate
 
-from browsergate.extract.layout.outline import Box, Line
-from browsergate.extract.layout.setting import HEADINGS
+from browsergate.extract.page.outline import Box, Line
+from browsergate.extract.page.style import HEADINGS
 
 _SELF_CONTAINED = ("section", "article", "aside", "li")
 
@@ -45,7 +45,7 @@ def place_under_headings(lines: list[Line], root: Box) -> None:
     """A heading rules until the next of its rank, or until the box that holds it and its content ends."""
     ends: dict[int, int] = {}
     # How many headings come before each line, so that boxes without one are passed over.
-    before = [0, *accumulate(bool(line.setting.heading) for line in lines)]
+    before = [0, *accumulate(bool(line.style.heading) for line in lines)]
     stack = [root]
     while stack:
         parent = stack.pop()
@@ -55,16 +55,14 @@ def place_under_headings(lines: list[Line], root: Box) -> None:
             # Any other box may be only the heading's own wrapper, with a subtitle or a toggle.
             if box.tag == "details" or (len(box) > 2 and (box.tag in _SELF_CONTAINED or _is_card(box, builds))):
                 ends.update(
-                    {line.index: box.end for line in lines[box.start : box.start + 2] if line.setting.heading > 1}
+                    {line.index: box.end for line in lines[box.start : box.start + 2] if line.style.heading > 1}
                 )
     open_: list[Line] = []
     path: tuple[str, ...] = ()
     for line in lines:
-        level = 0 if line.setting.chrome else line.setting.heading
+        level = 0 if line.style.chrome else line.style.heading
         if open_ and (level or ends.get(open_[-1].index, len(lines)) <= line.index):
-            open_ = [
-                h for h in open_ if ends.get(h.index, len(lines)) > line.index and h.setting.heading < (level or 7)
-            ]
+            open_ = [h for h in open_ if ends.get(h.index, len(lines)) > line.index and h.style.heading < (level or 7)]
             path = tuple(heading.live for heading in open_)
         line.headings = path
         if level:

@@ -1,1 +1,0 @@
-"""A page as a person sees it: lines of text, and the boxes that hold them."""
