@@ -1,14 +1,21 @@
-"""A task that lives as long as an `async with`."""
+"""Background tasks that have an owner, and loops that survive a failure."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
+
+from browsergate.errors import GateError
+
+log = logging.getLogger(__name__)
+
+_PAUSE_AFTER_FAILURE_SECONDS = 1
 
 
 @asynccontextmanager
 async def in_background(work: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
-    """Unlike a task group, it may be entered in one task and left in another."""
+    """Runs `work` until the block ends. Unlike a task group, the block may be left in another task."""
     task = asyncio.create_task(work)
     try:
         yield
@@ -17,3 +24,15 @@ async def in_background(work: Coroutine[Any, Any, object]) -> AsyncIterator[None
         await asyncio.wait([task])
         if not task.cancelled():
             task.result()
+
+
+async def repeat(name: str, work: Callable[[], Awaitable[object]], seconds: float, first: float | None = None) -> None:
+    """Calls `work` for ever, waiting `seconds` before each call. A failure is logged, and does not end the loop."""
+    await asyncio.sleep(seconds if first is None else first)
+    while True:
+        try:
+            await work()
+        except Exception as error:
+            log.warning("%s failed: %s", name, error, exc_info=not isinstance(error, GateError | OSError))
+            await asyncio.sleep(_PAUSE_AFTER_FAILURE_SECONDS)
+        await asyncio.sleep(seconds)

@@ -5,6 +5,7 @@ from browsergate.policy.grants import Principal
 from browsergate.policy.patterns import SitePattern
 from browsergate.runs import output
 from browsergate.store import artifacts
+from browsergate.store.queries import results
 from browsergate.store.vault_tables import profiles
 from browsergate.vault import ProfileSettings, StorageState, key_rotation
 from browsergate.vault.key_rotation import Rotation, rotate_key
@@ -24,7 +25,7 @@ async def read_everything(process, monkeypatch):
     await process.secrets.put(ALICE, "shop", "hunter22", (SitePattern("shop.example"),))
     page = await run.keep(b"page", "text/plain")
     rows = [run.output.row(part, output.Reply(more=part), sealed=part < 5) for part in range(6)]
-    await process.repositories.store.write(lambda db: output.save(db, rows))
+    await process.repositories.store.write(results.save_parts, rows)
 
     async def read(reader):
         store = reader.repositories.store

@@ -5,18 +5,17 @@ import secrets
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row, select
 
 from browsergate.approvals.questions import Question, Reach, Ruling
 from browsergate.errors import InvalidInput, NotFound, PolicyDenied
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.scope.scope import Scope
 from browsergate.store.audit import AuditLog
-from browsergate.store.heartbeat import Heartbeat, alive
-from browsergate.store.tables import approvals
+from browsergate.store.database import AnyRow, Connection
+from browsergate.store.heartbeat import Heartbeat
+from browsergate.store.queries import approvals as queries
 
 _QUESTION = TypeAdapter(Question)
 
@@ -90,39 +89,33 @@ class Approvals:
         row = {**asdict(approval), "writer": self._heartbeat.id, "covers": question.covers}
         facts = {"approval": approval.id, "principal": principal.name, "tenant": principal.tenant, "question": shown}
         await self._heartbeat.beat()
-        await self._audit.append("question", run, facts, lambda connection: connection.execute(approvals.insert(), row))
+        await self._audit.append("question", run, facts, lambda db: queries.insert(db, row))
         self.held[approval.id] = held = PendingApproval(approval)
         for listener in self.listeners:
             listener(approval)
         return held
 
     async def get(self, id: str) -> Approval:
-        query = select(approvals, approvals.c.writer.in_(alive()).label("held")).where(approvals.c.id == id.strip())
-        row = await self._store.read(lambda connection: connection.execute(query).first())
+        row = await self._store.read(queries.find, id.strip())
         if row is None:
             raise NotFound(f"there is no approval {id!r}. browsergate approvals list shows those that wait.")
         return _approval(row, row.held)
 
     async def pending(self) -> list[Approval]:
-        waiting = approvals.c.state == "pending", approvals.c.expires > time.time(), approvals.c.writer.in_(alive())
-        return await self._select(*waiting)
+        return list(map(_approval, await self._store.read(queries.pending)))
 
     async def lasting(self, principal: Principal | None = None, covers: str | None = None) -> list[Approval]:
         """Those approved for always."""
-        where = [approvals.c.reach == "always", approvals.c.state.in_(("approved", "used"))]
-        if principal:
-            where += [approvals.c.owner == principal.name, approvals.c.tenant == principal.tenant]
-        if covers:
-            where.append(approvals.c.covers == covers)
-        return await self._select(*where)
+        return list(map(_approval, await self._store.read(queries.lasting, principal, covers)))
 
     async def revoke(self, id: str, person: Principal) -> None:
         approval = await self.get(id)
         if approval.reach != "always":
             raise InvalidInput(f"{approval.id} is not a lasting rule.")
-        update = approvals.update().where(approvals.c.id == approval.id).values(reach="once")
         facts = {"approval": approval.id, "by": person.name}
-        await self._audit.append("revoked", approval.run, facts, lambda connection: connection.execute(update))
+        await self._audit.append(
+            "revoked", approval.run, facts, lambda db: queries.update(db, approval.id, reach="once")
+        )
 
     async def decide(self, id: str, person: Principal, approve: bool, reason: str = "", reach: Reach = "once") -> None:
         approval = await self.get(id)
@@ -149,10 +142,9 @@ class Approvals:
         async with self._polling:
             if not self.held:
                 return
-            for approval in await self._select(approvals.c.id.in_(self.held)):
+            for approval in map(_approval, await self._store.read(queries.with_ids, list(self.held))):
                 if approval.state == "approved":
-                    used = approvals.update().where(approvals.c.id == approval.id).values(state="used")
-                    await self._store.write(lambda connection, used=used: connection.execute(used))  # type: ignore[misc]
+                    await self._store.write(queries.update, approval.id, state="used")
                     ruling = Ruling("approved", approval.decided_by, approval.reason, approval.reach or "once")
                     self.held.pop(approval.id).ruling.set_result(ruling)
                 elif approval.state == "denied":
@@ -167,20 +159,15 @@ class Approvals:
 
     async def _close(self, approval: Approval, ruling: Ruling, from_states: tuple[str, ...]) -> None:
         def update(connection: Connection) -> None:
-            statement = approvals.update().where(approvals.c.id == approval.id, approvals.c.state.in_(from_states))
             values = {"state": ruling.state, "decided_by": ruling.by, "reason": ruling.reason, "reach": ruling.reach}
-            if not connection.execute(statement, values).rowcount:
+            if not queries.update(connection, approval.id, from_states, **values):
                 raise InvalidInput(f"{approval.id} was answered by someone else a moment ago.")
 
         facts = {"approval": approval.id, "principal": approval.owner, "tenant": approval.tenant, **asdict(ruling)}
         await self._audit.append("ruling", approval.run, facts, update)
 
-    async def _select(self, *where: Any) -> list[Approval]:
-        query = select(approvals).where(*where).order_by(approvals.c.created)
-        return [_approval(row) for row in await self._store.read(lambda connection: connection.execute(query).all())]
 
-
-def _approval(row: Row[Any], held: bool = True) -> Approval:
+def _approval(row: AnyRow, held: bool = True) -> Approval:
     values = {name: getattr(row, name) for name in Approval.__dataclass_fields__}
     values |= {"question": _QUESTION.validate_python(row.question), "approvers": tuple(row.approvers)}
     if row.state == "pending" and (row.expires < time.time() or not held):

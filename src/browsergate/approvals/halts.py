@@ -3,16 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 
-from sqlalchemy import Connection, select
-
 from browsergate.policy.grants import Principal
 from browsergate.policy.halt import Halt
 from browsergate.policy.urls import Site
 from browsergate.store.audit import AuditLog
-from browsergate.store.database import upsert
-from browsergate.store.tables import halts
-
-_ALL = select(halts).order_by(halts.c.created)
+from browsergate.store.database import Connection
+from browsergate.store.queries import approvals as queries
 
 
 class Halts:
@@ -25,25 +21,19 @@ class Halts:
         return next((halt for halt in self.current if halt.stops(principal, sites)), None)
 
     def read(self, connection: Connection) -> tuple[Halt, ...]:
-        self.current = tuple(Halt(**row) for row in connection.execute(_ALL).mappings())
+        self.current = queries.all_halts(connection)
         return self.current
 
     async def refresh(self) -> tuple[Halt, ...]:
         return await self._audit.store.read(self.read)
 
     async def add(self, halt: Halt) -> None:
-        def insert(connection: Connection) -> None:
-            connection.execute(upsert(connection, halts).values(asdict(halt)).on_conflict_do_nothing())
-
-        await self._audit.append("halt", None, {"halt": asdict(halt)}, insert)
+        await self._audit.append("halt", None, {"halt": asdict(halt)}, lambda db: queries.add_halt(db, halt))
 
     async def lift(self, halt: Halt) -> bool:
         """False if there was no such halt."""
         key = {"kind": halt.kind, "target": halt.target, "tenant": halt.tenant}
         if not any(key.items() <= asdict(each).items() for each in await self.refresh()):
             return False
-        delete = halts.delete().filter_by(**key)
-        await self._audit.append(
-            "resume", None, {"halt": key, "by": halt.by}, lambda connection: connection.execute(delete)
-        )
+        await self._audit.append("resume", None, {"halt": key, "by": halt.by}, lambda db: queries.delete_halt(db, halt))
         return True

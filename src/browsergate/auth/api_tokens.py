@@ -5,9 +5,8 @@ import secrets
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
-
-from sqlalchemy import Connection, Row, bindparam, select
 
 from browsergate.auth.errors import Unauthenticated
 from browsergate.auth.names import plain, tenant_name, user_name
@@ -15,14 +14,14 @@ from browsergate.config.server import Role
 from browsergate.errors import InvalidInput, NotFound
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.store.audit import AuditLog, digest
-from browsergate.store.identity_tables import tokens
+from browsergate.store.database import AnyRow
+from browsergate.store.queries import credentials
 
 Purpose = Literal["mcp", "console", "metrics"]
 
 PREFIX = "bgt_"
 DEFAULT_DAYS = 90
 _LONGEST_SECONDS = 3650 * 86400
-_BY_HASH = select(tokens).where(tokens.c.sha256 == bindparam("sha256"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,15 +80,13 @@ class Tokens:
         token = Token(f"t_{secrets.token_hex(6)}", principal, purpose, role, now, now + seconds)
         terms = {"groups": sorted(principal.groups), "purpose": purpose, "role": role, "expires": token.expires}
         row = {"id": token.id, "owner": principal.name, "tenant": principal.tenant, "created": now, **terms}
-        insert = tokens.insert().values(sha256=digest(secret), **row)
-        await self._audit.append("token", None, _facts(token, "created", by) | terms, lambda db: db.execute(insert))
+        insert = partial(credentials.add_token, row=row | {"sha256": digest(secret)})
+        await self._audit.append("token", None, _facts(token, "created", by) | terms, insert)
         return token, secret
 
     async def check(self, secret: str, purpose: Purpose) -> Token:
         """Reads the store every time, so that a revocation holds at once on every replica."""
-        row = await self._store.read(
-            lambda connection: connection.execute(_BY_HASH, {"sha256": digest(secret)}).first()
-        )
+        row = await self._store.read(credentials.token_by_hash, digest(secret))
         if row is None:
             raise Unauthenticated("unknown", "this service did not issue that token.")
         token = _token(row)
@@ -100,7 +97,7 @@ class Tokens:
         return token
 
     async def is_active(self, id: str) -> bool:
-        return any(token.state == "active" for token in await self._select(tokens.c.id == id))
+        return any(token.state == "active" for token in await self._select(id=id))
 
     async def all(self) -> list[Token]:
         return await self._select()
@@ -108,27 +105,24 @@ class Tokens:
     async def revoke(self, which: str, tenant: str | None = None, by: Principal = LOCAL) -> list[Token]:
         """`which` is a token's id, the token itself, or a name, which stands for all of that name's tokens."""
         which = which.strip()
-        wanted = (tokens.c.id == which) | (tokens.c.sha256 == digest(which)) | (tokens.c.owner == which.lower())
-        found = await self._select(wanted, *([tokens.c.tenant == tenant.lower()] if tenant else []))
+        within = {"tenant": tenant.lower()} if tenant else {}
+        names = {"id": which}, {"sha256": digest(which)}, {"owner": which.lower()}
+        found = list(dict.fromkeys([token for name in names for token in await self._select(**name, **within)]))
         if not found:
             raise NotFound("no token has that id or name. browsergate tokens list shows them.")
         active = [token for token in found if token.state == "active"]
         if len(tenants := sorted({token.principal.tenant for token in active})) > 1:
             raise InvalidInput(f"{which} has tokens in the tenants {', '.join(tenants)}. Choose one with --tenant.")
         for token in active:
-
-            def mark(connection: Connection, id: str = token.id) -> None:
-                connection.execute(tokens.update().where(tokens.c.id == id).values(revoked=time.time()))
-
+            mark = partial(credentials.revoke_token, id=token.id)
             await self._audit.append("token", None, _facts(token, "revoked", by), mark)
         return active
 
-    async def _select(self, *where: Any) -> list[Token]:
-        query = select(tokens).where(*where).order_by(tokens.c.created)
-        return [_token(row) for row in await self._store.read(lambda connection: connection.execute(query).all())]
+    async def _select(self, **columns: object) -> list[Token]:
+        return list(map(_token, await self._store.read(credentials.matching_tokens, **columns)))
 
 
-def _token(row: Row[Any]) -> Token:
+def _token(row: AnyRow) -> Token:
     principal = Principal(row.owner, frozenset(row.groups), row.tenant)
     return Token(row.id, principal, row.purpose, row.role, row.created, row.expires, row.revoked)
 

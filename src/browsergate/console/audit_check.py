@@ -3,17 +3,14 @@
 import asyncio
 import logging
 import threading
-import time
 from itertools import takewhile
-from typing import Any
-
-from sqlalchemy import Connection, Row, select
 
 from browsergate.errors import GateError
 from browsergate.store.audit import AuditLog
 from browsergate.store.audit_export import export
 from browsergate.store.audit_verify import Verdict, verify
-from browsergate.store.console_tables import audit_checks
+from browsergate.store.database import AnyRow
+from browsergate.store.queries import audit_checks
 
 log = logging.getLogger(__name__)
 
@@ -36,21 +33,14 @@ class AuditCheck:
             self._task = asyncio.create_task(self._check())
         await asyncio.wait([self._task], timeout=_PATIENCE_SECONDS)
 
-    async def last(self) -> Row[Any] | None:
-        query = select(audit_checks).order_by(audit_checks.c.ended.desc())
-        return await self._audit.store.read(lambda connection: connection.execute(query).first())
+    async def last(self) -> AnyRow | None:
+        return await self._audit.store.read(audit_checks.last)
 
     async def _check(self) -> None:
         given_up = threading.Event()
         try:
             verdict = await asyncio.to_thread(self._verify, given_up)
-            row = {"ended": time.time(), "entries": verdict.entries, "faults": verdict.faults[:_MAX_FAULTS]}
-
-            def replace(connection: Connection) -> None:
-                connection.execute(audit_checks.delete())
-                connection.execute(audit_checks.insert(), row)
-
-            await self._audit.store.write(replace)
+            await self._audit.store.write(audit_checks.replace, verdict.entries, verdict.faults[:_MAX_FAULTS])
         except GateError as error:
             log.warning("The audit log could not be verified: %s", error)
         finally:

@@ -2,15 +2,14 @@
 
 import secrets
 import time
-
-from sqlalchemy import Connection, select
+from functools import partial
 
 from browsergate.auth.authenticator import Authenticator, Person, role_of
 from browsergate.auth.errors import Unauthenticated
 from browsergate.gateway.gateway import Gateway
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.store.audit import digest
-from browsergate.store.console_tables import sign_ins
+from browsergate.store.queries import credentials
 
 _LINK_SECONDS = 600
 
@@ -42,19 +41,14 @@ class LoginSessions:
         terms = {"tenant": principal.tenant, "role": person.role, "token": person.token}
         place = self._repositories.heartbeat.id if principal == LOCAL else self._base_url
         row = {"sha256": digest(secret), "owner": principal.name, "groups": sorted(principal.groups), **terms}
-
-        def insert(connection: Connection) -> None:
-            connection.execute(sign_ins.delete().where(sign_ins.c.expires < now))
-            connection.execute(sign_ins.insert(), row | {"place": place, "expires": now + self.seconds})
-
+        insert = partial(credentials.add_login, row=row | {"place": place, "expires": now + self.seconds})
         await self._repositories.audit.append("sign_in", None, {"principal": principal.name, **terms}, insert)
         return secret
 
     async def person(self, secret: str) -> Person | None:
         """As things stand now: a revoked token, or a role taken out of the config, ends a sign-in at once."""
-        here = sign_ins.c.place.in_((self._base_url, self._repositories.heartbeat.id))
-        query = select(sign_ins).where(sign_ins.c.sha256 == digest(secret), sign_ins.c.expires > time.time(), here)
-        row = await self._repositories.store.read(lambda connection: connection.execute(query).first())
+        here = self._base_url, self._repositories.heartbeat.id
+        row = await self._repositories.store.read(credentials.find_login, digest(secret), here)
         if row is None:
             return None
         principal = Principal(row.owner, frozenset(row.groups), row.tenant)
@@ -71,5 +65,4 @@ class LoginSessions:
         return Person(principal, role) if role else None
 
     async def end(self, secret: str) -> None:
-        delete = sign_ins.delete().filter_by(sha256=digest(secret))
-        await self._repositories.store.write(lambda connection: connection.execute(delete))
+        await self._repositories.store.write(credentials.delete_login, digest(secret))

@@ -14,7 +14,6 @@ from browsergate.gateway.gateway import Gateway
 from browsergate.live.session_directory import SessionDirectory
 from browsergate.policy.grants import LOCAL
 from browsergate.policy.urls import Url
-from browsergate.store.console_tables import live_sessions
 from browsergate.vault import StorageState
 
 _POLL_SECONDS = 0.1
@@ -39,9 +38,7 @@ class ProfileLogin:
             raise BY_CODE.get(code, BackendFailed)(cause or "the page took too long to open. Try again.")
         login = cls(live[0], url)
         # A link to its page must not be given before the console can find it.
-        while not live[0].closed and not await SessionDirectory(gateway.repositories).where(
-            live_sessions.c.id == live[0].id
-        ):
+        while not live[0].closed and not await SessionDirectory(gateway.repositories).with_ids([live[0].id]):
             await asyncio.sleep(_POLL_SECONDS)
         return login
 

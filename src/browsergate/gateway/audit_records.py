@@ -4,8 +4,6 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection, bindparam
-
 from browsergate.errors import BackendFailed, GateError, NotFound
 from browsergate.gateway.admission import CallRequest
 from browsergate.gateway.rate_limits import reserve
@@ -16,13 +14,9 @@ from browsergate.runs.reply import Reply
 from browsergate.runs.repositories import Repositories
 from browsergate.runs.run import Run
 from browsergate.scope.redaction import Redactor
-from browsergate.store import tables
-from browsergate.store.tables import runs
+from browsergate.store.database import Connection
+from browsergate.store.queries import results, runs
 from browsergate.tools.catalog import TOOLS
-
-_INSERT = runs.insert()
-_UPDATE = runs.update().where(runs.c.id == bindparam("which"))
-_UPDATE_OWN = _UPDATE.where(runs.c.writer == bindparam("me"))
 
 
 def _row(repositories: Repositories, id: str, principal: Principal, tool: str, host: str | None) -> dict[str, Any]:
@@ -49,7 +43,7 @@ async def record_refusal(repositories: Repositories, request: CallRequest, error
         "ended": time.time(),
     }
     entry = _who(request.principal, tool) | Redactor().redact(facts)
-    await repositories.audit.append("refusal", request.id, entry, lambda connection: connection.execute(_INSERT, row))
+    await repositories.audit.append("refusal", request.id, entry, lambda connection: runs.insert(connection, row))
 
 
 async def record_intent(run: Run, arguments: object) -> None:
@@ -59,7 +53,7 @@ async def record_intent(run: Run, arguments: object) -> None:
 
     def start(connection: Connection) -> None:
         reserve(connection, run)
-        connection.execute(_INSERT, row | {"outcome": "running", "durable": run.durable})
+        runs.insert(connection, row | {"outcome": "running", "durable": run.durable})
 
     facts = {"arguments": run.scope.redactor.redact(arguments), "decision": "allowed", "rule": permit.rule}
     await run.repositories.audit.append("intent", run.id, _who(run.principal, run.tool) | facts, start)
@@ -69,11 +63,9 @@ async def take_over(repositories: Repositories, id: str, earlier_tries: int) -> 
     """Makes this process the one that works on a durable run, whose output starts afresh. False if it has ended."""
 
     def take(connection: Connection) -> None:
-        if not connection.execute(
-            _UPDATE.where(runs.c.outcome == "running"), {"which": id, "writer": repositories.heartbeat.id}
-        ).rowcount:
+        if not runs.update_running(connection, id, writer=repositories.heartbeat.id):
             raise NotFound(id)
-        connection.execute(tables.results.delete().where(tables.results.c.run == id))
+        results.delete_parts(connection, id)
 
     with suppress(NotFound):
         await repositories.audit.append(
@@ -89,8 +81,8 @@ async def record_unperformed(repositories: Repositories, request: CallRequest, e
     part = output.Output(repositories.store, request.id, None).row(1, Reply(error=text), sealed=False)
 
     def end(connection: Connection) -> None:
-        connection.execute(_UPDATE, {"which": request.id, "outcome": error.code, "ended": time.time()})
-        output.save(connection, [part])
+        runs.update(connection, request.id, outcome=error.code, ended=time.time())
+        results.save_parts(connection, [part])
 
     facts = _who(request.principal, request.name) | {"outcome": error.code, "error": text}
     await repositories.audit.append("outcome", request.id, facts, end)
@@ -125,11 +117,11 @@ async def record_outcome(run: Run, outcome: str, reply: Reply, *, keep_reply: bo
     ending = {"outcome": outcome, "step": trail.rung, "session": trail.session, "ended": time.time()}
 
     def end(connection: Connection) -> None:
-        values = {"which": run.id, "me": run.repositories.heartbeat.id, "pages": int(used["pages"]), "usd": used["usd"]}
-        if not connection.execute(_UPDATE_OWN, values | ending).rowcount:
+        writer, pages = run.repositories.heartbeat.id, int(used["pages"])
+        if not runs.update_own(connection, run.id, writer, pages=pages, usd=used["usd"], **ending):
             raise BackendFailed("another replica has taken the run over.")
         if run.durable:
-            connection.execute(tables.journal.delete().where(tables.journal.c.run == run.id))
-        output.save(connection, parts)
+            results.delete_checkpoints(connection, run.id)
+        results.save_parts(connection, parts)
 
     await run.repositories.audit.append("outcome", run.id, entry, end)

@@ -21,11 +21,11 @@ from browsergate.gateway import audit_records
 from browsergate.gateway.admission import CallRequest
 from browsergate.gateway.call import Call
 from browsergate.gateway.observing import FinishedCall, Observer
-from browsergate.gateway.poller import pulse
+from browsergate.gateway.poller import poll
 from browsergate.gateway.rate_limits import ALWAYS_OPEN
-from browsergate.gateway.retention import keep_house
+from browsergate.gateway.retention import run_maintenance
 from browsergate.gateway.scheduler import Busy, Scheduler
-from browsergate.live.publisher import relay
+from browsergate.live.publisher import publish_sessions
 from browsergate.policy.grants import Principal
 from browsergate.runs.reply import Progress, Reply
 from browsergate.runs.repositories import Repositories, open_repositories
@@ -230,9 +230,9 @@ async def open_gateway(files: PolicyFiles, home: Path, *, replica: bool = False)
     async with AsyncExitStack() as stack:
         repositories = await stack.enter_async_context(open_repositories(home, store_settings))
         gateway = Gateway(files, repositories, store_settings)
-        await stack.enter_async_context(in_background(pulse(repositories, gateway.calls, gateway.services)))
-        await stack.enter_async_context(in_background(relay(repositories, gateway.services)))
-        await stack.enter_async_context(in_background(keep_house(repositories, files.current)))
+        await stack.enter_async_context(in_background(poll(repositories, gateway.calls, gateway.services)))
+        await stack.enter_async_context(in_background(publish_sessions(repositories, gateway.services)))
+        await stack.enter_async_context(in_background(run_maintenance(repositories, files.current)))
         stack.push_async_callback(gateway.aclose)
         if replica and not repositories.store.is_sqlite:
             from browsergate.gateway.job_queue import open_jobs

@@ -10,11 +10,10 @@ import procrastinate
 from procrastinate.exceptions import ConnectorException
 from procrastinate.schema import SchemaManager
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, inspect, text
 
 from browsergate.errors import BackendFailed
 from browsergate.gateway.admission import CallRequest
-from browsergate.store.database import Store
+from browsergate.store.database import Store, create_once
 from browsergate.tasks import in_background
 
 log = logging.getLogger(__name__)
@@ -75,15 +74,9 @@ class JobQueue:
 
 @asynccontextmanager
 async def open_jobs(store: Store, perform: Perform) -> AsyncIterator[JobQueue]:
-    await store.write(_create_tables)
+    await store.write(create_once, "procrastinate_jobs", SchemaManager.get_schema())
     address = store.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
     app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=address, min_size=1, max_size=4))
     jobs = JobQueue(store, app, perform)
     async with app.open_async(), in_background(jobs.work()), in_background(jobs.rescue()):
         yield jobs
-
-
-def _create_tables(connection: Connection) -> None:
-    connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('browsergate jobs'))"))
-    if not inspect(connection).has_table("procrastinate_jobs"):
-        connection.exec_driver_sql(SchemaManager.get_schema().replace("%", "%%"))

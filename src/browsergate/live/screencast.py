@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
-from sqlalchemy import Connection, select
 
 from browsergate.browser.actions import Action
 from browsergate.browser.session.registry import Session
@@ -17,7 +16,7 @@ from browsergate.live import input_encryption
 from browsergate.live.session_directory import LiveSession, SessionDirectory, frame_context
 from browsergate.runs.repositories import Repositories
 from browsergate.runs.run_status import request_cancel
-from browsergate.store.console_tables import live_inputs, live_sessions
+from browsergate.store.queries import live_sessions
 
 _WATCHING_SECONDS = 0.5
 _DRIVING_SECONDS = 0.12
@@ -28,7 +27,11 @@ _FRAME_SECONDS = 5
 class Screencast:
     def __init__(self, repositories: Repositories, session: Session) -> None:
         self.session = session
-        self._repositories, self._store, self._board = repositories, repositories.store, SessionDirectory(repositories)
+        self._repositories, self._store, self._directory = (
+            repositories,
+            repositories.store,
+            SessionDirectory(repositories),
+        )
         self._key = X25519PrivateKey.generate()
         self._tasks = BackgroundTasks()
         self._drawing: asyncio.Task[None] | None = None
@@ -53,7 +56,7 @@ class Screencast:
             "page": self._page,
             "private": session.scope.signed_in,
         }
-        await self._store.write(lambda connection: connection.execute(live_sessions.insert(), row))
+        await self._store.write(live_sessions.insert, row)
 
     async def obey(self, orders: LiveSession) -> None:
         self._orders = orders
@@ -67,16 +70,11 @@ class Screencast:
         if orders.is_watched and _is_idle(self._drawing):
             self._drawing = self._tasks.spawn(self._draw())
         if orders.page != self._page and not self._driver:
-            await self._board.update(orders.id, page=self._page)
+            await self._directory.update(orders.id, page=self._page)
 
     async def end(self) -> None:
         await self._tasks.cancel()
-
-        def remove(connection: Connection) -> None:
-            connection.execute(live_sessions.delete().filter_by(id=self.session.id))
-            connection.execute(live_inputs.delete().filter_by(session=self.session.id))
-
-        await self._store.write(remove)
+        await self._store.write(live_sessions.delete, self.session.id)
 
     @property
     def _page(self) -> str:
@@ -99,7 +97,7 @@ class Screencast:
         if private:
             frame = await asyncio.to_thread(self._store.cipher.seal, frame, frame_context(id))
         values = {"frame": frame, "private": private, "drawn": time.time(), "page": self._page}
-        await self._board.update(id, live_sessions.c.driver == driver, **values)
+        await self._directory.update(id, {"driver": driver}, **values)
 
     async def _lend(self, person: str) -> None:
         id, notice = self.session.id, ""
@@ -113,13 +111,13 @@ class Screencast:
                 self.session.used = time.time()
         except GateError as error:
             notice = f"You cannot drive it: {error}"
-            await self._board.update(id, live_sessions.c.wanted_by == person, wanted_by=None, notice=notice)
+            await self._directory.update(id, {"wanted_by": person}, wanted_by=None, notice=notice)
         finally:
             await self._change_hands(None)
 
     async def _change_hands(self, driver: str | None) -> None:
         self._driver = driver
-        await self._board.update(self.session.id, driver=driver, frame=None, drawn=0)
+        await self._directory.update(self.session.id, driver=driver, frame=None, drawn=0)
 
     async def _pass_on(self, person: str, controls: Controls) -> None:
         failure = None
@@ -132,14 +130,12 @@ class Screencast:
         failure = controls.refusal() or failure
         if failure or (actions and self._orders.notice):
             notice = self.session.scope.redactor.redact(str(failure)) if failure else ""
-            await self._board.update(self.session.id, notice=notice)
+            await self._directory.update(self.session.id, notice=notice)
 
     async def _take_input(self, person: str) -> list[Action]:
-        query = select(live_inputs).filter_by(session=self.session.id).order_by(live_inputs.c.id)
-        rows = await self._store.read(lambda connection: connection.execute(query).all())
+        rows = await self._store.read(live_sessions.inputs, self.session.id)
         if rows:
-            taken = live_inputs.delete().where(live_inputs.c.id.in_([row.id for row in rows]))
-            await self._store.write(lambda connection: connection.execute(taken))
+            await self._store.write(live_sessions.delete_inputs, [row.id for row in rows])
         actions = []
         for row in rows:
             with suppress(InvalidTag):

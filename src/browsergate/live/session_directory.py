@@ -1,10 +1,9 @@
 """The open sessions of every process, as a console sees them and gives them orders."""
 
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-
-from sqlalchemy import Connection, select
 
 from browsergate.approvals.approvals import Approval
 from browsergate.approvals.questions import Question
@@ -13,8 +12,8 @@ from browsergate.errors import InvalidInput, NotFound, PolicyDenied
 from browsergate.live import input_encryption
 from browsergate.policy.grants import Principal
 from browsergate.runs.repositories import Repositories
-from browsergate.store.console_tables import live_inputs, live_sessions
-from browsergate.store.heartbeat import alive
+from browsergate.store.database import AnyRow, Connection
+from browsergate.store.queries import live_sessions
 
 _WATCHED_SECONDS = 4
 # Long enough to fetch a code from a phone while the tab sleeps.
@@ -65,24 +64,22 @@ class SessionDirectory:
     def __init__(self, repositories: Repositories) -> None:
         self._audit, self._store = repositories.audit, repositories.store
 
-    async def all(self, tenant: str | None) -> list[LiveSession]:
-        return await self.where(live_sessions.c.writer.in_(alive()), *_within(tenant))
+    async def all(self, tenant: str | None, **columns: object) -> list[LiveSession]:
+        """Lists the sessions of one tenant, or with None those of every tenant."""
+        within = {} if tenant is None else {"tenant": tenant}
+        return _sessions(await self._store.read(live_sessions.living, **within, **columns))
 
     async def get(self, id: str, tenant: str | None) -> LiveSession:
-        for session in await self.where(
-            live_sessions.c.id == id, live_sessions.c.writer.in_(alive()), *_within(tenant)
-        ):
+        for session in await self.all(tenant, id=id):
             return session
         raise NotFound("that session has ended, or never was.")
 
-    async def where(self, *conditions: Any) -> list[LiveSession]:
-        columns = (live_sessions.c[name] for name in LiveSession.__dataclass_fields__)
-        query = select(*columns).where(*conditions).order_by(live_sessions.c.opened)
-        return [LiveSession(*row) for row in await self._store.read(lambda db: db.execute(query).all())]
+    async def with_ids(self, ids: list[str]) -> list[LiveSession]:
+        return _sessions(await self._store.read(live_sessions.with_ids, ids))
 
-    async def update(self, id: str, *conditions: Any, **values: Any) -> bool:
-        statement = live_sessions.update().where(live_sessions.c.id == id, *conditions).values(values)
-        return bool(await self._store.write(lambda connection: connection.execute(statement).rowcount))
+    async def update(self, id: str, provided: Mapping[str, object] | None = None, **values: Any) -> bool:
+        """Changes a session whose columns still have the `provided` values, and returns whether it did."""
+        return await self._store.write(live_sessions.update, id, provided or {}, **values)
 
     async def watch(self, session: LiveSession, person: Principal) -> None:
         """Frames are drawn only while someone keeps calling this."""
@@ -90,39 +87,37 @@ class SessionDirectory:
         if session.watched < now - _WATCHED_SECONDS / 4:
             await self.update(session.id, watched=now)
         if session.claimant == person.name and session.wanted_at < now - _WATCHED_SECONDS:
-            await self.update(session.id, live_sessions.c.wanted_by == person.name, wanted_at=now)
+            await self.update(session.id, {"wanted_by": person.name}, wanted_at=now)
 
     async def frame(self, session: LiveSession) -> bytes | None:
         """None, too, if the session has changed hands or become private since it was judged fit to show."""
-        same = live_sessions.c.driver == session.driver, live_sessions.c.private == session.private
-        query = select(live_sessions.c.frame).where(live_sessions.c.id == session.id, *same)
-        frame: bytes | None = await self._store.read(lambda connection: connection.scalar(query))
+        frame = await self._store.read(live_sessions.frame, session.id, driver=session.driver, private=session.private)
         return self._store.cipher.unseal(frame, frame_context(session.id)) if frame and session.private else frame
 
     async def take_over(self, session: LiveSession, person: Principal) -> None:
         if refusal := session.refusal(person):
             raise PolicyDenied(f"taking over is like approving a write, and {refusal}.")
-        unchanged = live_sessions.c.wanted_by == session.wanted_by
+        unchanged = {"wanted_by": session.wanted_by}
         claim = {"wanted_by": person.name, "wanted_at": time.time(), "notice": ""}
         if session.claimant not in (None, person.name) or not await self.update(session.id, unchanged, **claim):
             raise InvalidInput("someone else has taken it over.")
 
     async def hand_back(self, session: LiveSession, person: Principal) -> None:
-        await self.update(session.id, live_sessions.c.wanted_by == person.name, wanted_by=None)
+        await self.update(session.id, {"wanted_by": person.name}, wanted_by=None)
 
     async def send(self, session: LiveSession, person: Principal, actions: list[Action]) -> None:
         if session.claimant != person.name or session.refusal(person):
             raise PolicyDenied("take the session over first.")
-        row = {"session": session.id, "body": input_encryption.seal(actions, session.key, person.name)}
-        await self._store.write(lambda connection: connection.execute(live_inputs.insert(), row))
+        body = input_encryption.seal(actions, session.key, person.name)
+        await self._store.write(live_sessions.add_input, session.id, body)
 
     async def stop(self, session: LiveSession, person: Principal) -> None:
         def mark(connection: Connection) -> None:
-            connection.execute(live_sessions.update().filter_by(id=session.id).values(stopped_by=person.name))
+            live_sessions.update(connection, session.id, {}, stopped_by=person.name)
 
         facts = {"session": session.id, "principal": session.owner, "tenant": session.tenant, "by": person.name}
         await self._audit.append("session_stopped", session.run, facts, mark)
 
 
-def _within(tenant: str | None) -> list[Any]:
-    return [] if tenant is None else [live_sessions.c.tenant == tenant]
+def _sessions(rows: Sequence[AnyRow]) -> list[LiveSession]:
+    return [LiveSession(**row._asdict()) for row in rows]

@@ -5,17 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, select
 
 from browsergate.runs.blocks import BYTES_A_TOKEN, Block
 from browsergate.runs.reply import Reply
 from browsergate.store.database import Store
-from browsergate.store.tables import results
+from browsergate.store.queries import results
+from browsergate.store.queries.encrypted_columns import result_label
 
 _SPILL_BYTES = 1_000_000
-_INSERT = results.insert()
-
-
 _REPLY = TypeAdapter(Reply)
 
 
@@ -52,7 +49,7 @@ class Output:
         if self._waiting > _SPILL_BYTES:
             self._waiting = 0
             rows = self._rows(sealed, self._last - 1)
-            await self._store.write(lambda connection: save(connection, rows))
+            await self._store.write(results.save_parts, rows)
 
     def remaining_rows(self, sealed: bool) -> list[dict[str, Any]]:
         return self._rows(sealed, self._last)
@@ -60,7 +57,7 @@ class Output:
     def row(self, part: int, reply: Reply, sealed: bool) -> dict[str, Any]:
         body = _REPLY.dump_json(reply)
         if sealed:
-            body = self._store.cipher.seal(body, f"result {self._run} {part}")
+            body = self._store.cipher.seal(body, result_label(self._run, part))
         return {"run": self._run, "part": part, "body": body, "sealed": sealed, "created": time.time()}
 
     def _rows(self, sealed: bool, up_to: int) -> list[dict[str, Any]]:
@@ -80,15 +77,9 @@ class Output:
         self._parts[self._last], self._used = [], 0
 
 
-def save(connection: Connection, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        connection.execute(_INSERT, rows)
-
-
 async def load(store: Store, run: str, part: int) -> Reply | None:
-    query = select(results).where(results.c.run == run, results.c.part == part)
-    row = await store.read(lambda connection: connection.execute(query).first())
+    row = await store.read(results.part, run, part)
     if row is None:
         return None
-    reply = _REPLY.validate_json(store.cipher.unseal(row.body, f"result {run} {part}") if row.sealed else row.body)
+    reply = _REPLY.validate_json(store.cipher.unseal(row.body, result_label(run, part)) if row.sealed else row.body)
     return replace(reply, meta={**reply.meta, "run": run})

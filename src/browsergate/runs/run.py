@@ -11,8 +11,6 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from sqlalchemy import Connection
-
 from browsergate.approvals.approvals import PendingApproval
 from browsergate.approvals.questions import Question, Ruling
 from browsergate.config.schema import LoadedPolicy
@@ -25,7 +23,8 @@ from browsergate.runs.output import Output
 from browsergate.runs.repositories import Repositories
 from browsergate.scope.scope import Scope
 from browsergate.store import artifacts, quotas
-from browsergate.store.tables import runs
+from browsergate.store.database import Connection
+from browsergate.store.queries import runs
 
 Rung = Literal["fetch", "render", "browser", "agent"]
 _RUNGS: tuple[Rung, ...] = ("fetch", "render", "browser", "agent")
@@ -145,10 +144,9 @@ class Run:
 
     async def ask(self, held: PendingApproval) -> Ruling:
         """Has this call's door put the question to a person, and waits."""
-        asking = runs.update().where(runs.c.id == self.id).values(approval=held.approval.id)
         try:
             with self.clock.paused():
-                await self.repositories.store.write(lambda connection: connection.execute(asking))
+                await self.repositories.store.write(runs.update, self.id, approval=held.approval.id)
                 self.trail.waiting_for.append(held)
                 self.trail.changed.set()
                 ruling = await held.wait()

@@ -3,9 +3,6 @@
 import asyncio
 import time
 from dataclasses import replace
-from typing import Any
-
-from sqlalchemy import Row, select
 
 from browsergate.approvals.approvals import Approval
 from browsergate.errors import ApprovalRequired, BackendFailed, NotFound
@@ -14,8 +11,9 @@ from browsergate.runs import output
 from browsergate.runs.blocks import Block
 from browsergate.runs.reply import Progress, Reply
 from browsergate.runs.repositories import Repositories
-from browsergate.store.heartbeat import GONE_SECONDS, alive
-from browsergate.store.tables import runs
+from browsergate.store.database import AnyRow
+from browsergate.store.heartbeat import GONE_SECONDS
+from browsergate.store.queries import runs
 
 _CANCEL_WAIT_SECONDS = 5
 
@@ -76,8 +74,7 @@ async def follow(
 
 
 async def request_cancel(repositories: Repositories, run: str) -> None:
-    request = runs.update().where(runs.c.id == run).values(cancel_requested=True)
-    await repositories.store.write(lambda connection: connection.execute(request))
+    await repositories.store.write(runs.update, run, cancel_requested=True)
 
 
 async def cancel(repositories: Repositories, principal: Principal, id: str) -> str:
@@ -93,14 +90,8 @@ async def cancel(repositories: Repositories, principal: Principal, id: str) -> s
     return f"{row.id} has ended ({row.outcome}). read_result gives what it had done."
 
 
-async def _find(repositories: Repositories, principal: Principal, id: str) -> Row[Any]:
-    own = runs.c.owner == principal.name, runs.c.tenant == principal.tenant
-    query = select(runs, runs.c.writer.in_(alive()).label("attended")).where(*own)
-    if id.startswith("a_"):
-        query = query.where(runs.c.approval == id).order_by(runs.c.started)
-    else:
-        query = query.where(runs.c.id == id)
-    row = await repositories.store.read(lambda connection: connection.execute(query).first())
+async def _find(repositories: Repositories, principal: Principal, id: str) -> AnyRow:
+    row = await repositories.store.read(runs.find, principal, id)
     if row is None:
         raise NotFound(f"there is no run {id!r} of yours. Use the id in an earlier reply.")
     return row

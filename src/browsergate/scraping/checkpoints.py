@@ -4,13 +4,11 @@ import zlib
 from hashlib import sha256
 
 from pydantic import ConfigDict, TypeAdapter
-from sqlalchemy import Connection, select
 
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scraping.page_read import PageRead
-from browsergate.store.database import upsert
-from browsergate.store.tables import journal
+from browsergate.store.queries import results
 
 _READING = TypeAdapter(tuple[PageRead], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 
@@ -22,17 +20,12 @@ def _key(url: Url) -> str:
 async def note(run: Run, url: Url, reading: PageRead) -> None:
     store, key = run.repositories.store, _key(url)
     body = store.cipher.seal(zlib.compress(_READING.dump_json((reading,)), 1), f"journal {run.id} {key}")
-
-    def insert(connection: Connection) -> None:
-        connection.execute(upsert(connection, journal).values(run=run.id, key=key, body=body).on_conflict_do_nothing())
-
-    await store.write(insert)
+    await store.write(results.save_checkpoint, run.id, key, body)
 
 
 async def recall(run: Run, url: Url) -> PageRead | None:
     store, key = run.repositories.store, _key(url)
-    query = select(journal.c.body).where(journal.c.run == run.id, journal.c.key == key)
-    body = await store.read(lambda connection: connection.scalar(query))
+    body = await store.read(results.checkpoint, run.id, key)
     if body is None:
         return None
     return _READING.validate_json(zlib.decompress(store.cipher.unseal(body, f"journal {run.id} {key}")))[0]

@@ -6,13 +6,14 @@ import time
 from sqlalchemy import select
 
 from browsergate.store.database import Store, upsert
+from browsergate.store.queries.encrypted_columns import artifact_label
 from browsergate.store.tables import exhibits
 
 
 async def keep(store: Store, run: str, body: bytes, media_type: str, *, sealed: bool) -> str:
     """Returns the SHA-256 by which the audit log refers to it."""
     sha256 = hashlib.sha256(body).hexdigest()
-    stored = store.cipher.seal(body, f"exhibit {run} {sha256}") if sealed else body
+    stored = store.cipher.seal(body, artifact_label(run, sha256)) if sealed else body
     row = {"run": run, "sha256": sha256, "media_type": media_type, "body": stored, "sealed": sealed}
     await store.write(
         lambda connection: connection.execute(
@@ -35,4 +36,4 @@ async def load(store: Store, run: str, sha256: str) -> tuple[bytes, str] | None:
     row = await store.read(lambda connection: connection.execute(query).first())
     if row is None:
         return None
-    return store.cipher.unseal(row.body, f"exhibit {run} {sha256}") if row.sealed else row.body, row.media_type
+    return store.cipher.unseal(row.body, artifact_label(run, sha256)) if row.sealed else row.body, row.media_type

@@ -8,19 +8,24 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy import URL, ColumnElement, Row, Table, create_engine, event, inspect, make_url, select, text
+from sqlalchemy import Connection as Connection
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from browsergate.errors import BackendFailed, InvalidInput
+from browsergate.policy.grants import Principal
 from browsergate.store.encryption import Cipher
 
 T = TypeVar("T")
+P = ParamSpec("P")
+AnyRow: TypeAlias = Row[*tuple[Any, ...]]
 
 FORMAT = "1"
 SQLITE_FILE = "browsergate.db"
 _LOCK_SECONDS = 10
+_ADVISORY_LOCK = text("SELECT pg_advisory_xact_lock(hashtext(:name))")
 
 
 class Store:
@@ -97,19 +102,19 @@ class Store:
                 connection.close()
                 raise
 
-    async def read(self, work: Callable[[Connection], T]) -> T:
+    async def read(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         def run() -> T:
             with self.reading() as connection:
-                return work(connection)
+                return work(connection, *args, **kwargs)
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
-    async def write(self, work: Callable[[Connection], T]) -> T:
+    async def write(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs `work` in one transaction."""
 
         def run() -> T:
             with self.writing() as connection:
-                return work(connection)
+                return work(connection, *args, **kwargs)
 
         return await self.in_order(run)
 
@@ -122,6 +127,17 @@ class Store:
 
     def _dequeued(self, _future: object) -> None:
         self._queued -= 1
+
+    async def ping(self) -> None:
+        """Raises `BackendFailed` if the database does not answer."""
+        await self.read(lambda connection: connection.scalar(select(1)))
+
+    def compact(self) -> None:
+        """Erases deleted data from SQLite's free pages and its write-ahead log."""
+        if self.is_sqlite:
+            with self.reading() as connection:
+                connection.exec_driver_sql("VACUUM")
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._writer.shutdown()
@@ -147,8 +163,7 @@ class Store:
         from browsergate.store.migrations import upgrade
 
         with self.writing() as connection:
-            if not self.is_sqlite:
-                connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('browsergate migration'))"))
+            advisory_lock(connection, "browsergate migration")
             upgrade(connection, _format(connection))
 
 
@@ -161,6 +176,23 @@ def upsert(connection: Connection, table: Table) -> Any:
     from sqlalchemy.dialects import postgresql
 
     return postgresql.insert(table)
+
+
+def owned_by(table: Table, principal: Principal) -> ColumnElement[bool]:
+    return (table.c.tenant == principal.tenant) & (table.c.owner == principal.name)
+
+
+def advisory_lock(connection: Connection, name: str) -> None:
+    """Keeps out other transactions that take the same lock. SQLite lets in one writer at a time anyway."""
+    if connection.dialect.name != "sqlite":
+        connection.execute(_ADVISORY_LOCK, {"name": name})
+
+
+def create_once(connection: Connection, table: str, script: str) -> None:
+    """Runs the SQL script that makes a library's own tables, unless `table` exists."""
+    advisory_lock(connection, "browsergate jobs")
+    if not inspect(connection).has_table(table):
+        connection.exec_driver_sql(script.replace("%", "%%"))
 
 
 def _format(connection: Connection) -> str | None:

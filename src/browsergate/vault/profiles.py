@@ -10,8 +10,6 @@ from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, false, or_, select
-
 from browsergate.errors import InvalidInput, NotFound
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.policy.patterns import SitePattern
@@ -20,12 +18,12 @@ from browsergate.policy.urls import Site
 from browsergate.runs.repositories import Repositories
 from browsergate.runs.run import Run
 from browsergate.scope.redaction import Redactor
-from browsergate.store.database import upsert
-from browsergate.store.vault_tables import profile_runs, profiles
+from browsergate.store.database import AnyRow, Connection
+from browsergate.store.queries import profiles as queries
+from browsergate.store.queries.encrypted_columns import profile_label
 from browsergate.vault.storage_state import StorageState
 
 _ID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
-_SELECT = select(*(column for column in profiles.c if column.name != "state"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,8 +114,7 @@ class Profiles:
         row = vars(profile) | {"sites": [str(site) for site in terms.sites]}
 
         def insert(connection: Connection) -> None:
-            statement = upsert(connection, profiles).values(row).on_conflict_do_nothing().returning(profiles.c.id)
-            if connection.scalar(statement) is None:
+            if not queries.insert(connection, row):
                 raise _taken(terms.name or hosted_id)
 
         await self._change("created", profile, by, insert, terms=profile.described())
@@ -125,26 +122,20 @@ class Profiles:
 
     async def check_new(self, owner: Principal, terms: ProfileSettings) -> None:
         terms.check()
-        if terms.name and await self._select(_owned(owner), profiles.c.name == terms.name):
+        if terms.name and await self._matching(tenant=owner.tenant, owner=owner.name, name=terms.name):
             raise _taken(terms.name)
 
     async def visible(self, principal: Principal, permit: Permit | None = None) -> list[Profile]:
         """Their own, and those that the permit shares with them; the newest first."""
-        return await self._select(_usable(principal, permit))
+        return await self._usable(principal, permit)
 
     async def everyones(self) -> list[Profile]:
-        return await self._select()
+        return await self._matching()
 
     async def find(self, principal: Principal, reference: str, permit: Permit | None = None) -> Profile:
         """By id, name or `owner/name`. One that the principal may not use is reported like one that does not exist."""
         reference = reference.strip()
-        named = or_(
-            profiles.c.id == reference,
-            profiles.c.hosted_id == reference,
-            profiles.c.name == reference,
-            profiles.c.owner + "/" + profiles.c.name == reference,
-        )
-        found = await self._select(_usable(principal, permit), named) if reference.isprintable() else []
+        found = await self._usable(principal, permit, reference) if reference.isprintable() else []
         found = [profile for profile in found if profile.belongs_to(principal)] or found
         if not found:
             raise NotFound(f"Profile with ID {reference[:100]} not found. List the profiles to see their ids.")
@@ -153,13 +144,12 @@ class Profiles:
         return found[0]
 
     async def refreshed(self, profile: Profile) -> Profile | None:
-        return next(iter(await self._select(profiles.c.id == profile.id)), None)
+        return next(iter(await self._matching(id=profile.id)), None)
 
     async def delete(self, profile: Profile, *, by: Run | None = None) -> None:
         def delete(connection: Connection) -> None:
-            _locked(connection, profile, profiles.c.id)
-            connection.execute(profiles.delete().where(profiles.c.id == profile.id))
-            connection.execute(profile_runs.delete().where(profile_runs.c.profile == profile.id))
+            _locked(connection, profile, "id")
+            queries.delete(connection, profile.id)
 
         await self._change("deleted", profile, by, delete)
 
@@ -172,19 +162,18 @@ class Profiles:
 
         def add(connection: Connection) -> None:
             nonlocal result
-            known: list[str] = _locked(connection, profile, profiles.c.sites)
+            known: list[str] = _locked(connection, profile, "sites")
             listed = known if only_first and known else list(dict.fromkeys(known + added))
             result = replace(profile, sites=tuple(map(SitePattern.parse, listed)))
             if listed == known:
                 raise _Unchanged
-            _update(connection, profile, sites=listed)
+            queries.update(connection, profile.id, sites=listed)
 
         await self._change("sites added", profile, by, add, sites=added)
         return result
 
     async def state(self, profile: Profile) -> StorageState:
-        query = select(profiles.c.state).where(profiles.c.id == profile.id)
-        return await self._store.read(lambda connection: self._opened(profile, connection.scalar(query)))
+        return await self._store.read(lambda db: self._opened(profile, queries.encrypted_state(db, profile.id)))
 
     async def save(
         self, profile: Profile, before: StorageState, after: StorageState, *, prevail: bool, by: Run | None = None
@@ -192,11 +181,13 @@ class Profiles:
         """Merges into whatever is stored by now, so that calls need no lock on a profile while they run."""
 
         def merge(connection: Connection) -> None:
-            latest = self._opened(profile, _locked(connection, profile, profiles.c.state))
+            latest = self._opened(profile, _locked(connection, profile, "state"))
             merged = latest.merged(before, after, prevail=prevail)
             if merged == latest:
                 raise _Unchanged
-            _update(connection, profile, state=self._store.cipher.seal(merged.encode(), context(profile.id)))
+            queries.update(
+                connection, profile.id, state=self._store.cipher.seal(merged.encode(), profile_label(profile.id))
+            )
 
         # The keyring may ask to be unlocked, and the store must not be held while it waits.
         await asyncio.to_thread(self._store.cipher.header)
@@ -207,25 +198,26 @@ class Profiles:
         row = {"profile": profile.id, "run": run.id, "tool": run.tool, "site": site and str(site), **who}
 
         def insert(connection: Connection) -> None:
-            _locked(connection, profile, profiles.c.id)
-            connection.execute(
-                upsert(connection, profile_runs).values(started=time.time(), **row).on_conflict_do_nothing()
-            )
+            _locked(connection, profile, "id")
+            queries.add_use(connection, row)
 
         await self._change("used", profile, run, insert, tool=run.tool, site=row["site"])
 
     async def uses(self, profile: Profile, limit: int = 20) -> list[ProfileUse]:
-        columns = (profile_runs.c[name] for name in ProfileUse.__dataclass_fields__)
-        query = select(*columns).where(profile_runs.c.profile == profile.id).order_by(profile_runs.c.started.desc())
-        rows = await self._store.read(lambda connection: connection.execute(query.limit(limit)).all())
-        return [ProfileUse(*row) for row in rows]
+        return [ProfileUse(*row) for row in await self._store.read(queries.uses, profile.id, limit)]
 
     def _opened(self, profile: Profile, sealed: bytes | None) -> StorageState:
-        return StorageState.decode(self._store.cipher.unseal(sealed, context(profile.id))) if sealed else StorageState()
+        return (
+            StorageState.decode(self._store.cipher.unseal(sealed, profile_label(profile.id)))
+            if sealed
+            else StorageState()
+        )
 
-    async def _select(self, *where: ColumnElement[bool]) -> list[Profile]:
-        query = _SELECT.where(*where).order_by(profiles.c.created.desc(), profiles.c.id)
-        return [_profile(row) for row in await self._store.read(lambda connection: connection.execute(query).all())]
+    async def _matching(self, **columns: object) -> list[Profile]:
+        return list(map(_profile, await self._store.read(queries.matching, **columns)))
+
+    async def _usable(self, principal: Principal, permit: Permit | None, name: str | None = None) -> list[Profile]:
+        return list(map(_profile, await self._store.read(queries.usable, principal, permit, name)))
 
     async def _change(
         self, change: str, profile: Profile, by: Run | None, work: Callable[[Connection], None], **facts: Any
@@ -242,47 +234,20 @@ class _Unchanged(Exception):
     """Keeps a change that changed nothing out of the audit log."""
 
 
-def context(id: str) -> str:
-    return f"profile {id}"
-
-
 def moment(seconds: float | None) -> str | None:
     if seconds is None:
         return None
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _owned(principal: Principal) -> ColumnElement[bool]:
-    return (profiles.c.tenant == principal.tenant) & (profiles.c.owner == principal.name)
-
-
-def _usable(principal: Principal, permit: Permit | None) -> ColumnElement[bool]:
-    if permit is None:
-        return _owned(principal)
-    shared = profiles.c.tenant == principal.tenant
-    for terms in permit.terms:
-        shared &= or_(false(), *map(_shared_as, terms.grant.shared_profiles))
-    return _owned(principal) | shared
-
-
-def _shared_as(entry: str) -> ColumnElement[bool]:
-    # A name alone means local's, or anyone could slip a profile to others by giving it that name.
-    owner, _, name = entry.rpartition("/")
-    return (profiles.c.id == entry) | ((profiles.c.owner == (owner or LOCAL.name)) & (profiles.c.name == name))
-
-
-def _locked(connection: Connection, profile: Profile, column: ColumnElement[Any]) -> Any:
-    row = connection.execute(select(column).where(profiles.c.id == profile.id).with_for_update()).first()
+def _locked(connection: Connection, profile: Profile, column: str) -> Any:
+    row = queries.lock(connection, profile.id, column)
     if row is None:
         raise NotFound(f"{profile} has been deleted. Use another, or none.")
     return row[0]
 
 
-def _update(connection: Connection, profile: Profile, **values: Any) -> None:
-    connection.execute(profiles.update().where(profiles.c.id == profile.id).values(updated=time.time(), **values))
-
-
-def _profile(row: Row[Any]) -> Profile:
+def _profile(row: AnyRow) -> Profile:
     parsed: dict[str, Any] = {"sites": tuple(map(SitePattern.parse, row.sites)), "tools": tuple(row.tools)}
     return Profile(**row._asdict() | parsed)
 

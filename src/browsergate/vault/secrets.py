@@ -7,8 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, select
-
 from browsergate.errors import GateError, InvalidInput, NotFound, PolicyDenied
 from browsergate.policy.addresses import classify, known_addresses
 from browsergate.policy.grants import LOCAL, Principal
@@ -16,8 +14,9 @@ from browsergate.policy.patterns import SitePattern, any_matches
 from browsergate.policy.urls import Url
 from browsergate.runs.repositories import Repositories
 from browsergate.runs.run import Run
-from browsergate.store.database import upsert
-from browsergate.store.vault_tables import secrets
+from browsergate.store.database import AnyRow, Connection
+from browsergate.store.queries import secrets as queries
+from browsergate.store.queries.encrypted_columns import secret_label
 from browsergate.vault import totp
 
 Kind = Literal["secret", "totp"]
@@ -39,7 +38,7 @@ class Secret:
     updated: float
 
     @classmethod
-    def of(cls, row: Row[Any]) -> "Secret":
+    def of(cls, row: AnyRow) -> "Secret":
         domains = tuple(map(SitePattern.parse, row.domains))
         return cls(row.tenant, row.owner, row.name, row.kind, domains, row.updated)
 
@@ -52,9 +51,9 @@ class Secret:
         return ", ".join(map(str, self.domains))
 
     @property
-    def context(self) -> str:
-        """With the domains in it, a row that was edited to name another site does not open."""
-        return f"{self.kind} {self.name} of {self.tenant}/{self.owner} for {self.where}"
+    def label(self) -> str:
+        """The associated data that its ciphertext is bound to."""
+        return secret_label(self.tenant, self.owner, self.name, self.kind, [str(domain) for domain in self.domains])
 
 
 def has_placeholder(text: str) -> bool:
@@ -78,25 +77,19 @@ class Secrets:
         elif len(value) < _SHORTEST:
             raise InvalidInput(f"a value of under {_SHORTEST} characters cannot be kept out of page text.")
         secret = Secret(owner.tenant, owner.name, name, kind, domains, time.time())
-        sealed = await asyncio.to_thread(self._store.cipher.seal, value.encode(), secret.context)
+        sealed = await asyncio.to_thread(self._store.cipher.seal, value.encode(), secret.label)
         row = vars(secret) | {"domains": [str(domain) for domain in domains], "value": sealed}
-
-        def store(connection: Connection) -> None:
-            statement = upsert(connection, secrets).values(row)
-            connection.execute(statement.on_conflict_do_update(index_elements=secrets.primary_key.columns, set_=row))
-
-        await self._change("set", owner, store, name=name, type=kind, domains=row["domains"])
+        await self._change("set", owner, lambda db: queries.put(db, row), name=name, type=kind, domains=row["domains"])
         return secret
 
     async def owned(self, owner: Principal) -> list[Secret]:
-        return [Secret.of(row) for row in await self._rows(owner)]
+        return [Secret.of(row) for row in await self._store.read(queries.owned, owner)]
 
     async def delete(self, owner: Principal, name: str, kind: Kind | None = None) -> None:
         """Without `kind`, both the password and the one-time code of that name."""
-        where = [_owned(owner), secrets.c.name == name, *([secrets.c.kind == kind] if kind else [])]
 
         def delete(connection: Connection) -> None:
-            if not connection.execute(secrets.delete().where(*where)).rowcount:
+            if not queries.delete(connection, owner, name, kind):
                 raise NotFound(f"there is no secret {name}. browsergate secrets list shows them.")
 
         await self._change("deleted", owner, delete, name=name, type=kind)
@@ -105,7 +98,7 @@ class Secrets:
         wanted = dict.fromkeys(_PLACEHOLDER.findall(text))
         if not wanted:
             return text
-        rows = {(row.kind, row.name): row for row in await self._rows(run.principal)}
+        rows = {(row.kind, row.name): row for row in await self._store.read(queries.owned, run.principal)}
         for kind, name in wanted:
             if (kind, name) not in rows:
                 known = ", ".join(Secret.of(row).placeholder for row in rows.values()) or "none"
@@ -118,9 +111,9 @@ class Secrets:
         # One pass, so that a value which looks like a placeholder is typed as it is.
         return _PLACEHOLDER.sub(lambda found: values[found[1], found[2]], text)
 
-    async def _release(self, row: Row[Any], frame: Url, run: Run) -> str:
+    async def _release(self, row: AnyRow, frame: Url, run: Run) -> str:
         secret = Secret.of(row)
-        value = (await asyncio.to_thread(self._store.cipher.unseal, row.value, secret.context)).decode()
+        value = (await asyncio.to_thread(self._store.cipher.unseal, row.value, secret.label)).decode()
         if secret.kind == "totp":
             value = await totp.code(value)
         run.scope.redactor.add(value)
@@ -128,17 +121,9 @@ class Secrets:
         await run.audit("secret", change="used", name=secret.name, type=secret.kind, origin=frame.origin)
         return value
 
-    async def _rows(self, owner: Principal) -> list[Row[Any]]:
-        query = select(secrets).where(_owned(owner)).order_by(secrets.c.name, secrets.c.kind)
-        return await self._store.read(lambda connection: list(connection.execute(query)))
-
     async def _change(self, change: str, owner: Principal, work: Callable[[Connection], None], **facts: Any) -> None:
         who = {"principal": LOCAL.name, "owner": owner.name, "tenant": owner.tenant}
         await self._audit.append("secret", None, {"change": change, **who, **facts}, work)
-
-
-def _owned(owner: Principal) -> ColumnElement[bool]:
-    return (secrets.c.tenant == owner.tenant) & (secrets.c.owner == owner.name)
 
 
 def _check_frame(secret: Secret, frame_url: str, run: Run) -> None:

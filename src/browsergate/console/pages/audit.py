@@ -1,16 +1,14 @@
 """The state of the audit log."""
 
-from sqlalchemy import func, select
 from starlette.responses import Response
 
 from browsergate.console.request import ConsoleRequest, page
-from browsergate.store.tables import heads
+from browsergate.store.queries import audit_checks
 
 
 @page("/audit")
 async def state(visit: ConsoleRequest) -> Response:
-    size = select(func.count(), func.coalesce(func.sum(heads.c.seq), 0)).select_from(heads)
-    chains, entries = await visit.store.read(lambda connection: connection.execute(size).one())
+    chains, entries = await visit.store.read(audit_checks.log_size)
     # In this order, so that a check which ends meanwhile is not missed.
     checking = visit.site.checks.running
     return await visit.render(

@@ -1,11 +1,10 @@
 """Profiles: whose they are, when they expire and how they are used. What they hold is never shown."""
 
-from sqlalchemy import func, select
 from starlette.responses import Response
 
 from browsergate.console.request import ConsoleRequest, page
 from browsergate.errors import NotFound
-from browsergate.store import vault_tables
+from browsergate.store.queries import profiles
 from browsergate.vault.profiles import Profile, Profiles
 
 _PAGE = 200
@@ -14,15 +13,12 @@ _MAX_USES = 100
 
 @page("/profiles")
 async def listing(visit: ConsoleRequest) -> Response:
-    profiles, uses = vault_tables.profiles, vault_tables.profile_runs
-    latest = select(func.max(uses.c.started)).where(uses.c.profile == profiles.c.id).scalar_subquery()
-    rows = await visit.store.read(lambda connection: connection.execute(select(profiles.c.id, latest)).all())
     visible, start = await _visible(visit), visit.number("from")
     return await visit.render(
         "profiles.html",
         profiles=visible[start : start + _PAGE],
         later=start + _PAGE if start + _PAGE < len(visible) else None,
-        last_used={row[0]: row[1] for row in rows},
+        last_used=await visit.store.read(profiles.last_used),
     )
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 
-from sqlalchemy import select
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -24,7 +23,7 @@ class Health:
         if self._drain.begun:
             return JSONResponse({"status": "stopping"}, 503)
         try:
-            await asyncio.wait_for(self._store.read(lambda connection: connection.scalar(select(1))), _STORE_SECONDS)
+            await asyncio.wait_for(self._store.ping(), _STORE_SECONDS)
         except (GateError, TimeoutError):
             return JSONResponse({"status": "no store"}, 503)
         return JSONResponse({"status": "ready"})

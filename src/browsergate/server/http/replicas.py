@@ -6,12 +6,10 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import asdict
-from typing import Any
 
 import aiohttp
 from cryptography.fernet import InvalidToken
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row, select
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -26,9 +24,8 @@ from browsergate.server.http.problems import problem
 from browsergate.server.http.replica_encryption import Envelopes
 from browsergate.server.http.request_body import read_body
 from browsergate.store.audit import digest
-from browsergate.store.heartbeat import alive
-from browsergate.store.identity_tables import replica_keys
-from browsergate.store.tables import runs, writers
+from browsergate.store.database import AnyRow
+from browsergate.store.queries import replicas as queries
 
 log = logging.getLogger(__name__)
 
@@ -49,12 +46,8 @@ class Replicas:
         self._envelopes = Envelopes()
 
     async def join(self) -> None:
-        def write(connection: Connection) -> None:
-            connection.execute(replica_keys.delete().where(replica_keys.c.writer.not_in(select(writers.c.id))))
-            connection.execute(replica_keys.insert().values(writer=self._id, key=self._envelopes.public_key))
-
         await self._gateway.repositories.heartbeat.beat()
-        await self._store.write(write)
+        await self._store.write(queries.publish_key, self._id, self._envelopes.public_key)
 
     async def forward(self, principal: Principal, tool: str, arguments: object) -> Reply | None:
         """None for a call that is to be made here. It is never sent twice, since it may be a write."""
@@ -85,8 +78,7 @@ class Replicas:
 
     async def answer(self, request: Request) -> Response:
         # Its heartbeat is not asked for: a busy replica's may be late, and a dead one's private key died with it.
-        named = select(replica_keys.c.key).where(replica_keys.c.writer == request.headers.get(_SENDER))
-        key = await self._store.read(lambda connection: connection.scalar(named))
+        key = await self._store.read(queries.public_key, request.headers.get(_SENDER))
         try:
             if key is None:
                 raise InvalidToken
@@ -107,18 +99,11 @@ class Replicas:
             return Response(status_code=400)
         return Response(self._envelopes.seal(json.dumps(asdict(call.result())).encode(), key, _reply_to(envelope)))
 
-    async def _owner(self, principal: Principal, session: str) -> Row[Any, Any, Any] | None:
+    async def _owner(self, principal: Principal, session: str) -> AnyRow | None:
         """The other replica that ran this caller's first run in the session. A silent one may only be overloaded."""
         if not session.isprintable():
             return None
-        own = runs.c.session == session.strip(), runs.c.owner == principal.name, runs.c.tenant == principal.tenant
-        first = select(runs.c.writer).where(*own).order_by(runs.c.started).limit(1).scalar_subquery()
-        query = (
-            select(writers.c.url, replica_keys.c.key, writers.c.id.in_(alive().correlate(None)).label("alive"))
-            .join(replica_keys, replica_keys.c.writer == writers.c.id)
-            .where(writers.c.id == first, writers.c.id != self._id)
-        )
-        return await self._store.read(lambda connection: connection.execute(query).first())
+        return await self._store.read(queries.session_owner, principal, session.strip(), self._id)
 
 
 def _never_ran(error: Exception) -> bool:

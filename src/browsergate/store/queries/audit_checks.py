@@ -1,0 +1,26 @@
+"""Queries on the size of the audit log and on the last time that the console verified it."""
+
+import time
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, func, select
+
+from browsergate.store.console_tables import audit_checks
+from browsergate.store.database import AnyRow
+from browsergate.store.tables import heads
+
+
+def log_size(connection: Connection) -> tuple[int, int]:
+    """Returns the number of chains and the number of entries."""
+    query = select(func.count(), func.coalesce(func.sum(heads.c.seq), 0)).select_from(heads)
+    chains, entries = connection.execute(query).one()
+    return chains, entries
+
+
+def last(connection: Connection) -> AnyRow | None:
+    return connection.execute(select(audit_checks).order_by(audit_checks.c.ended.desc())).first()
+
+
+def replace(connection: Connection, entries: int, faults: Sequence[object]) -> None:
+    connection.execute(audit_checks.delete())
+    connection.execute(audit_checks.insert(), {"ended": time.time(), "entries": entries, "faults": faults})

@@ -1,0 +1,80 @@
+"""Queries on the rows of runs that are in progress. Finished runs are searched in `run_history`."""
+
+import time
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Double, bindparam, func, select
+
+from browsergate.policy.grants import Principal
+from browsergate.store.database import AnyRow, owned_by
+from browsergate.store.heartbeat import GONE_SECONDS, alive
+from browsergate.store.tables import runs, writers
+
+# The statements that every call runs are built once, since building one takes longer than running it.
+_INSERT = runs.insert()
+_UPDATE = runs.update().where(runs.c.id == bindparam("which"))
+_UPDATE_OWN = _UPDATE.where(runs.c.writer == bindparam("me"))
+_UPDATE_RUNNING = _UPDATE.where(runs.c.outcome == "running")
+_SINCE = bindparam("since", type_=Double)
+_ATTENDED = (
+    runs.c.durable | (runs.c.started > _SINCE) | runs.c.writer.in_(select(writers.c.id).where(writers.c.seen > _SINCE))
+)
+_COUNT_RUNNING = select(func.count(), func.count().filter(runs.c.owner == bindparam("who"))).where(
+    runs.c.outcome == "running",
+    runs.c.tenant == bindparam("where"),
+    runs.c.tool.not_in(bindparam("exempt", expanding=True)),
+    _ATTENDED,
+)
+
+
+def insert(connection: Connection, row: Mapping[str, Any]) -> None:
+    connection.execute(_INSERT, row)
+
+
+def update(connection: Connection, /, run: str, **values: object) -> None:
+    connection.execute(_UPDATE, {"which": run, **values})
+
+
+def update_running(connection: Connection, /, run: str, **values: object) -> bool:
+    """Changes a run that has not ended, and returns whether there was one."""
+    return bool(connection.execute(_UPDATE_RUNNING, {"which": run, **values}).rowcount)
+
+
+def update_own(connection: Connection, /, run: str, writer: str, **values: object) -> bool:
+    """Changes a run that still belongs to the process `writer`, and returns whether it did."""
+    return bool(connection.execute(_UPDATE_OWN, {"which": run, "me": writer, **values}).rowcount)
+
+
+def find(connection: Connection, principal: Principal, id: str) -> AnyRow | None:
+    """Finds a principal's run by its id or its approval's. The column `attended` says whether its process lives."""
+    query = select(runs, runs.c.writer.in_(alive()).label("attended")).where(owned_by(runs, principal))
+    named = runs.c.approval == id if id.startswith("a_") else runs.c.id == id
+    return connection.execute(query.where(named).order_by(runs.c.started)).first()
+
+
+def states(connection: Connection, ids: Collection[str]) -> Sequence[AnyRow]:
+    query = select(runs.c.id, runs.c.cancel_requested, runs.c.writer, runs.c.pages).where(runs.c.id.in_(ids))
+    return connection.execute(query).all()
+
+
+def count_running(connection: Connection, principal: Principal, exempt_tools: Sequence[str]) -> tuple[int, int]:
+    """Counts the calls in progress on all replicas: those of the principal's tenant, and the principal's own."""
+    values = {"who": principal.name, "where": principal.tenant, "since": time.time() - GONE_SECONDS}
+    of_tenant, of_principal = connection.execute(_COUNT_RUNNING, {**values, "exempt": exempt_tools}).one()
+    return of_tenant, of_principal
+
+
+def abandoned(connection: Connection, since: float) -> Sequence[AnyRow]:
+    """Lists the unfinished runs whose process has sent no heartbeat after the time `since`."""
+    return connection.execute(select(runs).where(_abandoned(since))).all()
+
+
+def close_abandoned(connection: Connection, /, run: str, since: float, **values: object) -> bool:
+    """Ends a run if it is still abandoned, and returns whether it was."""
+    return bool(connection.execute(runs.update().where(runs.c.id == run, _abandoned(since)).values(values)).rowcount)
+
+
+def _abandoned(since: float) -> ColumnElement[bool]:
+    living = select(writers.c.id).where(writers.c.seen > since)
+    return (runs.c.outcome == "running") & ~runs.c.durable & (runs.c.started < since) & runs.c.writer.not_in(living)
