@@ -5,7 +5,7 @@ from browsergate.content.markdown import to_markdown
 from browsergate.content.normalize import visible_tree
 from browsergate.content.page import Link, Page, Wall
 from browsergate.content.passages import Passage, passages
-from browsergate.content.ranking import answering, best_passages, terms
+from browsergate.content.ranking import answering, best_passages, rank_passages, terms
 from browsergate.content.reader import read
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "best_passages",
     "main_content",
     "passages",
+    "rank_passages",
     "read",
     "terms",
     "to_markdown",

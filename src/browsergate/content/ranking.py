@@ -58,7 +58,7 @@ def terms(text: str) -> list[str]:
 def best_passages(markdown: str, query: str, limit: int = 5) -> list[Passage]:
     """Best first; empty when nothing bears on the query."""
     every = passages(markdown)
-    return [every[index] for index in _ranked(every, query)[: max(0, limit)]]
+    return [every[index] for index in rank_passages(every, query)[: max(0, limit)]]
 
 
 def answering(markdown: str, query: str) -> str:
@@ -66,7 +66,7 @@ def answering(markdown: str, query: str) -> str:
     every = passages(markdown)
     parts: list[str] = []
     shown: tuple[str, ...] = ()
-    for index in sorted(_ranked(every, query)[:_ANSWERS]):
+    for index in sorted(rank_passages(every, query)[:_ANSWERS]):
         headings = every[index].headings
         for depth, heading in enumerate(headings, 1):
             if headings[:depth] != shown[:depth] or depth == len(headings) < len(shown):
@@ -89,7 +89,8 @@ def _shown_terms(markdown: str) -> list[str]:
     return terms(_LINK_TARGET.sub("]", markdown))
 
 
-def _ranked(every: list[Passage], query: str) -> list[int]:
+def rank_passages(every: list[Passage], query: str) -> list[int]:
+    """Returns the indexes of the passages that bear on the query, best first."""
     asked = terms(query)
     phrases = set(pairwise(asked))
     # A price seldom stands next to the word "price".

@@ -3,8 +3,8 @@ import asyncio
 import mcp_types as types
 import pytest
 
-from browsergate.browser.session.files import files_folder
 from browsergate.policy.grants import Principal
+from browsergate.runs.files import files_folder
 from tests.server.http.service import ACCEPT, TRANSPORTS, bearer, with_tokens
 
 PING = {"jsonrpc": "2.0", "id": 2, "method": "ping"}

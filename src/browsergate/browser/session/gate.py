@@ -11,7 +11,6 @@ from browsergate.browser.destructive import looks_destructive
 from browsergate.browser.interception import PausedRequest
 from browsergate.browser.request import PageRequest, is_anonymous, judge, same_site
 from browsergate.browser.session.activity import Activity
-from browsergate.browser.session.files import Files
 from browsergate.browser.session.pending_writes import Abandoned, PendingWrite, PendingWrites
 from browsergate.browser.session.write_preview import of_request
 from browsergate.browser.session_browser import SessionBrowser
@@ -20,6 +19,7 @@ from browsergate.browser.writes import Nature, RequestContext, classify, is_forb
 from browsergate.errors import GateError, PolicyDenied
 from browsergate.policy.decision import Decision, Refused
 from browsergate.policy.urls import Site, Url
+from browsergate.runs.files import Files
 
 _SCRIPTED = ("XHR", "Fetch")
 _MAY_ACT = ("Document", *_SCRIPTED)

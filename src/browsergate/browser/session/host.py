@@ -12,11 +12,11 @@ from browsergate.browser.destructive import says_destructive
 from browsergate.browser.request import is_anonymous
 from browsergate.browser.session import page_content
 from browsergate.browser.session.activity import Activity
-from browsergate.browser.session.files import Files, described
 from browsergate.browser.session.pending_writes import PendingWrites
 from browsergate.browser.session.write_preview import WritePreview, fingerprint, flattened, shown
 from browsergate.errors import ActionFailed, GateError, PolicyDenied
 from browsergate.policy.urls import Url
+from browsergate.runs.files import Files, described
 from browsergate.vault.vault import Vault
 
 LOOKING = frozenset({"snapshot", "screenshot", "read", "extract", "console", "network", "wait"})

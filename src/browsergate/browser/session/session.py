@@ -15,7 +15,6 @@ from browsergate.browser.actions.driver import Driver
 from browsergate.browser.navigation_errors import explained
 from browsergate.browser.request import is_anonymous
 from browsergate.browser.session.activity import Activity
-from browsergate.browser.session.files import Files, files_folder
 from browsergate.browser.session.gate import NavigationDenied, SessionGate
 from browsergate.browser.session.host import LOOKING, SessionHost
 from browsergate.browser.session.page_content import content_of
@@ -27,6 +26,7 @@ from browsergate.browser.storage_sync import StorageSync, context_options
 from browsergate.browser.tasks import BackgroundTasks
 from browsergate.errors import ActionFailed, ApprovalDenied, GateError, NotFound
 from browsergate.policy.urls import Url
+from browsergate.runs.files import Files, files_folder
 from browsergate.runs.run import Run
 from browsergate.vault.credentials import learn_credentials
 from browsergate.vault.vault import Vault

@@ -7,8 +7,8 @@ from urllib.parse import quote
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 
-from browsergate.browser.session.files import Files, described, files_folder
 from browsergate.errors import BackendFailed, NotFound, PolicyDenied
+from browsergate.runs.files import Files, described, files_folder
 from browsergate.runs.repositories import Repositories
 from browsergate.server.http.problems import problem
 

@@ -1,4 +1,4 @@
-"""A caller's own folder: the only place that uploads come from and downloads go to."""
+"""A caller's own folder: the only place that uploads come from, and that downloads and saved results go to."""
 
 import hashlib
 import itertools
@@ -12,10 +12,18 @@ from browsergate.policy.grants import Principal
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|\u202a-\u202e\u2066-\u2069]')
 _LONGEST_STEM = 60
+_MAX_NAME_BYTES = 200
+_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)", re.IGNORECASE)
 
 
 def files_folder(home: Path, principal: Principal) -> Path:
     return home / "files" / _segment(principal.tenant) / _segment(principal.name)
+
+
+def is_file_name(name: str) -> bool:
+    """Whether this is the name of an ordinary, visible file on every platform, with no folder in it."""
+    fits = name.isprintable() and 0 < len(name.encode()) <= _MAX_NAME_BYTES
+    return fits and not (_UNSAFE.search(name) or name.startswith(".") or _WINDOWS_DEVICE.match(name))
 
 
 class Files:
@@ -37,17 +45,22 @@ class Files:
         raise NotFound(f"there is no file {name[:200]!r} in {self.folder}. A person can put it there.")
 
     def keep(self, source: Path, suggested: str) -> Path:
-        """Never replaces a file."""
-        self._make()
+        """Copies a download into the folder, under a safe form of the name that its site suggested."""
         name = Path(_UNSAFE.sub("_", suggested).strip(". ") or "download")
-        for number in itertools.count(1):
-            path = self.folder / f"{name.stem[:_LONGEST_STEM]}{f'-{number}' if number > 1 else ''}{name.suffix[:12]}"
+        path = self.create(f"{name.stem[:_LONGEST_STEM]}{name.suffix[:12]}")
+        shutil.copyfile(source, path)
+        return path
+
+    def create(self, name: str) -> Path:
+        """Creates an empty file. If the name is taken, a number is added to it, so that no file is ever replaced."""
+        self._make()
+        path = wanted = self.folder / name
+        for number in itertools.count(2):
             try:
                 path.touch(0o600, exist_ok=False)
+                break
             except FileExistsError:
-                continue
-            break
-        shutil.copyfile(source, path)
+                path = wanted.with_stem(f"{wanted.stem}-{number}")
         return path
 
     def _make(self) -> None:
