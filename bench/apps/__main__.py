@@ -11,7 +11,6 @@ import secrets
 import tempfile
 from pathlib import Path
 
-from bench.apps import servers
 from bench.apps.tasks import Django, JupyterLab
 from bench.apps.trial import Trial
 from tests.product import OPEN_LOOPBACK, Product
@@ -49,7 +48,6 @@ async def attempt(title, application, *, rules="", remember=False, exact=False):
 
 
 async def main():
-    servers.install()
     await attempt("Django's admin", Django, exact=True)
     await attempt("JupyterLab, each request approved once", JupyterLab)
     await attempt("JupyterLab, requests allowed for the session", JupyterLab, remember=True)

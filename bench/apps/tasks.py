@@ -34,7 +34,7 @@ class Django(Application):
         await self.trial.do("click", "Pilots")
         await self.trial.do("fill", "Name:", text="Harbour pilots")
         await self.trial.do("click", "Save")
-        assert servers.django_groups(self.folder) == ["Harbour pilots", "Riggers"]
+        assert self._groups() == ["Harbour pilots", "Riggers"]
 
     async def delete(self):
         await self.trial.open(f"{self.origin}/admin/auth/group/")
@@ -42,7 +42,10 @@ class Django(Application):
             await self.trial.do("click", name)
         assert (await self.trial.model.do("click", "Yes, I’m sure")).code == "approval_denied"
         await self.trial.model.close()
-        assert "Riggers" in servers.django_groups(self.folder)
+        assert "Riggers" in self._groups()
+
+    def _groups(self):
+        return sorted(name for (name,) in servers.query(self.folder / "db.sqlite3", "select name from auth_group"))
 
 
 class JupyterLab(Application):
