@@ -36,7 +36,7 @@ def checked(made: Extractor) -> Extraction:
         if value is not None:
             evidence = result.evidence[pointer]
             text = result.texts[evidence.sha256]
-            assert evidence.quote and evidence.quote in text
+            assert evidence.quote and text.startswith(evidence.quote, evidence.offset)
             assert hashlib.sha256(text.encode()).hexdigest() == evidence.sha256
     return result
 

@@ -5,8 +5,9 @@ its `alternatives` beside it.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import Literal
 
 from browsergate.extract.page.source import Source
 from browsergate.pointers import join
@@ -26,8 +27,7 @@ class Leaf:
     confidence: float
     # True when the value is from markup or an attribute, so that `quote` is not in the page's visible text.
     markup: bool = False
-    # Values with the same non-empty key each sum up a part of one list. The highest rank is the answer for the whole;
-    # with no rank, as for a count, no page has the answer.
+    # For a value that sums up a list: that list's key, and how the value ranks among the list's items.
     key: str = ""
     rank: Decimal | None = None
     # Where `quote` starts in `source.text`; -1 if it is not there, or if its place is not known.
@@ -47,10 +47,18 @@ class Items:
     # Lists of different pages with the same non-empty key are parts of one list.
     key: str = ""
     doubt: str = ""
-    # Why the list may be short; empty if nothing suggests that it is.
+    # Why items of the page may have been left out, and those items.
     short: str = ""
-    # Items that may belong to the list, but are not in it.
     alternatives: tuple["Found", ...] = ()
+    # Why the list may go on beyond the page, and the address of its next page.
+    more: str = ""
+    next_page: str = ""
+    # For each item, the link and the text of its record. Two items with equal values may still be two records.
+    identities: tuple[tuple[str, str], ...] = ()
+    # Set when the field wants one value for the whole list: its item of the highest rank, its length or its names.
+    summary: Literal["", "top", "count", "names"] = ""
+    # The part of the page that a caller should read if the list is in doubt.
+    passage: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +87,21 @@ def plain(found: Found) -> object:
     if isinstance(found, Items):
         return [plain(item) for item in found.items]
     return {name: plain(member) for name, member in found.members.items()}
+
+
+def accepted(found: Found | None) -> Found | None:
+    """The candidate without its doubted parts, or None if nothing is left."""
+    if found is None or found.doubt:
+        return None
+    if isinstance(found, Leaf):
+        return found
+    if isinstance(found, Items):
+        items = [item for item in map(accepted, found.items) if item]
+        return replace(found, items=items) if items else None
+    members = {name: kept for name, member in found.members.items() if (kept := accepted(member))}
+    if all(members.get(name) is member for name, member in found.members.items()):
+        return found if members else None
+    return replace(found, members=members) if members else None
 
 
 def leaves(found: Found | None, pointer: str = "") -> Iterator[tuple[str, Leaf]]:

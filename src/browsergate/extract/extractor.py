@@ -3,19 +3,20 @@
 from dataclasses import replace
 
 from browsergate.content import Page
-from browsergate.extract.candidates import Found, Items, Leaf, Members
+from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted
 from browsergate.extract.filling.page import fill
-from browsergate.extract.link_scoring import is_next_page
-from browsergate.extract.merging import SURE, Gathered, scents_of
+from browsergate.extract.joining import screened
+from browsergate.extract.merging import SURE, MergedPages, link_scorers
+from browsergate.extract.missing import gaps
 from browsergate.extract.page.source import Source
 from browsergate.extract.quoting import locate
-from browsergate.extract.result import Extraction, assemble, gaps
+from browsergate.extract.result import Extraction, assemble
 from browsergate.extract.sources.sheet import Sheet
 from browsergate.extract.support import supports
 from browsergate.extract.target import Field, Target
 from browsergate.pointers import split
 
-_LONGEST_QUOTE = 4_000
+_MAX_QUOTE = 4_000
 
 
 class Extractor:
@@ -24,60 +25,75 @@ class Extractor:
     def __init__(self, target: Target) -> None:
         self._target = target
         # Replaced whole and never changed, so that a reader always sees one consistent state.
-        self._gathered = Gathered(target.root, dict(scents_of(target.root)))
+        self._merged = MergedPages(target.root, dict(link_scorers(target.root)))
 
-    def add(self, page: Page) -> None:
+    def add(self, page: Page, requested: str = "") -> None:
+        """Reads a page. `requested` is the address that was asked for, which a redirect may have changed."""
         sheet = Sheet(page)
         found = None if self._target.is_open else fill(sheet, self._target.root)
-        self._gathered = replace(self._gathered, pages={**self._gathered.pages, sheet.source: found})
+        now = self._merged
+        pages = {**now.pages, sheet.source: _screened(now.root, found)}
+        self._merged = replace(now, pages=pages, redirects={**now.redirects, requested or page.url: page.url})
+
+    def next_pages(self) -> list[str]:
+        """The unread pages on which the lists found so far go on."""
+        return self._merged.next_pages
 
     def keep(self) -> None:
         """From now on a page can fill a missing field, but cannot overrule a value that has been found."""
-        now = self._gathered
+        now = self._merged
         # The pages stay for their passages and quotes; what they gave is in the kept tree.
-        self._gathered = replace(now, pages=dict.fromkeys(now.pages), offers=(), kept=now.merged[0])
+        self._merged = replace(now, pages=dict.fromkeys(now.pages), offers=(), kept=now.found)
 
     def promise(self, url: str, text: str) -> float:
         """From 0 to 1: how likely a link is to hold something that the target wants."""
-        return max(scent.strength(url, text) for scent in self._gathered.scents.values())
+        now = self._merged
+        return 1.0 if url in now.next_pages else max(each.strength(url, text) for each in now.link_scorers.values())
 
     def wants(self, url: str, text: str) -> bool:
         """Whether reading a link could still fill a field, or overrule a weakly sourced one."""
-        now = self._gathered
-        if self._target.is_open or (now.continues and is_next_page(url)):
+        now = self._merged
+        if self._target.is_open or url in now.next_pages:
             return True
-        return any(not bar or now.scents[pointer].standing(url, text) > bar for pointer, bar in now.bars.items())
+        thresholds = now.link_thresholds.items()
+        return any(not least or now.link_scorers[pointer].authority(url, text) > least for pointer, least in thresholds)
 
     def result(self) -> Extraction:
-        now = self._gathered
-        return assemble(self._target, *now.merged, sorted(now.pages))
+        now = self._merged
+        return assemble(self._target, now.found, sorted(now.pages))
 
     def offer(self, pointer: str, value: object, url: str, quote: str) -> bool:
         """Takes someone else's value for a missing field, if the quote stands on that page and supports it."""
-        now, field = self._gathered, self._target.field(pointer)
-        if field is None or value is None or len(quote) > _LONGEST_QUOTE or not self._is_missing(pointer):
+        now, field = self._merged, self._target.field(pointer)
+        if field is None or value is None or len(quote) > _MAX_QUOTE or not self._is_missing(pointer):
             return False
         for source in sorted(source for source in now.pages if source.url == url):
             words = locate(quote, source.text)
             found = words and _claimed(value, field, "".join(split(pointer)[-1:]), source, words, 0)
             if found and field.fits(value):
-                self._gathered = replace(now, offers=(*now.offers, (pointer, found)))
+                self._merged = replace(now, offers=(*now.offers, (pointer, found)))
                 return True
         return False
 
     def _is_missing(self, pointer: str) -> bool:
-        now = self._gathered
-        found, left_out = now.merged
+        now = self._merged
         if pointer.endswith("/-"):
             items, field = now.at(pointer[:-2]), self._target.field(pointer[:-2])
             limit = field.shape.get("maxItems") if field else None
-            return bool(left_out.get(pointer[:-2])) and isinstance(items, Items) and len(items.items) != limit
-        if now.at(pointer):
+            return isinstance(items, Items) and bool(items.short) and len(items.items) != limit
+        if accepted(now.at(pointer)):
             return False
         if self._target.is_open:
             return len(split(pointer)) <= 1
-        missing = (gap for gap, _, _ in gaps(self._target.root, found, ""))
+        missing = (gap.pointer for gap in gaps(self._target.root, now.found))
         return any(gap == pointer or gap.startswith(f"{pointer}/") for gap in missing)
+
+
+def _screened(field: Field, found: Found | None) -> Found | None:
+    if isinstance(found, Members) and field.properties:
+        members = {name: _screened(field.properties[name], each) or each for name, each in found.members.items()}
+        return replace(found, members=members)
+    return screened(field, found) if isinstance(found, Items) else found
 
 
 def _claimed(value: object, field: Field | None, name: str, source: Source, quote: str, depth: int) -> Found | None:

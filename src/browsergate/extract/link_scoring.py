@@ -10,7 +10,7 @@ from browsergate.extract.sources.genre import path_of
 from browsergate.extract.target import Field
 
 # Pages that tend to hold a concept without being named for it, and how often they do.
-_HELD_BY: dict[str, dict[str, float]] = {
+_RELATED_PAGES: dict[str, dict[str, float]] = {
     "price": {"plan": 1.0, "billed": 0.5, "buy": 0.4},
     "plan": {"price": 1.0, "billed": 0.5},
     "trial": {"price": 0.8, "plan": 0.8, "question": 0.5},
@@ -28,9 +28,8 @@ _HELD_BY: dict[str, dict[str, float]] = {
     "uptime": {"security": 0.4, "price": 0.4},
     "salary": {"job": 0.9},
 }
-_SAYS_NOTHING = (GENERIC - {"price"}) | UNITS.keys() | {"highest", "lowest", "available", "page", "organization"}
-_SELDOM = frozenset({"editorial", "legal", "article", "rival", "testimonial", "job"})
-_NEXT_PAGE = re.compile(r"[?&](?:page|p|offset|start)=\d|/page/\d")
+_UNINFORMATIVE = (GENERIC - {"price"}) | UNITS.keys() | {"highest", "lowest", "available", "page", "organization"}
+_UNLIKELY_SECTIONS = frozenset({"editorial", "legal", "article", "rival", "testimonial", "job"})
 _NEUTRAL = frozenset({"docs", "about"})
 _ENGLISH = re.compile(r"en(?:[-_]\w\w)?|us")
 _UNKNOWN = 0.1
@@ -48,22 +47,23 @@ class FieldLinkScorer:
         inner = frozenset().union(*(part.terms for part in field.walk()))
         own = field.terms if field.name else field.prompted
         for terms, weight in ((inner, 0.6), (field.described, 0.7), (own, 1.0)):
-            for term in terms - _SAYS_NOTHING:
-                for word, share in {term: 1.0, **_HELD_BY.get(term, {})}.items():
+            for term in terms - _UNINFORMATIVE:
+                for word, share in {term: 1.0, **_RELATED_PAGES.get(term, {})}.items():
                     words[word] = max(words.get(word, 0.0), weight * share)
         return cls(words)
 
     def strength(self, url: str, text: str) -> float:
+        """From 0 to 1: how likely the page with this address and title or link text is to hold the field."""
         steps = _path_concepts(url)
         last, path = steps[-1], frozenset().union(*steps)
         label = concepts(text[:120])
         best = max(self._share(last), 0.9 * self._share(label), 0.6 * self._share(path), _UNKNOWN)
-        if (path | (label if len(label) < 3 else frozenset())) & _SELDOM - self.words.keys():
+        if (path | (label if len(label) < 3 else frozenset())) & _UNLIKELY_SECTIONS - self.words.keys():
             best *= 0.2
         return best * (1 - 0.03 * min(len(steps) - 1, 6))
 
-    def standing(self, url: str, text: str) -> float:
-        """Its strength against other such pages: `/partners/pricing` is the pricing of something narrower."""
+    def authority(self, url: str, text: str) -> float:
+        """The strength, lowered for a page about something narrower, as `/partners/pricing` is."""
         narrower = any(not step & (self.words.keys() | _NEUTRAL) for step in _path_concepts(url)[:-1])
         return self.strength(url, text) * (0.75 if narrower else 1)
 
@@ -71,10 +71,6 @@ class FieldLinkScorer:
         """A name that is only the word counts in full; one that merely contains it counts for less."""
         hits = [self.words[word] for word in said if word in self.words]
         return max(hits) * (0.6 + 0.4 * len(hits) / len(said)) if hits else 0.0
-
-
-def is_next_page(url: str) -> bool:
-    return bool(_NEXT_PAGE.search(url))
 
 
 @lru_cache(maxsize=8192)

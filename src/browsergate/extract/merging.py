@@ -1,135 +1,149 @@
-"""What all the pages read so far give together: for each field, the best-sourced value."""
+"""Merges the candidates of all the pages read so far, keeping for each field the best-sourced one."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
-from browsergate.extract.filling.arrays import PAGE_EACH
+from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, plain
+from browsergate.extract.joining import joined, limited, summed_up
 from browsergate.extract.link_scoring import FieldLinkScorer
 from browsergate.extract.page.source import Source
-from browsergate.extract.result import conform
 from browsergate.extract.target import Field
 from browsergate.pointers import join, split
 
+# The key of a list whose items each have a page of their own.
+PAGE_EACH = "pages"
 # A value trusted less than this keeps the crawl looking.
 SURE = 0.6
-_WHOLE = 0.75
+# How promising a link can be: see `FieldLinkScorer.strength`.
 _LIKELY = 0.45
 _POSSIBLE = 0.25
 _CONCEIVABLE = 0.05
+_WHOLE = 0.75
 
 
 @dataclass(frozen=True)
-class Gathered:
+class MergedPages:
     root: Field
-    # For each field that is no object, what a page holding it would be called.
-    scents: Mapping[str, FieldLinkScorer]
+    # For each field that is no object, the scorer of the links that may lead to it.
+    link_scorers: Mapping[str, FieldLinkScorer]
     pages: Mapping[Source, Found | None] = field(default_factory=dict)
+    # The address at which a page was read, by the address that was asked for.
+    redirects: Mapping[str, str] = field(default_factory=dict)
     offers: tuple[tuple[str, Found], ...] = ()
     # Values that no page may overrule.
     kept: Found | None = None
 
     @cached_property
-    def merged(self) -> tuple[Found | None, dict[str, list[Found]]]:
-        """The values, and by array the items that were left out."""
-        left_out: dict[str, list[Found]] = {}
-        candidates = [found for source in sorted(self.pages) if (found := self.pages[source])]
-        best = self._merge(self.root, candidates, "", left_out)
+    def found(self) -> Found | None:
+        best = self._merge(self.root, [found for source in sorted(self.pages) if (found := self.pages[source])], "")
         if self.kept:
-            best = _beneath(self.kept, best)
+            best = _completed(self.kept, best)
         for pointer, offered in self.offers:
             best = _put(best, split(pointer), offered)
-            if pointer.endswith("/-"):
-                del left_out.get(pointer[:-2], [])[:1]
-        return best, left_out
+        return best
 
     def at(self, pointer: str) -> Found | None:
-        found = self.merged[0]
+        """The candidate at a pointer, unless it or something around it is in doubt."""
+        found = self.found
         for step in split(pointer):
+            if found is None or found.doubt:
+                break
             if isinstance(found, Items) and step.isdecimal() and len(step) < 9 and int(step) < len(found.items):
                 found = found.items[int(step)]
             else:
                 found = found.members.get(step) if isinstance(found, Members) else None
-        return found
+        return None if found is None or found.doubt else found
 
     @cached_property
-    def bars(self) -> dict[str, float]:
+    def link_thresholds(self) -> dict[str, float]:
         """For each field, how promising a link must be to be worth reading."""
-        return {pointer: _bar(self.at(pointer), scent) for pointer, scent in self.scents.items()}
+        return {pointer: _link_threshold(self.at(pointer), scorer) for pointer, scorer in self.link_scorers.items()}
 
     @cached_property
-    def continues(self) -> bool:
-        """Whether some list may go on over another page."""
-        return any(isinstance(found, Items) and found.key for found in map(self.at, self.scents))
+    def next_pages(self) -> list[str]:
+        """The unread next page of each accepted list. A page that only repeats another's items leads nowhere."""
+        read = {source.url for source in self.pages} | self.redirects.keys()
+        first_seen: dict[object, str] = {}
+        for found in self.pages.values():
+            for pointer, items in _lists(found, ""):
+                if items.next_page and not items.doubt:
+                    first_seen.setdefault((pointer, items.identities[:3], items.identities[-3:]), items.next_page)
+        return [url for url in dict.fromkeys(first_seen.values()) if url not in read]
 
-    def _merge(
-        self, wanted: Field, candidates: list[Found], pointer: str, left_out: dict[str, list[Found]]
-    ) -> Found | None:
+    def _merge(self, wanted: Field, candidates: list[Found], pointer: str) -> Found | None:
         if not candidates:
             return None
         loose = [found for found in candidates if isinstance(found, Members) and not found.whole]
         if len(loose) == len(candidates):
             members = {}
+            # A page that fills more of the object is likelier to be about it, so its values stay together.
+            shares = [sum(not each.doubt for each in found.members.values()) for found in loose]
             for name, part in wanted.properties.items():
-                # A page that fills more of the object is likelier to be about it, so its values stay together.
                 parts = [
-                    replace(member, confidence=member.confidence + 0.1 * len(found.members) / len(wanted.properties))
-                    for found in loose
+                    replace(member, confidence=member.confidence + 0.1 * share / len(wanted.properties))
+                    for found, share in zip(loose, shares, strict=True)
                     if (member := found.members.get(name))
                 ]
-                if merged := self._merge(part, parts, join(pointer, name), left_out):
+                if merged := self._merge(part, parts, join(pointer, name)):
                     members[name] = merged
             return Members(loose[0].source, loose[0].confidence, members)
-        scent = self.scents.get(pointer) or FieldLinkScorer.of(wanted)
-        best = max(candidates, key=lambda found: found.confidence + 0.5 * _standing(found, scent))
-        if isinstance(best, Items) and best.key:
-            alike = (found for found in candidates if isinstance(found, Items) and found.key == best.key)
-            items = {repr(plain(item)): item for found in alike for item in found.items}
-            best = replace(best, items=list(items.values()))
-        elif best.key:
-            partial = [found for found in candidates if not isinstance(found, Items) and found.key == best.key]
-            if len(partial) > 1 and partial[0].rank is None:
-                return None
-            best = max(partial, key=lambda found: found.rank or 0)
-        kept, left_out[pointer] = conform(wanted, best)
-        return kept
+        scorer = self.link_scorers.get(pointer) or FieldLinkScorer.of(wanted)
+
+        def rank(found: Found) -> tuple[bool, float]:
+            # A doubtful list on the pricing page still outranks a teaser elsewhere, which would be a part of it.
+            return isinstance(found, Items) or not found.doubt, found.confidence + 0.5 * _authority(found, scorer)
+
+        best = max(candidates, key=rank)
+        if not isinstance(best, Items):
+            return best
+        whole = joined(best, [found for found in candidates if isinstance(found, Items)], self.redirects)
+        return summed_up(wanted, whole) if whole.summary else limited(wanted, whole)
 
 
-def scents_of(wanted: Field, pointer: str = "") -> Iterator[tuple[str, FieldLinkScorer]]:
+def link_scorers(wanted: Field, pointer: str = "") -> Iterator[tuple[str, FieldLinkScorer]]:
     if not wanted.properties:
         yield pointer, FieldLinkScorer.of(wanted)
     for name, part in wanted.properties.items():
-        yield from scents_of(part if part.is_array else part.meaning(part.terms | wanted.terms), join(pointer, name))
+        yield from link_scorers(part if part.is_array else part.meaning(part.terms | wanted.terms), join(pointer, name))
 
 
-def _standing(found: Found, scent: FieldLinkScorer) -> float:
-    """How much its page is the place for such a value."""
-    return scent.standing(found.source.url, found.source.title)
+def _lists(found: Found | None, pointer: str) -> Iterator[tuple[str, Items]]:
+    if isinstance(found, Items):
+        yield pointer, found
+    elif isinstance(found, Members):
+        for name, member in found.members.items():
+            yield from _lists(member, join(pointer, name))
 
 
-def _bar(found: Found | None, scent: FieldLinkScorer) -> float:
+def _authority(found: Found, scorer: FieldLinkScorer) -> float:
+    return scorer.authority(found.source.url, found.source.title)
+
+
+def _link_threshold(found: Found | None, scorer: FieldLinkScorer) -> float:
     if found is None:
         return 0.0
     if found.key:
         return 0.0 if found.key == PAGE_EACH else _LIKELY
     # A list in a passing remark may be a part of one that stands on a page of any name.
-    if isinstance(found, Items) and found.confidence < _WHOLE and _standing(found, scent) < _LIKELY:
+    if isinstance(found, Items) and found.confidence < _WHOLE and _authority(found, scorer) < _LIKELY:
         return _CONCEIVABLE
-    return _POSSIBLE if found.confidence < SURE else max(_standing(found, scent) + 0.1, _POSSIBLE)
+    return _POSSIBLE if found.confidence < SURE else max(_authority(found, scorer) + 0.1, _POSSIBLE)
 
 
-def _beneath(kept: Found, later: Found | None) -> Found:
+def _completed(kept: Found, later: Found | None) -> Found:
     """The kept values, with their gaps filled. An item is completed only by the one item of the same name."""
+    if later and not accepted(kept):
+        return later
     if isinstance(kept, Members) and isinstance(later, Members):
-        members = {name: _beneath(member, later.members.get(name)) for name, member in kept.members.items()}
+        members = {name: _completed(member, later.members.get(name)) for name, member in kept.members.items()}
         return replace(kept, members={**later.members, **members})
     if isinstance(kept, Items) and isinstance(later, Items):
-        return replace(kept, items=[_beneath(item, _namesake(item, later.items)) for item in kept.items])
+        return replace(kept, items=[_completed(item, _same_item(item, later.items)) for item in kept.items])
     return kept
 
 
-def _namesake(item: Found, others: list[Found]) -> Found | None:
+def _same_item(item: Found, others: list[Found]) -> Found | None:
     values = plain(item)
     if not isinstance(values, dict):
         return None
@@ -144,11 +158,16 @@ def _namesake(item: Found, others: list[Found]) -> Found | None:
 
 def _put(found: Found | None, steps: list[str], offered: Found) -> Found:
     """The tree with an offered value, unless a page has filled that place since."""
+    if found and found.doubt:
+        found = None
     if not steps or isinstance(found, Leaf):
-        return found or offered
+        return found if found and accepted(found) else offered
     step, rest = steps[0], steps[1:]
     if isinstance(found, Items):
         items = [_put(item, rest, offered) if str(at) == step else item for at, item in enumerate(found.items)]
-        return replace(found, items=[*items, offered] if step == "-" else items)
+        if step != "-":
+            return replace(found, items=items)
+        left_out = found.alternatives[1:]
+        return replace(found, items=[*items, offered], alternatives=left_out, short=found.short if left_out else "")
     found = found or Members(offered.source, offered.confidence)
     return replace(found, members={**found.members, step: _put(found.members.get(step), rest, offered)})

@@ -14,12 +14,12 @@ _BULLET = re.compile(r"^\s*(?:[-+]|\d+\.) |^[-:| ]+$", re.MULTILINE)
 _PLAIN = str.maketrans("’‘“”–—", "''\"\"--")
 
 
-def quote_for(leaf: Leaf) -> tuple[str, bool]:
-    """The quote, and whether a person sees it on the page. A value from markup is quoted where it shows."""
+def quote_for(leaf: Leaf) -> tuple[str, int]:
+    """The quote, and where it starts in the page's text; -1 if it is not there. Markup is quoted where it shows."""
     if leaf.markup and (shown := _shown(leaf)):
-        return shown, True
+        return shown, leaf.source.text.find(shown)
     quote = _around(leaf.quote, leaf.written)
-    return quote, not leaf.markup and quote in leaf.source.text
+    return quote, -1 if leaf.markup else leaf.source.text.find(quote, max(leaf.offset, 0))
 
 
 def _shown(leaf: Leaf) -> str | None:

@@ -28,6 +28,8 @@ class ExtractedValue:
     quote: str
     # Of the page's text.
     sha256: str
+    # Where the quote starts in that text. Runs stored by earlier releases have none.
+    offset: int | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ async def quote(visit: ConsoleRequest) -> Response:
     value = _value(visit["sha256"], extraction, pointer)
     body = await _open(visit, run, value.sha256, "text/plain")
     text = body.decode(errors="replace")
-    before, quoted, after = split_at(value.quote, text)
+    before, quoted, after = split_at(value.quote, text, value.offset)
     return await visit.render(
         "evidence.html",
         run=run,
@@ -83,8 +85,10 @@ async def quote(visit: ConsoleRequest) -> Response:
     )
 
 
-def split_at(quote: str, text: str) -> tuple[str, str, str]:
-    """At the best place where the quote stands: as a whole line, else as whole words. "$19" is also in "$199"."""
+def split_at(quote: str, text: str, offset: int | None = None) -> tuple[str, str, str]:
+    """Splits the text around the quote: at its offset, else where it is a whole line, else where it is whole words."""
+    if offset is not None and text.startswith(quote, offset):
+        return text[:offset], quote, text[offset + len(quote) :]
     literal = re.escape(quote)
     for pattern in (rf"(?m)^{literal}$", rf"(?<!\w)(?<!\d[.,]){literal}(?!\w|[.,]\d)", literal):
         if found := re.search(pattern, text):
@@ -106,7 +110,7 @@ def _value(sha256: str, extraction: Mapping[str, Any], pointer: str) -> Extracte
             value = value[int(name) if isinstance(value, list) else name]
     except (LookupError, TypeError, ValueError):
         value = None
-    return ExtractedValue(sha256, pointer, value, proof["url"], proof["quote"], proof["sha256"])
+    return ExtractedValue(sha256, pointer, value, proof["url"], proof["quote"], proof["sha256"], proof.get("offset"))
 
 
 ROUTES = picture, quote
