@@ -130,6 +130,7 @@ def _trimmed(entries: list[Missing], room: int) -> tuple[Missing, ...]:
     """The entries within a size. Each keeps its pointer and reason, and they take turns at the room that is left."""
     room -= sum(_size(replace(entry, passages=(), candidates=())) for entry in entries)
     kept: list[list[MissingCandidate | MissingPassage]] = [[] for _ in entries]
+    queues: list[tuple[MissingCandidate | MissingPassage, ...]]
     queues = [(*e.candidates[:1], *e.passages[:1], *e.candidates[1:], *e.passages[1:]) for e in entries]
     for turn in zip_longest(*queues):
         share = room // max(sum(part is not None for part in turn), 1)
