@@ -5,12 +5,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from inspect import Parameter, Signature
+from pathlib import Path
 from typing import Any
 
 import typer
 
 from browsergate.approvals.questions import one_line
 from browsergate.cli import tool_options
+from browsergate.cli.output_file import ForceOption, OutputFile, OutputOption
 from browsergate.cli.terminal import AsJson, print_json, remark, start_logging
 from browsergate.cli.tool_output import as_json, exit_status, show
 from browsergate.config.loading import PolicyFiles, state_folder
@@ -23,20 +25,29 @@ from browsergate.tools.catalog import TOOLS
 def tool_command(name: str, positional: str) -> Callable[..., None]:
     tool = TOOLS[name]
 
-    def command(*, json: bool, **given: Any) -> None:
-        call_and_print(name, tool_options.arguments(tool.arguments, given), json)
+    def command(*, json: bool, output: Path | None = None, force: bool = False, **given: Any) -> None:
+        target = OutputFile(output, replace=force) if output else None
+        call_and_print(name, tool_options.arguments(tool.arguments, given), json, target)
 
-    json = Parameter("json", Parameter.KEYWORD_ONLY, default=False, annotation=AsJson)
-    parameters = [*tool_options.parameters(tool.arguments, positional), json]
+    own: dict[str, tuple[object, object]] = {"json": (AsJson, False)}
+    if "save_as" in tool.arguments.model_fields:
+        own = {"output": (OutputOption, None), "force": (ForceOption, False), **own}
+    parameters = [*tool_options.parameters(tool.arguments, positional)]
+    parameters += (
+        Parameter(option, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+        for option, (annotation, default) in own.items()
+    )
     command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     command.__doc__ = tool.description
     return command
 
 
-def call_and_print(name: str, arguments: dict[str, Any], json: bool) -> None:
+def call_and_print(name: str, arguments: dict[str, Any], json: bool, output: OutputFile | None = None) -> None:
     start_logging()
-    reply = asyncio.run(_call(name, arguments))
+    reply = asyncio.run(_call(name, output.added_to(arguments) if output else arguments))
+    if output:
+        reply = output.collect(reply)
     if json:
         print_json(as_json(reply))
     else:

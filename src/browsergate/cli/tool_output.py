@@ -48,15 +48,18 @@ def _fields(blocks: Sequence[Block]) -> dict[str, Any]:
 
 
 def show(reply: Reply) -> None:
+    if "saved" in reply.meta:
+        say(reply.meta["saved"])
     if "valid" in reply.meta:
-        show_extraction(_fields(reply.blocks))
+        fields = _fields(reply.blocks)
+        show_extraction(fields | {"data": {}, "evidence": {}} if "saved" in reply.meta else fields)
     else:
         for number, block in enumerate(reply.blocks, 1):
             if block.is_picture:
                 path = Path(f"{reply.meta['run']}-{number}.{block.kind}")
                 path.write_bytes(base64.b64decode(block.text))
                 say(f"Screenshot: {path}")
-            else:
+            elif "saved" not in reply.meta:
                 say(f"{block.text}\n" if block.source and block.kind != "link" else block.text)
     if reply.error:
         typer.secho(harmless(reply.error), err=True, fg="red")

@@ -112,7 +112,7 @@ async def record_outcome(run: Run, outcome: str, reply: Reply, *, keep_reply: bo
         _who(run.principal, run.tool) | scope.redactor.redact(facts) | {"output_sha256": trail.output_hash.hexdigest()}
     )
     parts = run.output.remaining_rows(scope.signed_in)
-    if keep_reply or reply.more:
+    if keep_reply or reply.more or run.output.is_kept:
         parts.append(run.output.row(1, reply, scope.signed_in))
     ending = {"outcome": outcome, "step": trail.rung, "session": trail.session, "ended": time.time()}
 

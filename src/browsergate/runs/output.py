@@ -8,11 +8,13 @@ from pydantic import TypeAdapter
 
 from browsergate.runs.blocks import BYTES_A_TOKEN, Block
 from browsergate.runs.reply import Reply
-from browsergate.store.database import Store
+from browsergate.store.database import AnyRow, Store
 from browsergate.store.queries import results
 from browsergate.store.queries.encrypted_columns import result_label
 
 _SPILL_BYTES = 1_000_000
+# A command's reply is one part, however long it is, and a part is one row of the store.
+_MAX_KEPT_BYTES = 100_000_000
 _REPLY = TypeAdapter(Reply)
 
 
@@ -22,6 +24,17 @@ class Output:
         self._size = None if max_tokens is None else int(max_tokens * BYTES_A_TOKEN)
         self._parts: dict[int, list[Block]] = {1: []}
         self._last, self._used, self._waiting = 1, 0, 0
+        self._searchable = False
+        self._unsent: list[Block] = []
+        self._unsent_parts = 0
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether the first part is stored even if it is the only one."""
+        return self._searchable and self._used < _MAX_KEPT_BYTES
+
+    def keep_for_search(self) -> None:
+        self._searchable = True
 
     @property
     def parts(self) -> int:
@@ -44,6 +57,11 @@ class Output:
                 self._turn()
             self._append(piece)
 
+    def add_unsent(self, block: Block) -> None:
+        """Keeps what went to a file in place of the reply, for `load_all`. No cursor leads to it."""
+        self._unsent.append(block)
+        self._waiting += len(block.text)
+
     async def spill(self, sealed: bool) -> None:
         """Keeps a long crawl's memory flat."""
         if self._waiting > _SPILL_BYTES:
@@ -65,6 +83,9 @@ class Output:
         replies = {
             part: Reply(tuple(self._parts.pop(part)), more=part + 1 if part < self._last else None) for part in parts
         }
+        if self._unsent:
+            self._unsent_parts += 1
+            replies[-self._unsent_parts], self._unsent = Reply(tuple(self._unsent)), []
         return [self.row(part, reply, sealed) for part, reply in replies.items()]
 
     def _append(self, block: Block) -> None:
@@ -81,5 +102,17 @@ async def load(store: Store, run: str, part: int) -> Reply | None:
     row = await store.read(results.part, run, part)
     if row is None:
         return None
-    reply = _REPLY.validate_json(store.cipher.unseal(row.body, result_label(run, part)) if row.sealed else row.body)
+    reply = _decode(store, row)
     return replace(reply, meta={**reply.meta, "run": run})
+
+
+async def load_all(store: Store, run: str) -> list[Block]:
+    """The whole of a stored result: what went to its file if it has one, and otherwise every part of its reply."""
+    rows = await store.read(results.parts, run)
+    unsent = [row for row in reversed(rows) if row.part < 0]
+    return [block for row in unsent or rows for block in _decode(store, row).blocks]
+
+
+def _decode(store: Store, row: AnyRow) -> Reply:
+    body = store.cipher.unseal(row.body, result_label(row.run, row.part)) if row.sealed else row.body
+    return _REPLY.validate_json(body)

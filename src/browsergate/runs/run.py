@@ -119,16 +119,22 @@ class Run:
         who = {"principal": self.principal.name, "tenant": self.principal.tenant}
         await self.repositories.audit.append(kind, self.id, who | self.scope.redactor.redact(facts))
 
-    async def emit(self, *blocks: Block) -> None:
-        """Adds to the reply. What was emitted is returned even if the call then fails."""
+    async def emit(self, *blocks: Block, send: bool = True) -> None:
+        """Adds to the reply. What was emitted is returned even if the call then fails.
+
+        Without `send`, the blocks are only stored, for a later `read_result` with a query.
+        """
         self.scope.on_emit()
         for block in blocks:
             if not block.is_picture:
                 block = replace(block, text=self.scope.redactor.scrub(_well_formed(block.text)))
             if block.source:
                 block = replace(block, source=self.scope.redactor.scrub(block.source))
-            self.trail.output_hash.update(block.text.encode())
-            self.output.add(block)
+            if send:
+                self.trail.output_hash.update(block.text.encode())
+                self.output.add(block)
+            else:
+                self.output.add_unsent(block)
         await self.output.spill(self.scope.signed_in)
         if len(self.trail.events) >= _EVENTS_AN_ENTRY:
             events, self.trail.events = self.trail.events, []

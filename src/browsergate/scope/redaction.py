@@ -123,6 +123,17 @@ class Redactor:
             text = text.replace(form, mask)
         return text
 
+    def scrub_value(self, value: Any) -> Any:
+        """A JSON value with known secrets masked in it, before a file format escapes them beyond recognition."""
+        if not self._masks:
+            return value
+        if isinstance(value, Mapping):
+            return {self.scrub(key): self.scrub_value(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.scrub_value(item) for item in value]
+        scrubbed = self.scrub(str(value))
+        return value if scrubbed == str(value) else scrubbed
+
     def redact(self, value: Any) -> Any:
         """A JSON value with known secrets, and whatever looks like one, masked in every string."""
         if isinstance(value, str):

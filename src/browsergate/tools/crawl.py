@@ -1,4 +1,4 @@
-"""crawl_webpages"""
+"""The crawl_webpages tool."""
 
 from __future__ import annotations
 
@@ -32,23 +32,25 @@ async def crawl(arguments: CrawlSite, run: Run, services: Services) -> None:
     from browsergate.scraping.crawl_stats import CrawlStats
     from browsergate.scraping.link_priority import Guide, QueryGuide
     from browsergate.scraping.page_read import PageRead
+    from browsergate.tools.page_output import page_output
 
     url, tally = arguments.first_url(), CrawlStats()
     bounds = CrawlLimits(arguments.max_pages, arguments.max_depth, arguments.follow_links, not arguments.ignore_sitemap)
     guide = QueryGuide(arguments.query) if arguments.query else Guide()
 
     async def deliver(reading: PageRead) -> None:
-        page = reading.page
-        await run.emit(*arguments.blocks(reading, f"Source: {page.url}\n\n{page.markdown}", page.url))
-        run.report(tally.pages, bounds.pages, page.url)
+        await output.add(reading, reading.page.markdown)
+        run.report(tally.pages, bounds.pages, reading.page.url)
 
-    async with visit(arguments, [url], run, services):
-        try:
-            async with run.spend.stage("crawl"):
-                await Crawl(services.ladder, run, url, bounds, arguments.read_options(), guide, tally).run(deliver)
-        except BudgetExceeded as error:
-            tally.stopped = error
-    tally.report(run)
+    run.output.keep_for_search()
+    async with page_output(arguments, run, services.files_url, many=True) as output:
+        async with visit(arguments, [url], run, services):
+            try:
+                async with run.spend.stage("crawl"):
+                    await Crawl(services.ladder, run, url, bounds, arguments.read_options(), guide, tally).run(deliver)
+            except BudgetExceeded as error:
+                tally.stopped = error
+        tally.report(run)
     run.note(UNTRUSTED)
 
 

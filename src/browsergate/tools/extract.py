@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from browsergate.extract import Extraction
     from browsergate.runs.run import Run
     from browsergate.scraping.extraction import Job
+    from browsergate.tools.data_output import DataOutput
     from browsergate.tools.services import Services
 
 _MAX_SITES = 100
@@ -46,11 +47,13 @@ async def extract(arguments: Extract, run: Run, services: Services) -> None:
     from browsergate.scraping.agent_rung import AgentRung
     from browsergate.scraping.extraction import Job, Source, by_site
     from browsergate.scraping.page_read import ReadOptions
+    from browsergate.tools.data_output import DataOutput
 
     if not arguments.urls:
         raise InvalidInput("urls is empty. Give a page, or https://site/* to crawl a site.")
     if not arguments.prompt.strip() and not arguments.wanted:
         raise InvalidInput("give a schema, a prompt, or both, to say what to extract.")
+    output = DataOutput(run, arguments.file_name, services.files_url, per_site=arguments.per_site)
     target = Target.parse(arguments.wanted, arguments.prompt)
     sources = [Source.parse(url) for url in arguments.urls]
     read_options = ReadOptions(
@@ -67,13 +70,12 @@ async def extract(arguments: Extract, run: Run, services: Services) -> None:
         results = await asyncio.gather(*(job.run(group) for job, group in zip(jobs, groups, strict=True)))
     if not arguments.per_site:
         jobs[0].tally.report(run)
-        await _emit(run, results[0].data, {"": results[0]})
+        await _emit(run, output, results[0].data, {"": results[0]})
         return
     rows = [_row(group[0].url, job, result) for group, job, result in zip(groups, jobs, results, strict=True)]
     sum((job.tally for job in jobs[1:]), jobs[0].tally).report(run)
-    await _emit(
-        run, rows, {f"/{number}/data": result for number, result in enumerate(results) if "data" in rows[number]}
-    )
+    by_pointer = {f"/{number}/data": result for number, result in enumerate(results) if "data" in rows[number]}
+    await _emit(run, output, rows, by_pointer)
 
 
 def _row(url: Url, job: Job, result: Extraction) -> dict[str, Any]:
@@ -81,7 +83,7 @@ def _row(url: Url, job: Job, result: Extraction) -> dict[str, Any]:
     return {"url": url.href, "error": failure.text} if failure else {"url": url.href, "data": result.data}
 
 
-async def _emit(run: Run, data: object, results: dict[str, Extraction]) -> None:
+async def _emit(run: Run, output: DataOutput, data: object, results: dict[str, Extraction]) -> None:
     """`results` is keyed by the pointer at which each one's data stands."""
     evidence: dict[str, dict[str, str]] = {}
     missing = []
@@ -99,7 +101,7 @@ async def _emit(run: Run, data: object, results: dict[str, Extraction]) -> None:
         run.record("evidence", pointer=pointer, url=each["url"], sha256=each["sha256"])
     proof = {"evidence": evidence, "missing": missing}
     run.record("extracted", sha256=await run.keep(_scrubbed(run, {"data": data, **proof}), "application/json"))
-    await run.emit(Block.json(data), Block.json(proof, pretty=False))
+    await output.deliver(data, proof)
     problems = [
         f"{root}: {problem}" if root else problem for root, result in results.items() for problem in result.problems
     ]

@@ -55,6 +55,12 @@ class VisitArguments(Paged):
 
 class ReadArguments(VisitArguments):
     escalate_to: Literal["fetch", "render", "agent"] = Field("render", description="Highest rung to use")
+    save_as: str | None = Field(None, description="Write to this file (.csv, .json, .jsonl, .md) instead")
+
+    @property
+    def file_name(self) -> str:
+        """Empty if the result goes to the reply."""
+        return (self.save_as or "").strip()
 
 
 @asynccontextmanager

@@ -1,4 +1,4 @@
-"""scrape_webpage"""
+"""The scrape_webpage tool."""
 
 from __future__ import annotations
 
@@ -20,29 +20,32 @@ class Scrape(Formatted):
 
 
 async def scrape(arguments: Scrape, run: Run, services: Services) -> None:
-    from browsergate.content import answering
+    from browsergate.tools.page_output import page_output
 
     url = arguments.first_url()
-    async with visit(arguments, [url], run, services):
-        reading = await services.ladder.read(run, url, arguments.read_options(may_take_markdown=True))
-    page, markdown = reading.page, reading.page.markdown
-    run.note(f"Rung: {reading.account}.")
-    if page.url != url.href:
-        run.note(f"Read at {page.url}")
+    async with page_output(arguments, run, services.files_url, many=False) as output:
+        async with visit(arguments, [url], run, services):
+            reading = await services.ladder.read(run, url, output.arguments.read_options(may_take_markdown=True))
+        run.note(f"Rung: {reading.account}.")
+        if reading.page.url != url.href:
+            run.note(f"Read at {reading.page.url}")
+        if "screenshot" in arguments.output_format and not reading.screenshot:
+            run.note("No screenshot: only an HTML page on the render rung has one.")
+        await output.add(reading, _wanted_text(arguments, run, reading.page.markdown))
+    run.note(UNTRUSTED)
+
+
+def _wanted_text(arguments: Scrape, run: Run, markdown: str) -> str:
+    from browsergate.content import answering
+
     if not markdown.strip():
         run.note("The page has no text.")
     elif arguments.query and "markdown" in arguments.output_format:
-        passages = answering(markdown, arguments.query)
-        run.note(
-            "Only the passages that bear on the query."
-            if passages
-            else "No passage bears on the query; this is the page."
-        )
-        markdown = passages or markdown
-    if "screenshot" in arguments.output_format and not reading.screenshot:
-        run.note("No screenshot: only an HTML page on the render rung has one.")
-    run.note(UNTRUSTED)
-    await run.emit(*arguments.blocks(reading, markdown))
+        if passages := answering(markdown, arguments.query):
+            run.note("Only the passages that bear on the query.")
+            return passages
+        run.note("No passage bears on the query; this is the page.")
+    return markdown
 
 
 SCRAPE = Tool(

@@ -30,6 +30,8 @@ C = TypeVar("C", bound=_Closable)
 class Services:
     def __init__(self, repositories: Repositories, policy: Callable[[], LoadedPolicy], guard: AddressGuard) -> None:
         self.repositories, self.policy, self.guard = repositories, policy, guard
+        # Where callers download their files; None unless this process serves HTTP.
+        self.files_url: str | None = None
         self._started = AsyncExitStack()
         self.backends = self._own(Backends(guard))
         self.http = self._own(RoutedClient(guard, self.backends))

@@ -111,3 +111,11 @@ def test_a_download_goes_to_its_owner_alone_as_an_attachment(service, alice, bob
             assert service.http.get(path, headers=bearer(other)).status_code == 404
     assert service.http.get("/files/link", headers=bearer(alice)).status_code == 404
     assert [entry["file"] for entry in service.product.audit("fetched")] == ["prices €.html"]
+
+
+async def test_a_saved_result_is_downloaded_from_the_url_in_the_reply(service, bob, serve):
+    token = service.token("saver", ["readers"])
+    async with service.connect(token) as gate:
+        saved = (await gate.call("scrape_webpage", url=serve({"/": "<h1>Kept</h1>"}).url, saveAs="my page.md")).json()
+    assert service.http.get(saved["url"], headers=bearer(token)).text == "# Kept\n"
+    assert service.http.get(saved["url"], headers=bearer(bob)).status_code == 404

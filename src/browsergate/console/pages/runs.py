@@ -13,6 +13,7 @@ from browsergate.console.request import ConsoleRequest, page
 from browsergate.console.templating import download, moment
 from browsergate.errors import BY_CODE, InvalidInput
 from browsergate.policy.grants import TOOL_NAMES
+from browsergate.spreadsheet import as_text
 from browsergate.store import run_history
 
 _FIELDS = ("who", "tool", "domain", "outcome", "since", "until", "id")
@@ -47,10 +48,7 @@ async def spreadsheet(visit: ConsoleRequest) -> Response:
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula, in quotes or not."""
-    if not isinstance(value, str):
-        return value
-    return f"'{one_line(value)}" if value.lstrip().startswith(tuple("=+-@＝＋－＠")) else one_line(value)
+    return as_text(one_line(value)) if isinstance(value, str) else value
 
 
 def _filter(visit: ConsoleRequest) -> run_history.RunFilter:

@@ -1,4 +1,4 @@
-"""Giving a caller the files that their browser sessions downloaded."""
+"""Serves a caller the files in their own folder: downloads and saved results."""
 
 import asyncio
 from pathlib import Path

@@ -37,6 +37,7 @@ async def open_app(
     settings = address.settings
     bearer = Bearer(authenticator, address.url, metrics)
     health, downloads = Health(gateway.repositories.store, drain), Downloads(gateway.repositories, address.url)
+    gateway.services.files_url = f"{address.url}/files"
     streamable = Streamable(server, settings)
 
     def for_mcp(app: ASGIApp, resource: str) -> ASGIApp:

@@ -20,6 +20,10 @@ def part(connection: Connection, run: str, number: int) -> AnyRow | None:
     return connection.execute(select(results).filter_by(run=run, part=number)).first()
 
 
+def parts(connection: Connection, run: str) -> Sequence[AnyRow]:
+    return connection.execute(select(results).filter_by(run=run).order_by(results.c.part)).all()
+
+
 def delete_parts(connection: Connection, run: str) -> None:
     connection.execute(results.delete().filter_by(run=run))
 
