@@ -17,9 +17,9 @@ from browsergate.errors import GateError
 _COMMANDS = {
     "serve": ("serve:serve", "Speak MCP. This is also what browsergate alone does."),
     "demo": ("demo:demo", "Run the main job against a small vendor site on this machine."),
-    "scrape": ("calls:scrape", "Read one page."),
-    "crawl": ("calls:crawl", "Read several pages of one site."),
-    "extract": ("calls:extract", "Fill a JSON Schema from pages or sites, with evidence."),
+    "scrape": ("tool_commands:scrape", "Read one page."),
+    "crawl": ("tool_commands:crawl", "Read several pages of one site."),
+    "extract": ("tool_commands:extract", "Fill a JSON Schema from pages or sites, with evidence."),
     "search": ("search:search", "Search the web."),
     "agent": ("agent:agent", "Have a model carry out a task in the gated browser."),
     "allow": ("allow:allow", "Open one site, such as localhost:3000."),

@@ -69,7 +69,8 @@ async def _search(run: Run, first: Reply, query: str) -> Reply:
     if not blocks:
         raise NotFound(f"{id} has no stored result: its reply was given whole, or is no longer kept. Read it again.")
     found, total = await asyncio.to_thread(search_result, blocks, query)
-    shown, room = [], DEFAULT_MAX_TOKENS * BYTES_A_TOKEN
+    shown: list[Block] = []
+    room = DEFAULT_MAX_TOKENS * BYTES_A_TOKEN
     for block in found:
         if shown and block.size > room:
             break
