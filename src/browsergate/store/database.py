@@ -22,7 +22,7 @@ T = TypeVar("T")
 P = ParamSpec("P")
 AnyRow: TypeAlias = Row[*tuple[Any, ...]]
 
-FORMAT = "1"
+FORMAT = "2"
 SQLITE_FILE = "browsergate.db"
 _LOCK_SECONDS = 10
 _ADVISORY_LOCK = text("SELECT pg_advisory_xact_lock(hashtext(:name))")

@@ -1,6 +1,6 @@
 """Every table of the store."""
 
-from browsergate.store import console_tables, identity_tables, tables, vault_tables  # noqa: F401
+from browsergate.store import console_tables, identity_tables, recipe_tables, tables, vault_tables  # noqa: F401
 
 metadata = tables.metadata
 _OF_LIVING_PROCESSES = (

@@ -8,6 +8,7 @@ from sqlalchemy import Column, ColumnElement, Connection, LargeBinary, func, sel
 
 from browsergate.store.database import AnyRow
 from browsergate.store.encryption import HEADER_BYTES
+from browsergate.store.recipe_tables import recipe_results, recipes, recordings
 from browsergate.store.tables import exhibits, results
 from browsergate.store.vault_tables import profiles, secrets
 
@@ -27,6 +28,18 @@ def result_label(run: str, part: int) -> str:
 
 def artifact_label(run: str, sha256: str) -> str:
     return f"exhibit {run} {sha256}"
+
+
+def recipe_label(id: str) -> str:
+    return f"recipe {id}"
+
+
+def recipe_result_label(recipe: str, parameters: str) -> str:
+    return f"result of recipe {recipe} for {parameters}"
+
+
+def recording_label(session: str) -> str:
+    return f"recording {session}"
 
 
 @dataclass(frozen=True)
@@ -73,4 +86,9 @@ ENCRYPTED_COLUMNS = (
     ),
     EncryptedColumn(results.c.body, results.c.sealed, lambda row: result_label(row.run, row.part)),
     EncryptedColumn(exhibits.c.body, exhibits.c.sealed, lambda row: artifact_label(row.run, row.sha256)),
+    EncryptedColumn(recipes.c.body, recipes.c.sealed, lambda row: recipe_label(row.id)),
+    EncryptedColumn(
+        recipe_results.c.body, recipe_results.c.sealed, lambda row: recipe_result_label(row.recipe, row.parameters)
+    ),
+    EncryptedColumn(recordings.c.body, recordings.c.sealed, lambda row: recording_label(row.session)),
 )

@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, Table, select, tuple_
 
 from browsergate.store.database import Store
+from browsergate.store.recipe_tables import recipe_results, recordings
 from browsergate.store.tables import exhibits, journal, results, runs
 
 _BATCH = 500
@@ -11,6 +12,7 @@ _IS_SCREENSHOT = exhibits.c.media_type.startswith("image/")
 
 async def delete_results(store: Store, before: float) -> None:
     await _delete(store, results, results.c.created < before)
+    await _delete(store, recordings, recordings.c.created < before)
 
 
 async def delete_finished_checkpoints(store: Store) -> None:
@@ -23,6 +25,7 @@ async def delete_screenshots(store: Store, before: float) -> None:
 
 async def delete_page_texts(store: Store, before: float) -> None:
     await _delete(store, exhibits, ~_IS_SCREENSHOT & (exhibits.c.created < before))
+    await _delete(store, recipe_results, recipe_results.c.created < before)
 
 
 async def _delete(store: Store, table: Table, where: ColumnElement[bool]) -> None:
