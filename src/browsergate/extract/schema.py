@@ -23,6 +23,8 @@ _MAX_REPEATS = 20_000
 _PATTERN_SECONDS = 0.05
 
 _TYPES = "object, array, string, number, integer, boolean, null"
+_UNCONSTRAINED = {"type", "title", "description"}
+_TYPE_NAMES = {str: {"string"}, bool: {"boolean"}, int: {"integer", "number"}, float: {"number"}, type(None): {"null"}}
 _ONE = {"items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"}
 _ONE |= {"unevaluatedItems", "unevaluatedProperties"}
 _MANY = {"allOf", "anyOf", "oneOf", "prefixItems"}
@@ -171,6 +173,11 @@ class Checker:
         yield from self._validator(schema, format_checker=_FORMATS).iter_errors(value)
 
     def fits(self, schema: Schema, value: object) -> bool:
+        # Most fields only declare a type, and a long list checks hundreds of thousands of values against them.
+        if schema.keys() <= _UNCONSTRAINED and (names := _TYPE_NAMES.get(type(value))):
+            declared = schema.get("type", names)
+            if declared in names if isinstance(declared, str) else not names.isdisjoint(declared):
+                return True
         return next(self.errors(schema, value), None) is None
 
     def search(self, pattern: str, text: str) -> str | None:

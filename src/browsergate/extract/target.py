@@ -36,6 +36,10 @@ class Field:
     # An array's items, or the values of an object whose keys are open.
     items: "Field | None"
     checker: Checker
+    # Its title and description, without what they say that it is not.
+    description: str = ""
+    # The concepts of the name of each property of its object, in order and including its own.
+    peers: tuple[frozenset[str], ...] = ()
 
     @property
     def is_array(self) -> bool:
@@ -73,9 +77,9 @@ class Field:
     def meaning(self, terms: frozenset[str]) -> "Field":
         return replace(self, terms=terms)
 
-    def shaped(self, schema: Schema) -> "Field":
-        """The field as if it had another schema."""
-        return _field(self.name, schema, "", self.checker)
+    def shaped(self, schema: Schema, name: str = "") -> "Field":
+        """The field as if it had another schema, or also another name."""
+        return _field(name or self.name, schema, "", self.checker)
 
     def walk(self) -> Iterator["Field"]:
         yield self
@@ -133,6 +137,8 @@ def _field(name: str, schema: object, prompt: str, checker: Checker) -> Field:
     if "name" in properties and "title" in properties:
         # Beside a name, a title is a person's job.
         properties["title"] = properties["title"].meaning(frozenset({"role"}))
+    peers = tuple(part.terms for part in properties.values())
+    properties = {key: replace(part, peers=peers) for key, part in properties.items()}
     terms = name_concepts(name)
     items = None
     if "array" in types:
@@ -141,11 +147,14 @@ def _field(name: str, schema: object, prompt: str, checker: Checker) -> Field:
         items = _field("", shape.get("items", {}), about[0] if len(about) == 1 else "", checker)
     elif "object" in types and not properties:
         items = _field("", shape.get("additionalProperties", {}), "", checker)
-    described = concepts(_ASIDE.sub("", f"{shape.get('title', '')}. {shape.get('description', '')}"))
+    description = _ASIDE.sub("", f"{shape.get('title', '')}. {shape.get('description', '')}"[:1000])
+    described = concepts(description)
     if described and _PLACEHOLDER.fullmatch(name):
         terms = described
     prompted = _clause_about(terms, prompt) if name else concepts(_ASIDE.sub("", prompt))
-    return Field(name, own, shape, frozenset(types), terms, described, prompted, properties, items, checker)
+    return Field(
+        name, own, shape, frozenset(types), terms, described, prompted, properties, items, checker, description
+    )
 
 
 def _clause_about(terms: frozenset[str], prompt: str) -> frozenset[str]:

@@ -15,7 +15,7 @@ _FORMS = [
         rf"\b{_DAY}(?: ?[-–] ?(?P<last>\d\d?)\.?)?(?: of| de)? {_MONTH},?(?: de)? {_YEAR}",
         rf"\b{_MONTH} {_DAY}(?: ?[-–] ?(?P<last>\d\d?))?,? {_YEAR}",
         rf"\b(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",
-        rf"\b(?P<day>\d\d?)(?P<slash>/)(?P<month>\d\d?)/{_YEAR}",
+        rf"\b(?P<day>\d\d?)(?P<slash>[/-])(?P<month>\d\d?)[/-]{_YEAR}",
     )
 ]
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?")

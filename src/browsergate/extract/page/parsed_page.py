@@ -9,11 +9,11 @@ from markdown_it import MarkdownIt
 from browsergate.content import Page
 from browsergate.content.normalize import make_visible
 from browsergate.content.normalize.parsing import parse
+from browsergate.extract.page.markup import Markup, parse_json
 from browsergate.extract.page.reader import outline
 from browsergate.extract.page.source import Source
+from browsergate.extract.page.title import title_line
 from browsergate.extract.page.toggles import reveal
-from browsergate.extract.sources.markup import Markup, parse_json
-from browsergate.extract.sources.subject import title_line
 
 T = TypeVar("T")
 

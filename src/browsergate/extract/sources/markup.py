@@ -1,23 +1,17 @@
 """What a page tells machines: JSON-LD, microdata, meta tags, and the JSON that its scripts start from."""
 
-import html
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from turbohtml import Document, MicrodataItem
-
 from browsergate.extract.language.numbers import numbers_in
 from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.page.markup import Entity, Markup, script_data, text_of, type_of
 from browsergate.extract.sources.facts import Fact
 from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS, Price, prices_in, stand_in
 from browsergate.extract.sources.records import Record, Series
-
-Entity = dict[str, Any]
 
 # Types that describe the site or the page's furniture, and so never its subject.
 _FURNITURE = re.compile(
@@ -28,7 +22,6 @@ _SUBJECT = re.compile(r"Product|Article|Posting|Event|Recipe|Application|Course|
 # Keys that only wrap the facts below them.
 _WRAPPERS = frozenset({"offers", "priceSpecification", "aggregateRating", "mainEntity", "value", "item", "itemOffered"})
 _OF_THEIR_PARENT = frozenset({"name", "url", "description", "image", "title", "id", "minValue", "maxValue"})
-_ASSIGNED = re.compile(r"(?:window\.|var |let |const )([\w$]{1,60})\s*=\s*(?=[{\[]\s*[{\"])")
 _META = {
     "og:title": "name",
     "og:site_name": "organization",
@@ -42,81 +35,8 @@ _META = {
     "application-name": "organization",
 }
 _UNIT_CODES = {"MON": "month", "ANN": "year", "P1M": "month", "P1Y": "year", "HUR": "hour"}
-_CODE_KEYS = ("data-sku", "data-product-sku")
 _MAX_DEPTH = 12
 _MAX_VALUES = 20_000
-
-
-@dataclass(frozen=True, slots=True)
-class Markup:
-    """All that is wanted from a document's source."""
-
-    entities: list[Entity]
-    # Each meta tag's name and content.
-    meta: list[tuple[str, str]]
-    # Each script's type, id and text.
-    scripts: list[tuple[str, str, str]]
-    # The names and values that an order form would send.
-    fields: list[tuple[str, str]]
-    heading: str
-
-    @classmethod
-    def of(cls, document: Document) -> "Markup":
-        def attributes(selector: str, *keys: str) -> list[list[str]]:
-            return [[element.attr(key) or "" for key in keys] for element in document.select(selector)]
-
-        meta = [
-            ((one or other).lower(), text) for one, other, text in attributes("meta", "property", "name", "content")
-        ]
-        scripts = [(s.attr("type") or "", s.attr("id") or "", s.text) for s in document.select("script:not([src])")]
-        fields = [(name, value) for name, value in attributes("input[type=hidden][name]", "name", "value")]
-        fields += [(key, value) for key in _CODE_KEYS for [value] in attributes(f"[{key}]", key)]
-        heading = " ".join(" ".join(h1.text for h1 in document.select("h1")).split())
-        return cls(_entities(document), meta, scripts, fields, heading)
-
-
-def _entities(document: Document) -> list[Entity]:
-    """The schema.org things of a page, JSON-LD first."""
-    found: list[Entity] = []
-    for script in document.select('script[type="application/ld+json"]'):
-        for value in _as_list(parse_json(script.text)):
-            if isinstance(value, dict):
-                found += [part for part in _as_list(value.get("@graph", value)) if isinstance(part, dict)]
-    with suppress(RecursionError):
-        found += [_from_microdata(item, 0) for item in document.microdata()]
-    found += [entity["mainEntity"] for entity in found if isinstance(entity.get("mainEntity"), dict)]
-    by_id = {entity["@id"]: entity for entity in found if isinstance(entity.get("@id"), str)}
-    return [{key: _followed(value, by_id) for key, value in entity.items()} for entity in found]
-
-
-def _followed(value: Any, by_id: dict[str, Entity]) -> Any:
-    is_reference = isinstance(value, dict) and len(value) == 1 and isinstance(value.get("@id"), str)
-    return by_id.get(value["@id"], value) if is_reference else value
-
-
-def parse_json(text: str, start: int = 0) -> Any:
-    """The JSON value at the start of a text, or None. Numbers stay as they are written."""
-    decoder = json.JSONDecoder(strict=False, parse_float=str, parse_int=str, parse_constant=lambda _: None)
-    try:
-        return decoder.raw_decode(text if start else text.strip().removeprefix("//<![CDATA[").strip(), start)[0]
-    except (ValueError, RecursionError):
-        return None
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def _from_microdata(item: MicrodataItem, depth: int) -> Entity:
-    entity: Entity = {"@type": (item.type or "").rpartition("/")[2]}
-    for key, values in item.properties.items() if depth < 4 else ():
-        parts = [part if isinstance(part, str) else _from_microdata(part, depth + 1) for part in values[:200]]
-        entity[key] = parts[0] if len(parts) == 1 or isinstance(parts[0], str) else parts
-    return entity
-
-
-def type_of(entity: Entity) -> str:
-    return " ".join(str(kind).rpartition("/")[2] for kind in _as_list(entity.get("@type")))
 
 
 def described(markup: Markup) -> Record:
@@ -124,11 +44,11 @@ def described(markup: Markup) -> Record:
     record, things = Record(), markup.entities
     subjects = [thing for thing in things if _SUBJECT.search(type_of(thing))]
     # Several products of equal standing are a listing, and none of them is the subject.
-    names = {_text(thing.get("name")) for thing in subjects if type_of(thing) == type_of(subjects[0])}
+    names = {text_of(thing.get("name")) for thing in subjects if type_of(thing) == type_of(subjects[0])}
     if len(names) > 1:
         peers = [_record(thing, 0.9) for thing in subjects if type_of(thing) == type_of(subjects[0])]
         record.series.append(Series("markup", peers, type_of(subjects[0])))
-        subjects = [thing for thing in subjects if (name := _text(thing.get("name"))) and name in markup.heading][:1]
+        subjects = [thing for thing in subjects if (name := text_of(thing.get("name"))) and name in markup.heading][:1]
     for rank, thing in enumerate(subjects[:4]):
         _absorb(record, _record(thing, 1.0 - 0.02 * rank))
     for thing in things:
@@ -152,7 +72,7 @@ def _absorb(record: Record, other: Record) -> None:
 def _meta_tags(meta: list[tuple[str, str]]) -> Record:
     record, product = Record(), {}
     for key, content in meta:
-        text = _text(content)
+        text = text_of(content)
         if text and key in _META:
             record.cells.append(Fact(_META[key], text, f"{key}: {text}", 0.7 - 0.01 * len(record.cells), markup=True))
         elif text and key.startswith(("product:", "og:price", "og:availability", "og:brand")):
@@ -163,15 +83,7 @@ def _meta_tags(meta: list[tuple[str, str]]) -> Record:
 
 def embedded(markup: Markup) -> Record:
     """The data in a page's scripts. It holds much that is never shown, so it is trusted least."""
-    data: Entity = {}
-    for at, (kind, name, text) in enumerate(markup.scripts):
-        if kind == "application/json":
-            value = parse_json(text)
-            data[(name if isinstance(value, list) else "") or str(at)] = value
-        elif "json" not in kind:
-            for match, _ in zip(_ASSIGNED.finditer(text), range(8), strict=False):
-                data[match[1]] = parse_json(text, match.end())
-    return _record(data, 0.5)
+    return _record(script_data(markup), 0.5)
 
 
 def from_json(value: Any) -> Record:
@@ -208,15 +120,15 @@ def _fill(record: Record, entity: Entity, path: tuple[str, ...], weight: float, 
         if isinstance(value, dict):
             _fill(record, value, below, weight, budget, depth + 1)
             if "streetAddress" in value:
-                value = ", ".join(filter(None, (_text(part) for name, part in value.items() if name[:1] != "@")))
-        if text := _text(value):
+                value = ", ".join(filter(None, (text_of(part) for name, part in value.items() if name[:1] != "@")))
+        if text := text_of(value):
             label = f"{path[-1]} {key}" if path and (key in _OF_THEIR_PARENT or key == "value") else key
             quote = f"{'.'.join((*path[-2:], key))}: {text}"
             record.cells.append(Fact(label, text, quote, weight * (0.9 if path else 1), path, markup=True))
     if (
         type_of(entity) == "PropertyValue"
-        and (label := _text(entity.get("name")))
-        and (text := _text(entity.get("value")))
+        and (label := text_of(entity.get("name")))
+        and (text := text_of(entity.get("value")))
     ):
         record.cells.append(Fact(label, text, f"{label}: {text}", weight, markup=True))
 
@@ -232,7 +144,7 @@ def _series(key: str, values: list[Any], path: tuple[str, ...], weight: float, b
             _fill(record, value, (), weight, budget, depth + 1)
             record.name = _name(record)
             records.append(record)
-        elif text := _text(value):
+        elif text := text_of(value):
             records.append(Record(Fact(key, text, f"{key}: {text}", weight, markup=True)))
     return Series("markup", records, key, path[-2:])
 
@@ -243,20 +155,8 @@ def _name(record: Record) -> Fact | None:
     return next((fact for key in keys for said, fact in own if said in ({key}, {key, "name"})), None)
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if not isinstance(value, str) or len(value) > 20_000:
-        return ""
-    if "&" in value or "<" in value:
-        value = re.sub(r"</?[a-zA-Z][^<>]*>", " ", html.unescape(value))
-    # A lone surrogate can be written in JSON, but not hashed as UTF-8.
-    value = " ".join(value.encode(errors="replace").decode().split())
-    return re.sub(r"^https?://schema\.org/", "", value)
-
-
 def _prices(entity: Entity, under_price: bool) -> Iterator[Price]:
-    texts = {key: (concepts(key), text) for key, value in entity.items() if (text := _text(value))}
+    texts = {key: (concepts(key), text) for key, value in entity.items() if (text := text_of(value))}
     sign = next((text for said, text in texts.values() if said == {"currency"}), "")
     period = next(
         (

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from browsergate.extract.language.vocabulary import concepts, words
+from browsergate.extract.page.markup import type_of
 from browsergate.extract.page.outline import Line
 from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.sources import markup
@@ -46,7 +47,7 @@ class Sheet(ParsedPage):
     @cached_property
     def kinds(self) -> frozenset[str]:
         """What its markup says that its subject is."""
-        return frozenset(word for thing in self.markup.entities for word in concepts(markup.type_of(thing)))
+        return frozenset(word for thing in self.markup.entities for word in concepts(type_of(thing)))
 
     @cached_property
     def genre(self) -> Genre:

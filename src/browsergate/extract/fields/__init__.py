@@ -1,0 +1,1 @@
+"""Single values: candidates from labels, markup and the look of a value, judged by the trained scorer."""

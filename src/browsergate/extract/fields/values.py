@@ -1,0 +1,200 @@
+"""A page's words as a value of the type that a field declares."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from urllib.parse import urljoin
+
+from browsergate.extract.candidates import Scalar
+from browsergate.extract.fields.facts import Fact
+from browsergate.extract.fields.matching import SUBJECTS, core
+from browsergate.extract.fields.typed import EMAIL, PHONE, WEB_ADDRESS
+from browsergate.extract.filling.record import is_price
+from browsergate.extract.language.dates import TIMESTAMP, date_in
+from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, to_json
+from browsergate.extract.language.vocabulary import UNITS, concepts, fold, words
+from browsergate.extract.sources.prices import CURRENCY_WORDS
+from browsergate.extract.target import Field
+
+_YES_MARKS = frozenset("✓✔✅☑●")
+_NO_MARKS = frozenset("✗✘✕×❌—–-")
+_JOB_TITLE = re.compile(
+    r" [|·•⋅] |, [\w. ]{0,30}\b(?:editor|writer|analyst|reporter|journalist|correspondent|contributor|manager|director"
+    r"|founder)\b",
+    re.IGNORECASE,
+)
+# The concepts that ask for each type of value.
+_TYPES = {
+    "date": {"date", "published", "modified", "deadline"},
+    "email": {"email"},
+    "phone": {"phone", "fax"},
+    "url": {"url", "image"},
+    "address": {"address", "headquarters"},
+    "place": {"region", "city"},
+    "author": {"author"},
+    "sku": {"sku", "reference"},
+    "availability": {"availability", "instock", "available"},
+    "barcode": {"gtin", "isbn", "isbn13"},
+    "rating": {"rating"},
+    "employment": {"employment"},
+}
+_LOOSE_DATE = re.compile(r"\b(?:1[5-9]|20)\d\d\b|\d[/.-]\d\d?[/.-]\d| ago$")
+_FORMATS = {"date": "date", "date-time": "date", "email": "email", "uri": "url", "url": "url"}
+
+
+@dataclass(frozen=True, slots=True)
+class ValueTypes:
+    """The types of value, such as "date" or "phone", that a field's name and its description ask for."""
+
+    named: frozenset[str]
+    described: frozenset[str]
+    # Those for which values with no label are proposed.
+    proposed: frozenset[str]
+
+
+@lru_cache(maxsize=1024)
+def value_types(field: Field) -> ValueTypes:
+    named, described = ({kind for kind, said in _TYPES.items() if said & of} for of in (field.terms, field.described))
+    if {"time", "status"}.intersection(spelled := words(field.name)):
+        # A running time is no date, and the status of an order says nothing of stock.
+        named -= {"date", "availability"} if not {"date", "stock"}.intersection(spelled) else set()
+    if "10" in spelled or (not field.is_numeric and field.terms - {"rating"} - SUBJECTS):
+        # An ISBN-10 is no barcode, and an age rating or a safety rating is not stars out of five.
+        named -= {"barcode" if "10" in spelled else "rating"}
+    if form := _FORMATS.get(str(field.shape.get("format"))):
+        named = {form}
+    if is_price(field):
+        named = {"price"}
+    elif core(field.terms) == {"organization"}:
+        named = {"organization"}
+    elif not named and (field.terms & {"name", "title"} or field.terms == {"product"}):
+        named = {"name"}
+    described |= {"name"} if field.described & {"name", "title"} else set()
+    plain_text = not named and "string" in (field.types or {"string"}) and "enum" not in field.shape
+    proposed = named | (described if named <= {"place"} else set()) | ({"name"} if plain_text else set())
+    return ValueTypes(frozenset(named), frozenset(described), frozenset(proposed))
+
+
+def read(field: Field, fact: Fact, url: str, decimal_comma: bool) -> tuple[Scalar, str] | None:
+    """The value and the words that it was read from, or None if the words are no such value."""
+    for value, written in _readings(field, fact, url, decimal_comma and not fact.markup):
+        if value is not None and value != "" and field.fits(value):
+            return value, written
+    return None
+
+
+def _readings(field: Field, fact: Fact, url: str, decimal_comma: bool) -> list[tuple[Scalar, str]]:
+    text = fact.text
+    if price := fact.price:
+        amounts = () if price.amount is None else (to_json(price.amount), price.written, str(price.amount))
+        return [(value, price.written) for value in amounts or [price.written]]
+    if "enum" in field.shape and "string" in field.types:
+        return [(_option(field.shape["enum"], text), text)]
+    readings: list[tuple[Scalar, str]] = []
+    if field.is_numeric and (number := _number(field, fact, decimal_comma)):
+        readings.append((to_json(number.value), text[number.start : number.end]))
+    if "boolean" in field.types:
+        readings.append((truth(text), text))
+    if "string" in field.types or not field.types:
+        readings += _strings(field, fact, url)
+    return readings
+
+
+def truth(text: str) -> bool | None:
+    said = concepts(text)
+    if text[:1] in _YES_MARKS:
+        return True
+    if text in _NO_MARKS or text[:1] in _NO_MARKS - set("—–-"):
+        return False
+    if said and len(said) <= 3 and said & {"no", "soldout", "retired"}:
+        return False
+    if said and (said <= {"limit", "available", "instock", "unlimited"} or ("yes" in said and len(said) <= 3)):
+        return True
+    return None
+
+
+def _option(options: list[object], text: str) -> str | None:
+    names = [option for option in options if isinstance(option, str)]
+    said = concepts(text)
+    for matches in (
+        [name for name in names if fold(name) == fold(text)],
+        [name for name in names if concepts(name) == said and said],
+        [name for name in names if concepts(name) and concepts(name) <= said and not said & {"no", "upcoming"}],
+    ):
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def _number(field: Field, fact: Fact, decimal_comma: bool) -> Number | None:
+    numbers = numbers_in(fact.text, decimal_comma) if len(fact.text) < 120 else []
+    if field.terms & {"year", "founded"} and (years := [n for n in numbers if 1000 < n.value < 2200 and not n.sign]):
+        return years[0] if len(years) == 1 else None
+    if units := field.terms & UNITS.keys() or field.described & UNITS.keys():
+        measures = {UNITS[unit] for unit in units}
+        # "1 hour 15 minutes" is not 15 minutes.
+        pairs = pairwise(number for number in numbers if UNITS.get(number.unit) in measures)
+        if any(
+            a.unit != b.unit and len(fact.text[a.end : b.start].split()) == 1 and "(" not in fact.text for a, b in pairs
+        ):
+            return None
+        numbers = [n for n in numbers if n.unit in units] or [n for n in numbers if UNITS.get(n.unit) not in measures]
+    if wanted := {word.upper() for word in field.said & CURRENCY_WORDS}:
+        numbers = [n for n in numbers if not n.sign or wanted.intersection(currencies_of(n.sign))]
+    if len(numbers) == 2:
+        between = fact.text[numbers[0].end : numbers[1].start].strip()
+        if between in ("-", "–", "—", "to", "bis") and (end := field.terms & {"lowest", "highest"}):
+            return numbers["highest" in end]
+        # "4.5 out of 5", and "2 kg (4.4 lb)".
+        if (between in ("/", "out of", "of") and "rating" in field.terms) or between.endswith("("):
+            return numbers[0]
+    # "Users: 10" is a most, and says nothing of a least.
+    unsaid = "lowest" in field.terms and fact.label and not concepts(fact.label) & {"lowest", "from"}
+    return numbers[0] if len(numbers) == 1 and not unsaid else None
+
+
+def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
+    text, form, types = fact.text, field.shape.get("format"), value_types(field).named
+    if form == "date-time":
+        return [(stamp[0].replace(" ", "T"), stamp[0])] if (stamp := TIMESTAMP.search(text)) else []
+    if "date" in types:
+        # A label that does not say "end" is that of the whole range.
+        found = date_in(text, last="end" in field.terms and "end" not in concepts(fact.label))
+        if not (found or form or "end" in field.terms) and len(text) < 30 and _LOOSE_DATE.search(text):
+            # "May 2009" and "03/04/2026" are no one day, and are given as they are written.
+            return [(text, text)]
+        if not found or form == "date" or field.described & {"iso", "yyyy"} or "pattern" in field.shape:
+            return [(found[0].isoformat(), found[1])] if found else []
+        return [(text, text) if TIMESTAMP.fullmatch(text) else (found[1], found[1])]
+    if "email" in types:
+        return [(match[0], match[0])] if (match := EMAIL.search(text)) else []
+    if "phone" in types:
+        return [(match[0], match[0])] if (match := PHONE.search(text)) else []
+    if "url" in types:
+        if not fact.link and not text.startswith("http") and WEB_ADDRESS.fullmatch(text):
+            return [(text, text), (f"https://{text}", text)]
+        return _address(text if re.fullmatch(r"(?:https?:/)?/\S*", text) else fact.link, url)
+    if "author" in field.terms and (title := _JOB_TITLE.search(text[:200])):
+        return [(text[: title.start()], text[: title.start()])]
+    if "barcode" in types:
+        return [(match[0], match[0])] if (match := re.search(r"\d[\d -]{6,16}[\dX]", text)) else []
+    if "sku" in types and not fact.markup:
+        return [(match[1], match[1])] if (match := re.match(r"#? ?(\S*\d\S*(?: \d\S*)*|\S+$)", text)) else []
+    if "availability" in types and (state := concepts(text) & {"instock", "soldout"}):
+        return [("OutOfStock" if "soldout" in state else "InStock", text)]
+    if fact.markup and (match := re.fullmatch(r"([A-Z][a-z]+)Condition", text)):
+        return [(match[1], text)]
+    readings: list[tuple[Scalar, str]] = [(text, text)]
+    if isinstance(pattern := field.shape.get("pattern"), str):
+        parts = (part for part in re.split(r"[\s(),]+", text[:200]) if field.checker.search(pattern, part))
+        readings += [(part, part) for part in parts]
+    return readings
+
+
+def _address(link: str, base: str) -> list[tuple[Scalar, str]]:
+    try:
+        address = urljoin(base, link)
+    except ValueError:
+        return []
+    return [(address, link)] if link and address.startswith("http") else []
