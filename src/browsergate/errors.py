@@ -1,4 +1,4 @@
-"""The coded failures. A message gives the cause, then the next step.
+"""The exception tree. Every error has a code, and its message gives the cause and then the next step.
 
 GateError
 ├── InvalidInput, NotFound, TooLarge                 the call itself is wrong
@@ -10,6 +10,8 @@ GateError
 └── BackendFailed                                    one of our own parts, or a service, broke
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import ClassVar
 
 
@@ -91,3 +93,15 @@ class BackendFailed(GateError):
 
 
 BY_CODE = {kind.code: kind for kind in GateError.__subclasses__()}
+
+
+@contextmanager
+def needs_extra(extra: str, feature: str) -> Iterator[None]:
+    """Turns a failed import inside the block into an error that names the extra to install."""
+    try:
+        yield
+    except ImportError as error:
+        raise InvalidInput(
+            f"{feature} needs a package that is not installed ({error.name}). "
+            f"Install browsergate with the extra [{extra}]; in a clone: pip install '.[{extra}]'"
+        ) from None

@@ -12,7 +12,7 @@ from browsergate.agents.pricing import TokenPrice
 from browsergate.config.models import ModelSettings
 from browsergate.config.schema import parse_config
 from browsergate.errors import InvalidInput
-from browsergate.tools.agents import AGENT_TOOLS, Delegate
+from browsergate.tools.agents import AGENT_TOOLS, AgentArguments
 from tests.agents.providers import KEY, Reply
 
 
@@ -123,7 +123,7 @@ def test_a_model_table_that_cannot_work_is_refused(table, fault):
     ],
 )
 def test_the_start_is_the_first_address_in_the_task(task, start):
-    url = Delegate(task=task).first_url()
+    url = AgentArguments(task=task).first_url()
     assert (url and url.href) == start
 
 

@@ -1,1 +1,1 @@
-"""One agent loop on the gated browser, and the models that drive it. No SDK is imported until a model is used."""
+"""The agent loop, which lets a model drive a browser session. No model SDK is imported until it is used."""

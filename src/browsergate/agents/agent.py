@@ -1,4 +1,4 @@
-"""One agent, from its model's key to its closed browser."""
+"""Runs one agent task: it checks the model's key, opens a browser session, runs the loop and closes the session."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from browsergate.browser.session.registry import SessionRegistry
     from browsergate.runs.run import Run
 
-Adapter = Literal["snapshots", "claude", "openai"]
+ProviderName = Literal["snapshots", "claude", "openai"]
 Converse = Callable[[Endpoint], AbstractAsyncContextManager[Conversation]]
 _ENDPOINTS = {"snapshots": chat_endpoint, "claude": claude_endpoint, "openai": openai_endpoint}
 # A call that overruns its time loses its result, and a browser takes a while to close.
@@ -38,15 +38,15 @@ class Agent:
         self._run, self.meter, self._converse = run, meter, converse
 
     @classmethod
-    async def prepare(cls, run: Run, adapter: Adapter) -> Self:
-        """Raises for a missing key, SDK or price, before any browser is started."""
-        endpoint = _ENDPOINTS[adapter](run.policy.config.model)
-        module = await load(f"providers.{adapter}")
+    async def prepare(cls, run: Run, provider: ProviderName) -> Self:
+        """Loads the model's provider. A missing key, SDK or price raises here, before any browser starts."""
+        endpoint = _ENDPOINTS[provider](run.policy.config.model)
+        module = await load(f"providers.{provider}")
         return cls(run, await ModelMeter.open(run, endpoint), module.converse)
 
     async def carry_out(self, task: AgentTask, sessions: SessionRegistry) -> AgentReport:
-        """Raises no `GateError`: the account has it, beside the steps that were taken."""
-        run, account = self._run, AgentReport()
+        """Runs the task. A `GateError` is not raised but put in the report, beside the steps that were taken."""
+        run, report = self._run, AgentReport()
         run.climb("agent")
         seconds = run.permit.budget.seconds
         margin = min(_CLOSING_SECONDS, seconds / 5)
@@ -59,11 +59,11 @@ class Agent:
                 run.spend.require("steps")
                 session = await sessions.open(run, task.start, accept_cookies=task.accept_cookies)
                 try:
-                    account.answer = await AgentLoop(run, task, conversation, self.meter, session, account.steps).run()
+                    report.answer = await AgentLoop(run, task, conversation, self.meter, session, report.steps).run()
                     await session.finish(run)
                 finally:
                     await session.close()
                     run.trail.cleanup["session"] = "closed"
         except GateError as error:
-            account.failure = error
-        return account
+            report.failure = error
+        return report

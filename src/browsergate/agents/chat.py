@@ -1,4 +1,4 @@
-"""A model of any provider, through Pydantic AI."""
+"""Sends chat requests to a model of any provider, through Pydantic AI."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence

@@ -1,4 +1,4 @@
-"""What passes between the loop and a model, whichever API the model is behind."""
+"""The messages that pass between the agent loop and a model, whichever API serves the model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -29,7 +29,7 @@ class TokenUsage:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """One tool call of a model's."""
+    """One tool call that a model made."""
 
     id: str
     actions: tuple[Action, ...] = ()
@@ -41,7 +41,7 @@ class ToolCall:
 
     @classmethod
     def parse(cls, id: str, actions: Callable[[], Iterable[Mapping[str, Any]]]) -> "ToolCall":
-        """Arguments that a model got wrong are told back to it."""
+        """Validates a model's arguments. If they are wrong, the call's reply tells the model so."""
         try:
             return cls(id, tuple(Action.model_validate(action) for action in actions()))
         except ValidationError as error:
@@ -52,7 +52,7 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Turn:
-    """One reply of a model's. With no calls, its text is the final answer."""
+    """One reply from a model. If it has no tool calls, its text is the final answer."""
 
     text: str
     calls: tuple[ToolCall, ...]
@@ -74,14 +74,17 @@ class ToolCallResult:
 
 @dataclass(frozen=True)
 class PageView:
-    """The page as a model is shown it. `picture` is a JPEG."""
+    """The page as it is shown to a model: text, and for computer-use models a JPEG screenshot."""
 
     text: str
     picture: bytes | None = None
 
 
 class Conversation(ABC):
-    """It is only ever added to, or begun anew: providers reject replayed reasoning once an earlier turn is edited."""
+    """The message history with one model.
+
+    It is only appended to or restarted, because providers reject replayed reasoning once an earlier turn is edited.
+    """
 
     sees_pictures: ClassVar[bool]
     # What the instructions and tool definitions add to every request, in tokens.
@@ -89,12 +92,12 @@ class Conversation(ABC):
 
     @abstractmethod
     def begin(self, brief: str, view: PageView) -> None:
-        """Forgets all that went before."""
+        """Starts a new history with the task and the current page."""
 
     @abstractmethod
     def answer(self, results: Sequence[ToolCallResult], view: PageView, remark: str) -> None:
-        """Takes a result for each call of the last turn. `remark` is the loop's own word, and may be empty."""
+        """Adds a result for each tool call of the last turn, and an optional remark from the loop."""
 
     @abstractmethod
     async def reply(self) -> Turn:
-        """Makes one request. If it raises, the conversation is as it was."""
+        """Sends one request to the model. If it raises, the history is unchanged."""

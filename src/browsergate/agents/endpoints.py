@@ -1,4 +1,4 @@
-"""Which model is asked, where, and with which key."""
+"""Chooses the model, base URL and API key from the config and the environment."""
 
 import os
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ def openai_endpoint(settings: ModelSettings) -> Endpoint:
 
 
 def chat_endpoint(settings: ModelSettings) -> Endpoint:
-    """The model that the config names, or else that of the first provider whose key is set."""
+    """Returns the model that the config names, or else that of the first provider whose key is set."""
     if settings.name and settings.base_url:
         variable = settings.key_variable
         return Endpoint("openai-chat", settings.name, settings, settings.base_url, variable, _key(variable))

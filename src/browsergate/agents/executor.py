@@ -1,4 +1,4 @@
-"""Carrying a model's calls out in the gated browser, and what the model is shown afterwards."""
+"""Executes a model's tool calls in the browser session, and builds the view of the page that it gets back."""
 
 from collections.abc import Callable, Sequence
 
@@ -20,7 +20,7 @@ class Executor:
     def __init__(
         self, run: Run, session: Session, window: ContextWindow, clean: Callable[[str], str], *, pictures: bool
     ) -> None:
-        """`clean` makes text fit to send to a model."""
+        """`clean` redacts text before it is sent to a model."""
         self._run, self._session, self._window, self._clean, self._pictures = run, session, window, clean, pictures
         # What was last cut, and whether the model is reading its way through it.
         self._rest, self._paging = "", False
@@ -46,7 +46,7 @@ class Executor:
         return view
 
     async def carry_out(self, calls: Sequence[ToolCall], step: AgentStep) -> tuple[list[ToolCallResult], PageView]:
-        """After a call that fails, the later ones are not tried: they were planned on its success."""
+        """Executes calls in order. After one fails the rest are skipped, since they assumed its success."""
         results: list[ToolCallResult] = []
         for call in calls:
             if any(result.failed for result in results):

@@ -1,4 +1,4 @@
-"""What an agent has done, and how much of it a model is shown."""
+"""Records an agent's steps, and keeps the conversation within the model's context window."""
 
 from dataclasses import dataclass, field
 
@@ -15,7 +15,7 @@ _LONGEST_RESULT = 300
 
 @dataclass
 class AgentStep:
-    """One reply of the model's, and what came of it."""
+    """One reply from the model, and the result of its actions."""
 
     number: int
     thought: str

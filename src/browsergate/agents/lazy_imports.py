@@ -1,4 +1,4 @@
-"""Importing the parts that need the model SDKs, which are optional and take seconds to load."""
+"""Imports the modules that need the model SDKs, which are optional and take seconds to load."""
 
 import asyncio
 from importlib import import_module

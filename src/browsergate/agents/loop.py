@@ -1,4 +1,4 @@
-"""The one loop: ask the model, carry out its calls, show it the page."""
+"""The agent loop: ask the model, execute its tool calls, and show it the page."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -40,12 +40,12 @@ class AgentLoop:
         session: Session,
         steps: list[AgentStep],
     ) -> None:
-        """Each step is added to `steps` as it begins, so that a task which is cut short still has its account."""
+        """Each step is added to `steps` as it begins, so a task that is cut short can still be reported."""
         self._run, self._task, self._conversation, self._meter = run, task, conversation, meter
         self._session, self._steps = session, steps
         self._window = ContextWindow(meter.endpoint.settings, conversation.overhead)
         self._executor = Executor(run, session, self._window, meter.fit_to_send, pictures=conversation.sees_pictures)
-        self._repetition = LoopDetector()
+        self._loop_detector = LoopDetector()
         # The model has been told that its next step is the last of this conversation.
         self._ending = False
 
@@ -58,12 +58,12 @@ class AgentLoop:
                     self._run.note("The answer was cut short at model.max_output_tokens.")
                 return turn.text
             if turn.cut or not turn.calls:
-                self._repetition.notice((), (), PageView(""))
+                self._loop_detector.notice((), (), PageView(""))
                 await self._begin(_UNUSABLE)
                 continue
             await self._confirm(turn)
             results, view = await self._executor.carry_out(turn.calls, step)
-            await self._show(results, view, self._repetition.notice(turn.calls, results, view))
+            await self._show(results, view, self._loop_detector.notice(turn.calls, results, view))
         return ""
 
     @property
@@ -122,7 +122,7 @@ class AgentLoop:
         return "\n".join(filter(None, [*remarks, _LAST_STEP if self._steps and self._steps_left == 1 else ""]))
 
     def _sites(self) -> str:
-        """A refusal ends the task, so the model is told beforehand where it may go."""
+        """Tells the model beforehand which sites it may open, because a refusal ends the task."""
         terms = self._run.permit.terms[0]
         granted = () if terms.grant.domains == EVERY_SITE else (*terms.grant.domains, *terms.opened.sites)
         sites = next(iter(self._run.scope.confinements.values()), granted)

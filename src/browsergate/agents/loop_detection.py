@@ -1,4 +1,4 @@
-"""Noticing that an agent is going round in circles."""
+"""Detects an agent that repeats the same steps to no effect."""
 
 import hashlib
 import re
@@ -13,14 +13,14 @@ _REF = re.compile(r"\be\d+\b")
 
 
 class LoopDetector:
-    """Counts the steps in a row that did something done before, and got the same for it."""
+    """Counts consecutive steps that repeated an earlier action and got the same result."""
 
     def __init__(self) -> None:
         self._seen: set[bytes] = set()
         self._in_a_row = 0
 
     def notice(self, calls: Sequence[ToolCall], results: Sequence[ToolCallResult], view: PageView) -> str:
-        """A warning for the model, or nothing. Raises once a warning has not helped."""
+        """Records a step, and returns a warning for the model or "". It raises once warnings have not helped."""
         step = repr(([call.actions for call in calls], [result.text for result in results], view.text))
         digest = hashlib.sha256(_REF.sub("", step).encode() + (view.picture or b"")).digest()
         self._in_a_row = self._in_a_row + 1 if digest in self._seen else 0

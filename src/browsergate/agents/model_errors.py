@@ -1,4 +1,4 @@
-"""What went wrong with a request to a model: whether to try again, and the failure to give otherwise."""
+"""Classifies a failed model request: whether a retry may help, and which error to report otherwise."""
 
 import os
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ class ModelError:
 
 
 def diagnose(error: Exception, endpoint: Endpoint) -> ModelError:
-    """Goes by what the errors of all the SDKs have in common."""
+    """Classifies an exception by the attributes that all the SDKs' errors have in common."""
     model = f"the model {endpoint.model}"
     status = getattr(error, "status_code", None)
     if isinstance(error, TimeoutError):
@@ -50,7 +50,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _words(error: Exception, endpoint: Endpoint) -> str:
-    """The provider's own message, which may repeat the key that it was sent."""
+    """Returns the provider's own error message, without any API key that it repeats."""
     said = getattr(error, "body", None) or "no reason given"
     for key in ("error", "message"):
         said = said.get(key, said) if isinstance(said, dict) else said

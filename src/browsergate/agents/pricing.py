@@ -1,4 +1,4 @@
-"""What a model's tokens cost."""
+"""Computes what a model's tokens cost."""
 
 import json
 from contextlib import suppress
@@ -13,7 +13,7 @@ from browsergate.errors import InvalidInput
 
 
 class TokenPrice:
-    """From the config, or else from the list that comes with genai-prices. Nothing is looked up online."""
+    """A model's rates, from the config or from the list that ships with genai-prices. Nothing is fetched."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         prices = endpoint.settings.prices
@@ -32,7 +32,7 @@ class TokenPrice:
         return float(self._rates.calc_price(counts)["total_price"])
 
     def at_most(self, input: int, output: int) -> float:
-        """Input that is written to the provider's cache can cost more than plain input."""
+        """Returns the most that a request can cost. Input that is written to a cache can cost more than plain input."""
         return max(self.of(TokenUsage(input, output)), self.of(TokenUsage(input, output, cache_write=input)))
 
 

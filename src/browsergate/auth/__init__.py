@@ -1,1 +1,1 @@
-"""Who is behind a token. The HTTP server and the console both ask here."""
+"""Authentication by API token, JWT or OpenID Connect. The HTTP server and the console both use it."""

@@ -1,4 +1,4 @@
-"""Tokens that browsergate issues. Only their hashes are stored."""
+"""Issues, checks and revokes browsergate's own API tokens. Only their hashes are stored."""
 
 import math
 import secrets
@@ -21,7 +21,7 @@ Purpose = Literal["mcp", "console", "metrics"]
 
 PREFIX = "bgt_"
 DEFAULT_DAYS = 90
-_LONGEST_SECONDS = 3650 * 86400
+_MAX_SECONDS = 3650 * 86400
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class Token:
 
 
 def named(name: str, groups: Iterable[str] = (), tenant: str = "default") -> Principal:
-    """The principal that an operator asks a token for."""
+    """Validates the name, groups and tenant that an operator gave for a new token."""
 
     def checked(what: str, text: str, check: Callable[[str], str]) -> str:
         try:
@@ -69,10 +69,10 @@ class Tokens:
         seconds: float = DEFAULT_DAYS * 86400,
         by: Principal = LOCAL,
     ) -> tuple[Token, str]:
-        """The record, and the secret, which cannot be had again."""
+        """Returns the stored record and the secret, which cannot be shown again."""
         if (purpose == "console") != (role is not None):
             raise InvalidInput("a console token needs a role (viewer, approver or admin), and no other token has one.")
-        if not (math.isfinite(seconds) and 0 < seconds <= _LONGEST_SECONDS):
+        if not (math.isfinite(seconds) and 0 < seconds <= _MAX_SECONDS):
             raise InvalidInput("a token must expire in the future, and within ten years.")
         if principal.name.casefold() == LOCAL.name:
             raise InvalidInput("no token can be for local, which is the person at this machine.")
@@ -85,7 +85,7 @@ class Tokens:
         return token, secret
 
     async def check(self, secret: str, purpose: Purpose) -> Token:
-        """Reads the store every time, so that a revocation holds at once on every replica."""
+        """Looks a token up. It reads the store every time, so a revocation applies at once on every replica."""
         row = await self._store.read(credentials.token_by_hash, digest(secret))
         if row is None:
             raise Unauthenticated("unknown", "this service did not issue that token.")
@@ -103,7 +103,7 @@ class Tokens:
         return await self._select()
 
     async def revoke(self, which: str, tenant: str | None = None, by: Principal = LOCAL) -> list[Token]:
-        """`which` is a token's id, the token itself, or a name, which stands for all of that name's tokens."""
+        """Revokes by a token's id, by the token itself, or by a name, which stands for all of that name's tokens."""
         which = which.strip()
         within = {"tenant": tenant.lower()} if tenant else {}
         names = {"id": which}, {"sha256": digest(which)}, {"owner": which.lower()}

@@ -1,4 +1,4 @@
-"""From a bearer string to a principal. Raises `Unauthenticated`, or `BackendFailed` when it cannot tell."""
+"""Turns a bearer token into a principal. It raises `Unauthenticated`, or `BackendFailed` when it cannot tell."""
 
 import secrets
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from browsergate.store.audit import AuditLog
 
 @dataclass(frozen=True, slots=True)
 class Person:
-    """Someone signed in to the console."""
+    """A person who is signed in to the console."""
 
     principal: Principal
     role: Role
@@ -34,7 +34,7 @@ def role_of(console: ConsoleSignIn, principal: Principal) -> Role | None:
 
 class Authenticator:
     def __init__(self, audit: AuditLog, files: PolicyFiles, resources: tuple[str, ...] = ()) -> None:
-        """`resources` are the service's own URLs: the audience of an issuer that is given no other."""
+        """`resources` are the service's own URLs, which are the audience for an issuer that names no other."""
         self.tokens = Tokens(audit)
         self._files, self._resources = files, resources
         self._providers: dict[str, OidcProvider] = {}
@@ -44,7 +44,7 @@ class Authenticator:
         return self._files.current().config.auth
 
     async def caller(self, bearer: str) -> Principal:
-        """For MCP calls: a token of that purpose, an OAuth access token, or a workload's JWT."""
+        """Authenticates an MCP call by an API token, an OAuth access token or a workload's JWT."""
         if bearer.startswith(PREFIX):
             return (await self.tokens.check(bearer, "mcp")).principal
         token = Jwt(bearer)
@@ -55,7 +55,7 @@ class Authenticator:
         return principal
 
     async def person(self, secret: str) -> Person:
-        """For the console: a token of that purpose, and nothing else."""
+        """Authenticates a console login. Only a token that was issued for the console is accepted."""
         token = await self.tokens.check(secret, "console")
         assert token.role
         return Person(token.principal, token.role, token.id)
@@ -68,7 +68,7 @@ class Authenticator:
         return settings.console, self._provider(issuer)
 
     async def signed_in(self, id_token: str, nonce: str) -> Person:
-        """For the console: the ID token from a sign-in that it began with `nonce`."""
+        """Authenticates a console login by the ID token of an OIDC flow that began with `nonce`."""
         console, provider = self.console_provider()
         token = Jwt(id_token)
         issuer = token.issuer([provider.settings])

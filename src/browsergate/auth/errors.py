@@ -1,4 +1,4 @@
-"""Why a token was not taken. No message holds any part of the token."""
+"""The errors for a token that is not accepted. No message holds any part of the token."""
 
 from typing import Literal
 

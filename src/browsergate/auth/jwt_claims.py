@@ -1,4 +1,4 @@
-"""What a verified JWT's claims must say, and the principal that they name."""
+"""Checks the claims of a verified JWT, and maps them to a principal."""
 
 import json
 from collections.abc import Mapping
@@ -18,7 +18,10 @@ _CLIENT_CLAIMS = ("client_id", "azp", "cid", "appid")
 
 
 def claim(claims: object, path: str) -> Any:
-    """A dot leads into an object, but may also be part of a name, as in kubernetes.io.namespace."""
+    """Looks a claim up by path.
+
+    A dot leads into an object, but may also be part of a name, as in kubernetes.io.namespace.
+    """
     if not isinstance(claims, Mapping):
         return None
     if path in claims:
@@ -28,7 +31,7 @@ def claim(claims: object, path: str) -> Any:
 
 
 def check_access(issuer: Issuer, claims: Claims) -> None:
-    """What an access token needs, and an ID token has no means to carry."""
+    """Checks the client and the scopes of an access token. ID tokens carry neither."""
     client = next((claims[name] for name in _CLIENT_CLAIMS if name in claims), None)
     if issuer.client_ids and client not in issuer.client_ids:
         raise Unauthenticated("client", f"the token's client is not among the client_ids of {issuer.name}.")

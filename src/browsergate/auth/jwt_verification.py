@@ -1,4 +1,4 @@
-"""Checking a JWT's issuer, signature, dates and audience."""
+"""Verifies a JWT's issuer, signature, dates and audience."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -12,16 +12,16 @@ from browsergate.auth.oidc_provider import ALGORITHMS, OidcProvider
 from browsergate.config.server import Issuer
 
 _CLOCK_SKEW_SECONDS = 30
-_LONGEST = 32_768
+_MAX_LENGTH = 32_768
 _STRICT: Options = {"require": ["exp", "aud"], "enforce_minimum_key_length": True}
 
 
 class Jwt:
-    """Nothing in it is trusted until `verified` returns."""
+    """A parsed JWT. Nothing in it is trusted until `verified` returns."""
 
     def __init__(self, text: str) -> None:
         try:
-            if len(text) > _LONGEST:
+            if len(text) > _MAX_LENGTH:
                 raise ValueError
             parts = jwt.decode_complete(text, options={"verify_signature": False})
         except (jwt.PyJWTError, ValueError, RecursionError):

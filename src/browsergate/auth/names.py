@@ -1,18 +1,21 @@
-"""Names that cannot pass for another's. Raises ValueError, with the reason, for one that could."""
+"""Validates user, group and tenant names. A name that could pass for another raises ValueError."""
 
 import re
 import unicodedata
 
 from browsergate.config.server import RESERVED_NAMES
 
-_LONGEST = 300
+_MAX_LENGTH = 300
 _TENANT = re.compile(r"\w[\w.@:-]*")
 
 
 def plain(text: object, prefix: str | None = None) -> str:
-    """`prefix` is the issuer's name, "" for a source whose names stand bare, or None where a person typed it whole."""
-    if not isinstance(text, str) or not text.strip() or len(text) > _LONGEST:
-        raise ValueError(f"it must be text of 1 to {_LONGEST} characters")
+    """Validates a name and adds its issuer's prefix.
+
+    The prefix is "" for an issuer that has none, and None where a person typed the whole name.
+    """
+    if not isinstance(text, str) or not text.strip() or len(text) > _MAX_LENGTH:
+        raise ValueError(f"it must be text of 1 to {_MAX_LENGTH} characters")
     # Grants compare in lower case, where the Kelvin sign, for one, is the letter k.
     if not text.isprintable() or text != text.strip() or not unicodedata.is_normalized("NFKC", text):
         raise ValueError("it has hidden or look-alike characters")

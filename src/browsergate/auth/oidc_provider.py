@@ -1,4 +1,4 @@
-"""One issuer's published documents: where it signs people in, and the keys that it signs with."""
+"""An OpenID provider's discovery document, and a cache of its signing keys (JWKS)."""
 
 import asyncio
 import json
@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
 
-import aiohttp
 import jwt
 import truststore
 from pydantic import BaseModel
@@ -29,7 +28,7 @@ RETRY_SECONDS = 1.0
 # How long the last keys outlive an issuer that has stopped answering.
 STALE_SECONDS = 6 * 3600.0
 _FETCH_SECONDS = 5
-_LARGEST_DOCUMENT = 1024 * 1024
+_MAX_DOCUMENT_BYTES = 1024 * 1024
 
 Jwk = dict[str, Any]
 
@@ -46,14 +45,16 @@ class OidcProvider:
         self.settings = settings
         self._keys: list[Jwk] = []
         self._loaded = self._tried = -math.inf
-        self._fault: str | None = None
+        self._error: str | None = None
         self._loading = asyncio.Lock()
 
     async def discovery(self) -> Discovery:
-        """Raises `BackendFailed`."""
+        """Fetches the discovery document. Raises `BackendFailed`."""
         issuer = self.settings.issuer
         try:
-            found = Discovery.model_validate(await self.fetch(f"{issuer.rstrip('/')}/.well-known/openid-configuration"))
+            found = Discovery.model_validate(
+                await self._fetch(f"{issuer.rstrip('/')}/.well-known/openid-configuration")
+            )
         except ValueError:
             raise BackendFailed(f"the discovery document of {issuer} lacks its issuer or https endpoints.") from None
         if found.issuer != issuer:
@@ -61,43 +62,49 @@ class OidcProvider:
         return found
 
     async def keys(self, id: str | None, algorithm: str) -> AsyncIterator[jwt.PyJWK]:
-        """Those that may have signed a token: the known ones, then any new. Raises `BackendFailed`."""
+        """Yields the keys that may have signed a token: first the cached ones, then any new ones."""
         asked = time.monotonic()
         # A file is cheap to read, and an issuer that is down would make each try a slow one.
-        pause = RETRY_SECONDS if self.settings.jwks_file else RECHECK_SECONDS if self._fault else FRESH_SECONDS
+        pause = RETRY_SECONDS if self.settings.jwks_file else RECHECK_SECONDS if self._error else FRESH_SECONDS
         if asked - self._tried > pause and not self._loading.locked():
             await self._load(asked)
-        for key in self._fitting(id, algorithm):
+        for key in self._matching(id, algorithm):
             yield key
         await self._load(asked)
-        if self._fault and not self._fitting(id, algorithm):
-            raise BackendFailed(self._fault)
-        for key in self._fitting(id, algorithm):
+        if self._error and not self._matching(id, algorithm):
+            raise BackendFailed(self._error)
+        for key in self._matching(id, algorithm):
             yield key
 
-    async def fetch(self, url: str, form: dict[str, str] | None = None, headers: dict[str, str] | None = None) -> Any:
-        """The JSON at one of the issuer's URLs, by POST if there is a form. Raises `BackendFailed`."""
+    def client_options(self, url: str) -> dict[str, Any]:
+        """Returns the time limit, the trusted certificates and the proxy setting for a request to the issuer."""
+        tls = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if self.settings.ca_file:
+            tls.load_verify_locations(self.settings.ca_file)
+        return {"timeout": _FETCH_SECONDS, "verify": tls, "trust_env": url.startswith("https:")}
+
+    async def _fetch(self, url: str) -> Any:
+        """Returns the JSON at one of the issuer's URLs. Raises `BackendFailed`."""
+        import httpx
+
         try:
-            tls = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            if self.settings.ca_file:
-                tls.load_verify_locations(self.settings.ca_file)
             async with (
                 asyncio.timeout(_FETCH_SECONDS),
-                aiohttp.ClientSession(trust_env=url.startswith("https:"), headers=headers) as session,
-                session.request("POST" if form else "GET", url, data=form, ssl=tls, allow_redirects=False) as response,
+                httpx.AsyncClient(**self.client_options(url)) as client,
+                client.stream("GET", url) as response,
             ):
-                if response.status != 200:
-                    raise BackendFailed(f"{url} answered {response.status}.")
+                if response.status_code != 200:
+                    raise BackendFailed(f"{url} answered {response.status_code}.")
                 body = bytearray()
-                async for chunk in response.content.iter_any():
+                async for chunk in response.aiter_bytes():
                     body += chunk
-                    if len(body) > _LARGEST_DOCUMENT:
-                        raise BackendFailed(f"{url} sent more than {_LARGEST_DOCUMENT:,} bytes.")
+                    if len(body) > _MAX_DOCUMENT_BYTES:
+                        raise BackendFailed(f"{url} sent more than {_MAX_DOCUMENT_BYTES:,} bytes.")
                 return json.loads(body)
-        except (aiohttp.ClientError, OSError, ValueError) as error:
+        except (httpx.HTTPError, OSError, ValueError) as error:
             raise BackendFailed(f"cannot read {url}: {str(error) or 'it did not answer in time'}.") from None
 
-    def _fitting(self, id: str | None, algorithm: str) -> list[jwt.PyJWK]:
+    def _matching(self, id: str | None, algorithm: str) -> list[jwt.PyJWK]:
         found = []
         for key in self._keys if time.monotonic() - self._loaded <= STALE_SECONDS else ():
             if id in (None, key.get("kid")) and key.get("alg", algorithm) == algorithm:
@@ -106,18 +113,18 @@ class OidcProvider:
         return found
 
     async def _load(self, asked: float) -> None:
-        """One fetch serves everyone who asked before it began, so a new key works at its first use."""
+        """Refreshes the keys. One fetch serves everyone who asked before it began, so a new key works at once."""
         async with self._loading:
             if self._tried >= asked:
                 return
             await asyncio.sleep(self._tried + RETRY_SECONDS - time.monotonic())
             self._tried = time.monotonic()
             try:
-                self._keys, self._loaded, self._fault = await self._read_keys(), time.monotonic(), None
+                self._keys, self._loaded, self._error = await self._read_keys(), time.monotonic(), None
             except BackendFailed as error:
                 self._tried = time.monotonic()
-                self._fault = f"the keys of the issuer {self.settings.name} are not to be had: {error}"
-                log.warning("%s", self._fault)
+                self._error = f"the keys of the issuer {self.settings.name} are not to be had: {error}"
+                log.warning("%s", self._error)
 
     async def _read_keys(self) -> list[Jwk]:
         if path := self.settings.jwks_file:
@@ -126,7 +133,7 @@ class OidcProvider:
             except (OSError, ValueError) as error:
                 raise BackendFailed(f"cannot read {path}: {error}.") from None
         else:
-            document = await self.fetch(self.settings.jwks_url or (await self.discovery()).jwks_uri)
+            document = await self._fetch(self.settings.jwks_url or (await self.discovery()).jwks_uri)
         keys = document.get("keys") if isinstance(document, dict) else None
         if not isinstance(keys, list):
             raise BackendFailed("what it publishes is not a JSON Web Key Set.")

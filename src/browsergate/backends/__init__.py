@@ -1,1 +1,1 @@
-"""Browsers that run elsewhere: the Hyperbrowser service, and any other CDP endpoint."""
+"""Remote browsers: the Hyperbrowser service, and any other CDP endpoint."""

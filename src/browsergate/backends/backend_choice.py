@@ -1,4 +1,4 @@
-"""Where a call runs: here, at the hosted service, or in a remote browser. Nothing here acts."""
+"""Decides whether a call runs locally, at the hosted service or in a remote browser. It has no side effects."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,7 +12,7 @@ from browsergate.policy.permit import Permit
 
 @dataclass(frozen=True)
 class BrowserNeeds:
-    """What a call asks of its browser."""
+    """The browser features that a call asks for, such as stealth or a proxy."""
 
     proxy: bool = False
     stealth: bool = False

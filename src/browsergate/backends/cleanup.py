@@ -1,4 +1,4 @@
-"""What bills until it is stopped, a session or an agent's task, is stopped however the call ends."""
+"""Stops billed resources, such as a hosted session or agent task, however the call ends."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
@@ -27,7 +27,7 @@ _SHORTEST_TOKEN = 12
 
 
 async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
-    """Puts a cancellation off until `work`, which must have a deadline of its own, is done."""
+    """Delays a cancellation until `work` is done. The work must have a deadline of its own."""
     task, cancelled = asyncio.create_task(work), None
     while not task.done():
         try:
@@ -40,7 +40,7 @@ async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
 
 
 def keep_secret(run: Run, credential: str, public: str | None = None) -> None:
-    """A token, or an address that holds one. `public` is a value in it that the audit log needs."""
+    """Has a token, or a URL that holds one, redacted. `public` is a part of it that the audit log may keep."""
     run.scope.redactor.add(credential)
     with suppress(ValueError):
         for _, value in parse_qsl(urlsplit(credential).query):
@@ -50,6 +50,8 @@ def keep_secret(run: Run, credential: str, public: str | None = None) -> None:
 
 @dataclass
 class Rental(Generic[T]):
+    """A resource at the hosted service that is billed until it is stopped."""
+
     api: HyperbrowserApi
     run: Run
     # "session" or "task"
@@ -62,7 +64,7 @@ class Rental(Generic[T]):
 
     @asynccontextmanager
     async def running(self, **facts: Any) -> AsyncIterator[T]:
-        """`facts` go into the audit entry of its start."""
+        """Starts the resource, and stops it when the block ends. `facts` go into the audit entry of its start."""
         await self.run.audit("hosted", what=self.kind, outcome="starting", **facts)
         try:
             # Its id comes only with the reply, so a call that is cancelled must still wait for that.

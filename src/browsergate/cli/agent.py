@@ -1,4 +1,4 @@
-"""`browsergate agent`: the three agent tools, which share their arguments, as one command."""
+"""The `agent` command, which runs any of the three agent tools."""
 
 from inspect import Parameter, signature
 from typing import Annotated, Any, Literal

@@ -1,4 +1,4 @@
-"""browsergate allow"""
+"""The `allow` command, which opens one site to the local user by editing the config."""
 
 import socket
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""browsergate audit"""
+"""The `audit` commands, which export and verify the audit log."""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""browsergate console"""
+"""The `console` command, which serves the web console on this machine."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def console(port: Port = None) -> None:
 
 
 async def sign_in_through_console(url: Url | None) -> LoginState:
-    """For `profiles login` on a machine with no screen."""
+    """Lets a person sign in through the console, for `profiles login` on a machine with no screen."""
     from browsergate.console.profile_login import ProfileLogin
 
     if url is None:

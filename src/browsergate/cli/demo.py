@@ -1,4 +1,4 @@
-"""browsergate demo"""
+"""The `demo` command, which runs an extraction against a small local site."""
 
 import asyncio
 import json

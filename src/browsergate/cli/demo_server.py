@@ -1,4 +1,4 @@
-"""A small vendor site on this machine, with a state folder of its own, for `demo` and `doctor`."""
+"""Serves the demo site with a temporary state folder, for `demo` and `doctor`."""
 
 import tempfile
 import threading

@@ -1,4 +1,4 @@
-"""Changing a file that a person also edits."""
+"""Edits a config file that a person also edits, without losing its formatting."""
 
 import shutil
 import tempfile
@@ -10,7 +10,7 @@ from browsergate.errors import InvalidInput
 
 
 def edit(path: Path, change: Callable[[str], str]) -> bool:
-    """Replaces the file in one step, keeping its mode, its line ends and any link to it. False if nothing changed."""
+    """Replaces a file atomically, keeping its mode, line ends and any link to it. Returns whether it changed."""
     path = path.resolve()
     before = read_text(path) if path.exists() else ""
     after = change(before)

@@ -1,4 +1,4 @@
-"""browsergate halt, and resume"""
+"""The `halt` and `resume` commands."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Setting one member of a JSON file, which may have comments, and leaving every other character as it is."""
+"""Sets one member of a JSON file that may have comments, and leaves every other character as it is."""
 
 import json
 import re
@@ -12,7 +12,7 @@ _KEY = re.compile(rf"[\s,]*({_STRING})\s*:\s*")
 
 
 def update(text: str, path: Sequence[str], change: Callable[[Any], Any]) -> str:
-    """`change` gets the member's present value, or None. Raises ValueError for text that is not such JSON."""
+    """Sets the member at `path` to what `change` makes of its value, or of None. Invalid JSON raises ValueError."""
     text = text if _blank(_COMMENT, text).strip() else f"{text}{{\n}}\n"
     plain = _blank(_LAST_COMMA, _blank(_COMMENT, text))
     value, start, end = json.loads(plain), len(plain) - len(plain.lstrip()), len(plain.rstrip())

@@ -1,4 +1,4 @@
-"""browsergate runs"""
+"""The `runs` command, which lists past calls or shows one."""
 
 from dataclasses import asdict
 from datetime import datetime

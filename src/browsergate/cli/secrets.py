@@ -1,4 +1,4 @@
-"""`browsergate secrets`."""
+"""The `secrets` commands, which store passwords and rotate the encryption key."""
 
 import sys
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""browsergate serve"""
+"""The `serve` command, which runs the MCP server over stdio or HTTP."""
 
 import asyncio
 import logging
@@ -12,7 +12,7 @@ from browsergate.cli.terminal import remark, start_logging
 from browsergate.config.loading import PolicyFiles
 from browsergate.config.schema import describe
 from browsergate.config.server import ServerSettings
-from browsergate.errors import InvalidInput
+from browsergate.errors import InvalidInput, needs_extra
 
 
 def serve(
@@ -51,8 +51,9 @@ def _over_http(given: dict[str, str | int]) -> None:
     except ValidationError as error:
         raise InvalidInput(f"{describe(error)}.") from None
 
-    from browsergate.server.http.logs import JsonFormatter
-    from browsergate.server.http.service import serve_http
+    with needs_extra("service", "The HTTP server"):
+        from browsergate.server.http.logs import JsonFormatter
+        from browsergate.server.http.service import serve_http
 
     start_logging(None if sys.stderr.isatty() else JsonFormatter())
     logging.captureWarnings(True)

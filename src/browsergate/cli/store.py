@@ -1,4 +1,4 @@
-"""browsergate store"""
+"""The `store` commands, which back the store up and restore it."""
 
 from contextlib import closing
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What commands share: the stored state, and printing that keeps a page's text from driving the terminal."""
+"""Opens the store for a command, and prints text without the control characters that could drive a terminal."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def say(text: str) -> None:
 
 
 def remark(text: str) -> None:
-    """For the person, on standard error, so that a pipe gets the result alone."""
+    """Prints a message for the person on standard error, so that a pipe gets only the result."""
     typer.secho(harmless(text), err=True, dim=True)
 
 

@@ -1,4 +1,4 @@
-"""browsergate tokens"""
+"""The `tokens` commands, which create, list and revoke API tokens."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Config tables for the things that do the work."""
+"""The `[browser]` table of the config file."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Where the state folder and the config are, and the policy that they hold now."""
+"""Finds the state folder and the config files, and reloads the files when they change."""
 
 import logging
 import os
@@ -19,7 +19,7 @@ def state_folder() -> Path:
 
 
 def system_policy_path() -> Path:
-    """Fixed, since a user could point an environment variable somewhere else."""
+    """Returns the system policy's path. It is fixed, since a user could repoint an environment variable."""
     return Path("C:/ProgramData/browsergate/policy.toml" if os.name == "nt" else "/etc/browsergate/policy.toml")
 
 
@@ -33,7 +33,7 @@ def read_text(path: Path) -> str:
 
 
 class PolicyFiles:
-    """Reads the files again when they change. A bad edit leaves the last good policy in force."""
+    """The user's config and the system policy. After a bad edit, the last good policy stays in force."""
 
     def __init__(self, named: Path | None = None, system: Path | None = None) -> None:
         from_environment = os.environ.get("BROWSERGATE_CONFIG", "").strip()

@@ -1,4 +1,4 @@
-"""Config for the models that agents and extraction use."""
+"""The `[model]` table of the config file, for the models that agents and extraction use."""
 
 from typing import Annotated, Self
 
@@ -10,7 +10,7 @@ ModelName = Annotated[str, StringConstraints(min_length=1)]
 
 
 class Rates(Section):
-    """US dollars for a million tokens."""
+    """A model's prices, in US dollars for a million tokens."""
 
     input: NonNegativeFloat
     output: NonNegativeFloat

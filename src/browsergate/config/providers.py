@@ -1,4 +1,4 @@
-"""Config for search and for the hosted service."""
+"""The `[search]` and `[hosted]` tables of the config file."""
 
 from typing import Annotated, Literal, Self
 
@@ -48,7 +48,7 @@ class SearchSettings(Section):
 
 
 class Prices(Section):
-    """In dollars. The service reports the real cost of a session, and of nothing else."""
+    """Estimated prices in US dollars. The service reports the real cost only for sessions."""
 
     credit: NonNegativeFloat = 0.001
     page: NonNegativeFloat = 0.001

@@ -1,4 +1,4 @@
-"""The config file: its tables, and its faults in words."""
+"""Parses the config file, and describes validation errors."""
 
 import tomllib
 
@@ -51,7 +51,7 @@ def parse_config(text: str, source: str = "the config") -> Config:
 
 
 def describe(error: ValidationError, first_index: int = 0) -> str:
-    """Where and what, without the values themselves, which may be secret."""
+    """Says where a value is wrong and why. It leaves out the value itself, which may be secret."""
     faults = []
     for fault in error.errors()[:5]:
         path = "".join(f"[{part + first_index}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])

@@ -1,4 +1,4 @@
-"""Config for the HTTP door, and for who may come through it."""
+"""The `[server]`, `[auth]` and `[console]` tables of the config file."""
 
 from ipaddress import ip_address
 from pathlib import Path
@@ -41,7 +41,7 @@ def _url(text: str) -> Url:
 
 
 def secure_url(text: str) -> str:
-    """Raises ValueError for a URL at which others could read or change what is sent."""
+    """Checks that a URL is HTTPS or loopback, and raises ValueError if not."""
     url = _url(text)
     if url.scheme != "https" and not is_loopback(url.site.host):
         raise ValueError("the URL must be https, unless it is on this machine")

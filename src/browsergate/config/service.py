@@ -1,4 +1,4 @@
-"""Config tables for running browsergate as a service."""
+"""The `[store]`, `[limits]`, `[approvals]` and `[retention]` tables of the config file."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ class StoreSettings(Section):
 
 
 class Limits(Section):
-    """For each principal and each tenant, across all replicas. `local` is held only to its grant's budget."""
+    """Rate and concurrency limits across all replicas. `local` is limited only by its grant's budget."""
 
     calls_per_minute: PositiveInt = 600
     concurrent: PositiveInt = 16
@@ -33,7 +33,7 @@ class ApprovalSettings(Section):
 
 
 class Retention(Section):
-    """Unset means for ever. The audit log itself is never pruned."""
+    """How many days stored data is kept. Unset means for ever, and the audit log itself is never pruned."""
 
     result_days: PositiveFloat = 7
     picture_days: PositiveFloat = 30

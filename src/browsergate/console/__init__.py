@@ -1,1 +1,1 @@
-"""The web pages on which people approve, watch and replay."""
+"""The web console, where people approve requests, watch sessions and review runs."""

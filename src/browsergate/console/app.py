@@ -1,4 +1,4 @@
-"""The console as an ASGI app: its routes, and what holds for every request."""
+"""The console's ASGI app: its routes and its security headers."""
 
 from pathlib import Path
 
@@ -28,7 +28,7 @@ _HEADERS = {
 
 
 class Console:
-    """To be mounted at /console of the origin `base_url`. It does its own sign-in."""
+    """The console, to be mounted at /console of the origin `base_url`. It authenticates people itself."""
 
     def __init__(self, gateway: Gateway, authenticator: Authenticator, base_url: str) -> None:
         gateway.repositories.heartbeat.console = base_url

@@ -1,4 +1,4 @@
-"""Verifying the whole audit log in the background, and remembering the verdict."""
+"""Verifies the whole audit log in the background, and stores the result."""
 
 import asyncio
 import logging
@@ -28,7 +28,7 @@ class AuditCheck:
         return self._task is not None and not self._task.done()
 
     async def start(self) -> None:
-        """Waits a moment, in which a small log is done."""
+        """Starts a check, and waits for a moment, in which a small log is finished."""
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._check())
         await asyncio.wait([self._task], timeout=_PATIENCE_SECONDS)

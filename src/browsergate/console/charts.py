@@ -1,4 +1,4 @@
-"""Stacked bars by day, laid out in per cent of the chart."""
+"""Lays out stacked bar charts by day, in per cent of the chart's size."""
 
 import math
 from collections.abc import Iterator, Sequence

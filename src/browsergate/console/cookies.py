@@ -1,7 +1,7 @@
-"""The sign-in cookie, and keeping it from other servers on the same host.
+"""The console's session cookie.
 
-Browsers send a cookie to every port of its host, so over plain HTTP any local server could collect it. There the
-cookie is bound to a secret path, its door, and the door is kept in local storage, which is private to one port.
+Browsers send a cookie to every port of its host, so over plain HTTP any local server could collect it. There the cookie
+is bound to a secret path, and that path is kept in local storage, which is private to one port.
 """
 
 import re
@@ -24,7 +24,7 @@ class LoginCookies:
         self.secure = base_url.startswith("https:")
 
     def root(self, secret: str) -> str:
-        """What the paths of this sign-in start with."""
+        """Returns the prefix of all console paths for this login."""
         return ROOT if self.secure else f"{ROOT}/~{digest(f'door {secret}')[:24]}"
 
     def read(self, request: Request) -> str | None:

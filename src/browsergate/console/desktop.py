@@ -1,4 +1,4 @@
-"""Bringing a held request before the person at this machine, in their own browser."""
+"""Opens the console in the desktop's browser when a request needs the local user's approval."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The console on a loopback port of its own, for the person at this machine."""
+"""Serves the console on a loopback port of its own, for the local user."""
 
 import asyncio
 import socket
@@ -23,7 +23,7 @@ _HOST = "127.0.0.1"
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Signals are for whoever runs the process."""
+        """Disables uvicorn's signal handling, which belongs to the command that runs it."""
         yield
 
 

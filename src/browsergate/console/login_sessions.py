@@ -1,4 +1,4 @@
-"""Who is signed in. Only the hashes of their cookies are stored."""
+"""Stores the console's login sessions. Only the hashes of their cookies are kept."""
 
 import secrets
 import time
@@ -36,7 +36,7 @@ class LoginSessions:
         return Person(LOCAL, "admin")
 
     async def begin(self, person: Person) -> str:
-        """Returns the cookie's value."""
+        """Starts a session, and returns the value of its cookie."""
         secret, principal, now = secrets.token_urlsafe(32), person.principal, time.time()
         terms = {"tenant": principal.tenant, "role": person.role, "token": person.token}
         place = self._repositories.heartbeat.id if principal == LOCAL else self._base_url
@@ -46,7 +46,7 @@ class LoginSessions:
         return secret
 
     async def person(self, secret: str) -> Person | None:
-        """As things stand now: a revoked token, or a role taken out of the config, ends a sign-in at once."""
+        """Returns who is signed in. A revoked token, or a role removed from the config, ends a session at once."""
         here = self._base_url, self._repositories.heartbeat.id
         row = await self._repositories.store.read(credentials.find_login, digest(secret), here)
         if row is None:

@@ -1,4 +1,4 @@
-"""One request by a signed-in person. `page` is the only way in: it checks the sign-in, the role and forgery."""
+"""Authenticates each console request. The `page` decorator checks the login, the role and the CSRF token."""
 
 import asyncio
 import secrets
@@ -27,14 +27,14 @@ from browsergate.store import artifacts, run_history
 from browsergate.store.database import Store
 
 _ROLES: tuple[Role, ...] = get_args(Role)
-_LARGEST_FORM = 65_536
+_MAX_FORM_BYTES = 65_536
 _FORM_SECONDS = 30
 _STATUS = {"invalid_input": 400, "policy_denied": 403, "not_found": 404, "too_large": 413}
 
 
 @dataclass
 class ConsoleState:
-    """What lasts from one request to the next."""
+    """The console's state that lasts from one request to the next."""
 
     gateway: Gateway
     authenticator: Authenticator
@@ -49,6 +49,8 @@ class ConsoleState:
 
 
 class ConsoleRequest:
+    """One request by a person who is signed in."""
+
     def __init__(self, request: Request, person: Person, secret: str) -> None:
         self.site: ConsoleState = request.scope["console"]
         self.request, self.secret, self.role, self.principal = request, secret, person.role, person.principal
@@ -61,14 +63,14 @@ class ConsoleRequest:
         self.form: dict[str, str] = {}
 
     def __getitem__(self, name: str) -> str:
-        """A part of the path, a field of the form, or a parameter of the query."""
+        """Returns a path parameter, a form field or a query parameter."""
         given = self.request.path_params.get(name) or self.form.get(name) or self.request.query_params.get(name, "")
         if "\0" in given:
             raise InvalidInput(f"{name} holds a null character.")
         return str(given).strip()
 
     def number(self, name: str) -> int:
-        """0 if it is not given."""
+        """Returns a parameter as a whole number, or 0 if it is not given."""
         given = self[name] or "0"
         if not (given.isdecimal() and len(given) < 10):
             raise InvalidInput(f"{name} must be a whole number.")
@@ -85,12 +87,12 @@ class ConsoleRequest:
         return self.has("approver") or owner == self.principal.name
 
     async def may_open(self, owner: str, run: str, sha256: str) -> bool:
-        """Whether an exhibit is still kept, and for their eyes."""
+        """Whether an artifact is still stored, and this person may see it."""
         sealed = await artifacts.is_sealed(self.store, run, sha256)
         return sealed is not None and (not sealed or self.sees_private(owner))
 
     async def run(self) -> run_history.PastRun:
-        """The one that the path names. Another tenant's looks like none."""
+        """Returns the run that the path names. Another tenant's run is reported as not found."""
         found = self["run"] and await run_history.search(self.store, run_history.RunFilter(id=self["run"]), 1)
         if not found or not self.sees(found[0].tenant):
             raise NotFound("there is no such run.")
@@ -100,7 +102,10 @@ class ConsoleRequest:
         return [approval for approval in await self.repositories.approvals.pending() if self.sees(approval.tenant)]
 
     async def halts(self) -> list[Halt]:
-        """A halt of one caller in every tenant may name a stranger, so it is shown only to that caller."""
+        """Lists the halts that this person may see.
+
+        One that names a caller in every tenant is shown only to that caller.
+        """
         return [
             halt
             for halt in await self.repositories.halts.refresh()
@@ -157,7 +162,10 @@ def sign_in_page(request: Request, then: str, error: GateError | None = None) ->
 
 
 async def read_form(request: Request) -> dict[str, str]:
-    """Refuses one that another origin sent. SameSite does not: another port of this host is the same site."""
+    """Reads a form, and refuses one from another origin.
+
+    SameSite would not, since another port of this host is the same site.
+    """
     site: ConsoleState = request.scope["console"]
     own = site.base_url, f"{site.base_url.partition(':')[0]}://{request.headers.get('host')}"
     if (
@@ -170,8 +178,8 @@ async def read_form(request: Request) -> dict[str, str]:
         async with asyncio.timeout(_FORM_SECONDS):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > _LARGEST_FORM:
-                    raise TooLarge(f"the form has more than {_LARGEST_FORM:,} bytes.")
+                if len(body) > _MAX_FORM_BYTES:
+                    raise TooLarge(f"the form has more than {_MAX_FORM_BYTES:,} bytes.")
     except (TimeoutError, ClientDisconnect):
         raise InvalidInput("the form did not arrive whole. Send it again.") from None
     return dict(parse_qsl(body.decode(errors="replace")))

@@ -1,4 +1,4 @@
-"""Templates, and how they write times, money and text from pages."""
+"""Renders the console's templates, and formats times, money and untrusted text for them."""
 
 import json
 import time
@@ -49,7 +49,7 @@ def usd(amount: float) -> str:
 
 
 def brief(value: object) -> str:
-    """On one line, with the characters that could reorder or hide text spelled out."""
+    """Shortens a value to one line, and spells out the characters that could reorder or hide text."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return one_line(text if len(text) <= 2000 else f"{text[:2000]}…")
 

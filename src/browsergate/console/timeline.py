@@ -1,4 +1,4 @@
-"""Audit entries as the story of a run, in words and in order."""
+"""Turns a run's audit entries into the rows of its timeline and the steps of its replay."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class TimelineRow(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ReplayStep:
+class TimelineEvent:
     at: float
     run: str
     line: TimelineRow
@@ -35,16 +35,16 @@ class ReplayStep:
     approval: str | None = None
 
 
-def of(entries: Sequence[Facts]) -> list[ReplayStep]:
+def of(entries: Sequence[Facts]) -> list[TimelineEvent]:
     by_run: dict[str, list[Facts]] = {}
     for entry in entries:
         by_run.setdefault(entry["run"], []).append(entry)
     return sorted((moment for run in by_run.values() for moment in _moments(run)), key=lambda moment: moment.at)
 
 
-def steps(moments: Sequence[ReplayStep]) -> list[list[ReplayStep]]:
-    """What happened up to each picture. The last step may have none."""
-    grouped: list[list[ReplayStep]] = [[]]
+def steps(moments: Sequence[TimelineEvent]) -> list[list[TimelineEvent]]:
+    """Groups the timeline into steps that each end with a screenshot. The last step may have none."""
+    grouped: list[list[TimelineEvent]] = [[]]
     for moment in moments:
         if moment.kind not in ("intent", "outcome", "spend") or moment.line.tone == "bad":
             grouped[-1].append(moment)
@@ -53,23 +53,28 @@ def steps(moments: Sequence[ReplayStep]) -> list[list[ReplayStep]]:
     return [step for step in grouped if step]
 
 
-def _moments(entries: Sequence[Facts]) -> Iterator[ReplayStep]:
+def _moments(entries: Sequence[Facts]) -> Iterator[TimelineEvent]:
     run, clock = entries[0]["run"], _WallClock(entries)
     for entry in entries:
         at, kind = _at(entry), entry["kind"]
         for event in entry.get("events", ()):
             happened = min(clock.time_of(event), at)
             if event["event"] not in _TOLD_ELSEWHERE:
-                yield ReplayStep(happened, run, _event(event), event["event"])
+                yield TimelineEvent(happened, run, _event(event), event["event"])
         if kind == "outcome":
-            yield from (ReplayStep(at, run, line, part) for part, line in _ending(entry))
+            yield from (TimelineEvent(at, run, line, part) for part, line in _ending(entry))
         elif kind != "events":
             picture = entry["sha256"] if kind == "picture" else entry.get("question", {}).get("picture")
-            yield ReplayStep(at, run, _entry(entry), kind, picture, entry["approval"] if kind == "question" else None)
+            yield TimelineEvent(
+                at, run, _entry(entry), kind, picture, entry["approval"] if kind == "question" else None
+            )
 
 
 class _WallClock:
-    """Events are timed by the run's clock, which stands still while a person decides or drives."""
+    """Converts event times to wall time.
+
+    Events are timed by the run's clock, which pauses while a person decides or drives.
+    """
 
     def __init__(self, entries: Sequence[Facts]) -> None:
         self._zero = _at(entries[0])

@@ -1,1 +1,1 @@
-"""The one path of every call: who, grant, budget, run, redact, audit."""
+"""The path that every call takes: admission, limits, the run itself, redaction and audit."""

@@ -1,4 +1,4 @@
-"""Whether a call may start: its arguments, then its grant."""
+"""Decides whether a call may start: it validates the arguments, and then finds the caller's grant."""
 
 import time
 from contextlib import suppress
@@ -25,7 +25,7 @@ MAX_ARGUMENT_DEPTH = 64
 
 @dataclass
 class CallRequest:
-    """A call as it arrived. Each part is parsed when it is first wanted, so a refusal can be audited at any point."""
+    """A tool call as it arrived. Each part is parsed on first use, so a refusal can be audited at any point."""
 
     id: str
     principal: Principal
@@ -51,7 +51,7 @@ class CallRequest:
 
     @property
     def ignored(self) -> list[str]:
-        """A note on each unknown argument. They are not refused, since Hyperbrowser's server lets them pass."""
+        """Returns a note on each unknown argument. They are not refused, since Hyperbrowser's server accepts them."""
         known = [str(each.alias or name) for name, each in self.tool.arguments.model_fields.items()]
         unknown = (name[:100] for name in self.given if name not in known)
         nearest = ((name, get_close_matches(name, known, n=1)) for name in islice(unknown, 5))
@@ -100,7 +100,7 @@ def check_size(value: object) -> None:
 
 
 def granted_as(policy: LoadedPolicy, principal: Principal, tool: Tool[Any]) -> str:
-    """The tool whose grant a call uses: a follow-up takes that of one which it follows."""
+    """Returns the tool whose grant a call uses. A follow-up such as `read_result` uses that of a tool it follows."""
     followed = (name for name in TOOLS if any(fnmatchcase(name, pattern) for pattern in tool.follows))
     return next((name for name in followed if policy.allows(principal, name)), tool.name)
 

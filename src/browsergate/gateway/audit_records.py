@@ -1,4 +1,4 @@
-"""What is stored of a call: its intent before anything leaves, and its outcome after."""
+"""Writes a call's audit entries: its intent before any request leaves, and its outcome afterwards."""
 
 import time
 from contextlib import suppress
@@ -47,7 +47,7 @@ async def record_refusal(repositories: Repositories, request: CallRequest, error
 
 
 async def record_intent(run: Run, arguments: object) -> None:
-    """Raises what `reserve` raises, and then stores nothing."""
+    """Checks halts and rate limits and stores the intent, in one transaction. A refusal stores nothing."""
     permit = run.permit
     row = _row(run.repositories, run.id, run.principal, run.tool, permit.site.host if permit.site else None)
 
@@ -60,7 +60,7 @@ async def record_intent(run: Run, arguments: object) -> None:
 
 
 async def take_over(repositories: Repositories, id: str, earlier_tries: int) -> bool:
-    """Makes this process the one that works on a durable run, whose output starts afresh. False if it has ended."""
+    """Assigns a durable run to this process and clears its output. Returns False if the run has ended."""
 
     def take(connection: Connection) -> None:
         if not runs.update_running(connection, id, writer=repositories.heartbeat.id):
@@ -76,7 +76,7 @@ async def take_over(repositories: Repositories, id: str, earlier_tries: int) -> 
 
 
 async def record_unperformed(repositories: Repositories, request: CallRequest, error: GateError) -> None:
-    """The outcome of a durable run that could not be started."""
+    """Stores the outcome of a durable run that could not be started."""
     text = Redactor().redact(error.text)
     part = output.Output(repositories.store, request.id, None).row(1, Reply(error=text), sealed=False)
 

@@ -1,4 +1,4 @@
-"""One admitted call, from its intent entry to its reply. It runs as a task, since it may outlast its request."""
+"""Executes one admitted call and composes its reply. It runs as a task, because it may outlast its request."""
 
 import asyncio
 import logging
@@ -38,12 +38,15 @@ class Call:
                 self.task.cancel()
 
     def abandon(self) -> None:
-        """Stops a durable run without an outcome, for another replica to go on with."""
+        """Stops a durable run without storing an outcome, so that another replica can resume it."""
         self._abandoned = True
         self.stop()
 
     async def reply(self, seconds: float | None, progress: Progress | None) -> Reply:
-        """The result or, if the call asks something or takes longer than `seconds`, how to follow it."""
+        """Waits for the result.
+
+        If the call needs an approval or outlasts `seconds`, the reply says how to follow it.
+        """
         trail, reported = self.run.trail, 0.0
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):

@@ -1,4 +1,4 @@
-"""The gateway that every door calls."""
+"""The gateway, through which every transport makes its calls."""
 
 from __future__ import annotations
 
@@ -50,20 +50,23 @@ class Gateway:
         self.files, self.repositories = files, repositories
         self.services = Services(repositories, files.current, AddressGuard(repositories.heartbeat))
         self.calls: dict[str, Call] = {}
-        self.turns = Scheduler()
+        self.scheduler = Scheduler()
         self.jobs: JobQueue | None = None
         self.observers: list[Observer] = []
-        # Has another replica answer, where that one holds the call's browser session.
-        self.elsewhere: Callable[[Principal, str, object], Awaitable[Reply | None]] | None = None
+        # Forwards a call to the replica that owns its browser session.
+        self.forward: Callable[[Principal, str, object], Awaitable[Reply | None]] | None = None
         self._store_settings = store_settings
 
     async def call(
         self, principal: Principal, name: str, given: object, progress: Progress | None = None, *, whole: bool = False
     ) -> Reply:
-        """Never raises a `GateError`. `whole` waits to the end, and gives the result in one part."""
+        """Makes a tool call, and returns any `GateError` as a reply.
+
+        With `whole` it waits to the end, and does not split the result.
+        """
         request = CallRequest(new_run_id(), principal, name, given)
         try:
-            if self.elsewhere and (routed := await self.elsewhere(principal, name, given)):
+            if self.forward and (routed := await self.forward(principal, name, given)):
                 return routed
             run = self._admit(request, whole)
             # Shielded, so that an intent entry is never left without the work that will give it an outcome.
@@ -96,7 +99,7 @@ class Gateway:
     async def answer(
         self, principal: Principal, run: str, approval: str, approve: bool | None, reach: Reach = "once"
     ) -> Reply:
-        """Takes the caller's own answer to a question, if there is one, and goes on following the run that asked."""
+        """Applies the caller's own answer to an approval request, if any, and resumes waiting for the run."""
         try:
             if approve is not None and (await self.repositories.approvals.get(approval)).state == "pending":
                 await self.repositories.approvals.decide(approval, principal, approve, reach=reach)
@@ -109,7 +112,7 @@ class Gateway:
             call.stop()
 
     async def perform(self, request: CallRequest, earlier_tries: int) -> None:
-        """Does a durable run's work on this replica."""
+        """Executes a durable run from the job queue on this replica."""
         if not await audit_records.take_over(self.repositories, request.id, earlier_tries):
             return
         try:
@@ -154,14 +157,14 @@ class Gateway:
         return policy
 
     async def _start(self, request: CallRequest, run: Run) -> Call | None:
-        """None for a run that was handed to the job queue."""
+        """Waits for a free slot, stores the intent and starts the call. Returns None if it went to the job queue."""
         limits, principal = run.policy.config.limits, run.principal
         deadline = time.monotonic() + limits.queue_seconds
         queues = not run.durable and run.tool not in ALWAYS_OPEN
         async with AsyncExitStack() as held:
             if queues:
-                await self.turns.take(principal, limits)
-                held.callback(self.turns.give_back, principal)
+                await self.scheduler.take(principal, limits)
+                held.callback(self.scheduler.give_back, principal)
             while True:
                 try:
                     await audit_records.record_intent(run, request.audited)
@@ -180,7 +183,7 @@ class Gateway:
             return None
         call = self._launch(request, run)
         if queues:
-            call.task.add_done_callback(lambda _: self.turns.give_back(principal))
+            call.task.add_done_callback(lambda _: self.scheduler.give_back(principal))
         return call
 
     def _launch(self, request: CallRequest, run: Run) -> Call:
@@ -220,7 +223,7 @@ class Gateway:
 
 @asynccontextmanager
 async def open_gateway(files: PolicyFiles, home: Path, *, replica: bool = False) -> AsyncIterator[Gateway]:
-    """A `replica` on PostgreSQL shares long reads with the others."""
+    """Opens the store and starts the background loops. A `replica` on PostgreSQL also takes jobs from the queue."""
     try:
         store_settings = files.current().config.store
     except InvalidInput as error:

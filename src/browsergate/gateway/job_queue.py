@@ -1,4 +1,7 @@
-"""Long reads as Procrastinate jobs on PostgreSQL: any replica takes one, and another goes on if that one dies."""
+"""Queues long reads as Procrastinate jobs on PostgreSQL.
+
+Any replica can run one, and another resumes it after a crash.
+"""
 
 import asyncio
 import base64

@@ -1,4 +1,4 @@
-"""What metrics and traces are told of each call."""
+"""The summary of a finished call that metrics, logs and traces receive."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

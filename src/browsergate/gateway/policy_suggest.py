@@ -1,4 +1,4 @@
-"""The grant that recorded runs would have needed."""
+"""Suggests the narrowest grant that would have allowed some recorded runs."""
 
 import time
 from contextlib import suppress
@@ -35,7 +35,7 @@ async def suggest_grant(repositories: Repositories, who: str, run_ids: list[str]
 
 
 def _valid(sites: set[str]) -> list[str]:
-    """A page can name a host such as `*.example.com`, which in a grant would be a pattern."""
+    """Drops invalid sites. A page can name a host such as `*.example.com`, which in a grant would be a pattern."""
     kept = []
     for site in sorted(sites):
         with suppress(ValueError):

@@ -1,4 +1,7 @@
-"""The checks that share a transaction with a call's intent entry, and so hold across replicas."""
+"""Checks halts, rate limits and concurrency limits.
+
+They share a transaction with the intent entry, and so hold across replicas.
+"""
 
 from browsergate.errors import Halted
 from browsergate.gateway.scheduler import busy, over_limit
@@ -13,7 +16,7 @@ ALWAYS_OPEN = ("read_result", "cancel_run", "browser_close")
 
 
 def reserve(connection: Connection, run: Run) -> None:
-    """Raises `Halted` or `RateLimited`."""
+    """Counts the call against its limits. Raises `Halted` or `RateLimited`."""
     principal, permit, limits = run.principal, run.permit, run.policy.config.limits
     shared, works = principal != LOCAL, run.tool not in ALWAYS_OPEN
     run.repositories.halts.read(connection)

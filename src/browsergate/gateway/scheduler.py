@@ -1,4 +1,4 @@
-"""Who goes next when this process is full: the tenant, then the principal, with the least running."""
+"""A fair queue of calls. The tenant, and then the principal, with the fewest calls running goes first."""
 
 import asyncio
 from collections import Counter
@@ -30,7 +30,7 @@ class Scheduler:
         return len(self._waiters)
 
     async def take(self, principal: Principal, limits: Limits) -> None:
-        """Raises `RateLimited` when no turn comes in time."""
+        """Waits for a slot. Raises `RateLimited` if none comes free in time."""
         if self._full(principal, limits) is None:
             self._count(principal, 1)
             return
@@ -72,11 +72,11 @@ class Scheduler:
 
 
 class Busy(RateLimited):
-    """Too much is running, which may change at any moment."""
+    """A concurrency limit was reached. Unlike a rate limit, it may clear at any moment."""
 
 
 def over_limit(of_tenant: int, of_principal: int, limits: Limits) -> str | None:
-    """The limit that one more running call would pass."""
+    """Returns the name of the limit that one more running call would exceed, if any."""
     if of_principal >= limits.concurrent:
         return "limits.concurrent"
     return "limits.tenant_concurrent" if limits.tenant_concurrent and of_tenant >= limits.tenant_concurrent else None

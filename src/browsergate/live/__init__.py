@@ -1,1 +1,1 @@
-"""Watching and taking over a session from another process, through the store."""
+"""The live view: watching and taking over a browser session from another process, through the store."""

@@ -1,4 +1,7 @@
-"""A person's keys cross the store encrypted to a key that is never stored, so no backup or log can give them up."""
+"""Encrypts what a person types in a take-over.
+
+The private key is never stored, so no backup or log can reveal the input.
+"""
 
 from cryptography.hazmat.primitives import hpke
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
@@ -19,5 +22,5 @@ def seal(actions: list[Action], public_key: bytes, person: str) -> bytes:
 
 
 def unseal(sealed: bytes, key: X25519PrivateKey, person: str) -> list[Action]:
-    """Raises `InvalidTag` for what another person sent."""
+    """Decrypts input. Raises `InvalidTag` if another person sent it."""
     return _ACTIONS.validate_json(_SUITE.decrypt(sealed, key, info=person.encode()))

@@ -53,5 +53,5 @@ async def _exchange(repositories: Repositories, live: list[Session], screencasts
     for id in [id for id, screencast in screencasts.items() if screencast.session.closed]:
         await screencasts[id].end()
         del screencasts[id]
-    for orders in await SessionDirectory(repositories).with_ids(list(screencasts)):
-        await screencasts[orders.id].obey(orders)
+    for requested in await SessionDirectory(repositories).with_ids(list(screencasts)):
+        await screencasts[requested.id].apply(requested)

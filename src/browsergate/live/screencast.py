@@ -1,4 +1,4 @@
-"""One session's side of the live view: it draws frames while watched, and lends the session to a person."""
+"""Streams screenshots of one session while someone watches, and forwards the input of a person who takes it over."""
 
 import asyncio
 import time
@@ -34,10 +34,10 @@ class Screencast:
         )
         self._key = X25519PrivateKey.generate()
         self._tasks = BackgroundTasks()
-        self._drawing: asyncio.Task[None] | None = None
-        self._lending: asyncio.Task[None] | None = None
+        self._stream_task: asyncio.Task[None] | None = None
+        self._takeover_task: asyncio.Task[None] | None = None
         self._driver: str | None = None
-        self._orders: LiveSession
+        self._requested: LiveSession
 
     async def announce(self) -> None:
         session, opener = self.session, self.session.takeover.opener
@@ -58,19 +58,19 @@ class Screencast:
         }
         await self._store.write(live_sessions.insert, row)
 
-    async def obey(self, orders: LiveSession) -> None:
-        self._orders = orders
-        if orders.stopped_by:
+    async def apply(self, requested: LiveSession) -> None:
+        self._requested = requested
+        if requested.stopped_by:
             await self._tasks.cancel()
             await request_cancel(self._repositories, self.session.takeover.run.id)
             self.session.begin_closing()
             return
-        if orders.claimant and _is_idle(self._lending):
-            self._lending = self._tasks.spawn(self._lend(orders.claimant))
-        if orders.is_watched and _is_idle(self._drawing):
-            self._drawing = self._tasks.spawn(self._draw())
-        if orders.page != self._page and not self._driver:
-            await self._directory.update(orders.id, page=self._page)
+        if requested.claimant and _is_idle(self._takeover_task):
+            self._takeover_task = self._tasks.spawn(self._run_takeover(requested.claimant))
+        if requested.is_watched and _is_idle(self._stream_task):
+            self._stream_task = self._tasks.spawn(self._stream())
+        if requested.page != self._page and not self._driver:
+            await self._directory.update(requested.id, page=self._page)
 
     async def end(self) -> None:
         await self._tasks.cancel()
@@ -82,9 +82,9 @@ class Screencast:
         address = self.session.driver.url.partition("?")[0] if self._driver else self.session.driver.url
         return str(self.session.scope.redactor.redact(address))[:2000]
 
-    async def _draw(self) -> None:
+    async def _stream(self) -> None:
         shown: object = None
-        while self._orders.is_watched:
+        while self._requested.is_watched:
             driver = self._driver
             with suppress(GateError, TimeoutError):
                 frame = await asyncio.wait_for(self.session.driver.screenshot(), _FRAME_SECONDS)
@@ -99,27 +99,27 @@ class Screencast:
         values = {"frame": frame, "private": private, "drawn": time.time(), "page": self._page}
         await self._directory.update(id, {"driver": driver}, **values)
 
-    async def _lend(self, person: str) -> None:
+    async def _run_takeover(self, person: str) -> None:
         id, notice = self.session.id, ""
         try:
             async with self.session.takeover.by(person, self.session.driver) as controls:
-                await self._change_hands(person)
-                while self._orders.claimant == person:
-                    await self._pass_on(person, controls)
+                await self._set_driver(person)
+                while self._requested.claimant == person:
+                    await self._forward_input(person, controls)
                     await asyncio.sleep(_INPUT_SECONDS)
-                await self._pass_on(person, controls)
+                await self._forward_input(person, controls)
                 self.session.used = time.time()
         except GateError as error:
             notice = f"You cannot drive it: {error}"
             await self._directory.update(id, {"wanted_by": person}, wanted_by=None, notice=notice)
         finally:
-            await self._change_hands(None)
+            await self._set_driver(None)
 
-    async def _change_hands(self, driver: str | None) -> None:
+    async def _set_driver(self, driver: str | None) -> None:
         self._driver = driver
         await self._directory.update(self.session.id, driver=driver, frame=None, drawn=0)
 
-    async def _pass_on(self, person: str, controls: Controls) -> None:
+    async def _forward_input(self, person: str, controls: Controls) -> None:
         failure = None
         actions = await self._take_input(person)
         for action in actions:
@@ -128,7 +128,7 @@ class Screencast:
             except GateError as error:
                 failure = error
         failure = controls.refusal() or failure
-        if failure or (actions and self._orders.notice):
+        if failure or (actions and self._requested.notice):
             notice = self.session.scope.redactor.redact(str(failure)) if failure else ""
             await self._directory.update(self.session.id, notice=notice)
 

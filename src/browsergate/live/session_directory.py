@@ -1,4 +1,4 @@
-"""The open sessions of every process, as a console sees them and gives them orders."""
+"""Lists the open browser sessions of every process, and stores a console's requests to watch, take over or stop one."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -82,7 +82,7 @@ class SessionDirectory:
         return await self._store.write(live_sessions.update, id, provided or {}, **values)
 
     async def watch(self, session: LiveSession, person: Principal) -> None:
-        """Frames are drawn only while someone keeps calling this."""
+        """Marks a session as watched. Screenshots are taken only while someone keeps calling this."""
         now = time.time()
         if session.watched < now - _WATCHED_SECONDS / 4:
             await self.update(session.id, watched=now)
@@ -90,7 +90,7 @@ class SessionDirectory:
             await self.update(session.id, {"wanted_by": person.name}, wanted_at=now)
 
     async def frame(self, session: LiveSession) -> bytes | None:
-        """None, too, if the session has changed hands or become private since it was judged fit to show."""
+        """Returns the latest screenshot, unless the session's driver or privacy changed since it was read."""
         frame = await self._store.read(live_sessions.frame, session.id, driver=session.driver, private=session.private)
         return self._store.cipher.unseal(frame, frame_context(session.id)) if frame and session.private else frame
 

@@ -1,1 +1,1 @@
-"""A call as it runs: its scope, spend, approvals, output and redaction."""
+"""The state of a call while it runs: its budget, time limits, output and reply."""

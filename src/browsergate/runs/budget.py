@@ -1,4 +1,4 @@
-"""What one call has used of its budget, and of the budget of the stage that it is in."""
+"""Tracks what one call has used of its budget, and of the budget of its current stage."""
 
 import math
 from collections.abc import AsyncIterator
@@ -48,7 +48,7 @@ class BudgetTracker:
         self.add(unit, amount)
 
     def add(self, unit: Unit, amount: float) -> None:
-        """For what is already spent, and for refunds."""
+        """Records usage without checking the limit. It is for what is already spent, and for refunds."""
         for allowance in self._open:
             allowance.used[unit] += amount
         if self._within:
@@ -56,7 +56,7 @@ class BudgetTracker:
 
     @asynccontextmanager
     async def stage(self, stage: Stage) -> AsyncIterator[None]:
-        """Raises `BudgetExceeded` when time is up: in time for the caller to return what it has."""
+        """Applies a stage's limits inside the block. It raises `BudgetExceeded` early enough for a partial result."""
         limits: StageBudget = getattr(self._budget, stage)
         seconds, message = self.seconds_left, self.exceeded("budget.seconds", self._budget.seconds)
         if limits.seconds is not None and limits.seconds < seconds:

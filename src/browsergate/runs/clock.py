@@ -1,4 +1,4 @@
-"""A call's time limits, which stand still while a person is being asked."""
+"""Enforces a call's time limits. The clock is paused while the call waits for a person."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator

@@ -1,4 +1,4 @@
-"""What a door gets back from the gateway."""
+"""The reply that the gateway returns to a transport."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field

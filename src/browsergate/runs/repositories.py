@@ -1,4 +1,4 @@
-"""One process's view of the stored state."""
+"""Opens the store together with the audit log, heartbeat, halts and approvals that are kept in it."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress

@@ -1,4 +1,4 @@
-"""One call: who makes it, what it may do, what it has used, and its trail."""
+"""One tool call: its caller, permit, budget, output and timeline."""
 
 import asyncio
 import copy
@@ -56,7 +56,7 @@ class Trail:
 
 @dataclass
 class Charge:
-    """Starts as the estimate. Set `usd` to the real cost once it is known."""
+    """The cost of one paid step. It starts as the estimate; set `usd` to the real cost once that is known."""
 
     usd: float
 
@@ -94,7 +94,7 @@ class Run:
         self.spend = BudgetTracker(scope.permit.budget, scope.permit.rule, self.clock)
 
     def branch(self) -> "Run":
-        """A part of this call with a budget of its own."""
+        """Returns a copy for a part of this call that has a budget of its own."""
         branch = copy.copy(self)
         branch.spend = BudgetTracker(self.permit.budget, self.permit.rule, self.clock, within=self.spend)
         return branch
@@ -103,7 +103,7 @@ class Run:
         self.trail.rung = max(rung, self.trail.rung or rung, key=_RUNGS.index)
 
     def note(self, text: str) -> None:
-        """One line for the reply's last block."""
+        """Adds one line to the notes at the end of the reply."""
         self.trail.notes[text] = None
 
     def record(self, event: str, **facts: Any) -> None:
@@ -115,7 +115,7 @@ class Run:
         self.trail.changed.set()
 
     async def audit(self, kind: str, **facts: Any) -> None:
-        """An entry of its own, stored by the time this returns: for what must be on record before it is sent."""
+        """Writes an audit entry at once, for something that must be on record before it is sent."""
         who = {"principal": self.principal.name, "tenant": self.principal.tenant}
         await self.repositories.audit.append(kind, self.id, who | self.scope.redactor.redact(facts))
 
@@ -149,7 +149,7 @@ class Run:
         return await self.repositories.approvals.open(question, self.scope, self.id, self.trail.session, seconds)
 
     async def ask(self, held: PendingApproval) -> Ruling:
-        """Has this call's door put the question to a person, and waits."""
+        """Has this call's transport put the question to a person, and waits for the answer."""
         try:
             with self.clock.paused():
                 await self.repositories.store.write(runs.update, self.id, approval=held.approval.id)
@@ -200,5 +200,5 @@ class Run:
 
 
 def _well_formed(text: str) -> str:
-    """A script can put half a surrogate pair in a page, and no JSON writer takes that."""
+    """Replaces lone surrogates, which a script can put in a page and no JSON writer accepts."""
     return text if text.isascii() else text.encode(errors="replace").decode()

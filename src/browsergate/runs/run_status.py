@@ -1,4 +1,4 @@
-"""Following a run from its stored state, which works whichever process does the work."""
+"""Waits for a run, or cancels it, through its stored state. So it works whichever process executes the run."""
 
 import asyncio
 import time
@@ -25,7 +25,7 @@ def still_running(run: str, pages: int) -> Reply:
 
 
 async def awaiting_approval(repositories: Repositories, run: str, approval: Approval) -> Reply:
-    """The link needs a sign-in, so it gives the model nothing."""
+    """Builds the reply for a held call. Its link needs a login, so it gives the model no power."""
     consoles = await repositories.heartbeat.consoles()
     console = f"at {consoles[0]}/console/approvals/{approval.id} " if consoles else ""
     error = ApprovalRequired(

@@ -1,1 +1,1 @@
-"""The MCP door onto the gateway."""
+"""The MCP server, over stdio and HTTP."""

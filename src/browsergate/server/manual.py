@@ -1,4 +1,4 @@
-"""The manual, as MCP resources."""
+"""Serves the pages of the manual as MCP resources."""
 
 from pathlib import Path
 
@@ -28,7 +28,7 @@ async def list_resources(_context: Context, _params: types.PaginatedRequestParam
 async def list_templates(
     _context: Context, _params: types.PaginatedRequestParams | None
 ) -> types.ListResourceTemplatesResult:
-    """There are none, but clients ask any server that has resources."""
+    """Returns no templates. Clients ask every server that has resources."""
     return types.ListResourceTemplatesResult(resource_templates=[])
 
 

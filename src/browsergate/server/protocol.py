@@ -1,4 +1,4 @@
-"""The MCP server, whatever its transport."""
+"""Builds the MCP server's handlers, which are the same for every transport."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from browsergate.config.loading import PolicyFiles
 from browsergate.errors import GateError
 from browsergate.gateway.admission import usable_tools
 from browsergate.policy.grants import Principal
+from browsergate.runs.blocks import Block
 from browsergate.runs.reply import Reply
 from browsergate.server import elicitation, manual
 from browsergate.server.elicitation import Context
-from browsergate.server.replies import tool_result
 from browsergate.tools.catalog import TOOLS
 from browsergate.tools.tool import Tool
 
@@ -84,3 +84,21 @@ def _listed(tool: Tool[Any]) -> types.Tool:
     else:
         hints = types.ToolAnnotations(destructive_hint=tool.destructive)
     return types.Tool(name=tool.name, description=tool.description, input_schema=tool.input_schema, annotations=hints)
+
+
+def tool_result(reply: Reply) -> types.CallToolResult:
+    """Converts a reply to an MCP result. It has no `structuredContent`, which makes some clients drop the text."""
+    content = [_content(block) for block in reply.blocks]
+    if reply.error:
+        content.insert(0, types.TextContent(text=reply.error))
+    if reply.notes:
+        content.append(types.TextContent(text="\n".join(reply.notes)))
+    return types.CallToolResult(content=content, is_error=reply.error is not None, _meta={"browsergate": reply.meta})
+
+
+def _content(block: Block) -> types.ContentBlock:
+    if block.is_picture:
+        return types.ImageContent(data=block.text, mime_type=f"image/{block.kind}")
+    if block.kind == "link":
+        return types.EmbeddedResource(resource=types.TextResourceContents(uri=block.text, text=block.text))
+    return types.TextContent(text=block.text)

@@ -1,1 +1,1 @@
-"""Tables, migrations and the audit chain."""
+"""The database: tables, queries, migrations, encryption at rest and the audit log."""

@@ -1,4 +1,4 @@
-"""The page texts and pictures that a run keeps as proof."""
+"""Stores the page texts and screenshots that a run keeps as evidence."""
 
 import hashlib
 import time
@@ -11,7 +11,7 @@ from browsergate.store.tables import exhibits
 
 
 async def keep(store: Store, run: str, body: bytes, media_type: str, *, sealed: bool) -> str:
-    """Returns the SHA-256 by which the audit log refers to it."""
+    """Stores an artifact, and returns the SHA-256 by which the audit log refers to it."""
     sha256 = hashlib.sha256(body).hexdigest()
     stored = store.cipher.seal(body, artifact_label(run, sha256)) if sealed else body
     row = {"run": run, "sha256": sha256, "media_type": media_type, "body": stored, "sealed": sealed}
@@ -24,14 +24,14 @@ async def keep(store: Store, run: str, body: bytes, media_type: str, *, sealed: 
 
 
 async def is_sealed(store: Store, run: str, sha256: str) -> bool | None:
-    """None if it is not kept."""
+    """Returns whether an artifact is encrypted, or None if it is not stored."""
     query = select(exhibits.c.sealed).where(exhibits.c.run == run, exhibits.c.sha256 == sha256)
     sealed: bool | None = await store.read(lambda connection: connection.scalar(query))
     return sealed
 
 
 async def load(store: Store, run: str, sha256: str) -> tuple[bytes, str] | None:
-    """The bytes and their media type."""
+    """Returns an artifact's bytes and media type."""
     query = select(exhibits).where(exhibits.c.run == run, exhibits.c.sha256 == sha256)
     row = await store.read(lambda connection: connection.execute(query).first())
     if row is None:

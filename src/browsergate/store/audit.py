@@ -1,4 +1,4 @@
-"""Writing the audit log. Each process keeps a hash chain of its own, whose head it signs with every entry."""
+"""Writes the audit log. Each process keeps a hash chain of its own, and signs its head with every entry."""
 
 import hashlib
 import json
@@ -44,7 +44,10 @@ def digest(text: str) -> str:
 
 
 def anchors_path(store: Store) -> Path:
-    """A record, outside the database, of the chains written from here: without it a whole chain could vanish."""
+    """Returns the file that lists the chains written from here.
+
+    Without this record outside the database, a whole chain could vanish unnoticed.
+    """
     return store.home / ("chains" if store.is_sqlite else f"chains-{digest(f'{store.engine.url.database}')[:12]}")
 
 
@@ -58,7 +61,10 @@ class AuditLog:
     async def append(
         self, kind: str, run: str | None, facts: Mapping[str, Any], also: Callable[[Connection], object] | None = None
     ) -> None:
-        """The facts are already redacted. `also` shares the transaction, and may veto it by raising."""
+        """Appends an entry whose facts are already redacted.
+
+        `also` runs in the same transaction, and may veto it by raising.
+        """
         entry = {**facts, "kind": kind, "run": run}
         if kind in _OF_EVERY_CALL and (transaction := self.store.writing_at_once()):
             self._append(transaction, entry, also)
@@ -69,7 +75,7 @@ class AuditLog:
         await self.store.in_order(self._anchor)
 
     def anchors(self) -> dict[str, int]:
-        """The least length of each chain that was written from here."""
+        """Returns the minimum length of each chain that was written from here."""
         if not self.anchors_path.exists():
             return {}
         lines = (line.split() for line in self.anchors_path.read_text().splitlines())

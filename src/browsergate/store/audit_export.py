@@ -1,4 +1,4 @@
-"""The audit log as JSON Lines: entries, the signed head of each chain, the page texts if wanted, then a manifest."""
+"""Exports the audit log as JSON Lines: entries, each chain's signed head, optionally page texts, and a manifest."""
 
 import json
 from collections.abc import Collection, Iterator

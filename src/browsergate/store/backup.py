@@ -1,4 +1,4 @@
-"""Copying one store into another, empty one: a backup, a restore, or the move to PostgreSQL."""
+"""Copies one store into an empty one, for a backup, a restore or the move to PostgreSQL."""
 
 import shutil
 from pathlib import Path
@@ -15,7 +15,7 @@ _BATCH = 200
 
 
 def copy_store(source: Store, source_key: Path, target: Store, target_key: Path) -> int:
-    """Returns the number of rows. Servers may go on using `source`; the copy is of one moment."""
+    """Copies a snapshot of `source`, which servers may go on using. Returns the number of rows."""
     rows = 0
     # Read before the snapshot, so that it names no entry which the copy lacks.
     anchors = anchors_path(source).read_text() if anchors_path(source).exists() else ""

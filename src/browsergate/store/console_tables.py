@@ -1,4 +1,4 @@
-"""The tables behind the console."""
+"""The tables of the console: logins, live sessions, audit checks and hourly usage."""
 
 from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
 

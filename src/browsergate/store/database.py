@@ -1,4 +1,4 @@
-"""The connection to SQLite or PostgreSQL, used from the event loop without blocking it."""
+"""Connects to SQLite or PostgreSQL, and runs queries in threads so that they do not block the event loop."""
 
 import asyncio
 import sqlite3
@@ -53,7 +53,7 @@ class Store:
         # One thread for writes keeps them in order, which the audit chain relies on.
         self._writer = ThreadPoolExecutor(1, "store-write")
         self._queued = 0
-        self._impatient: Connection | None = None
+        self._direct: Connection | None = None
         self._readers = ThreadPoolExecutor(3, "store-read")
         self._migrate()
 
@@ -64,7 +64,7 @@ class Store:
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
-        """Several reads that see one moment."""
+        """Yields a connection whose reads all see the same moment."""
         with self.reading() as connection:
             begin = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             connection.exec_driver_sql(begin)
@@ -78,18 +78,21 @@ class Store:
             yield connection
 
     def writing_at_once(self) -> AbstractContextManager[Connection] | None:
-        """For a brief write from the event loop, where waking a thread costs more. None if it would have to wait."""
+        """Begins a brief write on the event loop, where waking a thread costs more.
+
+        Returns None if it would have to wait.
+        """
         if not self.is_sqlite or self._queued:
             return None
         try:
-            if self._impatient is None:
-                self._impatient = self.engine.connect()
-                self._impatient.detach()
-                self._impatient.exec_driver_sql("PRAGMA busy_timeout=0")
-            self._impatient.exec_driver_sql("BEGIN IMMEDIATE")
+            if self._direct is None:
+                self._direct = self.engine.connect()
+                self._direct.detach()
+                self._direct.exec_driver_sql("PRAGMA busy_timeout=0")
+            self._direct.exec_driver_sql("BEGIN IMMEDIATE")
         except DBAPIError:
             return None
-        return self._begun(self._impatient)
+        return self._begun(self._direct)
 
     @contextmanager
     def _begun(self, connection: Connection) -> Iterator[Connection]:
@@ -98,7 +101,7 @@ class Store:
                 yield connection
                 connection.commit()
             except BaseException:
-                self._impatient = None
+                self._direct = None
                 connection.close()
                 raise
 
@@ -142,8 +145,8 @@ class Store:
     def close(self) -> None:
         self._writer.shutdown()
         self._readers.shutdown()
-        if self._impatient:
-            self._impatient.close()
+        if self._direct:
+            self._direct.close()
         self.engine.dispose()
 
     @contextmanager
@@ -168,7 +171,7 @@ class Store:
 
 
 def upsert(connection: Connection, table: Table) -> Any:
-    """An INSERT that takes ON CONFLICT clauses."""
+    """Builds an INSERT that takes ON CONFLICT clauses."""
     if connection.dialect.name == "sqlite":
         from sqlalchemy.dialects import sqlite
 

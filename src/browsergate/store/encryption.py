@@ -99,10 +99,12 @@ class _KeyringEntry:
         return f"the system keyring's entry {_SERVICE}/{self.name}"
 
 
-_Place = _KeyFile | _KeyringEntry
+_KeyLocation = _KeyFile | _KeyringEntry
 
 
 class Cipher:
+    """Encrypts and decrypts stored values with AES-GCM."""
+
     def __init__(self, home: Path) -> None:
         self._home = home
         self._pointer = home / "key-location"
@@ -110,11 +112,11 @@ class Cipher:
         self._named = _KeyFile(Path(named).expanduser().absolute()) if named else None
         self._lock = threading.RLock()
         self._keys: dict[bytes, AESGCM] = {}
-        self._place: _Place | None = None
+        self._place: _KeyLocation | None = None
         self._stamps: object = None
 
     def seal(self, plain: bytes, context: str) -> bytes:
-        """`context` names the row, so that sealed bytes moved to another do not open."""
+        """Encrypts a value. `context` names its row, so that ciphertext moved to another row does not decrypt."""
         header, key = next(iter(self._current(create=True).items()))
         nonce = secrets.token_bytes(_NONCE_BYTES)
         return header + nonce + key.encrypt(nonce, plain, header + context.encode())
@@ -133,16 +135,16 @@ class Cipher:
             raise BackendFailed(f"{context} is damaged or was altered. Delete it, or restore a backup.") from None
 
     def header(self) -> bytes:
-        """What everything sealed from now on starts with. The first call may wait for the keyring to be unlocked."""
+        """Returns the prefix of all new ciphertext. The first call may wait for the keyring to be unlocked."""
         return next(iter(self._current(create=True)))
 
     def location(self) -> str | None:
-        """Where the keys are, in words; None until something has been sealed."""
+        """Describes where the keys are kept, or returns None if nothing has been encrypted yet."""
         self._current()
         return str(self._place) if self._keys else None
 
     def add_key(self) -> None:
-        """Seals with a new key from now on. The caller keeps other processes from changing the keys meanwhile."""
+        """Encrypts with a new key from now on. The caller keeps other processes from changing the keys meanwhile."""
         self._rewrite([secrets.token_hex(32)], slice(None))
 
     def forget_old_keys(self) -> None:
@@ -170,7 +172,7 @@ class Cipher:
                 self._stamps = stamps
             return self._keys
 
-    def _lines(self, place: _Place) -> list[str]:
+    def _lines(self, place: _KeyLocation) -> list[str]:
         text = place.read()
         if text is None:
             raise BackendFailed(
@@ -182,7 +184,7 @@ class Cipher:
             raise BackendFailed(f"{place} must hold 64 hex digits a line, as `openssl rand -hex 32` prints them.")
         return lines
 
-    def _locate(self) -> _Place | None:
+    def _locate(self) -> _KeyLocation | None:
         if not self._pointer.exists():
             return self._named if self._named and self._named.path.exists() else None
         if self._named:
@@ -202,7 +204,7 @@ class Cipher:
             read_or_create(self._named.path, fresh.encode())
             read_or_create(self._pointer, b"named\n")
             return
-        place: _Place = _KeyringEntry(name)
+        place: _KeyLocation = _KeyringEntry(name)
         pointer = f"keyring {name}\n".encode()
         if not _keyring_keeps(_KeyringEntry(name), fresh):
             place, pointer = self._default_file(name), f"file {name}\n".encode()

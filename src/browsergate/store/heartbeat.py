@@ -1,4 +1,4 @@
-"""Which processes are alive, and the ports that they listen on."""
+"""Heartbeats, which record which processes are alive and the ports that they listen on."""
 
 import math
 import secrets
@@ -54,7 +54,7 @@ class Heartbeat:
         return port in self.ports or any(port in other.ports for other in await self._living_others())
 
     async def consoles(self) -> list[str]:
-        """The origins at which a console is served, this process's first."""
+        """Lists the origins at which a console is served, this process's first."""
         origins = [self.console, *(other.console for other in await self._living_others())]
         return list(dict.fromkeys(filter(None, origins)))
 

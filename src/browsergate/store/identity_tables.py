@@ -1,4 +1,4 @@
-"""The tables that say who is calling."""
+"""The tables of API tokens and of replicas' public keys."""
 
 from sqlalchemy import JSON, Column, Double, Table, Text
 

@@ -1,4 +1,4 @@
-"""Files that hold a key."""
+"""Creates key files atomically."""
 
 import os
 import tempfile
@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def read_or_create(path: Path, fresh: bytes) -> bytes:
-    """The file's bytes; `fresh` becomes them if it is new. Of two processes that race, both get the winner's."""
+    """Returns the file's bytes, writing `fresh` first if it is new. Two racing processes both get the winner's."""
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         handle, draft = tempfile.mkstemp(dir=path.parent)

@@ -1,4 +1,4 @@
-"""Limits that hold across processes: calls a minute and dollars a day. Each is one atomic statement."""
+"""Quotas that hold across processes: calls a minute and dollars a day. Each update is one atomic statement."""
 
 import math
 import time
@@ -16,7 +16,7 @@ _TAKING: dict[str, Any] = {}
 
 
 def take_call(connection: Connection, subject: str, per_minute: int) -> None:
-    """A token bucket, kept as the moment at which it will be full again."""
+    """Takes one call from a token bucket, which is stored as the time at which it will be full again."""
     key, now, interval = f"calls {subject}", time.time(), 60 / per_minute
     room_until = now + 60 - interval
     values = {"subject": key, "now": now, "interval": interval, "room_until": room_until}
@@ -46,7 +46,7 @@ def today() -> str:
 
 
 def add_usd(connection: Connection, subject: str, day: str, usd: float, limit: float = math.inf) -> None:
-    """Raises past `limit`, which rolls the transaction back."""
+    """Adds to a day's spending. Past `limit` it raises, which rolls the transaction back."""
     statement = upsert(connection, meters).values(key=f"usd {day} {subject}", level=usd)
     statement = statement.on_conflict_do_update(index_elements=["key"], set_={"level": meters.c.level + usd})
     total = connection.scalar(statement.returning(meters.c.level))

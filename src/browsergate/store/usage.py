@@ -1,4 +1,4 @@
-"""How many calls reached each rung, and what they cost. Past hours are summed once, so charts need not read them."""
+"""Sums the calls and costs for each rung. Past hours are summed once, so charts need not read their runs."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +26,7 @@ class Usage:
 
 
 async def by_day(store: Store, tenant: str | None, first_day: int) -> list[Usage]:
-    """A day and rung may come more than once."""
+    """Returns usage by day and rung. The same day and rung may come more than once."""
 
     def read(connection: Connection) -> list[Usage]:
         summed, until = hourly_usage.c, _summed_until(connection)
@@ -42,7 +42,7 @@ async def by_day(store: Store, tenant: str | None, first_day: int) -> list[Usage
 
 
 async def sum_past_hours(store: Store, now: float) -> None:
-    """Stops at the first hour with a run that has not ended. Several processes may do this at once."""
+    """Sums each finished hour, up to the first with an unfinished run. Several processes may do this at once."""
 
     def read(connection: Connection) -> list[dict[str, Any]]:
         unended = connection.scalar(select(func.min(runs.c.started)).where(runs.c.outcome == "running"))

@@ -1,1 +1,1 @@
-"""Each tool once: its input model, its handler and its result. Importing one loads nothing heavy."""
+"""The tools, each declared once with its input model and handler. Importing one loads nothing heavy."""

@@ -1,4 +1,4 @@
-"""browser_use_agent, claude_computer_use_agent and openai_computer_use_agent"""
+"""The tools `browser_use_agent`, `claude_computer_use_agent` and `openai_computer_use_agent`."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from browsergate.tools.options import VisitArguments, visit
 from browsergate.tools.tool import DEFAULT_MAX_TOKENS, Tool
 
 if TYPE_CHECKING:
-    from browsergate.agents.agent import Adapter, AgentReport
+    from browsergate.agents.agent import AgentReport, ProviderName
     from browsergate.backends.hyperbrowser.agents import Kind
     from browsergate.runs.run import Run
     from browsergate.tools.services import Services
@@ -27,7 +27,7 @@ _ADDRESS = re.compile(r"https?://[^\s<>\"'`]+", re.IGNORECASE)
 _LAST_STEPS_TOLD = 10
 
 
-class Delegate(VisitArguments):
+class AgentArguments(VisitArguments):
     task: str
     return_step_info: bool = False
     max_steps: int = Field(25, ge=1, le=100)
@@ -62,11 +62,11 @@ def _as_text(answer: str, steps: list[Any]) -> Block:
 
 @dataclass(frozen=True)
 class _Handler:
-    adapter: Adapter
+    adapter: ProviderName
     hosted: Kind
     shape: Callable[[str, list[Any]], Block]
 
-    async def __call__(self, arguments: Delegate, run: Run, services: Services) -> None:
+    async def __call__(self, arguments: AgentArguments, run: Run, services: Services) -> None:
         from browsergate.agents.agent import Agent
         from browsergate.agents.loop import AgentTask
         from browsergate.tools.hosted_agents import how_to_grant, run_hosted_agent
@@ -91,7 +91,7 @@ class _Handler:
         if account.failure:
             raise account.failure
 
-    async def _emit(self, run: Run, arguments: Delegate, answer: str, steps: list[Any]) -> None:
+    async def _emit(self, run: Run, arguments: AgentArguments, answer: str, steps: list[Any]) -> None:
         await run.emit(self.shape(answer, steps if arguments.return_step_info else []))
         run.note(UNTRUSTED)
 
@@ -103,7 +103,7 @@ def _answer(account: AgentReport) -> str:
 
 
 AGENT_TOOLS: tuple[Tool[Any], ...] = tuple(
-    Tool(name, description, Delegate, handler, destructive=True)
+    Tool(name, description, AgentArguments, handler, destructive=True)
     for name, description, handler in (
         (
             "browser_use_agent",

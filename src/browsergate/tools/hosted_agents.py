@@ -1,4 +1,4 @@
-"""The hosted service's own agents, for a grant that chooses them."""
+"""Runs an agent tool on the hosted service's own agents, for a grant that chooses them."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ async def run_hosted_agent(kind: Kind, arguments: Any, run: Run, services: Servi
 
 
 def how_to_grant(run: Run) -> str:
-    """For someone who has the service's key and no model, as those who come from hyperbrowser-mcp do."""
+    """Explains how to use hosted agents, for someone who has the service's key but no model."""
     if not api_key():
         return ""
     offer = " Or use the hosted service's own agents, whose writes cannot be held for approval: a person adds"

@@ -1,4 +1,4 @@
-"""`create_profile`, `list_profiles` and `delete_profile`."""
+"""The tools `create_profile`, `list_profiles` and `delete_profile`."""
 
 from __future__ import annotations
 

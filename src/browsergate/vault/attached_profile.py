@@ -1,4 +1,4 @@
-"""One profile while a scope carries it."""
+"""Loads a profile into a scope, and saves what the scope changed."""
 
 import asyncio
 
@@ -88,7 +88,7 @@ class Attachment:
         return await self._profiles.add_sites(profile, added, by=run)
 
     def _observe(self) -> StorageState:
-        """The scope's state on the profile's sites, once the redactor knows its credentials."""
+        """Returns the scope's state on the profile's sites, after adding its credentials to the redactor."""
         state = StorageState.of(self._scope.cookies.export(), self._scope.storage).within(self.profile.sites)
         new = {key: entry for key, entry in state.entries.items() if self._learnt.entries.get(key) != entry}
         for value in credentials(StorageState(new)):
@@ -104,7 +104,7 @@ class Attachment:
 
 
 def pattern_for(site: Site) -> SitePattern:
-    """Built, not parsed: a page can link to a host with `*` in its name, which must not become a wildcard."""
+    """Builds a pattern without parsing, because a host with `*` in its name must not become a wildcard."""
     if "*" in site.host:
         raise PolicyDenied(f"{site} is not a host name. Check the address.")
     return SitePattern(site.host, port=None if str(site) == site.host else site.port)

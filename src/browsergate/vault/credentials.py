@@ -1,6 +1,7 @@
-"""Which values in a profile are credentials, to be masked wherever a page shows them.
+"""Picks out the values in a profile that are credentials, so that they are masked wherever a page shows them.
 
-Masking every value would damage pages: cookies and storage also hold languages, user names and the ids in links.
+Masking every value would damage pages, because cookies and storage also hold languages, user names and the ids in
+links.
 """
 
 import json
@@ -27,7 +28,7 @@ def credentials(state: StorageState) -> set[str]:
 
 
 def learn_credentials(scope: Scope) -> set[str]:
-    """Those that a scope holds for the sites that it is confined to. Its redactor masks them from now on."""
+    """Finds the credentials that a scope holds for its sites, and has its redactor mask them from now on."""
     sites = tuple(site for each in scope.confinements.values() for site in each)
     found = credentials(StorageState.of(scope.cookies.export(), scope.storage).within(sites))
     for value in found:

@@ -1,4 +1,4 @@
-"""Profiles as stored: their terms, their sealed state, and the log of their runs."""
+"""Stores browser profiles: their settings, their encrypted state and the log of their uses."""
 
 import asyncio
 import re
@@ -28,7 +28,7 @@ _ID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
 
 @dataclass(frozen=True, kw_only=True)
 class ProfileSettings:
-    """What whoever creates a profile chooses."""
+    """The settings that are chosen when a profile is created."""
 
     name: str | None = None
     purpose: str | None = None
@@ -72,7 +72,7 @@ class Profile(ProfileSettings):
         return (self.owner, self.tenant) == (principal.name, principal.tenant)
 
     def described(self) -> dict[str, Any]:
-        """Hyperbrowser's fields, then ours."""
+        """Returns the profile as JSON, with Hyperbrowser's fields first."""
         return {
             "id": self.id,
             "name": self.name,
@@ -98,7 +98,7 @@ class ProfileUse:
 
 
 class Profiles:
-    """`by` is the run that makes a change. Without one, it is the person at the terminal."""
+    """The stored profiles. In each method, `by` is the run that makes the change, or None for the command line."""
 
     def __init__(self, repositories: Repositories) -> None:
         self._audit, self._store = repositories.audit, repositories.store
@@ -126,14 +126,14 @@ class Profiles:
             raise _taken(terms.name)
 
     async def visible(self, principal: Principal, permit: Permit | None = None) -> list[Profile]:
-        """Their own, and those that the permit shares with them; the newest first."""
+        """Lists a principal's own profiles and those that the permit shares, the newest first."""
         return await self._usable(principal, permit)
 
     async def everyones(self) -> list[Profile]:
         return await self._matching()
 
     async def find(self, principal: Principal, reference: str, permit: Permit | None = None) -> Profile:
-        """By id, name or `owner/name`. One that the principal may not use is reported like one that does not exist."""
+        """Finds a profile by id, name or `owner/name`. One that the principal may not use is reported as not found."""
         reference = reference.strip()
         found = await self._usable(principal, permit, reference) if reference.isprintable() else []
         found = [profile for profile in found if profile.belongs_to(principal)] or found
@@ -156,7 +156,7 @@ class Profiles:
     async def add_sites(
         self, profile: Profile, sites: tuple[SitePattern, ...], *, by: Run | None = None, only_first: bool = False
     ) -> Profile:
-        """With `only_first`, a profile that has been bound meanwhile is returned as it is."""
+        """Adds sites to a profile. With `only_first`, a profile that already has sites is returned unchanged."""
         ProfileSettings(sites=sites).check()
         added, result = [str(site) for site in sites], profile
 
@@ -178,7 +178,7 @@ class Profiles:
     async def save(
         self, profile: Profile, before: StorageState, after: StorageState, *, prevail: bool, by: Run | None = None
     ) -> None:
-        """Merges into whatever is stored by now, so that calls need no lock on a profile while they run."""
+        """Merges a change into the stored state, so that calls need no lock on a profile while they run."""
 
         def merge(connection: Connection) -> None:
             latest = self._opened(profile, _locked(connection, profile, "state"))

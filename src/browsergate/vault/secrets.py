@@ -1,4 +1,4 @@
-"""Passwords and one-time codes that a model can type without seeing them."""
+"""Stores passwords and one-time codes that a model can type without seeing them."""
 
 import asyncio
 import re
@@ -23,12 +23,12 @@ Kind = Literal["secret", "totp"]
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 _PLACEHOLDER = re.compile(r"\{\{\s*(secret|totp)\s*:\s*([\w.-]{1,64})\s*\}\}")
 # The redactor leaves shorter values alone.
-_SHORTEST = 4
+_MIN_LENGTH = 4
 
 
 @dataclass(frozen=True)
 class Secret:
-    """All about one but its value."""
+    """A secret's metadata, without its value."""
 
     tenant: str
     owner: str
@@ -67,15 +67,15 @@ class Secrets:
     async def put(
         self, owner: Principal, name: str, value: str, domains: tuple[SitePattern, ...], kind: Kind = "secret"
     ) -> Secret:
-        """Replaces the one of that name and kind."""
+        """Stores a secret, replacing any of the same name and kind."""
         if not _NAME.fullmatch(name):
             raise InvalidInput("a secret's name is up to 64 letters, digits and . - _, such as shop-password.")
         if not domains or any(domain.host == "*" for domain in domains):
             raise InvalidInput("a secret needs the sites where it may be typed, such as login.example.com.")
         if kind == "totp":
             value = totp.checked(value)
-        elif len(value) < _SHORTEST:
-            raise InvalidInput(f"a value of under {_SHORTEST} characters cannot be kept out of page text.")
+        elif len(value) < _MIN_LENGTH:
+            raise InvalidInput(f"a value of under {_MIN_LENGTH} characters cannot be kept out of page text.")
         secret = Secret(owner.tenant, owner.name, name, kind, domains, time.time())
         sealed = await asyncio.to_thread(self._store.cipher.seal, value.encode(), secret.label)
         row = vars(secret) | {"domains": [str(domain) for domain in domains], "value": sealed}
@@ -86,7 +86,7 @@ class Secrets:
         return [Secret.of(row) for row in await self._store.read(queries.owned, owner)]
 
     async def delete(self, owner: Principal, name: str, kind: Kind | None = None) -> None:
-        """Without `kind`, both the password and the one-time code of that name."""
+        """Deletes a secret. Without `kind`, it deletes both the password and the one-time code of that name."""
 
         def delete(connection: Connection) -> None:
             if not queries.delete(connection, owner, name, kind):

@@ -1,4 +1,4 @@
-"""What a profile remembers, and how the changes of calls that overlap are merged."""
+"""A profile's cookies and web storage, and the merging of changes from calls that overlap."""
 
 import json
 import time
@@ -77,7 +77,7 @@ class StorageState:
         }
 
     def within(self, sites: tuple[SitePattern, ...]) -> "StorageState":
-        """Only what those sites can read."""
+        """Returns only the entries that those sites can read."""
         return StorageState({key: entry for key, entry in self.entries.items() if _readable(key, sites)})
 
     def merged(self, before: "StorageState", after: "StorageState", *, prevail: bool) -> "StorageState":

@@ -1,4 +1,4 @@
-"""Time-based one-time codes."""
+"""Generates time-based one-time passwords (TOTP)."""
 
 import asyncio
 import re
@@ -13,7 +13,7 @@ _MIN_SECONDS = 2
 
 
 def checked(given: str) -> str:
-    """A setup key as sites show it, in groups and in either case, or an otpauth:// URI, made fit to store."""
+    """Validates and normalises a setup key, in groups and in either letter case, or an otpauth:// URI."""
     seed = given.strip() if "://" in given else re.sub(r"[\s-]", "", given).upper()
     try:
         generator = _generator(seed)

@@ -1,4 +1,4 @@
-"""What calls use: a profile for the life of a scope, and secrets at the moment that they are typed."""
+"""Gives calls access to profiles, for the life of a scope, and to secrets, at the moment that they are typed."""
 
 import asyncio
 from collections.abc import AsyncIterator

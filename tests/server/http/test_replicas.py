@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import mcp_types as types
 import pytest
-from cryptography.fernet import InvalidToken
+from nacl.exceptions import CryptoError
 from sqlalchemy import create_engine, text
 
-from browsergate.server.http.replica_encryption import LIFE_SECONDS, Envelopes
+from browsergate.server.http.replica_encryption import LIFE_SECONDS, ReplicaCipher
 from tests.product import Product
 from tests.server.http.service import EVERYONE, Service, bearer, until, with_tokens
 from tests.site import Response
@@ -109,22 +109,22 @@ def test_neither_a_token_nor_the_databases_contents_speak_for_a_replica(replicas
     headers = bearer(replicas[0].token("carol"))
     for sender in "unknown", *(row.writer for row in known):
         for row in known:
-            body = Envelopes().seal(b'[{"name": "local"}, "list_profiles", {}]', row.key, "call")
+            body = ReplicaCipher().encrypt(b'[{"name": "local"}, "list_profiles", {}]', row.key, "call")
             named = headers | {"Browsergate-Replica": sender}
             assert replicas[0].http.post("/replica/call", content=body, headers=named).status_code == 401
 
 
-def test_an_envelope_opens_once_for_its_addressee_and_subject_while_it_is_fresh(monkeypatch):
-    sender, addressee, other = Envelopes(), Envelopes(), Envelopes()
-    envelope, late = (sender.seal(b"click", addressee.public_key, "call") for _ in "12")
+def test_a_message_decrypts_once_for_its_addressee_and_subject_while_it_is_fresh(monkeypatch):
+    sender, addressee, other = ReplicaCipher(), ReplicaCipher(), ReplicaCipher()
+    ciphertext, late = (sender.encrypt(b"click", addressee.public_key, "call") for _ in "12")
     for reader, writer, subject in (other, sender, "call"), (sender, addressee, "call"), (addressee, sender, "reply"):
-        with pytest.raises(InvalidToken):
-            reader.open(envelope, writer.public_key, subject)
-    assert addressee.open(envelope, sender.public_key, "call") == b"click"
-    for again in envelope, envelope + b"\n":
-        with pytest.raises(InvalidToken):
-            addressee.open(again, sender.public_key, "call")
+        with pytest.raises(CryptoError):
+            reader.decrypt(ciphertext, writer.public_key, subject)
+    assert addressee.decrypt(ciphertext, sender.public_key, "call") == b"click"
+    for again in ciphertext, ciphertext + b"\n":
+        with pytest.raises(CryptoError):
+            addressee.decrypt(again, sender.public_key, "call")
     later = time.time() + LIFE_SECONDS + 2
     monkeypatch.setattr(time, "time", lambda: later)
-    with pytest.raises(InvalidToken):
-        addressee.open(late, sender.public_key, "call")
+    with pytest.raises(CryptoError):
+        addressee.decrypt(late, sender.public_key, "call")

@@ -1,4 +1,4 @@
-"""What models are told, as text files."""
+"""Loads the system prompts, which are text files in this folder."""
 
 from functools import cache
 from importlib.resources import files

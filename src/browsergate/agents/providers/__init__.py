@@ -1,1 +1,1 @@
-"""Each model API as a `Conversation`."""
+"""One `Conversation` class for each model API."""

@@ -1,4 +1,4 @@
-"""Claude's computer toolset, by the Anthropic SDK."""
+"""Drives Claude's computer-use toolset through the Anthropic SDK."""
 
 import base64
 from collections.abc import AsyncIterator, Sequence
@@ -36,7 +36,7 @@ _CLICKS = {
     "triple_click": ("left", 3),
 }
 _WHEEL = {"up": ("dy", -100), "down": ("dy", 100), "left": ("dx", -100), "right": ("dx", 100)}
-_LONGEST_WAIT_SECONDS = 30
+_MAX_WAIT_SECONDS = 30
 
 
 class ClaudeConversation(Conversation):
@@ -126,11 +126,9 @@ class ClaudeConversation(Conversation):
             case "key":
                 return computer_use.keystroke(given["text"]) | {"count": given.get("repeat")}
             case "hold_key":
-                return computer_use.keystroke(given["text"]) | {
-                    "seconds": min(given["duration"], _LONGEST_WAIT_SECONDS)
-                }
+                return computer_use.keystroke(given["text"]) | {"seconds": min(given["duration"], _MAX_WAIT_SECONDS)}
             case "wait":
-                return {"action": "wait", "seconds": min(given["duration"], _LONGEST_WAIT_SECONDS)}
+                return {"action": "wait", "seconds": min(given["duration"], _MAX_WAIT_SECONDS)}
         raise ValueError(f"{name} is not available here")
 
 

@@ -1,4 +1,4 @@
-"""What the two computer-use models share: a page has no address bar, and keys have many spellings."""
+"""What the two computer-use providers share: a navigate tool in place of an address bar, and key names."""
 
 from collections.abc import Iterable
 from typing import Any

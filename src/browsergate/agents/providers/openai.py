@@ -1,4 +1,4 @@
-"""OpenAI's computer tool, by the OpenAI SDK's Responses API."""
+"""Drives OpenAI's computer-use tool through the Responses API."""
 
 import base64
 import json
@@ -37,7 +37,7 @@ class OpenAIConversation(Conversation):
         self._calls: dict[str, _ToolCall] = {}
 
     def begin(self, brief: str, view: PageView) -> None:
-        """With no picture: this tool's models ask for their first screenshot."""
+        """Starts without a screenshot, because this tool's models ask for their first one."""
         self._items = [{"role": "user", "content": f"{brief}\n\n{view.text}"}]
 
     def answer(self, results: Sequence[ToolCallResult], view: PageView, remark: str) -> None:

@@ -1,4 +1,4 @@
-"""Any model that can call a tool, reading snapshots."""
+"""Lets any model that can call tools drive the browser by reading text snapshots."""
 
 import json
 import re
@@ -84,7 +84,7 @@ def _call(part: ToolCallPart) -> ToolCall:
 
 
 def _actions(part: ToolCallPart) -> list[Any]:
-    """Small models send one action bare, or the list as a string."""
+    """Reads the actions of a tool call. Small models send a single action without a list, or the list as a string."""
     if part.tool_name != "act":
         raise ValueError(f"there is no tool {part.tool_name}. Call act")
     given = json.loads(part.args) if isinstance(part.args, str) else part.args or {}

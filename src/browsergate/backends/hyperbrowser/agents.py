@@ -1,4 +1,7 @@
-"""A task for one of the service's own agents. Its steps cannot be gated: it is bounded, fenced and stopped."""
+"""Runs a task on one of the service's own agents.
+
+Its steps cannot be approved one by one, so it is limited by sites, steps and time.
+"""
 
 import math
 import time
@@ -61,7 +64,10 @@ async def run_task(
 
 
 def _check_step(run: Run, step: dict[str, Any]) -> None:
-    """Only Browser Use says where it was. Its screenshots are dropped, since each would fill a reply."""
+    """Checks the site of a step, which only Browser Use reports.
+
+    Screenshots are dropped, since each would fill a reply.
+    """
     if isinstance(state := step.get("state"), dict):
         state.pop("screenshot", None)
         if isinstance(address := state.get("url"), str) and address.lower().startswith(("http:", "https:")):

@@ -1,4 +1,4 @@
-"""The service's jobs that only read: one page, and one page of search results."""
+"""The service's read-only jobs: scraping one page, and fetching one page of search results."""
 
 from __future__ import annotations
 
@@ -31,7 +31,10 @@ class Scraped:
 
 
 async def scrape(api: HyperbrowserApi, run: Run, needs: BrowserNeeds, url: Url) -> Scraped:
-    """Raises `Refused`, and gives nothing of the page, if the job ended on a site that the call may not reach."""
+    """Scrapes a page.
+
+    If the job ended on a site that the call may not reach, it raises `Refused` and returns nothing.
+    """
     await api.load()
     from hyperbrowser.models import ScrapeOptions, StartScrapeJobParams
 

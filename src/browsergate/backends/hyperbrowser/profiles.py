@@ -1,4 +1,4 @@
-"""The profiles that the hosted service keeps."""
+"""Finds, adopts and deletes the profiles that the hosted service stores."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -45,7 +45,10 @@ async def every(api: HyperbrowserApi) -> list[HostedProfile]:
 async def adopt(
     profiles: Profiles, hosted: HostedProfile, owner: Principal, terms: ProfileSettings, by: Run | None = None
 ) -> Profile:
-    """Gives it an owner and terms here. Its sign-ins stay at the service, and its name is kept where that is free."""
+    """Gives a hosted profile an owner and settings here.
+
+    Its logins stay at the service, and it keeps its name if that is free.
+    """
     if taken := next((each for each in await profiles.everyones() if each.hosted_id == hosted.id), None):
         raise InvalidInput(f"the hosted profile {hosted.id} has been adopted already, by {taken.owner}.")
     if terms.name is None:

@@ -1,4 +1,4 @@
-"""A call's grant and needs as the service's session options. Nothing here acts."""
+"""Translates a call's grant and browser needs into the service's session options."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def session_options(
     minutes: int,
     within: Iterable[tuple[SitePattern, ...]] = (),
 ) -> CreateSessionParams:
-    """`within` narrows the grant's sites further."""
+    """Builds the options for a new session. `within` narrows the grant's sites further."""
     from hyperbrowser.models import CreateSessionParams, consts
 
     region, regions = needs.region or settings.region, get_args(consts.SessionRegion)
@@ -60,7 +60,7 @@ def session_options(
 def network_controls(
     permit: Permit, *, proxied: bool, within: Iterable[tuple[SitePattern, ...]] = ()
 ) -> dict[str, Any]:
-    """As much of the policy as the service can express. It knows no ports, and cannot deny by name."""
+    """Expresses as much of the policy as the service can. It does not know ports, and cannot deny by name."""
     denied = [pattern for network in permit.networks for pattern in network.deny_domains if pattern.port is None]
     controls: dict[str, Any] = {"url_blocklist": [str(pattern) for pattern in denied] or None}
     sites = reduce(_in_both, [*map(_sites, permit.terms), *within])

@@ -1,4 +1,4 @@
-"""A browser rented from the hosted service, and what it costs."""
+"""Starts a browser session at the hosted service, and charges its cost to the call's budget."""
 
 import asyncio
 import math
@@ -17,7 +17,7 @@ _BILL_SECONDS = 3
 
 
 def affordable_minutes(api: HyperbrowserApi, run: Run) -> int:
-    """The time limit to give the service. Half of the budget is left for whatever else the call pays for."""
+    """Returns the session's time limit. Half of the budget is left for whatever else the call pays for."""
     a_minute = api.settings.prices.browser_hour / 60
     affordable = run.spend.left("usd") / 2 / a_minute if a_minute else math.inf
     return max(1, int(min(api.settings.session_minutes, affordable)))
@@ -25,7 +25,7 @@ def affordable_minutes(api: HyperbrowserApi, run: Run) -> int:
 
 @asynccontextmanager
 async def rented_browser(api: HyperbrowserApi, run: Run, needs: BrowserNeeds) -> AsyncIterator[str]:
-    """Yields its CDP URL."""
+    """Starts a hosted browser, yields its CDP URL, and stops it afterwards."""
     await api.load()
     minutes, prices = affordable_minutes(api, run), api.settings.prices
     options = session_options(api.settings, run.permit, needs, run.scope.device, minutes)

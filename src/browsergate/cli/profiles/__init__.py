@@ -1,4 +1,4 @@
-"""browsergate profiles"""
+"""The `profiles` commands."""
 
 import typer
 

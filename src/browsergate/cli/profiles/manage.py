@@ -1,4 +1,4 @@
-"""Listing, creating, adopting and deleting profiles."""
+"""The commands that list, show, create, adopt and delete profiles."""
 
 from contextlib import aclosing
 from dataclasses import asdict

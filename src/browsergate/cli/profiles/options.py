@@ -1,4 +1,4 @@
-"""What the profile commands take."""
+"""The options that the `profiles` commands share."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Getting a sign-in into a profile."""
+"""The commands `profiles login` and `profiles import`, which put a login into a profile."""
 
 import asyncio
 import signal

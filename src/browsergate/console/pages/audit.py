@@ -1,4 +1,4 @@
-"""The state of the audit log."""
+"""The Audit page, which shows and verifies the audit log."""
 
 from starlette.responses import Response
 

@@ -1,4 +1,4 @@
-"""The halt switch. Anyone but `local` can halt only their own tenant."""
+"""The Halt page. Anyone but `local` can halt only their own tenant."""
 
 from starlette.responses import Response
 

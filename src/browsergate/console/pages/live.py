@@ -1,4 +1,4 @@
-"""Open sessions: watching one, stopping it, and taking it over."""
+"""The Live pages, for watching, stopping and taking over open sessions."""
 
 from pydantic import TypeAdapter, ValidationError
 from starlette.responses import JSONResponse, Response
@@ -10,7 +10,7 @@ from browsergate.errors import InvalidInput, NotFound
 from browsergate.live.session_directory import LiveSession, SessionDirectory
 
 _ACTIONS = TypeAdapter(list[Action])
-# What hands can do. The rest of the model's actions would run scripts, or reach files and the owner's secrets.
+# The actions of a mouse and a keyboard. The others would run scripts, or reach files and secrets.
 _BY_HAND = ("click", "drag", "scroll", "type", "press", "back", "reload")
 _FIELDS = {"action", "x", "y", "to_x", "to_y", "dx", "dy", "text", "key"}
 
@@ -30,10 +30,10 @@ async def view(visit: ConsoleRequest) -> Response:
 
 @page("/live/{id}/state")
 async def state(visit: ConsoleRequest) -> Response:
-    board, session = await _find(visit)
+    directory, session = await _find(visit)
     hidden = _why_hidden(visit, session)
     if not hidden:
-        await board.watch(session, visit.principal)
+        await directory.watch(session, visit.principal)
     return JSONResponse(
         {
             "page": one_line(session.page),
@@ -48,50 +48,50 @@ async def state(visit: ConsoleRequest) -> Response:
 
 @page("/live/{id}/frame")
 async def frame(visit: ConsoleRequest) -> Response:
-    board, session = await _find(visit)
-    if _why_hidden(visit, session) or not (picture := await board.frame(session)):
+    directory, session = await _find(visit)
+    if _why_hidden(visit, session) or not (picture := await directory.frame(session)):
         raise NotFound("there is no picture to show.")
     return Response(picture, media_type="image/jpeg")
 
 
 @page("/live/{id}/take-over", "approver", "POST")
 async def take_over(visit: ConsoleRequest) -> Response:
-    board, session = await _find(visit)
-    await board.take_over(session, visit.principal)
+    directory, session = await _find(visit)
+    await directory.take_over(session, visit.principal)
     return visit.redirect(f"/live/{session.id}")
 
 
 @page("/live/{id}/hand-back", "approver", "POST")
 async def hand_back(visit: ConsoleRequest) -> Response:
-    board, session = await _find(visit)
-    await board.hand_back(session, visit.principal)
+    directory, session = await _find(visit)
+    await directory.hand_back(session, visit.principal)
     # Answered in place: after `profiles login`, this console is gone before a redirect could be followed.
     return await visit.render("handed_back.html", session=session)
 
 
 @page("/live/{id}/input", "approver", "POST")
 async def drive(visit: ConsoleRequest) -> Response:
-    board, session = await _find(visit)
+    directory, session = await _find(visit)
     try:
         actions = _ACTIONS.validate_json(visit["actions"])
     except ValidationError:
         raise InvalidInput("those are not actions.") from None
     if any(each.action not in _BY_HAND or each.model_fields_set - _FIELDS for each in actions):
         raise InvalidInput(f"a person can {', '.join(_BY_HAND)}, and no more.")
-    await board.send(session, visit.principal, actions)
+    await directory.send(session, visit.principal, actions)
     return Response(status_code=204)
 
 
 @page("/live/{id}/stop", "approver", "POST")
 async def stop(visit: ConsoleRequest) -> Response:
-    board, session = await _find(visit)
-    await board.stop(session, visit.principal)
+    directory, session = await _find(visit)
+    await directory.stop(session, visit.principal)
     return visit.redirect(f"/runs/{session.run}")
 
 
 async def _find(visit: ConsoleRequest) -> tuple[SessionDirectory, LiveSession]:
-    board = SessionDirectory(visit.repositories)
-    return board, await board.get(visit["id"], visit.tenant)
+    directory = SessionDirectory(visit.repositories)
+    return directory, await directory.get(visit["id"], visit.tenant)
 
 
 def _why_hidden(visit: ConsoleRequest, session: LiveSession) -> str:

@@ -1,4 +1,4 @@
-"""Profiles: whose they are, when they expire and how they are used. What they hold is never shown."""
+"""The Profiles pages, which show owners, expiry and uses, but never what a profile holds."""
 
 from starlette.responses import Response
 

@@ -1,4 +1,4 @@
-"""One run: its timeline, its replay and its bundle."""
+"""The pages of one run: its timeline, its replay and its export bundle."""
 
 import asyncio
 import json
@@ -38,7 +38,7 @@ async def show(visit: ConsoleRequest) -> Response:
 
 @page("/runs/{run}/replay")
 async def replay(visit: ConsoleRequest) -> Response:
-    """Of the whole session, where the run is one call in it."""
+    """Shows the replay of a run, or of its whole session if it belongs to one."""
     run = await visit.run()
     calls = [run]
     if run.session:

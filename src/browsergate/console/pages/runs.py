@@ -1,4 +1,4 @@
-"""Searching runs."""
+"""The Runs page, which searches past runs and exports them as CSV."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""Rungs used and money spent."""
+"""The Spend page, which charts the rungs used and the money spent."""
 
 import time
 from typing import get_args

@@ -1,1 +1,1 @@
-"""The MCP server as a shared service. `service` runs it, and `routes` says what it answers."""
+"""The MCP server as a shared HTTP service. `service` runs it, and `routes` lists its paths."""

@@ -1,4 +1,4 @@
-"""The token on each request, and how a client without one learns where to get it."""
+"""Checks the bearer token of each request, and tells a client without one where to get it."""
 
 import json
 import logging
@@ -18,7 +18,7 @@ from browsergate.errors import GateError
 from browsergate.policy.grants import Principal
 from browsergate.server.http.logs import fields, peer
 from browsergate.server.http.metrics import Metrics
-from browsergate.server.http.problems import problem
+from browsergate.server.http.middleware import problem
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ METADATA_PATH = "/.well-known/oauth-protected-resource"
 
 
 class Caller(AuthenticatedUser):
-    """The SDK binds each session to this. It holds no token, so nothing behind the door can pass one on."""
+    """The authenticated user, to which the SDK binds each session. It holds no token, so none can be passed on."""
 
     def __init__(self, principal: Principal) -> None:
         self.principal = principal
@@ -48,7 +48,7 @@ class Bearer:
         return _Guarded(self, app, scraper, None)
 
     async def metadata(self, request: Request) -> Response:
-        """RFC 9728."""
+        """Serves the protected resource metadata of RFC 9728."""
         document = {
             "resource": self._url + request.scope["path"].removeprefix(METADATA_PATH),
             "resource_name": "browsergate",

@@ -10,7 +10,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from browsergate.errors import BackendFailed, NotFound, PolicyDenied
 from browsergate.runs.files import Files, described, files_folder
 from browsergate.runs.repositories import Repositories
-from browsergate.server.http.problems import problem
+from browsergate.server.http.middleware import problem
 
 # A site chose these bytes, and they are served from the console's origin: no browser may run or show them.
 _INERT = {"Content-Security-Policy": "sandbox; default-src 'none'", "X-Content-Type-Options": "nosniff"}

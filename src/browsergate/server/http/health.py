@@ -1,4 +1,4 @@
-"""What a load balancer or an orchestrator asks. They need no token, so they say no more than a word."""
+"""The liveness and readiness probes. They need no token, so each answers with one word."""
 
 import asyncio
 

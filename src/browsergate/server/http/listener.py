@@ -1,4 +1,4 @@
-"""Where the service listens, and the names that it goes by."""
+"""Binds the listening socket, sets up TLS, and works out the service's own URLs."""
 
 import socket
 import ssl
@@ -43,7 +43,7 @@ class ListenAddress:
 
     @property
     def resources(self) -> tuple[str, ...]:
-        """What an OAuth client may ask a token for, depending on the URL that it was given."""
+        """The resource URLs for which an OAuth client may request a token."""
         return tuple(self.url + path for path in ("/mcp", "/sse", "/", ""))
 
     @cached_property
@@ -61,7 +61,7 @@ class ListenAddress:
 
 
 def listen(settings: ServerSettings) -> socket.socket:
-    """Refuses, before binding, an address on which tokens would travel in the clear."""
+    """Binds the socket. It refuses an address on which tokens would travel unencrypted."""
     place = f"{bracketed(settings.host)}:{settings.port}"
     try:
         found = socket.getaddrinfo(settings.host.strip("[]"), settings.port, type=socket.SOCK_STREAM)

@@ -1,4 +1,4 @@
-"""Logs as redacted JSON, one object a line."""
+"""Formats logs as redacted JSON, one object a line."""
 
 import json
 import logging
@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def fields(**values: object) -> dict[str, Any]:
-    """For a log call's `extra`."""
+    """Builds the `extra` argument of a log call."""
     return {"fields": values}
 
 

@@ -32,7 +32,7 @@ class Metrics:
         self.forwarded = counter("forwarded_calls", "Calls passed to the replica with their session.", "result")
         self.webhooks = counter("webhooks", "Announcements of approvals.", "result")
         gauge("running_calls", "Calls at work on this replica.").set_function(lambda: len(gateway.calls))
-        gauge("queued_calls", "Calls that wait for their turn.").set_function(lambda: gateway.turns.waiting)
+        gauge("queued_calls", "Calls that wait for their turn.").set_function(lambda: gateway.scheduler.waiting)
         held = gauge("pending_approvals", "Requests that this replica holds for a person.")
         held.set_function(lambda: len(gateway.repositories.approvals.held))
         faulty = gauge("config_fault", "1 while the config file is bad and the last good one is in force.")

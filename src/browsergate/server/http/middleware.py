@@ -1,14 +1,15 @@
-"""What every request meets first: its Host and Origin are checked, and its body gets a deadline."""
+"""The checks that every HTTP request passes first: its Host and Origin headers, and a deadline for its body."""
 
 import logging
 import re
+from collections.abc import Mapping
 
 from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from browsergate.server.http.listener import ListenAddress, bracketed
 from browsergate.server.http.logs import fields, peer
-from browsergate.server.http.problems import problem
 from browsergate.server.http.request_body import with_deadline
 
 log = logging.getLogger(__name__)
@@ -41,5 +42,10 @@ class RequestChecks:
 
 
 def _is_console(scope: Scope) -> bool:
-    """Its own forms may come with the origin "null", so it judges origins itself."""
+    """The console checks origins itself, because its own forms may come with the origin "null"."""
     return str(scope["path"]).startswith("/console/")
+
+
+def problem(status: int, error: str, description: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    """Builds an HTTP error response in the shape of an OAuth error, which is the one that MCP clients show."""
+    return JSONResponse({"error": error, "error_description": description}, status, headers)

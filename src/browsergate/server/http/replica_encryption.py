@@ -1,44 +1,42 @@
-"""Messages between replicas, which only their addressee can read, and only their sender can have made.
+"""Authenticated public-key encryption (NaCl boxes) of the messages between replicas.
 
-Each replica makes an X25519 key as it starts and stores the public half. So there is no secret to hand out, and
-neither the network nor a copy of the database is enough to speak as a replica.
+Each replica makes a key pair when it starts, and stores the public key. So there is no shared secret to hand out, and
+neither access to the network nor a copy of the database is enough to speak as a replica.
 """
 
-import base64
+import json
 import time
 
-from cryptography.fernet import Fernet, InvalidToken
-from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from nacl.exceptions import CryptoError
+from nacl.public import Box, PrivateKey, PublicKey
 
-# Also how far apart two replicas' clocks may be.
+# How long a message stays valid. It is also how far apart two replicas' clocks may be.
 LIFE_SECONDS = 60
 
 
-class Envelopes:
+class ReplicaCipher:
     def __init__(self) -> None:
-        self._private = X25519PrivateKey.generate()
-        self.public_key = self._private.public_key().public_bytes_raw().hex()
-        self._opened: dict[bytes, float] = {}
+        self._private = PrivateKey.generate()
+        self.public_key = bytes(self._private.public_key).hex()
+        # The nonces of recent messages and when they arrived, to refuse a replay.
+        self._seen: dict[bytes, float] = {}
 
-    def seal(self, message: bytes, to: str, subject: str) -> bytes:
-        return self._cipher(to, f"{self.public_key} {to} {subject}").encrypt(message)
+    def encrypt(self, message: bytes, to: str, subject: str) -> bytes:
+        # A box has the same key in both directions, so the header names the recipient.
+        header = json.dumps([to, subject, time.time()]).encode()
+        return bytes(self._box(to).encrypt(header + b"\n" + message))
 
-    def open(self, envelope: bytes, sender: str, subject: str) -> bytes:
-        """Raises `InvalidToken` for one that is forged, misaddressed, old, or was opened before."""
-        message = self._cipher(sender, f"{sender} {self.public_key} {subject}").decrypt(envelope, LIFE_SECONDS)
-        now = time.monotonic()
-        while self._opened and self._opened[oldest := next(iter(self._opened))] < now - 3 * LIFE_SECONDS:
-            del self._opened[oldest]
-        # Known by its decoded MAC, since base64 has several spellings of the same bytes.
-        mark = base64.urlsafe_b64decode(envelope)[-32:]
-        if mark in self._opened:
-            raise InvalidToken
-        self._opened[mark] = now
+    def decrypt(self, ciphertext: bytes, sender: str, subject: str) -> bytes:
+        """Raises `CryptoError` for a message that is forged, misaddressed, too old or replayed."""
+        header, _, message = self._box(sender).decrypt(ciphertext).partition(b"\n")
+        *address, sent = json.loads(header)
+        nonce, now = ciphertext[: Box.NONCE_SIZE], time.time()
+        while self._seen and self._seen[oldest := next(iter(self._seen))] < now - 3 * LIFE_SECONDS:
+            del self._seen[oldest]
+        if address != [self.public_key, subject] or abs(now - sent) > LIFE_SECONDS or nonce in self._seen:
+            raise CryptoError("the message is misaddressed, too old or replayed")
+        self._seen[nonce] = now
         return message
 
-    def _cipher(self, other: str, purpose: str) -> Fernet:
-        shared = self._private.exchange(X25519PublicKey.from_public_bytes(bytes.fromhex(other)))
-        key = HKDF(SHA256(), 32, None, f"browsergate replica {purpose}".encode()).derive(shared)
-        return Fernet(base64.urlsafe_b64encode(key))
+    def _box(self, other: str) -> Box:
+        return Box(self._private, PublicKey(bytes.fromhex(other)))

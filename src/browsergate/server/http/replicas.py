@@ -1,4 +1,4 @@
-"""Passing a call for a live browser session to the replica whose browser it is."""
+"""Forwards a call for a browser session to the replica that owns the session."""
 
 import asyncio
 import json
@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from dataclasses import asdict
 
 import aiohttp
-from cryptography.fernet import InvalidToken
+from nacl.exceptions import CryptoError
 from pydantic import TypeAdapter
 from starlette.requests import Request
 from starlette.responses import Response
@@ -20,8 +20,8 @@ from browsergate.policy.grants import Principal
 from browsergate.runs.reply import Reply
 from browsergate.server.http.logs import fields, peer
 from browsergate.server.http.metrics import Metrics
-from browsergate.server.http.problems import problem
-from browsergate.server.http.replica_encryption import Envelopes
+from browsergate.server.http.middleware import problem
+from browsergate.server.http.replica_encryption import ReplicaCipher
 from browsergate.server.http.request_body import read_body
 from browsergate.store.audit import digest
 from browsergate.store.database import AnyRow
@@ -34,8 +34,8 @@ _SENDER = "Browsergate-Replica"
 # It runs on this replica's event loop, which under overload can itself be seconds late.
 _CONNECT_SECONDS = 15
 _MARGIN_SECONDS = 15
-# A character takes up to 12 bytes as JSON, and a third more in an envelope.
-_LARGEST_CALL = 17 * MAX_ARGUMENT_CHARACTERS
+# A character takes up to 12 bytes as JSON.
+_MAX_CALL_BYTES = 13 * MAX_ARGUMENT_CHARACTERS
 _PRINCIPAL, _REPLY = TypeAdapter(Principal), TypeAdapter(Reply)
 
 
@@ -43,31 +43,31 @@ class Replicas:
     def __init__(self, gateway: Gateway, http: aiohttp.ClientSession, metrics: Metrics) -> None:
         self._gateway, self._http, self._metrics = gateway, http, metrics
         self._store, self._id = gateway.repositories.store, gateway.repositories.heartbeat.id
-        self._envelopes = Envelopes()
+        self._cipher = ReplicaCipher()
 
     async def join(self) -> None:
         await self._gateway.repositories.heartbeat.beat()
-        await self._store.write(queries.publish_key, self._id, self._envelopes.public_key)
+        await self._store.write(queries.publish_key, self._id, self._cipher.public_key)
 
     async def forward(self, principal: Principal, tool: str, arguments: object) -> Reply | None:
-        """None for a call that is to be made here. It is never sent twice, since it may be a write."""
+        """Forwards a call, or returns None if it should run here. It is never sent twice, since it may be a write."""
         session = arguments.get("session") if isinstance(arguments, dict) else None
         owner = await self._owner(principal, session) if isinstance(session, str) else None
         if owner is None:
             return None
         check_size(arguments)
         call = json.dumps([_PRINCIPAL.dump_python(principal, mode="json"), tool, arguments])
-        envelope = self._envelopes.seal(call.encode(), owner.key, "call")
+        ciphertext = self._cipher.encrypt(call.encode(), owner.key, "call")
         limits = self._gateway.files.current().config.limits
         seconds = limits.queue_seconds + limits.reply_seconds + _MARGIN_SECONDS
         timeout = aiohttp.ClientTimeout(seconds, sock_connect=_CONNECT_SECONDS)
         try:
             async with self._http.post(
-                owner.url + PATH, data=envelope, headers={_SENDER: self._id}, timeout=timeout, allow_redirects=False
+                owner.url + PATH, data=ciphertext, headers={_SENDER: self._id}, timeout=timeout, allow_redirects=False
             ) as response:
                 response.raise_for_status()
-                answer = self._envelopes.open(await response.read(), owner.key, _reply_to(envelope))
-        except (aiohttp.ClientError, TimeoutError, InvalidToken) as error:
+                answer = self._cipher.decrypt(await response.read(), owner.key, _reply_to(ciphertext))
+        except (aiohttp.ClientError, TimeoutError, CryptoError) as error:
             if not owner.alive and _never_ran(error):
                 return None
             self._metrics.forwarded.labels("failed").inc()
@@ -81,10 +81,10 @@ class Replicas:
         key = await self._store.read(queries.public_key, request.headers.get(_SENDER))
         try:
             if key is None:
-                raise InvalidToken
-            envelope = await read_body(request, _LARGEST_CALL)
-            principal, tool, arguments = json.loads(self._envelopes.open(envelope, key, "call"))
-        except InvalidToken:
+                raise CryptoError
+            ciphertext = await read_body(request, _MAX_CALL_BYTES)
+            principal, tool, arguments = json.loads(self._cipher.decrypt(ciphertext, key, "call"))
+        except CryptoError:
             self._metrics.failed_authentications.labels("replica").inc()
             log.warning("Authentication failed: not a replica", extra=fields(client=peer(request.scope)))
             return problem(401, "invalid_token", "Only another replica may call here.")
@@ -97,17 +97,17 @@ class Replicas:
             hung_up.cancel()
         if call.cancelled():
             return Response(status_code=400)
-        return Response(self._envelopes.seal(json.dumps(asdict(call.result())).encode(), key, _reply_to(envelope)))
+        return Response(self._cipher.encrypt(json.dumps(asdict(call.result())).encode(), key, _reply_to(ciphertext)))
 
     async def _owner(self, principal: Principal, session: str) -> AnyRow | None:
-        """The other replica that ran this caller's first run in the session. A silent one may only be overloaded."""
+        """Finds the other replica that owns a session. One with a late heartbeat may only be overloaded."""
         if not session.isprintable():
             return None
         return await self._store.read(queries.session_owner, principal, session.strip(), self._id)
 
 
 def _never_ran(error: Exception) -> bool:
-    """A 401 comes from a replica that has since started at the same address, with a new key."""
+    """Whether the call certainly did not run. A 401 comes from a new replica at the same address."""
     refused = isinstance(error, aiohttp.ClientResponseError) and error.status == 401
     return refused or isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
 
@@ -124,8 +124,8 @@ def _unanswered(error: Exception) -> BackendFailed:
     )
 
 
-def _reply_to(envelope: bytes) -> str:
-    return f"reply {digest(envelope.decode('latin-1'))}"
+def _reply_to(ciphertext: bytes) -> str:
+    return f"reply {digest(ciphertext.decode('latin-1'))}"
 
 
 async def _hung_up(request: Request) -> None:
@@ -134,12 +134,12 @@ async def _hung_up(request: Request) -> None:
 
 @asynccontextmanager
 async def open_replicas(gateway: Gateway, url: str, metrics: Metrics) -> AsyncIterator[Replicas]:
-    # A replica's certificate names the service, not its own address; the envelope is what proves who answers.
+    # A replica's certificate names the service, not its own address; the encryption is what proves who answers.
     # A fresh connection each time, because a call that meets a stale one could not be sent again.
     connector = aiohttp.TCPConnector(ssl=False, force_close=True, limit=0)
     async with aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar()) as http:
         replicas = Replicas(gateway, http, metrics)
         gateway.repositories.heartbeat.url = url
         await replicas.join()
-        gateway.elsewhere = replicas.forward
+        gateway.forward = replicas.forward
         yield replicas

@@ -1,4 +1,4 @@
-"""Request bodies, bounded in time and in size."""
+"""Reads request bodies within limits of time and size."""
 
 import asyncio
 
@@ -9,7 +9,7 @@ BODY_SECONDS = 30.0
 
 
 def with_deadline(receive: Receive) -> Receive:
-    """A client that is too slow to send its body counts as gone."""
+    """Wraps `receive` so that a client that is too slow to send its body counts as disconnected."""
     deadline: float | None = asyncio.get_running_loop().time() + BODY_SECONDS
 
     async def bounded() -> Message:
@@ -29,7 +29,7 @@ def with_deadline(receive: Receive) -> Receive:
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    """Empty if it is larger than `limit`, or was cut short."""
+    """Reads the body. It returns nothing if the body is larger than `limit` or was cut short."""
     body = bytearray()
     try:
         async for chunk in request.stream():

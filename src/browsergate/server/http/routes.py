@@ -1,4 +1,4 @@
-"""Every path that the service answers, and what each one asks of a request."""
+"""The routes of the HTTP service, and the authentication that each one needs."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -19,8 +19,7 @@ from browsergate.server.http.downloads import Downloads
 from browsergate.server.http.health import Health
 from browsergate.server.http.listener import ListenAddress
 from browsergate.server.http.metrics import Metrics
-from browsergate.server.http.middleware import RequestChecks
-from browsergate.server.http.problems import problem
+from browsergate.server.http.middleware import RequestChecks, problem
 from browsergate.server.http.shutdown import GracefulShutdown
 from browsergate.server.http.transports import LegacySse, Streamable
 
@@ -41,10 +40,10 @@ async def open_app(
     streamable = Streamable(server, settings)
 
     def for_mcp(app: ASGIApp, resource: str) -> ASGIApp:
-        return _shared(bearer.for_callers(drain.guarding(app), resource), address)
+        return _with_cors(bearer.for_callers(drain.guarding(app), resource), address)
 
     async with replicas.open_replicas(gateway, address.replica_url, metrics) as others:
-        mcp, metadata = for_mcp(streamable, "/mcp"), _shared(request_response(bearer.metadata), address)
+        mcp, metadata = for_mcp(streamable, "/mcp"), _with_cors(request_response(bearer.metadata), address)
         routes: list[BaseRoute] = [
             *(Route(path, mcp) for path in ("/mcp", "/mcp/")),
             *(Route(METADATA_PATH + path, metadata, methods=["GET", "OPTIONS"]) for path in ("", "/mcp", "/sse")),
@@ -65,8 +64,8 @@ async def open_app(
             yield RequestChecks(Router(routes, redirect_slashes=False, default=_not_found), address)
 
 
-def _shared(app: ASGIApp, address: ListenAddress) -> ASGIApp:
-    """Lets a client that is a web page of an allowed origin read the answer."""
+def _with_cors(app: ASGIApp, address: ListenAddress) -> ASGIApp:
+    """Adds CORS headers, so that a web page of an allowed origin can read the answer."""
     return CORSMiddleware(
         app,
         allow_origins=address.settings.allowed_origins,

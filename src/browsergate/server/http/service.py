@@ -1,4 +1,4 @@
-"""The service's life: start, serve until told to stop, drain, close."""
+"""Starts the HTTP service, serves until a signal arrives, and shuts down gracefully."""
 
 import asyncio
 import logging
@@ -18,7 +18,6 @@ from starlette.types import ASGIApp
 from browsergate.auth.authenticator import Authenticator
 from browsergate.config.loading import PolicyFiles, state_folder
 from browsergate.config.server import ServerSettings
-from browsergate.errors import InvalidInput
 from browsergate.gateway.gateway import Gateway, open_gateway
 from browsergate.policy.grants import Principal
 from browsergate.server.elicitation import Context
@@ -60,7 +59,7 @@ async def serve_http(files: PolicyFiles, settings: ServerSettings) -> None:
             gateway.repositories.approvals.listeners.append(announcer.announce)
         authenticator = Authenticator(gateway.repositories.audit, files, address.resources)
         app = await stack.enter_async_context(open_app(server, gateway, authenticator, address, metrics, drain))
-        # The console has added its address to this replica's presence.
+        # The console has added its address to this replica's heartbeat.
         await gateway.repositories.heartbeat.beat()
 
         await _greet(address, authenticator)
@@ -84,10 +83,8 @@ def _mcp_server(gateway: Gateway, drain: GracefulShutdown) -> Server[Any]:
 
 
 async def _trace(gateway: Gateway, server: Server[Any], stack: AsyncExitStack) -> None:
-    try:
-        from browsergate.server.http.tracing import open_tracing
-    except ImportError:
-        raise InvalidInput("an OTLP endpoint is set, but traces need: pip install 'browsergate[service]'") from None
+    from browsergate.server.http.tracing import open_tracing
+
     tracing = await stack.enter_async_context(open_tracing())
     server.middleware.append(tracing)
     gateway.observers.append(tracing.observe)
@@ -126,7 +123,7 @@ class _Uvicorn(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Its own handling would close the streams on which running calls are to answer."""
+        """Disables uvicorn's signal handling, which would close the streams that running calls answer on."""
         yield
 
 
@@ -143,7 +140,7 @@ async def _serve(
 
 @contextmanager
 def _signals() -> Iterator[tuple[asyncio.Event, asyncio.Event]]:
-    """Events for the first signal to stop, and for the second."""
+    """Yields two events, which are set by the first and the second signal to stop."""
     loop, first, second = asyncio.get_running_loop(), asyncio.Event(), asyncio.Event()
 
     def told(*_: object) -> None:

@@ -1,4 +1,4 @@
-"""Stopping without cutting calls short: none is taken, and those at work get time to end."""
+"""Graceful shutdown: new calls are refused, and running ones get time to finish."""
 
 import asyncio
 import json
@@ -11,13 +11,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from browsergate.gateway.gateway import Gateway
 from browsergate.gateway.rate_limits import ALWAYS_OPEN
 from browsergate.server.elicitation import Context
-from browsergate.server.http.problems import problem
+from browsergate.server.http.middleware import problem
 from browsergate.server.http.request_body import read_body
 
 _POLL_SECONDS = 0.05
 _LAST_REPLIES_SECONDS = 3.0
 # An answer to a question, and a call that follows up another, are small.
-_LARGEST_FOLLOW_UP = 65_536
+_MAX_FOLLOW_UP_BYTES = 65_536
 
 
 class GracefulShutdown:
@@ -27,7 +27,7 @@ class GracefulShutdown:
         self._handling = 0
 
     async def __call__(self, ctx: Context, call_next: CallNext) -> HandlerResult:
-        """MCP middleware, which counts the requests that are still owed a reply."""
+        """An MCP middleware that counts the requests that still await a reply."""
         self._handling += 1
         try:
             return await call_next(ctx)
@@ -39,7 +39,7 @@ class GracefulShutdown:
             if not self.begun or scope["method"] == "DELETE":
                 await app(scope, receive, send)
                 return
-            body = await read_body(Request(scope, receive), _LARGEST_FOLLOW_UP)
+            body = await read_body(Request(scope, receive), _MAX_FOLLOW_UP_BYTES)
             if not _ends_work(body):
                 description = "This server is stopping, and did not start the call. Send it again."
                 refusal = problem(503, "halted", description, {"Retry-After": "1", "Connection": "close"})

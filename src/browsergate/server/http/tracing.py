@@ -1,4 +1,4 @@
-"""OpenTelemetry traces: one span a call, under the caller's span if it names one."""
+"""Exports OpenTelemetry traces: one span for each call, under the caller's span if it names one."""
 
 import asyncio
 from collections.abc import AsyncIterator

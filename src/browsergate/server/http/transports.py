@@ -1,4 +1,4 @@
-"""Streamable HTTP and legacy SSE, with a bound on what one caller can hold open."""
+"""The Streamable HTTP and legacy SSE transports, with a limit on each caller's open sessions."""
 
 from collections import Counter, OrderedDict, defaultdict
 from typing import Any
@@ -10,17 +10,20 @@ from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
 from browsergate.config.server import ServerSettings
-from browsergate.server.http.problems import problem
+from browsergate.server.http.middleware import problem
 
 _SESSION = "mcp-session-id"
 
 
 class Streamable:
-    """Past a caller's bound, their longest unused session ends: clients often vanish without closing theirs."""
+    """Streamable HTTP.
+
+    Past the limit, a caller's least recently used session ends, since clients often vanish without closing theirs.
+    """
 
     def __init__(self, server: Server[Any], settings: ServerSettings) -> None:
         self.manager = StreamableHTTPSessionManager(server, max_request_body_size=settings.max_request_bytes)
-        self._most = settings.max_sessions_per_caller
+        self._limit = settings.max_sessions_per_caller
         self._sessions: defaultdict[str, OrderedDict[str, None]] = defaultdict(OrderedDict)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -34,7 +37,7 @@ class Streamable:
                     own.pop(given, None)
                 elif not given and (opened := Headers(raw=message["headers"]).get(_SESSION)):
                     own[opened] = None
-                    if len(own) > self._most:
+                    if len(own) > self._limit:
                         await self._end(own.popitem(last=False)[0], scope)
             await send(message)
 
@@ -52,18 +55,18 @@ class Streamable:
 
 
 class LegacySse:
-    """Each stream is a session of its own, to which only the caller who opened it can post."""
+    """Legacy SSE. Each stream is a session, to which only the caller who opened it can post."""
 
     def __init__(self, server: Server[Any], settings: ServerSettings) -> None:
-        self._server, self._most = server, settings.max_sessions_per_caller
+        self._server, self._limit = server, settings.max_sessions_per_caller
         self._transport = SseServerTransport("/messages", max_request_body_size=settings.max_request_bytes)
         self._open: Counter[str] = Counter()
         self.post = self._transport.handle_post_message
 
     async def stream(self, scope: Scope, receive: Receive, send: Send) -> None:
         caller = scope["user"].key
-        if self._open[caller] >= self._most:
-            description = f"You have {self._most} streams open, which is the limit. Close one."
+        if self._open[caller] >= self._limit:
+            description = f"You have {self._limit} streams open, which is the limit. Close one."
             await problem(429, "rate_limited", description, {"Retry-After": "5"})(scope, receive, send)
             return
         self._open[caller] += 1
