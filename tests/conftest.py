@@ -1,4 +1,3 @@
-import asyncio
 import os
 from contextlib import AsyncExitStack
 
@@ -22,20 +21,6 @@ settings.load_profile("seeded")
 def anyio_backend():
     """For every test, so that one which is not async can be the first to want an async fixture."""
     return "asyncio"
-
-
-@pytest.fixture(scope="session", autouse=True)
-async def strays_are_logged(anyio_backend):
-    """A killed Playwright leaves failed futures, which would fail whichever later test collects their garbage."""
-    loop = asyncio.get_running_loop()
-    fail = loop.get_exception_handler()
-
-    def handle(loop, context):
-        stray = context["message"].endswith("exception was never retrieved")
-        loop.default_exception_handler(context) if stray else fail(loop, context)
-
-    loop.set_exception_handler(handle)
-    yield
 
 
 @pytest.fixture(scope="session", autouse=True)

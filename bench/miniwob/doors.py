@@ -11,10 +11,13 @@ from typing import Any
 
 from aiohttp import web
 from mcp import Client, StdioServerParameters
-from playwright.async_api import Download, Page, async_playwright
 from screen import Act
 
-from browsergate.browser.actions import CHROMIUM_FEATURES, Action, ActionHost, ActionStep, Driver
+from browsergate.browser.actions import Action, ActionHost, ActionStep, Driver
+from browsergate.browser.page import BrowserPage, ContextOptions, Download
+from browsergate.browser.page.pipe import spawn
+from browsergate.browser.temp_folder import browser_folder
+from browsergate.scope.devices import DEVICES
 
 CONFIG = """
 [network]
@@ -27,7 +30,9 @@ domains = ["{site}"]
 budget = {{ steps = 200 }}
 """
 FLAGS = [
-    f"--enable-features={','.join(CHROMIUM_FEATURES)}",
+    "--headless",
+    "--no-startup-window",
+    *(["--no-sandbox"] if os.geteuid() == 0 else []),
     # With no gateway in front, this is what keeps the pages on this machine.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
@@ -63,21 +68,19 @@ class NoPolicy(ActionHost):
     async def save_download(self, download: Download) -> str:
         raise NotImplementedError
 
-    async def read(self, page: Page, action: Action) -> str:
+    async def read(self, page: BrowserPage, action: Action) -> str:
         raise NotImplementedError
 
 
 @asynccontextmanager
 async def bare_driver() -> AsyncIterator[Driver]:
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        driver = Driver(await browser.new_context(), NoPolicy())
+    async with browser_folder() as folder, spawn(Path(shutil.which("chromium")), FLAGS, folder) as browser:
+        driver = Driver(await browser.new_context(ContextOptions(DEVICES["desktop"], interactive=True)), NoPolicy())
         try:
             await driver.start()
             yield driver
         finally:
             await driver.close()
-            await browser.close()
 
 
 @asynccontextmanager

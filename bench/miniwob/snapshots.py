@@ -8,13 +8,15 @@ Each folder holds a site's HTML files, of which `--pages` are taken at even step
 import argparse
 import asyncio
 import re
+import shutil
 import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from aiohttp import web
-from doors import bare_driver, serving
+from doors import FLAGS, bare_driver, serving
+from playwright.async_api import async_playwright
 
 from browsergate.browser.actions import Action, Driver
 
@@ -29,10 +31,12 @@ def letters(text: str) -> str:
 async def compare(driver: Driver, folder: Path, pages: int, size: Callable[[str], int]) -> None:
     files = sorted(folder.rglob("*.html"))
     ours = theirs = controls = kept = 0
-    async with serving([web.static("/", folder, follow_symlinks=True)]) as site:
+    async with serving([web.static("/", folder, follow_symlinks=True)]) as site, async_playwright() as playwright:
+        page = await (await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)).new_page()
         for file in files[:: max(1, len(files) // pages)][:pages]:
             await driver.perform(Action(action="navigate", url=f"http://{site}/{file.relative_to(folder)}"))
-            our, their = await driver.snapshot(), await driver.page.aria_snapshot(mode="ai")
+            await page.goto(driver.url)
+            our, their = await driver.snapshot(), await page.aria_snapshot(mode="ai")
             ours, theirs = ours + size(our), theirs + size(their)
             shown = letters(" ".join(re.findall(r'"((?:[^"\\]|\\.)*)"', our)))
             found = [letters(name) in shown for name in CONTROL.findall(their)]

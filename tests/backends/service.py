@@ -15,8 +15,9 @@ import aiohttp
 from aiohttp import web
 from hyperbrowser import models
 
-from browsergate.backends.cdp import connected
 from browsergate.browser.chromium import find_chromium
+from browsergate.browser.page import ContextOptions
+from browsergate.browser.page.websocket import connect
 from browsergate.config.browser import BrowserSettings
 from tests.site import Site
 
@@ -189,16 +190,13 @@ class Service:
         await asyncio.sleep(self.job_seconds)
         if url in self.scrapes:
             return {"status": "completed"} | self.scrapes[url]
-        async with connected(self.cdp_url) as cdp:
-            context = await cdp.send("Target.createBrowserContext", disposeOnDetach=True)
-            target = await cdp.send("Target.createTarget", url="about:blank", **context)
-            session = (await cdp.send("Target.attachToTarget", flatten=True, **target))["sessionId"]
-            if error := (await cdp.send("Page.navigate", session, url=url)).get("errorText"):
+        async with connect(self.cdp_url) as browser:
+            page = await (await browser.new_context(ContextOptions())).new_page()
+            if error := await page.navigate(url):
                 return {"status": "failed", "error": error}
             look = "[document.readyState, location.href, document.documentElement?.outerHTML]"
             while True:
-                seen = await cdp.send("Runtime.evaluate", session, expression=look, returnByValue=True)
-                state, final, html = seen["result"]["value"]
+                state, final, html = await page.evaluate(look)
                 if state == "complete" and final != "about:blank":
                     return {"status": "completed", "data": {"html": html, "metadata": {"url": final, "sourceURL": url}}}
 

@@ -4,8 +4,7 @@ import itertools
 
 import pytest
 
-from browsergate.backends.cdp import connected
-from browsergate.backends.cookies import get_cookies, set_cookies
+from browsergate.browser.page.websocket import connect
 from tests.backends.calls import far, grant
 from tests.backends.service import KEY, failing
 from tests.product import OPEN_LOOPBACK, Product
@@ -24,11 +23,12 @@ _names = (f"profile-{number}" for number in itertools.count())
 @pytest.fixture
 async def browser(cdp_url):
     """The context that the service has loaded a profile into, signed in to two sites."""
-    async with connected(cdp_url) as cdp:
-        await cdp.send("Storage.clearCookies")
+    async with connect(cdp_url) as remote:
+        context = remote.default_context
+        await context.clear_cookies()
         cookie = {"name": "sid", "value": SIGNED_IN, "path": "/"}
-        await set_cookies(cdp, [cookie | {"domain": domain} for domain in ("vendor.example", "other.example")])
-        yield cdp
+        await context.add_cookies([cookie | {"domain": domain} for domain in ("vendor.example", "other.example")])
+        yield context
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def site(serve):
 
 
 async def held(browser):
-    return {cookie["domain"]: cookie["value"] for cookie in await get_cookies(browser)}
+    return {cookie["domain"]: cookie["value"] for cookie in await browser.cookies()}
 
 
 def reading(gate, site, id, **choice):

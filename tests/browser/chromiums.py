@@ -34,7 +34,7 @@ def processes(scratch):
 
 def has_ended(scratch):
     """The sweeper stays until the browser is replaced or closed."""
-    return all("sweeper" in command for command in processes(scratch).values())
+    return all("temp_folder" in command for command in processes(scratch).values())
 
 
 def main_process(scratch):

@@ -75,18 +75,6 @@ async def test_a_session_ends_with_its_held_write_unsent_and_another_can_open(ne
     assert "/write" not in site.paths
 
 
-async def test_browsers_come_back_after_playwrights_own_process_is_killed(new_run, serve, scratch):
-    url, run = Url.parse(serve({"/": FORM}).url), new_run(tool="browser_open")
-    async with own_browsers(run) as browsers:
-        sessions = SessionRegistry(browsers, Vault(run.repositories), run.repositories)
-        session = await sessions.open(run, url)
-        psutil.Process(main_process(scratch)).parent().kill()
-        await eventually(lambda: session.closed)
-        await sessions.open(new_run(tool="browser_open"), url)
-        await sessions.aclose()
-    await eventually(lambda: not processes(scratch))
-
-
 async def test_a_killed_server_leaves_nothing_even_of_a_hung_browser(product, serve, scratch):
     site = serve({"/": FORM})
     async with product.connect() as gate:

@@ -1,4 +1,4 @@
-"""A booth is used again only by the same caller, and only once nothing of the last page is left in it."""
+"""A context is used again only by the same caller, and only once nothing of the last page is left in it."""
 
 import json
 import re
@@ -56,10 +56,10 @@ def traces(rendered):
 
 
 @pytest.fixture
-def booths(browsers, monkeypatch):
-    """The booth of each render."""
+def contexts(browsers, monkeypatch):
+    """The context of each render."""
     used, prepare = [], Rendering._prepare
-    monkeypatch.setattr(Rendering, "_prepare", lambda self: (used.append(self._booth), prepare(self))[1])
+    monkeypatch.setattr(Rendering, "_prepare", lambda self: (used.append(self._context), prepare(self))[1])
     return used
 
 
@@ -81,7 +81,7 @@ async def test_nor_what_a_frame_of_another_origin_stored(browsers, new_run, serv
         assert "Had 0" in (await browsers.render(new_run(), Url.parse(site.url))).html
 
 
-async def test_a_booth_never_passes_to_another_caller_or_to_or_from_a_sign_in(browsers, new_run, serve, booths):
+async def test_a_context_never_passes_to_another_caller_or_to_or_from_a_sign_in(browsers, new_run, serve, contexts):
     url = Url.parse(serve({"/": "<p>A page that has enough words on it.</p>"}).url)
     config = f'{OPEN_LOOPBACK}[[grant]]\nwho = ["*"]'
     ann, other_ann = Principal("ann"), Principal("ann", tenant="other")
@@ -90,5 +90,5 @@ async def test_a_booth_never_passes_to_another_caller_or_to_or_from_a_sign_in(br
         run = new_run(config, principal=principal)
         run.scope.signed_in = signed_in
         await browsers.render(run, url)
-    assert len(set(booths[:8])) < 8
-    assert [booths.count(each) for each in booths[8:11]] == [1, 1, 1]
+    assert len(set(contexts[:8])) < 8
+    assert [contexts.count(each) for each in contexts[8:11]] == [1, 1, 1]

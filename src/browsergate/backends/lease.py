@@ -6,9 +6,10 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from dataclasses import dataclass, field
 
 from browsergate.backends.backend_choice import BackendChoice, BrowserNeeds
-from browsergate.backends.cdp import Cdp, connected
 from browsergate.backends.cleanup import to_the_end
 from browsergate.backends.remote_fetch import relay
+from browsergate.browser.page import Browser, BrowserContext, CdpError, ContextOptions
+from browsergate.browser.page.websocket import connect
 from browsergate.egress.http_client import Response
 from browsergate.errors import BackendFailed, GateError
 from browsergate.policy.urls import Url
@@ -38,8 +39,8 @@ class Lease:
         # Interception covers a whole browser and drops what is not its own, so it has one user at a time.
         self._turn = asyncio.Lock()
         self._address: str | None = None
-        self._cdp: Cdp | None = None
-        self._context: str | None = None
+        self._remote: Browser | None = None
+        self._context: BrowserContext | None = None
         self._failure: GateError | None = None
 
     @property
@@ -62,12 +63,14 @@ class Lease:
 
     async def get(self, scope: Scope, url: Url, headers: Mapping[str, str], limit: int) -> Response:
         async with self.browser() as address:
-            cdp = self._cdp = self._cdp or await self._opened.enter_async_context(connected(address))
-            if self._context is None:
-                self._context = (await cdp.send("Target.createBrowserContext", disposeOnDetach=True))[
-                    "browserContextId"
-                ]
-            return await relay(cdp, self._context, scope, url, headers, limit)
+            remote = self._remote = self._remote or await self._opened.enter_async_context(connect(address))
+            try:
+                self._context = self._context or await asyncio.wait_for(
+                    remote.new_context(ContextOptions()), _TURN_SECONDS
+                )
+            except (CdpError, TimeoutError):
+                raise BackendFailed("the remote browser did not open a context. Try again.") from None
+            return await relay(self._context, scope, url, headers, limit)
 
     async def aclose(self) -> None:
         self._failure = BackendFailed("the remote browser has been closed.")
@@ -80,15 +83,15 @@ class Lease:
         if self._address is None:
             try:
                 async with AsyncExitStack() as stack:
-                    address, cdp = await stack.enter_async_context(self.supply()), None
+                    address, remote = await stack.enter_async_context(self.supply()), None
                     if self.needs.profile:
-                        from browsergate.backends.profile_sync import carrying
+                        from browsergate.backends.profile_sync import synced_profile
 
-                        cdp = await stack.enter_async_context(connected(address))
+                        remote = await stack.enter_async_context(connect(address))
                         await stack.enter_async_context(
-                            carrying(cdp, self.run, self.origins, persist=self.needs.persist)
+                            synced_profile(remote, self.run, self.origins, persist=self.needs.persist)
                         )
-                    self._address, self._cdp, self._opened = address, cdp, stack.pop_all()
+                    self._address, self._remote, self._opened = address, remote, stack.pop_all()
             except GateError as error:
                 self._failure = error
                 raise

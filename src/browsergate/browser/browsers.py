@@ -2,15 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import replace
 from typing import Generic, TypeVar
 
-from playwright.async_api import Browser, Error, Playwright, async_playwright
-
 from browsergate.browser.interception import Interception, refuse
 from browsergate.browser.launch import NO_PROXY_AT_ALL, launched
-from browsergate.browser.render.context import ContextOptions
+from browsergate.browser.page import Browser, CdpError
+from browsergate.browser.page.websocket import connect
+from browsergate.browser.render.context import ContextKind
 from browsergate.browser.render.context_pool import ContextPool
 from browsergate.browser.render.rendering import Deadlines, Rendered, Rendering
 from browsergate.browser.request import is_anonymous
@@ -28,7 +28,6 @@ __all__ = ["Browsers", "Endpoints", "Rendered"]
 T = TypeVar("T")
 # For a run whose browser is elsewhere, something that yields its CDP URL and ends it on exit. None means here.
 Endpoints = Callable[[Run], AbstractAsyncContextManager[str] | None]
-_REMOTE_SECONDS = 30
 
 
 class _Kept(Generic[T]):
@@ -67,7 +66,7 @@ class Browsers:
         self._guard = guard
         self._pages = asyncio.Semaphore(settings.pages)
         self._tasks = BackgroundTasks()
-        self._playwright: _Kept[Playwright] | None = None
+        self._closed = False
         self._shared: _Kept[ContextPool] | None = None
         self._spare: _Kept[SessionBrowser] | None = None
         self._lent: set[_Kept[SessionBrowser]] = set()
@@ -75,10 +74,8 @@ class Browsers:
     async def aclose(self) -> None:
         browsers = [each for each in (self._shared, self._spare, *self._lent) if each]
         self._shared = self._spare = None
+        self._closed = True
         await asyncio.gather(*(each.aclose() for each in browsers))
-        playwright, self._playwright = self._playwright, None
-        if playwright:
-            await playwright.aclose()
         await self._tasks.finish()
 
     async def render(
@@ -97,14 +94,14 @@ class Browsers:
         run.scope.check(url.site)
         anonymous = is_anonymous(run.scope)
         kind, user = (
-            ContextOptions(run.scope.device, sockets=anonymous),
+            ContextKind(run.scope.device, sockets=anonymous),
             (run.principal, run.scope.proxy) if anonymous else None,
         )
         try:
-            async with self._pages, self._booths(run) as booths, booths.booth(kind, user) as booth:
-                rendering = Rendering(run, booth, url, fetched, self.deadlines, screenshot=screenshot)
+            async with self._pages, self._pool(run) as pool, pool.lend(kind, user) as context:
+                rendering = Rendering(run, context, url, fetched, self.deadlines, screenshot=screenshot)
                 return await rendering.result(accept_cookies=accept_cookies)
-        except (Error, TimeoutError) as error:
+        except (CdpError, TimeoutError) as error:
             cause = str(error).partition("\n")[0][:200] or "it does not answer"
             raise RenderFailed(f"the browser failed on {url} ({cause}). Try again.") from None
 
@@ -123,7 +120,7 @@ class Browsers:
         if kept and not await (await kept.get()).is_alive():
             kept.release()
             kept = None
-        kept = kept or _Kept(self._tasks, launch_dedicated(await self._driver(), self.settings, self._guard))
+        kept = kept or _Kept(self._tasks, launch_dedicated(self.settings, self._guard))
         self._lent.add(kept)
         dedicated = None
         try:
@@ -131,26 +128,26 @@ class Browsers:
         finally:
             if dedicated:
                 dedicated.cut()
-            if dedicated and not dedicated.browser.contexts and not self._spare and self._playwright:
+            if dedicated and not dedicated.browser.contexts and not self._spare and not self._closed:
                 self._spare = kept
             else:
                 await kept.aclose()
             self._lent.discard(kept)
 
     @asynccontextmanager
-    async def _booths(self, run: Run) -> AsyncIterator[ContextPool]:
+    async def _pool(self, run: Run) -> AsyncIterator[ContextPool]:
         if endpoint := self._endpoint(run):
-            async with self._remote(endpoint) as browser, _started(ContextPool(browser, None)) as booths:
-                yield booths
+            async with self._remote(endpoint) as browser, _started(ContextPool(browser, None)) as pool:
+                yield pool
         else:
-            yield await self._shared_booths()
+            yield await self._shared_pool()
 
-    async def _shared_booths(self) -> ContextPool:
+    async def _shared_pool(self) -> ContextPool:
         for _ in range(2):
             kept = self._shared = self._shared or _Kept(self._tasks, self._launch_shared())
             try:
-                if await (booths := await kept.get()).is_alive():
-                    return booths
+                if await (pool := await kept.get()).browser.is_alive():
+                    return pool
             except Exception:
                 self._forget(kept)
                 raise
@@ -164,17 +161,9 @@ class Browsers:
 
     @asynccontextmanager
     async def _launch_shared(self) -> AsyncIterator[ContextPool]:
-        chromium = launched(await self._driver(), self.settings, NO_PROXY_AT_ALL)
-        async with chromium as browser, _started(ContextPool(browser, self._guard)) as booths:
-            yield booths
-
-    async def _driver(self) -> Playwright:
-        if (kept := self._playwright) and not await _answers(await kept.get()):
-            kept.release()
-            if self._playwright is kept:
-                self._playwright = None
-        self._playwright = self._playwright or _Kept(self._tasks, async_playwright())
-        return await self._playwright.get()
+        chromium = launched(self.settings, NO_PROXY_AT_ALL)
+        async with chromium as browser, _started(ContextPool(browser, self._guard)) as pool:
+            yield pool
 
     def _endpoint(self, run: Run) -> AbstractAsyncContextManager[str] | None:
         if self.endpoints and (endpoint := self.endpoints(run)):
@@ -188,33 +177,14 @@ class Browsers:
 
     @asynccontextmanager
     async def _remote(self, endpoint: AbstractAsyncContextManager[str]) -> AsyncIterator[Browser]:
-        async with AsyncExitStack() as stack:
-            playwright, address = await self._driver(), await stack.enter_async_context(endpoint)
-            try:
-                browser = await playwright.chromium.connect_over_cdp(address, timeout=_REMOTE_SECONDS * 1000)
-            except Error:
-                # The error quotes the address, which holds a key.
-                raise BackendFailed("the remote browser cannot be reached. Check its address and key.") from None
-            try:
-                yield browser
-            finally:
-                with suppress(Error, TimeoutError):
-                    await asyncio.wait_for(browser.close(), _REMOTE_SECONDS)
-
-
-async def _answers(playwright: Playwright) -> bool:
-    """Whether its process is still there. This call needs no browser and sends nothing."""
-    try:
-        await (await playwright.request.new_context()).dispose()
-    except Error:
-        return False
-    return True
+        async with endpoint as address, connect(address) as browser:
+            yield browser
 
 
 @asynccontextmanager
-async def _started(booths: ContextPool) -> AsyncIterator[ContextPool]:
-    await booths.start()
+async def _started(pool: ContextPool) -> AsyncIterator[ContextPool]:
+    await pool.start()
     try:
-        yield booths
+        yield pool
     finally:
-        await booths.aclose()
+        await pool.aclose()

@@ -11,7 +11,7 @@ from browsergate.config.browser import BrowserSettings
 
 HOW_TO_INSTALL = (
     "Install Chromium, Chrome or Edge (on Debian: apt install chromium), or run: "
-    f"{sys.executable} -m playwright install chromium. If it is in an unusual place, set browser.executable."
+    "pipx run playwright install chromium. If it is in an unusual place, set browser.executable."
 )
 
 _COMMANDS = ("chromium", "google-chrome-stable", "google-chrome", "chromium-browser", "microsoft-edge", "chrome")

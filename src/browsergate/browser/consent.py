@@ -7,8 +7,8 @@ from functools import cache
 from typing import Literal
 
 import duckduckgo_autoconsent  # type: ignore[import-untyped]
-from playwright.async_api import Error, Frame, Page
 
+from browsergate.browser.page import BrowserPage, CdpError, Frame
 from browsergate.browser.scripts import script
 
 Consent = Literal["declined", "accepted", "unanswered"]
@@ -18,7 +18,7 @@ _CALL_SECONDS = 2
 _MAX_FRAMES = 12
 
 
-async def asking_frame(page: Page) -> Frame | None:
+async def asking_frame(page: BrowserPage) -> Frame | None:
     frames = page.frames[:_MAX_FRAMES]
     asks = await asyncio.gather(*(_evaluate(frame, f"{NOTICES}.asks()") for frame in frames))
     return next((frame for frame, asked in zip(frames, asks, strict=True) if asked), None)
@@ -41,9 +41,9 @@ async def _evaluate(frame: Frame, expression: str, seconds: float = _CALL_SECOND
     """`if_gone` is the result when the frame is replaced meanwhile, as it is by an answer that reloads the page."""
     with suppress(TimeoutError):
         try:
-            return bool(await asyncio.wait_for(frame.evaluate(expression), seconds))
-        except Error as error:
-            return if_gone and ("destroyed" in error.message or frame.is_detached())
+            return bool(await asyncio.wait_for(frame.evaluate(expression, gesture=True), seconds))
+        except CdpError as error:
+            return if_gone and (error.document_gone or frame.detached)
     return False
 
 

@@ -8,8 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from playwright.async_api import Error, Frame, Page
-
+from browsergate.browser.page import BrowserPage, CdpError, Frame
 from browsergate.browser.scripts import script
 from browsergate.errors import TooLarge
 
@@ -19,7 +18,7 @@ _DEEPEST = 3
 
 
 async def serialize(
-    page: Page, serializer: str | None = None, evaluate: Callable[[str], Awaitable[Any]] | None = None
+    page: BrowserPage, serializer: str | None = None, evaluate: Callable[[str], Awaitable[Any]] | None = None
 ) -> str:
     """`serializer` stands in for serialize.js, and `evaluate` is a quicker way into the main frame."""
     return await _document(page.main_frame, serializer or script("serialize"), evaluate or page.evaluate, 0)
@@ -33,17 +32,17 @@ async def _document(frame: Frame, serializer: str, evaluate: Callable[[str], Awa
     html = str(found["html"])
     if not found["frames"]:
         return html
-    children = frame.child_frames[:_MAX_FRAMES] if depth < _DEEPEST else []
+    children = frame.children[:_MAX_FRAMES] if depth < _DEEPEST else []
     inner = dict(await asyncio.gather(*(_child(child, serializer, depth + 1) for child in children)))
     return re.sub(rf"{marker}(\d+);", lambda place: inner.get(int(place[1]), ""), html)
 
 
 async def _child(frame: Frame, serializer: str, depth: int) -> tuple[int, str]:
-    with suppress(Error, TimeoutError):
+    with suppress(CdpError, TimeoutError):
         async with asyncio.timeout(_FRAME_SECONDS):
             # A frame whose document was refused has nothing to evaluate in.
             if frame.url and not frame.url.startswith("chrome-error:"):
-                number = await (await frame.frame_element()).evaluate(script("frame_number"))
+                number = await frame.call_on_element(script("frame_number"))
                 if number >= 0:
                     return number, await _document(frame, serializer, frame.evaluate, depth)
     return -1, ""

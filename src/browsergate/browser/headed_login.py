@@ -8,14 +8,16 @@ import json
 import os
 import shutil
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.async_api import Error as PlaywrightError
-from playwright.async_api import async_playwright
 from publicsuffixlist import PublicSuffixList
 
+from browsergate.browser.page import BrowserContext, CdpError
+from browsergate.browser.page.pipe import spawn
+from browsergate.browser.page.storage import read_storage
 from browsergate.browser.temp_folder import browser_folder
 from browsergate.errors import BackendFailed, GateError
 from browsergate.policy.addresses import known_addresses
@@ -76,25 +78,19 @@ async def harvest(executable: Path, folder: Path) -> LoginState:
     origins = _visited(folder / "Default" / "History")
     for would_run in ("Sessions", "Service Worker"):
         shutil.rmtree(folder / "Default" / would_run, ignore_errors=True)
+    flags = [*_BOTH_LAUNCHES, *_NO_NETWORK, "--headless", *(["--no-sandbox"] if _is_root() else [])]
     try:
-        async with asyncio.timeout(_HARVEST_SECONDS), async_playwright() as playwright:
-            context = await playwright.chromium.launch_persistent_context(
-                folder,
-                executable_path=executable,
-                args=[*_BOTH_LAUNCHES, *_NO_NETWORK],
-                chromium_sandbox=not _is_root(),
-            )
-            async with context:
-                await context.route("**/*", lambda route: route.fulfill(content_type="text/html", body=""))
-                page = await context.new_page()
-                # Playwright reports the storage of only those origins that it has seen.
-                for origin in origins:
-                    await page.goto(origin)
-                stored = await context.storage_state(indexed_db=True)
-    except (PlaywrightError, TimeoutError) as error:
+        async with asyncio.timeout(_HARVEST_SECONDS), spawn(executable, flags, folder) as browser:
+            stored = await stored_state(browser.default_context, origins)
+    except (CdpError, TimeoutError) as error:
         cause = str(error).partition("\n")[0] or "it took too long"
         raise BackendFailed(f"cannot read what the browser stored: {cause}. Try browsergate profiles import.") from None
-    return LoginState(StorageState.of(stored["cookies"], stored["origins"]), tuple(dict.fromkeys(origins.values())))
+    return LoginState(stored, tuple(dict.fromkeys(origins.values())))
+
+
+async def stored_state(context: BrowserContext, origins: Iterable[str] | None = None) -> StorageState:
+    """The context's cookies, and the storage of these origins or else of all that it has seen."""
+    return StorageState.of(await context.cookies(partitioned=False), await read_storage(context, origins))
 
 
 async def _show(executable: Path, folder: Path, url: Url | None) -> None:

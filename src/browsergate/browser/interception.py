@@ -9,8 +9,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from playwright.async_api import Browser, CDPSession, Error, Page
-
+from browsergate.browser.page import Browser, CdpError, CdpSession
 from browsergate.browser.request import PageRequest
 from browsergate.browser.tasks import BackgroundTasks
 from browsergate.egress.http_client import basic
@@ -23,7 +22,7 @@ Json = dict[str, Any]
 class PausedRequest:
     """A request that waits. If its gate does not settle it, it is dropped."""
 
-    def __init__(self, session: CDPSession, event: Json) -> None:
+    def __init__(self, session: CdpSession, event: Json) -> None:
         self.id: str = event["requestId"]
         self.frame: str = event.get("frameId", "")
         # The id of the request that was redirected here.
@@ -72,7 +71,7 @@ class PausedRequest:
         self.settled = True
         try:
             await self._session.send(method, {"requestId": self.id, **parameters})
-        except Error:
+        except CdpError:
             self.settled = False
         return self.settled
 
@@ -81,45 +80,29 @@ Gate = Callable[[PausedRequest], Awaitable[None]]
 
 
 class Interception:
-    def __init__(self, browser: Browser, session: CDPSession, gate: Gate, shared: bool) -> None:
-        self.browser, self.session, self.gate = browser, session, gate
+    def __init__(self, browser: Browser, gate: Gate, shared: bool) -> None:
+        self.browser, self.session, self.gate = browser, browser.session, gate
         self._shared = shared
-        self._contexts: set[str] = set()
         self._tasks = BackgroundTasks()
 
     @classmethod
     async def start(cls, browser: Browser, gate: Gate, *, shared: bool = False) -> "Interception":
-        """In a `shared` browser, the requests of contexts that were not claimed are someone else's to judge.
+        """In a `shared` browser, the requests of contexts that we did not open are someone else's to judge.
 
         The session is never detached, since that would send every request that waits.
         """
-        self = cls(browser, await browser.new_browser_cdp_session(), gate, shared)
+        self = cls(browser, gate, shared)
         self.session.on("Fetch.requestPaused", self._on_paused)
         await self.session.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}]})
         return self
 
-    async def claim(self, page: Page) -> None:
-        """Call it before the page's context loads anything."""
-        if self._shared:
-            session = await page.context.new_cdp_session(page)
-            self._contexts.add((await session.send("Target.getTargetInfo"))["targetInfo"]["browserContextId"])
-            await session.detach()
-
     async def target(self, frame: str) -> Json:
         """The tab, worker or out-of-process frame with this id; empty for any other frame."""
-        with suppress(Error, TimeoutError):
+        with suppress(CdpError, TimeoutError):
             if frame:
                 answer = await asyncio.wait_for(self.session.send("Target.getTargetInfo", {"targetId": frame}), 5)
                 return dict(answer["targetInfo"])
         return {}
-
-    async def is_alive(self) -> bool:
-        """Asks the browser: word of its end may be on its way, and none comes when Playwright's own process ends."""
-        try:
-            await self.session.send("Browser.getVersion")
-        except Error:
-            return False
-        return True
 
     async def aclose(self) -> None:
         self.gate = refuse
@@ -131,7 +114,7 @@ class Interception:
     async def _decide(self, paused: PausedRequest) -> None:
         try:
             context = self._shared and (await self.target(paused.frame)).get("browserContextId")
-            if context and context not in self._contexts:
+            if context and all(context != each.id for each in self.browser.contexts):
                 await paused.send()
                 return
             with suppress(GateError):

@@ -8,24 +8,23 @@ import re
 import ssl
 import sys
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
-from playwright.async_api import Browser, Error, Playwright
-
-from browsergate.browser.actions import CHROMIUM_FEATURES
 from browsergate.browser.chromium import HOW_TO_INSTALL, find_chromium
+from browsergate.browser.page import Browser
+from browsergate.browser.page.pipe import StartFailed, spawn
 from browsergate.browser.temp_folder import browser_folder
 from browsergate.browser.watchdog import watch
 from browsergate.config.browser import BrowserSettings
 from browsergate.errors import RenderFailed
+from browsergate.scope.devices import DEVICES
+from browsergate.tasks import in_background
 
 # The one name that Chromium can resolve. Any connection that does not go through a proxy fails, even to an address.
 PROXY_HOST = "proxy.browsergate.invalid"
 NO_PROXY_AT_ALL = "socks5://nowhere.invalid:1"
 
-_START_SECONDS = 60
-_STOP_SECONDS = 5
 _HEAP_MEGABYTES = 1024
 _CREDENTIAL = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|_PROXY$|_URL$|_HEADERS$", re.IGNORECASE)
 _PEM = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
@@ -48,8 +47,12 @@ _IDLE_RENDERERS = (
 # A new frame and compositor for each document, which isolates nothing between documents of one site.
 _COSTLY = ("RenderDocument",)
 _DISABLED = (*_CALLING_HOME, *_UNSEEN_REQUESTS, *_AGAINST_AUTOMATION, *_IDLE_RENDERERS, *_COSTLY)
+# Without the last, Chromium holds a page's tasks back until the frame after each click, which triples its time.
+_ENABLED = (
+    "SkipListAccountsWithoutGaiaCookies", "CDPScreenshotNewSurface", "WebMCP",
+    "DeferRendererTasksAfterInput:policy/minimal-types",
+)  # fmt: skip
 _FLAGS = (
-    "--remote-debugging-pipe",
     "--no-startup-window",
     f"--host-resolver-rules=MAP {PROXY_HOST} 127.0.0.1, MAP * ~NOTFOUND",
     "--proxy-bypass-list=<-loopback>",
@@ -60,7 +63,10 @@ _FLAGS = (
     "--gaia-url=https://nowhere.invalid",
     "--component-updater=url-source=https://nowhere.invalid",
     f"--disable-features={','.join(_DISABLED)}",
-    f"--enable-features=SkipListAccountsWithoutGaiaCookies,{','.join(CHROMIUM_FEATURES)}",
+    f"--enable-features={','.join(_ENABLED)}",
+    # For service and shared workers, which no tab's emulation reaches.
+    f"--user-agent={DEVICES['desktop'].user_agent}",
+    "--window-size=1280,940",
     f"--js-flags=--max-old-space-size={_HEAP_MEGABYTES}",
     "--allow-browser-signin=false",
     "--allow-pre-commit-input",
@@ -101,40 +107,25 @@ _HEADLESS = (
 
 
 @asynccontextmanager
-async def launched(
-    playwright: Playwright, settings: BrowserSettings, proxy_rules: str, *, headed: bool = False
-) -> AsyncIterator[Browser]:
+async def launched(settings: BrowserSettings, proxy_rules: str, *, headed: bool = False) -> AsyncIterator[Browser]:
     """`proxy_rules` hold for the browser itself, and for each context that is given none of its own."""
     executable = find_chromium(settings)
     if executable is None:
         missing = f"{settings.executable} is not a program" if settings.executable else "no Chromium is installed"
         raise RenderFailed(f"this needs a browser, and {missing}. {HOW_TO_INSTALL}")
-    async with browser_folder() as folder:
+    async with AsyncExitStack() as stack:
+        folder = await stack.enter_async_context(browser_folder())
         await asyncio.to_thread(_write_preferences, folder)
-        artifacts = folder / "artifacts"
-        flags = [*_FLAGS, *(() if headed else _HEADLESS), f"--proxy-server={proxy_rules}", f"--user-data-dir={folder}"]
+        flags = [*_FLAGS, *(() if headed else _HEADLESS), f"--proxy-server={proxy_rules}"]
         if sys.platform == "linux" and os.geteuid() == 0:
             flags.append("--no-sandbox")
+        environment = {**_without_keys(os.environ), "BREAKPAD_DUMP_LOCATION": str(folder), "TMPDIR": str(folder)}
         try:
-            browser = await playwright.chromium.launch(
-                executable_path=executable,
-                args=flags,
-                ignore_default_args=True,
-                headless=not headed,
-                env={**_without_keys(os.environ), "BREAKPAD_DUMP_LOCATION": str(folder), "TMPDIR": str(folder)},
-                artifacts_dir=artifacts,
-                timeout=_START_SECONDS * 1000,
-                handle_sigint=False,
-            )
-        except Error as error:
+            browser = await stack.enter_async_context(spawn(executable, flags, folder, environment))
+        except StartFailed as error:
             raise RenderFailed(_why_not_started(executable, error.message)) from None
-        watchdog = asyncio.create_task(watch(browser, folder, artifacts))
-        try:
+        async with in_background(watch(browser, folder)):
             yield browser
-        finally:
-            watchdog.cancel()
-            with suppress(Error, TimeoutError):
-                await asyncio.wait_for(browser.close(), _STOP_SECONDS)
 
 
 def _without_keys(environment: Mapping[str, str]) -> dict[str, str]:
@@ -182,5 +173,4 @@ def _why_not_started(executable: Path, log: str) -> str:
         )
     if re.search(r"X server|XServer|\$DISPLAY", log):
         return "there is no display to show the browser on. Leave out --headed."
-    said = re.findall(r"\[err\] (.+)", log) or log.splitlines()[:1]
-    return f"{executable} did not start ({said[-1][:200]}). {HOW_TO_INSTALL}"
+    return f"{executable} did not start ({log.splitlines()[-1][:200]}). {HOW_TO_INSTALL}"

@@ -15,7 +15,7 @@ from browsergate.policy.urls import Site, Url
 from browsergate.scope.scope import Scope
 
 if TYPE_CHECKING:
-    from playwright.async_api import BrowserContext
+    from browsergate.browser.page import BrowserContext
 
 # Shorter cookie values are settings, such as a language, and stand in URLs by chance.
 _SHORTEST_COOKIE = 12

@@ -8,10 +8,9 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-from playwright.async_api import Browser, Playwright
-
 from browsergate.browser.interception import Interception, refuse
 from browsergate.browser.launch import PROXY_HOST, launched
+from browsergate.browser.page import Browser
 from browsergate.config.browser import BrowserSettings
 from browsergate.egress.address_guard import AddressGuard
 from browsergate.egress.socks_proxy import SocksProxy
@@ -26,7 +25,7 @@ class SessionBrowser:
     socket_proxy: SocksProxy | None = None
 
     async def is_alive(self) -> bool:
-        return await self.interception.is_alive()
+        return await self.browser.is_alive()
 
     def cut(self) -> None:
         """From here on nothing leaves, whatever the browser does with the requests that wait."""
@@ -37,9 +36,7 @@ class SessionBrowser:
 
 
 @asynccontextmanager
-async def launch_dedicated(
-    playwright: Playwright, settings: BrowserSettings, guard: AddressGuard
-) -> AsyncIterator[SessionBrowser]:
+async def launch_dedicated(settings: BrowserSettings, guard: AddressGuard) -> AsyncIterator[SessionBrowser]:
     async with AsyncExitStack() as stack:
         proxy, socket_proxy = SocksProxy(guard), SocksProxy(guard)
         for each in (proxy, socket_proxy):
@@ -47,7 +44,7 @@ async def launch_dedicated(
             await each.start()
         web, sockets = (f"socks5://{PROXY_HOST}:{each.port}" for each in (proxy, socket_proxy))
         rules = f"http={web};https={web};socks={sockets}"
-        browser = await stack.enter_async_context(launched(playwright, settings, rules, headed=settings.headed))
+        browser = await stack.enter_async_context(launched(settings, rules, headed=settings.headed))
         dedicated = SessionBrowser(browser, await Interception.start(browser, refuse), proxy, socket_proxy)
         stack.push_async_callback(dedicated.interception.aclose)
         stack.callback(dedicated.cut)

@@ -1,24 +1,13 @@
-"""A scope's device, cookies and storage, into a browser context and back."""
+"""A scope's cookies and storage, into a browser context and back."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, cast
+from typing import Any
 
-from playwright.async_api import BrowserContext, Error
-
-from browsergate.scope.devices import Device
+from browsergate.browser.page import BrowserContext
+from browsergate.browser.page.storage import read_storage, write_storage
 from browsergate.scope.scope import Scope
 
 Json = dict[str, Any]
-
-
-def context_options(device: Device) -> Json:
-    return {
-        "viewport": {"width": device.width, "height": device.height},
-        "user_agent": device.user_agent,
-        "is_mobile": device.mobile,
-        "has_touch": device.mobile,
-        "locale": "en-US",
-    }
 
 
 class StorageSync:
@@ -32,20 +21,11 @@ class StorageSync:
     async def seed_cookies(self) -> None:
         if not self._cookies:
             return
-        try:
-            await self._context.add_cookies(cast(Any, self._cookies))
-        except Error:
-            # One cookie that Chromium finds malformed fails them all.
-            for cookie in self._cookies:
-                try:
-                    await self._context.add_cookies([cast(Any, cookie)])
-                except Error:
-                    continue
+        await self._context.add_cookies(self._cookies)
         self._cookies = await self._present_cookies()
 
     async def seed_storage(self) -> None:
-        if self._storage:
-            await self._context.set_storage_state(cast(Any, {"cookies": [], "origins": self._storage}))
+        await write_storage(self._context, self._storage)
 
     async def save_cookies(self) -> None:
         before, self._cookies = self._cookies, await self._present_cookies()
@@ -53,7 +33,7 @@ class StorageSync:
             self._scope.cookies.replace(_merged(self._scope.cookies.export(), before, self._cookies, _cookie_key))
 
     async def save_storage(self) -> None:
-        origins = cast(list[Json], (await self._context.storage_state(indexed_db=True))["origins"])
+        origins = await read_storage(self._context)
         before, self._storage = self._storage, origins
         self._scope.storage = _merged(self._scope.storage, before, origins, _origin_key)
 
@@ -65,7 +45,7 @@ class StorageSync:
 
     async def _present_cookies(self) -> list[Json]:
         # The scope's jar has no partitions, and would hand a partitioned cookie to every embedder.
-        return [dict(cookie) for cookie in await self._context.cookies() if not cookie.get("partitionKey")]
+        return await self._context.cookies(partitioned=False)
 
 
 def _merged(shared: list[Json], before: list[Json], after: list[Json], key: Callable[[Json], Hashable]) -> list[Json]:

@@ -5,8 +5,7 @@ import logging
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from playwright.async_api import Error
-
+from browsergate.browser.page import CdpError
 from browsergate.errors import GateError
 
 T = TypeVar("T")
@@ -42,5 +41,5 @@ class BackgroundTasks:
         self._running.discard(task)
         # A call to the browser fails whenever its page has gone, and coded failures are their awaiter's to report.
         error = None if task.cancelled() else task.exception()
-        if error and not isinstance(error, Error | TimeoutError | GateError):
+        if error and not isinstance(error, CdpError | TimeoutError | GateError):
             _log.error("a browser task failed", exc_info=error)

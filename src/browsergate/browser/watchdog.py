@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from playwright.async_api import Browser, CDPSession, Error
 
+from browsergate.browser.page import Browser, CdpError
 from browsergate.browser.temp_folder import kill_browser
 
 _ROUND_SECONDS = 1.0
@@ -18,9 +18,9 @@ _MAX_PAGE_MEMORY = 2 * 2**30
 _MAX_DOWNLOADED = 10**9
 
 
-async def watch(browser: Browser, folder: Path, downloads: Path) -> None:
+async def watch(browser: Browser, folder: Path) -> None:
     """Returns when the browser has ended. Killing one that hangs fails every call into it, and it is then replaced."""
-    checks = _Checks(browser, downloads)
+    checks = _Checks(browser, browser.downloads)
     while browser.is_connected():
         await asyncio.sleep(_ROUND_SECONDS)
         if not await _finishes(asyncio.create_task(checks.run())):
@@ -41,10 +41,9 @@ async def _finishes(task: asyncio.Task[None]) -> bool:
 class _Checks:
     def __init__(self, browser: Browser, downloads: Path) -> None:
         self._browser, self._downloads = browser, downloads
-        self._session: CDPSession | None = None
 
     async def run(self) -> None:
-        with suppress(Error):
+        with suppress(CdpError):
             for process in (await self._send("SystemInfo.getProcessInfo"))["processInfo"]:
                 if process["type"] == "renderer":
                     _kill_if_greedy(process["id"])
@@ -53,8 +52,7 @@ class _Checks:
                     await self._send("Browser.cancelDownload", guid=download, browserContextId=context)
 
     async def _send(self, method: str, **parameters: str) -> dict[str, Any]:
-        self._session = self._session or await self._browser.new_browser_cdp_session()
-        return await self._session.send(method, parameters)
+        return await self._browser.session.send(method, parameters)
 
 
 def _kill_if_greedy(id: int) -> None:

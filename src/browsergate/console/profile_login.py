@@ -5,16 +5,14 @@ import time
 from contextlib import suppress
 from typing import Self
 
-from playwright.async_api import Error, Request
-
-from browsergate.browser.headed_login import LoginState
+from browsergate.browser.headed_login import LoginState, stored_state
+from browsergate.browser.page import CdpError, NetworkRequest
 from browsergate.browser.session.registry import Session
 from browsergate.errors import BY_CODE, BackendFailed, GateError, Halted
 from browsergate.gateway.gateway import Gateway
 from browsergate.live.session_directory import SessionDirectory
 from browsergate.policy.grants import LOCAL
 from browsergate.policy.urls import Url
-from browsergate.vault import StorageState
 
 _POLL_SECONDS = 0.1
 _PATIENCE_SECONDS = 1800
@@ -51,15 +49,14 @@ class ProfileLogin:
         if session.closed or not session.takeover.times_handed_back:
             raise Halted("the session ended before it was handed back, and nothing was saved.")
         try:
-            stored = await asyncio.wait_for(self._context.storage_state(indexed_db=True), _HARVEST_SECONDS)
-        except (Error, TimeoutError):
+            stored = await asyncio.wait_for(stored_state(self._context), _HARVEST_SECONDS)
+        except (CdpError, TimeoutError):
             raise BackendFailed("cannot read what the browser stored. Try browsergate profiles import.") from None
-        return LoginState(StorageState.of(stored["cookies"], stored["origins"]), tuple(self._visited))
+        return LoginState(stored, tuple(self._visited))
 
-    def _on_request(self, request: Request) -> None:
-        with suppress(Error):
-            if request.is_navigation_request() and request.frame.parent_frame is None:
-                self._visit(request.url)
+    def _on_request(self, request: NetworkRequest) -> None:
+        if request.is_main_navigation:
+            self._visit(request.url)
 
     def _visit(self, address: str) -> None:
         with suppress(GateError):

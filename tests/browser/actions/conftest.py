@@ -1,16 +1,20 @@
 import re
+import shutil
 from contextlib import contextmanager
+from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
 
 from browsergate.browser.actions import Action, ActionHost, ActionLimits, Driver
+from browsergate.browser.page import ContextOptions
 from browsergate.config.schema import parse_config
 from browsergate.errors import PolicyDenied
 from browsergate.policy.grants import LOCAL
 from browsergate.policy.permit import Policy
 from browsergate.runs.repositories import open_repositories
 from browsergate.runs.run import Run, new_run_id
+from browsergate.scope.devices import DEVICES
 
 SECRET = "tr0ub4dor-horse"
 
@@ -41,11 +45,11 @@ class RecordingHost(ActionHost):
         return self.folder / name
 
     async def save_download(self, download):
-        await download.save_as(self.folder / download.suggested_filename)
+        shutil.copy(await download.path(), self.folder / download.suggested_filename)
         return f"Saved {download.suggested_filename}"
 
     async def read(self, page, action):
-        return await page.inner_text("body")
+        return await page.evaluate("document.body.innerText")
 
 
 class User:
@@ -111,7 +115,9 @@ async def user(chromium, serve, tmp_path, limits):
         await paused.send()
 
     chromium.interception.gate = send
-    context = await chromium.browser.new_context(viewport={"width": 800, "height": 600})
+    context = await chromium.browser.new_context(
+        ContextOptions(replace(DEVICES["desktop"], width=800, height=600), interactive=True)
+    )
     host = RecordingHost(tmp_path)
     driver = Driver(context, host, limits)
     await driver.start()

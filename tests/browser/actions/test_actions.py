@@ -37,6 +37,6 @@ def test_value_stands_for_text_and_nulls_are_ignored():
     assert Action.model_validate({"action": "select", "ref": "e1", "value": ["a", "b"]}).choices == ["a", "b"]
 
 
-def test_the_input_model_imports_without_playwright():
-    check = "import sys; from browsergate.browser.driver import Action; sys.exit('playwright' in sys.modules)"
+def test_the_input_model_imports_without_the_page_layer():
+    check = "import sys; from browsergate.browser.actions import Action; sys.exit('browsergate.browser.page' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

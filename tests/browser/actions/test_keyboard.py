@@ -49,10 +49,10 @@ async def test_a_secret_reaches_the_field_and_no_text_that_we_return(user):
     await user.open("""<input aria-label=Key oninput="echo.innerText = document.title = this.value;
         console.log(this.value); fetch('/log?' + this.value)"><p id=echo></p>""")
     replies = [await user.act("fill", "Key", text="{{secret}}")]
-    assert await user.driver.page.input_value("input") == user.host.secret
+    assert await user.driver.page.evaluate("document.querySelector('input').value") == user.host.secret
     for key in ("Backspace", "ArrowLeft", "Space", "Control+z"):
         replies.append(await user.act("press", key=key))
-    assert await user.driver.page.input_value("input") == user.host.secret
+    assert await user.driver.page.evaluate("document.querySelector('input').value") == user.host.secret
     with pytest.raises(ActionFailed, match="Copying is off"):
         await user.do("press", key="Control+c")
     replies += [(await user.do(name)).text for name in ("snapshot", "console", "network", "read", "tabs")]

@@ -17,7 +17,7 @@ async def test_logs_keep_the_latest_entries_only(user):
     console = (await user.do("console")).text.splitlines()
     assert len(console) == 201
     assert "earlier messages were dropped" in console[0]
-    assert 'exception "nope is not defined"' in console
+    assert 'exception "ReferenceError: nope is not defined"' in console
     assert (await user.do("network", text="api")).text == f"GET {user.site.url}/api 404"
 
 

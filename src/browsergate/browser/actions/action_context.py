@@ -3,8 +3,6 @@
 import time
 from contextlib import suppress
 
-from playwright.async_api import BrowserContext
-
 from browsergate.browser.actions.host import ActionHost, ActionStep
 from browsergate.browser.actions.isolated_worlds import World
 from browsergate.browser.actions.network_log import NetworkLog
@@ -13,6 +11,7 @@ from browsergate.browser.actions.snapshot import Refs, lines_of
 from browsergate.browser.actions.tab import Tab
 from browsergate.browser.actions.tabs import Tabs
 from browsergate.browser.actions.waits import ActionLimits, DocumentGone, Interrupted, Waits
+from browsergate.browser.page import BrowserContext
 from browsergate.errors import ActionFailed
 
 _ROUNDS = 12
@@ -140,5 +139,5 @@ class ActionContext:
         popup, tabs.popup = tabs.popup, None
         if popup and not popup.page.is_closed() and not tabs.storm:
             tabs.switch(popup)
-            parsed = self.waits.spawn(popup.page.wait_for_load_state("domcontentloaded"))
+            parsed = self.waits.spawn(popup.page.parsed.wait())
             await self.waits.until(lambda: parsed.done() or tabs.dialogs, self.limits.script)

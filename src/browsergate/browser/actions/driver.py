@@ -4,14 +4,13 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from playwright.async_api import BrowserContext, Error, Page
-
 from browsergate.browser.actions import files, keyboard, navigation, pointer, scripting, targets, webmcp
 from browsergate.browser.actions.action_context import ActionContext
 from browsergate.browser.actions.diff import difference
 from browsergate.browser.actions.host import ActionHost, ActionOutcome, ActionStep, Rect
 from browsergate.browser.actions.schema import Action
 from browsergate.browser.actions.waits import ActionLimits, DocumentGone, Interrupted
+from browsergate.browser.page import BrowserContext, BrowserPage, CdpError
 from browsergate.errors import ActionFailed
 
 # A handler returns its own text, or None to have its step's description stand for it.
@@ -51,7 +50,7 @@ class Driver:
         self._body: list[str] = []
 
     @property
-    def page(self) -> Page:
+    def page(self) -> BrowserPage:
         return self._stage.tab.page
 
     @property
@@ -97,7 +96,7 @@ class Driver:
                 raise ActionFailed("The page changed under the action. Take a snapshot and try again.") from None
             await self.settle()
             outcome = ActionOutcome(f"{stage.step.description}: the page changed meanwhile")
-        except Error as error:
+        except CdpError as error:
             raise self._refused(error) from error
         finally:
             stage.traffic.unwatch()
@@ -146,7 +145,7 @@ class Driver:
             await self._stage.tabs.repair()
             box = await self._box_of(mark) if isinstance(mark, str) else mark
             return await capture(self._stage, mark=box)
-        except Error as error:
+        except CdpError as error:
             raise self._refused(error) from error
 
     async def _run(self, action: Action) -> ActionOutcome:
@@ -192,7 +191,7 @@ class Driver:
         except Interrupted:
             if self._document != (stage.tab.number, stage.tab.commits):
                 self._document, self._body = None, []
-        except Error as error:
+        except CdpError as error:
             raise self._refused(error) from error
         tab, quoter = stage.tab, stage.quoter
         self._head = [
@@ -224,8 +223,8 @@ class Driver:
             "The page stands still while its request waits for approval. Act again once that is decided."
         )
 
-    def _refused(self, error: Error) -> ActionFailed:
-        reason = self._stage.quoter.line(error.message.partition("\n")[0].split(": ", 1)[-1], 200)
+    def _refused(self, error: CdpError) -> ActionFailed:
+        reason = self._stage.quoter.line(error.message.partition("\n")[0], 200)
         return ActionFailed(f"The browser could not do that ({reason}). Take a snapshot and try again.")
 
 

@@ -27,7 +27,7 @@ async def upload(stage: ActionContext, action: Action) -> None:
     chooser, tabs.chooser = tabs.chooser, None
     if not chooser:
         raise ActionFailed(f"{action.ref} opened no file picker. Give the ref of the file input or its button.")
-    if len(action.choices) > 1 and not chooser.is_multiple():
+    if len(action.choices) > 1 and not chooser.multiple:
         raise ActionFailed("This input takes one file. Give one.")
     paths = [await stage.host.upload_path(name) for name in action.choices]
     await stage.tab.run(chooser.set_files(paths))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from browsergate.browser.actions.schema import Action
 
 if TYPE_CHECKING:
-    from playwright.async_api import Download, Page
+    from browsergate.browser.page import BrowserPage, Download
 
 
 @dataclass(frozen=True)
@@ -79,5 +79,5 @@ class ActionHost(ABC):
         """Keeps or cancels a download, and returns a line for the reply."""
 
     @abstractmethod
-    async def read(self, page: Page, action: Action) -> str:
+    async def read(self, page: BrowserPage, action: Action) -> str:
         """Performs `read` and `extract`."""

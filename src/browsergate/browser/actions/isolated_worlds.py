@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any
-from weakref import WeakKeyDictionary
-
-from playwright.async_api import CDPSession, Error, Frame
 
 from browsergate.browser.actions.tab import Json, Tab
 from browsergate.browser.actions.waits import DocumentGone
+from browsergate.browser.page import CdpError, CdpSession
 from browsergate.errors import ActionFailed
 
 _SCRIPTS = ("elements", "settle", "snapshot", "targets", "fields")
@@ -35,7 +32,7 @@ def _bundle() -> str:
 class World:
     """Calls are addressed to an object, never to a context id: those start again in each new process."""
 
-    def __init__(self, worlds: Worlds, session: CDPSession, frame_id: str, owner: tuple[World, int] | None) -> None:
+    def __init__(self, worlds: Worlds, session: CdpSession, frame_id: str, owner: tuple[World, int] | None) -> None:
         self.worlds = worlds
         self.tab = worlds.tab
         self.session = session
@@ -73,7 +70,7 @@ class World:
         )
         try:
             return await self.tab.run(self.session.send(method, params), session=self.session, seconds=seconds)
-        except Error as error:
+        except CdpError as error:
             raise DocumentGone from error
 
     async def call(self, name: str, *args: Any, gesture: bool = False) -> Any:
@@ -124,7 +121,7 @@ class World:
         try:
             world = await World(self.worlds, self.session, frame_id, (self, element)).install()
         except DocumentGone:
-            session = await self.tab.run(self.worlds.session_of(frame_id), seconds=_FOREIGN_FRAME_SECONDS)
+            session = self.worlds.session_of(frame_id)
             world = await World(self.worlds, session, frame_id, (self, element)).install()
         self.children[element] = world
         return world
@@ -148,8 +145,8 @@ class Worlds:
         self.generations: Counter[str] = Counter()
         self._top: World | None = None
         self._installing = asyncio.Lock()
-        self._sessions: WeakKeyDictionary[Frame, tuple[str, CDPSession]] = WeakKeyDictionary()
-        tab.session.on("Page.frameNavigated", self._on_navigated)
+        self._followed: set[CdpSession] = set()
+        self.session_of(tab.frame_id)
 
     async def top(self) -> World:
         async with self._installing:
@@ -157,28 +154,14 @@ class Worlds:
                 self._top = await World(self, self.tab.session, self.tab.frame_id, None).install()
             return self._top
 
-    async def session_of(self, frame_id: str) -> CDPSession:
-        """A frame from another site runs in another process, which needs a session of its own."""
-        page = self.tab.page
-        for frame in sorted(page.frames, key=lambda frame: self._sessions.get(frame, ("",))[0] != frame_id):
-            known_id, session = self._sessions.get(frame, (frame_id, None))
-            if frame is page.main_frame or known_id != frame_id:
-                continue
-            if session:
-                with suppress(Error):
-                    await session.send("Target.getTargetInfo")
-                    return session
-            try:
-                session = await page.context.new_cdp_session(frame)
-                found = (await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
-            except Error:
-                continue
-            self._sessions[frame] = found, session
-            session.on("Page.frameNavigated", self._on_navigated)
-            self.tab.waits.spawn(session.send("Page.enable"))
-            if found == frame_id:
-                return session
-        raise DocumentGone
+    def session_of(self, frame_id: str) -> CdpSession:
+        """A frame from another site runs in another process, which has a session of its own."""
+        if not (frame := self.tab.page.frame(frame_id)):
+            raise DocumentGone
+        if frame.session not in self._followed:
+            self._followed = {frame.session, *(each for each in self._followed if not each.closed)}
+            frame.session.on("Page.frameNavigated", self._on_navigated)
+        return frame.session
 
     def _on_navigated(self, event: Json) -> None:
         self.generations[event["frame"]["id"]] += 1

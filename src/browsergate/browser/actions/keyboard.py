@@ -3,12 +3,11 @@
 import difflib
 import re
 
-from playwright.async_api import Error
-
 from browsergate.browser.actions import targets
 from browsergate.browser.actions.action_context import ActionContext
 from browsergate.browser.actions.schema import Action
 from browsergate.browser.actions.targets import ElementTarget
+from browsergate.browser.page import CdpError
 from browsergate.errors import ActionFailed, InvalidInput
 
 _NAMES = (
@@ -89,10 +88,8 @@ async def press(stage: ActionContext, action: Action) -> str | None:
     tab = stage.tab
     try:
         for _ in range(action.count):
-            await tab.run(
-                tab.page.keyboard.press(chord, delay=1000 * min(action.seconds or 0, stage.limits.script / 2))
-            )
-    except Error:
+            await tab.run(tab.page.keyboard.press(chord, seconds=min(action.seconds or 0, stage.limits.script / 2)))
+    except CdpError:
         if not tab.page.is_closed():
             raise
     await stage.settle(target.world)

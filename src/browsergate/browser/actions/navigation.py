@@ -4,12 +4,11 @@ import re
 import time
 from urllib.parse import urlsplit
 
-from playwright.async_api import Error
-
 from browsergate.browser.actions.action_context import ActionContext
 from browsergate.browser.actions.host import ActionStep
 from browsergate.browser.actions.schema import Action
 from browsergate.browser.actions.waits import Interrupted
+from browsergate.browser.page import CdpError
 from browsergate.errors import ActionFailed, InvalidInput
 
 _POLL_SECONDS = 0.05
@@ -127,7 +126,7 @@ async def dialog(stage: ActionContext, action: Action) -> None:
 
 async def resize(stage: ActionContext, action: Action) -> None:
     await stage.announce(ActionStep(action, f"resize to {action.width}x{action.height}"))
-    await stage.tab.run(stage.tab.page.set_viewport_size({"width": action.width or 0, "height": action.height or 0}))
+    await stage.tab.run(stage.tab.page.set_viewport(action.width or 0, action.height or 0))
     await stage.settle(frames=2)
 
 
@@ -153,7 +152,7 @@ async def wait(stage: ActionContext, action: Action) -> None:
                 return
             if waits.held.is_set():
                 raise Interrupted
-        except (Interrupted, Error):
+        except (Interrupted, CdpError):
             stage.step = ActionStep(action, f"wait for {quoted}: cut short")
             raise
         if time.monotonic() >= deadline:

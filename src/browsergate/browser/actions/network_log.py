@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from playwright.async_api import BrowserContext, ConsoleMessage, Page, Request, Response, WebError, WebSocket
-
 from browsergate.browser.actions.page_text import Quoter
 from browsergate.browser.actions.waits import Waits
+from browsergate.browser.page import BrowserContext, ConsoleMessage, NetworkRequest
 
 _KEPT = 200
 _AWAITED = frozenset({"document", "fetch", "xhr", "script", "stylesheet"})
@@ -35,25 +34,23 @@ class NetworkLog:
         self._quoter = quoter
         self._console: deque[tuple[str, str]] = deque(maxlen=_KEPT)
         self._logged = 0
-        self._requests: dict[Request, _Entry] = {}
-        self._awaited: dict[Request | WebSocket, float] = {}
+        self._requests: dict[NetworkRequest, _Entry] = {}
+        self._awaited: dict[NetworkRequest | str, float] = {}
         self._watching = False
         self.finished = 0
         self._handlers: dict[Any, Callable[..., None]] = {
             "console": self._on_console,
-            "weberror": self._on_error,
             "request": self._on_request,
             "response": self._on_response,
             "requestfinished": self._on_end,
             "requestfailed": self._on_end,
-            "page": self._on_page,
+            "socketsent": self._on_sent,
+            "socketreceived": self._arrived,
         }
 
     def start(self) -> None:
         for event, handler in self._handlers.items():
             self._context.on(event, handler)
-        for page in self._context.pages:
-            self._on_page(page)
 
     def stop(self) -> None:
         for event in list(self._handlers):
@@ -80,7 +77,7 @@ class NetworkLog:
 
     @property
     def unanswered(self) -> int:
-        entries = (self._requests.get(request) for request in self._awaited if isinstance(request, Request))
+        entries = (self._requests.get(request) for request in self._awaited if isinstance(request, NetworkRequest))
         return sum(1 for entry in entries if entry and entry.result == "pending")
 
     def console(self, wanted: str | None) -> str:
@@ -105,10 +102,7 @@ class NetworkLog:
     def _on_console(self, message: ConsoleMessage) -> None:
         self._log(message.type, message.text)
 
-    def _on_error(self, error: WebError) -> None:
-        self._log("exception", error.error.message)
-
-    def _on_request(self, request: Request) -> None:
+    def _on_request(self, request: NetworkRequest) -> None:
         self._requests[request] = _Entry(request.method, request.url[:4000], request.resource_type)
         if len(self._requests) > _KEPT:
             del self._requests[next(iter(self._requests))]
@@ -116,32 +110,24 @@ class NetworkLog:
             self._awaited[request] = time.monotonic() + self._waits.limits.requests
             self._waits.wake()
 
-    def _on_response(self, response: Response) -> None:
-        request = response.request
+    def _on_response(self, request: NetworkRequest) -> None:
         if entry := self._requests.get(request):
-            entry.result = str(response.status)
+            entry.result = str(request.status)
         if request in self._awaited:
             self._awaited[request] = time.monotonic() + _BODY_SECONDS
             self._waits.wake()
 
-    def _on_end(self, request: Request) -> None:
+    def _on_end(self, request: NetworkRequest) -> None:
         if request.failure and (entry := self._requests.get(request)) and entry.result == "pending":
             entry.result = f"failed {request.failure}"
         self._arrived(request)
 
-    def _on_page(self, page: Page) -> None:
-        page.on("websocket", self._on_socket)
+    def _on_sent(self, socket: str) -> None:
+        if self._watching:
+            self._awaited.setdefault(socket, time.monotonic() + _SOCKET_REPLY_SECONDS)
+            self._waits.wake()
 
-    def _on_socket(self, socket: WebSocket) -> None:
-        def sent(_: bytes | str) -> None:
-            if self._watching:
-                self._awaited.setdefault(socket, time.monotonic() + _SOCKET_REPLY_SECONDS)
-                self._waits.wake()
-
-        socket.on("framesent", sent)
-        socket.on("framereceived", lambda _: self._arrived(socket))
-
-    def _arrived(self, source: Request | WebSocket) -> None:
+    def _arrived(self, source: NetworkRequest | str) -> None:
         if self._awaited.pop(source, None):
             self.finished += 1
             self._waits.wake()

@@ -4,14 +4,13 @@ import asyncio
 import time
 from contextlib import suppress
 
-from playwright.async_api import Error
-
 from browsergate.browser.actions import targets
 from browsergate.browser.actions.action_context import ActionContext
 from browsergate.browser.actions.schema import Action
 from browsergate.browser.actions.tab import Json
 from browsergate.browser.actions.targets import ElementTarget
 from browsergate.browser.actions.waits import DocumentGone
+from browsergate.browser.page import CdpError
 from browsergate.errors import ActionFailed, InvalidInput
 
 _MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
@@ -89,7 +88,7 @@ async def hover(stage: ActionContext, action: Action) -> None:
 
 
 async def drag(stage: ActionContext, action: Action) -> None:
-    """Goes by Playwright's mouse, which turns a move into drag events when the page starts an HTML5 drag."""
+    """Goes by the page's mouse, which turns a move into drag events when the page starts an HTML5 drag."""
     goal = await targets.by_ref(stage, action.to_ref) if action.to_ref else None
     source = await targets.named(stage, action, "move", enabled=True)
     x, y = source.point
@@ -180,7 +179,7 @@ async def _send(stage: ActionContext, events: list[Json]) -> None:
 
     try:
         await tab.run(dispatch())
-    except Error:
+    except CdpError:
         # A click on "close this window" is answered by the tab's end.
         if not await stage.waits.until(tab.page.is_closed, stage.limits.actionable):
             raise

@@ -1,7 +1,6 @@
 """Screenshots, one pixel to a CSS pixel. Masks are painted on the picture, where no page can remove them."""
 
 import asyncio
-import base64
 import io
 import textwrap
 from contextlib import suppress
@@ -25,10 +24,10 @@ async def capture(
     stage: ActionContext, *, mark: Rect | None = None, crop: Rect | None = None, full_page: bool = False
 ) -> bytes:
     tab = stage.tab
-    size = tab.page.viewport_size
-    width = size["width"] if size else None
+    size = tab.page.viewport
+    width = size[0] if size else None
     if stage.tabs.dialogs:
-        return _notice(stage.tabs.describe_dialog(), (size["width"], size["height"]) if size else (1280, 720))
+        return _notice(stage.tabs.describe_dialog(), size or (1280, 720))
     masks: list[Rect] | None = None
     view = None
     with suppress(Interrupted, DocumentGone):
@@ -36,15 +35,13 @@ async def capture(
         width = round(view["width"])
         masks = await _masks(stage, await stage.top(), FramePosition(), 0)
     if full_page and view:
-        clip = {"x": 0, "y": 0, "width": view["width"], "height": min(view["pageHeight"], _TALLEST)}
-        picture = await tab.run(tab.page.screenshot(type="jpeg", full_page=True, clip=clip, caret="initial"))  # type: ignore[arg-type]
+        picture = await tab.run(tab.page.screenshot((view["width"], min(view["pageHeight"], _TALLEST))))
     else:
         # Not through `Tab.run`: this is the one call that a held navigation does not block.
-        options = {"format": "jpeg", "quality": _QUALITY, "optimizeForSpeed": True}
-        task = stage.waits.spawn(tab.session.send("Page.captureScreenshot", options))
+        task = stage.waits.spawn(tab.page.screenshot())
         if not await stage.waits.until(task.done, stage.limits.script, despite_hold=True):
             raise ActionFailed("The page drew nothing to capture. Take a snapshot, or reload.")
-        picture = base64.b64decode(task.result()["data"])
+        picture = task.result()
     if masks is not None and view:
         try:
             if stage.quoter.hidden:

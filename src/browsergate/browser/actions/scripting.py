@@ -2,13 +2,12 @@
 
 import json
 
-from playwright.async_api import Error
-
 from browsergate.browser.actions import targets
 from browsergate.browser.actions.action_context import ActionContext
 from browsergate.browser.actions.host import ActionStep
 from browsergate.browser.actions.schema import Action
 from browsergate.browser.actions.tab import Json
+from browsergate.browser.page import CdpError
 from browsergate.errors import ActionFailed, PolicyDenied
 
 _LONGEST = 100_000
@@ -50,8 +49,8 @@ async def evaluate(stage: ActionContext, action: Action) -> str:
                 result = await call("function () { return this; }", result, awaitPromise=True)
         if "objectId" in result and result.get("subtype") in (None, "array") and result["type"] == "object":
             result = await call("function () { return this; }", result, returnByValue=True)
-    except Error as error:
-        reason = stage.quoter.line(error.message.splitlines()[0].rsplit("): ", 1)[-1], 200)
+    except CdpError as error:
+        reason = stage.quoter.line(error.message.splitlines()[0], 200)
         raise ActionFailed(
             f"The script gave no result ({reason}). Return plain data; with a ref, give a function."
         ) from None

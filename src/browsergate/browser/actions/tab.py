@@ -6,9 +6,8 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
-from playwright.async_api import CDPSession, Error, Page
-
 from browsergate.browser.actions.waits import DocumentGone, Interrupted, Waits
+from browsergate.browser.page import BrowserPage, CdpError, CdpSession
 from browsergate.errors import ActionFailed
 
 T = TypeVar("T")
@@ -19,15 +18,13 @@ _HELD_GRACE = 0.5
 
 
 class Tab:
-    def __init__(
-        self, number: int, page: Page, session: CDPSession, waits: Waits, dialog_open: Callable[[], bool]
-    ) -> None:
+    def __init__(self, number: int, page: BrowserPage, waits: Waits, dialog_open: Callable[[], bool]) -> None:
         self.number = number
         self.page = page
-        self.session = session
+        self.session = page.session
         self.waits = waits
         self.title = ""
-        self.frame_id = ""
+        self.frame_id = page.id
         self.navigations = 0
         self.commits = 0
         self.committed_at = 0.0
@@ -42,7 +39,7 @@ class Tab:
         self._started = False
         self._stalled_at = float("-inf")
 
-    async def attach(self) -> None:
+    def attach(self) -> None:
         handlers: dict[str, Callable[[Json], None]] = {
             "Page.frameRequestedNavigation": self._on_requested,
             "Page.frameStartedNavigating": self._on_started,
@@ -58,10 +55,7 @@ class Tab:
         for name, handler in handlers.items():
             self.session.on(name, handler)
         self.page.on("crash", self._on_crash)
-        # The browser answers this one itself, so it works on a pop-up whose script or dialog blocks the page.
-        self.frame_id = (await self.session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
-        self.waits.spawn(self.session.send("Page.enable"))
-        self.waits.spawn(self.session.send("WebMCP.enable"))
+        self.session.post("WebMCP.enable")
 
     @property
     def url(self) -> str:
@@ -76,7 +70,7 @@ class Tab:
         return await self.run(self.session.send(method, params))
 
     async def run(
-        self, call: Coroutine[Any, Any, T], *, session: CDPSession | None = None, seconds: float | None = None
+        self, call: Coroutine[Any, Any, T], *, session: CdpSession | None = None, seconds: float | None = None
     ) -> T:
         """Awaits a call into the page; `session` is that of the frame's own process, if it has one."""
         if self.blocked:
@@ -126,16 +120,16 @@ class Tab:
             self.navigating = False
             raise ActionFailed(f"The site did not answer in {waits.limits.navigation:g} s. Try again later.")
 
-    async def command(self, method: str, session: CDPSession | None = None) -> Json:
+    async def command(self, method: str, session: CdpSession | None = None) -> Json:
         """Sends what a busy page does not delay. The answer is empty if none came."""
         task = self.waits.spawn((session or self.session).send(method))
         await self.waits.until(task.done, 2, despite_hold=True)
         try:
             return task.result() if task.done() else {}
-        except Error:
+        except CdpError:
             return {}
 
-    async def _stalled(self, session: CDPSession) -> ActionFailed:
+    async def _stalled(self, session: CdpSession) -> ActionFailed:
         again = time.monotonic() - self._stalled_at < 3 * self.waits.limits.script
         if session is self.session:
             self._stalled_at = time.monotonic()
@@ -191,7 +185,7 @@ class Tab:
             self.popup_due = True
             self.waits.wake()
 
-    def _on_crash(self, _: Page) -> None:
+    def _on_crash(self, _: BrowserPage) -> None:
         self.crashed = True
         self.navigating = self.parsing = self.loading = False
         self.waits.wake()

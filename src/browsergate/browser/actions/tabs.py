@@ -6,12 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from playwright.async_api import BrowserContext, Dialog, Download, FileChooser, Page
-
 from browsergate.browser.actions.isolated_worlds import Worlds
 from browsergate.browser.actions.page_text import Quoter
 from browsergate.browser.actions.tab import Tab
 from browsergate.browser.actions.waits import Waits
+from browsergate.browser.page import BrowserContext, BrowserPage, Dialog, Download, FileChooser
 from browsergate.errors import ActionFailed
 
 _DOWNLOADS = 20
@@ -31,12 +30,16 @@ class Tabs:
         self._waits = waits
         self._quoter = quoter
         self._worlds: dict[Tab, Worlds] = {}
-        self._pages: set[Page] = set()
+        self._pages: set[BrowserPage] = set()
         self._doomed: Tab | None = None
         self._count = 0
         # A picture for the record is taken beside the calls, and must not open a second tab in place of a lost one.
         self._replacing = asyncio.Lock()
-        self._handlers: dict[Any, Callable[..., None]] = {"page": self._on_page, "dialog": self._on_dialog}
+        self._handlers: dict[Any, Callable[..., None]] = {
+            "page": self._on_page,
+            "dialog": self._on_dialog,
+            "download": self._on_download,
+        }
 
     async def start(self) -> None:
         for event, handler in self._handlers.items():
@@ -134,7 +137,7 @@ class Tabs:
             for tab in self.open
         ]
 
-    async def _tab_of(self, page: Page) -> Tab:
+    async def _tab_of(self, page: BrowserPage) -> Tab:
         def find() -> Tab | None:
             return next((tab for tab in self.open if tab.page is page), None)
 
@@ -144,7 +147,7 @@ class Tabs:
         self.popup = None
         return tab
 
-    def _on_page(self, page: Page) -> None:
+    def _on_page(self, page: BrowserPage) -> None:
         if len(self._pages) >= self._waits.limits.tabs:
             self._waits.spawn(page.close())
             self._waits.spawn(self.current.command("Runtime.terminateExecution"))
@@ -152,22 +155,15 @@ class Tabs:
             return
         self._pages.add(page)
         page.on("close", self._on_close)
-        page.on("download", self._on_download)
         page.on("filechooser", self._on_chooser)
-        self._waits.spawn(self._attach(page))
-
-    async def _attach(self, page: Page) -> None:
         self._count += 1
-        number = self._count
-        tab = Tab(number, page, await self._context.new_cdp_session(page), self._waits, lambda: bool(self.dialogs))
-        worlds = Worlds(tab)
-        await tab.attach()
-        if not page.is_closed():
-            self._worlds[tab] = worlds
-            self.open.append(tab)
-            self.popup = tab
+        tab = self.popup = Tab(self._count, page, self._waits, lambda: bool(self.dialogs))
+        self._worlds[tab] = Worlds(tab)
+        tab.attach()
+        self.open.append(tab)
+        self._waits.wake()
 
-    def _on_close(self, page: Page) -> None:
+    def _on_close(self, page: BrowserPage) -> None:
         self._pages.discard(page)
         for tab in self.open:
             if tab.page is page:
@@ -193,7 +189,7 @@ class Tabs:
         if len(self.downloads) < _DOWNLOADS:
             self.downloads.append(download)
         else:
-            self._waits.spawn(download.cancel())
+            self._waits.spawn(download.discard())
         self._waits.wake()
 
     def _on_chooser(self, chooser: FileChooser) -> None:

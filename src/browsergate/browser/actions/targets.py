@@ -135,8 +135,8 @@ async def brought_into_view(stage: ActionContext, ref: str, offset: Point | None
 
 async def at_point(stage: ActionContext, point: Point) -> ElementTarget:
     world, placement = await stage.top(), FramePosition()
-    size = stage.tab.page.viewport_size
-    if min(point) < 0 or (size and (point[0] >= size["width"] or point[1] >= size["height"])):
+    size = stage.tab.page.viewport
+    if min(point) < 0 or (size and (point[0] >= size[0] or point[1] >= size[1])):
         view = await world.call("viewport")
         if not (0 <= point[0] < view["width"] and 0 <= point[1] < view["height"]):
             raise InvalidInput(

@@ -1,4 +1,4 @@
-"""A booth: the context, page and proxy in which one render at a time takes place."""
+"""The browser context, tab and proxy that serve one render at a time, and their wiping between renders."""
 
 import asyncio
 import json
@@ -8,12 +8,10 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from playwright.async_api import Browser, CDPSession, Error, Frame, Page
-
-from browsergate.browser.interception import Gate, Interception, refuse
+from browsergate.browser.interception import Gate, refuse
 from browsergate.browser.launch import PROXY_HOST
+from browsergate.browser.page import Browser, BrowserPage, CdpError, CdpSession, ContextOptions
 from browsergate.browser.scripts import script
-from browsergate.browser.storage_sync import context_options
 from browsergate.egress.socks_proxy import SocksProxy
 from browsergate.scope.devices import Device
 
@@ -27,7 +25,7 @@ _MAX_USES = 100
 
 
 @dataclass(frozen=True)
-class ContextOptions:
+class ContextKind:
     """What cannot be changed once a context exists."""
 
     device: Device
@@ -35,80 +33,71 @@ class ContextOptions:
 
 
 class RenderContext:
-    def __init__(
-        self, kind: ContextOptions, page: Page, session: CDPSession, proxy: SocksProxy | None, ids: dict[str, str]
-    ) -> None:
+    def __init__(self, kind: ContextKind, page: BrowserPage, proxy: SocksProxy | None) -> None:
         """`proxy` is None in a browser that runs elsewhere."""
-        self.kind, self.page, self.context, self.session, self.proxy = kind, page, page.context, session, proxy
-        self.context_id, self.main_frame = ids["browserContextId"], ids["targetId"]
-        self.frames = {self.main_frame}
+        self.kind, self.page, self.context, self.session, self.proxy = kind, page, page.context, page.session, proxy
+        self.main_frame = page.id
         self.gate: Gate = refuse
         # What the present render has added, and the next must not find.
         self.additions = AsyncExitStack()
-        self._origins: set[str] = set()
         self._uses = 0
-        session.on("Page.frameAttached", lambda event: self.frames.add(event["frameId"]))
-        page.on("framenavigated", self._on_document)
 
     @classmethod
-    async def build(
-        cls, browser: Browser, interception: Interception, kind: ContextOptions, proxy: SocksProxy | None
-    ) -> Self:
-        options = context_options(kind.device)
-        # A true phone would lay a page with no viewport tag out 980 pixels wide, and so hide its narrow layout.
-        options["is_mobile"] = False
-        if proxy:
+    async def build(cls, browser: Browser, kind: ContextKind, proxy: SocksProxy | None) -> Self:
+        options = ContextOptions(
+            kind.device,
+            init_script=f"({script('reader')})({', '.join(map(script, _READER_PARTS))})",
+            proxy=f"socks5://{PROXY_HOST}:{proxy.port}" if proxy else "",
             # What bypasses the proxy resolves to nothing.
-            bypass = "<-loopback>" if kind.sockets else "<-loopback>,ws://*,wss://*"
-            options["proxy"] = {"server": f"socks5://{PROXY_HOST}:{proxy.port}", "bypass": bypass}
-        context = await browser.new_context(accept_downloads=False, **options)
-        await context.add_init_script(f"({script('reader')})({', '.join(map(script, _READER_PARTS))})")
-        page = await context.new_page()
-        await interception.claim(page)
-        session = await context.new_cdp_session(page)
-        booth = cls(kind, page, session, proxy, (await session.send("Target.getTargetInfo"))["targetInfo"])
-        await session.send("Page.enable")
+            proxy_bypass="<-loopback>" if kind.sockets else "<-loopback>,ws://*,wss://*",
+        )
+        page = await (await browser.new_context(options)).new_page()
         if proxy and sys.platform == "linux":
-            await _hide_toolbar(session)
-        return booth
+            await _hide_toolbar(page.session)
+        return cls(kind, page, proxy)
 
-    def on(self, event: Any, listener: Callable[[Any], None]) -> None:
-        """Listens to the page for the present render."""
-        self.page.on(event, listener)
-        self.additions.callback(self.page.remove_listener, event, listener)
+    def on(self, event: str, listener: Callable[[Any], object]) -> None:
+        """Listens to the context and its pages for the present render."""
+        self.context.on(event, listener)
+        self.additions.callback(self.context.remove_listener, event, listener)
+
+    async def add_init_script(self, source: str) -> None:
+        """Runs it in each new document of the tab's own process, for the present render."""
+        added = await self.session.send("Page.addScriptToEvaluateOnNewDocument", {"source": source})
+        self.additions.callback(self.session.post, "Page.removeScriptToEvaluateOnNewDocument", added)
 
     def shut(self) -> None:
         self.gate = refuse
         if self.proxy:
             self.proxy.cut()
 
-    async def wipe(self, browser: CDPSession) -> bool:
+    async def wipe(self, browser: CdpSession) -> bool:
         """Ends the page and removes what it stored. False unless all of that is certain to have gone."""
         self._uses += 1
-        with suppress(Error, TimeoutError):
+        with suppress(CdpError, TimeoutError):
             async with asyncio.timeout(_WIPE_SECONDS):
                 return self._uses < _MAX_USES and await self._wipe(browser)
         return False
 
     async def aclose(self) -> None:
-        with suppress(Error, TimeoutError):
+        with suppress(CdpError, TimeoutError):
             await asyncio.wait_for(self.context.close(), _CLOSE_SECONDS)
 
-    async def _wipe(self, browser: CDPSession) -> bool:
+    async def _wipe(self, browser: CdpSession) -> bool:
         send, left = self.session.send, asyncio.Event()
         await self.additions.aclose()
         # A blank document that the page opens has the page's origin, which is the only way to its session storage.
-        self.on("load", lambda page: left.set() if page.url == "about:blank" else None)
+        self.on("framenavigated", lambda _: left.set() if self.page.url == "about:blank" else None)
         await send("Runtime.evaluate", {"expression": "location.replace('about:blank')"})
         await left.wait()
         await self.additions.aclose()
-        if len(self._origins) != 1:
+        if len(self.context.origins) != 1:
             return False
-        origin = self._origins.pop()
+        origin = self.context.origins.popitem()[0]
         answers: Sequence[Any] = await asyncio.gather(
             send("Runtime.evaluate", {"expression": f"({script('forget')})({json.dumps(origin)})"}),
             browser.send("Target.getTargets"),
-            browser.send("Storage.clearCookies", {"browserContextId": self.context_id}),
+            self.context.clear_cookies(),
             send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"}),
             send("Page.resetNavigationHistory"),
             send("Network.clearBrowserCache"),
@@ -116,17 +105,12 @@ class RenderContext:
             send("Network.setCacheDisabled", {"cacheDisabled": True}),
         )
         forgotten, targets = answers[:2]
-        self.frames = {self.main_frame}
-        own = [each for each in targets["targetInfos"] if each.get("browserContextId") == self.context_id]
+        own = [each for each in targets["targetInfos"] if each.get("browserContextId") == self.context.id]
         return forgotten["result"].get("value") is True and sum(each["type"] in _RUNNING for each in own) == 1
 
-    def _on_document(self, frame: Frame) -> None:
-        if frame.url.startswith("http"):
-            self._origins.add("/".join(frame.url.split("/", 3)[:3]))
 
-
-async def _hide_toolbar(session: CDPSession) -> None:
+async def _hide_toolbar(session: CdpSession) -> None:
     """Even headless, Chromium paints its tabs and buttons. A minimized window would save more, but gets no frames."""
-    with suppress(Error):
+    with suppress(CdpError):
         window = (await session.send("Browser.getWindowForTarget"))["windowId"]
         await session.send("Browser.setWindowBounds", {"windowId": window, "bounds": {"windowState": "fullscreen"}})

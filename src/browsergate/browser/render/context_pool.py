@@ -1,15 +1,13 @@
-"""The browser that renders share: keeping booths ready, and taking each request to the booth that made it."""
+"""The browser that renders share: keeping contexts ready, and taking each request to the context that made it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
-
-from playwright.async_api import Browser, Error, Frame
 
 from browsergate.browser.interception import Interception, PausedRequest, refuse
-from browsergate.browser.render.context import ContextOptions, RenderContext
+from browsergate.browser.page import Browser
+from browsergate.browser.render.context import ContextKind, RenderContext
 from browsergate.browser.tasks import BackgroundTasks
 from browsergate.egress.address_guard import AddressGuard
 from browsergate.egress.socks_proxy import SocksProxy
@@ -23,10 +21,10 @@ _REPLY_SECONDS = 0.005
 
 @dataclass(eq=False)
 class _Spare:
-    kind: ContextOptions
+    kind: ContextKind
     # Who has used it; None while nobody has.
     user: Hashable
-    # Gives None for a booth that could not be wiped.
+    # Gives None for a context that could not be wiped.
     readying: asyncio.Task[RenderContext | None]
 
 
@@ -45,9 +43,6 @@ class ContextPool:
     async def start(self) -> None:
         self._interception = await Interception.start(self.browser, self._route, shared=self._guard is None)
 
-    async def is_alive(self) -> bool:
-        return await self._interception.is_alive()
-
     async def aclose(self) -> None:
         for proxy in self._proxies:
             proxy.cut()
@@ -57,27 +52,27 @@ class ContextPool:
         await self._interception.aclose()
 
     @asynccontextmanager
-    async def booth(self, kind: ContextOptions, user: Hashable) -> AsyncIterator[RenderContext]:
+    async def lend(self, kind: ContextKind, user: Hashable) -> AsyncIterator[RenderContext]:
         """A new one, or one that was wiped after the same `user`. With None it is new, and never used again.
 
         A new context costs five times as much as a small page does.
         """
-        booth, waited = await self._take(kind, user)
+        context, waited = await self._take(kind, user)
         reusable = False
         try:
-            yield booth
+            yield context
             reusable = user is not None and self._guard is not None
         finally:
-            booth.shut()
+            context.shut()
             if reusable:
-                self._keep(_Spare(kind, user, self._tasks.spawn(self._wiped(booth))))
+                self._keep(_Spare(kind, user, self._tasks.spawn(self._wiped(context))))
             else:
-                self._tasks.spawn(self._close(booth))
+                self._tasks.spawn(self._close(context))
             # Only now, so as not to slow the render that has just ended.
             if waited or not reusable:
                 self._add_new(kind)
 
-    async def _take(self, kind: ContextOptions, user: Hashable) -> tuple[RenderContext, bool]:
+    async def _take(self, kind: ContextKind, user: Hashable) -> tuple[RenderContext, bool]:
         """Also says whether the only spare of the user's was still being wiped."""
         waited = False
         while True:
@@ -88,12 +83,12 @@ class ContextPool:
                 waited |= len(fitting) == 1 and spare.user is not None and not spare.readying.done()
             readying = spare.readying if spare else self._tasks.spawn(self._build(kind))
             try:
-                booth = await asyncio.shield(readying)
+                context = await asyncio.shield(readying)
             except asyncio.CancelledError:
                 self._tasks.spawn(self._discard(readying))
                 raise
-            if booth and not booth.page.is_closed():
-                return booth, waited
+            if context and not context.page.is_closed():
+                return context, waited
             self._tasks.spawn(self._discard(readying))
 
     def _keep(self, spare: _Spare) -> None:
@@ -101,72 +96,61 @@ class ContextPool:
         if len(self._spares) > _MAX_SPARE:
             self._tasks.spawn(self._discard(self._spares.pop(0).readying))
 
-    def _add_new(self, kind: ContextOptions) -> None:
+    def _add_new(self, kind: ContextKind) -> None:
         if self._guard and self.browser.is_connected():
             self._keep(_Spare(kind, None, self._tasks.spawn(self._build(kind))))
 
-    async def _wiped(self, booth: RenderContext) -> RenderContext | None:
+    async def _wiped(self, context: RenderContext) -> RenderContext | None:
         await asyncio.sleep(_REPLY_SECONDS)
-        if await booth.wipe(self._interception.session):
-            return booth
-        self._tasks.spawn(self._close(booth))
-        self._add_new(booth.kind)
+        if await context.wipe(self._interception.session):
+            return context
+        self._tasks.spawn(self._close(context))
+        self._add_new(context.kind)
         return None
 
-    async def _build(self, kind: ContextOptions) -> RenderContext | None:
+    async def _build(self, kind: ContextKind) -> RenderContext | None:
         proxy = SocksProxy(self._guard) if self._guard else None
         if proxy:
             self._proxies.add(proxy)
             await proxy.start()
         async with asyncio.timeout(_BUILD_SECONDS):
-            booth = await RenderContext.build(self.browser, self._interception, kind, proxy)
-        self._open.add(booth)
-        return booth
+            context = await RenderContext.build(self.browser, kind, proxy)
+        self._open.add(context)
+        return context
 
     async def _discard(self, readying: asyncio.Task[RenderContext | None]) -> None:
-        if booth := await readying:
-            await self._close(booth)
+        if context := await readying:
+            await self._close(context)
 
-    async def _close(self, booth: RenderContext) -> None:
-        await booth.aclose()
-        self._open.discard(booth)
-        if booth.proxy:
-            await booth.proxy.aclose()
-            self._proxies.discard(booth.proxy)
+    async def _close(self, context: RenderContext) -> None:
+        await context.aclose()
+        self._open.discard(context)
+        if context.proxy:
+            await context.proxy.aclose()
+            self._proxies.discard(context.proxy)
 
     async def _route(self, paused: PausedRequest) -> None:
         """A request that has no owner is dropped."""
-        booth = self._knowing(paused.frame)
-        if booth is None and (target := await self._interception.target(paused.frame)):
+        context = self._showing(paused.frame)
+        if context is None and (target := await self._interception.target(paused.frame)):
             # Another tab is a pop-up, which a reader has no use for.
-            owners = (each for each in self._open if each.context_id == target.get("browserContextId"))
-            booth = None if target["type"] == "page" else next(owners, None)
-        elif booth is None:
-            booth = self._knowing(paused.frame) or await self._search(paused.frame)
-        if booth:
-            booth.frames.add(paused.frame)
-            await booth.gate(paused)
+            owners = (each for each in self._open if each.context.id == target.get("browserContextId"))
+            context = None if target["type"] == "page" else next(owners, None)
+        elif context is None:
+            context = self._showing(paused.frame) or await self._search(paused.frame)
+        if context:
+            await context.gate(paused)
 
-    def _knowing(self, frame: str) -> RenderContext | None:
-        return next((booth for booth in self._open if frame in booth.frames), None)
+    def _showing(self, frame: str) -> RenderContext | None:
+        return next((context for context in self._open if context.page.frame(frame)), None)
 
     async def _search(self, frame: str) -> RenderContext | None:
-        """A frame inside an out-of-process frame is known only to that process."""
-        used = [booth for booth in self._open if booth.gate is not refuse]
-        searches = [self._tasks.spawn(_learn_frames(booth, each)) for booth in used for each in booth.page.frames[:30]]
-        for search in asyncio.as_completed(searches):
-            await search
-            if booth := self._knowing(frame):
-                return booth
+        """A frame's first request can arrive before word of the frame does."""
+        in_use = [context for context in self._open if context.gate is not refuse]
+        lookups = [self._tasks.spawn(asyncio.wait_for(each.page.refresh_frames(), _LOOKUP_SECONDS)) for each in in_use]
+        for lookup in asyncio.as_completed(lookups):
+            with suppress(TimeoutError):
+                await lookup
+            if context := self._showing(frame):
+                return context
         return None
-
-
-async def _learn_frames(booth: RenderContext, frame: Frame) -> None:
-    with suppress(Error, TimeoutError):
-        async with asyncio.timeout(_LOOKUP_SECONDS):
-            session = await booth.context.new_cdp_session(frame)
-            trees: list[Any] = [(await session.send("Page.getFrameTree"))["frameTree"]]
-            for tree in trees:
-                booth.frames.add(tree["frame"]["id"])
-                trees += tree.get("childFrames", [])
-            await session.detach()

@@ -5,13 +5,13 @@ import json
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
-
-from playwright.async_api import Dialog, Error, Frame, Page
 
 from browsergate.browser import consent, dom
 from browsergate.browser.consent import Consent
 from browsergate.browser.navigation_errors import explained
+from browsergate.browser.page import BrowserPage, CdpError, Dialog, Frame, ScriptError
 from browsergate.browser.render.context import READER, RenderContext
 from browsergate.browser.render.gate import RenderGate
 from browsergate.browser.render.traffic import Traffic
@@ -63,23 +63,29 @@ class Rendering:
     def __init__(
         self,
         run: Run,
-        booth: RenderContext,
+        context: RenderContext,
         url: Url,
         fetched: Response | None,
         deadlines: Deadlines,
         *,
         screenshot: bool,
     ) -> None:
-        self._run, self._booth, self._url, self._deadlines, self._screenshot = run, booth, url, deadlines, screenshot
-        self._gate = RenderGate(run.scope, booth, url, fetched, pictures=screenshot)
-        self._traffic = Traffic(booth, pictures=screenshot)
-        self._state = StorageSync(booth.context, run.scope)
+        self._run, self._context, self._url, self._deadlines, self._screenshot = (
+            run,
+            context,
+            url,
+            deadlines,
+            screenshot,
+        )
+        self._gate = RenderGate(run.scope, context, url, fetched, pictures=screenshot)
+        self._traffic = Traffic(context, pictures=screenshot)
+        self._state = StorageSync(context.context, run.scope)
         self._tasks = BackgroundTasks()
         self._broken: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._popups = self._dialogs = 0
         self._consent: Consent | None = None
         self._notices_left = 2
-        # Playwright's own way to move storage opens a page for it, which costs more than many a render.
+        # Moving all storage opens a page for it, which costs more than many a render.
         self._full_storage = run.scope.signed_in or any(origin.get("indexedDB") for origin in run.scope.storage)
 
     async def result(self, *, accept_cookies: bool) -> Rendered:
@@ -101,32 +107,30 @@ class Rendering:
 
     async def _render(self, accept_cookies: bool) -> Rendered:
         await self._prepare()
-        answer = await self._booth.session.send("Page.navigate", {"url": self._url.href})
-        if error := answer.get("errorText"):
+        if error := await self._context.page.navigate(self._url.href):
             if error in _EMPTY_ERRORS:
                 await self._traffic.quiet(_SLICE_SECONDS)
                 return Rendered(self._gate.page, self._traffic.status or (401 if "AUTH" in error else 500), "")
-            raise self._gate.failure or explained(self._gate.page, error, self._booth.proxy)
+            raise self._gate.failure or explained(self._gate.page, error, self._context.proxy)
         while True:
             with suppress(_Replaced):
                 await self._finish(accept_cookies)
                 return await self._take()
 
     async def _prepare(self) -> None:
-        booth, scope = self._booth, self._run.scope
+        context, scope = self._context, self._run.scope
         if self._full_storage:
             await self._state.seed_storage()
         elif scope.storage:
-            seeding = await booth.context.add_init_script(f"({script('local_storage')})({json.dumps(scope.storage)})")
-            await booth.additions.enter_async_context(seeding)
+            await context.add_init_script(f"({script('local_storage')})({json.dumps(scope.storage)})")
         await self._state.seed_cookies()
-        booth.on("crash", lambda _: self._break("crashed its tab, most likely by using too much memory"))
-        booth.on("close", lambda _: self._break("was closed, or the browser ended, before it was read"))
-        booth.on("dialog", self._on_dialog)
-        booth.on("popup", self._on_popup)
-        if booth.proxy:
-            booth.proxy.bind(scope, socket_rule=self._gate.allows_socket)
-        booth.gate = self._gate
+        context.on("crash", partial(self._on_lost, "crashed its tab, most likely by using too much memory"))
+        context.on("close", partial(self._on_lost, "was closed, or the browser ended, before it was read"))
+        context.on("dialog", self._on_dialog)
+        context.on("page", self._on_popup)
+        if context.proxy:
+            context.proxy.bind(scope, socket_rule=self._gate.allows_socket)
+        context.gate = self._gate
 
     async def _finish(self, accept_cookies: bool) -> None:
         state = await self._rest(until_notice=self._notices_left > 0)
@@ -177,7 +181,7 @@ class Rendering:
         call = f"{READER}.rest({json.dumps(options)})"
         state: dict[str, Any] = await self._evaluate(call)
         self._traffic.forget(state["sharedScripts"])
-        main, *frames = self._booth.page.frames[:_MAX_FRAMES]
+        main, *frames = self._context.page.frames[:_MAX_FRAMES]
         state["asking"] = main if state["asks"] else None
         frames = [frame for frame in frames if frame.url.startswith(("http", "about:srcdoc"))]
         for frame, inner in zip(frames, await asyncio.gather(*(_ask(frame, call) for frame in frames)), strict=True):
@@ -194,7 +198,7 @@ class Rendering:
         await self._rest(patient=False)
 
     async def _take(self) -> Rendered:
-        page = self._booth.page
+        page = self._context.page
         html, items, _ = await asyncio.gather(
             dom.serialize(page, f"{READER}.serialize", self._evaluate),
             self._evaluate(f"{READER}.localItems()"),
@@ -214,50 +218,49 @@ class Rendering:
 
     async def _photograph(self) -> bytes:
         await self._evaluate(f"{READER}.rewind()")
-        size = (await self._booth.session.send("Page.getLayoutMetrics"))["cssContentSize"]
-        width, height = min(size["width"], 2 * self._run.scope.device.width), min(size["height"], _TALLEST_PICTURE)
-        return await self._booth.page.screenshot(
-            type="jpeg", quality=75, full_page=True, clip={"x": 0, "y": 0, "width": width, "height": height}
-        )
+        page, device = self._context.page, self._run.scope.device
+        width, height = await page.content_size()
+        return await page.screenshot((min(width, 2 * device.width), min(height, _TALLEST_PICTURE)))
 
     async def _evaluate(self, expression: str) -> Any:
-        """In the main frame. Playwright's own evaluate would first load a script of its own into each document."""
-        parameters = {"expression": expression, "awaitPromise": True, "returnByValue": True}
         try:
             async with asyncio.timeout(self._deadlines.script):
-                answer = await self._booth.session.send("Runtime.evaluate", parameters)
+                return await self._context.page.evaluate(expression)
         except TimeoutError:
             # Chromium holds calls back while a navigation waits for its answer.
-            if self._traffic.navigating and self._gate.page.href != self._booth.page.url.partition("#")[0]:
+            if self._traffic.navigating and self._gate.page.href != self._context.page.url.partition("#")[0]:
                 raise _Replaced from None
             raise RenderFailed(f"a script on {self._url} ran without end. Try escalateTo: fetch.") from None
-        except Error as error:
-            if "navigated" in error.message or "context" in error.message.replace("context or browser", ""):
+        except ScriptError:
+            self._check()
+            raise RenderFailed(f"{self._url} could not be read in the browser. Try escalateTo: fetch.") from None
+        except CdpError as error:
+            if error.document_gone:
                 raise _Replaced from None
             raise
-        if "exceptionDetails" in answer:
-            self._check()
-            raise RenderFailed(f"{self._url} could not be read in the browser. Try escalateTo: fetch.")
-        return answer["result"].get("value")
 
     def _check(self) -> None:
         if self._gate.failure:
             raise self._gate.failure
         if self._traffic.error and self._traffic.error[1] not in _EMPTY_ERRORS:
             address, error = self._traffic.error
-            raise explained(Url.parse(address), error, self._booth.proxy)
+            raise explained(Url.parse(address), error, self._context.proxy)
 
     def _break(self, why: str) -> None:
         if not self._broken.done():
             self._broken.set_result(why)
 
+    def _on_lost(self, why: str, page: BrowserPage) -> None:
+        if page is self._context.page:
+            self._break(why)
+
     def _on_dialog(self, dialog: Dialog) -> None:
         self._dialogs += 1
         if self._dialogs > _MAX_DIALOGS:
             self._break("opens one dialog after another")
-        self._tasks.spawn(dialog.accept() if dialog.type == "beforeunload" else dialog.dismiss())
+        dialog.skip()
 
-    def _on_popup(self, popup: Page) -> None:
+    def _on_popup(self, popup: BrowserPage) -> None:
         self._popups += 1
         if self._popups > _MAX_POPUPS:
             self._break("opens one window after another")
@@ -266,6 +269,6 @@ class Rendering:
 
 async def _ask(frame: Frame, call: str) -> dict[str, Any]:
     """A frame that hangs or goes away does not cost the page."""
-    with suppress(Error, TimeoutError):
+    with suppress(CdpError, TimeoutError):
         return dict(await asyncio.wait_for(frame.evaluate(call), 4 * _SLICE_SECONDS))
     return {}

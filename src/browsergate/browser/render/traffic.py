@@ -6,12 +6,11 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-from playwright.async_api import Request, Response
-
+from browsergate.browser.page import NetworkRequest
 from browsergate.browser.render.context import RenderContext
 
-_AWAITED = frozenset({"document", "script", "stylesheet", "xhr", "fetch"})
-_SEEN = frozenset({"image", "font"})
+_AWAITED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "image"})
+_SEEN = frozenset({"font"})
 _CACHE_BUSTER = re.compile(r"\d{10,}|0\.\d{6,}")
 _SAYS_POLL = re.compile(
     r"[/_.-](?:(?:long.?)?poll(?:ing)?|heart.?beat|keep.?alive|ping|comet|socket\.io)(?:\.\w+|/)?(?:\?|$)",
@@ -24,24 +23,24 @@ _POLL_SECONDS = 1.0
 
 
 class Traffic:
-    def __init__(self, booth: RenderContext, *, pictures: bool) -> None:
+    def __init__(self, context: RenderContext, *, pictures: bool) -> None:
         self.status = 0
         # Of the main frame's last navigation, if the network failed it.
         self.error: tuple[str, str] | None = None
         # Grows with each start and end of a request that matters.
         self.events = 0
-        self._page = booth.page
+        self._page = context.page
         self._kinds = _AWAITED | _SEEN if pictures else _AWAITED
-        self._open: dict[Request, float] = {}
-        self._polls: set[Request] = set()
+        self._open: dict[NetworkRequest, float] = {}
+        self._polls: set[NetworkRequest] = set()
         self._slowest = 0.0
         self._asked: Counter[tuple[str, bytes | None]] = Counter()
-        self._navigation: Request | None = None
+        self._navigation: NetworkRequest | None = None
         self._moved = asyncio.Event()
-        booth.on("request", self._on_request)
-        booth.on("response", self._on_response)
-        booth.on("requestfinished", self._on_end)
-        booth.on("requestfailed", self._on_end)
+        context.on("request", self._on_request)
+        context.on("response", self._on_response)
+        context.on("requestfinished", self._on_end)
+        context.on("requestfailed", self._on_end)
 
     @property
     def navigating(self) -> bool:
@@ -71,13 +70,13 @@ class Traffic:
         ends = (started + (poll if _SAYS_POLL.search(each.url) else usual) for each, started in self._open.items())
         return max(0, max(ends, default=0) - time.monotonic())
 
-    def _on_request(self, request: Request) -> None:
-        if request.resource_type not in self._kinds:
+    def _on_request(self, request: NetworkRequest) -> None:
+        if request.resource_type not in self._kinds or (request.frame and request.frame.page is not self._page):
             return
-        if request.is_navigation_request() and request.frame is self._page.main_frame:
+        if request.is_navigation and request.frame is self._page.main_frame:
             self._navigation, self.error = request, None
         elif request.resource_type in ("xhr", "fetch"):
-            key = _CACHE_BUSTER.sub("", request.url), request.post_data_buffer
+            key = _CACHE_BUSTER.sub("", request.url), request.body
             self._asked[key] += 1
             # Two parts of a page may well want the same thing. A third time it is a poll.
             if self._asked[key] > 2:
@@ -86,17 +85,17 @@ class Traffic:
         self._open[request] = time.monotonic()
         self.events += 1
 
-    def _on_response(self, response: Response) -> None:
-        if response.request is self._navigation and response.status not in (204, 205):
-            self.status = response.status
+    def _on_response(self, request: NetworkRequest) -> None:
+        if request is self._navigation and request.status not in (204, 205):
+            self.status = request.status
             # What the last document left open is never reported as ended.
-            self._open = {response.request: time.monotonic()}
+            self._open = {request: time.monotonic()}
             self._polls.clear()
             self._asked.clear()
-        elif response.headers.get("content-type", "").startswith("text/event-stream"):
-            self._on_end(response.request)
+        elif request.media_type == "text/event-stream":
+            self._on_end(request)
 
-    def _on_end(self, request: Request) -> None:
+    def _on_end(self, request: NetworkRequest) -> None:
         if request is self._navigation:
             self._navigation = None
             if request.failure and request.failure != "net::ERR_ABORTED":

@@ -5,10 +5,9 @@ import re
 from collections import deque
 from contextlib import suppress
 
-from playwright.async_api import BrowserContext, Frame, Page, Request
-
 from browsergate.browser.destructive import looks_destructive
 from browsergate.browser.interception import PausedRequest
+from browsergate.browser.page import BrowserContext, BrowserPage, Frame, NetworkRequest
 from browsergate.browser.request import PageRequest, is_anonymous, judge, same_site
 from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.pending_writes import Abandoned, PendingWrite, PendingWrites
@@ -182,29 +181,29 @@ class SessionGate:
                 sites.append(Url.parse(page.url).site)
         return sites
 
-    def _on_page(self, page: Page) -> None:
+    def _on_page(self, page: BrowserPage) -> None:
         page.on("framenavigated", self._on_navigated)
         self._on_navigated(page.main_frame)
 
     def _on_navigated(self, frame: Frame) -> None:
-        if self._arriving and frame.parent_frame is None:
+        if self._arriving and frame.parent is None:
             with suppress(GateError):
                 if Url.parse(frame.url).site == self._arriving[1]:
                     self._activity.untouched.add(self._arriving[0])
                     self._arriving = None
 
-    def _on_announced(self, request: Request) -> None:
+    def _on_announced(self, request: NetworkRequest) -> None:
         self._due += request.method != "GET"
 
-    def _on_failed(self, failed: Request) -> None:
-        if failed.is_navigation_request():
+    def _on_failed(self, failed: NetworkRequest) -> None:
+        if failed.is_navigation:
             # No document comes of a download or an empty answer, and a later `pushState` must not pass for one.
             self._arriving = None
         # A beacon outlives its page, which reports it as failed all the same.
         for hold, request in self._requests.items():
             if request.kind == "Ping" or hold.void or (request.method, request.url.href) != (failed.method, failed.url):
                 continue
-            if request.body == (failed.post_data_buffer or request.body):
+            if request.body == (failed.body or request.body):
                 self._tasks.spawn(self._holds.withdraw(hold, _GIVEN_UP))
                 return
 

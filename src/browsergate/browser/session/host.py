@@ -5,10 +5,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from playwright.async_api import Download, Error, Page
-
 from browsergate.browser.actions import Action, ActionHost, ActionStep
 from browsergate.browser.destructive import says_destructive
+from browsergate.browser.page import BrowserPage, CdpError, Download
 from browsergate.browser.request import is_anonymous
 from browsergate.browser.session import page_content
 from browsergate.browser.session.activity import Activity
@@ -93,15 +92,14 @@ class SessionHost(ActionHost):
                 await self._holds.confirm(_download(url, download.suggested_filename))
             path = await self._store(download)
         finally:
-            with suppress(Error, TimeoutError):
+            with suppress(CdpError, TimeoutError):
                 async with asyncio.timeout(5):
-                    await download.cancel()
-                    await download.delete()
+                    await download.discard()
         facts = await asyncio.to_thread(described, path)
         self._activity.run.record("download", url=url.href, path=str(path), file=facts)
         return f"Saved {path} ({facts.partition(' bytes')[0]} bytes)"
 
-    async def read(self, page: Page, action: Action) -> str:
+    async def read(self, page: BrowserPage, action: Action) -> str:
         return await page_content.read(self._activity.run, page, action)
 
     def _allow_script(self) -> None:
@@ -141,7 +139,7 @@ class SessionHost(ActionHost):
     async def _store(self, download: Download) -> Path:
         try:
             arrived = await asyncio.wait_for(download.path(), _DOWNLOAD_SECONDS)
-        except (Error, TimeoutError):
+        except (CdpError, TimeoutError):
             raise ActionFailed(
                 "The download broke off, took over 2 minutes or passed 1 GB. Nothing was kept."
             ) from None

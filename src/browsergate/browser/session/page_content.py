@@ -4,29 +4,28 @@ import asyncio
 import json
 from dataclasses import asdict
 
-from playwright.async_api import Error, Page
-
 from browsergate import content
 from browsergate.browser import dom
 from browsergate.browser.actions import Action
+from browsergate.browser.page import BrowserPage, CdpError
 from browsergate.errors import ActionFailed
 from browsergate.runs.run import Run
 
 _SECONDS = 20
 
 
-async def content_of(run: Run, page: Page, *, whole: bool = False, links: bool = False) -> content.Page:
+async def content_of(run: Run, page: BrowserPage, *, whole: bool = False, links: bool = False) -> content.Page:
     try:
         async with asyncio.timeout(_SECONDS):
             html = await dom.serialize(page)
-    except (Error, TimeoutError):
+    except (CdpError, TimeoutError):
         raise ActionFailed("The page did not answer. Take a snapshot, or reload.") from None
     # Before anything is cut into passages, which could leave a part of a secret.
     html = run.scope.redactor.scrub(html)
     return await asyncio.to_thread(content.read, html, page.url, rendered=True, whole=whole, links=links)
 
 
-async def read(run: Run, page: Page, action: Action) -> str:
+async def read(run: Run, page: BrowserPage, action: Action) -> str:
     found = await content_of(run, page, whole=action.full_page)
     if action.action == "read":
         return (

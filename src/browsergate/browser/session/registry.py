@@ -5,9 +5,8 @@ import secrets
 import time
 from contextlib import AsyncExitStack, suppress
 
-from playwright.async_api import Error
-
 from browsergate.browser.browsers import Browsers
+from browsergate.browser.page import CdpError
 from browsergate.browser.session.session import Session, SessionReport
 from browsergate.browser.session_browser import SessionBrowser
 from browsergate.browser.tasks import BackgroundTasks
@@ -93,7 +92,7 @@ class SessionRegistry:
             async with asyncio.timeout(_START_SECONDS):
                 browser = await session.resources.enter_async_context(self._browsers.dedicated(run))
                 await session.start(browser)
-        except (Error, TimeoutError) as error:
+        except (CdpError, TimeoutError) as error:
             cause = str(error).partition("\n")[0][:200] or "it does not answer"
             raise RenderFailed(f"the browser did not start a session ({cause}). Try again.") from None
         return browser

@@ -6,13 +6,12 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-from playwright.async_api import BrowserContext, Error
-
 from browsergate import content
 from browsergate.browser import consent
 from browsergate.browser.actions import Action, ActionLimits, ActionOutcome
 from browsergate.browser.actions.driver import Driver
 from browsergate.browser.navigation_errors import explained
+from browsergate.browser.page import BrowserContext, CdpError, ContextOptions
 from browsergate.browser.request import is_anonymous
 from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.gate import NavigationDenied, SessionGate
@@ -22,7 +21,7 @@ from browsergate.browser.session.pending_writes import PendingWrites
 from browsergate.browser.session.takeover import Takeover
 from browsergate.browser.session.websockets import Sockets
 from browsergate.browser.session_browser import SessionBrowser
-from browsergate.browser.storage_sync import StorageSync, context_options
+from browsergate.browser.storage_sync import StorageSync
 from browsergate.browser.tasks import BackgroundTasks
 from browsergate.errors import ActionFailed, ApprovalDenied, GateError, NotFound
 from browsergate.policy.urls import Url
@@ -81,7 +80,7 @@ class Session:
     async def start(self, browser: SessionBrowser) -> None:
         run, scope = self._activity.run, self.scope
         self._browser = browser
-        context = await browser.browser.new_context(**context_options(scope.device))
+        context = await browser.browser.new_context(ContextOptions(scope.device, interactive=True))
         self.resources.push_async_callback(_close_context, context)
         self._state = StorageSync(context, scope)
         await self._state.seed_storage()
@@ -91,7 +90,6 @@ class Session:
         self.driver = Driver(context, SessionHost(self._activity, self._holds, self._waiting, files, self._vault))
         self.resources.push_async_callback(self._wind_up, context)
         await self.driver.start()
-        await browser.interception.claim(self.driver.page)
         browser.interception.gate = self._gate
         if browser.proxy and browser.socket_proxy:
             browser.proxy.bind(scope)
@@ -275,7 +273,7 @@ class Session:
 
     async def _scene(self, *, marked: bool = True) -> tuple[str, str | None]:
         run, step = self._activity.run, self._activity.step
-        with suppress(GateError, Error, TimeoutError):
+        with suppress(GateError, CdpError, TimeoutError):
             picture = await asyncio.wait_for(
                 self.driver.screenshot(step.box if step and marked else None), _PICTURE_SECONDS
             )
@@ -298,7 +296,7 @@ class Session:
     async def _learn_tokens(self) -> None:
         """Takes up the cookies that the site has set, before anything that the page shows is looked at."""
         if self.scope.signed_in and not self.closed:
-            with suppress(Error, TimeoutError):
+            with suppress(CdpError, TimeoutError):
                 await asyncio.wait_for(self._state.save_cookies(), _STATE_SECONDS)
             self.driver.hide_tokens(learn_credentials(self.scope))
 
@@ -310,7 +308,7 @@ class Session:
             await self._tasks.cancel()
             await self.driver.close()
         if self._vault.attached(self.scope):
-            with suppress(Error, TimeoutError):
+            with suppress(CdpError, TimeoutError):
                 async with asyncio.timeout(_STATE_SECONDS):
                     await self._state.save_cookies()
                     # A page with a dialog open, or a script that never ends, would not give up its storage.
@@ -319,5 +317,5 @@ class Session:
 
 
 async def _close_context(context: BrowserContext) -> None:
-    with suppress(Error, TimeoutError):
+    with suppress(CdpError, TimeoutError):
         await asyncio.wait_for(context.close(), _STATE_SECONDS)

@@ -7,9 +7,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
-from playwright.async_api import Error
-
 from browsergate.browser.actions import Action
+from browsergate.browser.page import CdpError
 from browsergate.errors import ActionFailed, GateError, NeedsInteraction, PolicyDenied
 
 if TYPE_CHECKING:
@@ -103,7 +102,7 @@ class Controls:
                 await asyncio.wait_for(keyboard.press(action.key or ""), _KEY_SECONDS)
             else:
                 await self._driver.perform(action)
-        except (Error, TimeoutError):
+        except (CdpError, TimeoutError):
             # The browser's own message would name the key.
             raise ActionFailed("The page did not take that key.") from None
 
