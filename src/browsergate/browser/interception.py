@@ -27,6 +27,8 @@ class PausedRequest:
         self.frame: str = event.get("frameId", "")
         # The id of the request that was redirected here.
         self.after: str | None = event.get("redirectedRequestId")
+        # The id of the `NetworkRequest` that its page reports for it.
+        self.network_id: str | None = event.get("networkId")
         self.settled = False
         self._session, self._event = session, event
 

@@ -61,6 +61,8 @@ class BrowserContext(Emitter):
             await self.browser.adopt(created["targetId"])
         if not (page := self.targets.get(created["targetId"])):
             raise CdpError("the new tab closed at once")
+        # A navigation that overtakes the set-up can crash the tab.
+        await page.parsed.wait()
         page.announce()
         return page
 

@@ -29,7 +29,8 @@ class NetworkRequest:
     frame: Frame | None
     is_navigation: bool
     _body_parts: list[Json] = field(repr=False)
-    _id: str
+    # The same for every hop, and the `network_id` of the request when it is paused.
+    id: str
     _session: CdpSession = field(repr=False)
     # Zero until the response has come.
     status: int = 0
@@ -46,7 +47,7 @@ class NetworkRequest:
 
     async def response_body(self) -> bytes:
         """Chromium keeps the latest bodies, in an interactive context only, until the page navigates."""
-        reply = await self._session.send("Network.getResponseBody", {"requestId": self._id})
+        reply = await self._session.send("Network.getResponseBody", {"requestId": self.id})
         body: str = reply["body"]
         return base64.b64decode(body) if reply["base64Encoded"] else body.encode(errors="replace")
 

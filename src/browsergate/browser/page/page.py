@@ -172,7 +172,7 @@ class BrowserPage(Emitter):
     async def _refresh(self, session: CdpSession) -> None:
         with suppress(CdpError):
             await self._tree.refresh(session)
-        if self.main_frame.url == "about:blank":
+        if self.url.startswith("about:blank"):
             self.parsed.set()
 
     def _metrics(self, width: int, height: int) -> Json:

@@ -94,8 +94,9 @@ class RenderContext:
         if len(self.context.origins) != 1:
             return False
         origin = self.context.origins.popitem()[0]
+        if not await self.page.evaluate(f"({script('forget')})({json.dumps(origin)})"):
+            return False
         answers: Sequence[Any] = await asyncio.gather(
-            send("Runtime.evaluate", {"expression": f"({script('forget')})({json.dumps(origin)})"}),
             browser.send("Target.getTargets"),
             self.context.clear_cookies(),
             send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"}),
@@ -104,9 +105,9 @@ class RenderContext:
             # This empties the renderer's own cache.
             send("Network.setCacheDisabled", {"cacheDisabled": True}),
         )
-        forgotten, targets = answers[:2]
+        targets = answers[0]
         own = [each for each in targets["targetInfos"] if each.get("browserContextId") == self.context.id]
-        return forgotten["result"].get("value") is True and sum(each["type"] in _RUNNING for each in own) == 1
+        return sum(each["type"] in _RUNNING for each in own) == 1
 
 
 async def _hide_toolbar(session: CdpSession) -> None:
