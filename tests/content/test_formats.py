@@ -30,6 +30,13 @@ def test_text_and_json_come_back_unchanged(text: str, content_type: str) -> None
     assert read(text.encode(), URL, content_type).markdown == text
 
 
+def test_a_links_query_is_in_the_pages_encoding_and_its_path_in_utf_8() -> None:
+    body = "<p><a href='/я?q=я&#9731;'>find</a>".encode("cp1251")
+    found = read(body, URL, "text/html; charset=windows-1251", links=True)
+    target = "https://harbour.example/%D1%8F?q=%FF%26%239731%3B"
+    assert found.links == (Link(target, "find"),) and "?q=%FF%26%239731%3B" in found.markdown
+
+
 def test_markdown_has_a_title_and_links() -> None:
     found = read("# Guide\n\n[Fees](fees.md), or https://tides.example/now.", URL, "text/plain", links=True)
     assert found.title == "Guide"
@@ -85,8 +92,9 @@ def test_a_raised_digit_in_a_pdf_does_not_join_the_number_before_it() -> None:
 @pytest.mark.parametrize(
     ("body", "content_type", "named"),
     [
-        (b"\x89PNG\r\n\x1a\n\0\0\0\r", "image/png", "image/png"),
-        (b"PK\x03\x04\0\0\0\0", "text/html", "binary data labelled text/html"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\r", "image/png", "image is damaged"),
+        (b"\0\0\0 ftypisom\0\0\0\1", "video/mp4", "video/mp4"),
+        (b"\x7fELF\2\1\1\0\0\0", "text/html", "binary data labelled text/html"),
         (b"%PDF-1.4 cut", "application/pdf", "damaged"),
         (pdf([]), "application/pdf", "no text"),
     ],

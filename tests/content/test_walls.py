@@ -18,6 +18,14 @@ BANNER = "<div><p>We use cookies to count visits.</p><button>Accept all</button>
         (site("<form><div class=g-recaptcha></div></form>"), 200, "captcha"),
         ("<title>Just a moment...</title><script>window._cf_chl_opt={}</script>", 403, "bot"),
         ("<h1>Access Denied</h1>You don't have permission. Reference #18.2f", 403, "bot"),
+        ("<h1>Verify you are human</h1><script>window._cf_chl_opt={}</script>", 200, "bot"),
+        (f"<title>Un instant…</title>{PROSE * 3}<script>window._cf_chl_opt={{}}</script>", 200, "bot"),
+        ("<div id=challenge-container></div><script>window.gokuProps={}</script>", 202, "bot"),
+        (f"<h1>Oh noes!</h1>{PROSE * 4}<script id=anubis_challenge type=application/json>1</script>", 200, "bot"),
+        ("<title>Vercel Security Checkpoint</title><p>We're verifying your browser", 429, "bot"),
+        ("<script>window.KPSDK={}</script>", 200, "bot"),
+        ("<h4>Click the button below to continue</h4><form action=/errors/validateCaptcha></form>", 200, "captcha"),
+        ("<h1>Подтвердите, что вы не робот</h1>", 200, "captcha"),
         (site(BANNER), 200, "consent"),
         (site("", after=BANNER + APP), 200, "consent"),
         (site("<h1>Fees</h1><p>Choose your cookie settings to see our fees.</p>", after=BANNER), 200, "consent"),
@@ -41,6 +49,8 @@ def test_what_stands_in_place_of_content_is_a_wall(html: str, status: int, kind:
         site("<h1>Oat cookies</h1><p>Bake for ten minutes.</p><a href=/basics>Essential baking tools</a>"),
         site(f"<h1>Cookie policy</h1>{PROSE * 3}<p>We set two cookies.</p><button>Accept</button>"),
         site("<h1>Not found</h1>"),
+        site("<p>A challenge page sets <code>_cf_chl_opt</code>."),
+        site("<h1>Closed today</h1>", after="<script>window._pxAppId='a'</script>"),
     ],
 )
 def test_a_box_or_banner_beside_content_is_no_wall(html: str) -> None:

@@ -1,15 +1,18 @@
 """An HTML document to a page."""
 
 import re
+from dataclasses import replace
 
-from turbohtml import Document
+from turbohtml import Document, Element, Text
 
-from browsergate.content.js_detection import Scripts, render_reason
+from browsergate.content.js_detection import Scripts, browser_need, rendered_need
 from browsergate.content.main_content import prune
 from browsergate.content.markdown import to_markdown
 from browsergate.content.normalize import body_of, make_visible, parse, title_of
-from browsergate.content.normalize.links import absolute, base_of
+from browsergate.content.omissions import omissions
 from browsergate.content.page import Link, Page
+from browsergate.content.pagination import next_page
+from browsergate.content.urls import absolute, base_of, encode_queries
 from browsergate.content.visible_text import VisibleText
 from browsergate.content.walls import wall_of
 
@@ -20,32 +23,42 @@ _STUB_CHARACTERS = 300
 _FRAGMENT = re.compile(r"#(?![/!]).*", re.S)
 
 
-def read_html(html: str, url: str, *, whole: bool, links: bool, rendered: bool, status: int) -> Page:
+def read_html(source: Page, *, whole: bool, links: bool, status: int) -> Page:
+    """Fills in a page that so far has only its address, its HTML and how that was obtained."""
+    url, html = source.url, source.html
     doc = parse(html)
     base = base_of(doc, url)
+    encode_queries(doc, source.encoding)
     # Links come first: a crawl wants those in closed menus too.
     found = _links(doc, base) if links else ()
-    scripts = Scripts.of(doc)
-    classes = make_visible(doc, url, rendered=rendered)
+    scripts = Scripts.of(doc, base)
+    classes, doubt = make_visible(doc, url, rendered=source.rendered, style_sheets=source.style_sheets)
     title = title_of(doc)
     shown = VisibleText.of(body_of(doc), classes)
     wall = wall_of(shown, title, html, status)
-    reason = render_reason(shown, scripts, wall, url, rendered=rendered)
+    need = rendered_need(shown, wall) if source.rendered else browser_need(shown, scripts, wall, url, doubt)
     canonical = doc.select_one('head link[rel~=canonical i][href^="http"]')
     forward = _forward(doc, url, base, shown)
+    notes = tuple(omissions(shown, html))
+    following = next_page(doc, url)
     # A wall is explained by all of its few words.
-    content = shown.body if whole or wall else prune(doc, shown)
-    return Page(
-        url,
-        title,
-        to_markdown(content),
-        html=html,
+    markdown = to_markdown(shown.body if whole or wall else prune(doc, shown))
+    if following and f"({following})" not in markdown:
+        link = Element("a", {"href": following}, [Text("Next page")])
+        markdown += f"\n\n{to_markdown(Element('p', children=[link]))}"
+    return replace(
+        source,
+        title=title,
+        markdown=markdown,
         links=found,
         canonical=canonical.attr("href") if canonical else None,
         forward=forward,
-        render_reason=reason,
+        render_reason=need.reason,
         wall=wall,
-        rendered=rendered,
+        notes=notes,
+        next_page=following,
+        value_hooks=need.value_hooks,
+        scripts_to_check=need.scripts_to_check,
     )
 
 

@@ -1,7 +1,13 @@
-"""What reading a document gives."""
+"""The result of reading a document."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from browsergate.content.css.sheets import StyleSheet
 
 
 # A tuple, since thousands come back from a worker with each index page.
@@ -10,10 +16,18 @@ class Link(NamedTuple):
     text: str
 
 
+class Picture(NamedTuple):
+    """An image in a format and size that a model accepts."""
+
+    data: bytes
+    media_type: str
+
+
 @dataclass(frozen=True, slots=True)
 class Wall:
-    """Something that stands in place of the content."""
+    """A login form, challenge or consent notice that stands in place of the content."""
 
+    # A `bot` check may solve itself in a browser, while a `captcha` needs a person.
     kind: Literal["login", "captcha", "bot", "consent"]
     reason: str
 
@@ -33,5 +47,16 @@ class Page:
     # Why a browser would show more than this, in a few words; None when it would not.
     render_reason: str | None = None
     wall: Wall | None = None
-    # Whether `html` came from a browser, which `visible_tree` needs to know.
+    # Sentences for the reply, on whatever was cut, skipped or guessed.
+    notes: tuple[str, ...] = ()
+    # Where a listing or an article continues.
+    next_page: str | None = None
+    picture: Picture | None = None
+    # The names by which a script could find the values that the page shows, and the external scripts that might.
+    # `script_render_reason` compares the two.
+    value_hooks: frozenset[str] = frozenset()
+    scripts_to_check: tuple[str, ...] = ()
+    # What `make_visible` needs to build the same tree from `html` again.
     rendered: bool = False
+    encoding: str = "utf-8"
+    style_sheets: Mapping[str, StyleSheet] = field(default_factory=dict, repr=False, hash=False)

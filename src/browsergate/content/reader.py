@@ -1,15 +1,16 @@
-"""A response to a page, by its format."""
+"""A response to a page, by its format. The reader of each format but HTML is imported on first need."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 
 from w3lib.encoding import html_to_unicode
 
-from browsergate.content.formats.data import delimited
-from browsergate.content.formats.feeds import read_xml
-from browsergate.content.formats.kinds import kind_of
+from browsergate.content.css.sheets import StyleSheet, linked_sheets
+from browsergate.content.formats.kinds import BINARY_KINDS, Kind, kind_of
 from browsergate.content.html_page import read_html
-from browsergate.content.normalize.links import absolute
 from browsergate.content.page import Link, Page
+from browsergate.content.urls import absolute
 from browsergate.errors import FetchFailed
 
 _TITLE = re.compile(r"^# +(\S.*)", re.M)
@@ -25,27 +26,70 @@ def read(
     links: bool = False,
     rendered: bool = False,
     status: int = 200,
+    style_sheets: Mapping[str, StyleSheet] | None = None,
 ) -> Page:
     """Reads a response whose final address is `url`.
 
     `whole` keeps menus and footers, `links` fills `Page.links`, and `rendered` says that the HTML comes from a
-    browser, which has marked what it did not display as `hidden`.
+    browser, which has marked what it did not display as `hidden`. `style_sheets` holds the sheets at the addresses
+    that `style_sheet_urls` and `StyleSheet.imports` gave.
     """
     kind = kind_of(body, content_type)
-    if kind == "pdf":
+    if kind in BINARY_KINDS:
         if isinstance(body, str):
-            raise FetchFailed("the PDF was decoded as text, which destroys it. Pass its bytes")
-        # PDFium is slow to load, and most processes never meet a PDF.
+            raise FetchFailed("the file was decoded as text, which destroys it. Pass its bytes")
+        page = _read_binary(kind, body, url)
+        return replace(page, links=_text_links(page.markdown, url)) if links else page
+    encoding, text = _decoded(body, url, content_type)
+    if kind == "html":
+        source = Page(url, "", "", html=text, rendered=rendered, encoding=encoding, style_sheets=style_sheets or {})
+        page = read_html(source, whole=whole, links=links, status=status)
+    else:
+        page = _read_text(kind, text, url, links=links)
+    if isinstance(body, bytes) and "\ufffd" in page.markdown and "\ufffd".encode() not in body:
+        note = f"Some characters are not valid in the page's encoding, {encoding}, and are shown as \ufffd."
+        return replace(page, notes=(*page.notes, note))
+    return page
+
+
+def style_sheet_urls(body: bytes | str, url: str, content_type: str = "text/html") -> tuple[str, ...]:
+    """The external style sheets that `read` would apply to this response. It costs far less than reading it."""
+    try:
+        is_html = kind_of(body, content_type) == "html"
+    except FetchFailed:
+        return ()
+    return linked_sheets(_decoded(body, url, content_type)[1], url) if is_html else ()
+
+
+def _decoded(body: bytes | str, url: str, content_type: str) -> tuple[str, str]:
+    return ("utf-8", body) if isinstance(body, str) else html_to_unicode(content_type, body, url=url)
+
+
+def _read_binary(kind: Kind, body: bytes, url: str) -> Page:
+    if kind == "pdf":
         from browsergate.content.formats.pdf import read_pdf
 
         return read_pdf(body, url)
-    text = body if isinstance(body, str) else html_to_unicode(content_type, body, url=url)[1]
-    if kind == "html":
-        return read_html(text, url, whole=whole, links=links, rendered=rendered, status=status)
+    if kind == "office":
+        from browsergate.content.formats.office import read_office
+
+        return read_office(body, url)
+    from browsergate.content.formats.pictures import read_picture
+
+    return read_picture(body, url)
+
+
+def _read_text(kind: Kind, text: str, url: str, *, links: bool) -> Page:
     if kind == "xml":
+        from browsergate.content.formats.feeds import read_xml
+
         return read_xml(text, url, links=links)
     # JSON stays as sent: parsing it would round numbers and merge repeated keys.
-    markdown = delimited(text, ",;\t" if kind == "csv" else "\t") if kind in ("csv", "tsv") else text
+    markdown = text
+    if kind in ("csv", "tsv"):
+        from browsergate.content.formats.data import delimited
+
+        markdown = delimited(text, ",;\t" if kind == "csv" else "\t")
     title = _TITLE.search(text, 0, 2000) if kind == "text" else None
     return Page(url, title[1].strip() if title else "", markdown, links=_text_links(text, url) if links else ())
 

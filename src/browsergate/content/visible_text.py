@@ -5,7 +5,7 @@ from typing import Self
 
 from turbohtml import Element, Text
 
-from browsergate.content.normalize import Classes
+from browsergate.content.class_index import ClassIndex
 
 # About 250 words.
 _THIN = 1_500
@@ -19,14 +19,14 @@ CHROME = (
 @dataclass(frozen=True, slots=True)
 class VisibleText:
     body: Element
-    classes: Classes
+    classes: ClassIndex
     # The main landmark if there is just one, else the body.
     region: Element
     # The text of the region outside chrome.
     text: str
 
     @classmethod
-    def of(cls, body: Element, classes: Classes) -> Self:
+    def of(cls, body: Element, classes: ClassIndex) -> Self:
         landmarks = body.select("main, [role=main]")
         if landmarks and all(landmarks[0] in each.ancestors for each in landmarks[1:]):
             inside = cls(body, classes, landmarks[0], text_outside_chrome(landmarks[0]))

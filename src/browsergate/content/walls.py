@@ -12,16 +12,17 @@ from browsergate.content.visible_text import CHROME, VisibleText, strings_withou
 _WALL_LENGTH = 1_200
 _NOTICE_LENGTH = 6_000
 # What may stand beside a wall's own form or notice: a heading and a line or two.
-_BESIDE = 160
+_CAPTION_LENGTH = 160
 _MAX_CHOICES = 10
 _NOTICE_DEPTH = 6
 
-_CAPTCHA_FRAMES = "iframe[src*=captcha], #px-captcha"
+_CAPTCHA_FRAMES = "iframe[src*=captcha], #px-captcha, #captcha-container, form[action*=captcha i]"
 _CAPTCHA_WORDS = re.compile(
     r"(?:verify|verifying|confirm|prove) (?:that )?you(?: are|['’]re) (?:a |not a )?(?:human|robot|bot)"
     r"|are you (?:a )?(?:robot|human)|i['’]m not a robot|press (?:&|and) hold|human verification"
     r"|(?:complete|solve|enter) (?:the|this) (?:captcha|security check|challenge|characters)|type the characters"
-    r"|kein roboter|pas un robot|no eres un robot|人机验证"
+    r"|kein roboter|ein mensch sind|pas un robot|êtes (?:un )?humain|no (?:eres|soy) un robot|não (?:é|sou) um robô"
+    r"|non (?:sei|sono) un robot|(?:вы|я) не робот|人机验证|安全验证|滑动验证|ロボットではありません|로봇이 아닙니다"
 )
 _BOT_WORDS = re.compile(
     r"checking (?:if the site connection|your browser)|enable javascript and cookies to continue"
@@ -29,9 +30,25 @@ _BOT_WORDS = re.compile(
     r"|request (?:was |has been )?(?:blocked|rejected)"
     r"|incapsula incident|pardon our interruption|enable js and disable any ad|making sure you['’]re not a bot"
     r"|automated (?:access|requests|traffic) (?:is|are|was|has|detected)|requested url was rejected"
+    r"|verifying (?:your|the) (?:browser|connection|device|request)|your request is being verified"
+    r"|performing security verification|needs to review the security of your connection|ddos protection by"
+    r"|(?:think|thinks|suspect) (?:that )?you(?: are|['’]re| were| might be) a (?:ro)?bot|website firewall"
+    r"|you are now in line|browser wird (?:über|ge)prüft|vérification de votre navigateur|проверка (?:вашего )?браузера"
 )
-_BOT_TITLE = re.compile(r"(?:just a moment|attention required|one moment, please|ddos-guard|security checkpoint)\b")
-_BOT_SCRIPT = re.compile(r"_cf_chl_opt|_Incapsula_Resource|awsWafCookieDomainList|captcha-delivery\.com")
+_BOT_TITLE = re.compile(
+    r"(?:just a moment|attention required|one moment, please|ddos-guard|(?:vercel )?security checkpoint"
+    r"|client challenge|robot challenge screen|bot verification|establishing a secure connection|making sure you)\b"
+)
+# What the challenge pages of Cloudflare, AWS, Anubis, Akamai, Fastly and others hold, in any language.
+_CHALLENGE_MARKUP = re.compile(
+    r"_cf_chl_opt|cf-browser-verification|gokuProps|anubis_challenge|/\.within\.website/x/|sucuri_cloudproxy_js"
+    r"|sec-if-cpt|/_sec/cp_challenge|bm-verify=|/_fs-ch-[\w/]+script\.js|/\.well-known/(?:sgcaptcha|ddos-guard/js-ch)"
+    r"|/\.well-known/vercel/security/|/\.bunny-shield/|/__qrator/|/\.well-known/\.git\.gammaspectra\.live/"
+)
+# These vendors also put their scripts on ordinary pages.
+_BOT_SCRIPT = re.compile(
+    r"_Incapsula_Resource|awsWafCookieDomainList|captcha-delivery\.com|KPSDK|_pxAppId|/TSPD/|rbzns"
+)
 _DENIED = re.compile(r"access (?:to this page has been )?denied")
 _LOGIN_WORDS = re.compile(
     r"\b(?:log|sign)[ -]?(?:in|on)\b|anmeld|einloggen|connexion|se connecter|iniciar sesi|accedi|entrar|inloggen"
@@ -52,6 +69,7 @@ _CONSENT_CHOICE = re.compile(
     r"|only (?:necessary|essential)|no,? thanks|akzeptier|zustimm|ablehn|einverstanden|acept|rechaz|accett|rifiut"
     r"|aceit|akkoord|weiger|godkänn|akcept)|同意|принять"
 )
+_BOT_WALL = Wall("bot", "the site turns away automated visitors")
 _CONTROLS = "button, a, [role=button], input[type=submit], input[type=button]"
 
 
@@ -59,7 +77,11 @@ def wall_of(shown: VisibleText, title: str, html: str, status: int) -> Wall | No
     if len(shown.text) > _NOTICE_LENGTH:
         return None
     # An overlay stands outside an empty main landmark.
-    text = shown.text if len(shown.text) > _BESIDE else f"{shown.text} {' '.join(shown.body.stripped_strings)[:2000]}"
+    text = (
+        shown.text
+        if len(shown.text) > _CAPTION_LENGTH
+        else f"{shown.text} {' '.join(shown.body.stripped_strings)[:2000]}"
+    )
     said = f"{title} {text}".lower()
     if len(shown.text) <= _WALL_LENGTH and (
         wall := _challenge(shown, said, html, status) or _login(shown, said, status)
@@ -69,22 +91,24 @@ def wall_of(shown: VisibleText, title: str, html: str, status: int) -> Wall | No
 
 
 def _challenge(shown: VisibleText, said: str, html: str, status: int) -> Wall | None:
-    refused = status in (401, 403, 405, 429, 503)
-    brief = len(shown.text) < 2 * _BESIDE
+    refused = status in (401, 403, 405, 406, 418, 429, 503, 999)
+    if (mark := _CHALLENGE_MARKUP.search(html)) and mark[0] not in shown.text and "captcha.awswaf" not in html:
+        return _BOT_WALL
+    brief = len(shown.text) < 2 * _CAPTION_LENGTH
     # Prose about CAPTCHAs uses the same phrases, and a contact form has the same widget.
     asks_more = len(shown.body.select("input:not([type=hidden], [type=submit], [type=checkbox])")) > 1
     if not asks_more:
         if _CAPTCHA_WORDS.search(said) and (refused or brief or shown.classes.containing("captcha", "turnstile")):
             return Wall("captcha", "the site asks for proof of being human")
-        if brief and (refused or len(shown.text) < _BESIDE) and _only_widget(shown):
+        if brief and (refused or len(shown.text) < _CAPTION_LENGTH) and _only_widget(shown):
             return Wall("captcha", "the site shows only a CAPTCHA")
     if (
         (_BOT_WORDS.search(said) and (refused or brief or _BOT_TITLE.match(said)))
         or (_BOT_TITLE.match(said) and (refused or (brief and "cloudflare" in said)))
-        or (_BOT_SCRIPT.search(html) and (refused or not shown.text))
+        or (_BOT_SCRIPT.search(html) and (refused or not shown.body.text.strip()))
         or (refused and _DENIED.search(said) and "reference" in said)
     ):
-        return Wall("bot", "the site turns away automated visitors")
+        return _BOT_WALL
     return None
 
 
@@ -102,11 +126,11 @@ def _login(shown: VisibleText, said: str, status: int) -> Wall | None:
     if len(fields) == 1:
         form = fields[0].closest("form") or shown.region
         beside = text_without(shown.region, {form, *shown.region.select(CHROME)}) if form != shown.region else ""
-        alone = len(shown.text) < 3 * _BESIDE and len(beside) < _BESIDE / 2
-        first = heading is not None and announced and shown.text.find(heading.text.strip()) < _BESIDE / 2
+        alone = len(shown.text) < 3 * _CAPTION_LENGTH and len(beside) < _CAPTION_LENGTH / 2
+        first = heading is not None and announced and shown.text.find(heading.text.strip()) < _CAPTION_LENGTH / 2
         if alone or first or _LOGIN_DEMAND.search(said):
             return Wall("login", "the page shows only a sign-in form")
-    if (len(shown.text) < _BESIDE and _LOGIN_DEMAND.search(shown.text.lower())) or (
+    if (len(shown.text) < _CAPTION_LENGTH and _LOGIN_DEMAND.search(shown.text.lower())) or (
         status == 401 and _LOGIN_WORDS.search(said)
     ):
         return Wall("login", "the page asks the reader to sign in")
@@ -120,7 +144,7 @@ def _consent(shown: VisibleText) -> Wall | None:
     boxes = {each for each in notices if each != shown.region and each not in shown.region.ancestors}
     left_out = {*boxes, *shown.region.select(f"{CHROME}, h1, h2, button, label, dialog, [role=dialog]")}
     rest = " ".join(line for line in strings_without(shown.region, left_out) if not _CONSENT_TALK.search(line.lower()))
-    if len(rest) < (_BESIDE / 4 if boxes else _BESIDE) and not any(map(str.isdigit, rest)):
+    if len(rest) < (_CAPTION_LENGTH / 4 if boxes else _CAPTION_LENGTH) and not any(map(str.isdigit, rest)):
         return Wall("consent", "a cookie notice stands in place of the content")
     return None
 

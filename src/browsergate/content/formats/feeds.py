@@ -9,8 +9,8 @@ from turbohtml import Entry
 from browsergate.content.formats.data import fenced
 from browsergate.content.markdown import to_markdown
 from browsergate.content.normalize import body_of, visible_tree
-from browsergate.content.normalize.links import absolute
 from browsergate.content.page import Link, Page
+from browsergate.content.urls import absolute
 
 _FEED = re.compile(r"<(?:rss|feed|rdf:RDF)[\s>]")
 

@@ -1,12 +1,19 @@
 """Which format a response is in. Servers mislabel files, so the first bytes count too."""
 
 import re
-from typing import Literal
+from typing import Literal, cast
 
 from browsergate.errors import FetchFailed
 
-Kind = Literal["html", "pdf", "json", "csv", "tsv", "xml", "text"]
+Kind = Literal["html", "pdf", "office", "picture", "json", "csv", "tsv", "xml", "text"]
 
+BINARY_KINDS = ("pdf", "office", "picture")
+
+_SIGNATURES = re.compile(
+    rb"(?P<pdf>(?:\xef\xbb\xbf)?\s*%PDF-)|(?P<office>PK\x03\x04|\xd0\xcf\x11\xe0)"
+    rb"|(?P<picture>\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|....ftypavi[fs]|BM....\0{4}|II\*\0|MM\0\*|\0\0\1\0)",
+    re.S,
+)
 _KINDS: dict[str, Kind] = {
     "html": "html",
     "xhtml+xml": "html",
@@ -26,7 +33,14 @@ _PROLOGUE = re.compile(r"\A(?:<\?[^>]*>\s*|<!--[^>]*>\s*)*")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
+def is_binary_document(body: bytes | str) -> bool:
+    """Whether native code would read this. A damaged file may crash or hang it, so a worker should do the reading."""
+    return isinstance(body, bytes) and (_SIGNATURES.match(body, 0, 1024) is not None or b"%PDF-" in body[:1024])
+
+
 def kind_of(body: bytes | str, content_type: str) -> Kind:
+    if isinstance(body, bytes) and (signature := _SIGNATURES.match(body, 0, 1024)):
+        return cast(Kind, signature.lastgroup)
     media = content_type.partition(";")[0].strip().lower()
     start = body[:1024] if isinstance(body, str) else body[:1024].decode("latin-1")
     opening = start.lstrip("\ufeff\xef\xbb\xbf \t\r\n")
@@ -42,7 +56,8 @@ def kind_of(body: bytes | str, content_type: str) -> Kind:
     if binary or not (kind or media in _UNLABELLED or media.startswith("text/")):
         what = f"binary data labelled {media}" if kind or media.startswith("text/") else media or "binary data"
         raise FetchFailed(
-            f"the response is {what[:100]}, which has no text to read. HTML, PDF, JSON, CSV, XML and plain text do"
+            f"the response is {what[:100]}, which cannot be read. "
+            "HTML, PDF, Office files, pictures, JSON, CSV, XML and plain text can"
         )
     if media not in _UNLABELLED and kind != "xml":
         return kind or "text"

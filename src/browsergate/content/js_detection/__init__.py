@@ -5,15 +5,16 @@ that is enough.
 """
 
 import re
+from typing import NamedTuple
 
-from browsergate.content.js_detection import gaps
+from browsergate.content.js_detection import gaps, values
 from browsergate.content.js_detection.scripts import Scripts
-from browsergate.content.normalize.hidden import VEILED
+from browsergate.content.normalize import TOO_COMPLEX
 from browsergate.content.page import Wall
 from browsergate.content.visible_text import VisibleText, text_outside_chrome
 from browsergate.content.walls import consent_notices
 
-__all__ = ["Scripts", "render_reason"]
+__all__ = ["Scripts", "browser_need", "rendered_need"]
 
 # Characters of text outside the chrome.
 _EMPTY = 120
@@ -24,19 +25,36 @@ _WANTS_SCRIPTS = re.compile(
 )
 
 
-def render_reason(shown: VisibleText, scripts: Scripts, wall: Wall | None, url: str, *, rendered: bool) -> str | None:
-    if rendered:
-        if gaps.LOADING.fullmatch(shown.text):
-            return "the page is still loading"
-        return None if wall or shown.text or _shows_something_else(shown) else "the page is empty"
+class BrowserNeed(NamedTuple):
+    """Why a browser is needed or, where that depends on external scripts, what to look for in which of them."""
+
+    reason: str | None = None
+    value_hooks: frozenset[str] = frozenset()
+    scripts_to_check: tuple[str, ...] = ()
+
+
+def browser_need(shown: VisibleText, scripts: Scripts, wall: Wall | None, url: str, doubt: str | None) -> BrowserNeed:
+    """Judges fetched HTML. `doubt` is the reason, if any, why it is unclear what the page hides."""
     if wall:
         passable = wall.kind == "consent" or (wall.kind == "bot" and scripts.present)
-        return f"a {wall.kind} wall stands in place of the content" if passable else None
+        return BrowserNeed(f"a {wall.kind} wall stands in place of the content" if passable else None)
     if _has_frame(shown, url):
-        return "part of the content is in a frame"
-    if not scripts.present:
-        return None
-    return _whole_page(shown, scripts) or gaps.first_gap(shown, scripts)
+        return BrowserNeed("part of the content is in a frame")
+    if doubt == TOO_COMPLEX or not scripts.present:
+        return BrowserNeed(doubt if doubt == TOO_COMPLEX else None)
+    if reason := _whole_page(shown, scripts) or doubt or gaps.first_gap(shown, scripts):
+        return BrowserNeed(reason)
+    hooks = values.value_hooks(shown)
+    if values.replaced_by_own_scripts(hooks, shown, scripts):
+        return BrowserNeed(values.REASON)
+    return BrowserNeed(None, hooks, scripts.sources[: values.MAX_SCRIPTS]) if hooks else BrowserNeed()
+
+
+def rendered_need(shown: VisibleText, wall: Wall | None) -> BrowserNeed:
+    """Judges HTML from a browser, which has a reason only if it is still bare."""
+    if gaps.LOADING.fullmatch(shown.text):
+        return BrowserNeed("the page is still loading")
+    return BrowserNeed(None if wall or shown.text or _shows_something_else(shown) else "the page is empty")
 
 
 def _shows_something_else(shown: VisibleText) -> bool:
@@ -53,8 +71,6 @@ def _whole_page(shown: VisibleText, scripts: Scripts) -> str | None:
         return "the page is an empty shell"
     if size < _STUB and scripts.draws and consent_notices(shown):
         return "a consent notice may hold back the content"
-    if shown.body.select_one(f"[{VEILED}]"):
-        return "the page is hidden until a script runs"
     if shown.thin and _WANTS_SCRIPTS.search(shown.text):
         return "the page asks for JavaScript"
     if shown.thin and scripts.writes and scripts.loads:

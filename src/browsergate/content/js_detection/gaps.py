@@ -25,7 +25,7 @@ _FIELD = re.compile(r"\{\{ ?[\w$][\w$.|()\[\] ]{0,60}\}\}")
 _SKELETON = re.compile(r"skeleton|shimmer|animate-(?:pulse|spin)|placeholder-glow|spinner|^(?:loader|loading)$", re.I)
 _MOUNT = re.compile(r"(?:.*[-_])?(?:app|root|mount|next|nuxt|gatsby|swagger-ui|redoc)", re.I)
 _DATA = re.compile(r"(?:\b|_)(?:pric(?:e|es|ing)|plans|products|results|listings?|jobs|table|catalog)(?:\b|_)", re.I)
-_BESIDE_THE_POINT = re.compile(
+_PERIPHERAL = re.compile(
     r"\bads?\b|advert|gpt|banner|comment|disqus|share|social|related|recommend|newsletter|subscri|modal|popup|cookie"
     r"|consent|chat\b|cart|search|menu|\bnav|footer|header|sidebar|toast|tooltip|overlay|error|captcha|video|player"
     r"|review|toc\b|fb-root|portal|recent",
@@ -35,7 +35,7 @@ _BOUND = (
     "[x-text], [x-html], [v-text], [v-html], [v-for], [ng-bind], [ng-repeat], [hx-trigger*=load],"
     " [hx-trigger*=revealed], turbo-frame[src], include-fragment[src]"
 )
-_ELSEWHERE = f"{CHROME}, form:not(body > form), button, a, dialog, [role=dialog], pre, code, figure, picture"
+_OUTSIDE_CONTENT = f"{CHROME}, dialog, [role=dialog], pre, code, figure, picture"
 _HEADINGS = ("h1", "h2", "h3", "h4")
 _INLINE = ("span", "b", "strong", "p", "td")
 _NOTICE_LENGTH = 90
@@ -56,14 +56,15 @@ def first_gap(shown: VisibleText, scripts: Scripts) -> str | None:
     return next((reason for reason, found in signs.items() if any(in_content(each, shown) for each in found)), None)
 
 
-def in_content(element: Element, shown: VisibleText) -> bool:
-    """Whether a gap here would be a gap in the main content, and not among comments, adverts or menus."""
+def in_content(element: Element, shown: VisibleText, *, forms: bool = False) -> bool:
+    """Whether an element is in the main content, outside comments, adverts, menus and, unless `forms`, forms."""
     path = [element, *element.ancestors]
     if shown.region not in path:
         return False
     near = (each for each in path[: min(4, path.index(shown.region))] if isinstance(each, Element))
     names = " ".join(f"{each.attr('id', '')} {each.attr('class', '')}"[:200] for each in near)
-    return not _BESIDE_THE_POINT.search(names) and not element.closest(_ELSEWHERE)
+    outside = element.closest(_OUTSIDE_CONTENT) or (not forms and element.closest("form:not(body > form), button, a"))
+    return not outside and not _PERIPHERAL.search(names)
 
 
 def _texts_with(part: str, shown: VisibleText) -> Iterator[tuple[str, Element]]:
@@ -131,7 +132,7 @@ def _invites_content(empty: Element, *, thin: bool) -> bool:
 
 def _stand_ins(shown: VisibleText, scripts: Scripts) -> Iterator[Element]:
     """A dash where a value will go, or the line that a mount point shows until it is taken over."""
-    if not scripts.draws or not (shown.thin or scripts.targets):
+    if not scripts.draws or not (shown.thin or scripts.summary.targets):
         return
     for element in shown.region.select("[id], [class*=price]"):
         if len(element) > 3 or not 0 < len(text := element.text.strip()) < _NOTICE_LENGTH:
@@ -177,10 +178,12 @@ def _label(element: Element) -> str:
 
 
 def _is_target(element: Element, scripts: Scripts) -> bool:
-    if not scripts.targets or not (attributes := element.attrs):
+    if not scripts.summary.targets or not (attributes := element.attrs):
         return False
     names = [f"#{element.attr('id')}", *(f".{name}" for name in (element.attr("class") or "").split())]
-    return not scripts.targets.isdisjoint([*names, *(f"[{name}" for name in attributes if name.startswith("data-"))])
+    return not scripts.summary.targets.isdisjoint(
+        [*names, *(f"[{name}" for name in attributes if name.startswith("data-"))]
+    )
 
 
 def _fills_section(element: Element) -> bool:

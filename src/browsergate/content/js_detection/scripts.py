@@ -7,11 +7,20 @@ from typing import Self
 
 from turbohtml import Document, Element
 
+from browsergate.content.urls import absolute
+
 # A page's own code is short. Longer inline scripts are libraries and data, which mention everything.
 _OWN_SCRIPT = 20_000
 
 _RUNS = ("", "module", "text/javascript", "application/javascript", "text/babel")
-_BYSTANDER = re.compile(r"analytics|googletagmanager|gtag|plausible|matomo|hotjar|beacon|adsbygoogle|fbevents")
+_TRACKER = re.compile(r"analytics|googletagmanager|gtag|plausible|matomo|hotjar|beacon|adsbygoogle|fbevents")
+# Libraries and widgets that change no value in the content unless other code tells them to.
+_LIBRARY = re.compile(
+    r"/(?:jquery(?:[-.](?:ui|migrate))?|bootstrap(?:\.bundle)?|popper|lodash|underscore|modernizr|polyfills?|lazysizes"
+    r"|swiper(?:-bundle)?|slick|gsap|highlight|prism|webfont|email-decode)(?:[-.@][\d.]+)?(?:\.slim)?(?:\.min)?\.js"
+    r"|/wp-includes/|captcha|turnstile|cookielaw|cookiebot|doubleclick|googlesyndication|platform\.twitter|mathjax",
+    re.I,
+)
 _REDIRECT = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign|reload)\(|\.submit\(\)")
 _WRITES = re.compile(
     r"\.(?:(?:innerHTML|outerHTML|textContent|innerText) *\+?=[^=]|append|prepend|html\(|text\(|load\(|mount\(|render\("
@@ -19,7 +28,15 @@ _WRITES = re.compile(
 )
 _LOADS = re.compile(r"""fetch\(|XMLHttpRequest|\$\.(?:get|ajax)|WebSocket|EventSource|IntersectionObserver|scroll""")
 _BY_ID = re.compile(r"""getElementById\(\s*["'`]([\w-]+)""")
-_BY_SELECTOR = re.compile(r"""\(["'`][a-z]*([#.\[][\w-]+)""")
+_BY_CLASS = re.compile(r"""getElementsByClassName\(\s*["'`]([\w-]+)""")
+_BY_SELECTOR = re.compile(r"""\(\s*["'`]([\w\s>,*-]{0,40}+[#.\[][a-zA-Z_][^()\n`]{0,120}?)["'`]\s*[,)]""")
+_SELECTOR_PART = re.compile(r"[#.\[][\w-]+")
+# An element's id is also a global variable.
+_TEXT_WRITE = re.compile(r"\.(?:innerHTML|outerHTML|textContent|innerText|nodeValue) *\+?=(?!=)|\.(?:text|html)\([^)]")
+_VARIABLE = re.compile(r"[\w$]+$")
+_REQUESTS = re.compile(r"fetch\(|XMLHttpRequest|\$\.(?:get|ajax|post)|axios|WebSocket|EventSource")
+_TAKES_OVER = re.compile(r"hydrateRoot|createRoot|ReactDOM\.|create(?:SSR)?App\b|new Vue\(|customElements\.define")
+_IMPORTS = re.compile(r"""import(?:\s*\(?\s*|[\w\s{},*$]{1,200}+)["'][./]""")
 _HYDRATION = ("self.__next_f", "window.__NUXT__", "window.__remixContext", "window.__reactRouterContext")
 _HOLDERS = (
     *("div", "section", "main", "article", "ul", "ol", "dl", "table", "tbody"),
@@ -27,8 +44,34 @@ _HOLDERS = (
 )
 
 
+@dataclass(frozen=True, slots=True)
+class ScriptSummary:
+    """What one script could change."""
+
+    # What it looks up, as `#id`, `.class` and `[attribute`, if it writes to the page at all.
+    targets: frozenset[str]
+    # Whether it may write loaded data somewhere that `targets` does not show.
+    unpredictable: bool
+
+    @classmethod
+    def parse(cls, code: bytes | str) -> Self:
+        code = code if isinstance(code, str) else code.decode(errors="replace")
+        writes = [match.start() for match in _TEXT_WRITE.finditer(code)]
+        targets = {f"#{name}" for at in writes for name in _VARIABLE.findall(code[max(0, at - 40) : at])}
+        if writes or _WRITES.search(code):
+            targets.update(f"#{name}" for name in _BY_ID.findall(code))
+            targets.update(f".{name}" for name in _BY_CLASS.findall(code))
+            targets.update(_SELECTOR_PART.findall(" ".join(_BY_SELECTOR.findall(code))))
+        draws = (bool(writes) and len(code) < _OWN_SCRIPT) or _TAKES_OVER.search(code)
+        return cls(frozenset(targets), bool((draws and _REQUESTS.search(code)) or _IMPORTS.search(code)))
+
+
 @dataclass(frozen=True)
 class Scripts:
+    """The scripts of one page."""
+
+    # The external ones that may be the site's own code, those on the page's host first.
+    sources: tuple[str, ...]
     # Whether there is code that cannot be read here.
     opaque: bool
     inline: str
@@ -40,16 +83,19 @@ class Scripts:
     blank: list[Element]
 
     @classmethod
-    def of(cls, doc: Document) -> Self:
-        opaque = doc.select_one("body[onload]") is not None
-        hydrates = False
-        inline: list[str] = []
+    def of(cls, doc: Document, base: str) -> Self:
+        inline = [each.attr("onload") or "" for each in doc.select("body[onload]")]
+        opaque, hydrates = bool(inline), False
+        sources: dict[str, None] = {}
         deferred = [each.parent for each in doc.select("template[data-dgst]")]
         for script in doc.select("script"):
             if (script.attr("type") or "").lower() not in _RUNS:
                 hydrates = hydrates or script.attr("id") in ("__NEXT_DATA__", "__NUXT_DATA__")
             elif source := script.attr("src"):
-                opaque = opaque or not _BYSTANDER.search(source)
+                if not _TRACKER.search(source):
+                    opaque = True
+                    if not _LIBRARY.search(source) and (address := absolute(source, base) or "").startswith("http"):
+                        sources[address] = None
             elif (code := script.text).startswith(_HYDRATION):
                 opaque = hydrates = True
             elif len(code) > _OWN_SCRIPT:
@@ -60,7 +106,10 @@ class Scripts:
                 if "document.write" in code and "<scr" not in code:
                     deferred.append(script.parent)
         blank = [each for each in doc.select(":empty") if each.tag in _HOLDERS or "-" in each.tag]
-        return cls(opaque, "\n".join(inline), hydrates, [each for each in deferred if isinstance(each, Element)], blank)
+        host = "/".join(base.split("/", 3)[:3]) + "/"
+        own_first = tuple(sorted(sources, key=lambda address: not address.startswith(host)))
+        holders = [each for each in deferred if isinstance(each, Element)]
+        return cls(own_first, opaque, "\n".join(inline), hydrates, holders, blank)
 
     @property
     def present(self) -> bool:
@@ -83,8 +132,6 @@ class Scripts:
         return _LOADS.search(self.inline) is not None
 
     @cached_property
-    def targets(self) -> frozenset[str]:
-        """What the page's own code looks up, as `#id`, `.class` and `[attribute`, if it writes anything."""
-        if not self.writes:
-            return frozenset()
-        return frozenset([*(f"#{name}" for name in _BY_ID.findall(self.inline)), *_BY_SELECTOR.findall(self.inline)])
+    def summary(self) -> ScriptSummary:
+        """What the inline scripts could change."""
+        return ScriptSummary.parse(self.inline)

@@ -2,15 +2,16 @@
 
 from turbohtml import Document, Element
 
+from browsergate.content.class_index import ClassIndex
 from browsergate.content.main_content.landmarks import declared_content
-from browsergate.content.normalize import Classes, body_of
+from browsergate.content.normalize import body_of
 from browsergate.content.visible_text import VisibleText
 
 
 def main_content(doc: Document) -> Element:
     """Prunes a visible tree in place, and returns the element that holds what is left."""
     body = body_of(doc)
-    return prune(doc, VisibleText.of(body, Classes(body)))
+    return prune(doc, VisibleText.of(body, ClassIndex(body)))
 
 
 def prune(doc: Document, shown: VisibleText) -> Element:

@@ -1,8 +1,13 @@
 """HTML to the tree of what a person sees, in plain elements that Markdown can express."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from turbohtml import Document, Element
 
-from browsergate.content.normalize.classes import Classes
+from browsergate.content.class_index import ClassIndex
+from browsergate.content.css.cascade import Cascade
+from browsergate.content.css.sheets import StyleSheet, rules_of
 from browsergate.content.normalize.code import flatten_code
 from browsergate.content.normalize.grids import tabulate_grids
 from browsergate.content.normalize.hidden import drop_hidden
@@ -12,17 +17,27 @@ from browsergate.content.normalize.inline import (
     plain_characters,
     separate_neighbours,
     spell_controls,
-    spell_scripts,
+    spell_sub_and_superscripts,
 )
-from browsergate.content.normalize.links import tidy_images, tidy_links
+from browsergate.content.normalize.links import reduce_embeds, tidy_images, tidy_links
 from browsergate.content.normalize.maths import spell_maths
 from browsergate.content.normalize.parsing import body_of, noscript_copy, parse, text_length, title_of
-from browsergate.content.normalize.stylesheet import Stylesheet
 from browsergate.content.normalize.tables import tidy_tables
+from browsergate.content.urls import encode_queries
 
-__all__ = ["Classes", "body_of", "make_visible", "parse", "text_length", "title_of", "visible_tree"]
+__all__ = ["TOO_COMPLEX", "Normalized", "body_of", "make_visible", "parse", "text_length", "title_of", "visible_tree"]
 
-_NO_TEXT = "script, style, template, noscript, svg, textarea, datalist, noembed, video, audio, object, body title, rp"
+TOO_COMPLEX = "its style sheets are too complex to apply without one"
+
+_NO_TEXT = "script, style, template, noscript, datalist, noembed, body title, rp"
+
+
+class Normalized(NamedTuple):
+    """What was learned of a page while it was normalised."""
+
+    classes: ClassIndex
+    # Why only a browser can tell what the page hides, if that is so.
+    doubt: str | None
 
 
 def visible_tree(html: str, url: str, *, rendered: bool = False) -> Document:
@@ -32,38 +47,47 @@ def visible_tree(html: str, url: str, *, rendered: bool = False) -> Document:
     return doc
 
 
-def make_visible(doc: Document, url: str, *, rendered: bool) -> Classes:
-    """Normalises a parsed document in place. The index returned may list elements that have since been removed."""
+def make_visible(
+    doc: Document,
+    url: str,
+    *,
+    rendered: bool,
+    style_sheets: Mapping[str, StyleSheet] | None = None,
+    encoding: str = "utf-8",
+) -> Normalized:
+    """Normalises a parsed document in place."""
     body = body_of(doc)
+    # A browser has already applied the styles, and marked what they hide.
+    rules, complete = ([], False) if rendered else rules_of(doc, url, style_sheets or {})
+
+    def drop_unseen() -> tuple[ClassIndex, Cascade, str | None]:
+        classes = ClassIndex(body)
+        cascade = Cascade(body, classes, rules, complete=complete)
+        # Formulas and icons keep their meaning in parts that are not displayed, so they go first.
+        spell_maths(body, classes)
+        spell_icons(body, classes)
+        doc.remove(_NO_TEXT)
+        reduce_embeds(body)
+        return classes, cascade, drop_hidden(body, classes, cascade, rendered=rendered)
+
     fallback = None if rendered else noscript_copy(body)
-    classes, sheet = _drop_unseen(doc, body, rendered)
+    classes, cascade, doubt = drop_unseen()
     if fallback and text_length(fallback) > 2 * text_length(body):
         body.append(fallback)
-        classes, sheet = _drop_unseen(doc, body, rendered)
+        classes, cascade, doubt = drop_unseen()
     plain_characters(body)
     flatten_code(body, classes)
-    mark_struck(body, classes, sheet)
-    spell_scripts(body, classes)
+    mark_struck(body, classes, cascade)
+    spell_sub_and_superscripts(body, classes)
     spell_controls(body)
     separate_neighbours(body)
     tidy_images(body)
+    encode_queries(doc, encoding)
     tidy_links(doc, url)
-    tabulate_grids(body, classes, sheet)
+    tabulate_grids(body, classes, cascade)
     tidy_tables(body)
     _drop_bare_markers(body)
-    return classes
-
-
-def _drop_unseen(doc: Document, body: Element, rendered: bool) -> tuple[Classes, Stylesheet]:
-    classes = Classes(body)
-    # A browser has already applied the styles, and knows better.
-    sheet = Stylesheet.of([] if rendered else doc.select("style, link[rel~=stylesheet i]"), classes)
-    # Formulas and icons keep their meaning in parts that are not displayed, so they go first.
-    spell_maths(body, classes)
-    spell_icons(body, classes)
-    doc.remove(_NO_TEXT)
-    drop_hidden(body, classes, sheet, rendered=rendered)
-    return classes, sheet
+    return Normalized(classes, TOO_COMPLEX if cascade.exhausted else doubt)
 
 
 def _drop_bare_markers(body: Element) -> None:

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from turbohtml import Element, Text
 
-from browsergate.content.normalize.classes import Classes
+from browsergate.content.class_index import ClassIndex
 
 _GUTTERS = (
     *("linenos", "lineno", "linenodiv", "gutter", "rouge-gutter", "line-numbers-rows", "line-number", "linenumber"),
@@ -17,7 +17,7 @@ _NO_LANGUAGE = ("default", "none", "text", "plain", "plaintext")
 _LINE = "div, p, tr, .line, .code-line, .token-line, [data-line]"
 
 
-def flatten_code(body: Element, classes: Classes) -> None:
+def flatten_code(body: Element, classes: ClassIndex) -> None:
     for gutter in classes.named(*_GUTTERS):
         if _NUMBERS.fullmatch(gutter.text) and gutter.closest("pre, code, table, [class*=lang]"):
             gutter.extract()

@@ -4,9 +4,9 @@ import re
 
 from turbohtml import Element
 
-from browsergate.content.normalize.classes import Classes
+from browsergate.content.class_index import ClassIndex
+from browsergate.content.css.cascade import Cascade
 from browsergate.content.normalize.icons import CROSS, TICK
-from browsergate.content.normalize.stylesheet import COLUMNS, Stylesheet
 
 _ARIA_TABLE = "[role=table], [role=grid], [role=treegrid]"
 _ARIA_CELL = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
@@ -16,20 +16,22 @@ _TABLE_CLASS = re.compile(r"(?:^|[-_])(?:table|matrix|comparison)(?:$|[-_]*body)
 _VALUE = re.compile(rf"[\d{TICK}{CROSS}✔✘]|^(?:yes|no)$", re.I)
 _CELL_LENGTH = 120
 _MIN_ROWS = 3
+_MAX_TRACKS_LENGTH = 200
 
 Rows = list[list[Element]]
 
 
-def tabulate_grids(body: Element, classes: Classes, sheet: Stylesheet) -> None:
+def tabulate_grids(body: Element, classes: ClassIndex, cascade: Cascade) -> None:
     for grid in reversed(body.select(_ARIA_TABLE)):
         if grid.tag != "table" and not grid.select_one("tr") and (rows := _aria_rows(grid)):
             _tabulate(grid, rows)
     grids = [*body.select("[style*=grid-template-columns]"), *classes.containing("grid-cols-")]
-    grids += classes.named(*sheet.columns)
+    grids += cascade.affected("grid")
     parents = [grid.parent for grid in grids]
     named = [*body.select("[style*=table]"), *classes.containing("table", "matrix", "comparison", where=_TABLE_CLASS)]
     for grid in dict.fromkeys(grids):
-        cells, width = _children(grid), _columns(grid, sheet)
+        cells = _children(grid)
+        width = _columns(grid, cascade) if len(cells) >= 2 * _MIN_ROWS else 0
         if width > 1 and not len(cells) % width:
             rows = [cells[start : start + width] for start in range(0, len(cells), width)]
             # Nothing but its text tells a grid of cells from a grid of tiles: a table starts with labels.
@@ -53,17 +55,13 @@ def _aria_rows(grid: Element) -> Rows:
     return [cells for row, cells in rows.items() if row]
 
 
-def _columns(grid: Element, sheet: Stylesheet) -> int:
+def _columns(grid: Element, cascade: Cascade) -> int:
     """How many columns the grid has on a wide screen, whose classes come last."""
-    names = grid.attr("class") or ""
-    if styled := COLUMNS.search(grid.attr("style") or ""):
-        tracks = styled[1]
-    elif utilities := _COLUMN_CLASS.findall(names):
+    tracks = cascade.style(grid).get("grid-template-columns", "")[:_MAX_TRACKS_LENGTH]
+    if not tracks and (utilities := _COLUMN_CLASS.findall(grid.attr("class") or "")):
         count, tracks = utilities[-1]
         if count:
             return int(count)
-    else:
-        tracks = next(filter(None, map(sheet.columns.get, names.split())), "")
     if "auto-fi" in tracks:
         return 0
     repeats = sum(int(count) - 1 for count in _REPEAT.findall(tracks))

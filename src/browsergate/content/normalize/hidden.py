@@ -1,26 +1,35 @@
 """Text that nobody sees is dropped, since injected instructions sit there. What a control unfolds is kept."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Container, Iterator
 from itertools import islice
 
 from turbohtml import Element, Text
 
-from browsergate.content.normalize.classes import Classes
-from browsergate.content.normalize.concealment import Concealment, conceals, is_white_text
+from browsergate.content.class_index import ClassIndex
+from browsergate.content.css.cascade import Cascade
+from browsergate.content.css.concealment import (
+    Concealment,
+    concealment_of,
+    has_white_text,
+    may_conceal,
+    may_have_backdrop,
+)
 from browsergate.content.normalize.parsing import text_length
-from browsergate.content.normalize.stylesheet import Stylesheet
 
 _HIDING_CLASSES = ("hidden", "hide", "d-none", "is-hidden", "u-hidden", "invisible", "w-condition-invisible")
 _HIDDEN_ON_DESKTOP = ("sm:hidden", "md:hidden", "lg:hidden", "d-sm-none", "d-md-none", "d-lg-none", "visible-xs")
 _SHOWN_AT_SOME_WIDTH = re.compile(
     r"(?<!max-)(?:sm|md|lg|xl):!?(?:block|flex|grid|inline|table|contents|visible)|d-\w\w-(?!none)"
 )
-_SPOKEN_CLASSES = ("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only")
-_SPOKEN_LABEL = 40
-_VEILED_LENGTH = 1_000
-# Marks content that was kept on the guess that a script shows it, which only a browser can confirm.
-VEILED = "data-veiled"
+_SCREEN_READER_CLASSES = ("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only")
+_MAX_LABEL_LENGTH = 40
+# Hiding this many characters, if they are also a third of the page, is more likely a wait for a script.
+_MUCH_TEXT = 1_000
+_MIN_PANEL_LENGTH = 80
+_ANIMATED = re.compile(r"anim|\baos|\bwow\b|reveal|fade|appear|scroll|lazy|in-?view|motion|data-w-id", re.I)
+_AROUND_CONTENT = "nav, header, footer, aside, form, [role=navigation]"
 
 _TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
 _CONTROLS = '[aria-controls], [data-target], [data-bs-target], [data-tab], a[href^="#"]'
@@ -30,43 +39,54 @@ _RATE = re.compile(r"\d.{0,30}(?:/ ?(?:mo|yr)|month|year|annual)", re.I | re.S)
 _RATE_LENGTH = 120
 _FOLD = re.compile(r"accordion|collaps|faq|answer|toggle|expand|spoiler|(?:\b|_)tabs?(?:\b|_|pan|cont|item)", re.I)
 _TOGGLE = "[aria-expanded], button, summary, dt, h2, h3, h4, h5, h6, [onclick], [role=button], [role=tab]"
-_GROUNDED = "[style*=background i], [style*=position i], [bgcolor], [background]"
 _OVERLAY = "dialog, [role=dialog], [role=alertdialog], [role=menu], [role=tooltip], [role=listbox]"
 
 
-def drop_hidden(body: Element, classes: Classes, sheet: Stylesheet, *, rendered: bool) -> None:
-    hidden = body.select("[hidden], dialog:not([open])")
-    hidden.extend(_hidden_inline(body))
-    if not rendered:
-        hidden.extend(sheet.select(body, sheet.hidden))
-        hidden.extend(filter(_inherits, sheet.select(body, sheet.illegible)))
-        hidden.extend(() if sheet.paints else _white_on_white(body))
-        hidden.extend(classes.named(*_HIDDEN_ON_DESKTOP))
-        hidden.extend(
-            each
-            for each in classes.named(*_HIDING_CLASSES)
-            if not _SHOWN_AT_SOME_WIDTH.search(each.attr("class") or "")
-        )
-    targets = _control_targets(body) if hidden else set()
-    veils = _possible_veils(body) if hidden and not rendered else set()
-    for element in dict.fromkeys(hidden):
-        if _unfolds(element, targets):
+def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendered: bool) -> str | None:
+    """Removes hidden elements. Returns a reason if only a browser can tell whether they stay hidden."""
+    labels = classes.named(*_SCREEN_READER_CLASSES)
+    marked = body.select("[hidden], dialog:not([open])")
+    styled = list(_hidden_by_style(body, cascade, set(labels)))
+    hidden = dict.fromkeys([*marked, *styled, *(() if rendered else _hidden_by_name(classes, cascade))])
+    doubt = None
+    if hidden:
+        targets = _control_targets(body)
+        around_title = set() if rendered else _around_title(body)
+        much = max(_MUCH_TEXT, text_length(body) / 3)
+        kept = {each for each in hidden if _unfolds(each, targets) or _is_panel(each, hidden, cascade)}
+        for element in kept:
             element.attrs.pop("hidden", None)
-        elif element in veils and text_length(element) > max(_VEILED_LENGTH, text_length(body) / 3):
-            element.attrs[VEILED] = ""
-        else:
-            _drop(element)
-    for element in classes.named(*_SPOKEN_CLASSES):
+        if waiting := {each for each in hidden if each in around_title and text_length(each) > much} - kept:
+            kept |= waiting
+            doubt = "the page is hidden until a script runs"
+        elif not rendered and _prose_length([each for each in styled if each not in kept], body) > much:
+            doubt = "a style hides much of the page, which a script may show"
+        for element in hidden:
+            if element not in kept:
+                _drop(element)
+    for element in labels:
         # For screen readers a short label stands in for an icon, or for a price drawn in pieces.
         text = element.text.strip()
-        if len(text) > _SPOKEN_LABEL or not (any(map(str.isdigit, text)) or element.closest("td, th, [role=cell]")):
+        if len(text) > _MAX_LABEL_LENGTH or not (any(map(str.isdigit, text)) or element.closest("td, th, [role=cell]")):
             _drop(element)
+    return doubt
 
 
-def _possible_veils(body: Element) -> set[object]:
-    """Some pages hide all their content until a script has run. What hides it is around the title."""
+def _around_title(body: Element) -> set[object]:
+    """The ancestors of the page's title. Some pages hide one of them until a script has run."""
     titles = body.select("h1")
     return {ancestor for title in titles for ancestor in title.ancestors} if len(titles) <= 2 else set()
+
+
+def _prose_length(elements: list[Element], body: Element) -> int:
+    """How much running text the elements hold that is neither in menus and dialogs nor repeated elsewhere."""
+    around = f"{_AROUND_CONTENT}, {_OVERLAY}, [class*=modal], [class*=cookie], [id*=cookie]"
+    holders = [each for each in elements if len(each.text) > _MIN_PANEL_LENGTH and not each.closest(around)]
+    prose = {text for each in holders for text in each.stripped_strings if len(text) > _MIN_PANEL_LENGTH}
+    if sum(map(len, prose)) < _MUCH_TEXT:
+        return 0
+    counts = Counter(body.stripped_strings)
+    return sum(len(text) for text in prose if counts[text] == 1)
 
 
 def _drop(element: Element) -> None:
@@ -77,17 +97,66 @@ def _drop(element: Element) -> None:
         element.extract()
 
 
-def _hidden_inline(body: Element) -> Iterator[Element]:
-    for element in body.select("[style]"):
-        concealment = conceals(element.attr("style") or "")
-        if concealment is Concealment.BOX or (concealment is Concealment.TEXT and _inherits(element)):
+def _hidden_by_style(body: Element, cascade: Cascade, labels: set[Element]) -> Iterator[Element]:
+    inline = [each for each in body.select("[style]") if _may_conceal(each.attr("style") or "")]
+    backdrops: dict[Element, bool] = {}
+    for element in dict.fromkeys([*inline, *cascade.affected("conceals")]):
+        if element in labels or not (element.text.strip() or element.tag in ("img", "iframe") or len(element)):
+            continue
+        style = cascade.style(element)
+        match concealment_of(style):
+            case Concealment.REMOVED | Concealment.OUT_OF_VIEW:
+                yield element
+            case Concealment.TRANSPARENT:
+                if not _fades_in(element, cascade) and ("visibility" in style or _inherits(element)):
+                    yield element
+            case Concealment.ILLEGIBLE:
+                if _inherits(element):
+                    yield element
+            case None if cascade.complete and has_white_text(style):
+                if _inherits(element) and not _has_backdrop(element, cascade, backdrops):
+                    yield element
+
+
+def _may_conceal(declarations: str) -> bool:
+    return may_conceal("".join(declarations.lower().split()))
+
+
+def _hidden_by_name(classes: ClassIndex, cascade: Cascade) -> Iterator[Element]:
+    """Elements with a class that usually hides, where no known rule says what that class does."""
+    yield from classes.named(*_HIDDEN_ON_DESKTOP)
+    for element in classes.named(*_HIDING_CLASSES):
+        if not _SHOWN_AT_SOME_WIDTH.search(element.attr("class") or "") and (
+            cascade.style(element).get("display", "none") == "none" or not any(map(cascade.defines, _HIDING_CLASSES))
+        ):
             yield element
 
 
-def _white_on_white(body: Element) -> Iterator[Element]:
-    for element in body.select("[style*=color i]"):
-        if is_white_text(element.attr("style") or "") and not element.closest(_GROUNDED) and _inherits(element):
-            yield element
+def _fades_in(element: Element, cascade: Cascade) -> bool:
+    return cascade.may_reveal(element) or _ANIMATED.search(str(element.attrs.copy())) is not None
+
+
+def _has_backdrop(element: Element, cascade: Cascade, known: dict[Element, bool]) -> bool:
+    """Whether anything but white may lie behind the element. `known` remembers the answers for ancestors."""
+    for each in (element, *element.ancestors):
+        if isinstance(each, Element):
+            if each not in known:
+                known[each] = each.matches("[bgcolor], [background]") or may_have_backdrop(cascade.style(each))
+            if known[each]:
+                return True
+    return False
+
+
+def _is_panel(element: Element, hidden: Container[Element], cascade: Cascade) -> bool:
+    """Whether this is one of a set of panels or slides, of which a class such as `active` shows one at a time."""
+    names = set((element.attr("class") or "").split())
+    if not any(map(cascade.defines, names)) or len(element.text.strip()) < _MIN_PANEL_LENGTH:
+        return False
+    siblings = [*islice(element.previous_siblings, 40), *islice(element.next_siblings, 40)]
+    return any(
+        isinstance(each, Element) and each not in hidden and names < set((each.attr("class") or "").split())
+        for each in siblings
+    )
 
 
 def _inherits(element: Element) -> bool:

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from turbohtml import Element, Text
 
-from browsergate.content.normalize.classes import Classes
+from browsergate.content.class_index import ClassIndex
 
 TICK, CROSS = "✓", "✗"
 
@@ -26,7 +26,7 @@ _COLOURS = {"green": TICK, "emerald": TICK, "success": TICK, "red": CROSS, "dang
 _REACH = 4
 
 
-def spell_icons(body: Element, classes: Classes) -> None:
+def spell_icons(body: Element, classes: ClassIndex) -> None:
     for ligature in classes.containing("material-", where=_ICON_FONT):
         if len(ligature) == 1 and isinstance(word := ligature[0], Text):
             word.data = _LIGATURES.get(word.data.strip(), "") if ligature.closest(f"{_CELL}, li") else ""

@@ -6,8 +6,8 @@ from itertools import islice
 
 from turbohtml import Element, Node, Text
 
-from browsergate.content.normalize.classes import Classes
-from browsergate.content.normalize.stylesheet import Stylesheet
+from browsergate.content.class_index import ClassIndex
+from browsergate.content.css.cascade import Cascade
 
 _STRUCK_CLASS = re.compile(
     r"^(?:text-decoration-)?line-through$|strike(?:d|through|-through|out)?(?:$|[-_])|crossed-?out"
@@ -22,7 +22,9 @@ _WHOLE_PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,.]{0,12}$")
 _CENTS_CLASS = re.compile(r"(?:^|[-_])(?:cents?|decimals?|fraction)$", re.I)
 _RAISED = re.compile(r"[-+−]?[^\W_]+|[\w(][\w\s+\-−*/=,.()]{1,20}")
 _SUFFIX = re.compile(r"\d(?:st|nd|rd|th|er|re|ème|e)|.?(?:TM|SM)")
-_MAX_OPTIONS = 12
+# Sizes and plans are content. A list of every country is not, so only its start is shown.
+_MAX_OPTIONS, _SAMPLE_OPTIONS = 30, 3
+_TEXT_INPUTS = ("text", "number", "url", "email", "tel", "date", "time")
 _SEPARATE = frozenset(("a", "button", "label", "time", "s", "small", "select"))
 
 
@@ -34,11 +36,12 @@ def plain_characters(body: Element) -> None:
                 node.data = _ODD.sub(lambda match: " " if match[0].isspace() else "", text)
 
 
-def mark_struck(body: Element, classes: Classes, sheet: Stylesheet) -> None:
+def mark_struck(body: Element, classes: ClassIndex, cascade: Cascade) -> None:
     """Everything struck through becomes `<s>`, so that an old price cannot pass for the price."""
     for element in body.select("del, strike"):
         element.tag = "s"
-    styled = [*body.select("[style*=line-through]"), *sheet.select(body, sheet.struck)]
+    styled = [*body.select("[style*=line-through]"), *cascade.affected("strikes")]
+    styled = [each for each in styled if "line-through" in cascade.style(each).get("text-decoration", "")]
     named = classes.containing("through", "strike", "crossed", "price", "compare", where=_STRUCK_CLASS)
     # A name is weaker evidence than a style: it may be on a wrapper of both the old price and the new.
     named = [each for each in named if len(text := each.text.strip()) < _STRUCK_LENGTH and _one_number_at_most(text)]
@@ -48,7 +51,7 @@ def mark_struck(body: Element, classes: Classes, sheet: Stylesheet) -> None:
     body.strip_tags("s s")
 
 
-def spell_scripts(body: Element, classes: Classes) -> None:
+def spell_sub_and_superscripts(body: Element, classes: ClassIndex) -> None:
     """`10<sup>7</sup>` becomes 10^7 and `H<sub>2</sub>O` H_(2)O, while `$19<sup>99</sup>` is a price."""
     cents = dict.fromkeys(classes.containing("cent", "decimal", "fraction", where=_CENTS_CLASS))
     for element in dict.fromkeys([*body.select("sup, sub, rt"), *cents]):
@@ -80,12 +83,17 @@ def _nearby(siblings: Iterator[Node], *, reverse: bool = False) -> str:
 
 
 def spell_controls(body: Element) -> None:
-    """A short menu of options is content (sizes, plans); a list of every country is not."""
-    for menu in body.select("select"):
-        options = [" ".join(option.text.split()) for option in menu.select("option")]
-        menu.text = " / ".join(filter(None, options)) if len(options) <= _MAX_OPTIONS else ""
-    for frame in body.select("iframe"):
-        frame.clear()
+    """Writes out what form controls show: a menu's options, and the value of a field that is there to be read."""
+    for control in body.select("select, textarea, input[readonly][value], input[disabled][value]"):
+        if control.tag == "select":
+            options = [text for option in control.select("option") if (text := " ".join(option.text.split()))]
+            if len(options) > _MAX_OPTIONS:
+                options[_SAMPLE_OPTIONS:] = [f"({len(options) - _SAMPLE_OPTIONS} more options)"]
+            control.text = " / ".join(options)
+        elif control.tag == "textarea":
+            control.tag = "pre" if control.text.strip() else "textarea"
+        elif (control.attr("type") or "text").lower() in _TEXT_INPUTS:
+            control.insert_after(Text(f" {control.attr('value')} "))
 
 
 def separate_neighbours(body: Element) -> None:

@@ -2,10 +2,10 @@
 
 import re
 
-from ada_url import join_url
 from turbohtml import Document, Element, Text
 
 from browsergate.content.normalize.parsing import body_of
+from browsergate.content.urls import absolute, base_of
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-srcset", "data-lazy-srcset")
 _PERMALINK_MARKS = frozenset(("", "¶", "#", "§", "🔗", "\u200b", "↩", "↩︎", "↑"))
@@ -14,6 +14,7 @@ _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _FOLLOWABLE = ", ".join(f'[href^="{scheme}:" i]' for scheme in ("http", "https", "mailto", "tel", "ftp", "file"))
 _CANDIDATE = re.compile(r"(?:^|,\s+|[wx],)\s*([^\s,]\S*)")
 _ICON_PIXELS = 32
+_NEXT_ARROW = "[href]:is([rel~=next], [aria-label*=next i], [class*=next i])"
 
 
 def tidy_images(body: Element) -> None:
@@ -36,6 +37,23 @@ def tidy_images(body: Element) -> None:
             image.attrs.update(src=source, alt=alt)
 
 
+def reduce_embeds(body: Element) -> None:
+    """Leaves a drawing its labels, and a frame, video or other embedded object only its address."""
+    for drawing in body.select("svg:has(text, foreignObject)"):
+        labels = (" ".join(each.text.split()) for each in drawing.select(":is(text, foreignObject):not(defs *)"))
+        drawing.text = f" {' '.join(labels)} "
+        drawing.tag = "span"
+    body.remove("svg")
+    # Sites keep templates, data and copies of the article in text areas that nobody is shown.
+    for area in body.select("textarea"):
+        if "</" in area.text or area.text.lstrip().startswith(("{", "[")):
+            area.clear()
+    for embed in body.select("iframe, video, audio, object"):
+        if source := embed.select_one("source[src]"):
+            embed.attrs["src"] = source.attr("src")
+        embed.clear()
+
+
 def tidy_links(doc: Document, url: str) -> None:
     body = body_of(doc)
     # A link within the page says nothing that the page does not.
@@ -53,21 +71,10 @@ def tidy_links(doc: Document, url: str) -> None:
         if link.select_one(_BLOCKS):
             _move_to_title(link)
         elif not link.text.strip() and not link.select_one("img"):
-            link.attrs.pop("href", None)
-
-
-def base_of(doc: Document, url: str) -> str:
-    base = doc.select_one("base[href]")
-    target = absolute(base.attr("href") or "", url) if base else None
-    return target if target and target.startswith(("http:", "https:")) else url
-
-
-def absolute(address: str, base: str) -> str | None:
-    """The address as a browser resolves it; None if it is malformed."""
-    try:
-        return join_url(base, address)
-    except ValueError:
-        return None
+            if link.matches(_NEXT_ARROW):
+                link.text = "Next"
+            else:
+                link.attrs.pop("href", None)
 
 
 def _resolve(doc: Document, base: str) -> None:

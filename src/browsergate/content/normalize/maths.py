@@ -2,7 +2,7 @@
 
 from turbohtml import Element, Text
 
-from browsergate.content.normalize.classes import Classes
+from browsergate.content.class_index import ClassIndex
 
 _FORMS = {
     "msup": "{}^{}",
@@ -20,7 +20,7 @@ _MAX_DEPTH = 40
 TEX = "tex-math"
 
 
-def spell_maths(body: Element, classes: Classes) -> None:
+def spell_maths(body: Element, classes: ClassIndex) -> None:
     for formula in body.select('math, script[type^="math/tex"]'):
         if formula.tag == "script":
             tex, display = formula.text, "mode=display" in (formula.attr("type") or "")

@@ -69,6 +69,9 @@ def _flatten_shadow_roots(doc: Document) -> None:
         if not isinstance(host, Element):
             continue
         shadow = turbohtml.parse_fragment(template.extract().inner_html, positions=False, scripting=True)
+        # A shadow root's rules reach only what is inside it.
+        for style in shadow.select("style"):
+            style.text = f"{host.tag} {{ {style.text} }}"
         assigned: dict[str, list[Node]] = {}
         for child in list(host.children):
             name = child.attr("slot") if isinstance(child, Element) else None

@@ -118,6 +118,10 @@ def _spread(cells: list[list[Element]], count: int) -> Grid:
     return [[line.get(column) for column in columns] for line in covered if line]
 
 
+def _shortened(text: str) -> str:
+    return text if len(text) <= _REPEATED_LENGTH else f"{text[:_REPEATED_LENGTH]}…"
+
+
 def _rebuild(table: Element, grid: Grid, headers: int) -> None:
     """A spanning cell is repeated at each position, so that every row can be read alone."""
     texts = {cell: " ".join(cell.to_text().split()) for line in grid for cell in dict.fromkeys(line) if cell}
@@ -131,7 +135,7 @@ def _rebuild(table: Element, grid: Grid, headers: int) -> None:
         stacks = [
             [texts[cell] for cell in dict.fromkeys(column) if cell] for column in zip(*grid[:headers], strict=True)
         ]
-        names = [" / ".join(text[:_REPEATED_LENGTH] for text in stack if text) for stack in stacks]
+        names = [" / ".join(_shortened(text) for text in stack if text) for stack in stacks]
         rows.append(Element("tr", children=[Element("th", children=[Text(name)]) for name in names]))
         grid = grid[headers:]
     placed: set[Element] = set()

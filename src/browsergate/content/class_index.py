@@ -1,4 +1,4 @@
-"""Elements by class name. Most style sheets are not fetched, so names are the evidence for how things look."""
+"""A page's elements by class name, so that looking for a name costs no walk of the tree."""
 
 import re
 from collections import defaultdict
@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from turbohtml import Element
 
 
-class Classes:
+class ClassIndex:
+    """It is built once for a page, and so may list elements that have since been removed."""
+
     def __init__(self, root: Element) -> None:
-        by_value: defaultdict[str, list[Element]] = defaultdict(list)
+        by_value: defaultdict[str | None, list[Element]] = defaultdict(list)
         for element in root.select("[class]"):
-            by_value[element.attr("class") or ""].append(element)
+            by_value[element.attr("class")].append(element)
         self._elements: dict[str, list[Element]] = {}
         for value, elements in by_value.items():
-            for name in value.split():
+            for name in (value or "").split():
                 self._elements.setdefault(name, []).extend(elements)
         self._names = "\n".join(["", *self._elements, ""])
         self._lower_names = self._names.encode("ascii", "replace").lower().decode()
@@ -22,16 +24,19 @@ class Classes:
     def __len__(self) -> int:
         return len(self._elements)
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._elements)
+
     def __contains__(self, name: str) -> bool:
         return name in self._elements
 
     def named(self, *names: str) -> list[Element]:
-        return list(dict.fromkeys(element for name in names for element in self._elements.get(name, ())))
+        return list(dict.fromkeys([element for name in names for element in self._elements.get(name, ())]))
 
     def containing(self, *parts: str, where: re.Pattern[str] | None = None) -> list[Element]:
         """Elements with a name that holds one of the lower-case parts, and in which the pattern is found."""
-        names = (name for part in parts for name in self._names_with(part))
-        return self.named(*(name for name in names if where is None or where.search(name)))
+        names = [name for part in parts if part in self._lower_names for name in self._names_with(part)]
+        return self.named(*[name for name in names if where is None or where.search(name)])
 
     def _names_with(self, part: str) -> Iterator[str]:
         end = 0

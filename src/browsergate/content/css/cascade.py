@@ -1,0 +1,132 @@
+"""The cascade for one page. A style is computed only for the few elements that a rule may hide, strike or lay out."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+
+from turbohtml import Element
+from turbohtml.convert import css_specificity
+
+from browsergate.content.class_index import ClassIndex
+from browsergate.content.css.concealment import Style
+from browsergate.content.css.rules import Effect, Rule, RuleIndex, parse_declarations
+
+# Selector matches allowed for a page. Real pages need a few thousand, but the number is rules times elements.
+_MAX_MATCHES = 1_000_000
+# A search of the whole tree is charged as this many matches.
+_SEARCH_COST = 2_000
+_NO_TEXT = frozenset(("input", "br", "hr", "svg", "path", "script", "template", "audio", "video", "textarea"))
+
+_declared = lru_cache(maxsize=4_096)(parse_declarations)
+
+
+class Cascade:
+    def __init__(self, body: Element, classes: ClassIndex, sheets: list[RuleIndex], *, complete: bool) -> None:
+        # Whether every sheet of the page is known.
+        self.complete = complete
+        self._body = body
+        self._classes = classes
+        self._sheets = sheets
+        self._budget = _MAX_MATCHES
+        self._rules: dict[str, list[tuple[int, Rule]]] = {}
+        self._styles: dict[Element, Style] = {}
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether some rules were not applied, because matching them took too long."""
+        return self._budget < 0
+
+    def affected(self, effect: Effect) -> list[Element]:
+        """The elements that a rule with this effect matches. Another rule may still override it."""
+        found: list[Element] = []
+        for sheet in self._sheets:
+            for key, rules in sheet.by_effect.get(effect, {}).items():
+                if key[:1] != "." or key[1:] in self._classes:
+                    for rule in filter(self._may_match, rules):
+                        found += self._select(key, rule.selector)
+        return list(dict.fromkeys(found))
+
+    def style(self, element: Element) -> Style:
+        """The winning declarations for an element, without inherited ones."""
+        if (style := self._styles.get(element)) is None:
+            style = self._styles[element] = self._compute(element)
+        return style
+
+    def defines(self, class_name: str) -> bool:
+        return any(f".{class_name}" in sheet.by_effect.get("conceals", ()) for sheet in self._sheets)
+
+    def may_reveal(self, element: Element) -> bool:
+        """Whether some rule fades the element in, if only once a script has added a class."""
+        names = _keys(element)
+        return any(not sheet.revealed.isdisjoint(names) for sheet in self._sheets)
+
+    def _compute(self, element: Element) -> Style:
+        matched = sorted(
+            (rule.layer, _specificity(rule.selector), position, rule.order, rule.declarations)
+            for key in (_keys(element) if self._sheets else ())
+            for position, rule in self._rules_for(key)
+            if rule.selector == key or self._matches(element, rule.selector)
+        )
+        declarations = [each for match in matched for each in _declared(match[-1])]
+        declarations += parse_declarations(element.attr("style") or "")
+        style = {name: value for name, value, _ in declarations}
+        return style | {name: value for name, value, important in declarations if important}
+
+    def _rules_for(self, key: str) -> list[tuple[int, Rule]]:
+        if key not in self._rules:
+            self._rules[key] = [
+                (position, rule)
+                for position, sheet in enumerate(self._sheets)
+                for rule in sheet.by_key.get(key, ())
+                if self._may_match(rule)
+            ]
+        self._budget -= len(self._rules[key])
+        return [] if self.exhausted else self._rules[key]
+
+    def _may_match(self, rule: Rule) -> bool:
+        return self._present.issuperset(rule.classes)
+
+    def _select(self, key: str, selector: str) -> Iterator[Element]:
+        if key.startswith((".", "#")):
+            named = self._classes.named(key[1:]) if key[0] == "." else self._by_id.get(key[1:], [])
+            self._budget -= len(named)
+            if not self.exhausted:
+                yield from named if selector == key else (each for each in named if self._matches(each, selector))
+        elif key not in _NO_TEXT:
+            self._budget -= _SEARCH_COST
+            with suppress(ValueError, RecursionError):
+                yield from () if self.exhausted else self._body.select(selector)
+
+    @staticmethod
+    def _matches(element: Element, selector: str) -> bool:
+        try:
+            return element.matches(selector)
+        except (ValueError, RecursionError):
+            # A browser also ignores a selector that it does not know.
+            return False
+
+    @cached_property
+    def _present(self) -> set[str]:
+        outer = [self._body, *self._body.ancestors]
+        names = " ".join(each.attr("class") or "" for each in outer if isinstance(each, Element))
+        return {*self._classes, *names.split()}
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[Element]]:
+        found: dict[str, list[Element]] = {}
+        for element in self._body.select("[id]"):
+            found.setdefault(element.attr("id") or "", []).append(element)
+        return found
+
+
+def _keys(element: Element) -> list[str]:
+    classes = (element.attr("class") or "").split()
+    return ["", element.tag, f"#{element.attr('id', '')}", *[f".{name}" for name in classes]]
+
+
+@lru_cache(maxsize=4_096)
+def _specificity(selector: str) -> tuple[int, int, int]:
+    try:
+        return css_specificity(selector)[0]
+    except ValueError:
+        return 0, 0, 0

@@ -1,0 +1,104 @@
+"""Word, Excel and PowerPoint files, in both their zipped and their older binary formats."""
+
+import io
+import json
+import re
+import zipfile
+import zlib
+from typing import Literal
+
+from office_oxide import Document, OfficeOxideError
+
+from browsergate.content.markdown import to_markdown
+from browsergate.content.normalize import body_of, make_visible, parse
+from browsergate.content.page import Page
+from browsergate.errors import FetchFailed, TooLarge
+
+Format = Literal["docx", "xlsx", "pptx", "doc"]
+
+_MAX_UNPACKED_BYTES = 200_000_000
+_MAX_PARTS = 20_000
+_FOLDERS: dict[str, Format] = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+_UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_SHEET_START = re.compile(r"^(?=## )", re.M)
+_NEEDLESS_ESCAPE = re.compile(r"\\([_\[\]<>#&~`])")
+_FONT_SPAN = re.compile(r'<span style="[^"<>]*">|</span>')
+_DAMAGED = "the Office file is damaged or cut short. Look for another copy of it"
+
+
+def read_office(body: bytes, url: str) -> Page:
+    if not body.startswith(b"PK") and _ENCRYPTED in body:
+        raise FetchFailed("the Office file needs a password. Look for another copy of it")
+    # The library tells the binary formats apart by itself.
+    file_format, notes = _inspect_archive(body) if body.startswith(b"PK") else ("doc", [])
+    try:
+        with Document.from_bytes(body, file_format) as document:
+            outline = json.loads(document.to_ir_json(), object_hook=_without_content)
+            hidden = [bool(section.get("hidden")) for section in outline["sections"]]
+            if document.format.startswith("xls"):
+                # The library's HTML stops at 10,000 rows a sheet, and its Markdown does not.
+                sheets = _SHEET_START.split(_NEEDLESS_ESCAPE.sub(r"\1", document.to_markdown()))
+                parts = [sheet.strip() for sheet in sheets if sheet.strip()]
+                names = {f"## {each.get('title')}" for each in outline["sections"] if each.get("hidden")}
+                shown = [part for part in parts if part.partition("\n")[0] not in names]
+            elif document.format.startswith("ppt"):
+                parts = _slides(document.to_html(), url)
+                shown = [part for at, part in enumerate(parts) if len(hidden) != len(parts) or not hidden[at]]
+            else:
+                parts = shown = [_markdown(document.to_html(), url)]
+    except OfficeOxideError as error:
+        if "limit exceeded" in str(error):
+            raise TooLarge("the Office file is too large to read. Look for a part of it") from error
+        raise FetchFailed(_DAMAGED) from error
+    if count := len(parts) - len(shown):
+        notes.append(f"The file hides {count} of its {len(parts)} sheets or slides, and those were left out.")
+    if outline["metadata"].get("text_truncated"):
+        notes.append("The file is damaged or very long, so only part of its text was read.")
+    if not (markdown := "\n\n".join(shown)):
+        raise FetchFailed("the Office file has no text. If it holds only pictures, reading it takes OCR")
+    return Page(url, " ".join((outline["metadata"].get("title") or "").split()), markdown, notes=tuple(notes))
+
+
+def _without_content(node: dict[str, object]) -> dict[str, object] | None:
+    """Keeps only the file's metadata and its list of sections, since a workbook has millions of other nodes."""
+    return None if "type" in node or "content" in node or "cells" in node else node
+
+
+def _inspect_archive(body: bytes) -> tuple[Format, list[str]]:
+    """The format of a zipped file, and notes on what will not be read. A zip bomb is refused before it is unpacked."""
+    notes = []
+    try:
+        with zipfile.ZipFile(io.BytesIO(body)) as archive:
+            parts = archive.infolist()
+            found = next(filter(None, (_FOLDERS.get(part.filename.partition("/")[0]) for part in parts)), None)
+            if not found:
+                raise FetchFailed("the response is a zip archive, but not a Word, Excel or PowerPoint file")
+            if len(parts) > _MAX_PARTS or sum(part.file_size for part in parts) > _MAX_UNPACKED_BYTES:
+                raise TooLarge(
+                    f"the Office file unpacks to over {_MAX_UNPACKED_BYTES // 10**6} MB or {_MAX_PARTS:,} parts. "
+                    "Look for a part of it"
+                )
+            # This stops at each part's declared size, and so catches a bomb that lies about it.
+            if any(part.compress_type > zipfile.ZIP_DEFLATED for part in parts) or archive.testzip():
+                raise FetchFailed(_DAMAGED)
+            if any(_UNCALCULATED.search(archive.read(part)) for part in parts if "worksheets/" in part.filename):
+                notes.append("Some formulas were saved without their results, so their cells are empty.")
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise FetchFailed(_DAMAGED) from error
+    if pictures := sum("/media/" in part.filename for part in parts):
+        notes.append(f"The file has pictures ({pictures}), which were not read.")
+    return found, notes
+
+
+def _slides(html: str, url: str) -> list[str]:
+    html = html.replace('<aside class="speaker-notes">', "<aside><p>Speaker notes:</p>")
+    html = re.sub(r"<h2>Slide \d+</h2>", "", html)
+    slides = re.sub(r"<(/?)h[12]>", r"<\1h3>", html).split("<hr />")
+    return [f"## Slide {number}\n\n{_markdown(slide, url)}".strip() for number, slide in enumerate(slides, 1)]
+
+
+def _markdown(html: str, url: str) -> str:
+    doc = parse(_FONT_SPAN.sub("", html))
+    make_visible(doc, url, rendered=True)
+    return to_markdown(body_of(doc))

@@ -1,0 +1,127 @@
+"""Values that the HTML shows and a script may then replace, such as a price, a stock level or a count.
+
+A value is at risk when a script that writes to the page names its element. A price or a stock level is also at risk
+from any script that could not be read, or that takes over the page and loads data.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from turbohtml import Element
+
+from browsergate.content.js_detection.gaps import in_content
+from browsergate.content.js_detection.scripts import Scripts, ScriptSummary
+from browsergate.content.page import Page
+from browsergate.content.visible_text import VisibleText
+
+REASON = "a script may replace a value that the page shows"
+# Reading more scripts than this costs more than a render.
+MAX_SCRIPTS = 6
+# Stands among a page's hooks when it shows a price or a stock level.
+_OFFER = "offer"
+_MAX_VALUE_LENGTH = 60
+_MAX_WRAPPER_LENGTH = 200
+_MAX_VALUES = 40
+_MAX_VALUE_WORDS = 6
+_LONG_TEXT, _OPENING = 6_000, 1_000
+
+_CURRENCY = r"[$€£¥₹₽₩円]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b"
+_STOCK = r"(?:in|out of) stock|sold out|auf lager|ausverkauft|en stock|épuisé|agotado"
+_OFFER_HINTS = (*"$€£¥₹₽₩円", "USD", "EUR", "GBP", "CHF", " kr", "zł", "tock", "old out", "uf Lager", "usverkauft")
+# The whole text of an element: a label, then an amount or a stock level, then a unit.
+_OFFER_TEXT = re.compile(
+    rf"\D{{0,25}}(?:(?:{_CURRENCY}) ?\d[\d.,]*+|\d[\d., ]*+(?:{_CURRENCY})|{_STOCK})"
+    r"(?! ?(?:[mb]illion|bn|[mbk]\b)).{0,20}",
+    re.I | re.S,
+)
+_STATE = re.compile(r"\d|\b(?:(?:un)?available|open|closed|on(?:line| time)|offline|operational|delayed)\b", re.I)
+_VALUE_NAMES = ("price", "stock", "avail", "status", "count", "total", "remaining", "balance", "score", "rate", "value")
+_VALUE_CLASS = re.compile(rf"(?<![a-z])(?<!like.|vote.|post.|view.)(?:{'|'.join(_VALUE_NAMES)})(?:ability)?$", re.I)
+# Ids of posts and headings, which no script knows by name.
+_GENERATED = re.compile(r"\d{4}|title")
+_VALUE_TAGS = "span, b, strong, em, p, div, td, dd, li, output, data, bdi, ins"
+_NAMED = f":is({_VALUE_TAGS})[id]"
+_BOUND = "[x-text], [x-html], [v-text], [v-html], [ng-bind], [data-bind], [hx-trigger*=load], [hx-trigger*=every]"
+_FIXED_TEXT = "pre, code, blockquote, time, s"
+
+
+def value_hooks(shown: VisibleText) -> frozenset[str]:
+    """The `#id`, `.class` and `[data-attribute` names by which a script could find the values in the content."""
+    hooks: set[str] = set()
+    offers = _in_content(_offers(shown), shown)
+    for element in offers:
+        for holder in (element, *islice(element.ancestors, 3)):
+            if not isinstance(holder, Element) or (holder != element and len(holder.text) > _MAX_WRAPPER_LENGTH):
+                break
+            hooks.update(_names(holder))
+    if offers and not _quotes_prices(shown, offers[0], hooks):
+        hooks.add(_OFFER)
+    for element in _in_content(filter(_shows_state, shown.region.select(_NAMED)), shown):
+        hooks.update(name for name in _names(element) if name[0] != "." and not _GENERATED.search(name))
+    classed = shown.classes.containing(*_VALUE_NAMES, where=_VALUE_CLASS)
+    for element in _in_content(filter(_shows_state, classed), shown):
+        hooks.update(name for name in _names(element) if _VALUE_CLASS.search(name[1:]))
+    return frozenset(hooks)
+
+
+def replaced_by_own_scripts(hooks: frozenset[str], shown: VisibleText, scripts: Scripts) -> bool:
+    """Whether the page alone, before any external script is read, gives reason enough to render."""
+    if any(_shows_state(each) and in_content(each, shown) for each in shown.region.select(_BOUND)):
+        return True
+    if _OFFER in hooks and (scripts.hydrates or len(scripts.sources) > MAX_SCRIPTS):
+        return True
+    return bool(hooks) and _may_replace(hooks, scripts.summary)
+
+
+def script_render_reason(page: Page, summaries: Iterable[ScriptSummary | None]) -> str | None:
+    """Why a browser is needed, given a summary of each of `page.scripts_to_check`, or None for an unread one."""
+    return REASON if any(_may_replace(page.value_hooks, summary) for summary in summaries) else None
+
+
+def _may_replace(hooks: frozenset[str], script: ScriptSummary | None) -> bool:
+    if script is None:
+        return _OFFER in hooks
+    return not hooks.isdisjoint(script.targets) or (_OFFER in hooks and script.unpredictable)
+
+
+def _offers(shown: VisibleText) -> Iterator[Element]:
+    """The innermost elements whose whole text is a price or a stock level."""
+    if any(map(shown.text.__contains__, _OFFER_HINTS)):
+        found = [each for each in shown.region.select(_VALUE_TAGS) if _OFFER_TEXT.fullmatch(_short_text(each))]
+        parents = {each.parent for each in found}
+        yield from (each for each in found if each not in parents and not _is_emphasis(each))
+
+
+def _quotes_prices(shown: VisibleText, first: Element, hooks: set[str]) -> bool:
+    """Whether this is a long text that mentions amounts on its way, and not a page that offers something."""
+    named = any("price" in hook.lower() or hook[0] == "#" for hook in hooks)
+    return not named and len(shown.text) > _LONG_TEXT and next(first.stripped_strings) not in shown.text[:_OPENING]
+
+
+def _shows_state(element: Element) -> bool:
+    text = _short_text(element)
+    return len(text.split()) <= _MAX_VALUE_WORDS and _STATE.search(text) is not None
+
+
+def _is_emphasis(element: Element) -> bool:
+    """Whether this is an amount that a sentence merely puts in bold."""
+    parent = element.parent
+    return not element.attrs and parent is not None and len(parent.text) > _MAX_WRAPPER_LENGTH and element.tag != "p"
+
+
+def _in_content(elements: Iterable[Element], shown: VisibleText) -> list[Element]:
+    found = (each for each in elements if not each.closest(_FIXED_TEXT) and in_content(each, shown, forms=True))
+    return list(islice(found, _MAX_VALUES))
+
+
+def _short_text(element: Element) -> str:
+    text = element.text.strip() if len(element) < 8 else ""
+    return text if len(text) <= _MAX_VALUE_LENGTH else ""
+
+
+def _names(element: Element) -> Iterator[str]:
+    if identifier := element.attr("id"):
+        yield f"#{identifier}"
+    yield from (f".{name}" for name in (element.attr("class") or "").split())
+    yield from (f"[{name}" for name in element.attrs if name.startswith("data-") or name == "itemprop")

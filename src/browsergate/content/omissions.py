@@ -1,0 +1,31 @@
+"""Notes on what a page has that its Markdown lacks."""
+
+import re
+from collections.abc import Iterator
+
+from browsergate.content.js_detection.gaps import in_content
+from browsergate.content.pagination import more_button
+from browsergate.content.visible_text import VisibleText
+
+_EMBEDS = ":is(iframe, embed, object, video, audio):not([width='0'], [height='0'], [width='1'], [height='1'])"
+_ADVERT = re.compile(r"doubleclick|googlesyndication|googletagmanager|adsystem|captcha|facebook\.com/(?:plugins|tr)")
+_PAYWALLED = re.compile(r'"isAccessibleForFree"\s*:\s*"?[Ff]alse')
+_MAX_LISTED = 5
+
+
+def omissions(shown: VisibleText, html: str) -> Iterator[str]:
+    sources = {
+        source: None
+        for each in shown.region.select(_EMBEDS)
+        if (source := each.attr("src") or each.attr("data") or "").startswith("http")
+        and not _ADVERT.search(source)
+        and not each.closest("aside, footer, nav")
+        and (each.closest("figure") or in_content(each, shown))
+    }
+    if sources:
+        more = f" and {len(sources) - _MAX_LISTED} more" if len(sources) > _MAX_LISTED else ""
+        yield f"Embedded frames or media were not read: {', '.join(list(sources)[:_MAX_LISTED])}{more}."
+    if label := more_button(shown.region):
+        yield f'The page has a "{label}" button, so its list may be incomplete.'
+    if _PAYWALLED.search(html):
+        yield "The site marks this page as paid content, so the text may be only its beginning."

@@ -1,0 +1,76 @@
+"""Where a listing or a long article continues. A link to the next post or chapter is not that."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from turbohtml import Document, Element
+
+_NEXT = re.compile(
+    r"\W*(?:(?:go to )?(?:the )?next(?: page| \d+(?: \w+)?| results)?|(?:load |show |see |view )more(?: results)?"
+    r"|older(?: posts| entries| articles)?|weiter|nächste(?: seite)?|(?:page )?suivante?|(?:página )?siguiente"
+    r"|próxim[ao](?: página)?|seguinte|avanti|(?:pagina )?successiv[ao]|volgende(?: pagina)?|nästa|næste|neste"
+    r"|następna(?: strona)?|další|sonraki|далее|дальше|впер[её]д|следующая(?: страница)?|下一?[页頁]|次へ|次のページへ?"
+    r"|다음|التالي)\W*|[>›»→❯]{1,2}",
+    re.I,
+)
+_MAX_LABEL_LENGTH = 30
+_PAGER = (
+    "[class*=pagin i], [class*=pager i], [class*=paging i], [class*=page-n i], [aria-label*=pagin i], [id*=pagin i]"
+)
+_PAGE_IN_URL = re.compile(r"(?:page|seite|pagina|/p)[-_/]?\d+(?:\.\w+|/)?$", re.I)
+_PAGE_IN_QUERY = re.compile(r"(?:^|&)[\w.%-]*(?:page\w*|offset|start|cursor|after|skip|token|\bpg?)=", re.I)
+_PAGE_NUMBER = re.compile(r"[-_/]\d{1,3}(?=(?:\.\w+|/)?$)")
+_MORE_BUTTON = re.compile(r"load more(?! comment| repl| review)(?: \w+)?|(?:show|view) more (?:products|results|items)")
+
+
+def next_page(doc: Document, url: str) -> str | None:
+    """The address of the next page of a normalised document."""
+    for link in _candidates(doc):
+        target = link.attr("href") or ""
+        if target.startswith("http") and target != url and "comment" not in target.removeprefix(url.partition("?")[0]):
+            in_pager = link.closest(_PAGER) is not None and _has_numbers(link)
+            if in_pager or _continues(url, target):
+                return target
+    return None
+
+
+def more_button(content: Element) -> str | None:
+    """The label of a button that adds items to a list."""
+    labels = (" ".join(each.text.split()) for each in content.select("button, [role=button]"))
+    return next((label for label in labels if _MORE_BUTTON.fullmatch(label.lower())), None)
+
+
+def _candidates(doc: Document) -> Iterator[Element]:
+    yield from doc.select("[rel~=next i][href]")
+    numbered: dict[int, Element] = {}
+    for link in doc.select("a[href]"):
+        label = link.attr("aria-label") or link.text
+        if len(label := label.strip()) <= _MAX_LABEL_LENGTH and _NEXT.fullmatch(label):
+            yield link
+        elif len(digits := link.text.strip()) < 5 and digits.isdecimal() and "aria-current" not in link.attrs:
+            numbered.setdefault(int(digits), link)
+    # A row of page numbers: the one after the current page, which is the one that is not a link.
+    for number, link in numbered.items():
+        before = next((text for each in link.preceding if (text := each.text.strip(" \n\t|·,"))), "")
+        if number - 1 not in numbered and before == str(number - 1):
+            yield link
+
+
+def _has_numbers(link: Element) -> bool:
+    """Whether the pager around a link shows page numbers, as the links between posts or chapters do not."""
+    pagers = [each for each in (link, *link.ancestors) if isinstance(each, Element) and each.matches(_PAGER)]
+    return any(text.isdecimal() for pager in pagers[:3] for text in pager.stripped_strings)
+
+
+def _continues(url: str, target: str) -> bool:
+    try:
+        here, there = urlsplit(url), urlsplit(target)
+    except ValueError:
+        return False
+    if here.netloc != there.netloc:
+        return False
+    if _PAGE_IN_URL.search(there.path) or (there.query != here.query and _PAGE_IN_QUERY.search(there.query)):
+        return True
+    stems = {_PAGE_NUMBER.sub("", path).rstrip("/") for path in (here.path, there.path)}
+    return len(stems) == 1 and here.path != there.path

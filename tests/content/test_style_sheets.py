@@ -1,0 +1,150 @@
+import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+
+from browsergate.content import StyleSheet, read, style_sheet_urls
+from tests.content.pages import APP, PROSE, URL, markdown, site
+
+SHEET = "https://harbour.example/site.css"
+
+
+@pytest.mark.parametrize(
+    ("css", "shown"),
+    [
+        (".a{display:none} @media (max-width:600px){.a{display:block} .b{display:none}}", "B"),
+        ("@media screen and (min-width: 48em){.a{display:none}} .b{color:red}", "B"),
+        ("@media (width >= 2000px){.a{display:none}} .b{display:none}", "A"),
+        ("@media print{.a{display:none}}", "A B"),
+        ("@media (min-resolution:2dppx){.a{display:none}}", "A B"),
+        (".a{display:none} @media (min-resolution:2dppx), print{.a{display:block}}", "A B"),
+        ("@container (width > 1px){@media (min-width:1px){.a{display:none}}} .b{display:none}", "A"),
+    ],
+)
+def test_a_page_is_read_as_a_desktop_screen_shows_it_and_in_doubt_text_is_kept(css, shown):
+    page = read(f"<style>{css}</style><main><p class=a>A</p><p class=b>B</p></main>", "http://a.example/")
+    assert page.markdown.split() == shown.split()
+
+
+def styled(css, main, *, after=""):
+    html = site(PROSE + main, head="<link rel=stylesheet href=/site.css>", after=after)
+    return read(html, URL, style_sheets={SHEET: StyleSheet.parse(css.encode(), SHEET)})
+
+
+@pytest.mark.parametrize(
+    ("css", "html"),
+    [
+        ("\ufeff.old { DISPLAY : none }", "<p class=old>SECRET"),
+        (".a{content:'}'} /* { */ .old{display:none}", "<p class=old>SECRET"),
+        ("main > p:nth-of-type(2){display:none}", "<p>SECRET"),
+        ("[data-state=off]{display:none}", "<p data-state=off>SECRET"),
+        (".price:not(.now){display:none}", "<p class=price>SECRET"),
+        (".sale{display:none} .on-sale .sale{display:block}", "<p class=sale>SECRET"),
+        (".a{display:block} .b{display:none}", "<p class='a b'>SECRET"),
+        ("#x{display:none} .a.b{display:block}", "<p id=x class='a b'>SECRET"),
+        (".a{display:none!important}", "<p class=a style='display:block'>SECRET"),
+        (".a{display:none} @layer base{#x{display:block}}", "<p id=x class=a>SECRET"),
+        (".box{color:red; .old{display:none}}", "<div class=box><p class=old>SECRET"),
+        (r".xl\:gone{@media (width>=64rem){display:none}}", "<p class=xl:gone>SECRET"),
+        ("@supports (gap:0){.a{visibility:hidden}}", "<div class=a><p class=b>SECRET"),
+        (".a{position:absolute} .b{left:-999px}", "<p class='a b'>SECRET"),
+        (".a{height:0} .b{overflow:hidden}", "<p class='a b'>SECRET"),
+        (".a{width:1px;height:1px;overflow:hidden}", "<p class=a>SECRET"),
+        (".a{transform:scale(0)}", "<p class=a>SECRET"),
+        (".a{font:0/0 a}", "<p class=a>SECRET"),
+        (".a{opacity:0}", "<p class=a>SECRET"),
+        (".a{color:#123;background-color:#123}", "<p class=a>SECRET"),
+        ("body{background:#fff} .a{color:#FFF}", "<p class=a>SECRET"),
+    ],
+)
+def test_text_that_an_external_sheet_hides_is_left_out(css, html):
+    assert "SECRET" in markdown(PROSE + html)
+    found = styled(css, html).markdown
+    assert "SECRET" not in found and "two hundred berths" in found
+
+
+@pytest.mark.parametrize(
+    ("css", "html"),
+    [
+        (".sale{display:none} .on-sale .sale{display:block}", "<div class=on-sale><p class=sale>ANSWER"),
+        (".a{display:none}", "<p class=a style='display:block'>ANSWER"),
+        (".a::after,.a:before,.a:hover{display:none}", "<p class=a>ANSWER"),
+        ("[v-cloak],.no-js .a{display:none}", "<div class=no-js><p class=a v-cloak>ANSWER"),
+        (".a{display:none} :checked~.a{display:block}", "<div><input type=radio><p class=a>ANSWER"),
+        (".a{opacity:0} .ready .a{opacity:1}", "<p class=a>ANSWER"),
+        (".a{opacity:0} p{transition:opacity 1s}", "<p class=a>ANSWER"),
+        (".a{visibility:hidden}", "<p class=a data-animation=up>ANSWER"),
+        ("@keyframes k{from{opacity:0} p{display:none}}", "<p>ANSWER"),
+        (".hero{background:navy} .a{color:#fff}", "<div class=hero><p class=a>ANSWER"),
+        (".hero{position:relative} .a{color:#fff}", "<div class=hero><img src=a.png><p class=a>ANSWER"),
+        (".hidden{display:none} .wide{display:flex}", "<p class='hidden wide'>ANSWER"),
+        (".s{display:none} .s.on{display:block}", f"<div class='s on'>One</div><div class=s>ANSWER{PROSE}</div>"),
+        ("p:unknown{display:none} .a{", "<p class=a>ANSWER"),
+    ],
+)
+def test_text_that_the_cascade_shows_or_may_show_is_kept(css, html):
+    assert "ANSWER" in styled(css, html).markdown
+
+
+def test_a_sheet_can_strike_a_price():
+    assert "~~$30~~ $19" in styled(".w{text-decoration:line-through}", "<p><span class=w>$30</span> $19").markdown
+
+
+def test_a_page_that_a_sheet_mostly_hides_is_left_to_a_browser():
+    prose = "".join(PROSE.replace("harbour", f"harbour {number}") for number in range(20))
+    assert styled(".late{display:none}", f"<div class=late>{prose}</div>", after=APP).render_reason
+
+
+def test_sheets_too_costly_to_apply_are_left_to_a_browser():
+    css = "".join(f".a:nth-child({number}){{display:none}}" for number in range(2_000))
+    assert "too complex" in styled(css, "<p class=a>x" * 1_000).render_reason
+
+
+def test_only_the_sheets_that_a_screen_uses_are_asked_for():
+    head = (
+        "<base href=/css/><LINK REL=Stylesheet HREF='a.css?v=1&amp;w=2'><link rel=stylesheet href=p.css media=print>"
+        "<!-- <link rel=stylesheet href=ie.css> --><link rel='alternate stylesheet' href=dark.css>"
+        "<link rel=stylesheet href=late.css media=print onload=\"this.media='all'\">"
+        "<style>/* @import 'no.css'; */ @import url(i.css); @import 'p2.css' print;</style>"
+    )
+    found = style_sheet_urls(site(PROSE, head=head).encode(), URL)
+    assert found == tuple(f"https://harbour.example/css/{name}" for name in ("a.css?v=1&w=2", "late.css", "i.css"))
+    assert style_sheet_urls(b"<link rel=stylesheet href=a.css>", URL, "text/plain") == ()
+
+
+def test_imported_sheets_apply_before_their_importer_even_in_a_cycle():
+    base = "https://harbour.example/base.css"
+    sheets = {
+        SHEET: StyleSheet.parse(b'@import "base.css"; .b{display:block}', SHEET),
+        base: StyleSheet.parse(b"@import url(site.css); .a,.b{display:none}", base),
+    }
+    assert sheets[SHEET].imports == (base,)
+    html = site("<p class=a>A<p class=b>B", head="<link rel=stylesheet href=/site.css>")
+    assert read(html, URL, style_sheets=sheets).markdown == "B"
+
+
+PIECES = [
+    "{",
+    "}",
+    ";",
+    ",",
+    ".a",
+    "p",
+    "&",
+    ":is(",
+    ")",
+    "[",
+    "]",
+    "\\",
+    "'",
+    "/*",
+    "@media ",
+    "@layer",
+    "display:none",
+]
+
+
+@seed(7)
+@settings(max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25))
+def test_any_css_gives_a_page(pieces):
+    assert styled("".join(pieces), "<p class=a>x").title == "Harbour"
