@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from browsergate.scope.redaction import MASK, Redactor, redact
+from browsergate.scope.redaction import MASK, Redactor, is_secret_field, redact
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,7 @@ from browsergate.scope.redaction import MASK, Redactor, redact
         "https://a.example/x;jsessionid=PLANTED1",
         "https://a.example/?next=%2Fcb%3Ftoken%3DPLANTED1",
         "sign in, the password is PLANTED1 and go on",
+        "https://a.example/?app_key=PLANTED1&code=PLANTED1",
         "log in as ann with password PLANTED1",
         '{"password": "two PLANTED1 words"}',
         "Authorization: Bearer PLANTED1PLANTED1",
@@ -35,7 +36,13 @@ def test_what_looks_like_a_credential_is_masked(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["https://a.example/@ann?page=2&keyword=tea&author=bo", "the password reset page", "Basic information about plans"],
+    [
+        "https://a.example/@ann?page=2&keyword=tea&author=bo",
+        "the password reset page",
+        "Basic information about plans",
+        "the password is not needed.",
+        "https://a.example/?post_code=24103&ticket_subject=Late",
+    ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
@@ -56,3 +63,26 @@ def test_a_token_in_the_callers_url_is_masked_as_a_parameter_and_not_as_a_word()
     redactor = Redactor()
     redactor.learn("https://a.example/?key=configuration")
     assert redactor.scrub("configuration: /x?key=configuration#a") == f"configuration: /x?key={MASK}#a"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "secret"),
+    [
+        ("password", "tides", True),
+        ("user[password_confirmation]", "tides", True),
+        ("csrfmiddlewaretoken", "abc", True),
+        ("api_key", "short", True),
+        ("card_number", "4111 1111 1111 1111", True),
+        ("code", "492817", True),
+        ("key", "a81f0c93be7744d2", True),
+        ("postCode", "24103", False),
+        ("zip_code", "24103", False),
+        ("ticket_subject", "Late", False),
+        ("tags[0].key", "best", False),
+        ("code", "print(17)", False),
+        ("max_tokens", "500", False),
+        ("session_name", "Morning", False),
+    ],
+)
+def test_a_field_is_hidden_from_the_approver_only_if_it_is_a_secret(name, value, secret):
+    assert is_secret_field(name, value) == secret

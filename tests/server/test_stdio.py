@@ -56,11 +56,28 @@ async def test_a_person_approves_by_elicitation(product, mode):
 
 
 @ERAS
-@pytest.mark.parametrize(("content", "action"), [({"approve": False}, "accept"), ({}, "accept"), (None, "cancel")])
-async def test_anything_but_yes_is_a_denial(product, mode, content, action):
+@pytest.mark.parametrize(("content", "action"), [({"approve": False}, "accept"), (None, "decline")])
+async def test_a_no_is_a_denial(product, mode, content, action):
     async with product.connect(mode=mode, elicitation_callback=answering(content, [], action)) as gate:
         assert (await gate.call("create_profile")).code == "approval_denied"
         assert await profile_count(gate) == 0
+
+
+@ERAS
+@pytest.mark.parametrize(
+    ("client", "content", "action"),
+    [("claude-code", None, "cancel"), ("any", {}, "accept"), ("codex", None, "decline")],
+)
+async def test_a_question_that_nobody_saw_stays_held_for_the_console(product, mode, client, content, action):
+    asked, info = [], types.Implementation(name=client, version="1")
+    async with product.connect(
+        mode=mode, elicitation_callback=answering(content, asked, action), client_info=info
+    ) as gate:
+        held = await gate.call("create_profile")
+        assert (held.code, len(asked), await profile_count(gate)) == ("approval_required", 1, 0)
+        assert "console" in held.text and "Nobody has denied it" in held.notes
+        assert product.cli("approvals", "approve", held.meta["approval"], terminal=True).returncode == 0
+        assert "id" in (await gate.call("read_result", id=held.meta["run"])).json()
 
 
 async def test_a_repeated_answer_does_the_work_once(product):

@@ -1,21 +1,25 @@
-"""Approvals as stored states, so that any process can answer what another holds."""
+"""Stores approvals and their answers, so that any process can answer what another one holds."""
 
 import asyncio
 import secrets
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from pydantic import TypeAdapter
 
-from browsergate.approvals.questions import Question, Reach, Ruling
+from browsergate.approvals.questions import LASTING, Question, Reach, Ruling
 from browsergate.errors import InvalidInput, NotFound, PolicyDenied
 from browsergate.policy.grants import LOCAL, Principal
+from browsergate.policy.operations import Operation
+from browsergate.policy.request_decision import EarlierAnswer
+from browsergate.policy.urls import Url
 from browsergate.scope.scope import Scope
 from browsergate.store.audit import AuditLog
 from browsergate.store.database import AnyRow, Connection
 from browsergate.store.heartbeat import Heartbeat
 from browsergate.store.queries import approvals as queries
+from browsergate.store.queries import credentials
 
 _QUESTION = TypeAdapter(Question)
 
@@ -52,8 +56,8 @@ class Approval:
 class PendingApproval:
     """An approval that this process waits for."""
 
-    def __init__(self, approval: Approval) -> None:
-        self.approval = approval
+    def __init__(self, approval: Approval, caller: Principal) -> None:
+        self.approval, self.caller = approval, caller
         self.ruling: asyncio.Future[Ruling] = asyncio.get_running_loop().create_future()
 
     async def wait(self) -> Ruling:
@@ -72,7 +76,7 @@ class Approvals:
         self, question: Question, scope: Scope, run: str, session: str | None, seconds: float
     ) -> PendingApproval:
         principal, grant, now = scope.permit.principal, scope.permit.grant, time.time()
-        shown = scope.redactor.redact(asdict(question))
+        shown = scope.redactor.redact(asdict(replace(question, private=question.private or not scope.is_anonymous)))
         approval = Approval(
             id=f"a_{secrets.token_hex(6)}",
             owner=principal.name,
@@ -90,7 +94,7 @@ class Approvals:
         facts = {"approval": approval.id, "principal": principal.name, "tenant": principal.tenant, "question": shown}
         await self._heartbeat.beat()
         await self._audit.append("question", run, facts, lambda db: queries.insert(db, row))
-        self.held[approval.id] = held = PendingApproval(approval)
+        self.held[approval.id] = held = PendingApproval(approval, principal)
         for listener in self.listeners:
             listener(approval)
         return held
@@ -104,13 +108,28 @@ class Approvals:
     async def pending(self) -> list[Approval]:
         return list(map(_approval, await self._store.read(queries.pending)))
 
-    async def lasting(self, principal: Principal | None = None, covers: str | None = None) -> list[Approval]:
-        """Those approved for always."""
+    async def lasting(self, principal: Principal | None = None, *covers: str) -> list[Approval]:
+        """The lasting rules: all of them, or those of one caller that cover one of `covers`."""
         return list(map(_approval, await self._store.read(queries.lasting, principal, covers)))
+
+    async def lasting_answer(self, principal: Principal, operation: Operation, url: Url) -> EarlierAnswer | None:
+        """A rule stored by an earlier release goes on covering its whole path."""
+        rules = await self.lasting(principal, str(operation), f"{operation.method} {url.origin}{url.path}")
+        reaches = {
+            rule.reach for rule in rules if not rule.question.by_operation or rule.question.covers == str(operation)
+        }
+        return "read" if "read" in reaches else "allowed" if reaches else None
+
+    async def is_revoked(self, caller: Principal) -> bool:
+        """Whether the API token that the caller came with is no longer valid."""
+        if caller.token is None:
+            return False
+        tokens = await self._store.read(credentials.matching_tokens, id=caller.token, revoked=None)
+        return not any(token.expires > time.time() for token in tokens)
 
     async def revoke(self, id: str, person: Principal) -> None:
         approval = await self.get(id)
-        if approval.reach != "always":
+        if approval.reach not in LASTING:
             raise InvalidInput(f"{approval.id} is not a lasting rule.")
         facts = {"approval": approval.id, "by": person.name}
         await self._audit.append(
@@ -125,6 +144,8 @@ class Approvals:
             raise InvalidInput(f"{approval.id} is no longer waiting: it was {approval.state}.")
         if reach != "once" and approval.question.covers is None:
             raise InvalidInput(f"{approval.id} can be approved only once.")
+        if reach == "read" and not approval.question.may_be_read:
+            raise InvalidInput(f"{approval.id} says that it changes something, so it cannot be treated as a read.")
         ruling = Ruling(
             "approved" if approve else "denied", person.name, reason[:500] or None, reach if approve else "once"
         )
@@ -143,7 +164,11 @@ class Approvals:
             if not self.held:
                 return
             for approval in map(_approval, await self._store.read(queries.with_ids, list(self.held))):
-                if approval.state == "approved":
+                if approval.state != "denied" and await self.is_revoked(self.held[approval.id].caller):
+                    await self._end(
+                        self.held[approval.id], Ruling("withdrawn", reason="the caller's token was revoked")
+                    )
+                elif approval.state == "approved":
                     await self._store.write(queries.update, approval.id, state="used")
                     ruling = Ruling("approved", approval.decided_by, approval.reason, approval.reach or "once")
                     self.held.pop(approval.id).ruling.set_result(ruling)

@@ -1,10 +1,12 @@
 """What a person is asked, and what they answer."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-Reach = Literal["once", "session", "always"]
+# "read" is a lasting rule which says that the operation changes nothing.
+Reach = Literal["once", "session", "always", "read"]
+LASTING: tuple[Reach, ...] = ("always", "read")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -23,11 +25,33 @@ class Question:
     covers: str | None = None
     # Of the exact request, for the audit log.
     fingerprint: str = ""
-    # The SHA-256 of a picture kept with the run.
+    # The SHA-256 of a screenshot kept with the run.
     picture: str | None = None
+    # A plain sentence that comes first: which site, which control, and what changes.
+    headline: str = ""
+    # `covers` is an operation. In a rule stored by an earlier release it is a method and a path.
+    by_operation: bool = False
+    # The person is offered to call the operation a read.
+    may_be_read: bool = False
+    # It comes from a signed-in session, so its values are only for the owner and for approvers.
+    private: bool = False
+
+    @property
+    def extent(self) -> str:
+        """How much a lasting rule made from this question covers."""
+        wide = not self.by_operation and "://" in (self.covers or "") and not self.summary.startswith(("DOWN", "WEB"))
+        return f"{self.covers}, and every operation at that path" if wide else self.covers or ""
+
+    def without_values(self) -> "Question":
+        """The question for someone who may know that it was asked, but not what it sends."""
+        fields = tuple((name, "(hidden)") for name, _ in self.fields)
+        caveats = ("Its values are shown only to the caller and to approvers.",)
+        summary, page = (text.partition("?")[0] for text in (self.summary, self.page))
+        return replace(self, summary=summary, page=page, fields=fields, caveats=caveats, headline="", cause="")
 
     def __str__(self) -> str:
-        lines = [self.summary, *(f"  {name} = {value}" for name, value in self.fields)]
+        lines = [self.headline, self.summary] if self.headline else [self.summary]
+        lines += [f"  {name} = {value}" for name, value in self.fields]
         labelled = ("Caused by", self.cause), ("On page", self.page), ("Task", self.task)
         lines += [f"{label}: {text}" for label, text in labelled if text]
         lines += [f"Note: {caveat}" for caveat in self.caveats]
@@ -50,5 +74,5 @@ class Ruling:
 
 
 def one_line(text: str) -> str:
-    """Text from a page, made unable to start a line of its own or to drive a terminal."""
+    """Escapes control characters, so that text from a page cannot start a line or drive a terminal."""
     return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], text)

@@ -123,7 +123,7 @@ class Tokens:
 
 
 def _token(row: AnyRow) -> Token:
-    principal = Principal(row.owner, frozenset(row.groups), row.tenant)
+    principal = Principal(row.owner, frozenset(row.groups), row.tenant, row.id)
     return Token(row.id, principal, row.purpose, row.role, row.created, row.expires, row.revoked)
 
 

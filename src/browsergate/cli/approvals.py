@@ -41,11 +41,14 @@ def approve(
     id: str,
     session: Annotated[bool, typer.Option("--session", help="And others like it, for this session.")] = False,
     always: Annotated[bool, typer.Option("--always", help="And others like it, as a lasting rule.")] = False,
+    read: Annotated[
+        bool, typer.Option("--read", help="It only reads: a lasting rule that read tools use too.")
+    ] = False,
 ) -> None:
     """Release it, once. This needs a terminal, so that a model's shell tool cannot do it by the way."""
     if not sys.stdin.isatty():
         raise PolicyDenied("approving is for a person. Run this command yourself, in a terminal.")
-    reach: Reach = "always" if always else "session" if session else "once"
+    reach: Reach = "read" if read else "always" if always else "session" if session else "once"
     with_repositories(lambda repositories: repositories.approvals.decide(id, LOCAL, True, reach=reach))
     _describe(with_repositories(lambda repositories: repositories.approvals.get(id)))
 
@@ -59,14 +62,16 @@ def deny(id: str, reason: Annotated[str, typer.Option(help="The model is told th
 
 @app.command()
 def rules(json: AsJson = False) -> None:
-    """What was approved for always."""
+    """The lasting rules, and how much each covers."""
     lasting = with_repositories(lambda repositories: repositories.approvals.lasting())
     if json:
-        print_json([asdict(approval) for approval in lasting])
+        print_json([asdict(rule) | {"extent": rule.question.extent} for rule in lasting])
     else:
-        print_table(
-            ("Approval", "For", "Covers", "By"), [(a.id, a.owner, a.question.covers, a.decided_by) for a in lasting]
-        )
+        rows = [
+            (rule.id, rule.owner, "read" if rule.reach == "read" else "write", rule.question.extent, rule.decided_by)
+            for rule in lasting
+        ]
+        print_table(("Approval", "For", "As a", "Covers", "By"), rows)
 
 
 @app.command()
@@ -80,3 +85,5 @@ def _describe(approval: Approval) -> None:
     say(f"{approval.id}, for {approval.owner} in run {approval.run}: {approval.state}\n{approval.question}")
     if approval.question.covers and approval.state == "pending":
         say(f"--session or --always would cover: {one_line(approval.question.covers)}")
+    if approval.question.may_be_read and approval.state == "pending":
+        say("If it changes nothing, --read says so for good.")

@@ -48,20 +48,25 @@ def check() -> None:
 @app.command()
 def explain(
     url: str,
-    tool: str = "scrape_webpage",
+    tool: Annotated[str, typer.Option(help="By default scrape_webpage, or for a write browser_open.")] = "",
     who: str = LOCAL.name,
     group: Annotated[list[str] | None, typer.Option(help="A group of the caller's.")] = None,
     tenant: str = LOCAL.tenant,
     method: Annotated[str, typer.Option(help="Judge a write, such as POST.")] = "GET",
+    body: Annotated[str, typer.Option(help="Its body, as JSON or form fields.")] = "",
+    signed_in: Annotated[bool, typer.Option("--signed-in", help="As in a call with a profile.")] = False,
     json: AsJson = False,
 ) -> None:
     """Would this be allowed, and by which rule? It looks the name up, and connects to nothing."""
     from browsergate.gateway.policy_explain import explain as explained
 
     principal = Principal(who, frozenset(group or ()), tenant)
-    policy = PolicyFiles().current()
+    policy, address = PolicyFiles().current(), with_scheme(url)
+    tool = tool or ("scrape_webpage" if method.upper() == "GET" else "browser_open")
     decision = with_repositories(
-        lambda repositories: explained(repositories, policy, principal, tool, with_scheme(url), method)
+        lambda repositories: explained(
+            repositories, policy, principal, tool, address, method, body, signed_in=signed_in
+        )
     )
     if json:
         print_json(asdict(decision))

@@ -48,7 +48,7 @@ class Desktop:
         self._quiet_until = 0.0
         self._openers: list[subprocess.Popen[bytes]] = []
 
-    async def beckon(self, gateway: Gateway, approval: str) -> None:
+    async def show_approval(self, gateway: Gateway, approval: str) -> None:
         if approval in self._shown or not (gateway.files.current().config.console.open_browser and has_desktop()):
             return
         self._shown.add(approval)

@@ -14,7 +14,7 @@ _BOOKKEEPING = ("chain", "seq", "previous", "hash", "run", "kind", "at", "tenant
 # Each is told in another place: by its ruling, or among the run's values.
 _TOLD_ELSEWHERE = ("approval", "evidence", "extracted")
 _RULINGS: dict[str, Tone] = {"approved": "good", "denied": "bad"}
-_REACHES = {"session": "for the session", "always": "as a lasting rule"}
+_REACHES = {"session": "for the session", "always": "as a lasting rule", "read": "as a read, for good"}
 
 
 class TimelineRow(NamedTuple):

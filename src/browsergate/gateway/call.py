@@ -88,6 +88,8 @@ class Call:
         if self._abandoned:
             return reply
         try:
+            if not run.scope.is_anonymous:
+                await run.repositories.history.note_signed_in_read(run.principal, run.scope.visited)
             await record_outcome(run, self.outcome, reply, keep_reply=self.detached)
             self.audited = True
         except GateError as error:

@@ -1,6 +1,6 @@
 """Who is calling, and what a grant gives them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal
@@ -13,6 +13,7 @@ from browsergate.policy.section import Section
 from browsergate.policy.urls import Url
 
 Answer = Literal["ask", "deny", "allow"]
+WriteAction = Literal["ask", "deny", "allow", "read"]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
 EVERY_SITE = (SitePattern("*"),)
 
@@ -40,6 +41,8 @@ class Principal:
     name: str
     groups: frozenset[str] = frozenset()
     tenant: str = "default"
+    # The id of the API token that the call came with, so that a held write can be stopped when it is revoked.
+    token: str | None = field(default=None, compare=False)
 
     def among(self, who: tuple[str, ...]) -> bool:
         groups = {group.lower() for group in self.groups}
@@ -73,10 +76,24 @@ class WriteRule(Section):
     # An HTTP method, DOWNLOAD, UPLOAD, WEBSOCKET, WEBMCP, or * for all of them.
     method: Annotated[str, StringConstraints(to_upper=True, pattern=r"^(\*|[A-Za-z]+)$")] = "*"
     url: UrlPattern
-    action: Answer = "allow"
+    # Patterns for the names of an operation, divided by spaces, such as "action=query" or "mutation:update*".
+    operation: str = ""
+    # "read" says that the request changes nothing, so that it is neither asked about nor recorded as a write.
+    action: WriteAction = "allow"
 
-    def matches(self, method: str, url: Url) -> bool:
-        return self.method in ("*", method.upper()) and self.url.matches(url)
+    def matches(self, method: str, url: Url, names: tuple[str, ...] = ()) -> bool:
+        """A rule that lets a request through must match all of its names, and one that stops it any of them."""
+        if self.method not in ("*", method.upper()) or not self.url.matches(url):
+            return False
+        patterns = self.operation.lower().split()
+        if not patterns:
+            return True
+        spellings = ((name.lower(), name.lower().partition("=")[2]) for name in names)
+        matched = [any(fnmatchcase(text, pattern) for text in each for pattern in patterns) for each in spellings]
+        return any(matched) and (self.action in ("deny", "ask") or all(matched))
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.url} {self.operation}".rstrip()
 
 
 class Grant(Section):

@@ -3,19 +3,33 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from browsergate.policy.budgets import Budget
 from browsergate.policy.decision import Decision, Refused
-from browsergate.policy.grants import LOCAL, Answer, Grant, Principal
+from browsergate.policy.grants import LOCAL, Answer, Grant, Principal, WriteAction
 from browsergate.policy.network import Network, SystemNetwork, allow_command
 from browsergate.policy.patterns import any_matches
 from browsergate.policy.rules import LocalRules, Rules
 from browsergate.policy.urls import Site, Url
 
-_STRICTEST_FIRST: tuple[Answer, ...] = ("deny", "ask", "allow")
+_STRICTEST_FIRST: tuple[WriteAction, ...] = ("deny", "ask", "allow", "read")
 R = TypeVar("R", bound=Rules)
-_NOTHING_OPENED = LocalRules()
+_NO_LOCAL_RULES = LocalRules()
+
+
+class WriteAnswer(NamedTuple):
+    """What the config says of a write."""
+
+    action: WriteAction
+    rule: str
+    # It comes from a write rule that matches this request, and not from the grant's `writes`.
+    specific: bool = False
+
+    @property
+    def leniency(self) -> tuple[int, bool]:
+        """Sorts the strictest answer first. Of two that stop a request, the specific one stops more."""
+        return _STRICTEST_FIRST.index(self.action), self.specific == (self.action in ("allow", "read"))
 
 
 @dataclass(frozen=True)
@@ -24,7 +38,7 @@ class AppliedGrant:
 
     grant: Grant
     rule: str
-    opened: LocalRules = _NOTHING_OPENED
+    opened: LocalRules = _NO_LOCAL_RULES
     by_command: bool = False
 
     def judge(self, site: Site, asset: bool) -> Decision:
@@ -41,17 +55,17 @@ class AppliedGrant:
             False, self.rule, reason, f"{remedy}, or run: {allow_command(site)}" if self.by_command else f"{remedy}."
         )
 
-    def write(self, method: str, url: Url) -> tuple[Answer, str]:
+    def write(self, method: str, url: Url, names: tuple[str, ...]) -> WriteAnswer:
         for rule in self.grant.write_rules:
-            if rule.matches(method, url):
-                return rule.action, f"{self.rule}, write rule {rule.method} {rule.url}"
+            if rule.matches(method, url, names):
+                return WriteAnswer(rule.action, f"{self.rule}, write rule {rule}", specific=True)
         for rule in self.opened.write_rules:
-            if rule.matches(method, url):
-                return rule.action, f"local.write_rules, {rule.method} {rule.url}"
+            if rule.matches(method, url, names):
+                return WriteAnswer(rule.action, f"local.write_rules, {rule}", specific=True)
         # Free writes were given for the grant's own sites, not for those opened or reported later.
         if self.grant.writes == "allow" and not any_matches(self.grant.domains, url.site):
-            return "ask", f"{self.rule}, writes"
-        return self.grant.writes, f"{self.rule}, writes"
+            return WriteAnswer("ask", f"{self.rule}, writes")
+        return WriteAnswer(self.grant.writes, f"{self.rule}, writes")
 
 
 @dataclass(frozen=True)
@@ -108,10 +122,14 @@ class Permit:
         names = (network.judge_name(site) for network in self.networks)
         return strictest([*names, *(terms.judge(site, asset) for terms in reversed(self.terms))])
 
-    def write(self, method: str, url: Url) -> tuple[Answer, str]:
-        """Whether a write is sent, refused or put to a person, and by which rule."""
-        answers = (terms.write(method, url) for terms in self.terms)
-        return min(answers, key=lambda answer: _STRICTEST_FIRST.index(answer[0]))
+    def write(self, method: str, url: Url, names: tuple[str, ...] = ()) -> WriteAnswer:
+        """Whether a write is sent, refused or put to a person. `names` are those of its operation."""
+        return min((terms.write(method, url, names) for terms in self.terms), key=lambda answer: answer.leniency)
+
+    def names(self, site: Site) -> bool:
+        """Whether the grant lists this site itself, and not only as part of `*`."""
+        own = self.terms[0]
+        return any(each.host != "*" and each.matches(site) for each in (*own.grant.domains, *own.opened.sites))
 
 
 def refuse_own(site: Site) -> Decision:

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from browsergate.approvals.approvals import Approvals
+from browsergate.approvals.caller_history import CallerHistory
 from browsergate.approvals.halts import Halts
 from browsergate.config.service import StoreSettings
 from browsergate.errors import BackendFailed
@@ -20,6 +21,7 @@ class Repositories:
         self.heartbeat = Heartbeat(store)
         self.halts = Halts(audit)
         self.approvals = Approvals(audit, self.heartbeat)
+        self.history = CallerHistory(store)
 
 
 @asynccontextmanager

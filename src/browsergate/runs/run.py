@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from browsergate.approvals.approvals import PendingApproval
+from browsergate.approvals.caller_history import CallerMarks
 from browsergate.approvals.questions import Question, Ruling
 from browsergate.config.schema import LoadedPolicy
 from browsergate.errors import ApprovalDenied
@@ -81,6 +82,7 @@ class Run:
         self.spend = BudgetTracker(permit.budget, permit.rule, self.clock)
         self.output = Output(repositories.store, id, max_tokens)
         self.trail = Trail()
+        self._marks: CallerMarks | None = None
 
     @property
     def permit(self) -> Permit:
@@ -98,6 +100,11 @@ class Run:
         branch = copy.copy(self)
         branch.spend = BudgetTracker(self.permit.budget, self.permit.rule, self.clock, within=self.spend)
         return branch
+
+    async def marks(self) -> CallerMarks:
+        """Returns what the caller's earlier calls mean for this one. The store is read once."""
+        self._marks = self._marks or await self.repositories.history.marks(self.principal)
+        return self._marks
 
     def climb(self, rung: Rung) -> None:
         self.trail.rung = max(rung, self.trail.rung or rung, key=_RUNGS.index)

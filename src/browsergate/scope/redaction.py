@@ -1,4 +1,4 @@
-"""Keeping credentials out of what is stored, logged and returned.
+"""Keeps credentials out of what is stored, logged and returned.
 
 `redact` goes by shape, and is for text about a call: arguments, errors, notes, logs. Page text would be damaged by
 that, so it passes only through a `Redactor`, which removes values known to be secret.
@@ -13,41 +13,31 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from browsergate.policy.vocabulary import split_words, word_set
+
 MASK = "[redacted]"
 
-_SECRET_WORDS = frozenset(
-    [
-        "auth",
-        "authorization",
-        "bearer",
-        "code",
-        "cookie",
-        "cookies",
-        "credential",
-        "credentials",
-        "cvc",
-        "cvv",
-        "jwt",
-        "key",
-        "nonce",
-        "otp",
-        "pass",
-        "passphrase",
-        "pin",
-        "pw",
-        "pwd",
-        "sas",
-        "sid",
-        "sig",
-        "ssn",
-        "ticket",
-        "totp",
-    ]
-)
+_SECRET_WORDS = word_set("""
+    auth authorization bearer cookie cookies credential credentials cvc cvv jwt nonce otp pass passphrase pin pw pwd sas
+    sid sig ssn totp
+""")
+# These name a secret in `?code=` and `app_key`, but not in `post_code` or `ticket_subject`.
+_AMBIGUOUS_WORDS = word_set("code key ticket")
+_DESCRIPTIVE_WORDS = word_set("""
+    post postal zip country currency area language lang locale status error product source color colour tag sort primary
+    project issue label subject title name type description priority category number count max limit comment body text
+""")
+# Words that follow "the password is" in a sentence about a password.
+_ORDINARY_WORDS = word_set("""
+    a already also an as at bad being by changed correct different empty enough expired fine for going here in incorrect
+    invalid just known mine missing my needed never no none not now null off old on only optional our ours out private
+    required revoked right safe saved secret sensitive set shared shown stale still stored that the their there this to
+    too unknown unnecessary used valid very visible weak what wrong your yours
+""")
 _SECRET_PARTS = re.compile(
     r"token|secret|passw|passcode|apikey|accesskey|signature|session|sessid|csrf|cardnumber|saml"
 )
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
+_CREDENTIAL = re.compile(r"\d{3,10}|(?=.*\d)(?=.*[A-Za-z])[\w+/=.~:-]{12,}|[A-Za-z]{24,}|-----BEGIN.*", re.DOTALL)
 _USERINFO = re.compile(r"(?<=//)[^\s/?#]{1,2048}@")
 _PARAMETER = re.compile(r"(?<=[?&;#])([\w.%\[\]-]{1,80})=([^&#;\s\"'<>]+)")
 _LABELLED = re.compile(
@@ -62,19 +52,36 @@ _SHAPES = re.compile(
     r"|(?<=\b[Bb]earer )[\w.~+/=-]{12,}|(?<=\bBasic )(?=[a-z]*[A-Z\d]\w*[A-Z\d])[\w+/]{12,}=*"
 )
 # Shorter values stand in ordinary text by chance, and masking them there would give them away.
-_SHORTEST = 4
+_MIN_SECRET_LENGTH = 4
 
 
 def is_secret_name(name: str) -> bool:
-    words = [word.lower() for word in _WORD.findall(name[:200])]
+    words = split_words(name)
+    return _names_secret(words) or (not _AMBIGUOUS_WORDS.isdisjoint(words) and _DESCRIPTIVE_WORDS.isdisjoint(words))
+
+
+def is_secret_field(name: str, value: str) -> bool:
+    """For a field that a person must judge, so it is masked only if its name leaves no doubt or its value agrees."""
+    words = split_words(name)
+    if _names_secret(words) and (words[-1] not in _DESCRIPTIVE_WORDS or words[-2:] == ["card", "number"]):
+        return words[0] != "max"
+    return is_secret_name(name) and bool(_CREDENTIAL.fullmatch(value))
+
+
+def _names_secret(words: list[str]) -> bool:
     return not _SECRET_WORDS.isdisjoint(words) or bool(_SECRET_PARTS.search("".join(words)))
 
 
 def redact(text: str) -> str:
     text = _USERINFO.sub(f"{MASK}@", text)
     text = _PARAMETER.sub(lambda found: f"{found[1]}={MASK}" if _is_secret(found) else found[0], text)
-    text = _LABELLED.sub(lambda found: f"{found[1] or found[3]}{MASK}", text)
+    text = _LABELLED.sub(_mask_labelled, text)
     return _SHAPES.sub(MASK, text)
+
+
+def _mask_labelled(found: re.Match[str]) -> str:
+    in_prose = (found[1] or "").endswith(" ") and found[2].rstrip(".,;:!?") in _ORDINARY_WORDS
+    return found[0] if in_prose else f"{found[1] or found[3]}{MASK}"
 
 
 def _is_secret(parameter: re.Match[str]) -> bool:
@@ -90,7 +97,7 @@ class Redactor:
         self._masks: dict[str, str] = {}
 
     def add(self, secret: str) -> None:
-        if len(secret) < _SHORTEST or secret in self._masks:
+        if len(secret) < _MIN_SECRET_LENGTH or secret in self._masks:
             return
         raw = secret.encode(errors="replace")
         forms = {secret, quote(raw), quote(raw, safe=""), quote(raw, safe="!'()*"), quote_plus(raw), raw.hex()}
@@ -113,7 +120,7 @@ class Redactor:
     def learn(self, text: str) -> None:
         """Remembers the secret parameters of a caller's URL, which come back in links resolved against it."""
         found = (parameter for parameter in _PARAMETER.finditer(text) if _is_secret(parameter))
-        self._extend({each[0]: f"{each[1]}={MASK}" for each in found if len(each[2]) >= 2 * _SHORTEST})
+        self._extend({each[0]: f"{each[1]}={MASK}" for each in found if len(each[2]) >= 2 * _MIN_SECRET_LENGTH})
 
     def absorb(self, other: "Redactor") -> None:
         self._extend(other._masks)

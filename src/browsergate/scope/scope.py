@@ -1,4 +1,4 @@
-"""What may outlive a call. Nothing reaches a site except through a scope."""
+"""Per-session state: permit, cookies, storage and secrets. Nothing reaches a site except through a scope."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -21,12 +21,12 @@ FindHalt = Callable[[Principal, Iterable[Site]], Halt | None]
 class Scope:
     def __init__(self, permit: Permit, redactor: Redactor | None = None, find_halt: FindHalt = lambda *_: None) -> None:
         self._find_halt = find_halt
-        self._visited = {permit.site} if permit.site else set()
+        self.visited = {permit.site} if permit.site else set()
         self.permit = permit
         self.redactor = redactor or Redactor()
         self.device = DEVICES["desktop"]
         self.cookies = CookieJar()
-        # Local storage and IndexedDB, as the "origins" of Playwright's storage state.
+        # Local storage and IndexedDB, as the "origins" of a storage state.
         self.storage: list[dict[str, Any]] = []
         # HTTP Basic credentials from the caller's URLs, by origin.
         self.logins: dict[str, tuple[str, str]] = {}
@@ -43,6 +43,11 @@ class Scope:
         # Since a call last took them.
         self.blocked: dict[str, Decision] = {}
         self.reached: dict[tuple[str, bool], Decision] = {}
+
+    @property
+    def is_anonymous(self) -> bool:
+        """Whether it carries no profile, secret or login."""
+        return not (self.signed_in or self.logins)
 
     def confine(self, credential: str, sites: tuple[SitePattern, ...]) -> None:
         self.confinements[credential] = sites
@@ -70,14 +75,14 @@ class Scope:
             self.block(site, decision)
             return decision
         if not asset:
-            self._visited.add(site)
+            self.visited.add(site)
         if len(self.reached) < _MAX_LISTED:
             self.reached[str(site), asset] = decision
         return decision
 
     def halted(self) -> Halt | None:
         """The halt that ends its work: one of its principal, or of a site that it has been to."""
-        return self._find_halt(self.permit.principal, self._visited)
+        return self._find_halt(self.permit.principal, self.visited)
 
     def check(self, site: Site, *, asset: bool = False) -> None:
         self.judge(site, asset=asset).enforce()

@@ -34,7 +34,7 @@ def build_server(
     files: PolicyFiles,
     get_gateway: Callable[[], Awaitable[Gateway]],
     identify: Callable[[Context], Principal],
-    beckon: elicitation.Beckon | None = None,
+    show_in_console: elicitation.ShowInConsole | None = None,
 ) -> Server[Any]:
     async def list_tools(context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         try:
@@ -50,12 +50,12 @@ def build_server(
         try:
             gateway, principal = await get_gateway(), identify(context)
             if params.request_state:
-                reply = await elicitation.resume(gateway, principal, params)
+                settled = await elicitation.resume(context, gateway, principal, params, show_in_console)
             else:
                 wanted = context.meta and context.meta.get("progress_token") is not None
                 progress = context.session.report_progress if wanted else None
                 reply = await gateway.call(principal, params.name, params.arguments or {}, progress)
-            settled = await elicitation.settle(context, gateway, principal, reply, beckon)
+                settled = await elicitation.settle(context, gateway, principal, reply, show_in_console)
         except GateError as error:
             settled = Reply(error=error.text)
         return tool_result(settled) if isinstance(settled, Reply) else settled

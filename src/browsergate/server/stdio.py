@@ -54,7 +54,7 @@ class _LateGateway:
 
 async def serve_stdio(files: PolicyFiles) -> None:
     gateway = _LateGateway(files)
-    server = build_server(files, gateway.get, lambda _context: LOCAL, gateway.desktop.beckon)
+    server = build_server(files, gateway.get, lambda _context: LOCAL, gateway.desktop.show_approval)
     told_to_stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         with suppress(NotImplementedError):

@@ -100,12 +100,24 @@ approvals = Table(
     Column("state", Text, nullable=False),
     Column("decided_by", Text),
     Column("reason", Text),
-    # "once", "session" or "always": how far the answer reaches over requests of the same `covers`.
+    # "once", "session", "always" or "read": how far the answer reaches over requests of the same `covers`.
     Column("reach", Text),
     Column("covers", Text, index=True),
     Column("created", Double, nullable=False),
     Column("expires", Double, nullable=False),
     Index("ix_approvals_state", "state", "created"),
+)
+
+# What a caller's earlier calls mean for its later ones, until `expires`.
+caller_marks = Table(
+    "caller_marks",
+    metadata,
+    Column("tenant", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    # "read" or "cleared", with a domain as the key, or "denied", with the digest of an address.
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("expires", Double, nullable=False),
 )
 
 # Money spent in a day, and the state of rate limits.

@@ -115,7 +115,7 @@ class PendingWrites:
     def _ruled(self, write: WritePreview) -> tuple[str, str]:
         """A site may or may not heed a request's wish to be treated as another method, so the stricter rule holds."""
         permit = self._activity.run.permit
-        answers = [permit.write(method, write.url) for method in (write.method, write.sent_as) if method]
+        answers = [permit.write(method, write.url)[:2] for method in (write.method, write.sent_as) if method]
         return min(answers, key=lambda answer: ("deny", "ask", "allow").index(answer[0]))
 
     def _answer(self, write: WritePreview) -> tuple[str, str]:

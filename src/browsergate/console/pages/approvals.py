@@ -1,7 +1,7 @@
 """The inbox, one approval, and answering it."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from starlette.responses import JSONResponse, Response
 
@@ -15,6 +15,7 @@ _ANSWERS: dict[str, tuple[bool, Reach]] = {
     "once": (True, "once"),
     "session": (True, "session"),
     "always": (True, "always"),
+    "read": (True, "read"),
     "deny": (False, "once"),
 }
 _MAX_SHOWN = 30
@@ -81,13 +82,22 @@ def _may_revoke(visit: ConsoleRequest, rule: Approval) -> bool:
 async def _find(visit: ConsoleRequest, id: str) -> Approval:
     try:
         if visit.sees((approval := await visit.repositories.approvals.get(id)).tenant):
-            return approval
+            return _as_seen_by(visit, approval)
     except NotFound:
         pass
     raise NotFound("there is no such approval.")
 
 
+def _as_seen_by(visit: ConsoleRequest, approval: Approval) -> Approval:
+    """A question stored by an earlier release does not say whether its session was signed in, and counts as such."""
+    question = approval.question
+    if (question.private or (approval.session and not question.headline)) and not visit.sees_private(approval.owner):
+        return replace(approval, question=question.without_values())
+    return approval
+
+
 async def _card(visit: ConsoleRequest, approval: Approval) -> ApprovalCard:
+    approval = _as_seen_by(visit, approval)
     intent = await run_history.intent(visit.store, approval.run)
     task = approval.question.task or run_history.task_of(intent)
     refusal = approval.refusal(visit.principal) if visit.has("approver") else "your role, viewer, cannot answer"

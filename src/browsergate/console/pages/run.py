@@ -9,7 +9,7 @@ from browsergate.console import timeline
 from browsergate.console.pages.evidence import extracted_values
 from browsergate.console.request import ConsoleRequest, page
 from browsergate.console.templating import download
-from browsergate.errors import NotFound
+from browsergate.errors import NotFound, PolicyDenied
 from browsergate.store import run_history
 from browsergate.store.run_export import bundle
 
@@ -57,6 +57,10 @@ async def replay(visit: ConsoleRequest) -> Response:
 @page("/runs/{run}/bundle")
 async def export(visit: ConsoleRequest) -> Response:
     run = await visit.run()
+    if not visit.sees_private(run.owner):
+        asked = (entry.get("question", {}) for entry in await run_history.entries(visit.store, [run.id]))
+        if any(question.get("fields") and question.get("private", True) for question in asked):
+            raise PolicyDenied("this run's bundle holds what a signed-in session sent, which needs the role approver.")
     async with visit.site.bundling:
         records = await asyncio.to_thread(bundle, visit.repositories.audit, run.id)
     return download("".join(f"{json.dumps(record)}\n" for record in records), f"{run.id}.jsonl", "application/jsonl")

@@ -34,13 +34,16 @@ def pending(connection: Connection) -> Sequence[AnyRow]:
     return _select(connection, *waiting)
 
 
-def lasting(connection: Connection, principal: Principal | None, covers: str | None) -> Sequence[AnyRow]:
-    """Lists the approvals that were given for always."""
-    where = [approvals.c.reach == "always", approvals.c.state.in_(("approved", "used"))]
+def lasting(connection: Connection, principal: Principal | None, covers: Collection[str]) -> Sequence[AnyRow]:
+    """Lists the approvals that were given for always, or that call an operation a read."""
+    where: list[ColumnElement[bool]] = [
+        approvals.c.reach.in_(("always", "read")),
+        approvals.c.state.in_(("approved", "used")),
+    ]
     if principal:
         where.append(owned_by(approvals, principal))
     if covers:
-        where.append(approvals.c.covers == covers)
+        where.append(approvals.c.covers.in_(covers))
     return _select(connection, *where)
 
 

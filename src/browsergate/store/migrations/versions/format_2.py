@@ -9,6 +9,7 @@ down_revision = "1"
 
 def upgrade() -> None:
     _add_recipes()
+    _add_caller_marks()
 
 
 def _add_recipes() -> None:
@@ -48,4 +49,15 @@ def _add_recipes() -> None:
         sa.Column("body", sa.LargeBinary(), nullable=False),
         sa.Column("sealed", sa.Boolean(), nullable=False),
         sa.Column("created", sa.Double(), nullable=False, index=True),
+    )
+
+
+def _add_caller_marks() -> None:
+    op.create_table(
+        "caller_marks",
+        sa.Column("tenant", sa.Text(), primary_key=True),
+        sa.Column("owner", sa.Text(), primary_key=True),
+        sa.Column("kind", sa.Text(), primary_key=True),
+        sa.Column("key", sa.Text(), primary_key=True),
+        sa.Column("expires", sa.Double(), nullable=False),
     )
