@@ -15,6 +15,8 @@ class Person:
         self.questions = []
         self.approve = True
         self.remember = False
+        # Further boxes that they tick.
+        self.also = {}
         # Called while a question is open, to see what has been sent by then.
         self.meanwhile = lambda: None
 
@@ -22,7 +24,9 @@ class Person:
         self.questions.append(params.message)
         if asyncio.iscoroutine(looking := self.meanwhile()):
             await looking
-        return types.ElicitResult(action="accept", content={"approve": self.approve, "remember": self.remember})
+        return types.ElicitResult(
+            action="accept", content={"approve": self.approve, "remember": self.remember, **self.also}
+        )
 
 
 class Model:

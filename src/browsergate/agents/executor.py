@@ -69,7 +69,8 @@ class Executor:
             return call.reply, call.invalid
         step.actions += [action.model_dump(by_alias=True, exclude_defaults=True) for action in call.actions]
         report = await self._session.act(self._run, call.actions)
-        texts = [outcome.text for outcome in report.outcomes] + ([report.failure.text] if report.failure else [])
+        texts = [outcome.text for outcome in report.outcomes] + report.problems
+        texts += [report.failure.text] if report.failure else []
         for text in texts:
             step.add_result(self._clean(text))
         if step.url != self.url:

@@ -7,6 +7,7 @@ import asyncio
 import base64
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from browsergate.browser.page import Browser, CdpError, CdpSession
@@ -78,12 +79,24 @@ class PausedRequest:
         return self.settled
 
 
+@dataclass(frozen=True)
+class AuthChallenge:
+    """A site's demand for HTTP authentication."""
+
+    request: str
+    origin: str
+    scheme: str
+    realm: str
+
+
 Gate = Callable[[PausedRequest], Awaitable[None]]
 
 
 class Interception:
     def __init__(self, browser: Browser, gate: Gate, shared: bool) -> None:
         self.browser, self.session, self.gate = browser, browser.session, gate
+        # Gives the login for a challenge, if there is one. Unset, challenges are left to the browser.
+        self.authenticate: Callable[[AuthChallenge], tuple[str, str] | None] | None = None
         self._shared = shared
         self._tasks = BackgroundTasks()
 
@@ -95,7 +108,8 @@ class Interception:
         """
         self = cls(browser, gate, shared)
         self.session.on("Fetch.requestPaused", self._on_paused)
-        await self.session.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}]})
+        self.session.on("Fetch.authRequired", lambda event: self._tasks.spawn(self._answer_challenge(event)))
+        await self.session.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}], "handleAuthRequests": True})
         return self
 
     async def target(self, frame: str) -> Json:
@@ -113,10 +127,29 @@ class Interception:
     def _on_paused(self, event: Json) -> None:
         self._tasks.spawn(self._decide(PausedRequest(self.session, event)))
 
+    async def _is_foreign(self, frame: str) -> bool:
+        context = self._shared and (await self.target(frame)).get("browserContextId")
+        return bool(context) and all(context != each.id for each in self.browser.contexts)
+
+    async def _answer_challenge(self, event: Json) -> None:
+        asked, answer = event["authChallenge"], {"response": "Default"}
+        with suppress(GateError):
+            if self.authenticate and asked.get("source") != "Proxy" and not await self._is_foreign(event["frameId"]):
+                origin = Url.parse(event["request"]["url"]).origin
+                login = self.authenticate(
+                    AuthChallenge(event["requestId"], origin, asked["scheme"].title(), asked["realm"])
+                )
+                answer = {"response": "CancelAuth"}
+                if login:
+                    answer = {"response": "ProvideCredentials", "username": login[0], "password": login[1]}
+        with suppress(CdpError):
+            await self.session.send(
+                "Fetch.continueWithAuth", {"requestId": event["requestId"], "authChallengeResponse": answer}
+            )
+
     async def _decide(self, paused: PausedRequest) -> None:
         try:
-            context = self._shared and (await self.target(paused.frame)).get("browserContextId")
-            if context and all(context != each.id for each in self.browser.contexts):
+            if await self._is_foreign(paused.frame):
                 await paused.send()
                 return
             with suppress(GateError):

@@ -14,6 +14,7 @@ from typing import Any, Literal
 from browsergate.approvals.approvals import PendingApproval
 from browsergate.approvals.caller_history import CallerMarks
 from browsergate.approvals.questions import Question, Ruling
+from browsergate.approvals.recipe_rules import RunningRecipe
 from browsergate.config.schema import LoadedPolicy
 from browsergate.errors import ApprovalDenied
 from browsergate.policy.permit import Permit
@@ -48,6 +49,12 @@ class Trail:
     # Added to `_meta.browsergate`.
     meta: dict[str, Any] = field(default_factory=dict)
     cleanup: dict[str, str] = field(default_factory=dict)
+    # The device and session options that the call asked for, which a session's recording keeps.
+    session_arguments: dict[str, Any] = field(default_factory=dict)
+    # The recipe that the call is running, whose approvals then apply.
+    recipe: RunningRecipe | None = None
+    # Set to a list, it receives each block that is emitted.
+    emitted: list[Block] | None = None
     progress: tuple[float, float | None, str] | None = None
     waiting_for: list[PendingApproval] = field(default_factory=list)
     # Set when `progress` or `waiting_for` changes.
@@ -140,6 +147,8 @@ class Run:
             if send:
                 self.trail.output_hash.update(block.text.encode())
                 self.output.add(block)
+            if self.trail.emitted is not None:
+                self.trail.emitted.append(block)
             else:
                 self.output.add_unsent(block)
         await self.output.spill(self.scope.signed_in)

@@ -55,6 +55,10 @@ _SHAPES = re.compile(
 _MIN_SECRET_LENGTH = 4
 
 
+def masked(text: str) -> str:
+    return f"{MASK} ({len(text)} characters)"
+
+
 def is_secret_name(name: str) -> bool:
     words = split_words(name)
     return _names_secret(words) or (not _AMBIGUOUS_WORDS.isdisjoint(words) and _DESCRIPTIVE_WORDS.isdisjoint(words))

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from browsergate.browser.actions import Action
+from browsergate.browser.actions.schema import TYPING, Action
 from browsergate.policy.urls import Url
 from browsergate.runs.blocks import Block
-from browsergate.scope.redaction import MASK
+from browsergate.scope.redaction import masked
 from browsergate.tools.formats import UNTRUSTED
 from browsergate.tools.options import VisitArguments, visit
 from browsergate.tools.tool import Arguments, Paged, Tool
 
 if TYPE_CHECKING:
+    from browsergate.browser.session.registry import Session
     from browsergate.runs.run import Run
     from browsergate.tools.services import Services
 
-_TYPING = ("type", "fill", "dialog")
 # These give a text of their own, to which "nothing changed" would add nothing.
-_TELLING = ("snapshot", "read", "extract", "console", "network", "evaluate")
+_REPORTING = ("find", "read", "extract", "console", "network", "evaluate")
 
 
 class Open(VisitArguments):
@@ -40,8 +40,8 @@ class Act(Paged):
         """What is typed may be a password that the model was told. A write's own record has the fields that it sent."""
         audited = super().for_audit()
         for action in audited["actions"]:
-            if action["action"] in _TYPING and "text" in action:
-                action["text"] = f"{MASK} ({len(action['text'])} characters)"
+            for name in action.keys() & {"text", "old", "values"} if action["action"] in TYPING else ():
+                action[name] = masked("".join(action[name]))
         return audited
 
 
@@ -49,15 +49,21 @@ class Close(Arguments):
     session: str
 
 
-async def open_session(arguments: Open, run: Run, services: Services) -> None:
+async def start_session(arguments: Open, run: Run, services: Services) -> Session:
     url = arguments.first_url()
     async with AsyncExitStack() as cleanup:
         await cleanup.enter_async_context(visit(arguments, [url], run, services))
         accept = arguments.session_options.accept_cookies
-        session = await services.sessions.open(run, url, accept_cookies=accept, cleanup=cleanup)
+        return await services.sessions.open(run, url, accept_cookies=accept, cleanup=cleanup)
+
+
+async def open_session(arguments: Open, run: Run, services: Services) -> None:
+    session = await start_session(arguments, run, services)
     run.note(f"Session: {session.id}")
     report = await session.act(run, [Action(action="snapshot")])
     await run.emit(*(Block("text", outcome.text) for outcome in report.outcomes))
+    for problem in report.problems:
+        run.note(problem)
     if placeholders := await services.vault.placeholders(run.principal):
         run.note(f"Secrets that can be typed: {', '.join(placeholders[:20])}.")
     run.note(UNTRUSTED)
@@ -70,10 +76,12 @@ async def act(arguments: Act, run: Run, services: Services) -> None:
     run.spend.take("steps", len(arguments.actions))
     report = await session.act(run, arguments.actions)
     texts = [outcome.text for outcome in report.outcomes]
-    if not (arguments.actions[-1].action in _TELLING and report.changes == "Nothing changed."):
+    if not (arguments.actions[-1].action in _REPORTING and report.changes == "Nothing changed."):
         texts.append(report.changes)
     pictures = (Block("jpeg", base64.b64encode(each.image).decode()) for each in report.outcomes if each.image)
     await run.emit(Block("text", "\n".join(filter(None, texts))), *pictures)
+    for problem in report.problems:
+        run.note(problem)
     run.note(UNTRUSTED)
     if report.failure:
         if left := len(arguments.actions) - len(report.outcomes):

@@ -73,6 +73,9 @@ async def visit(
     needs = replace(options.needs(), profile=profile.hosted_id if profile else None, persist=choice.persist_changes)
     placement = placement or placement_for(needs, run)
     run.scope.device = DEVICES[arguments.device]
+    run.trail.session_arguments = arguments.model_dump(
+        by_alias=True, exclude_defaults=True, include={"session_options", "device"}
+    )
     for url in urls:
         run.scope.open(url)
     async with AsyncExitStack() as stack:

@@ -48,7 +48,7 @@ class RecordingHost(ActionHost):
         shutil.copy(await download.path(), self.folder / download.suggested_filename)
         return f"Saved {download.suggested_filename}"
 
-    async def read(self, page, action):
+    async def read(self, page, action, pdfs):
         return await page.evaluate("document.body.innerText")
 
 

@@ -10,7 +10,7 @@ from browsergate.browser.actions import Action
 
 def test_the_schema_is_small_and_plain_enough_for_every_client():
     schema = json.dumps(Action.model_json_schema())
-    assert len(schema) < 2000
+    assert len(schema) < 2200
     assert not [word for word in ("anyOf", "$ref", "const", "exclusiveMinimum") if f'"{word}"' in schema]
 
 

@@ -14,11 +14,11 @@ async def test_evaluate_takes_expressions_and_functions_in_the_pages_world(user)
 
 async def test_logs_keep_the_latest_entries_only(user):
     await user.open("<script>for (let n = 0; n < 250; n++) console.log(`n${n}`); fetch('/api'); nope</script>")
-    console = (await user.do("console")).text.splitlines()
+    console = [line for line in (await user.do("console")).text.splitlines() if not line.startswith(" at ")]
     assert len(console) == 201
     assert "earlier messages were dropped" in console[0]
     assert 'exception "ReferenceError: nope is not defined"' in console
-    assert (await user.do("network", text="api")).text == f"GET {user.site.url}/api 404"
+    assert (await user.do("network", text="api")).text.startswith(f"GET {user.site.url}/api 404 #2")
 
 
 async def test_a_pages_tool_is_listed_and_called_only_with_valid_input(user):

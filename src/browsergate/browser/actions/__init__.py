@@ -2,14 +2,24 @@
 
 from typing import TYPE_CHECKING, Any
 
-from browsergate.browser.actions.host import ActionHost, ActionOutcome, ActionStep, Rect
+from browsergate.browser.actions.host import ActionHost, ActionOutcome, ActionStep, EmbeddedPdf, LoginPrompt, Rect
 from browsergate.browser.actions.schema import Action
 from browsergate.browser.actions.waits import ActionLimits
 
 if TYPE_CHECKING:
     from browsergate.browser.actions.driver import Driver
 
-__all__ = ["Action", "ActionHost", "ActionLimits", "ActionOutcome", "ActionStep", "Driver", "Rect"]
+__all__ = [
+    "Action",
+    "ActionHost",
+    "ActionLimits",
+    "ActionOutcome",
+    "ActionStep",
+    "Driver",
+    "EmbeddedPdf",
+    "LoginPrompt",
+    "Rect",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,9 @@
 
 import time
 from contextlib import suppress
+from dataclasses import dataclass, field
 
+from browsergate.browser.actions.element_description import DescribedTarget
 from browsergate.browser.actions.host import ActionHost, ActionStep
 from browsergate.browser.actions.isolated_worlds import World
 from browsergate.browser.actions.network_log import NetworkLog
@@ -19,6 +21,16 @@ _LOAD_SECONDS = 1
 _DOWNLOAD_SECONDS = 0.2
 
 
+@dataclass
+class ActionNotes:
+    """What the action under way has learnt for the recording."""
+
+    # By ref, or by "point", "drop" or "focus". None for an element that has neither a role nor words.
+    targets: dict[str, DescribedTarget | None] = field(default_factory=dict)
+    typed_password: bool = False
+    chosen: tuple[str, ...] = ()
+
+
 class ActionContext:
     def __init__(self, context: BrowserContext, host: ActionHost, limits: ActionLimits) -> None:
         self.host = host
@@ -29,6 +41,7 @@ class ActionContext:
         self.tabs = Tabs(context, self.waits, self.quoter)
         self.traffic = NetworkLog(context, self.waits, self.quoter)
         self.step: ActionStep | None = None
+        self.notes = ActionNotes()
         self.pointer = (0.0, 0.0)
 
     @property
@@ -42,11 +55,18 @@ class ActionContext:
             await self.tabs.repair()
         raise ActionFailed("The page keeps reloading, or the browser has closed. Navigate somewhere else.")
 
-    async def lines(self, *, thorough: bool = False) -> list[str]:
+    async def worlds(self) -> list[World]:
+        """The top frame's, then those of the frames that a snapshot has entered."""
+        worlds = [await self.top()]
+        for world in worlds:
+            worlds += [child for child in world.children.values() if child.alive]
+        return worlds
+
+    async def lines(self, *, thorough: bool = False, whole: bool = False) -> list[str]:
         self.refs.prune()
         for _ in range(4):
             with suppress(DocumentGone):
-                return await lines_of(await self.top(), self.refs, self.quoter, thorough=thorough)
+                return await lines_of(await self.top(), self.refs, self.quoter, thorough=thorough, whole=whole)
             await self._loaded(self.tab)
         raise ActionFailed("The page keeps reloading. Wait a little, or navigate somewhere else.")
 

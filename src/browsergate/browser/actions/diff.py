@@ -6,15 +6,20 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from browsergate.browser.actions.page_text import shared_prefix
+
 _REF = re.compile(r"\[ref=(e\d+)\]")
+_VALUE = re.compile(r'\[ref=e\d+\][^"]*\[value="((?:[^"\\]|\\.)*)"')
 _SMALL = 40_000
 _REMOVED_SHOWN = 6
+_LONG_LINE = 1000
+_MARGIN = 60
 
 
 def difference(old: list[str], new: list[str]) -> list[str]:
     """Lines marked `+` new, `-` gone, `~` the same element changed or moved, and unmarked where they say where."""
-    hunks = list(_hunks(old, new))
-    removed_refs = {_ref(line) for gone, _ in hunks for line in old[gone]} - {None}
+    hunks = list(changed_ranges(old, new))
+    earlier = {ref: line for gone, _ in hunks for line in old[gone] if (ref := _ref(line))}
     added_refs = {_ref(line) for _, added in hunks for line in new[added]} - {None}
     lines = []
     for gone, added in hunks:
@@ -26,8 +31,25 @@ def difference(old: list[str], new: list[str]) -> list[str]:
         if len(removed) > _REMOVED_SHOWN:
             removed[3:-1] = [f"({len(removed) - 4} more lines)"]
         lines += [f"- {_shorten(line)}" for line in removed]
-        lines += [f"{'~' if _ref(line) in removed_refs else '+'} {line}" for line in came]
+        for line in came:
+            before = earlier.get(_ref(line) or "")
+            lines.append(f"+ {line}" if before is None else f"~ {_changed_part(before, line)}")
     return lines
+
+
+def _changed_part(old: str, new: str) -> str:
+    """Of a field with a long value, gives only the part that differs, if that lies inside the value."""
+    value = _VALUE.search(new)
+    if len(new) <= _LONG_LINE or not value:
+        return new
+    start = max(value.start(1), shared_prefix(old, new) - _MARGIN)
+    end = min(value.end(1), len(new) - shared_prefix(old[::-1], new[::-1]) + _MARGIN)
+    if "[length=" in new:
+        # What is cut off shifts with every edit, so the ends differ although nothing changed there.
+        end = min(end, start + _LONG_LINE)
+    part = new[start:end].lstrip('"').rstrip("\\")
+    lead, tail = "…" * (start > value.start(1)), "…" * (end < value.end(1))
+    return f"{new[: value.start(1)]}{lead}{part}{tail}{new[value.end(1) :]}"
 
 
 def _ref(line: str) -> str | None:
@@ -41,7 +63,8 @@ def _shorten(line: str) -> str:
     return line if len(line) <= 100 else line[:80].rstrip("\\") + '…"'
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[tuple[slice, slice]]:
+def changed_ranges(old: list[str], new: list[str]) -> Iterator[tuple[slice, slice]]:
+    """Each stretch of the old lines that is gone, with the stretch of the new ones that stands in its place."""
     i, end_i, j, end_j = _trimmed(old, new, 0, len(old), 0, len(new))
     anchors = [(i + a, j + b) for a, b in _anchors(old[i:end_i], new[j:end_j])]
     for next_i, next_j in [*anchors, (end_i, end_j)]:

@@ -4,10 +4,23 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from browsergate.browser.actions import files, keyboard, navigation, pointer, scripting, targets, webmcp
-from browsergate.browser.actions.action_context import ActionContext
+from browsergate.browser.actions import (
+    editing,
+    files,
+    keyboard,
+    navigation,
+    pointer,
+    reading,
+    scripting,
+    targets,
+    webmcp,
+)
+from browsergate.browser.actions.action_context import ActionContext, ActionNotes
+from browsergate.browser.actions.describing import elements_named
 from browsergate.browser.actions.diff import difference
+from browsergate.browser.actions.element_description import ElementDescription
 from browsergate.browser.actions.host import ActionHost, ActionOutcome, ActionStep, Rect
+from browsergate.browser.actions.network_log import NetworkLog
 from browsergate.browser.actions.schema import Action
 from browsergate.browser.actions.waits import ActionLimits, DocumentGone, Interrupted
 from browsergate.browser.page import BrowserContext, BrowserPage, CdpError
@@ -28,12 +41,16 @@ _HANDLERS: dict[str, Callable[[ActionContext, Action], Awaitable[str | None]]] =
     "hover": pointer.hover,
     "drag": pointer.drag,
     "scroll": pointer.scroll,
-    "fill": keyboard.fill,
+    "fill": editing.fill,
+    "replace": editing.replace,
     "type": keyboard.type_,
     "press": keyboard.press,
     "select": keyboard.select,
     "upload": files.upload,
     "download": files.download,
+    "find": reading.find,
+    "read": reading.read,
+    "extract": reading.read,
     "evaluate": scripting.evaluate,
     "webmcp": webmcp.call,
 }
@@ -56,6 +73,19 @@ class Driver:
     @property
     def url(self) -> str:
         return self._stage.tab.url
+
+    @property
+    def network(self) -> NetworkLog:
+        return self._stage.traffic
+
+    @property
+    def lines(self) -> list[str]:
+        """The page as it was last looked at, without the lines on its title, tabs and tools."""
+        return self._body
+
+    @property
+    def title_line(self) -> str:
+        return f"page {self._stage.quoter.quote(self._stage.tab.title, 200)} {self._stage.quoter.url(self.url)}"
 
     def conceal(self, text: str) -> None:
         """Keeps `text` out of snapshots and screenshots from now on, as a typed secret is."""
@@ -83,7 +113,7 @@ class Driver:
             action = Action.model_validate({"action": "dialog", "op": op})
         if not tabs.dialogs:
             tabs.dialogs_in_a_row = 0
-        stage.step = None
+        stage.step, stage.notes = None, ActionNotes()
         try:
             await tabs.repair()
             outcome = await self._run(action)
@@ -103,7 +133,16 @@ class Driver:
         if storm := tabs.storm:
             tabs.storm = None
             raise ActionFailed(storm)
-        return replace(outcome, text="\n".join([outcome.text, *await self._notes(action)]))
+        notes = stage.notes
+        to = notes.targets.pop(action.to_ref or "drop", None)
+        return replace(
+            outcome,
+            text="\n".join([outcome.text, *await self._remarks(action)]),
+            target=next(iter(notes.targets.values()), None),
+            to=to,
+            typed_password=notes.typed_password,
+            chosen=notes.chosen,
+        )
 
     async def settle(self) -> None:
         """Waits for what the last action set off. `perform` does so itself; call it again once a hold has ended."""
@@ -137,6 +176,14 @@ class Driver:
                 lines = changed
         return "\n".join([*lines, *self._obstacles()]) or "Nothing changed."
 
+    async def elements(self, role: str, has_name: Callable[[str], bool]) -> list[ElementDescription]:
+        """Looks at the page, and describes the elements that have a role and an accepted name."""
+        await self._look(thorough=True)
+        try:
+            return await elements_named(self._stage, role, has_name)
+        except Interrupted:
+            return []
+
     async def screenshot(self, mark: str | Rect | None = None) -> bytes:
         """A JPEG of the viewport, with a frame around `mark`: a ref or a box."""
         from browsergate.browser.actions.screenshot import capture
@@ -157,16 +204,14 @@ class Driver:
             return ActionOutcome(text or (stage.step.description if stage.step else name))
         await stage.announce(ActionStep(action, name, frame_url=self.url))
         if name == "screenshot":
-            return await self._photograph(action)
+            return await self._take_screenshot(action)
         if name == "snapshot":
             return ActionOutcome(await self.snapshot())
-        if name in ("console", "network"):
-            return ActionOutcome((stage.traffic.console if name == "console" else stage.traffic.network)(action.text))
-        # Proves that the page answers, so that the host's own calls into it do not hang.
-        await (await stage.top()).call("arm")
-        return ActionOutcome(stage.quoter.redact(await stage.host.read(self.page, action)))
+        if name == "console":
+            return ActionOutcome(stage.traffic.console.listing(action.text))
+        return ActionOutcome(await stage.traffic.listing(action.text))
 
-    async def _photograph(self, action: Action) -> ActionOutcome:
+    async def _take_screenshot(self, action: Action) -> ActionOutcome:
         from browsergate.browser.actions.screenshot import capture
 
         crop = None
@@ -195,17 +240,25 @@ class Driver:
             raise self._refused(error) from error
         tab, quoter = stage.tab, stage.quoter
         self._head = [
-            f"page {quoter.quote(tab.title, 200)} {quoter.url(tab.url)}",
+            self.title_line,
             *(stage.tabs.listing() if len(stage.tabs.open) > 1 else []),
+            *(f"pdf {quoter.url(url)} (use read)" for url in stage.traffic.framed_pdfs(tab.page)),
             *webmcp.tool_lines(tab, quoter),
         ]
 
     def _obstacles(self) -> list[str]:
         if self._stage.tabs.dialogs:
             return [f"{self._stage.tabs.describe_dialog()} is open: answer it with the dialog action"]
+        if prompt := self._stage.host.login_prompt:
+            quoter = self._stage.quoter
+            return [
+                f"{prompt.origin} {'refused the login, and ' * prompt.refused}asks for a user name and password "
+                f"({quoter.line(prompt.scheme, 20)} authentication, realm {quoter.quote(prompt.realm, 80)}). "
+                'Sign in with {"action":"dialog","values":["USER","{{secret:NAME}}"]}'
+            ]
         return ["The page stands still until its held request is decided."] if self._stage.tab.blocked else []
 
-    async def _notes(self, action: Action) -> list[str]:
+    async def _remarks(self, action: Action) -> list[str]:
         stage = self._stage
         notes = await self.save_downloads()
         if stage.tabs.chooser and action.action in ("click", "press"):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from browsergate.browser.actions.element_description import DescribedTarget
 from browsergate.browser.actions.schema import Action
 
 if TYPE_CHECKING:
@@ -51,6 +53,32 @@ class ActionOutcome:
     image: bytes | None = None
     # A held request ended it before it was over.
     cut_short: bool = False
+    # The rest is for the session's recording: the element that the action went to, and where a drag ended.
+    target: DescribedTarget | None = None
+    to: DescribedTarget | None = None
+    typed_password: bool = False
+    # The values of the options that it selected.
+    chosen: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class EmbeddedPdf:
+    """A PDF that the page shows in the browser's viewer. `problem` says why there is no body."""
+
+    url: str
+    body: bytes
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class LoginPrompt:
+    """A site has asked for a user name and password by HTTP authentication."""
+
+    origin: str
+    scheme: str
+    realm: str
+    # It had been given a login, and did not accept it.
+    refused: bool
 
 
 class ActionHost(ABC):
@@ -79,5 +107,14 @@ class ActionHost(ABC):
         """Keeps or cancels a download, and returns a line for the reply."""
 
     @abstractmethod
-    async def read(self, page: BrowserPage, action: Action) -> str:
+    async def read(self, page: BrowserPage, action: Action, pdfs: Sequence[EmbeddedPdf]) -> str:
         """Performs `read` and `extract`."""
+
+    @property
+    def login_prompt(self) -> LoginPrompt | None:
+        """The HTTP authentication challenge that the last action met, if it met one."""
+        return None
+
+    def set_login(self, origin: str, user: str, password: str) -> None:
+        """Answers that origin's challenges with this login from now on."""
+        raise NotImplementedError

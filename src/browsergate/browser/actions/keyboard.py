@@ -1,4 +1,4 @@
-"""Actions on fields and keys."""
+"""Actions of the keyboard, and selecting in a native list."""
 
 import difflib
 import re
@@ -23,47 +23,23 @@ _CODE = re.compile(
     r"[ -~]|Key[A-Z]|(?:Digit|Numpad)\d|Numpad(?:Add|Subtract|Multiply|Divide|Decimal|Enter)|Minus|Equal|Comma|Period"
     r"|Slash|Backslash|Semicolon|Quote|Backquote|Bracket(?:Left|Right)|(?:Shift|Control|Alt|Meta)(?:Left|Right)"
 )
-_FORMATS = {
-    "date": "2027-01-31", "time": "13:45", "datetime-local": "2027-01-31T13:45", "month": "2027-01",
-    "week": "2027-W05", "color": "#336699", "range": "a number on one of its steps",
-}  # fmt: skip
 # Longer text is inserted in one piece, but for its end, which still wakes whatever listens for keys.
 _KEYSTROKES = 200
-_SHORTEST_SECRET = 3
+_MIN_SECRET_LENGTH = 4
+_MAC_ENDS = {"Home": "ArrowUp", "End": "ArrowDown"}
 _COPIES = re.compile(r"(?:Control|Meta).*\+(?:Key)?(?:c|x|Insert)(?:\+|$)|Shift.*\+Delete", re.IGNORECASE)
-
-
-async def fill(stage: ActionContext, action: Action) -> None:
-    target = await targets.by_ref(stage, action.ref or "", enabled=True)
-    if target.field == "select":
-        return await _choose(stage, action, target)
-    _require_field(target, ("text", "picked"))
-    await stage.announce(target.step(action, "fill"))
-    text, secret = await _resolve(stage, action.text or "", target)
-    if target.field == "picked" and not secret:
-        if kind := await target.world.call("pick", target.element, text):
-            raise ActionFailed(f"{target.label} did not take that value. Give it as {_FORMATS[kind]}.")
-    else:
-        await _focus(target, "all")
-        keyboard = stage.tab.page.keyboard
-        if secret:
-            await _insert_secret(stage, target, [text])
-        else:
-            await stage.tab.run(keyboard.insert_text(text) if text else keyboard.press("Delete"))
-    await stage.settle(target.world, debounced=True)
-    return None
 
 
 async def type_(stage: ActionContext, action: Action) -> None:
     target = await (targets.by_ref(stage, action.ref, enabled=True) if action.ref else targets.focused(stage))
     await stage.announce(target.step(action, "type into"))
-    text, secret = await _resolve(stage, action.text or "", target)
+    text, secret = await resolve_text(stage, action.text or "", target)
     if action.ref:
-        await _focus(target, "end" if target.field == "text" else None)
+        await focus(target, "end" if target.field in ("text", "editor") else None)
     keyboard = stage.tab.page.keyboard
     if secret:
         # One at a time, for codes whose boxes pass the focus along.
-        await _insert_secret(stage, target, list(text.removesuffix("\n")))
+        await insert_secret(stage, target, list(text.removesuffix("\n")))
         text = "\n" if text.endswith("\n") else ""
     elif len(text) > _KEYSTROKES:
         await stage.tab.run(keyboard.insert_text(text[:-1]))
@@ -77,15 +53,16 @@ async def type_(stage: ActionContext, action: Action) -> None:
 
 
 async def press(stage: ActionContext, action: Action) -> str | None:
-    chord = "+".join([*action.modifiers, *_keys(action.key or "")])
+    keys = [*action.modifiers, *_keys(action.key or "")]
+    chord = "+".join(keys)
     if stage.quoter.secrets and _COPIES.search(chord):
         raise ActionFailed("Copying is off once a secret has been typed, since it could take part of one. Use fill.")
     target = await (targets.by_ref(stage, action.ref, enabled=True) if action.ref else targets.focused(stage))
     step = target.step(action, f"press {chord} on")
     await stage.announce(step)
     if action.ref:
-        await _focus(target, None)
-    tab = stage.tab
+        await focus(target, None)
+    tab, chord = stage.tab, await chord_for(target, keys)
     try:
         for _ in range(action.count):
             await tab.run(tab.page.keyboard.press(chord, seconds=min(action.seconds or 0, stage.limits.script / 2)))
@@ -104,10 +81,10 @@ async def select(stage: ActionContext, action: Action) -> None:
     target = await targets.by_ref(stage, action.ref or "", enabled=True)
     if target.field != "select":
         raise ActionFailed(f"{target.label} is not a native list. Click it, then click the option that appears.")
-    await _choose(stage, action, target)
+    await choose(stage, action, target)
 
 
-async def _choose(stage: ActionContext, action: Action, target: ElementTarget) -> None:
+async def choose(stage: ActionContext, action: Action, target: ElementTarget) -> None:
     quote = stage.quoter.quote
     await stage.announce(target.step(action, f"select {', '.join(quote(one, 80) for one in action.choices)} in"))
     result = await target.world.call("choose", target.element, action.choices)
@@ -119,6 +96,7 @@ async def _choose(stage: ActionContext, action: Action, target: ElementTarget) -
         raise ActionFailed(
             f"{target.label} has no option {quote(result['missing'], 80)}. Nearest: {', '.join(map(quote, nearest))}."
         )
+    stage.notes.chosen = tuple(result["values"])
     await stage.settle(target.world)
 
 
@@ -134,33 +112,45 @@ def _keys(chord: str) -> list[str]:
     return keys
 
 
-def _require_field(target: ElementTarget, kinds: tuple[str, ...]) -> None:
-    if target.field == "readonly":
-        raise ActionFailed(f"{target.label} is read-only. Click it: it may open a picker.")
-    if target.field not in kinds:
-        instead = "upload" if target.field == "file" else "click" if target.checked is None else "check"
-        raise ActionFailed(f"{target.label} takes no text. Use {instead}, or the ref of a textbox.")
+async def chord_for(target: ElementTarget, keys: list[str]) -> str:
+    if {"Control", "Meta"}.isdisjoint(keys[:-1]):
+        return "+".join(keys)
+    return "+".join(native_keys(keys, mac=await target.world.call("isMac"), in_editor=target.field == "editor"))
 
 
-async def _resolve(stage: ActionContext, asked: str, target: ElementTarget) -> tuple[str, bool]:
+def native_keys(keys: list[str], *, mac: bool, in_editor: bool = False) -> list[str]:
+    """Spells an editing shortcut as the browser's platform has it. On macOS, Control+a would only move the caret."""
+    foreign, native = ("Control", "Meta") if mac else ("Meta", "Control")
+    *modifiers, key = keys
+    letter = key.removeprefix("Key").lower()
+    # In a terminal, which counts as an editor, Control+c interrupts on every platform.
+    is_editing = letter in ("a", "v", "x", "z") or (letter == "c" and not in_editor) or (mac and key in _MAC_ENDS)
+    if not is_editing or foreign not in modifiers or set(modifiers) - {foreign, "Shift"}:
+        return keys
+    return [*(native if each == foreign else each for each in modifiers), _MAC_ENDS.get(key, key) if mac else key]
+
+
+async def resolve_text(stage: ActionContext, asked: str, target: ElementTarget) -> tuple[str, bool]:
+    """Returns the text to type, and whether it holds a secret."""
+    stage.notes.typed_password = target.is_password
     text = await stage.host.resolve_text(asked, target.frame_url)
     if text != asked:
         stage.quoter.learn(asked, text)
     return text, text != asked
 
 
-async def _focus(target: ElementTarget, caret: str | None) -> None:
+async def focus(target: ElementTarget, caret: str | None) -> None:
     if not await target.world.call("focus", target.element, caret, gesture=True):
         raise ActionFailed(
             f"{target.label} would not take the focus: it is hidden or behind a dialog. Take a snapshot."
         )
 
 
-async def _insert_secret(stage: ActionContext, target: ElementTarget, pieces: list[str]) -> None:
+async def insert_secret(stage: ActionContext, target: ElementTarget, pieces: list[str]) -> None:
     held = ""
     for piece in pieces:
         if (held := await target.world.call("insertSecret", piece)) is None:
             raise ActionFailed("A secret goes only into a text field, and none has the focus. Use fill with a ref.")
     # The field may have cut or reformatted it. The last digit of a code is too common to hide everywhere.
-    if len(held) > _SHORTEST_SECRET:
+    if len(held) >= _MIN_SECRET_LENGTH:
         stage.quoter.learn("", held)

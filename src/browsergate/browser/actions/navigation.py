@@ -5,8 +5,9 @@ import time
 from urllib.parse import urlsplit
 
 from browsergate.browser.actions.action_context import ActionContext
-from browsergate.browser.actions.host import ActionStep
+from browsergate.browser.actions.host import ActionStep, LoginPrompt
 from browsergate.browser.actions.schema import Action
+from browsergate.browser.actions.snapshot import texts_of
 from browsergate.browser.actions.waits import Interrupted
 from browsergate.browser.page import CdpError
 from browsergate.errors import ActionFailed, InvalidInput
@@ -110,6 +111,8 @@ async def tabs(stage: ActionContext, action: Action) -> str:
 
 
 async def dialog(stage: ActionContext, action: Action) -> None:
+    if not stage.tabs.dialogs and (prompt := stage.host.login_prompt):
+        return await _log_in(stage, action, prompt)
     if not stage.tabs.dialogs:
         raise ActionFailed("No dialog is open. One that the page draws itself has buttons to click in the snapshot.")
     shown, op = stage.tabs.dialogs[0], action.op or "accept"
@@ -122,6 +125,23 @@ async def dialog(stage: ActionContext, action: Action) -> None:
     if stage.tabs.dialogs:
         await stage.tabs.answer(accept=op == "accept", text=text)
     await stage.settle(frames=1)
+    return None
+
+
+async def _log_in(stage: ActionContext, action: Action, prompt: LoginPrompt) -> None:
+    if action.op == "dismiss":
+        return await stage.announce(ActionStep(action, f"dismiss the login prompt of {prompt.origin}"))
+    if len(action.values or ()) != 2:
+        raise InvalidInput('a login prompt takes `values`: the user name and the password, as "{{secret:NAME}}".')
+    await stage.announce(ActionStep(action, f"log in to {prompt.origin}", frame_url=stage.tab.url))
+    user, password = [await stage.host.resolve_text(each, f"{prompt.origin}/") for each in action.choices]
+    stage.quoter.learn("", password)
+    stage.notes.typed_password = True
+    stage.host.set_login(prompt.origin, user, password)
+    await _start(stage, "Page.reload", {})
+    if (again := stage.host.login_prompt) and again.origin == prompt.origin:
+        raise ActionFailed(f"{prompt.origin} did not accept that user name and password.")
+    return None
 
 
 async def resize(stage: ActionContext, action: Action) -> None:
@@ -145,10 +165,8 @@ async def wait(stage: ActionContext, action: Action) -> None:
         started = time.monotonic()
         try:
             # Judged on the snapshot, so that neither hidden text nor a secret can be probed for.
-            shown = " ".join(
-                words for line in await stage.lines() for words in re.findall(r'"((?:[^"\\]|\\.)*)"', line)
-            )
-            if (quoted[1:-1].lower() in shown.lower()) != action.gone:
+            shown = " ".join(texts_of(await stage.lines()))
+            if (texts_of([quoted])[0].lower() in shown.lower()) != action.gone:
                 return
             if waits.held.is_set():
                 raise Interrupted

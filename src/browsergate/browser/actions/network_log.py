@@ -1,19 +1,27 @@
-"""What the pages request and log: the requests that an action must wait for, and the two bounded logs."""
+"""The latest requests of a session's pages: those that an action must wait for, those that failed, and their bodies."""
 
+import re
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from browsergate.browser.actions.body_preview import body_lines
+from browsergate.browser.actions.console_log import ConsoleLog
 from browsergate.browser.actions.page_text import Quoter
 from browsergate.browser.actions.waits import Waits
-from browsergate.browser.page import BrowserContext, ConsoleMessage, NetworkRequest
+from browsergate.browser.page import BrowserContext, BrowserPage, Frame, NetworkRequest
+from browsergate.scope.redaction import redact
 
 _KEPT = 200
 _AWAITED = frozenset({"document", "fetch", "xhr", "script", "stylesheet"})
 _UNLISTED = frozenset({"image", "font", "stylesheet", "script", "media", "manifest"})
+_REPORTED = frozenset({"document", "fetch", "xhr"})
+# These are the gateway's own doing or the page's, and are reported elsewhere if at all.
+_NOT_FAILURES = ("net::ERR_ABORTED", "net::ERR_BLOCKED_BY_CLIENT")
+_BODY_FETCH_SECONDS = 3
 # A stream, or a body that the page never reads, does not finish.
 _BODY_SECONDS = 0.5
 _SOCKET_REPLY_SECONDS = 0.3
@@ -21,10 +29,14 @@ _SOCKET_REPLY_SECONDS = 0.3
 
 @dataclass
 class _Entry:
-    method: str
-    url: str
-    kind: str
+    number: int
+    request: NetworkRequest
+    by_person: bool
     result: str = "pending"
+
+    @property
+    def is_write(self) -> bool:
+        return self.request.method not in ("GET", "HEAD", "OPTIONS")
 
 
 class NetworkLog:
@@ -32,14 +44,20 @@ class NetworkLog:
         self._context = context
         self._waits = waits
         self._quoter = quoter
-        self._console: deque[tuple[str, str]] = deque(maxlen=_KEPT)
-        self._logged = 0
+        self.console = ConsoleLog(quoter)
+        # The writes since the last action began that the site refused, or that did not reach it.
+        self.refused_writes: list[str] = []
+        # A person has the controls, and what they send is not for the model to read.
+        self.by_person = False
+        self._failures: list[_Entry] = []
+        self._pdfs: WeakKeyDictionary[Frame, str | None] = WeakKeyDictionary()
+        self._count = self._first_watched = 0
         self._requests: dict[NetworkRequest, _Entry] = {}
         self._awaited: dict[NetworkRequest | str, float] = {}
         self._watching = False
         self.finished = 0
         self._handlers: dict[Any, Callable[..., None]] = {
-            "console": self._on_console,
+            "console": self.console.add,
             "request": self._on_request,
             "response": self._on_response,
             "requestfinished": self._on_end,
@@ -60,6 +78,7 @@ class NetworkLog:
     def watch(self) -> None:
         """From here on, requests count as caused by the action."""
         self._awaited.clear()
+        self.refused_writes, self._first_watched = [], self._count
         self._watching = True
 
     def unwatch(self) -> None:
@@ -77,33 +96,92 @@ class NetworkLog:
 
     @property
     def unanswered(self) -> int:
-        entries = (self._requests.get(request) for request in self._awaited if isinstance(request, NetworkRequest))
-        return sum(1 for entry in entries if entry and entry.result == "pending")
+        return len(self._unanswered())
 
-    def console(self, wanted: str | None) -> str:
-        lines = [f"{kind} {self._quoter.quote(text, 500)}" for kind, text in self._console]
-        dropped = [f"({self._logged - _KEPT} earlier messages were dropped)"] if self._logged > _KEPT else []
-        return "\n".join(dropped + _matching(lines, wanted)) or "No console messages."
+    @property
+    def awaits_write(self) -> bool:
+        return any(entry.is_write for entry in self._unanswered())
 
-    def network(self, wanted: str | None) -> str:
-        """Headers and bodies are left out: they are where credentials travel."""
-        line = self._quoter.line
-        entries = self._requests.values()
-        shown = [e for e in entries if wanted or e.kind not in _UNLISTED or not e.result.startswith(("2", "3", "p"))]
-        lines = _matching([f"{line(e.method, 20)} {self._quoter.url(e.url)} {e.result}" for e in shown], wanted)
+    def page_status(self, url: str) -> int:
+        """The status with which the document at an address came, or 0."""
+        documents = (each.request for each in reversed(self._requests.values()) if each.request.is_main_navigation)
+        return next((each.status for each in documents if each.url == url.partition("#")[0]), 0)
+
+    def framed_pdfs(self, page: BrowserPage) -> list[str]:
+        """The addresses of the PDFs in a page's frames, where the browser draws only a placeholder."""
+        return [url for frame in page.frames if (url := self._pdfs.get(frame))]
+
+    def take_news(self) -> list[str]:
+        """Lines on the requests that have failed, and the errors that have been logged, since the last call."""
+        failures, self._failures = self._failures, []
+        failures.sort(key=lambda entry: not entry.is_write)
+        lines = [
+            f"{self._failure(each)}. For the bodies, use network with the text #{each.number}." for each in failures[:3]
+        ]
+        if len(failures) > 3:
+            lines.append(f"{len(failures) - 3} more requests failed. The network action lists them.")
+        return lines + self.console.take_news()
+
+    async def listing(self, wanted: str | None) -> str:
+        """With a filter, the last request that matches is shown with its bodies. Headers are never shown."""
+        entries = list(self._requests.values())
+        if wanted:
+            by_number = re.fullmatch(r"#(\d+)", wanted.strip())
+            shown = [
+                each
+                for each in entries
+                if (str(each.number) == by_number[1] if by_number else wanted.lower() in self._line(each).lower())
+            ]
+            return "\n".join([*map(self._line, shown), *await self._bodies(shown[-1])]) if shown else "No requests."
+        shown = [
+            e for e in entries if e.request.resource_type not in _UNLISTED or not e.result.startswith(("2", "3", "p"))
+        ]
+        lines = [self._line(each) for each in shown]
         if len(shown) < len(entries):
             lines.append(f"({len(entries) - len(shown)} images, scripts and styles are not listed)")
         return "\n".join(lines) or "No requests."
 
-    def _log(self, kind: str, text: str) -> None:
-        self._logged += 1
-        self._console.append((kind, self._quoter.clean(text[:20_000], 2000)))
+    def _unanswered(self) -> list[_Entry]:
+        entries = (self._requests.get(request) for request in self._awaited if isinstance(request, NetworkRequest))
+        return [entry for entry in entries if entry and entry.result == "pending"]
 
-    def _on_console(self, message: ConsoleMessage) -> None:
-        self._log(message.type, message.text)
+    def _address(self, entry: _Entry) -> str:
+        return f"{self._quoter.line(entry.request.method, 20)} {self._quoter.url(redact(entry.request.url[:4000]))}"
+
+    def _line(self, entry: _Entry) -> str:
+        return f"{self._address(entry)} {entry.result} #{entry.number}"
+
+    def _failure(self, entry: _Entry) -> str:
+        if entry.request.status:
+            return f"The site answered {entry.request.status} to {self._address(entry)}"
+        return f"{self._address(entry)} got no answer ({entry.request.failure})"
+
+    async def _bodies(self, entry: _Entry) -> list[str]:
+        request, lines = entry.request, []
+        if entry.by_person:
+            return [" Its bodies are not shown, since a person had the controls."]
+        if request.body:
+            lines += [" sent:", *(f"  {line}" for line in body_lines(request.body, request.content_type, self._quoter))]
+        if request.status:
+            fetching = self._waits.spawn(request.response_body())
+            await self._waits.until(fetching.done, _BODY_FETCH_SECONDS, despite_hold=True)
+            if fetching.done() and not fetching.exception():
+                answer = body_lines(fetching.result(), request.media_type, self._quoter)
+                lines += [" answer:", *(f"  {line}" for line in answer)]
+            else:
+                lines.append(" The browser does not have the answer's body.")
+        return lines
+
+    def _note_failure(self, entry: _Entry) -> None:
+        if entry.request.resource_type not in _REPORTED or len(self._failures) >= _KEPT:
+            return
+        self._failures.append(entry)
+        if entry.is_write and entry.number > self._first_watched:
+            self.refused_writes.append(self._failure(entry))
 
     def _on_request(self, request: NetworkRequest) -> None:
-        self._requests[request] = _Entry(request.method, request.url[:4000], request.resource_type)
+        self._count += 1
+        self._requests[request] = _Entry(self._count, request, self.by_person)
         if len(self._requests) > _KEPT:
             del self._requests[next(iter(self._requests))]
         if self._watching and request.resource_type in _AWAITED and len(self._awaited) < _KEPT:
@@ -111,8 +189,13 @@ class NetworkLog:
             self._waits.wake()
 
     def _on_response(self, request: NetworkRequest) -> None:
+        if request.is_navigation and request.frame and request.frame.parent:
+            self._pdfs[request.frame] = request.url if request.media_type == "application/pdf" else None
         if entry := self._requests.get(request):
             entry.result = str(request.status)
+            # Scripts ask for much that may not exist, so their 404s are no news.
+            if request.status >= (400 if entry.is_write or request.is_main_navigation else 500):
+                self._note_failure(entry)
         if request in self._awaited:
             self._awaited[request] = time.monotonic() + _BODY_SECONDS
             self._waits.wake()
@@ -120,6 +203,8 @@ class NetworkLog:
     def _on_end(self, request: NetworkRequest) -> None:
         if request.failure and (entry := self._requests.get(request)) and entry.result == "pending":
             entry.result = f"failed {request.failure}"
+            if entry.is_write and request.failure not in _NOT_FAILURES:
+                self._note_failure(entry)
         self._arrived(request)
 
     def _on_sent(self, socket: str) -> None:
@@ -131,7 +216,3 @@ class NetworkLog:
         if self._awaited.pop(source, None):
             self.finished += 1
             self._waits.wake()
-
-
-def _matching(lines: list[str], wanted: str | None) -> list[str]:
-    return [line for line in lines if not wanted or wanted.lower() in line.lower()]

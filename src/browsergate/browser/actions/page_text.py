@@ -1,4 +1,4 @@
-"""Turns a page's words into text that can be shown: on one line, without secrets, unable to pass for ours."""
+"""Quotes a page's words for a reply: on one line, with secrets masked, and unable to pass for a snapshot's own."""
 
 import re
 from urllib.parse import quote, quote_plus
@@ -7,6 +7,10 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u
 _BREAKS = re.compile("\r\n|[\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]")
 _REF = re.compile(r"\[(\s*ref\s*)=", re.IGNORECASE)
 _PLAIN = re.compile(r"[ !#-Z^-~]*")
+_EXCERPT_MARGIN = 60
+
+# What stands in place of a secret.
+HIDDEN = "•••"
 
 
 class Quoter:
@@ -22,16 +26,16 @@ class Quoter:
 
     def learn(self, asked: str, typed: str) -> None:
         """Remembers as secret what the host put into a text."""
-        start = _shared(asked, typed)
-        end = _shared(asked[start:][::-1], typed[start:][::-1])
+        start = shared_prefix(asked, typed)
+        end = shared_prefix(asked[start:][::-1], typed[start:][::-1])
         self.secrets.update(secret for secret in (typed, typed[start : len(typed) - end]) if secret.strip())
         forms = {form for s in self.secrets for form in (s, " ".join(s.split()), quote(s, safe=""), quote_plus(s))}
         self._pattern = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))), re.IGNORECASE)
 
     def redact(self, text: str) -> str:
         for token in self.tokens:
-            text = text.replace(token, "•••")
-        return self._pattern.sub("•••", text) if self._pattern else text
+            text = text.replace(token, HIDDEN)
+        return self._pattern.sub(HIDDEN, text) if self._pattern else text
 
     def clean(self, text: str, limit: int | None = None) -> str:
         """Cut only after redaction, so that no part of a secret is left."""
@@ -51,6 +55,12 @@ class Quoter:
         return self.line(url, 300).replace(" ", "%20").replace('"', "%22")
 
 
-def _shared(one: str, other: str) -> int:
+def excerpts(text: str, wanted: str) -> list[str]:
+    """Each place where `wanted` stands in a text, in any case, with a little of what is around it."""
+    places = re.finditer(re.escape(wanted), text, re.IGNORECASE)
+    return [text[max(0, each.start() - _EXCERPT_MARGIN) : each.end() + _EXCERPT_MARGIN] for each in places]
+
+
+def shared_prefix(one: str, other: str) -> int:
     """The length of the prefix that both have."""
     return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))

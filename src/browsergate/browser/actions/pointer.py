@@ -61,10 +61,7 @@ async def press_on(stage: ActionContext, action: Action, target: ElementTarget, 
             if again.name != target.name:
                 raise ActionFailed(f"{target.label} became {again.label}, and was not clicked. Take a snapshot.")
             target = again
-        if target.nudge:
-            await _move(stage, stage.pointer)
-        await _send(stage, _click_events(target, action))
-        stage.pointer = target.point
+        await _click(stage, action, target)
         if target.href and (action.button == "middle" or {"Control", "Meta", "Shift"} & set(action.modifiers)):
             stage.tab.popup_due = target.role == "link" and not stage.tabs.popup
         if await stage.settle(target.world):
@@ -76,6 +73,23 @@ async def press_on(stage: ActionContext, action: Action, target: ElementTarget, 
         # Hovering may have set off a change, such as a new picture, that is over in a moment.
         await stage.settle(target.world, frames=2)
     raise ActionFailed(f"Something else took the place of {target.label}, and was not clicked. Take a snapshot.")
+
+
+async def _click(stage: ActionContext, action: Action, target: ElementTarget) -> None:
+    if target.intangible:
+        await target.world.call("activate", target.element, gesture=True)
+        return
+    await _draw_list_in_page(action, target)
+    if target.nudge:
+        await _move(stage, stage.pointer)
+    await _send(stage, _click_events(target, action))
+    stage.pointer = target.point
+
+
+async def _draw_list_in_page(action: Action, target: ElementTarget) -> None:
+    """Whoever clicks by position, a person or a model that sees screenshots, goes on to click an option."""
+    if target.field == "select" and not action.ref:
+        await target.world.call("drawListInPage", target.element)
 
 
 async def hover(stage: ActionContext, action: Action) -> None:
@@ -94,6 +108,9 @@ async def drag(stage: ActionContext, action: Action) -> None:
     x, y = source.point
     to = None if action.to_x is None or action.to_y is None else (action.to_x, action.to_y)
     end = to or (x + (action.dx or 0), y + (action.dy or 0))
+    if to and not goal:
+        with suppress(InvalidInput):
+            await targets.at_point(stage, to, note_as="drop")
     await stage.announce(source.step(action, "drag", f" to {goal.label if goal else f'{end[0]:.0f},{end[1]:.0f}'}"))
     tab = stage.tab
     await _move(stage, source.point)
@@ -122,7 +139,7 @@ async def scroll(stage: ActionContext, action: Action) -> str | None:
         await target.world.call("reveal", target.element)
         await stage.settle(target.world, frames=2)
         return None
-    aimed = action.ref or action.x is not None
+    aimed = action.ref or action.text or action.x is not None
     if aimed:
         target = await targets.named(stage, action, "move")
     else:
@@ -133,10 +150,13 @@ async def scroll(stage: ActionContext, action: Action) -> str | None:
     scale = (await (await stage.top()).call("viewport"))["scale"]
     deltas = {"deltaX": (action.dx or 0) * scale, "deltaY": (action.dy or 0) * scale}
     wheel = {"type": "mouseWheel", **deltas, "modifiers": _modifiers(action)}
+    await target.world.call("beforeWheel", target.element if aimed else 0)
     await _send(stage, [{"type": "mouseMoved", "x": x, "y": y}, {**wheel, "x": x, "y": y}])
     await stage.settle(target.world, frames=3)
-    position = await target.world.call("scrollPosition", target.element if aimed else 0)
-    return f"scroll: now {position[0]} of {position[1]} px down"
+    axes = [name for name, delta in (("down", action.dy), ("across", action.dx)) if delta] or ["down"]
+    positions = [(name, *await target.world.call("scrollPosition", name == "across")) for name in axes]
+    places = [f"{offset} of {length} px {name}" for name, offset, length in positions if length]
+    return f"scroll: now {' and '.join(places)}" if places else "scroll: the wheel was turned, on no scroll bar"
 
 
 async def _hold_or_release(stage: ActionContext, action: Action) -> None:
@@ -145,6 +165,7 @@ async def _hold_or_release(stage: ActionContext, action: Action) -> None:
     else:
         target = await targets.at_point(stage, stage.pointer)
     await stage.announce(target.step(action, "press the mouse on" if action.op == "down" else "release the mouse on"))
+    await _draw_list_in_page(action, target)
     await _move(stage, target.point)
     mouse = stage.tab.page.mouse
     await stage.tab.run((mouse.down if action.op == "down" else mouse.up)(button=action.button))

@@ -8,9 +8,11 @@ from pydantic.alias_generators import to_camel
 Name = Literal[
     "navigate", "back", "forward", "reload", "click", "hover", "type", "fill", "select", "check", "press", "scroll",
     "drag", "wait", "tabs", "dialog", "upload", "download", "screenshot", "resize", "snapshot", "read", "extract",
-    "console", "network", "evaluate", "webmcp",
+    "console", "network", "evaluate", "webmcp", "find", "replace",
 ]  # fmt: skip
 
+# The actions that enter text, which may be a password.
+TYPING = frozenset({"type", "fill", "replace", "dialog"})
 _TARGET = ("ref", "x y", "text")
 
 # Each inner tuple lists alternatives, of which one must be given; a space joins fields that go together.
@@ -20,13 +22,15 @@ _NEEDS: dict[str, tuple[tuple[str, ...], ...]] = {
     "hover": (_TARGET,),
     "type": (("text",),),
     "fill": (("ref",), ("text",)),
+    "replace": (("ref",), ("old",), ("text",)),
+    "find": (("text",),),
     "select": (("ref",), ("text", "values")),
     "check": (("ref",),),
     "press": (("key",),),
     "scroll": (("dy", "dx", "ref", "text"),),
     "drag": (_TARGET, ("to_ref", "to_x to_y", "dx", "dy")),
     "wait": (("text", "seconds"),),
-    "dialog": (("op", "text"),),
+    "dialog": (("op", "text", "values"),),
     "upload": (("text", "values"),),
     "download": (("ref", "url"),),
     "resize": (("width height",),),
@@ -49,10 +53,11 @@ class Action(BaseModel):
     )
 
     action: Name
-    ref: str | None = Field(None, description="Target from the snapshot, e.g. e3")
+    ref: str | None = Field(None, description="Target from the snapshot, e.g. e3; read: a field to get whole")
     x: float | None = Field(None, description="With y, a viewport point instead of ref")
     y: float | None = None
-    text: str | None = Field(None, description="To type, fill, select, click or wait for; evaluate: JavaScript")
+    text: str | None = Field(None, description="To type, fill, select, click, find or wait for; evaluate: JavaScript")
+    old: str | None = Field(None, min_length=1, description="replace: the part of the field to swap for text")
     values: list[str] | None = Field(None, description="select: options; upload: file names")
     key: str | None = Field(None, description="e.g. Enter, Control+a")
     url: str | None = None

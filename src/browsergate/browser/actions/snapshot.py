@@ -3,6 +3,8 @@
 import asyncio
 import json
 import re
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from browsergate.browser.actions.isolated_worlds import World
@@ -18,7 +20,10 @@ _LISTENERS = 500
 _FRAMES_IN_A_FRAME = 20
 _FRAME_DEPTH = 4
 _OPTIONS = 40
-_LENGTHS = {"value": 10_000, "hint": 50, "url": 100}
+_LENGTHS = {"value": 10_000, "hint": 50, "url": 100, "src": 2000}
+_LONGEST_UNFOLDED_RUN = 12
+_REF = re.compile(r"\[ref=e(\d+)\]")
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 
 # Depth, role, name, the element's number in its world or 0, states.
 _Line = tuple[int, str, str, int, list[list[str]]]
@@ -57,8 +62,8 @@ class Refs:
                 self._elements.pop(ref, None)
 
 
-async def lines_of(world: World, refs: Refs, quoter: Quoter, *, thorough: bool) -> list[str]:
-    """`thorough` looks for new listeners even if no element was added."""
+async def lines_of(world: World, refs: Refs, quoter: Quoter, *, thorough: bool, whole: bool = False) -> list[str]:
+    """`thorough` looks for new listeners even if no element was added. `whole` neither cuts values nor folds runs."""
     lines: list[str] = []
     quote = quoter.quote
     for owner, base, (depth, role, name, element, states) in await _gather(world, 0, 0, thorough):
@@ -68,11 +73,34 @@ async def lines_of(world: World, refs: Refs, quoter: Quoter, *, thorough: bool) 
         if element:
             parts.append(f"[ref={refs.of(owner, element)}]")
         for key, *values in states:
-            shown = ",".join(quote(value, _LENGTHS.get(key, 200)) for value in values[:_OPTIONS])
-            more = f" and {len(values) - _OPTIONS} more" if len(values) > _OPTIONS else ""
+            limit = None if whole else _LENGTHS.get(key, 200)
+            listed = values if whole else values[:_OPTIONS]
+            shown = ",".join(quote(value, limit) for value in listed)
+            more = f" and {len(values) - len(listed)} more" if len(values) > len(listed) else ""
             parts.append(f"[{key}={shown}{more}]" if values else f"[{key}]")
+            if key == "value" and limit and len(values[0]) > limit:
+                parts.append(f"[length={len(values[0])}, cut: use read or find]")
         lines.append(" " * min(base + depth, 20) + " ".join(parts))
-    return lines
+    return lines if whole else list(folded(lines))
+
+
+def folded(lines: list[str]) -> Iterator[str]:
+    """Gives a long run of lines that differ only in their refs as its first line, and one that names the other refs."""
+    for shape, group in groupby(lines, key=lambda line: _REF.sub("[ref]", line)):
+        run = list(group)
+        if len(run) <= _LONGEST_UNFOLDED_RUN or shape == run[0]:
+            yield from run
+            continue
+        numbers = [int(found[1]) for line in run[1:] if (found := _REF.search(line))]
+        spans = ([number for _, number in span] for _, span in groupby(enumerate(numbers), lambda at: at[1] - at[0]))
+        refs = ", ".join(f"e{span[0]} to e{span[-1]}" if len(span) > 1 else f"e{span[0]}" for span in spans)
+        yield run[0]
+        yield f"{shape[: len(shape) - len(shape.lstrip())]}({len(numbers)} more of the same: {refs})"
+
+
+def texts_of(lines: list[str]) -> list[str]:
+    """What the page itself says in a snapshot: everything that stands in quotes."""
+    return [re.sub(r'\\(["\\])', r"\1", text) for line in lines for text in _QUOTED.findall(line)]
 
 
 async def _gather(world: World, base: int, nesting: int, thorough: bool) -> list[tuple[World, int, _Line]]:

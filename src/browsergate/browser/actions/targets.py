@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from browsergate.browser.actions.action_context import ActionContext
+from browsergate.browser.actions.describing import note_target
 from browsergate.browser.actions.host import ActionStep, Rect
 from browsergate.browser.actions.isolated_worlds import World
 from browsergate.browser.actions.schema import Action
 from browsergate.browser.actions.tab import Json
-from browsergate.browser.actions.waits import DocumentGone
+from browsergate.browser.actions.waits import DocumentGone, TargetNotReady
 from browsergate.errors import ActionFailed, InvalidInput
 
 Point = tuple[float, float]
@@ -40,6 +41,9 @@ class ElementTarget:
     point: Point = (0, 0)
     nudge: bool = False
     saves: bool = False
+    is_password: bool = False
+    # It has no place on the screen, and is activated as a screen reader would do it.
+    intangible: bool = False
 
     def step(self, action: Action, verb: str, suffix: str = "") -> ActionStep:
         description = f"{verb} {self.label}{suffix}"
@@ -70,7 +74,7 @@ async def named(stage: ActionContext, action: Action, pointer: Pointer, *, enabl
     if action.ref:
         return await by_ref(stage, action.ref, pointer, enabled=enabled, offset=offset)
     if offset:
-        return await at_point(stage, offset)
+        return await at_point(stage, offset, note_as="point")
     return await by_ref(stage, await ref_with_text(stage, action.text or ""), pointer, enabled=enabled)
 
 
@@ -86,12 +90,15 @@ async def by_ref(
     world, element = stage.refs.find(ref)
     if world.tab is not stage.tab:
         raise ActionFailed(f"{ref} is in tab {world.tab.number}. Switch to that tab first.")
+    await note_target(stage, ref, world, element)
     deadline = time.monotonic() + stage.limits.actionable
     options = {"pointer": pointer, "enabled": enabled, "offset": offset}
     try:
         while True:
             aim = await world.call("aim", element, options)
             problem, where = aim, world
+            if aim.get("intangible"):
+                return replace(_target(stage, world, aim["target"], FramePosition()), intangible=True)
             if "problem" not in aim:
                 placement, problem, where = await _place(world, aim.get("point"))
                 # The browser routes input between frames by the last picture drawn, so a scroll must be drawn first.
@@ -106,7 +113,7 @@ async def by_ref(
                 await world.call("reveal", element)
             await (await stage.top()).call("frames")
     except DocumentGone:
-        raise ActionFailed(f"{ref} {_PROBLEMS['stale']}") from None
+        raise TargetNotReady(f"{ref} {_PROBLEMS['stale']}") from None
 
 
 async def in_view(stage: ActionContext, ref: str, offset: Point | None) -> ElementTarget | None:
@@ -133,7 +140,7 @@ async def brought_into_view(stage: ActionContext, ref: str, offset: Point | None
     return box.x + across, box.y + down
 
 
-async def at_point(stage: ActionContext, point: Point) -> ElementTarget:
+async def at_point(stage: ActionContext, point: Point, *, note_as: str | None = None) -> ElementTarget:
     world, placement = await stage.top(), FramePosition()
     size = stage.tab.page.viewport
     if min(point) < 0 or (size and (point[0] >= size[0] or point[1] >= size[1])):
@@ -147,6 +154,8 @@ async def at_point(stage: ActionContext, point: Point) -> ElementTarget:
         x, y = (point[0] - placement.x) / placement.scale, (point[1] - placement.y) / placement.scale
         found = await world.call("at", x, y)
         if found["role"] != "iframe":
+            if note_as:
+                await note_target(stage, note_as, world, found["id"], (x, y))
             return replace(_target(stage, world, found, placement), point=point)
         world, placement = await enter(world, found["id"], placement)
 
@@ -155,6 +164,7 @@ async def focused(stage: ActionContext) -> ElementTarget:
     world, placement = await stage.top(), FramePosition()
     while (found := await world.call("focused"))["role"] == "iframe":
         world, placement = await enter(world, found["id"], placement)
+    await note_target(stage, "focus", world, found["id"])
     return _target(stage, world, found, placement)
 
 
@@ -169,11 +179,9 @@ async def ref_with_text(stage: ActionContext, text: str) -> str:
     text = " ".join(text.split())
     # Asking the page alone would let a model spell out a secret that the snapshot hides.
     if text and any(stage.quoter.quote(text)[1:-1] in line for line in await stage.lines()):
-        worlds = [await stage.top()]
-        for world in worlds:
+        for world in await stage.worlds():
             if element := await world.call("withText", text):
                 return stage.refs.of(world, element)
-            worlds += [child for child in world.children.values() if child.alive]
     raise ActionFailed(f"No element shows the text {stage.quoter.quote(text, 80)}. Use a ref from the snapshot.")
 
 
@@ -203,16 +211,17 @@ def _target(stage: ActionContext, world: World, found: Json, placement: FramePos
         field=found.get("field", ""),
         checked=found.get("checked"),
         saves=found.get("saves", False),
+        is_password=found.get("password", False),
     )
 
 
-def _refusal(stage: ActionContext, ref: str, world: World, aim: Json, problem: Json, where: World) -> ActionFailed:
+def _refusal(stage: ActionContext, ref: str, world: World, aim: Json, problem: Json, where: World) -> TargetNotReady:
     subject = f"{_target(stage, world, aim['target'], FramePosition()).label} [ref={ref}]" if "target" in aim else ref
     if problem["problem"] != "covered":
-        return ActionFailed(f"{subject} {_PROBLEMS[problem['problem']]}")
+        return TargetNotReady(f"{subject} {_PROBLEMS[problem['problem']]}")
     cover = _target(stage, where, problem["cover"], FramePosition())
     if not cover.element:
-        return ActionFailed(f"{subject} takes no pointer input now. Close any open dialog, or use the keyboard.")
-    return ActionFailed(
+        return TargetNotReady(f"{subject} takes no pointer input now. Close any open dialog, or use the keyboard.")
+    return TargetNotReady(
         f"{subject} is covered by {cover.label} [ref={stage.refs.of(where, cover.element)}]. Deal with that first."
     )

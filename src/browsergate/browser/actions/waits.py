@@ -31,6 +31,10 @@ class DocumentGone(Exception):
     """The document was replaced or closed."""
 
 
+class TargetNotReady(ActionFailed):
+    """The target is gone, hidden, covered or disabled. Nothing was done, so the action may be tried again."""
+
+
 class Waits:
     def __init__(self, held: asyncio.Event, limits: ActionLimits) -> None:
         self.held = held

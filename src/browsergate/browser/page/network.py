@@ -32,6 +32,7 @@ class NetworkRequest:
     # The same for every hop, and the `network_id` of the request when it is paused.
     id: str
     _session: CdpSession = field(repr=False)
+    content_type: str = ""
     # Zero until the response has come.
     status: int = 0
     media_type: str = ""
@@ -90,6 +91,7 @@ class NetworkTracker:
         request = self._open[id] = NetworkRequest(
             sent["method"], sent["url"], kind, frame, navigation, body, id, session
         )
+        request.content_type = next((v for name, v in sent["headers"].items() if name.lower() == "content-type"), "")
         self._page.emit("request", request)
 
     def _on_response(self, event: Json) -> None:

@@ -25,6 +25,7 @@ class Activity:
     # The step's control promises a change, and no request has been held for it yet.
     suspect: bool = False
     consent_requests: int = 0
+    writes_sent: int = 0
     # What ends the action under way: a denial, or a refusal.
     failure: GateError | None = None
     # For the next reply.

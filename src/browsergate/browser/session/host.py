@@ -2,15 +2,17 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from browsergate.browser.actions import Action, ActionHost, ActionStep
+from browsergate.browser.actions import Action, ActionHost, ActionStep, EmbeddedPdf, LoginPrompt
 from browsergate.browser.destructive import says_destructive
 from browsergate.browser.page import BrowserPage, CdpError, Download
 from browsergate.browser.request import is_anonymous
 from browsergate.browser.session import page_content
 from browsergate.browser.session.activity import Activity
+from browsergate.browser.session.http_auth import HttpAuth
 from browsergate.browser.session.pending_writes import PendingWrites
 from browsergate.browser.session.write_preview import WritePreview, fingerprint, flattened, shown
 from browsergate.errors import ActionFailed, GateError, PolicyDenied
@@ -18,7 +20,7 @@ from browsergate.policy.urls import Url
 from browsergate.runs.files import Files, described
 from browsergate.vault.vault import Vault
 
-LOOKING = frozenset({"snapshot", "screenshot", "read", "extract", "console", "network", "wait"})
+LOOKING = frozenset({"snapshot", "screenshot", "find", "read", "extract", "console", "network", "wait"})
 # These carry nothing of the model's to the page.
 _MOVING = frozenset({"scroll", "hover", "resize", "back", "forward", "reload"})
 _FILE = re.compile(
@@ -35,9 +37,17 @@ class SessionHost(ActionHost):
         self.navigation_held = waiting
         self._activity, self._holds, self._files, self._vault = activity, holds, files, vault
         self._scope = activity.run.scope
+        self.http_auth = HttpAuth(self._scope)
         self._page: Url | None = None
         # The site from which this step's download was cleared before it was asked for.
         self._cleared: str | None = None
+
+    @property
+    def login_prompt(self) -> LoginPrompt | None:
+        return self.http_auth.prompt
+
+    def set_login(self, origin: str, user: str, password: str) -> None:
+        self.http_auth.set_login(origin, user, password)
 
     def check_navigation(self, url: str) -> None:
         parsed = Url.parse(url)
@@ -57,7 +67,7 @@ class SessionHost(ActionHost):
         if action.action in LOOKING or (action.action == "tabs" and not action.url):
             return
         opening = activity.step is None and action.action == "navigate"
-        activity.step, self._cleared = step, None
+        activity.step, self._cleared, self.http_auth.prompt = step, None, None
         if action.action in _MOVING:
             return
         if action.action == "evaluate":
@@ -99,8 +109,8 @@ class SessionHost(ActionHost):
         self._activity.run.record("download", url=url.href, path=str(path), file=facts)
         return f"Saved {path} ({facts.partition(' bytes')[0]} bytes)"
 
-    async def read(self, page: BrowserPage, action: Action) -> str:
-        return await page_content.read(self._activity.run, page, action)
+    async def read(self, page: BrowserPage, action: Action, pdfs: Sequence[EmbeddedPdf]) -> str:
+        return await page_content.read(self._activity.run, page, action, pdfs)
 
     def _allow_script(self) -> None:
         if not self._scope.permit.javascript:

@@ -2,13 +2,14 @@
 
 import asyncio
 import json
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 
 from browsergate import content
 from browsergate.browser import dom
-from browsergate.browser.actions import Action
+from browsergate.browser.actions import Action, EmbeddedPdf
 from browsergate.browser.page import BrowserPage, CdpError
-from browsergate.errors import ActionFailed
+from browsergate.errors import ActionFailed, GateError
 from browsergate.runs.run import Run
 
 _SECONDS = 20
@@ -25,19 +26,33 @@ async def content_of(run: Run, page: BrowserPage, *, whole: bool = False, links:
     return await asyncio.to_thread(content.read, html, page.url, rendered=True, whole=whole, links=links)
 
 
-async def read(run: Run, page: BrowserPage, action: Action) -> str:
+async def _pdf_content(run: Run, pdf: EmbeddedPdf) -> content.Page | None:
+    problem = pdf.problem
+    if not problem:
+        try:
+            document = await asyncio.to_thread(content.read, pdf.body, pdf.url, "application/pdf")
+            return replace(document, markdown=run.scope.redactor.scrub(document.markdown))
+        except GateError as error:
+            problem = str(error).rstrip(".")
+    remedy = "scrape_webpage can read it" if pdf.url.startswith("http") else "A screenshot shows it"
+    run.note(f"The page shows a document that was not read ({problem}): {pdf.url}. {remedy}.")
+    return None
+
+
+async def read(run: Run, page: BrowserPage, action: Action, pdfs: Sequence[EmbeddedPdf]) -> str:
     found = await content_of(run, page, whole=action.full_page)
+    documents = [document for pdf in pdfs if (document := await _pdf_content(run, pdf))]
     if action.action == "read":
-        return (
-            (action.prompt and content.answering(found.markdown, action.prompt))
-            or found.markdown
-            or "The page is empty."
-        )
+        markdown = "\n\n".join(
+            [found.markdown, *(f"PDF at {each.url}\n\n{each.markdown}" for each in documents)]
+        ).strip()
+        return (action.prompt and content.answering(markdown, action.prompt)) or markdown or "The page is empty."
 
     from browsergate.extract import Extractor, Target
 
     extractor = Extractor(Target.parse(action.schema_, action.prompt or ""))
-    await asyncio.to_thread(extractor.add, found)
+    for document in (found, *documents):
+        await asyncio.to_thread(extractor.add, document)
     result = extractor.result()
     stored = {
         sha256: await run.keep(text.encode(errors="replace"), "text/plain") for sha256, text in result.texts.items()

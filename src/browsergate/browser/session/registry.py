@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, suppress
 
 from browsergate.browser.browsers import Browsers
 from browsergate.browser.page import CdpError
+from browsergate.browser.session.recording import Recording
 from browsergate.browser.session.session import Session, SessionReport
 from browsergate.browser.session_browser import SessionBrowser
 from browsergate.browser.tasks import BackgroundTasks
@@ -72,6 +73,11 @@ class SessionRegistry:
         run.attach(session.scope, session.id)
         return session
 
+    def recording(self, principal: Principal, id: str) -> Recording | None:
+        """What a caller's session has done so far. None once it has closed, when the store has it."""
+        session = self._all.get(id)
+        return session.recording if session and _same(session.principal, principal) else None
+
     async def close_all(self) -> None:
         await asyncio.gather(*(session.close() for session in list(self._all.values())), return_exceptions=True)
 
@@ -120,7 +126,11 @@ class SessionRegistry:
         session.begin_closing()
 
     async def _forget(self, session: Session, opener: Run) -> None:
-        del self._all[session.id]
+        try:
+            if session.id in self._ready:
+                await session.save_recording()
+        finally:
+            del self._all[session.id]
         if session.id in self._ready:
             self._ready.remove(session.id)
             await opener.audit("session_closed", session=session.id)

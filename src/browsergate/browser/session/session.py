@@ -1,15 +1,18 @@
 """One session: its calls take turns, and each ends only when the writes that it set off are decided."""
 
 import asyncio
+import logging
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
 
 from browsergate import content
 from browsergate.browser import consent
 from browsergate.browser.actions import Action, ActionLimits, ActionOutcome
 from browsergate.browser.actions.driver import Driver
+from browsergate.browser.actions.element_description import ElementDescription
 from browsergate.browser.navigation_errors import explained
 from browsergate.browser.page import BrowserContext, CdpError, ContextOptions
 from browsergate.browser.request import is_anonymous
@@ -18,6 +21,7 @@ from browsergate.browser.session.gate import NavigationDenied, SessionGate
 from browsergate.browser.session.host import LOOKING, SessionHost
 from browsergate.browser.session.page_content import content_of
 from browsergate.browser.session.pending_writes import PendingWrites
+from browsergate.browser.session.recording import RecordedStep, Recording
 from browsergate.browser.session.takeover import Takeover
 from browsergate.browser.session.websockets import Sockets
 from browsergate.browser.session_browser import SessionBrowser
@@ -29,6 +33,8 @@ from browsergate.runs.files import Files, files_folder
 from browsergate.runs.run import Run
 from browsergate.vault.credentials import learn_credentials
 from browsergate.vault.vault import Vault
+
+log = logging.getLogger(__name__)
 
 _TURN_SECONDS = 0.05
 _PICTURE_SECONDS = 3
@@ -45,6 +51,8 @@ class SessionReport:
     outcomes: list[ActionOutcome] = field(default_factory=list)
     # How the page differs from what the caller last saw.
     changes: str = ""
+    # Requests that failed and errors that were logged, since the last report.
+    problems: list[str] = field(default_factory=list)
     failure: GateError | None = None
 
 
@@ -55,6 +63,7 @@ class Session:
         self.driver: Driver
         # Closed in reverse when the session ends.
         self.resources = AsyncExitStack()
+        self.recording = Recording(run.permit.tool, dict(run.trail.session_arguments))
         self._vault = vault
         self._activity = Activity(run)
         self._waiting = asyncio.Event()
@@ -77,6 +86,10 @@ class Session:
     def closed(self) -> bool:
         return self._closing is not None
 
+    @property
+    def writes_sent(self) -> int:
+        return self._activity.writes_sent
+
     async def start(self, browser: SessionBrowser) -> None:
         run, scope = self._activity.run, self.scope
         self._browser = browser
@@ -87,7 +100,9 @@ class Session:
         await self._state.seed_cookies()
         files = Files(files_folder(run.repositories.store.home, run.principal))
         self._gate = SessionGate(browser, context, self._activity, self._holds, files, self._tasks)
-        self.driver = Driver(context, SessionHost(self._activity, self._holds, self._waiting, files, self._vault))
+        host = SessionHost(self._activity, self._holds, self._waiting, files, self._vault)
+        self.driver = Driver(context, host)
+        browser.interception.authenticate = host.http_auth.answer
         self.resources.push_async_callback(self._wind_up, context)
         await self.driver.start()
         browser.interception.gate = self._gate
@@ -97,6 +112,7 @@ class Session:
 
     async def load(self, run: Run, url: Url, *, accept_cookies: bool) -> None:
         """Opens the first page and answers its cookie notice."""
+        self.recording.arguments["url"] = url.href
         async with self._call(run):
             try:
                 await self._perform(run, Action(action="navigate", url=url.href))
@@ -113,17 +129,39 @@ class Session:
                 for action in actions:
                     if stale and action.action not in LOOKING:
                         raise ActionFailed("A person used the page meanwhile, so this was not done. Look again.")
-                    await self._perform(run, action, report.outcomes)
+                    await self._perform_recorded(run, action, report.outcomes)
             except GateError as error:
                 report.failure = error
             try:
-                report.changes = await self.driver.changes()
+                # A second look would take in changes that a caller who reads only the snapshot never sees.
+                if report.failure or actions[-1].action != "snapshot":
+                    report.changes = await self.driver.changes()
             except GateError as error:
                 report.failure = report.failure or error
+            report.problems = self.driver.network.take_news()
         self._unpictured |= any(action.action not in LOOKING for action in actions)
         if self._unpictured and not self.closed:
             self._tasks.spawn(self._after_call(run))
         return report
+
+    async def elements(self, run: Run, role: str, has_name: Callable[[str], bool]) -> list[ElementDescription]:
+        async with self._call(run):
+            return await self.driver.elements(role, has_name)
+
+    async def pause(self, run: Run, seconds: float) -> None:
+        """Gives the page some time, asks about any write that it has begun, and looks at it again."""
+        await asyncio.sleep(seconds)
+        async with self._call(run):
+            await self.driver.changes()
+
+    async def save_recording(self) -> None:
+        """Keeps what the session did for save_recipe. A recipe's own run has nothing new to keep."""
+        if self._activity.run.trail.recipe is None:
+            store = self._activity.run.repositories.store
+            try:
+                await self.recording.save(store, self.principal, self.id, signed_in=self.scope.signed_in)
+            except GateError as error:
+                log.warning("The recording of session %s was not kept: %s", self.id, error)
 
     async def page(self, *, whole: bool = False, links: bool = False) -> content.Page:
         """The current tab as it stands, read as any other page is."""
@@ -161,6 +199,7 @@ class Session:
             if self.closed:
                 raise NotFound(f"session {self.id} has closed. Open another with browser_open.")
             self._activity.run, self._calls = run, self._calls + 1
+            self.recording.taken_over = self.takeover.times_handed_back > 0
             run.climb("browser")
             await self._vault.checkpoint(self.scope)
             await self._decide(run)
@@ -193,6 +232,22 @@ class Session:
                 raise ApprovalDenied(f"{summary} was {ruling}. Nothing was sent, and this call's actions were not run.")
         await self._turn.acquire()
 
+    async def _perform_recorded(self, run: Run, action: Action, outcomes: list[ActionOutcome]) -> None:
+        path, writes, first = urlsplit(self.driver.url).path, self.writes_sent, len(outcomes)
+        await self._perform(run, action, outcomes)
+        outcome, step = outcomes[min(first, len(outcomes) - 1)], self._activity.step
+        recorded = RecordedStep(
+            action,
+            step.description if step and step.action is action else action.action,
+            outcome.target,
+            outcome.to,
+            outcome.typed_password,
+            wrote=self.writes_sent > writes,
+            rejected=bool(self.driver.network.refused_writes),
+            navigated=urlsplit(self.driver.url).path != path,
+        )
+        self.recording.add(recorded)
+
     async def _perform(self, run: Run, action: Action, outcomes: list[ActionOutcome] | None = None) -> None:
         activity, outcomes = self._activity, [] if outcomes is None else outcomes
         profile = self._vault.attached(self.scope)
@@ -208,7 +263,7 @@ class Session:
                     raise
             else:
                 saved = await self._decide(run)
-                outcomes.append(ActionOutcome("\n".join([outcome.text, *saved]), outcome.image))
+                outcomes.append(replace(outcome, text="\n".join([outcome.text, *saved])))
         finally:
             activity.acting = False
         await self._learn_tokens()

@@ -60,11 +60,12 @@ class Takeover:
                 raise PolicyDenied("the model's own JavaScript has run in this session, and could read your keys.")
             await activity.run.audit("takeover", session=activity.run.trail.session, by=person)
             self._free.clear()
-            activity.person, activity.acting = person, True
+            activity.person, activity.acting, driver.network.by_person = person, True, True
             try:
                 yield controls
             finally:
                 controls.conceal()
+                driver.network.by_person = False
                 activity.person, activity.acting, activity.failure = None, False, None
                 activity.note("A person took the session over and has handed it back. The page may have changed.")
                 self.times_handed_back += 1

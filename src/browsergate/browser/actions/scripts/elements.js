@@ -5,6 +5,7 @@ const getter = (type, name) => Function.call.bind(Object.getOwnPropertyDescripto
 const tagOf = getter(Element, "localName");
 const firstChildOf = getter(Node, "firstChild");
 const nextOf = getter(Node, "nextSibling");
+const previousOf = getter(Node, "previousSibling");
 const parentNodeOf = getter(Node, "parentNode");
 const textOf = getter(Node, "textContent");
 const openRootOf = getter(Element, "shadowRoot");
@@ -52,6 +53,8 @@ const TAG_ROLES = new Map(
     iframe: "iframe",
     frame: "iframe",
     canvas: "canvas",
+    embed: "embed",
+    object: "embed",
     video: "video",
     audio: "audio",
     h1: "heading",
@@ -100,6 +103,7 @@ function elementOf(id) {
 }
 
 const shadowOf = (el) => openRootOf(el) ?? closedRoots.get(el);
+const isElement = (node) => node instanceof Element;
 const isFrame = (el) => el instanceof HTMLIFrameElement || el instanceof HTMLFrameElement;
 const isField = (el) => el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement;
 
@@ -122,6 +126,12 @@ function childrenOf(el) {
   const children = [];
   for (let node = firstChildOf(shadowOf(el) ?? el); node; node = nextOf(node)) children.push(node);
   return children;
+}
+
+// The text that stands in an element itself, not in its children.
+function ownTextOf(el) {
+  const pieces = childrenOf(el).map((node) => (node instanceof Text ? node.data : isElement(node) ? " " : ""));
+  return squeeze(pieces.join(""));
 }
 
 function roleOf(el) {

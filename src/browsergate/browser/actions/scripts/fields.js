@@ -2,6 +2,7 @@
 
 function fieldKindOf(el) {
   if (el instanceof HTMLSelectElement) return "select";
+  if (isCodeEditor(el)) return "editor";
   if (!isField(el)) return isEditable(el) ? "text" : "";
   if (el.type === "file") return "file";
   if (["button", "checkbox", "radio"].includes(INPUT_ROLES.get(el.type))) return "";
@@ -21,7 +22,7 @@ api.focus = (id, caret) => {
   el.focus();
   if (!closest(focused(), (up) => up === el) && !(isEditable(el) && focused()?.contains(el))) return false;
   if (caret === "all") holdsSecret.delete(el);
-  if (caret === "all" || (caret === "end" && !had)) {
+  if (!editorBoxOf(el) && (caret === "all" || (caret === "end" && !had))) {
     if (isField(el)) el.select();
     else getSelection().selectAllChildren(el);
     if (caret === "end") getSelection().modify("move", "forward", "documentboundary");
@@ -59,7 +60,56 @@ api.choose = (id, wanted) => {
   el.selectedIndex = -1;
   for (const text of wanted) find(text).selected = true;
   announceValue(el);
-  return {};
+  return { values: wanted.map((text) => find(text).value) };
+};
+
+api.isPlainField = (id) => isField(elementOf(id));
+api.fieldText = (id) => (isField(elementOf(id)) ? elementOf(id).value : elementOf(id).innerText);
+
+// Selects words in formatted text, where replacing the whole would lose the formatting. False if they do not stand
+// there in one piece.
+api.selectWords = (id, wanted) => {
+  const el = elementOf(id);
+  const walker = document.createTreeWalker(el, NodeFilter.SHOW_TEXT);
+  const nodes = [];
+  while (walker.nextNode()) nodes.push(walker.currentNode);
+  const whole = nodes.map((node) => node.data.replaceAll("\xa0", " ")).join("");
+  const start = whole.indexOf(wanted);
+  if (start < 0 || whole.includes(wanted, start + 1)) return false;
+  const place = (offset, atEnd) => {
+    for (const node of nodes) {
+      if (offset < node.length + atEnd) return [node, offset];
+      offset -= node.length;
+    }
+  };
+  getSelection().setBaseAndExtent(...place(start, 0), ...place(start + wanted.length, 1));
+  return true;
+};
+
+// A native drop-down opens in a window of its own, which mouse events sent to the page never reach. This has the
+// browser draw the list in the page, for as long as it has the focus.
+const listsInPage = new CSSStyleSheet();
+listsInPage.replaceSync(`
+  select[data-list-in-page] { appearance: base-select !important; }
+  select[data-list-in-page]::picker(select) { appearance: base-select !important; }`);
+
+api.drawListInPage = (id) => {
+  const el = elementOf(id);
+  if (!el || el.multiple || el.size > 1 || el.hasAttribute("data-list-in-page")) return;
+  const tree = treeOf(el);
+  if (!tree.adoptedStyleSheets.includes(listsInPage)) tree.adoptedStyleSheets.push(listsInPage);
+  // The other appearance has another size, and the page must not move under the pointer.
+  const { width, height } = rectOf(el);
+  const size = { width: `${width}px`, height: `${height}px`, minHeight: "0", paddingBlock: "0", boxSizing: "border-box" };
+  const pinned = el.animate(size, { fill: "both" });
+  el.setAttribute("data-list-in-page", "");
+  const restore = (event) => {
+    if (el.contains(event.relatedTarget) || matches(el, ":open")) return;
+    el.removeEventListener("focusout", restore);
+    el.removeAttribute("data-list-in-page");
+    pinned.cancel();
+  };
+  el.addEventListener("focusout", restore);
 };
 
 api.openPicker = (id) => elementOf(id).click();
@@ -87,7 +137,7 @@ function keepWhole(event) {
 // moment. An editing command cannot leave this document. Returns what the field then holds.
 api.insertSecret = (text) => {
   const el = focused();
-  if (!el || fieldKindOf(el) !== "text") return null;
+  if (!el || !["text", "editor"].includes(fieldKindOf(el))) return null;
   if (holdsSecret.has(el)) getSelection().modify("move", "forward", "documentboundary");
   concealed.add(el);
   holdsSecret.add(el);

@@ -3,14 +3,16 @@
 const UNDRAWN = words("script style noscript template head title desc defs metadata datalist");
 const CELLS = words("cell gridcell columnheader rowheader");
 const NAMED_ONLY = words("form region group");
+const EMBEDDED = words("iframe embed canvas video audio");
 const HAND_CURSORS = words("pointer move grab");
-const LONGEST_NAME = 160;
-const MOST_ELEMENTS = 100_000;
+const MAX_NAME = 160;
+const MAX_ELEMENTS = 100_000;
 
 const listening = new WeakSet();
 const probed = new WeakSet();
 let unprobed = [];
 let allowance = 0;
+let lastLines = [];
 
 const alphaOf = (color) => Number(color.match(/^rgba\(.*, ([\d.]+)\)$/)?.[1] ?? 1);
 
@@ -104,6 +106,27 @@ function control(el, role, name, children) {
   return { role, name, id: idOf(el), states, children };
 }
 
+// The lines that it has drawn follow as text.
+function editor(el) {
+  return { role: "textbox", name: givenNameOf(el), id: idOf(el), states: [["editor"]] };
+}
+
+function embedded(el, role, box) {
+  const item = { role, name: givenNameOf(el) || squeeze(attr(el, "title")), id: idOf(el), states: [] };
+  if (role === "embed") {
+    if (el.type) item.states.push(["type", el.type]);
+    item.states.push(["src", el.src ?? el.data]);
+  } else if (role === "canvas") {
+    item.states.push([`size=${Math.round(box.width)}x${Math.round(box.height)}`]);
+    // A canvas's children stand for the controls that it draws.
+    const inside = [...el.querySelectorAll("*")].filter((child) => CONTROLS.has(roleOf(child)));
+    item.children = inside
+      .filter((child) => !child.closest("[hidden]") && child.type !== "hidden")
+      .map((child) => control(child, roleOf(child)));
+  }
+  return item;
+}
+
 // Styled checkboxes and file pickers hide the real input and let its label stand in.
 function standsIn(label) {
   const input = label.control;
@@ -135,9 +158,9 @@ function walkChildren(el, style, flow, context) {
 
 // One listener on a list usually serves each of its items.
 function delegates(el) {
-  const children = childrenOf(el).filter((node) => node instanceof Element);
-  const kindOf = (child) => `${tagOf(child)} ${attr(child, "class")?.split(" ")[0] ?? ""}`;
-  const alike = children.filter((child) => kindOf(child) === kindOf(children[0]));
+  const children = childrenOf(el).filter(isElement);
+  const tagAndClass = (child) => `${tagOf(child)} ${attr(child, "class")?.split(" ")[0] ?? ""}`;
+  const alike = children.filter((child) => tagAndClass(child) === tagAndClass(children[0]));
   return children.length > 1 && (alike.length === children.length || matches(el, "ul, ol, tbody"));
 }
 
@@ -150,20 +173,29 @@ function walk(el, flow, outer) {
   if (tag === "br") return flow.end();
   const role = roleOf(el);
   const visible = style.visibility === "visible";
+  if (role === "textbox" || el.editContext) {
+    if (editorBoxOf(el)) return flow.add(editor(el));
+    // Monaco keeps such a textarea for input methods.
+    if (matches(el, "textarea[readonly][aria-hidden=true]")) return;
+  }
   if (isField(el) || el instanceof HTMLSelectElement) {
     isConcealed(el);
     // A transparent input laid over a drawing of one is still the thing to click.
     const overlay = () =>
-      Number(style.opacity) < 0.05 && rectOf(el).width > 1 && rectOf(el).right > 0 && !labelsOf(el).length;
+      Number(style.opacity) < 0.05 &&
+      rectOf(el).width > 1 &&
+      rectOf(el).right > 0 &&
+      (role === "combobox" || !labelsOf(el).length);
     if (visible && (!isOutOfSight(el, style) || overlay())) flow.add(control(el, role));
     return;
   }
-  if (isOutOfSight(el, style) || style.contentVisibility === "hidden") return;
-  if (role === "iframe" || role === "canvas" || role === "video" || role === "audio") {
+  if (isOutOfSight(el, style) || style.contentVisibility === "hidden") {
+    const inner = firstChildOf(el);
+    return isElement(inner) && editorBoxOf(inner) && flow.add(editor(inner));
+  }
+  if (EMBEDDED.has(role)) {
     const box = rectOf(el);
-    if (!visible || box.width < 4 || box.height < 4) return;
-    const states = role === "canvas" ? [[`size=${Math.round(box.width)}x${Math.round(box.height)}`]] : [];
-    return flow.add({ role, name: givenNameOf(el) || squeeze(attr(el, "title")), id: idOf(el), states });
+    return visible && box.width >= 4 && box.height >= 4 && flow.add(embedded(el, role, box));
   }
   if (role === "textbox" && (isEditable(el) || concealed.has(el))) return visible && flow.add(control(el, role));
 
@@ -217,7 +249,7 @@ function walk(el, flow, outer) {
   walkChildren(el, style, inner, context);
   inner.end();
   const text = inner.text;
-  const brief = text !== null && text.length <= LONGEST_NAME;
+  const brief = text !== null && text.length <= MAX_NAME;
   const only = inner.items.length === 1 && inner.items[0].id && !inner.items[0].children ? inner.items[0] : null;
   if (isControl) {
     const given = givenNameOf(el);
@@ -258,7 +290,7 @@ const cellsOf = (flow) => flow.items.map((item) => item.name).join(" | ");
 
 function group(el, role, flow, inner, text) {
   const name = role ? givenNameOf(el) : "";
-  if (CELLS.has(role) && text !== null && text.length <= 4 * LONGEST_NAME) flow.add({ role: "", name: text });
+  if (CELLS.has(role) && text !== null && text.length <= 4 * MAX_NAME) flow.add({ role: "", name: text });
   else if (role === "row" && text !== null) text.trim() && flow.add({ role, name: cellsOf(inner) });
   else if (role === "img") name && flow.add({ role, name });
   else if (role === "progressbar") flow.add({ role, name, states: statesOf(el, role) });
@@ -278,26 +310,31 @@ function flatten(items, depth, lines) {
   return lines;
 }
 
-// Listeners and closed shadow roots are invisible from here. The driver looks them up when `grown` or
-// `unprobed` says that there may be new ones, and hands them to `adopt`.
-api.snapshot = (listenersKnown) => {
-  if (hasGrown() && !listenersKnown) return JSON.stringify({ grown: true });
-  grown = false;
+function walkPage() {
   labelsByTree = new Map();
   unprobed = [];
-  allowance = MOST_ELEMENTS;
+  allowance = MAX_ELEMENTS;
   const flow = new Flow();
   const root = document.documentElement;
   const light = root && !getComputedStyle(root).colorScheme.includes("dark") && window === top;
   if (root) walk(root, flow, { depth: 0, backdrop: light ? "rgb(255, 255, 255)" : null });
   flow.end();
   if (allowance < 0) flow.add({ role: "(the page is too large to show further: use read)", name: "" });
+  lastLines = flatten(flow.items, 0, []);
+}
+
+// Listeners and closed shadow roots are invisible from here. The driver looks them up when `grown` or
+// `unprobed` says that there may be new ones, and hands them to `adopt`.
+api.snapshot = (listenersKnown) => {
+  if (hasGrown() && !listenersKnown) return JSON.stringify({ grown: true });
+  grown = false;
+  walkPage();
   for (const el of unprobed) probed.add(el);
   const hosts = unprobed
     .sort((a, b) => !!firstChildOf(a) - !!firstChildOf(b))
     .slice(0, 40)
     .map(idOf);
-  return JSON.stringify({ title: document.title, lines: flatten(flow.items, 0, []), hosts });
+  return JSON.stringify({ title: document.title, lines: lastLines, hosts });
 };
 
 api.adopt = (...nodes) => {

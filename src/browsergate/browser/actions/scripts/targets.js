@@ -1,5 +1,7 @@
 // Finds where an element can be hit, and says what is there.
 
+const MAX_TEXT_MATCHES = 200;
+
 function elementAt(x, y) {
   let el = document.elementFromPoint(x, y);
   for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el;) el = inner;
@@ -12,8 +14,19 @@ function focused() {
   return el;
 }
 
+// Whether `hit` is part of the same widget as a field: its chosen value or its placeholder, drawn over the input.
+function decorates(hit, field) {
+  if (!hit || !(isField(field) || roleOf(field) === "combobox")) return false;
+  const widget = closest(hit, (up) => up.contains(field) || CONTROLS.has(roleOf(up)) || isPopup(up));
+  if (!widget?.contains(field) || widget === document.body) return false;
+  const isAlone = Element.prototype.querySelectorAll.call(widget, "input:not([type=hidden]), select, textarea").length < 2;
+  return isAlone && rectOf(widget).height <= 2 * rectOf(field).height + 16;
+}
+
 function reaches(hit, el) {
-  if (closest(hit, (up) => up === el || (up instanceof HTMLLabelElement && up.control === el))) return true;
+  const box = editorBoxOf(el) ?? el;
+  if (closest(hit, (up) => up === box || (up instanceof HTMLLabelElement && up.control === el))) return true;
+  if (decorates(hit, el)) return true;
   // Slotted text is hit as the host of the control that draws it.
   return Boolean(hit) && treeOf(el).host === hit && getComputedStyle(el).pointerEvents !== "none";
 }
@@ -55,6 +68,7 @@ function describe(el) {
     url: address(),
     checked: checkedOf(el),
     field: fieldKindOf(el),
+    password: isConcealed(el),
   };
 }
 
@@ -93,17 +107,36 @@ function probe(el, surface, offset) {
     if (!reaches(hit, el)) cover ??= hit;
     else if (closest(hit, (up) => up === el || up === surface || CONTROLS.has(roleOf(up)) || isFrame(up)) === surface)
       return { point, hit: el };
+    else if (decorates(hit, el)) return { point, hit: el };
     else nested ??= { point, hit: isFrame(hit) ? hit : (closest(hit, (up) => CONTROLS.has(roleOf(up))) ?? el) };
   }
   return nested ?? { cover };
 }
 
 function surfaceOf(el) {
-  if (el instanceof HTMLInputElement && !isDrawn(el)) return labelsOf(el).find(isDrawn) ?? el;
+  const editorBox = editorBoxOf(el);
+  if (editorBox) return editorBox;
+  const isOverlay = roleOf(el) === "combobox" && hasArea(el);
+  if (el instanceof HTMLInputElement && !isOverlay && !isDrawn(el)) return labelsOf(el).find(isDrawn) ?? el;
   if (hasArea(el)) return el;
   // A link around floated or positioned content has no box of its own.
   return childrenOf(el).find((child) => child instanceof Element && hasArea(child)) ?? el;
 }
+
+// Controls that exist for screen readers and have no place for a pointer: the children of a canvas, and the one-pixel
+// button with which an app drawn on a canvas builds its accessible tree.
+function isIntangible(el) {
+  if (!CONTROLS.has(roleOf(el))) return false;
+  if (closest(parentOf(el), (up) => up instanceof HTMLCanvasElement)) return true;
+  const { width, height } = rectOf(el);
+  return width === 1 && height === 1 && !isField(el) && isDrawn(el) && !hasArea(surfaceOf(el));
+}
+
+api.activate = (id) => {
+  const el = elementOf(id);
+  el.focus();
+  el.click();
+};
 
 api.aim = (id, { pointer, enabled, offset, stay }) => {
   const el = elementOf(id);
@@ -111,6 +144,7 @@ api.aim = (id, { pointer, enabled, offset, stay }) => {
   labelsByTree = new Map();
   if (enabled && isDisabled(el)) return { problem: "disabled", target: describe(el) };
   if (!pointer) return (arm(), { target: describe(el) });
+  if (pointer === "press" && isIntangible(el)) return (arm(), { target: describe(el), intangible: true });
   const surface = surfaceOf(el);
   if (getComputedStyle(surface).visibility !== "visible" || !hasArea(surface))
     return { problem: "hidden", target: describe(el) };
@@ -157,28 +191,37 @@ api.reveal = (id) => {
   Element.prototype.scrollIntoView.call(elementOf(id), { block: "center", inline: "center", behavior: "instant" });
 };
 
-// The smallest drawn element with these words; one that has no others wins.
+function isPopup(el) {
+  const style = getComputedStyle(el);
+  return matches(el, ":popover-open, :modal") || (/absolute|fixed/.test(style.position) && style.zIndex > 9);
+}
+
+// Lower is better: what is open over the page, then what is in view, what needs scrolling, and what is covered.
+function visibilityRank(el) {
+  const { point, cover } = probe(el, surfaceOf(el));
+  if (!point) return cover || !hasArea(surfaceOf(el)) ? 3 : 2;
+  return closest(el, (up) => /^(?:option|menu|listbox|dialog|alertdialog)$/.test(roleOf(up)) || isPopup(up)) ? 0 : 1;
+}
+
+// The smallest drawn element with these words. One that has no others wins, and among those the most visible.
 api.withText = (text) => {
-  let partial = 0;
-  let split = 0;
+  const [exact, partial, split] = [[], [], []];
   const search = (el) => {
     const style = getComputedStyle(el);
-    if (UNDRAWN.has(tagOf(el)) || style.display === "none" || isOutOfSight(el, style)) return 0;
-    const children = childrenOf(el);
-    const own = squeeze(children.map((node) => (node instanceof Text ? node.data : " ")).join(""));
-    if (style.visibility === "visible" && own.includes(text)) {
-      if (own === text) return idOf(el);
-      partial ||= idOf(el);
-    }
-    for (const child of children) {
-      const id = child instanceof Element && search(child);
-      if (id) return id;
-    }
-    // Words can be split among inline elements, as by a menu's underlined letter. The innermost comes first.
-    if (style.visibility === "visible" && !split && squeeze(el.innerText ?? "") === text) split = idOf(el);
-    return 0;
+    if (UNDRAWN.has(tagOf(el)) || style.display === "none" || isOutOfSight(el, style)) return;
+    const visible = style.visibility === "visible";
+    const own = ownTextOf(el);
+    const found = exact.length + split.length;
+    if (visible && own.includes(text)) (own === text ? exact : partial).push(el);
+    for (const child of childrenOf(el)) if (isElement(child)) search(child);
+    // Words can be split among inline elements, as by a menu's underlined letter. The innermost is taken.
+    const mayHold = visible && found === exact.length + split.length && textOf(el).length < 4 * text.length + 200;
+    if (mayHold && squeeze(el.innerText ?? "") === text) split.push(el);
   };
-  return search(document.documentElement) || partial || split;
+  search(document.documentElement);
+  const candidates = (exact.length || split.length ? [...exact, ...split] : partial).slice(0, MAX_TEXT_MATCHES);
+  const ranks = candidates.map(visibilityRank);
+  return candidates.length ? idOf(candidates[ranks.indexOf(Math.min(...ranks))]) : 0;
 };
 
 api.viewport = () => {
@@ -216,9 +259,28 @@ api.wheelPoint = () => {
   return (pageScroller().scrollHeight > innerHeight && points.find(free)) || points[0];
 };
 
-api.scrollPosition = (id) => {
-  const box = scrollerAround(id ? elementOf(id) : elementAt(...api.wheelPoint())) ?? pageScroller();
-  return [Math.round(box.scrollTop), Math.max(0, box.scrollHeight - box.clientHeight)];
+// The boxes that have scrolled since the wheel was aimed. A grid moves several, of which the largest holds its rows.
+const scrolledBoxes = new Set();
+const noteScroll = ({ target }) => scrolledBoxes.add(target === document ? pageScroller() : target);
+let wheelTarget = null;
+
+api.beforeWheel = (id) => {
+  scrolledBoxes.clear();
+  addEventListener("scroll", noteScroll, true);
+  const el = id && elementOf(id);
+  const point = el ? probe(el, surfaceOf(el)).point : api.wheelPoint();
+  wheelTarget = point ? elementAt(...point) : el;
+};
+
+// How far the box under the wheel is scrolled, and how far it can be, down or across.
+api.scrollPosition = (across) => {
+  const range = (box) => (across ? box.scrollWidth - box.clientWidth : box.scrollHeight - box.clientHeight);
+  const area = (box) => box.clientWidth * box.clientHeight;
+  const [moved] = [...scrolledBoxes].filter((box) => range(box) > 0).sort((a, b) => area(b) - area(a));
+  const holds = (up) => range(up) > 8 && /auto|scroll/.test(getComputedStyle(up)[across ? "overflowX" : "overflowY"]);
+  removeEventListener("scroll", noteScroll, true);
+  const box = moved ?? closest(wheelTarget, holds) ?? pageScroller();
+  return [Math.round(Math.abs(across ? box.scrollLeft : box.scrollTop)), Math.max(0, range(box))];
 };
 
 // Between aiming and pressing, the page can put something else under the pointer. That press is swallowed.
@@ -268,5 +330,28 @@ api.download = (url) => {
   return true;
 };
 
+// The addresses of the PDFs that are embedded here, and so have no text in the DOM. The driver knows those in frames.
+api.embeddedPdfs = () =>
+  [...document.querySelectorAll("embed, object")]
+    .filter((el) => isDrawn(el) && hasArea(el) && /pdf$|\.pdf(?:$|[?#])/i.test(el.type || (el.src ?? el.data)))
+    .map((el) => el.src ?? el.data);
+
+// The bytes of a PDF in base64, or why there are none.
+api.fetchPdf = async (url, maxBytes) => {
+  try {
+    const response = await fetch(url, { cache: "force-cache" });
+    if (!response.ok) return { problem: `the site answered ${response.status}` };
+    const blob = await response.blob();
+    if (blob.size > maxBytes) return { problem: "it is too large" };
+    if (!(await blob.slice(0, 1024).text()).includes("%PDF")) return { problem: "it is not a PDF" };
+    const reader = new FileReader();
+    await new Promise((resolve) => ((reader.onloadend = resolve), reader.readAsDataURL(blob)));
+    return { base64: reader.result.slice(reader.result.indexOf(",") + 1) };
+  } catch {
+    return { problem: "the page may not fetch it" };
+  }
+};
+
+api.isMac = () => navigator.platform.startsWith("Mac");
 api.status = () => performance.getEntriesByType("navigation")[0]?.responseStatus ?? 0;
 api.matchPatterns = (pairs) => pairs.map(([pattern, text]) => new RegExp(pattern, "u").test(text));
