@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from pydantic import TypeAdapter
 
 from browsergate.approvals.questions import LASTING, Question, Reach, Ruling
+from browsergate.approvals.recipe_rules import RecipeRule
 from browsergate.errors import InvalidInput, NotFound, PolicyDenied
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.policy.operations import Operation
@@ -40,6 +41,16 @@ class Approval:
     decided_by: str | None = None
     reason: str | None = None
     reach: Reach | None = None
+
+    @property
+    def extent(self) -> str:
+        """How much it covers as a lasting rule."""
+        rule = self.question.recipe
+        return (
+            f"in the recipe {rule.name}, {rule.description}"
+            if rule and self.reach == "recipe"
+            else self.question.extent
+        )
 
     def refusal(self, person: Principal) -> str | None:
         """Why `person` may not answer it. `local` at a terminal has the store itself, and so may answer any."""
@@ -120,6 +131,11 @@ class Approvals:
         }
         return "read" if "read" in reaches else "allowed" if reaches else None
 
+    async def covers_for_recipe(self, principal: Principal, write: RecipeRule) -> bool:
+        """Whether a person has approved such a write for the recipe that is sending it."""
+        approved = (each.question.recipe for each in await self.lasting(principal) if each.reach == "recipe")
+        return any(rule and rule.covers(write) for rule in approved)
+
     async def is_revoked(self, caller: Principal) -> bool:
         """Whether the API token that the caller came with is no longer valid."""
         if caller.token is None:
@@ -142,7 +158,9 @@ class Approvals:
             raise PolicyDenied(f"{person.name} may not answer {approval.id}: {refusal}.")
         if approval.state != "pending":
             raise InvalidInput(f"{approval.id} is no longer waiting: it was {approval.state}.")
-        if reach != "once" and approval.question.covers is None:
+        if reach == "recipe" and approval.question.recipe is None:
+            raise InvalidInput(f"{approval.id} does not come from a recipe, so it cannot be approved for one.")
+        if reach not in ("once", "recipe") and approval.question.covers is None:
             raise InvalidInput(f"{approval.id} can be approved only once.")
         if reach == "read" and not approval.question.may_be_read:
             raise InvalidInput(f"{approval.id} says that it changes something, so it cannot be treated as a read.")

@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-# "read" is a lasting rule which says that the operation changes nothing.
-Reach = Literal["once", "session", "always", "read"]
-LASTING: tuple[Reach, ...] = ("always", "read")
+from browsergate.approvals.recipe_rules import RecipeRule
+
+# "read" is a lasting rule which says that the operation changes nothing. "recipe" lasts until its recipe is edited.
+Reach = Literal["once", "session", "always", "read", "recipe"]
+LASTING: tuple[Reach, ...] = ("always", "read", "recipe")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -35,6 +37,8 @@ class Question:
     may_be_read: bool = False
     # It comes from a signed-in session, so its values are only for the owner and for approvers.
     private: bool = False
+    # What an answer for the recipe would cover, if a recipe is running.
+    recipe: RecipeRule | None = None
 
     @property
     def extent(self) -> str:

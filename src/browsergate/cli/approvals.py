@@ -44,11 +44,13 @@ def approve(
     read: Annotated[
         bool, typer.Option("--read", help="It only reads: a lasting rule that read tools use too.")
     ] = False,
+    recipe: Annotated[bool, typer.Option("--recipe", help="And the same write in later runs of its recipe.")] = False,
 ) -> None:
     """Release it, once. This needs a terminal, so that a model's shell tool cannot do it by the way."""
     if not sys.stdin.isatty():
         raise PolicyDenied("approving is for a person. Run this command yourself, in a terminal.")
-    reach: Reach = "read" if read else "always" if always else "session" if session else "once"
+    reaches: dict[Reach, bool] = {"recipe": recipe, "read": read, "always": always, "session": session, "once": True}
+    reach = next(name for name, is_given in reaches.items() if is_given)
     with_repositories(lambda repositories: repositories.approvals.decide(id, LOCAL, True, reach=reach))
     _describe(with_repositories(lambda repositories: repositories.approvals.get(id)))
 
@@ -65,10 +67,10 @@ def rules(json: AsJson = False) -> None:
     """The lasting rules, and how much each covers."""
     lasting = with_repositories(lambda repositories: repositories.approvals.lasting())
     if json:
-        print_json([asdict(rule) | {"extent": rule.question.extent} for rule in lasting])
+        print_json([asdict(rule) | {"extent": rule.extent} for rule in lasting])
     else:
         rows = [
-            (rule.id, rule.owner, "read" if rule.reach == "read" else "write", rule.question.extent, rule.decided_by)
+            (rule.id, rule.owner, "read" if rule.reach == "read" else "write", rule.extent, rule.decided_by)
             for rule in lasting
         ]
         print_table(("Approval", "For", "As a", "Covers", "By"), rows)
@@ -85,5 +87,7 @@ def _describe(approval: Approval) -> None:
     say(f"{approval.id}, for {approval.owner} in run {approval.run}: {approval.state}\n{approval.question}")
     if approval.question.covers and approval.state == "pending":
         say(f"--session or --always would cover: {one_line(approval.question.covers)}")
+    if approval.question.recipe and approval.state == "pending":
+        say(f"--recipe would cover: {one_line(approval.question.recipe.description)}")
     if approval.question.may_be_read and approval.state == "pending":
         say("If it changes nothing, --read says so for good.")

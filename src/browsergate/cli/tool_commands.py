@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from browsergate.approvals.questions import one_line
+from browsergate.approvals.questions import Reach, one_line
 from browsergate.cli import tool_options
 from browsergate.cli.output_file import ForceOption, OutputFile, OutputOption
 from browsergate.cli.terminal import AsJson, print_json, remark, start_logging
@@ -44,8 +44,7 @@ def tool_command(name: str, positional: str) -> Callable[..., None]:
 
 
 def call_and_print(name: str, arguments: dict[str, Any], json: bool, output: OutputFile | None = None) -> None:
-    start_logging()
-    reply = asyncio.run(_call(name, output.added_to(arguments) if output else arguments))
+    reply = call(name, output.added_to(arguments) if output else arguments)
     if output:
         reply = output.collect(reply)
     if json:
@@ -53,6 +52,11 @@ def call_and_print(name: str, arguments: dict[str, Any], json: bool, output: Out
     else:
         show(reply)
     raise typer.Exit(exit_status(reply))
+
+
+def call(name: str, arguments: dict[str, Any]) -> Reply:
+    start_logging()
+    return asyncio.run(_call(name, arguments))
 
 
 async def _call(name: str, arguments: dict[str, Any]) -> Reply:
@@ -66,16 +70,21 @@ async def _call(name: str, arguments: dict[str, Any]) -> Reply:
 
 async def _answer(gateway: Gateway, reply: Reply) -> Reply:
     run, id, approve = reply.meta["run"], reply.meta.get("approval", ""), None
+    reach: Reach = "once"
     if id:
         approval = await gateway.repositories.approvals.get(id)
         remark(f"Held for approval:\n{approval.question}")
         if sys.stdin.isatty() and not approval.refusal(LOCAL):
             approve = await asyncio.to_thread(typer.confirm, "Approve?", err=True)
+            if approve and (rule := approval.question.recipe):
+                remark(f"For this recipe, that would cover: {one_line(rule.description)}")
+                if await asyncio.to_thread(typer.confirm, "Approve it for this recipe?", err=True):
+                    reach = "recipe"
         else:
             remark(f"Waiting for a person to run: browsergate approvals approve {id}")
             while (await gateway.repositories.approvals.get(id)).state == "pending":
                 await asyncio.sleep(0.2)
-    return await gateway.answer(LOCAL, run, id, approve)
+    return await gateway.answer(LOCAL, run, id, approve, reach)
 
 
 @contextmanager

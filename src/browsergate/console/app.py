@@ -12,11 +12,23 @@ from browsergate.console import login
 from browsergate.console.audit_check import AuditCheck
 from browsergate.console.cookies import DOOR, LoginCookies
 from browsergate.console.login_sessions import LoginSessions
-from browsergate.console.pages import approvals, audit, evidence, halts, live, policy, profiles, run, runs, spend
+from browsergate.console.pages import (
+    approvals,
+    audit,
+    evidence,
+    halts,
+    live,
+    policy,
+    profiles,
+    recipes,
+    run,
+    runs,
+    spend,
+)
 from browsergate.console.request import ConsoleState, no_such_page
 from browsergate.gateway.gateway import Gateway
 
-PARTS = login, approvals, live, runs, run, evidence, profiles, policy, spend, audit, halts
+PARTS = login, approvals, live, runs, run, evidence, recipes, profiles, policy, spend, audit, halts
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",

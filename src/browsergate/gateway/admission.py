@@ -79,7 +79,8 @@ class CallRequest:
         return [str(name)[:100] for name in islice(self.given, 50)] if isinstance(self.given, dict) else None
 
     def admit(self, policy: LoadedPolicy) -> Permit:
-        return policy.admit(self.principal, granted_as(policy, self.principal, self.tool), self.site)
+        tool = self.arguments.acts_as() or granted_as(policy, self.principal, self.tool)
+        return policy.admit(self.principal, tool, self.site)
 
 
 def check_size(value: object) -> None:

@@ -68,6 +68,7 @@ class Gateway:
         try:
             if self.forward and (routed := await self.forward(principal, name, given)):
                 return routed
+            await request.arguments.resolve(principal, self.repositories)
             run = self._admit(request, whole)
             # Shielded, so that an intent entry is never left without the work that will give it an outcome.
             starting = asyncio.ensure_future(self._start(request, run))

@@ -31,9 +31,14 @@ TOOL_NAMES = (
     "browser_open",
     "browser_act",
     "browser_close",
+    "save_recipe",
+    "run_recipe",
     "read_result",
     "cancel_run",
 )
+# The tools that a recipe can record: those that read pages, and those that drive a session.
+READING_TOOLS = ("scrape_webpage", "crawl_webpages", "extract_structured_data")
+DRIVING_TOOLS = ("browser_open", "browser_use_agent", "openai_computer_use_agent", "claude_computer_use_agent")
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,7 @@ Context = ServerRequestContext[Any, Any]
 ShowInConsole = Callable[["Gateway", str], Awaitable[None]]
 
 _KEY = "approval"
+_REACHES: dict[str, Reach] = {"recipe": "recipe", "read": "read", "remember": "session"}
 _POLL_SECONDS = 0.2
 # Codex declines by itself where its approval policy is "never", and does so sooner than anyone could read.
 _SELF_DECLINING_CLIENT = "codex"
@@ -93,6 +94,8 @@ def _form(approval: Approval) -> types.ElicitRequestFormParams:
     offers = {"approve": "Approve"}
     if question.covers and approval.session:
         offers["remember"] = f"Also allow, for this session: {one_line(question.covers)}"
+    if rule := question.recipe:
+        offers["recipe"] = one_line(f"Also allow, for this recipe ({rule.name}): {rule.description}")
     if question.may_be_read:
         offers["read"] = "It only reads: do not ask about this operation on this site again"
     properties = {name: {"type": "boolean", "title": title, "default": False} for name, title in offers.items()}
@@ -113,7 +116,7 @@ def _answer(context: Context, result: object, asked: float) -> tuple[bool | None
     content = result.content or {}
     if "approve" not in content:
         return None, "once"
-    reach: Reach = "read" if content.get("read") is True else "session" if content.get("remember") is True else "once"
+    reach: Reach = next((reach for offer, reach in _REACHES.items() if content.get(offer) is True), "once")
     return content["approve"] is True, reach if content["approve"] is True else "once"
 
 

@@ -7,6 +7,7 @@ from browsergate.tools.browse import BROWSER_ACT, BROWSER_CLOSE, BROWSER_OPEN
 from browsergate.tools.crawl import CRAWL
 from browsergate.tools.extract import EXTRACT
 from browsergate.tools.profiles import CREATE_PROFILE, DELETE_PROFILE, LIST_PROFILES
+from browsergate.tools.recipes import RUN_RECIPE, SAVE_RECIPE
 from browsergate.tools.results import CANCEL_RUN, READ_RESULT
 from browsergate.tools.scrape import SCRAPE
 from browsergate.tools.search import SEARCH_TOOLS
@@ -24,6 +25,8 @@ _ALL: tuple[Tool[Any], ...] = (
     BROWSER_OPEN,
     BROWSER_ACT,
     BROWSER_CLOSE,
+    SAVE_RECIPE,
+    RUN_RECIPE,
     READ_RESULT,
     CANCEL_RUN,
 )

@@ -13,6 +13,8 @@ from pydantic.alias_generators import to_camel
 from browsergate.policy.urls import Url
 
 if TYPE_CHECKING:
+    from browsergate.policy.grants import Principal
+    from browsergate.runs.repositories import Repositories
     from browsergate.runs.run import Run
     from browsergate.tools.services import Services
 
@@ -30,6 +32,13 @@ class Model(BaseModel):
 
 
 class Arguments(Model):
+    async def resolve(self, principal: Principal, repositories: Repositories) -> None:
+        """Loads what the arguments name, where that decides the call's grant. It runs before admission."""
+
+    def acts_as(self) -> str | None:
+        """The other tool whose work the call does, and whose grant it must therefore have."""
+        return None
+
     def first_url(self) -> Url | None:
         """The site that picks the grant."""
         return None

@@ -27,7 +27,7 @@ class Attachment:
         profile, run = self.profile, self._run
         if profile.expired:
             raise PolicyDenied(f"{profile} expired at {moment(profile.expires)}. Create a new one and sign in again.")
-        if not profile.allows(run.tool):
+        if not profile.allows(run.permit.tool):
             raise PolicyDenied(f"{profile} is only for {', '.join(profile.tools)}. Use one of those, or no profile.")
         if site:
             await self.widen(run, site)

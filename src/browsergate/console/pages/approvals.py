@@ -15,6 +15,7 @@ _ANSWERS: dict[str, tuple[bool, Reach]] = {
     "once": (True, "once"),
     "session": (True, "session"),
     "always": (True, "always"),
+    "recipe": (True, "recipe"),
     "read": (True, "read"),
     "deny": (False, "once"),
 }

@@ -51,7 +51,8 @@ class Replicas:
 
     async def forward(self, principal: Principal, tool: str, arguments: object) -> Reply | None:
         """Forwards a call, or returns None if it should run here. It is never sent twice, since it may be a write."""
-        session = arguments.get("session") if isinstance(arguments, dict) else None
+        # The recording of a session that is still open is in its replica's memory.
+        session = arguments.get("id" if tool == "save_recipe" else "session") if isinstance(arguments, dict) else None
         owner = await self._owner(principal, session) if isinstance(session, str) else None
         if owner is None:
             return None

@@ -35,9 +35,10 @@ def pending(connection: Connection) -> Sequence[AnyRow]:
 
 
 def lasting(connection: Connection, principal: Principal | None, covers: Collection[str]) -> Sequence[AnyRow]:
-    """Lists the approvals that were given for always, or that call an operation a read."""
+    """Lists the lasting rules. One for a recipe covers less than its `covers` says, so it is never found by that."""
+    reaches = ("always", "read") if covers else ("always", "read", "recipe")
     where: list[ColumnElement[bool]] = [
-        approvals.c.reach.in_(("always", "read")),
+        approvals.c.reach.in_(reaches),
         approvals.c.state.in_(("approved", "used")),
     ]
     if principal:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Table, func, select
 from browsergate.policy.grants import Principal
 from browsergate.store.database import AnyRow, owned_by, upsert
 from browsergate.store.recipe_tables import recipe_results, recipe_runs, recipes, recordings
-from browsergate.store.tables import runs
+from browsergate.store.tables import approvals, runs
 
 
 def put_recording(connection: Connection, row: Mapping[str, Any]) -> None:
@@ -21,8 +21,9 @@ def find_recording(connection: Connection, owner: Principal, session: str) -> An
 
 
 def put(connection: Connection, row: Mapping[str, Any]) -> None:
-    """Stores a new revision, whose results are not comparable with those of the last."""
+    """Stores a new revision. The approvals and the results of the last one do not carry over."""
     _put(connection, recipes, row)
+    _end_approvals(connection, row["id"])
     connection.execute(recipe_results.delete().where(recipe_results.c.recipe == row["id"]))
 
 
@@ -53,6 +54,7 @@ def listing(connection: Connection, owner: Principal | None = None, tenant: str 
 
 def delete(connection: Connection, id: str) -> None:
     connection.execute(recipes.delete().where(recipes.c.id == id))
+    _end_approvals(connection, id)
     for table in (recipe_runs, recipe_results):
         connection.execute(table.delete().where(table.c.recipe == id))
 
@@ -78,6 +80,11 @@ def put_result(connection: Connection, revision: str, row: Mapping[str, Any]) ->
     """Stores nothing if the recipe has been edited or deleted since the run began."""
     if connection.scalar(select(recipes.c.revision).where(recipes.c.id == row["recipe"])) == revision:
         _put(connection, recipe_results, row)
+
+
+def _end_approvals(connection: Connection, recipe: str) -> None:
+    of_recipe = approvals.c.reach == "recipe", approvals.c.question[("recipe", "recipe")].as_string() == recipe
+    connection.execute(approvals.update().where(*of_recipe).values(reach="once"))
 
 
 def _put(connection: Connection, table: Table, row: Mapping[str, Any]) -> None:
