@@ -2,12 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from browsergate.errors import GateError
 
+if TYPE_CHECKING:
+    from tenacity import RetryCallState
+
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _PAUSE_AFTER_FAILURE_SECONDS = 1
@@ -36,3 +40,19 @@ async def repeat(name: str, work: Callable[[], Awaitable[object]], seconds: floa
             log.warning("%s failed: %s", name, error, exc_info=not isinstance(error, GateError | OSError))
             await asyncio.sleep(_PAUSE_AFTER_FAILURE_SECONDS)
         await asyncio.sleep(seconds)
+
+
+def last_result(state: "RetryCallState") -> Any:
+    """What tenacity's latest attempt returned. Raises what it raised."""
+    assert state.outcome
+    return state.outcome.result()
+
+
+async def run_all(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Runs the work concurrently and returns the results in order. A failure cancels the rest, and is raised."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(each) for each in work]
+    except BaseExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return [task.result() for task in tasks]

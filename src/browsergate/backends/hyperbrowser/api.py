@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from pydantic import ValidationError
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential
 
 from browsergate.config.providers import HostedSettings
 from browsergate.errors import BackendFailed, GateError, RateLimited
@@ -32,7 +33,8 @@ _LINK = re.compile(r"\b(?:wss?://\S+|(https?://[^\s?#]+)[?#]\S*)")
 # With these the service has turned a request away, so that sending it again cannot start two of anything.
 _TURNED_AWAY = (429, 503)
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "ProxyError", "UnsupportedProtocol")
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.2, 10
+_LONGEST_PAUSE_SECONDS = 10
+_BACKOFF = wait_exponential(multiplier=0.2, max=_LONGEST_PAUSE_SECONDS)
 _SHORTEST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.02, 2
 _ADVICE = {401: "Check HYPERBROWSER_API_KEY.", 402: "Check the account's credits.", 403: "Check the key and its plan."}
 
@@ -106,30 +108,38 @@ class HyperbrowserApi:
 
     async def call(self, doing: str, request: Request[T], retries: int = 2, *, starts: bool = False) -> T:
         """`doing` finishes "the hosted service failed to". One that `starts` something is never sent twice over."""
-        sdk, pause = await self.load(), _FIRST_PAUSE_SECONDS
+        sdk = await self.load()
         from hyperbrowser.exceptions import HyperbrowserError
 
-        while True:
-            try:
-                # The SDK's limit is on each read, and it tries a GET three times.
-                async with asyncio.timeout(4 * self.settings.request_seconds):
-                    return await request(sdk)
-            except HyperbrowserError as error:
-                status = error.status_code
-                passing = status in _TURNED_AWAY if starts else status is None or status == 429 or status >= 500
-                pause = max(pause, _asked_pause(error))
-                if not (passing and retries) or pause > _LONGEST_PAUSE_SECONDS:
-                    raise self._explained(doing, error) from None
-            except TimeoutError:
-                raise ServiceFailed(f"the hosted service failed to {doing}: it timed out. Try again later.") from None
-            except (ValidationError, TypeError):
-                # The error would quote the reply, and the tokens in it.
-                raise ServiceFailed(
-                    f"the hosted service failed to {doing}: its reply is not one that the SDK knows. "
-                    "Upgrade the hyperbrowser package."
-                ) from None
-            await asyncio.sleep(pause)
-            retries, pause = retries - 1, min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        async def attempt() -> T:
+            # The SDK's limit is on each read, and it tries a GET three times.
+            async with asyncio.timeout(4 * self.settings.request_seconds):
+                return await request(sdk)
+
+        def is_transient(error: BaseException) -> bool:
+            if not isinstance(error, HyperbrowserError):
+                return False
+            status = error.status_code
+            return status in _TURNED_AWAY if starts else status is None or status == 429 or status >= 500
+
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(is_transient),
+            wait=lambda state: max(_BACKOFF(state), _asked_pause(state)),
+            stop=lambda state: state.attempt_number > retries or state.upcoming_sleep > _LONGEST_PAUSE_SECONDS,
+            reraise=True,
+        )
+        try:
+            return await retrying(attempt)
+        except HyperbrowserError as error:
+            raise self._explained(doing, error) from None
+        except TimeoutError:
+            raise ServiceFailed(f"the hosted service failed to {doing}: it timed out. Try again later.") from None
+        except (ValidationError, TypeError):
+            # The error would quote the reply, and the tokens in it.
+            raise ServiceFailed(
+                f"the hosted service failed to {doing}: its reply is not one that the SDK knows. "
+                "Upgrade the hyperbrowser package."
+            ) from None
 
     async def wait(self, doing: str, status: Request[_Status], retries: int) -> None:
         """Until a job has ended, or the call's time has. It sees the end at most a quarter late."""
@@ -180,6 +190,7 @@ async def _overhear(response: httpx.Response) -> None:
             replies.append(dict(response.json()))
 
 
-def _asked_pause(error: HyperbrowserError) -> float:
-    header = error.response.headers.get("Retry-After", "") if error.response is not None else ""
+def _asked_pause(state: RetryCallState) -> float:
+    response = getattr(state.outcome and state.outcome.exception(), "response", None)
+    header = response.headers.get("Retry-After", "") if response is not None else ""
     return float(header[:10]) if header.isdecimal() else 0

@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 
 import aiohttp
 import truststore
+from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt, stop_before_delay, wait_exponential
 
 from browsergate.approvals.approvals import Approval
 from browsergate.approvals.questions import one_line
@@ -21,11 +22,11 @@ from browsergate.config.server import Webhook
 from browsergate.errors import InvalidInput
 from browsergate.server.http.logs import fields
 from browsergate.server.http.metrics import Metrics
-from browsergate.tasks import in_background
+from browsergate.tasks import in_background, last_result
 
 log = logging.getLogger(__name__)
 
-_PAUSES_SECONDS = (0, 1, 5, 25)
+_MAX_TRIES = 4
 _TRY_SECONDS = 10
 _SENDERS = 8
 _MAX_WAITING = 1000
@@ -53,21 +54,25 @@ class WebhookSender:
                 self._metrics.webhooks.labels("delivered").inc()
 
     async def _deliver(self, approval: Approval) -> str | None:
-        body, fault = self._body(approval), "it expired first"
-        for pause in _PAUSES_SECONDS:
-            if time.time() + pause > approval.expires:
-                break
-            await asyncio.sleep(pause)
-            headers = self._signed(approval.id, body)
-            try:
-                async with self._http.post(self._url, data=body, headers=headers, allow_redirects=False) as response:
-                    if response.status < 300:
-                        return None
-                    fault = f"it answered {response.status}"
-            except (aiohttp.ClientError, TimeoutError) as error:
-                # The error's text may hold the URL, whose path is often the receiver's secret.
-                fault = type(error).__name__
-        return fault
+        """Returns why the announcement failed, if it did."""
+        if time.time() > approval.expires:
+            return "it expired first"
+        retrying = AsyncRetrying(
+            retry=retry_if_result(bool),
+            wait=wait_exponential(exp_base=5),
+            stop=stop_after_attempt(_MAX_TRIES) | stop_before_delay(approval.expires - time.time()),
+            retry_error_callback=last_result,
+        )
+        return await retrying(self._post, approval.id, self._body(approval))
+
+    async def _post(self, id: str, body: str) -> str | None:
+        headers = self._signed(id, body)
+        try:
+            async with self._http.post(self._url, data=body, headers=headers, allow_redirects=False) as response:
+                return None if response.status < 300 else f"it answered {response.status}"
+        except (aiohttp.ClientError, TimeoutError) as error:
+            # The error's text may hold the URL, whose path is often the receiver's secret.
+            return type(error).__name__
 
     def _body(self, approval: Approval) -> str:
         """The request's fields stay out: they are for a signed-in approver, not for a chat channel."""
