@@ -1,7 +1,7 @@
 import json
 import tomllib
 
-from browsergate.cli.tool_options import with_scheme
+from browsergate.policy.addresses import with_scheme
 from tests.pages import fan, page
 from tests.product import OPEN_LOOPBACK
 

@@ -3,15 +3,18 @@ import gzip
 import socket
 import ssl
 from ipaddress import ip_address
+from types import SimpleNamespace
 
+import brotli
 import pytest
 import trustme
 from aiohttp import web
 
 from browsergate.egress.address_guard import AddressGuard
 from browsergate.egress.http_client import HttpClient
+from browsergate.egress.proxy_route import connect
 from browsergate.egress.upstream_proxy import proxy_for
-from browsergate.errors import FetchFailed, PolicyDenied, TooLarge
+from browsergate.errors import BackendFailed, FetchFailed, PolicyDenied, TooLarge
 from browsergate.policy.urls import Site, Url
 from tests.product import OPEN_LOOPBACK
 from tests.site import Response, redirect
@@ -179,3 +182,66 @@ async def test_the_proxy_is_not_asked_for_what_is_forbidden(serve, get):
 )
 def test_no_proxy_is_read_as_other_tools_read_it(no_proxy, host, direct):
     assert (proxy_for(Site(host, 443), "https", {"https": "proxy.example:3128", "no": no_proxy}) is None) is direct
+
+
+@pytest.fixture
+async def socks(serve):
+    """A SOCKS5 proxy that wants a login, and takes every name to its `site`."""
+
+    async def pump(reader, writer):
+        while data := await reader.read(65536):
+            writer.write(data)
+        writer.close()
+
+    async def handle(reader, writer):
+        async def counted():
+            return await reader.readexactly((await reader.readexactly(1))[0])
+
+        await reader.readexactly(1), await counted()
+        writer.write(b"\x05\x02")
+        await reader.readexactly(1)
+        login = await counted(), await counted()
+        writer.write(b"\x01\x00" if login == (b"ann", b"p@ss") else b"\x01\x01")
+        if await reader.read(4):
+            proxy.names.append(await counted())
+            await reader.readexactly(2)
+            far_reader, far_writer = await asyncio.open_connection("127.0.0.1", proxy.site.port)
+            writer.write(b"\x05\x00\x00\x01" + bytes(6))
+            await asyncio.gather(pump(reader, far_writer), pump(far_reader, writer))
+
+    server = await asyncio.start_server(handle, "127.0.0.1", 0)
+    proxy = SimpleNamespace(
+        names=[], site=serve({"/": "proxied"}), address=f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
+    )
+    yield proxy
+    server.close()
+
+
+async def test_a_socks_proxy_gets_the_name_from_the_client_and_from_the_browsers_route(socks, get, run):
+    proxies = {"all": f"socks5://ann:p%40ss@{socks.address}"}
+    assert (await get("http://vendor.example/", proxies=proxies)).body == b"proxied"
+    assert "Proxy-Authorization" not in socks.site.log[0].headers
+
+    async def resolve(host):
+        raise socket.gaierror
+
+    guard = AddressGuard(run.repositories.heartbeat, resolve, proxies)
+    route = await connect(guard, run.scope, Site("shop.example", 80), "http", tunnel=False)
+    route.writer.write(b"GET / HTTP/1.0\r\n\r\n")
+    assert (await route.reader.read()).endswith(b"proxied")
+    route.writer.close()
+    assert socks.names == [b"vendor.example", b"shop.example"]
+    with pytest.raises(FetchFailed, match="outbound proxy refused"):
+        await get("http://vendor.example/", proxies={"all": f"socks5h://ann:wrong@{socks.address}"})
+
+
+async def test_brotli_and_headers_as_large_as_a_browser_takes_are_read(serve, get):
+    headers = {"Content-Encoding": "br", "Content-Security-Policy": "a" * 200_000}
+    assert (await get(serve({"/": Response(brotli.compress(b"packed"), headers=headers)}).url)).body == b"packed"
+
+
+async def test_a_scope_that_runs_elsewhere_sends_nothing_from_here(serve, get, run):
+    site, run.scope.placed_remotely = serve({"/": "here"}), True
+    with pytest.raises(BackendFailed):
+        await get(site.url)
+    assert site.connections == 0

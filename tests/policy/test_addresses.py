@@ -126,3 +126,11 @@ def test_other_schemes_are_refused(url):
 def test_what_is_not_a_url_is_invalid(url):
     with pytest.raises(InvalidInput):
         Url.parse(url)
+
+
+def test_fake_ip_dns_is_named_and_its_one_setting_opens_no_internal_name():
+    fake, public = ip_address("198.18.0.7"), Site("example.com", 443)
+    assert '"198.18.0.0/15"' in Network().judge_address(public, fake).remedy
+    opened = Network.model_validate({"private": ["198.18.0.0/15"]})
+    assert opened.judge_address(public, fake).allowed
+    assert not opened.judge_address(Site("nas.lan", 443), fake).allowed

@@ -4,10 +4,20 @@ import re
 import time
 from itertools import pairwise
 
+import aiohttp
 import pytest
 
+from browsergate.egress import http_client
+from browsergate.egress.address_guard import AddressGuard
 from browsergate.policy.urls import Url
+from browsergate.scraping.crawl import Crawl
+from browsergate.scraping.crawl_stats import CrawlStats
 from browsergate.scraping.frontier import page_key
+from browsergate.scraping.link_filter import CrawlLimits
+from browsergate.scraping.link_priority import LinkScorer
+from browsergate.scraping.page_read import ReadOptions
+from browsergate.scraping.robots import Robots
+from browsergate.tools.services import Services
 from tests.pages import fan, page
 from tests.site import Response, redirect
 
@@ -69,7 +79,9 @@ async def test_spellings_of_one_page_are_read_once(serve, crawl):
     assert site.paths.count("/a") == site.paths.count("/b") == 1
 
 
-@pytest.mark.parametrize(("one", "other"), [("/a?p=1", "/a?p=2"), ("/#/one", "/#/two"), ("/A", "/a")])
+@pytest.mark.parametrize(
+    ("one", "other"), [("/a?p=1", "/a?p=2"), ("/#/one", "/#/two"), ("/#/a?id=1", "/#/a?id=2"), ("/A", "/a")]
+)
 def test_different_pages_are_not_merged(one, other):
     assert page_key(Url.parse(f"http://a.example{one}")) != page_key(Url.parse(f"http://a.example{other}"))
 
@@ -166,3 +178,105 @@ async def test_a_crawl_with_a_login_follows_no_link_that_acts(serve, shared_gate
     site = serve({"/": page("Home", "/a", "/logout", ("/item/4", "Delete")), "*": page("Other")})
     await shared_gate.call("crawl_webpages", url=f"http://ann:pw@{site.address}/", ignoreSitemap=True)
     assert site.paths == ["/robots.txt", "/", "/a"]
+
+
+async def test_every_skip_is_counted_with_its_reason(serve, crawl):
+    other = serve({"/": page("Other")})
+    links = [other.url, "/out", "/moved", "/logo.png", "/app.js", "/private", "/copy", "/a"]
+    routes = {
+        "/robots.txt": text("User-agent: *\nDisallow: /private\nSitemap: /gone.xml"),
+        "/": page("Home", *links),
+        "/out": redirect(other.url),
+        "/moved": f"<script>location = '{other.url}'</script>",
+        "/app.js": Response("let a", "text/javascript"),
+        "/a": page("A", "/deep"),
+        "/copy": page("A", "/deep"),
+    }
+    result = await crawl(serve(routes), maxDepth=1)
+    assert result.meta["skipped"] == {
+        "other_site": 1,
+        "left_site": 2,
+        "file": 2,
+        "robots": 1,
+        "duplicate": 1,
+        "too_deep": 1,
+    }
+    assert "1 skipped, beyond maxDepth: http" in result.notes and "/gone.xml answered HTTP 404" in result.notes
+    assert len(result.pages) == 2
+
+
+async def test_pages_whose_addresses_look_like_files_or_traps_are_read(serve, crawl):
+    paths = ["/docs/next.js", "/wiki/File:Logo.png", "/go/go/go", "/spec/1/1"]
+    routes = {path: page(path) for path in [*paths, "/spec/1/1/1"]} | {"/spec/1/1": page("Spec", "/spec/1/1/1")}
+    assert len((await crawl(serve(routes | {"/": page("Home", *paths)}))).pages) == 6
+
+
+async def test_the_sitemap_is_that_of_the_host_that_the_start_moves_to(serve, shared_gate):
+    new = serve({"/": page("New"), "/orphan": page("Orphan")})
+    new.routes["/sitemap.xml"] = text(f"{new.url}/orphan")
+    result = await shared_gate.call("crawl_webpages", url=serve({"/": redirect(new.url, 301)}).url)
+    assert "# Orphan" in "".join(result.texts)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        {"*": Response(status=429, headers={"Retry-After": "86400"})},
+        {"/robots.txt": text("User-agent: *\nCrawl-delay: 86400")},
+    ],
+)
+async def test_a_long_pause_ends_the_crawl_at_once_and_says_when_to_return(serve, crawl, refusal):
+    site = serve({"/robots.txt": text(""), "/": fan(50)["/"]} | refusal)
+    result = await crawl(site, maxPages=50, ignoreSitemap=True)
+    assert result.pages == ["/"] and "Try again in 86" in result.notes
+    assert result.meta["skipped"] == {"unread": 50}
+    again = await crawl(site, ignoreSitemap=True)
+    assert again.code == "blocked_by_site" and site.paths.count("/") == 1
+
+
+@pytest.mark.parametrize(
+    ("agent", "applies"),
+    [
+        ("browsergate", True),
+        ("BrowserGate/1.0", True),
+        ("*", True),
+        ("browser", False),
+        ("b", False),
+        ("browsergate-x", False),
+    ],
+)
+def test_a_user_agent_line_matches_the_whole_token(agent, applies):
+    assert Robots.parse(f"User-agent: {agent}\rDisallow: /").allows(Url.parse("http://a.example/")) is not applies
+
+
+@pytest.fixture
+async def impatient_crawl(run, monkeypatch):
+    """Crawls in this process, with a client that waits only briefly for an answer."""
+    monkeypatch.setattr(http_client, "_TIMEOUT", aiohttp.ClientTimeout(sock_read=1))
+    services = Services(run.repositories, lambda: run.policy, AddressGuard(run.repositories.heartbeat))
+
+    async def crawl(site):
+        stats, limits = CrawlStats(), CrawlLimits(10, sitemap=False)
+        start = Url.parse(site.url)
+        await Crawl(services.ladder, run, start, limits, ReadOptions(), LinkScorer(), stats).run(
+            lambda _: asyncio.sleep(0)
+        )
+        return stats
+
+    yield crawl
+    await services.aclose()
+
+
+async def test_a_robots_txt_that_times_out_forbids_crawling(serve, impatient_crawl):
+    site = serve({"/robots.txt": Response(delay=60), "/": page("Home")})
+    assert (await impatient_crawl(site)).failure.code == "blocked_by_site"
+    assert site.paths == ["/robots.txt"]
+
+
+async def test_a_page_that_timed_out_is_tried_once_more(serve, impatient_crawl, run):
+    answers = [Response(delay=60), Response(page("Slow"))]
+    site = serve(
+        {"/": page("Home", "/slow", "/dead"), "/slow": lambda r: answers.pop(0)(r), "/dead": Response(delay=60)}
+    )
+    stats = await impatient_crawl(site)
+    assert (stats.pages, len(stats.failures), site.paths.count("/dead"), run.spend.used["pages"]) == (2, 1, 2, 3)

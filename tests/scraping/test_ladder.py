@@ -1,7 +1,9 @@
 import base64
+import io
 import socket
 
 import pytest
+from PIL import Image
 
 from tests.pages import FILLER, page, scripted
 from tests.site import Response, redirect
@@ -85,7 +87,7 @@ LOGIN = "<title>Sign in</title><form method=post><input name=user><input type=pa
         ({"/": redirect("/login"), "/login": LOGIN}, "needs_interaction", "login"),
         ({"/": Response("<h1>Forbidden</h1>", status=403)}, "blocked_by_site", "refuses"),
         ({"/": Response(status=429, headers={"Retry-After": "3600"})}, "blocked_by_site", "3600"),
-        ({"/": Response(b"PK\x03\x04\0\0", "application/zip")}, "fetch_failed", "application/zip"),
+        ({"/": Response(b"\0asm\x01\0\0\0", "application/wasm")}, "fetch_failed", "application/wasm"),
     ],
 )
 async def test_what_is_not_the_page_is_a_named_failure(scrape, routes, code, said):
@@ -129,3 +131,127 @@ async def test_without_chromium_plain_pages_work_and_the_error_says_how_to_get_i
     assert failure.code == "render_failed"
     assert "install" in failure.text.lower()
     assert (await gate.call("scrape_webpage", url=site.url)).code is None
+
+
+def for_browsers(refusal, body=None):
+    """A site that gives a plain client the `refusal`."""
+    return lambda request: (Response(body or page(request.path)) if "Sec-Fetch-Mode" in request.headers else refusal)(
+        request
+    )
+
+
+async def reset(request):
+    request.transport.abort()
+    return await Response()(request)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        reset,
+        Response(status=406),
+        Response(status=999),
+        Response(status=202, headers={"x-amzn-waf-action": "challenge"}),
+        Response(page("Checkpoint"), status=429, headers={"x-vercel-mitigated": "challenge", "Retry-After": "60"}),
+        Response("<script src=/solve.js></script>", status=503),
+    ],
+)
+async def test_a_site_that_refuses_plain_http_is_read_in_the_browser_and_remembered(serve, shared_gate, refusal):
+    site = serve({"/a": for_browsers(refusal), "/b": for_browsers(refusal)})
+    assert (await shared_gate.call("scrape_webpage", url=f"{site.url}/a")).text.startswith("# /a")
+    assert (await shared_gate.call("scrape_webpage", url=f"{site.url}/b")).text.startswith("# /b")
+    assert site.paths.count("/b") == 1
+    assert all("browsergate" in seen.headers["User-Agent"] for seen in site.log)
+
+
+async def test_a_site_that_refuses_plain_http_is_crawled_by_its_robots_txt(serve, shared_gate):
+    async def robots(request):
+        rules = Response("User-agent: *\nDisallow: /b", "text/plain")
+        return await (rules if "Sec-Fetch-Mode" in request.headers else reset)(request)
+
+    site = serve({"/robots.txt": robots, "/": for_browsers(reset, page("Home", "/a", "/b")), "*": for_browsers(reset)})
+    assert (await shared_gate.call("crawl_webpages", url=site.url)).meta["pages"] == 2
+    assert "/b" not in site.paths
+
+
+@pytest.mark.parametrize("status", [429, 503])
+async def test_a_true_rate_limit_is_not_tried_again_in_the_browser(serve, shared_gate, status):
+    site = serve({"/": Response(scripted(DRAWN), status=status, headers={"Retry-After": "86400"})})
+    result = await shared_gate.call("scrape_webpage", url=site.url)
+    assert (result.code, len(site.log)) == ("blocked_by_site", 1)
+    assert "Try again in 86400 s, after 20" in result.text
+
+
+async def test_a_challenge_header_is_believed_whatever_the_page_says(scrape):
+    routes = {"/": Response(page("Welcome"), headers={"CF-Mitigated": "challenge"})}
+    assert (await scrape(routes, escalateTo="fetch")).code == "blocked_by_site"
+
+
+async def test_an_app_behind_a_404_is_read_unless_it_too_finds_nothing(scrape):
+    result = await scrape({"/": Response(scripted(DRAWN), status=404)})
+    assert result.text.startswith("# Drawn") and "HTTP 404" in result.notes
+    missing = scripted(f"<h1>Page not found</h1><p>{FILLER}</p>")
+    assert (await scrape({"/": Response(missing, status=404)})).code == "fetch_failed"
+
+
+async def test_a_route_survives_a_redirect_and_is_followed_on_a_page_that_looks_whole(serve, shared_gate):
+    script = "<script>document.querySelector('h1').append(location.hash)</script>"
+    site = serve({"/app": redirect("/app/"), "/app/": page("Route", body=f"<p>{FILLER * 20}</p>{script}")})
+    assert "#/pricing" in (await shared_gate.call("scrape_webpage", url=f"{site.address}/app#/pricing")).text
+
+
+async def test_start_at_render_sends_no_plain_request_but_still_reads_a_download(serve, shared_gate):
+    table = Response("a,b\n1,2\n", "text/csv", headers={"Content-Disposition": "attachment"})
+    site = serve({"/": for_browsers(Response(page("For robots")), page("For people")), "/export": table})
+    result = await shared_gate.call("scrape_webpage", url=site.url, startAt="render")
+    assert (result.text.partition("\n")[0], site.paths.count("/")) == ("# For people", 1)
+    assert "| 1 | 2 |" in (await shared_gate.call("scrape_webpage", url=f"{site.url}/export", startAt="render")).text
+    both = await shared_gate.call("scrape_webpage", url=site.url, startAt="render", escalateTo="fetch")
+    assert both.code == "invalid_input"
+
+
+STYLED = page("Offer", body="<link rel=stylesheet href=/site.css><p class=old>Was cheaper</p>")
+
+
+@pytest.mark.parametrize(("cache_control", "requests"), [("public", 1), ("no-cache", 2)])
+async def test_style_sheets_are_applied_and_remembered(serve, shared_gate, cache_control, requests):
+    sheet = Response(".old { display: none }", "text/css", headers={"Cache-Control": cache_control})
+    site = serve({"/": STYLED, "/site.css": Response('@import "more.css";', "text/css"), "/more.css": sheet})
+    for _ in range(2):
+        result = await shared_gate.call("scrape_webpage", url=site.url)
+        assert (result.meta["step"], "Was cheaper" in result.text) == ("fetch", False)
+    assert (site.paths.count("/site.css"), site.paths.count("/more.css")) == (1, requests)
+
+
+async def test_a_style_sheet_that_cannot_be_read_is_named(serve, scrape):
+    assert "style sheet" not in (await scrape({"/": STYLED})).notes
+    assert "/site.css" in (await scrape({"/": STYLED, "/site.css": Response(status=500)})).notes
+    shut = serve(host="127.0.0.2")
+    assert shut.url in (await scrape({"/": STYLED.replace("/site.css", f"{shut.url}/site.css")})).notes
+    assert shut.connections == 0
+
+
+async def test_a_link_that_acts_is_not_fetched_as_a_style_sheet(serve, shared_gate):
+    site = serve({"/": STYLED.replace("/site.css", "/items/4/delete")})
+    await shared_gate.call("scrape_webpage", url=site.url)
+    assert site.paths == ["/"]
+
+
+@pytest.mark.parametrize(
+    ("code", "step", "price"),
+    [
+        ("document.getElementById('price').textContent = '$49.00'", "render", "$49.00"),
+        ("console.log(1)", "fetch", "$39.00"),
+    ],
+)
+async def test_a_page_is_rendered_only_if_its_script_may_replace_a_value(scrape, code, step, price):
+    body = f"<p>Price: <span id=price>$39.00</span></p><p>{FILLER * 20}</p><script src=/app.js></script>"
+    result = await scrape({"/": page("Kettle", body=body), "/app.js": Response(code, "text/javascript")})
+    assert (result.meta["step"], price in result.text) == (step, True)
+
+
+async def test_a_picture_comes_as_an_image_block(scrape):
+    data = io.BytesIO()
+    Image.new("RGB", (8, 8), "red").save(data, "png")
+    result = await scrape({"/": Response(data.getvalue(), "image/png")})
+    assert [block.mime_type for block in result.content if block.type == "image"] == ["image/png"]

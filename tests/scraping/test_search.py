@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from browsergate.config.providers import SearchSettings
 from browsergate.scraping.search.bing import unwrapped
 from tests.product import OPEN_LOOPBACK, Product
 from tests.site import Response, redirect
@@ -19,7 +20,7 @@ def tracked(url):
     return f"https://www.bing.com/ck/a?!&&p=5f2c&ptn=3&ver=2&u=a1{packed}&ntb=1"
 
 
-def item(url, title="Title", snippet="Snippet"):
+def item(url, title="Tea", snippet="Snippet"):
     link = html.escape(tracked(url))
     return (
         f'<li class="b_algo" data-id iid=SERP.5261><div class="b_tpcn"><a class="tilk" href="{link}">site</a></div>'
@@ -105,7 +106,7 @@ async def test_a_query_stays_text(search):
         return await Response(NOTHING)(request)
 
     await search(answer, query)
-    assert received == [("q", query)]
+    assert set(received) == {("q", query)}
 
 
 async def test_it_pages_until_it_has_the_number_asked_for(search):
@@ -115,8 +116,61 @@ async def test_it_pages_until_it_has_the_number_asked_for(search):
 
 
 async def test_an_engine_that_repeats_its_page_is_asked_no_further(search):
-    assert len(urls(await search(page(item("https://a.example/"), more=True), numResults=50))) == 1
-    assert len(search.engine.log) == 2
+    result = await search(page(item("https://a.example/"), more=True), numResults=50)
+    assert len(urls(result)) == 1
+    assert "1, fewer than the 50 asked for" in result.notes and "sent the same page again" in result.notes
+    assert search.engine.paths.count("/search") == 4
+
+
+def for_browsers(real, otherwise):
+    return lambda request: (real if "Sec-Fetch-Mode" in request.headers else Response(otherwise))(request)
+
+
+UNRELATED = page(*(item(f"https://mail.example/{number}", "Green inbox", "Sign in") for number in range(5)))
+DUCK = """<div class="result result--ad"><a class="result__a" href="https://ads.example/">Green tea</a></div>
+<div class="result"><h2><a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fd.example%2F{0}&amp;rut=1">Tea</a></h2>
+<a class="result__snippet">All <b>green</b></a></div>
+<form method="post"><input type="submit" value="Next"><input type="hidden" name="s" value="{0}0"></form>"""
+
+
+@pytest.mark.parametrize("misleading", [UNRELATED, NOTHING, CHALLENGE])
+async def test_an_answer_that_may_be_meant_for_robots_is_checked_in_the_browser(search, misleading):
+    result = await search(
+        for_browsers(Response(page(item("https://a.example/", "Green teas"))), misleading), "green tea"
+    )
+    assert (urls(result), result.meta["step"]) == (["https://a.example/"], "render")
+
+
+async def test_an_engine_that_pages_only_for_a_browser_is_paged_there(search):
+    every = [f"https://a.example/{number}" for number in range(20)]
+    answer = for_browsers(paged(every), page(*map(item, every[:10]), more=True))
+    assert urls(await search(answer, numResults=15)) == every[:15]
+
+
+async def test_the_second_engine_is_asked_last_and_paged_by_its_form(search, serve):
+    duck = serve({"/html/": lambda request: Response(DUCK.format(request.query.get("s", "1")))(request)})
+    result = await search(UNRELATED, "green tea", grants=f'fallback = "{duck.url}/html/"\n', numResults=2)
+    assert urls(result) == ["https://d.example/1", "https://d.example/10"]
+    assert "Results from duckduckgo: 2" in result.notes
+
+
+async def test_unrelated_results_that_nothing_improves_on_are_flagged(search):
+    result = await search(UNRELATED, "green tea")
+    assert "may be unrelated" in result.notes and result.meta["doubtful"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "host"),
+    [
+        ({}, "html.duckduckgo.com"),
+        ({"fallback": False}, None),
+        ({"url": "https://b.example/"}, None),
+        ({"engine": "brave"}, None),
+    ],
+)
+def test_queries_go_to_a_second_engine_only_where_no_endpoint_was_chosen(settings, host):
+    endpoint = SearchSettings(**settings).fallback_endpoint
+    assert (endpoint and endpoint.site.host) == host
 
 
 async def test_the_engine_is_reached_whatever_the_grant_and_other_sites_are_counted_not_named(search):
@@ -226,5 +280,5 @@ async def test_an_empty_query_is_not_sent(search):
 
 async def test_the_command_prints_the_results(search, server):
     await search(page(item("https://a.example/")))
-    done = server.product.cli("search", "green tea", "--num-results", "1")
+    done = server.product.cli("search", "tea", "--num-results", "1")
     assert json.loads(done.stdout)["allSearchResults"][0]["url"] == "https://a.example/"

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import replace
-from weakref import WeakSet
 
 from browsergate.backends.backend_choice import BackendChoice, BrowserNeeds
 from browsergate.backends.cleanup import keep_secret
@@ -15,7 +14,7 @@ from browsergate.backends.hyperbrowser.sessions import rented_browser
 from browsergate.backends.lease import Lease
 from browsergate.config.providers import HostedSettings
 from browsergate.egress.address_guard import AddressGuard
-from browsergate.egress.http_client import HttpClient, Response
+from browsergate.egress.http_client import Response
 from browsergate.errors import BackendFailed, GateError, PolicyDenied
 from browsergate.policy.addresses import classify, known_addresses, looks_internal
 from browsergate.policy.permit import strictest
@@ -29,8 +28,6 @@ class Backends:
         self._guard = guard
         self._apis: dict[HostedSettings, HyperbrowserApi] = {}
         self._leases: dict[Scope, Lease] = {}
-        # It outlasts the lease, so that a straggler of an ended call cannot fall back on our own address.
-        self._never_here: WeakSet[Scope] = WeakSet()
         self._shared: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def aclose(self) -> None:
@@ -65,7 +62,7 @@ class Backends:
             shared = self._shared[address] if one_browser else asyncio.Lock()
             lease = Lease(run, placement, needs, lambda: nullcontext(address), origins, shared)
         if not placement.fetches_here:
-            self._never_here.add(run.scope)
+            run.scope.placed_remotely = True
         if needs.stealth and not run.scope.device.mobile:
             # Ours names browsergate. With none, the service's own is sent.
             run.scope.device = replace(run.scope.device, user_agent="")
@@ -75,7 +72,7 @@ class Backends:
     def lease(self, scope: Scope) -> Lease | None:
         """The one that must fetch for this scope; None if it fetches from here."""
         lease = self._leases.get(scope)
-        if lease is None and (scope in self._never_here or scope.permit.backend in ("hosted", "remote")):
+        if lease is None and scope.is_remote:
             raise BackendFailed("this call may fetch nothing from here, and has no remote browser. Make it again.")
         return None if lease is None or lease.placement.fetches_here else lease
 
@@ -107,15 +104,21 @@ class Backends:
             run.note("The hosted service did not say where its job ended, so a redirect would not show.")
         return scraped
 
-    async def get(self, lease: Lease, scope: Scope, url: Url, headers: dict[str, str], limit: int) -> Response:
-        await self.check(lease, scope, url.site)
+    async def relay(self, scope: Scope, url: Url, headers: dict[str, str], limit: int) -> Response:
+        """Sends one request of a remote scope through its browser. The HTTP client has already judged the name."""
+        lease = self.lease(scope)
+        assert lease
+        await self._check_address(lease, scope, url.site)
         _tell(lease)
         async with self._using(lease.run.scope, lease):
             return await lease.get(scope, url, headers, limit)
 
     async def check(self, lease: Lease, scope: Scope, site: Site) -> None:
-        """A name that is fetched there is not looked up here, which would say nothing of the other network."""
         scope.check(site)
+        await self._check_address(lease, scope, site)
+
+    async def _check_address(self, lease: Lease, scope: Scope, site: Site) -> None:
+        """A name that is fetched there is not looked up here, which would say nothing of the other network."""
         if known_addresses(site.host):
             await self._guard.addresses(scope, site)
         else:
@@ -158,19 +161,6 @@ class Backends:
                 if self._leases.get(scope) is lease:
                     del self._leases[scope]
                 await lease.aclose()
-
-
-class RoutedClient(HttpClient):
-    """The HTTP client, except that a scope which runs elsewhere fetches through its browser there."""
-
-    def __init__(self, guard: AddressGuard, backends: Backends) -> None:
-        super().__init__(guard)
-        self.backends = backends
-
-    async def _request(self, scope: Scope, url: Url, headers: dict[str, str], limit: int) -> Response:
-        if lease := self.backends.lease(scope):
-            return await self.backends.get(lease, scope, url, headers, limit)
-        return await super()._request(scope, url, headers, limit)
 
 
 def _tell(lease: Lease) -> None:

@@ -2,12 +2,16 @@
 
 import asyncio
 import os
+import socket
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
+from ipaddress import ip_address
 from typing import Literal
 from urllib.request import getproxies
 
+import psutil
 import typer
 
 from browsergate.backends.hyperbrowser.api import api_key
@@ -19,9 +23,12 @@ from browsergate.config.schema import Config
 from browsergate.egress.upstream_proxy import proxy_for
 from browsergate.errors import GateError, RenderFailed
 from browsergate.gateway.gateway import open_gateway
+from browsergate.policy.addresses import FAKE_IP_RANGE
 from browsergate.policy.grants import LOCAL
+from browsergate.policy.network import FAKE_IP_REMEDY
 from browsergate.policy.urls import Site
 from browsergate.runs.repositories import Repositories
+from browsergate.store.queries import audit_checks
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,8 @@ def _findings() -> Iterator[Finding]:
     else:
         yield Finding("Config", "ok", str(files.path) if files.path.exists() else f"defaults (no {files.path})")
         yield _attempt("Store", lambda: with_repositories(_store))
+        with suppress(GateError):
+            yield from _fake_ip_dns(config)
     yield _attempt("Outbound proxy", _proxy)
     yield _attempt("Chromium", lambda: asyncio.run(_browser(config)))
     yield from _needs(config)
@@ -78,6 +87,17 @@ def _needs(config: Config) -> Iterator[Finding]:
         yield Finding("Remote browser", "FIX", "a grant chooses it. Set browser.cdp_url.")
     if config.search.engine == "brave" and not os.environ.get("BRAVE_API_KEY"):
         yield Finding("Search", "FIX", "Brave needs a key. Set BRAVE_API_KEY.")
+
+
+def _fake_ip_dns(config: Config) -> Iterator[Finding]:
+    """Goes by this machine's interfaces and its latest refusals, since a DNS query would leave the machine."""
+    if config.network.judge_address(Site("example.com", 443), FAKE_IP_RANGE[-2]).allowed:
+        return
+    own = (each.address for every in psutil.net_if_addrs().values() for each in every if each.family == socket.AF_INET)
+    if with_repositories(lambda each: each.store.read(audit_checks.recent_refusal_mentions, "fake-IP DNS")):
+        yield Finding("DNS", "FIX", f"sites were refused, since fake-IP DNS answers for them. {FAKE_IP_REMEDY}")
+    elif any(ip_address(address) in FAKE_IP_RANGE for address in own):
+        yield Finding("DNS", "note", f"a network interface suggests fake-IP DNS, which is refused. {FAKE_IP_REMEDY}")
 
 
 def _attempt(part: str, check: Callable[[], str]) -> Finding:

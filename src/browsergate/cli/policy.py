@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from browsergate.cli.terminal import AsJson, print_json, print_table, remark, say, with_repositories
-from browsergate.cli.tool_options import with_scheme
 from browsergate.config.loading import PolicyFiles
 from browsergate.errors import PolicyDenied
+from browsergate.policy.addresses import with_scheme
 from browsergate.policy.grants import LOCAL, Principal
 
 app = typer.Typer(help="Check the config, explain a decision, or suggest a grant.", no_args_is_help=True)

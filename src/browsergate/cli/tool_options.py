@@ -1,6 +1,5 @@
 """A tool's input model as a command's arguments and options, and back."""
 
-import re
 from collections.abc import Iterator
 from inspect import Parameter
 from pathlib import Path
@@ -11,13 +10,11 @@ import typer
 from pydantic.fields import FieldInfo
 
 from browsergate.config.loading import read_text
-from browsergate.policy.addresses import known_addresses, looks_internal
 from browsergate.tools.options import SessionOptions
 from browsergate.tools.tool import Arguments
 
 _SHORT = {"output_format": ("--format", "-f"), "wanted": ("--schema", "-s"), "prompt": ("--prompt", "-p")}
 _SESSION = {name: field for name, field in SessionOptions.model_fields.items() if name != "profile"}
-_BARE_HOST = re.compile(r"(?P<host>[\w.-]+|\[[\da-fA-F:]+\])(?::\d+)?(?:[/?#]|$)")
 
 
 def parameters(model: type[Arguments], positional: str) -> Iterator[Parameter]:
@@ -36,15 +33,11 @@ def parameters(model: type[Arguments], positional: str) -> Iterator[Parameter]:
 def arguments(model: type[Arguments], given: dict[str, Any]) -> dict[str, Any]:
     """As an MCP client would send them."""
     given = {name: value for name, value in given.items() if value is not None}
-    session = {field.alias: True for name, field in _SESSION.items() if given.pop(name, False)}
+    session = {field.alias: value for name, field in _SESSION.items() if (value := given.pop(name, None))}
     if "profile" in given:
-        session["profile"] = {"id": given.pop("profile")}  # type: ignore[assignment]
+        session["profile"] = {"id": given.pop("profile")}
     if session:
         given["session_options"] = session
-    if "url" in given:
-        given["url"] = with_scheme(given["url"])
-    if "urls" in given:
-        given["urls"] = [with_scheme(url) for url in given["urls"]]
     if "output_format" in given:
         given["output_format"] = [
             each.strip().lower() for formats in given["output_format"] for each in formats.split(",")
@@ -52,15 +45,6 @@ def arguments(model: type[Arguments], given: dict[str, Any]) -> dict[str, Any]:
     if "wanted" in given and not given["wanted"].lstrip("\ufeff \t\r\n").startswith(("{", "[")):
         given["wanted"] = read_text(Path(given["wanted"].removeprefix("@")))
     return {model.model_fields[name].alias or name: value for name, value in given.items()}
-
-
-def with_scheme(address: str) -> str:
-    """As a browser's address bar does it: https, except for this machine and the local network."""
-    bare = _BARE_HOST.match(address.strip())
-    if bare is None:
-        return address
-    host = bare["host"].lower()
-    return f"{'http' if known_addresses(host) or looks_internal(host) else 'https'}://{address.strip()}"
 
 
 def _option(name: str, field: FieldInfo) -> Parameter:

@@ -8,7 +8,11 @@ from browsergate.errors import GateError
 from browsergate.policy.section import Section
 from browsergate.policy.urls import Url
 
-_ENDPOINTS = {"bing": "https://www.bing.com/search", "brave": "https://api.search.brave.com/res/v1/web/search"}
+_ENDPOINTS = {
+    "bing": "https://www.bing.com/search",
+    "duckduckgo": "https://html.duckduckgo.com/html/",
+    "brave": "https://api.search.brave.com/res/v1/web/search",
+}
 
 
 def _http_url(text: str) -> str:
@@ -25,9 +29,11 @@ Region = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, 
 
 
 class SearchSettings(Section):
-    engine: Literal["bing", "brave", "searxng", "hosted"] = "bing"
+    engine: Literal["bing", "duckduckgo", "brave", "searxng", "hosted"] = "bing"
     # Unset means the engine's own endpoint.
     url: HttpUrl | None = None
+    # Where DuckDuckGo is asked when Bing fails, or false for nowhere. Unset means its own endpoint.
+    fallback: HttpUrl | Literal[False] | None = None
 
     @model_validator(mode="after")
     def _has_an_endpoint(self) -> Self:
@@ -45,6 +51,12 @@ class SearchSettings(Section):
             return None
         url = Url.parse(address)
         return Url.parse(f"{address.rstrip('/')}/search") if url.path == "/" and not url.query else url
+
+    @property
+    def fallback_endpoint(self) -> Url | None:
+        """Whoever names an endpoint has chosen where queries go, so no other is added unasked."""
+        address = _ENDPOINTS["duckduckgo"] if self.fallback is None and not self.url else self.fallback
+        return Url.parse(address) if address and self.engine == "bing" else None
 
 
 class Prices(Section):

@@ -1,4 +1,4 @@
-"""The check before each connection: resolve the name once, judge the addresses, and use only those."""
+"""SSRF protection for each connection: resolves the name once, judges its addresses, and uses only those."""
 
 import asyncio
 import socket
@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from ipaddress import ip_address
 from urllib.request import getproxies
 
-from browsergate.egress.upstream_proxy import proxy_for
+from browsergate.egress.upstream_proxy import UpstreamProxy, proxy_for
 from browsergate.policy.addresses import Address, classify, known_addresses
 from browsergate.policy.decision import Decision, Refused
 from browsergate.policy.permit import refuse_own, strictest
@@ -38,7 +38,7 @@ class AddressGuard:
         self._unresolvable: set[str] = set()
 
     async def addresses(self, scope: Scope, site: Site) -> list[Address]:
-        """Those to connect to. Raises `Refused`, or `OSError` for a name that does not resolve."""
+        """Returns the addresses to connect to. Raises `Refused`, or `OSError` for a name that does not resolve."""
         found = known_addresses(site.host) or await self._resolve(site.host)
         decisions = {address: await self._judge(scope, site, address) for address in found}
         allowed = [address for address, decision in decisions.items() if decision.allowed]
@@ -46,7 +46,7 @@ class AddressGuard:
             raise _refused(scope, site, strictest(decisions.values()))
         return allowed
 
-    async def proxy(self, scope: Scope, site: Site, scheme: str) -> Url | None:
+    async def proxy(self, scope: Scope, site: Site, scheme: str) -> UpstreamProxy | None:
         """The outbound proxy that `site` is reached through, by name; None if direct. Raises `Refused`."""
         proxy = proxy_for(site, scheme, {"all": scope.proxy} if scope.proxy else self._proxies)
         if proxy is not None:

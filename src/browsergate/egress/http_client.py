@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import socket
 import ssl
 from collections.abc import Awaitable, Callable, Mapping
@@ -16,7 +17,8 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from multidict import CIMultiDictProxy
 
 from browsergate.egress.address_guard import AddressGuard
-from browsergate.errors import FetchFailed, InvalidInput, TooLarge
+from browsergate.egress.upstream_proxy import UpstreamProxy
+from browsergate.errors import BackendFailed, FetchFailed, InvalidInput, TooLarge
 from browsergate.policy.addresses import known_addresses
 from browsergate.policy.urls import Site, Url
 from browsergate.scope.scope import Scope
@@ -25,12 +27,34 @@ MAX_BODY_BYTES = 30_000_000
 MAX_REDIRECTS = 10
 ACCEPT_HTML = "text/html,application/xhtml+xml,*/*;q=0.8"
 _TIMEOUT = aiohttp.ClientTimeout(total=90, sock_connect=10, sock_read=30)
+# As much as Chromium takes.
+_MAX_HEADER_BYTES = 256 * 1024
+# OpenSSL's codes for a chain that lacks an intermediate certificate, which a browser fetches by itself.
+_INCOMPLETE_CHAIN = (20, 21)
+# A byte of a header that is not UTF-8, as aiohttp hands it over.
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
 
 _connecting: ContextVar[Scope] = ContextVar("connecting")
 
 
 class Unreachable(FetchFailed):
     """The connection failed in a way that another try may get past."""
+
+
+class TimedOut(FetchFailed):
+    """The site took too long."""
+
+
+class ClientRejected(FetchFailed):
+    """The site is there, and this client got no answer from it that it could use. A browser may get one."""
+
+
+class Dropped(Unreachable, ClientRejected):
+    """The site closed the connection without an answer, which is also what firewalls do to plain clients."""
+
+
+class Unanswered(TimedOut, ClientRejected):
+    """The site took the request and stayed silent, which is also what firewalls do to plain clients."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +69,14 @@ class Response:
         return self.headers.get("Content-Type", "")
 
 
+# Sends one request from a remote browser. It takes the scope, the URL, the headers and the size limit.
+Relay = Callable[[Scope, Url, dict[str, str], int], Awaitable[Response]]
+
+
 class HttpClient:
-    def __init__(self, guard: AddressGuard) -> None:
-        self._guard = guard
+    def __init__(self, guard: AddressGuard, relay: Relay | None = None) -> None:
+        """`relay` is used only for a scope that may send nothing from this machine."""
+        self._guard, self._relay = guard, relay
         self._sessions: dict[object, aiohttp.ClientSession] = {}
 
     async def get(
@@ -59,17 +88,19 @@ class HttpClient:
         accept: str = ACCEPT_HTML,
         limit: int = MAX_BODY_BYTES,
         before_redirect: Callable[[Url], Awaitable[None]] | None = None,
+        asset: bool = False,
     ) -> Response:
-        """`headers` go to the first origin alone."""
+        """`headers` go to the first origin alone. An `asset`, such as a style sheet, is judged as a subresource."""
         origin = url.origin
         for _ in range(MAX_REDIRECTS + 1):
             own = (headers or {}) if url.origin == origin else {}
-            response = await self._request(scope, url, {"Accept": accept, **own}, limit)
+            scope.check(url.site, asset=asset)
+            response = await self._sender(scope)(scope, url, {"Accept": accept, **own}, limit)
             location = response.headers.get("Location")
             if response.status not in (301, 302, 303, 307, 308) or location is None:
                 return response
             try:
-                url = Url.parse(location, url)
+                url = _redirect_target(location, url)
             except InvalidInput:
                 raise FetchFailed(f"{url} redirects to something that is not a URL.") from None
             if before_redirect:
@@ -80,8 +111,14 @@ class HttpClient:
         while self._sessions:
             await self._sessions.popitem()[1].close()
 
+    def _sender(self, scope: Scope) -> Relay:
+        if not scope.is_remote:
+            return self._request
+        if self._relay is None:
+            raise BackendFailed("this call may fetch nothing from here, and has no remote browser.")
+        return self._relay
+
     async def _request(self, scope: Scope, url: Url, headers: dict[str, str], limit: int) -> Response:
-        scope.check(url.site)
         proxy = await self._guard.proxy(scope, url.site, url.scheme)
         if proxy is None and known_addresses(url.site.host):
             # aiohttp asks no resolver about a literal address.
@@ -91,22 +128,29 @@ class HttpClient:
             headers["Cookie"] = cookie
         if login := scope.logins.get(url.origin):
             headers["Authorization"] = basic(login)
-        proxy_headers = {"Proxy-Authorization": basic(proxy.credentials)} if proxy and proxy.credentials else {}
-        secure = url.scheme == "https"
+        http_proxy = proxy if proxy and not proxy.is_socks else None
+        login = http_proxy.credentials if http_proxy else None
+        proxy_headers = {"Proxy-Authorization": basic(login)} if login else {}
+        secure, answered = url.scheme == "https", False
         connecting = _connecting.set(scope)
         try:
-            async with self._session(scope, proxied=proxy is not None).get(
+            async with self._session(scope, proxy).get(
                 yarl.URL(f"{url.origin}{url.path}{'?' if url.query else ''}{url.query}", encoded=True),
                 headers=headers if secure else headers | proxy_headers,
-                proxy=proxy.origin if proxy else None,
+                proxy=http_proxy.origin if http_proxy else None,
                 proxy_headers=proxy_headers,
                 allow_redirects=False,
                 ssl=self.tls if secure else True,
             ) as response:
+                answered = True
                 scope.cookies.receive(url, response.headers.getall("Set-Cookie", ()))
                 return Response(url, response.status, response.headers, await _body(response, url, limit))
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            raise _explained(error, url, proxy) from None
+            raise (_broken_body(error, url) if answered else _no_answer(error, url, proxy)) from None
+        except _socks_errors(proxy) as error:
+            assert proxy
+            is_refusal = hasattr(error, "error_code")
+            raise (proxy.refusal(url.site, repr(str(error))) if is_refusal else proxy.unreachable()) from None
         finally:
             _connecting.reset(connecting)
 
@@ -117,19 +161,26 @@ class HttpClient:
             return ssl.create_default_context()
         return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
-    def _session(self, scope: Scope, proxied: bool) -> aiohttp.ClientSession:
+    def _session(self, scope: Scope, proxy: UpstreamProxy | None) -> aiohttp.ClientSession:
         # An open connection was judged under one set of network rules, and is reused under those alone.
-        key = None if proxied else scope.permit.networks
+        key = proxy or scope.permit.networks
         if key not in self._sessions:
-            resolver = None if proxied else _JudgingResolver(self._guard)
             self._sessions[key] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(resolver=resolver, use_dns_cache=False, limit=0),
+                connector=self._connector(proxy),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=_TIMEOUT,
-                max_line_size=65_536,
-                max_field_size=65_536,
+                max_line_size=_MAX_HEADER_BYTES,
+                max_field_size=_MAX_HEADER_BYTES,
             )
         return self._sessions[key]
+
+    def _connector(self, proxy: UpstreamProxy | None) -> aiohttp.TCPConnector:
+        if proxy and proxy.is_socks:
+            from aiohttp_socks import ProxyConnector
+
+            return ProxyConnector(**proxy.socks_options(), limit=0)
+        resolver = None if proxy else _JudgingResolver(self._guard)
+        return aiohttp.TCPConnector(resolver=resolver, use_dns_cache=False, limit=0)
 
 
 class _JudgingResolver(AbstractResolver):
@@ -169,28 +220,53 @@ async def _body(response: aiohttp.ClientResponse, url: Url, limit: int) -> bytes
     raise TooLarge(f"{url} is larger than {limit // 1_000_000} MB once unpacked, which is the most that is read.")
 
 
-def _explained(error: Exception, url: Url, proxy: Url | None) -> FetchFailed:
+def _redirect_target(location: str, url: Url) -> Url:
+    """As in a browser, raw bytes are percent-encoded, and a target with no fragment keeps the one asked for."""
+    location = _RAW_BYTE.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", location)
+    return Url.parse(f"{location}#{url.fragment}" if url.fragment and "#" not in location else location, url)
+
+
+def _socks_errors(proxy: UpstreamProxy | None) -> tuple[type[Exception], ...]:
+    if not (proxy and proxy.is_socks):
+        return ()
+    from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
+
+    return ProxyError, ProxyConnectionError, ProxyTimeoutError, EOFError
+
+
+def _broken_body(error: Exception, url: Url) -> FetchFailed:
+    """These are never left to a browser, which would show the first part of the page as if it were all."""
+    if isinstance(error, TimeoutError):
+        return TimedOut(f"{url} timed out: the site is too slow. Try again later.")
+    return Unreachable(f"{url.site} broke off its answer, or sent a damaged one. Try again later.")
+
+
+def _no_answer(error: Exception, url: Url, proxy: UpstreamProxy | None) -> FetchFailed:
     match error:
-        case aiohttp.ClientConnectorCertificateError():
-            cause = getattr(error.certificate_error, "verify_message", error.certificate_error)
-            return FetchFailed(
-                f"the certificate of {url.site} is not trusted: {cause}. If a company authority issued it, add that "
-                "to the system's certificates."
+        case aiohttp.ClientConnectorCertificateError(certificate_error=cause):
+            kind = ClientRejected if getattr(cause, "verify_code", 20) in _INCOMPLETE_CHAIN else FetchFailed
+            return kind(
+                f"the certificate of {url.site} is not trusted: {getattr(cause, 'verify_message', cause)}. "
+                "If a company authority issued it, add that to the system's certificates."
             )
         case aiohttp.ClientSSLError():
-            return FetchFailed(f"the TLS handshake with {url.site} failed. If it speaks plain HTTP, use http://.")
-        case aiohttp.ClientHttpProxyError():
-            return FetchFailed(f"the outbound proxy refused {url.site} with HTTP {error.status}. Check HTTPS_PROXY.")
+            return ClientRejected(f"the TLS handshake with {url.site} failed. If it speaks plain HTTP, use http://.")
+        case aiohttp.ClientHttpProxyError() if proxy:
+            return proxy.refusal(url.site, f"HTTP {error.status}")
         case aiohttp.ClientConnectorError() if proxy:
-            return FetchFailed(f"cannot reach the outbound proxy {proxy.site}. Check HTTP_PROXY and HTTPS_PROXY.")
+            return proxy.unreachable()
         case aiohttp.ClientConnectorDNSError():
             return FetchFailed(f"the name {url.site.host} does not resolve. Check its spelling and the network.")
+        case aiohttp.ClientConnectorError(os_error=ConnectionResetError()):
+            return Dropped(f"{url.site} closed the connection during the TLS handshake. Try again later.")
         case aiohttp.ClientConnectorError():
-            cause = os.strerror(error.errno).lower() if error.errno else "no address answered"
-            return Unreachable(f"cannot connect to {url.site}: {cause}. Check the address, and that the site is up.")
+            reason = os.strerror(error.errno).lower() if error.errno else "no address answered"
+            return Unreachable(f"cannot connect to {url.site}: {reason}. Check the address, and that the site is up.")
+        case aiohttp.SocketTimeoutError():
+            return Unanswered(f"{url} timed out: the site does not answer. Try again later.")
         case TimeoutError():
-            return FetchFailed(f"{url} timed out: the site is too slow or does not answer. Try again later.")
-        case aiohttp.ClientConnectionError() | aiohttp.ClientPayloadError():
-            return Unreachable(f"{url.site} broke off its answer, or sent a damaged one. Try again later.")
+            return TimedOut(f"{url} timed out: the site is too slow or does not answer. Try again later.")
+        case aiohttp.ClientConnectionError():
+            return Dropped(f"{url.site} broke off the connection without an answer. Try again later.")
         case _:
-            return FetchFailed(f"{url.site} did not answer in valid HTTP ({type(error).__name__}). Check the port.")
+            return ClientRejected(f"{url.site} did not answer in valid HTTP ({type(error).__name__}). Check the port.")

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 from browsergate.egress.address_guard import AddressGuard
 from browsergate.egress.http_client import basic
+from browsergate.egress.upstream_proxy import UpstreamProxy
 from browsergate.errors import FetchFailed
 from browsergate.policy.addresses import Address
-from browsergate.policy.urls import Site, Url
+from browsergate.policy.urls import Site
 from browsergate.scope.scope import Scope
 
 HEAD_END = b"\r\n\r\n"
@@ -28,7 +29,7 @@ class Route:
     # None behind an outbound proxy, which picks the address itself.
     address: Address | None = None
     # The outbound proxy, where it takes each plain HTTP request in absolute form rather than as a tunnel.
-    forwarder: Url | None = None
+    forwarder: UpstreamProxy | None = None
 
 
 async def connect(guard: AddressGuard, scope: Scope, site: Site, scheme: str, *, tunnel: bool) -> Route:
@@ -41,8 +42,8 @@ async def connect(guard: AddressGuard, scope: Scope, site: Site, scheme: str, *,
             return await _direct(await guard.addresses(scope, site), site.port)
     except (OSError, asyncio.IncompleteReadError, asyncio.LimitOverrunError) as error:
         if outbound:
-            message = f"cannot reach the outbound proxy {outbound.site}. Check HTTP_PROXY and HTTPS_PROXY."
-        elif isinstance(error, socket.gaierror):
+            raise outbound.unreachable() from None
+        if isinstance(error, socket.gaierror):
             message = f"the name {site.host} does not resolve. Check its spelling and the network."
         else:
             cause = os.strerror(number).lower() if (number := getattr(error, "errno", None)) else "no answer"
@@ -50,7 +51,7 @@ async def connect(guard: AddressGuard, scope: Scope, site: Site, scheme: str, *,
         raise FetchFailed(message) from None
 
 
-def absolute_form(head: bytes, site: Site, forwarder: Url) -> tuple[bytes, int]:
+def absolute_form(head: bytes, site: Site, forwarder: UpstreamProxy) -> tuple[bytes, int]:
     """A request's head as an outbound proxy wants it, and the length of its body.
 
     The authority is the site that was judged, whatever the Host header says.
@@ -74,7 +75,9 @@ async def _direct(addresses: list[Address], port: int) -> Route:
     return Route(*await asyncio.open_connection(str(addresses[-1]), port), addresses[-1])
 
 
-async def _through(outbound: Url, site: Site, tunnel: bool) -> Route:
+async def _through(outbound: UpstreamProxy, site: Site, tunnel: bool) -> Route:
+    if outbound.is_socks:
+        return await _through_socks(outbound, site)
     tls = ssl.create_default_context() if outbound.scheme == "https" else None
     reader, writer = await asyncio.open_connection(outbound.site.host.strip("[]"), outbound.site.port, ssl=tls)
     if not tunnel:
@@ -84,12 +87,23 @@ async def _through(outbound: Url, site: Site, tunnel: bool) -> Route:
         writer.write(b"CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n" % (authority, authority, _authorization(outbound)))
         status = (await reader.readuntil(HEAD_END))[9:12].decode(errors="replace")
         if not status.startswith("2"):
-            raise FetchFailed(f"the outbound proxy refused {site} with HTTP {status}. Check HTTPS_PROXY.")
+            raise outbound.refusal(site, f"HTTP {status}")
     except BaseException:
         writer.close()
         raise
     return Route(reader, writer)
 
 
-def _authorization(outbound: Url) -> bytes:
+async def _through_socks(outbound: UpstreamProxy, site: Site) -> Route:
+    from python_socks import ProxyError
+    from python_socks.async_.asyncio import Proxy
+
+    try:
+        connected = await Proxy(**outbound.socks_options()).connect(site.host.strip("[]"), site.port)
+    except ProxyError as error:
+        raise outbound.refusal(site, repr(str(error))) from None
+    return Route(*await asyncio.open_connection(sock=connected))
+
+
+def _authorization(outbound: UpstreamProxy) -> bytes:
     return f"Proxy-Authorization: {basic(outbound.credentials)}\r\n".encode() if outbound.credentials else b""

@@ -1,5 +1,6 @@
 """Which addresses and names are public, and the entries of `network.private` that open the rest."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
@@ -12,6 +13,8 @@ Address = IPv4Address | IPv6Address
 Kind = Literal["public", "loopback", "private", "link-local", "metadata", "reserved"]
 
 LOOPBACK = (ip_address("127.0.0.1"), ip_address("::1"))
+# Clash, Surge and sing-box answer every DNS query from this range, and route by the name behind the address.
+FAKE_IP_RANGE = ip_network("198.18.0.0/15")
 _METADATA = frozenset(
     ip_address(text)
     for text in (
@@ -28,6 +31,7 @@ _PRIVATE = [ip_network(net) for net in ("10.0.0.0/8", "172.16.0.0/12", "192.168.
 _RESERVED = [ip_network(net) for net in ("192.0.0.0/24", "192.88.99.0/24", "2001::/23", "2002::/16", "3fff::/20")]
 _GLOBAL_V6 = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
+_BARE_HOST = re.compile(r"(?P<host>[\w-][\w.-]*|\[[\da-fA-F:]+\])(?::\d+)?(?:[/?#]|$)")
 _INTERNAL_SUFFIXES = (
     ".internal",
     ".local",
@@ -76,6 +80,15 @@ def known_addresses(host: str) -> tuple[Address, ...]:
 
 def looks_internal(host: str) -> bool:
     return not known_addresses(host) and ("." not in host or host.endswith(_INTERNAL_SUFFIXES))
+
+
+def with_scheme(address: str) -> str:
+    """Completes `host:port/path` as an address bar does: https, except for this machine and the local network."""
+    bare = _BARE_HOST.match(address.strip())
+    if bare is None:
+        return address
+    host = bare["host"].lower()
+    return f"{'http' if known_addresses(host) or looks_internal(host) else 'https'}://{address.strip()}"
 
 
 @dataclass(frozen=True)

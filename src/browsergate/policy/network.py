@@ -1,10 +1,20 @@
 """The rules that hold for every caller: denied domains, and what is not public."""
 
-from browsergate.policy.addresses import Address, PrivateRange, classify, known_addresses, looks_internal, unwrapped
+from browsergate.policy.addresses import (
+    FAKE_IP_RANGE,
+    Address,
+    PrivateRange,
+    classify,
+    known_addresses,
+    looks_internal,
+    unwrapped,
+)
 from browsergate.policy.decision import Decision
 from browsergate.policy.patterns import SitePattern
 from browsergate.policy.section import Section
 from browsergate.policy.urls import Site
+
+FAKE_IP_REMEDY = f'To reach sites through it, a person adds "{FAKE_IP_RANGE}" to private under [network] in the config.'
 
 
 class Network(Section):
@@ -28,11 +38,17 @@ class Network(Section):
         kind = classify(address)
         if kind == "public":
             return Decision(True, "network", f"{site} is a public address")
+        stands_for_name = address in FAKE_IP_RANGE and not known_addresses(site.host)
+        # Such an address says nothing of where the name leads, so an internal name must still be opened by name.
+        if stands_for_name and not (by_name := self.judge_unresolved(site)).allowed:
+            return by_name
         for place in self.private:
             if place.opens(site, address):
                 return Decision(True, "network.private", f"{site} is opened by {place}")
         shown = f"{site} is" if known_addresses(site.host) else f"{site} resolves to {address},"
         remedy = _open_it(site)
+        if stands_for_name:
+            remedy = f"That is fake-IP DNS, as Clash, Surge and sing-box use it. {FAKE_IP_REMEDY}"
         if kind == "metadata":
             remedy = "It hands out cloud credentials, so only that exact address in network.private opens it."
         return self._refuse("private", f"{shown} a {kind} address, not a public one", remedy)

@@ -1,10 +1,11 @@
 """The pieces of a reply, and how one is cut to a size."""
 
+import base64
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 # Markdown with its links runs at about this many UTF-8 bytes a token.
 BYTES_A_TOKEN = 3.5
@@ -16,7 +17,7 @@ _BREAKS = (re.compile(r"\n\n"), re.compile(r"\n"), re.compile(r"[ >]"))
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    kind: Literal["text", "markdown", "html", "link", "json", "jpeg", "png"]
+    kind: Literal["text", "markdown", "html", "link", "json", "jpeg", "png", "gif", "webp"]
     # Base64 for a picture.
     text: str
     # The page that it came from, where one reply holds several.
@@ -26,9 +27,13 @@ class Block:
     def json(cls, value: object, *, pretty: bool = True) -> "Block":
         return cls("json", _dump(value, pretty))
 
+    @classmethod
+    def picture(cls, data: bytes, media_type: str, source: str | None = None) -> "Block":
+        return cls(cast(Any, media_type.removeprefix("image/")), base64.b64encode(data).decode(), source)
+
     @property
     def is_picture(self) -> bool:
-        return self.kind in ("jpeg", "png")
+        return self.kind in ("jpeg", "png", "gif", "webp")
 
     @property
     def size(self) -> int:

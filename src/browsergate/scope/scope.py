@@ -36,6 +36,8 @@ class Scope:
         self.scripted = False
         # Called before anything read through it is shown or stored, to learn the secrets that a site has just set.
         self.on_emit: Callable[[], object] = lambda: None
+        # Its call was placed at a remote back end. This outlasts the call, so that a straggler cannot fetch from here.
+        self.placed_remotely = False
         # An outbound proxy for this scope alone, in place of the environment's.
         self.proxy: str | None = None
         # For each credential that it carries, by name: the only sites to navigate to and write on.
@@ -48,6 +50,11 @@ class Scope:
     def is_anonymous(self) -> bool:
         """Whether it carries no profile, secret or login."""
         return not (self.signed_in or self.logins)
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether its requests must leave from a remote browser, and never from this machine."""
+        return self.placed_remotely or self.permit.backend in ("hosted", "remote")
 
     def confine(self, credential: str, sites: tuple[SitePattern, ...]) -> None:
         self.confinements[credential] = sites

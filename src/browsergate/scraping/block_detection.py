@@ -1,14 +1,36 @@
-"""Naming what stands between a reader and a page."""
+"""Recognises bot challenges, walls and error statuses, and names the failure that each one is."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
 
-from browsergate.content import Page
+from browsergate.content import Page, Wall
 from browsergate.errors import BlockedBySite, FetchFailed, GateError, NeedsInteraction
+from browsergate.scraping.throttle import RetryLater, come_back, retry_after
 
 _SIGN_IN = "Use a profile that is signed in (sessionOptions.profile), or browser_open."
+# By these, Cloudflare, AWS WAF, Vercel and SiteGround say that they answered in the site's place.
+_MITIGATION_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated", "sg-captcha")
+# DataDome, Kasada and HUMAN may also mark the answers that they let through.
+_VENDOR_HEADERS = ("x-datadome", "x-dd-b", "x-kpsdk-ct", "x-px-blocked")
 
 
-def obstacle(page: Page, status: int, retry_after: str | None = None) -> GateError | None:
+def challenge_of(status: int, headers: Mapping[str, str]) -> Wall | None:
+    """The wall that a firewall's headers announce, whatever the body says. `headers` must ignore case."""
+    for name in _MITIGATION_HEADERS:
+        if action := headers.get(name, "").strip().lower()[:40]:
+            if status == 429 and action.startswith("rate"):
+                return None
+            return Wall("captcha" if action == "captcha" else "bot", f"{name}: {action}")
+    if status in (401, 403, 405) or (status == 429 and "Retry-After" not in headers):
+        return next((Wall("bot", f"HTTP {status} with {name}") for name in _VENDOR_HEADERS if name in headers), None)
+    return None
+
+
+def obstacle(page: Page, status: int, headers: Mapping[str, str] | None = None) -> GateError | None:
+    """The failure to give in place of this page; None if it is content."""
+    pause = retry_after(headers.get("Retry-After")) if headers and status in (429, 503) else None
+    if pause and not challenge_of(status, headers or {}):
+        return RetryLater(f"{_answer(page, status)}, with Retry-After. {come_back(pause)}")
     if page.wall:
         cause = f"({page.wall.reason})"
         match page.wall.kind:
@@ -25,23 +47,21 @@ def obstacle(page: Page, status: int, retry_after: str | None = None) -> GateErr
                 return BlockedBySite(f"{page.url} refuses automated readers {cause}. Try another source.")
     if status < 300:
         return None
-    answer = f"{page.url} answered HTTP {status} {_phrase(status)}".rstrip()
+    answer = _answer(page, status)
     match status:
         case 401:
             return NeedsInteraction(f"{answer}: it asks for a login. {_SIGN_IN}")
         case 407:
             return FetchFailed(f"{answer}. Put the outbound proxy's user and password in HTTP_PROXY.")
         case 429:
-            return BlockedBySite(
-                f"{answer}. Try again later{f' (Retry-After: {retry_after[:40]})' if retry_after else ''}."
-            )
-        case 403 | 451:
+            return BlockedBySite(f"{answer}. Try again later.")
+        case 403 | 451 | 999:
             return BlockedBySite(f"{answer}: the site refuses this reader. Try another source, or a signed-in profile.")
     return FetchFailed(f"{answer}. {'Try again later.' if status >= 500 else 'Check the URL.'}")
 
 
-def _phrase(status: int) -> str:
+def _answer(page: Page, status: int) -> str:
     try:
-        return HTTPStatus(status).phrase
+        return f"{page.url} answered HTTP {status} {HTTPStatus(status).phrase}"
     except ValueError:
-        return ""
+        return f"{page.url} answered HTTP {status}"

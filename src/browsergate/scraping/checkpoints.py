@@ -1,10 +1,12 @@
-"""The pages that a durable run has read, so that after a crash it goes on without asking the site again."""
+"""Stores the pages that a durable run has read, so that after a crash it goes on without asking the site again."""
 
 import zlib
+from dataclasses import replace
 from hashlib import sha256
 
 from pydantic import ConfigDict, TypeAdapter
 
+from browsergate.content import StyleSheet
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scraping.page_read import PageRead
@@ -17,13 +19,16 @@ def _key(url: Url) -> str:
     return sha256(url.href.encode()).hexdigest()
 
 
-async def note(run: Run, url: Url, reading: PageRead) -> None:
+async def save(run: Run, url: Url, reading: PageRead) -> None:
+    """Of its style sheets, which many pages share, only the addresses are stored."""
     store, key = run.repositories.store, _key(url)
+    sheets = dict.fromkeys(reading.page.style_sheets, StyleSheet(""))
+    reading = replace(reading, page=replace(reading.page, style_sheets=sheets))
     body = store.cipher.seal(zlib.compress(_READING.dump_json((reading,)), 1), f"journal {run.id} {key}")
     await store.write(results.save_checkpoint, run.id, key, body)
 
 
-async def recall(run: Run, url: Url) -> PageRead | None:
+async def load(run: Run, url: Url) -> PageRead | None:
     store, key = run.repositories.store, _key(url)
     body = await store.read(results.checkpoint, run.id, key)
     if body is None:

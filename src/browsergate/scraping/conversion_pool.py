@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import anyio
@@ -11,6 +11,7 @@ import anyio.to_process
 
 from browsergate import content
 from browsergate.errors import FetchFailed, TooLarge
+from browsergate.scraping.page_read import ReadOptions
 
 WORKERS = min(4, os.cpu_count() or 1)
 _ALWAYS_INLINE_BYTES = 20_000
@@ -46,15 +47,16 @@ async def convert(
     body: bytes | str,
     url: str,
     content_type: str,
+    options: ReadOptions,
+    status: int,
     *,
-    whole: bool,
-    links: bool,
     rendered: bool = False,
-    status: int = 200,
+    style_sheets: Mapping[str, content.StyleSheet] | None = None,
 ) -> content.Page:
-    read = partial(content.read, body, url, content_type, whole=whole, links=links, rendered=rendered, status=status)
-    # A PDF may crash or hang its parser.
-    if len(body) > _NEVER_INLINE_BYTES or (isinstance(body, bytes) and b"%PDF-" in body[:1024]):
+    read = partial(content.read, body, url, content_type, whole=options.whole, links=options.links)
+    read = partial(read, rendered=rendered, status=status, style_sheets=style_sheets)
+    # A PDF, an Office file or a picture may crash or hang its parser.
+    if len(body) > _NEVER_INLINE_BYTES or content.is_binary_document(body):
         return await _in_worker(read, url, None)
     if len(body) < _ALWAYS_INLINE_BYTES:
         return read()

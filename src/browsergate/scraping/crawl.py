@@ -1,39 +1,44 @@
-"""A bounded crawl of one site, the most promising pages first."""
+"""A bounded crawl of one site, with the most useful pages first."""
 
 import asyncio
 import hashlib
+from collections import deque
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, field, replace
 
-from browsergate.browser.destructive import may_act
-from browsergate.errors import BackendFailed, BlockedBySite, BudgetExceeded, GateError
+from browsergate.egress.http_client import TimedOut
+from browsergate.errors import BackendFailed, BlockedBySite, BudgetExceeded, GateError, RenderFailed
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
-from browsergate.scraping.crawl_stats import CrawlStats
+from browsergate.scraping.crawl_stats import CrawlStats, Skip
 from browsergate.scraping.fetch import CrawlPolicy
-from browsergate.scraping.frontier import MAX_KNOWN, Frontier, QueuedLink, is_page, page_key, place, ring
+from browsergate.scraping.frontier import MAX_QUEUED, Frontier, QueuedLink, may_be_file, page_key, site_key, tier
 from browsergate.scraping.ladder import Ladder
-from browsergate.scraping.link_priority import Guide
+from browsergate.scraping.link_filter import CrawlLimits, LinkFilter
+from browsergate.scraping.link_priority import LinkScorer
 from browsergate.scraping.page_read import PageRead, ReadOptions
 from browsergate.scraping.robots import Robots
-from browsergate.scraping.sitemaps import listed_pages
-from browsergate.scraping.throttle import MAX_AT_ONCE
+from browsergate.scraping.sitemaps import SitemapListing, read_sitemaps
+from browsergate.scraping.throttle import MAX_AT_ONCE, RetryLater
+
+Deliver = Callable[[PageRead], Awaitable[None]]
+_CIRCUMSTANTIAL = (Skip.TOO_DEEP, Skip.NOT_FOLLOWED, Skip.TRAP)
 
 
-@dataclass(frozen=True)
-class CrawlLimits:
-    pages: int
-    depth: int | None = None
-    follow_links: bool = True
-    sitemap: bool = True
-    # A path pattern with `*`, which every page but the first must match.
-    within: str = "*"
+class _Diverted(Exception):
+    """A redirect led where the crawl does not go. Without a reason, it led to a page that is already taken."""
+
+    def __init__(self, reason: Skip | None = None) -> None:
+        self.reason = reason
 
 
-class _NotWanted(Exception):
-    """A redirect led off the site, or to a page that is already taken."""
+@dataclass
+class _Visit:
+    link: QueuedLink
+    # The pages that its redirects have passed through.
+    hops: set[str] = field(default_factory=set)
+    # Why its first try failed.
+    failure: GateError | None = None
 
 
 class Crawl:
@@ -42,166 +47,247 @@ class Crawl:
         ladder: Ladder,
         run: Run,
         start: Url,
-        bounds: CrawlLimits,
+        limits: CrawlLimits,
         read_options: ReadOptions,
-        guide: Guide,
-        tally: CrawlStats,
+        scorer: LinkScorer,
+        stats: CrawlStats,
     ) -> None:
-        self._ladder, self._run, self._start, self._bounds, self._guide = ladder, run, start, bounds, guide
+        self._ladder, self._run, self._start = ladder, run, start
+        self._limits, self._scorer, self._stats = limits, scorer, stats
         self._read_options = replace(read_options, links=True)
-        self._tally = tally
         self._frontier = Frontier()
+        self._filter = LinkFilter(start, limits, signed_in=not run.scope.is_anonymous)
         self._robots: dict[str, Robots] = {}
-        self._places = {place(start)}
+        self._reading_robots = asyncio.Lock()
         self._offered: set[tuple[str, str]] = set()
-        self._contents: set[bytes] = set()
-        self._reads: dict[asyncio.Task[PageRead], QueuedLink] = {}
-        self._listing: asyncio.Task[list[str]] | None = None
+        # By page key. A better link to the same page may still get it read.
+        self._unfollowed: dict[str, tuple[Skip, str]] = {}
+        self._fingerprints: set[bytes] = set()
+        self._reads: dict[asyncio.Task[PageRead], _Visit] = {}
+        self._retries: deque[_Visit] = deque()
+        self._sitemaps: asyncio.Task[SitemapListing] | None = None
+        self._must_pause = False
 
-    async def run(self, deliver: Callable[[PageRead], Awaitable[None]]) -> None:
-        """Failures go to the tally; one failed page does not end the crawl."""
+    async def run(self, deliver: Deliver) -> None:
+        """Failures and skipped links go to the statistics; one failed page does not end the crawl."""
         try:
-            await self._begin(deliver)
+            await self._read_start(deliver)
             while self._launch():
-                tasks = [*self._reads, *filter(None, [self._listing])]
-                await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.wait(self._tasks(), return_when=asyncio.FIRST_COMPLETED)
                 await self._collect(deliver)
         finally:
-            self._tally.unread += len(self._frontier) + len(self._reads)
-            tasks = [*self._reads, *filter(None, [self._listing])]
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            self._stats.unread += len(self._frontier) + len(self._reads)
+            self._stats.failures += (visit.failure for visit in self._retries if visit.failure)
+            self._stats.skipped += (skip for key, skip in self._unfollowed.items() if key not in self._frontier)
+            await _cancel(self._tasks())
 
-    async def _begin(self, deliver: Callable[[PageRead], Awaitable[None]]) -> None:
+    def _tasks(self) -> list[asyncio.Task[PageRead] | asyncio.Task[SitemapListing]]:
+        return [*self._reads, *filter(None, [self._sitemaps])]
+
+    async def _read_start(self, deliver: Deliver) -> None:
         start = self._start
         try:
             self._run.spend.require("pages")
-            await self._ask_robots(start)
+            await self._require_permission(start)
         except GateError as error:
-            self._tally.failures.append(error)
+            self._stats.failures.append(error)
             return
-        if self._bounds.sitemap and self._bounds.pages > 1 and self._bounds.depth != 0:
-            robots = self._robots[start.origin]
-            crawl_policy = CrawlPolicy(self._ladder.paces[str(start.site)], robots.delay)
-            listing = listed_pages(
-                self._ladder.http, self._run, start, robots.sitemaps, crawl_policy, self._guide.promise
-            )
-            self._listing = asyncio.create_task(listing)
+        self._start_sitemaps()
         # The first page may move the crawl to another host, so nothing is judged against the site before it is in.
-        self._start_read(QueuedLink((0, 0, 0, 0), start, "", 0))
-        await asyncio.wait(self._reads)
-        await self._collect(deliver)
+        self._retries.append(_Visit(QueuedLink((0, 0, 0, 0), start, page_key(start), "", 0)))
+        while self._retries and not self._fingerprints:
+            self._start_read(self._retries.pop())
+            await asyncio.wait(self._reads)
+            await self._collect_reads(deliver)
+        if self._start.origin != start.origin:
+            await _cancel(self._tasks())
+            self._start_sitemaps()
+
+    def _start_sitemaps(self) -> None:
+        start, limits = self._start, self._limits
+        robots = self._robots.get(start.origin)
+        self._sitemaps = None
+        if robots and limits.sitemap and limits.pages > 1 and limits.depth != 0:
+            policy = CrawlPolicy(self._ladder.throttle(start.site), robots.delay)
+            self._sitemaps = asyncio.create_task(
+                read_sitemaps(
+                    self._ladder.http,
+                    self._run,
+                    start,
+                    robots.sitemaps,
+                    policy,
+                    lambda url: self._scorer.score(url, ""),
+                )
+            )
 
     def _launch(self) -> bool:
-        """Starts what may start now. False when the crawl is over."""
-        room = self._bounds.pages - len(self._contents)
-        # The host's pace bounds requests. Unless order matters, more are fetched while others are being converted.
-        at_once = MAX_AT_ONCE if self._guide.strong else 3 * MAX_AT_ONCE
-        while len(self._reads) < min(at_once, room) and (lead := self._frontier.best()):
-            if not self._guide.wants(lead.url.href, lead.text):
-                self._frontier.take(lead.url)
-                self._tally.unread += 1
-                continue
-            # A weak lead waits for the strong ones under way, and for the sitemap: they may make it needless.
-            ahead = [each.promise for each in self._reads.values()] + [self._guide.strong if self._listing else 0]
-            if lead.promise < max(ahead) / 2:
-                break
-            # So does a far one for those nearer, whose links may use up the pages that are left.
-            if not lead.promise and any(each.ring < lead.ring for each in self._reads.values()):
+        """Starts the reads that may start now. Returns False when the crawl is over."""
+        room = self._limits.pages - len(self._fingerprints)
+        # The host's throttle bounds requests. Unless order matters, more are fetched while others are being converted.
+        at_once = MAX_AT_ONCE if self._scorer.strong else 3 * MAX_AT_ONCE
+        while not self._must_pause and len(self._reads) < min(at_once, room):
+            link = self._next_link()
+            if link is None and not self._retries:
                 break
             try:
                 self._run.spend.require("pages")
             except BudgetExceeded as error:
-                self._tally.stopped = error
+                self._stats.stopped = error
                 return bool(self._reads)
-            self._start_read(lead)
-        return bool(self._reads or (self._listing and room > 0))
+            self._start_read(_Visit(link) if link else self._retries.popleft())
+        return bool(self._reads or (self._sitemaps and room > 0 and not self._must_pause))
 
-    def _start_read(self, lead: QueuedLink) -> None:
-        self._frontier.take(lead.url)
-        self._reads[asyncio.create_task(self._read(lead))] = lead
+    def _next_link(self) -> QueuedLink | None:
+        """The best link, unless it should wait for what is under way."""
+        while link := self._frontier.best():
+            if self._filter.is_route_anchor(link.url):
+                self._stats.skipped.append((Skip.ROUTE_ANCHOR, link.url.href))
+            elif not self._scorer.wants(link.url.href, link.text):
+                self._stats.unread += 1
+            else:
+                return None if self._should_wait(link) else link
+            self._frontier.take(link.key)
+        return None
 
-    async def _read(self, lead: QueuedLink) -> PageRead:
-        hops = {page_key(lead.url)}
+    def _should_wait(self, link: QueuedLink) -> bool:
+        under_way = [visit.link for visit in self._reads.values()]
+        # A weak link waits for the strong ones, and for the sitemap: they may make it needless.
+        if link.score < max([self._scorer.strong if self._sitemaps else 0, *(each.score for each in under_way)]) / 2:
+            return True
+        # So does a far one for those nearer, whose links may use up the pages that are left.
+        return not link.score and any(each.tier < link.tier for each in under_way)
+
+    def _start_read(self, visit: _Visit) -> None:
+        self._frontier.take(visit.link.key)
+        self._reads[asyncio.create_task(self._read(visit))] = visit
+
+    async def _read(self, visit: _Visit) -> PageRead:
+        link = visit.link
+        visit.hops.add(link.key)
+
+        async def before_navigation(url: Url) -> None:
+            self._run.scope.check(url.site)
+            if not link.depth:
+                await self._require_permission(url)
+            elif site_key(url) not in self._filter.sites:
+                raise _Diverted(Skip.LEFT_SITE)
+            elif not (await self._robots_of(url)).allows(url):
+                raise _Diverted(Skip.ROBOTS)
 
         async def before_redirect(url: Url) -> None:
-            self._run.scope.check(url.site)
-            fresh = self._frontier.take(url) or page_key(url) in hops
-            if lead.depth and not (fresh and place(url) in self._places):
-                raise _NotWanted
-            hops.add(page_key(url))
-            await self._ask_robots(url)
+            await before_navigation(url)
+            key = page_key(url)
+            if not self._frontier.take(key) and key not in visit.hops and link.depth:
+                raise _Diverted
+            visit.hops.add(key)
 
-        robots = await self._ask_robots(lead.url)
-        crawl_policy = CrawlPolicy(self._ladder.paces[str(lead.url.site)], robots.delay, before_redirect)
-        return await self._ladder.read(self._run, lead.url, self._read_options, crawl_policy)
+        await before_navigation(link.url)
+        throttle, delay = self._ladder.throttle(link.url.site), self._robots[link.url.origin].delay
+        policy = CrawlPolicy(throttle, delay, before_redirect, before_navigation)
+        return await self._ladder.read(self._run, link.url, self._read_options, policy)
 
-    async def _ask_robots(self, url: Url) -> Robots:
+    async def _robots_of(self, url: Url) -> Robots:
         if url.origin not in self._robots:
-            self._robots[url.origin] = await Robots.of(self._ladder.http, self._run, url)
-        if not self._robots[url.origin].allows(url):
-            raise BlockedBySite(f"robots.txt forbids crawling {url}. scrape_webpage reads a single page.")
+            async with self._reading_robots:
+                if url.origin not in self._robots:
+                    may_render = self._read_options.may_render
+                    self._robots[url.origin] = await Robots.of(self._ladder, self._run, url, may_render=may_render)
         return self._robots[url.origin]
 
-    async def _collect(self, deliver: Callable[[PageRead], Awaitable[None]]) -> None:
-        for task in [task for task in self._reads if task.done()]:
-            lead = self._reads.pop(task)
-            try:
-                reading = task.result()
-            except _NotWanted:
-                continue
-            except BudgetExceeded as error:
-                self._tally.stopped = error
-            except BackendFailed:
-                raise
-            except GateError as error:
-                self._tally.failures.append(error)
-            else:
-                await self._accept(lead, reading, deliver)
-        if self._listing and self._listing.done():
-            listed, self._listing = self._listing.result(), None
-            for number, address in enumerate(listed):
-                self._offer(address, "", depth=1, listed=True)
+    async def _require_permission(self, url: Url) -> None:
+        if not (await self._robots_of(url)).allows(url):
+            raise BlockedBySite(f"robots.txt forbids crawling {url}. scrape_webpage reads a single page.")
+
+    async def _collect(self, deliver: Deliver) -> None:
+        await self._collect_reads(deliver)
+        if self._sitemaps and self._sitemaps.done():
+            listing, self._sitemaps = self._sitemaps.result(), None
+            self._stats.sitemap_faults += listing.faults
+            for number, address in enumerate(listing.pages):
+                self._offer(address, "", 1, None)
                 if number % 500 == 499:
                     await asyncio.sleep(0)
 
-    async def _accept(
-        self, lead: QueuedLink, reading: PageRead, deliver: Callable[[PageRead], Awaitable[None]]
-    ) -> None:
+    async def _collect_reads(self, deliver: Deliver) -> None:
+        for task in [task for task in self._reads if task.done()]:
+            visit = self._reads.pop(task)
+            try:
+                reading = task.result()
+            except _Diverted as diverted:
+                if diverted.reason:
+                    self._stats.skipped.append((diverted.reason, visit.link.url.href))
+            except BackendFailed:
+                raise
+            except GateError as error:
+                self._on_failure(visit, error)
+            else:
+                await self._accept(visit.link, reading, deliver)
+
+    def _on_failure(self, visit: _Visit, error: GateError) -> None:
+        if isinstance(error, BudgetExceeded | RetryLater):
+            self._stats.stopped = self._stats.stopped or error
+            self._stats.unread += 1
+            self._must_pause |= isinstance(error, RetryLater)
+        elif isinstance(error, TimedOut | RenderFailed) and not visit.failure and self._run.permit.budget.retries:
+            # The fault may have been this machine's, as when a laptop sleeps. The page counts against the budget once.
+            visit.failure = error
+            self._run.spend.add("pages", -1)
+            self._retries.append(visit)
+        else:
+            self._stats.failures.append(error)
+
+    async def _accept(self, link: QueuedLink, reading: PageRead, deliver: Deliver) -> None:
         page = reading.page
-        if not lead.depth:
-            self._places.add(place(Url.parse(page.url)))
+        url = Url.parse(page.url)
+        if not link.depth:
+            self._filter.sites.add(site_key(url))
+            self._start = self._start if url.origin == self._start.origin else url
+        elif not page.html and may_be_file(url):
+            self._stats.skipped.append((Skip.FILE, page.url))
+            return
         # Pages with no text, such as the unrendered shells of one app, are not thereby the same page.
         content = f"{page.title}\n{page.markdown.replace(page.url, '')}" if page.markdown.strip() else page.url
         fingerprint = hashlib.sha256(content.encode(errors="replace")).digest()[:12]
-        if fingerprint not in self._contents:
-            self._contents.add(fingerprint)
-            self._tally.count(reading)
+        duplicate = fingerprint in self._fingerprints
+        self._filter.learn(link.url, duplicate=duplicate)
+        if duplicate:
+            self._stats.skipped.append((Skip.DUPLICATE, page.url))
+        else:
+            self._fingerprints.add(fingerprint)
+            self._stats.count(reading)
             await deliver(reading)
-        if self._bounds.follow_links and (self._bounds.depth is None or lead.depth < self._bounds.depth):
-            for link in page.links:
-                self._offer(link.url, link.text, lead.depth + 1)
+        for found in page.links:
+            self._offer(found.url, found.text, link.depth + 1, url)
 
-    def _offer(self, address: str, text: str, depth: int, listed: bool = False) -> None:
+    def _offer(self, address: str, text: str, depth: int, linked_from: Url | None) -> None:
         # Most links of a page are its site's menu again, or anchors in pages already met.
         bare, _, fragment = address.partition("#")
-        met = address if fragment.startswith(("/", "!/")) else bare, text if self._guide.strong else ""
-        if met in self._offered or len(self._offered) >= 2 * MAX_KNOWN:
+        address = address if fragment.startswith(("/", "!")) else bare
+        seen = address, text if self._scorer.strong else ""
+        if seen in self._offered:
             return
-        self._offered.add(met)
-        with suppress(GateError):
-            url = Url.parse(met[0])
-            if place(url) not in self._places or not is_page(url) or not self._is_within(url):
-                return
-            if (self._run.scope.signed_in or self._run.scope.logins) and may_act(url, text):
-                return
-            if (robots := self._robots.get(url.origin)) and not robots.allows(url):
-                self._tally.disallowed += self._frontier.take(url)
-                return
-            self._frontier.add(
-                url, text, depth, self._guide.promise(url.href, text), ring(url, self._start), depth + listed
-            )
+        try:
+            url = Url.parse(address)
+        except GateError:
+            self._unfollowed[address[:2000]] = Skip.BAD_URL, address[:200]
+            return
+        key, robots = page_key(url), self._robots.get(url.origin)
+        reason = self._filter.skip_reason(url, text, depth, linked_from)
+        if not reason and robots and key not in self._frontier and not robots.allows(url):
+            reason = Skip.ROBOTS
+        if not reason and self._frontier.is_full:
+            reason = Skip.QUEUE_FULL
+        # These depend on where the link was met, so another link to the page is judged afresh.
+        if reason not in _CIRCUMSTANTIAL and len(self._offered) < 2 * MAX_QUEUED:
+            self._offered.add(seen)
+        if not reason:
+            rank = self._scorer.score(url.href, text), tier(url, self._start), depth + (linked_from is None)
+            self._frontier.add(url, key, text, depth, rank)
+        elif len(self._unfollowed) < 2 * MAX_QUEUED:
+            self._unfollowed.setdefault(key, (reason, url.href))
 
-    def _is_within(self, url: Url) -> bool:
-        return fnmatchcase(url.path, self._bounds.within) or fnmatchcase(f"{url.path}/", self._bounds.within)
+
+async def _cancel(tasks: list[asyncio.Task[PageRead] | asyncio.Task[SitemapListing]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,6 +1,5 @@
 """From addresses and a schema to data with evidence: read, stop when there is enough, keep the sources."""
 
-import asyncio
 from dataclasses import dataclass, replace
 
 from browsergate.errors import BackendFailed, BudgetExceeded, GateError, NeedsInteraction
@@ -8,15 +7,17 @@ from browsergate.extract import Extraction, Extractor, Target
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scraping.agent_rung import AgentEntryPoints, AgentRung
-from browsergate.scraping.crawl import Crawl, CrawlLimits
+from browsergate.scraping.crawl import Crawl
 from browsergate.scraping.crawl_stats import CrawlStats
 from browsergate.scraping.fetch import CrawlPolicy
 from browsergate.scraping.findings import Findings
-from browsergate.scraping.frontier import place
+from browsergate.scraping.frontier import site_key
 from browsergate.scraping.ladder import Ladder
-from browsergate.scraping.link_priority import Guide
+from browsergate.scraping.link_filter import CrawlLimits
+from browsergate.scraping.link_priority import LinkScorer
 from browsergate.scraping.model_filling import fill_by_model
 from browsergate.scraping.page_read import PageRead, ReadOptions
+from browsergate.tasks import run_all
 
 
 @dataclass(frozen=True)
@@ -39,17 +40,17 @@ def by_site(sources: list[Source]) -> list[list[Source]]:
     """Pages of one host make one site. Each crawl is a site of its own, since several may share a host."""
     sites: dict[tuple[str, str | None], list[Source]] = {}
     for source in sources:
-        sites.setdefault((place(source.url), source.within), []).append(source)
+        sites.setdefault((site_key(source.url), source.within), []).append(source)
     return list(sites.values())
 
 
-class _MissingFields(Guide):
+class _MissingFields(LinkScorer):
     strong = 0.5
 
     def __init__(self, extractor: Extractor) -> None:
         self._extractor = extractor
 
-    def promise(self, url: str, text: str) -> float:
+    def score(self, url: str, text: str) -> float:
         return self._extractor.promise(url, text)
 
     def wants(self, url: str, text: str) -> bool:
@@ -82,7 +83,7 @@ class Job:
     async def run(self, sources: list[Source]) -> Extraction:
         try:
             async with self._run.spend.stage("crawl"):
-                await asyncio.gather(*(self._read(source.url) for source in sources if source.within is None))
+                await run_all(self._read(source.url) for source in sources if source.within is None)
                 for source in sources:
                     if source.within is not None:
                         await self._crawl(source.url, source.within)
@@ -98,7 +99,7 @@ class Job:
     async def _read(self, url: Url) -> None:
         try:
             reading = await self._ladder.read(
-                self._run, url, self._read_options, CrawlPolicy(self._ladder.paces[str(url.site)])
+                self._run, url, self._read_options, CrawlPolicy(self._ladder.throttle(url.site))
             )
         except BudgetExceeded as error:
             self.tally.stopped = error

@@ -1,29 +1,40 @@
-"""The first rung: one GET, tried again where that may help."""
+"""The first rung: one GET, retried with backoff where that may help."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, retry_if_result
 
 from browsergate.egress.http_client import ACCEPT_HTML, HttpClient, Response, Unreachable
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
-from browsergate.scraping.throttle import HostThrottle, retry_after
+from browsergate.scraping.block_detection import challenge_of
+from browsergate.scraping.throttle import MAX_PAUSE_SECONDS, HostThrottle, retry_after
+from browsergate.tasks import last_result
 
 _OBJECTIONS = (429, 503)
-_PASSING_FAULTS = (*_OBJECTIONS, 502, 504)
+_TRANSIENT_STATUSES = (*_OBJECTIONS, 502, 504)
 _FIRST_PAUSE_SECONDS = 0.1
-_LONGEST_PAUSE_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class CrawlPolicy:
     """What a crawl owes a site, beyond what a single read does."""
 
-    pace: HostThrottle
+    throttle: HostThrottle
+    # The least time between two requests.
     delay: float = 0
+    # Raises for a redirect that must not be followed.
     before_redirect: Callable[[Url], Awaitable[None]] | None = None
+    # The same for a page that moves by script in the browser.
+    before_navigation: Callable[[Url], Awaitable[None]] | None = None
+
+
+def turn(run: Run, crawl_policy: CrawlPolicy | None) -> AbstractAsyncContextManager[None]:
+    """Waits until the site may be sent a request. A single read does not wait."""
+    return crawl_policy.throttle.turn(run, crawl_policy.delay) if crawl_policy else nullcontext()
 
 
 async def fetch(
@@ -35,28 +46,40 @@ async def fetch(
     headers: Mapping[str, str] | None = None,
 ) -> Response:
     """Returns the last answer, whatever its status."""
-    retries, pause = run.permit.budget.retries, _FIRST_PAUSE_SECONDS
-    while True:
-        try:
-            async with crawl_policy.pace.turn(crawl_policy.delay) if crawl_policy else nullcontext():
-                started = time.monotonic()
-                before_redirect = crawl_policy.before_redirect if crawl_policy else None
-                response = await http.get(
-                    run.scope, url, headers=headers, accept=accept, before_redirect=before_redirect
-                )
-        except Unreachable:
-            if not retries:
-                raise
-        else:
-            if response.status not in _PASSING_FAULTS:
-                if crawl_policy:
-                    crawl_policy.pace.answered(time.monotonic() - started)
-                return response
-            pause = retry_after(response.headers.get("Retry-After")) or pause
-            if crawl_policy and response.status in _OBJECTIONS:
-                crawl_policy.pace.objected(pause)
-            if not retries or pause > min(_LONGEST_PAUSE_SECONDS, run.spend.seconds_left):
-                return response
-        run.record("retry", url=url.href, after_seconds=pause)
-        await asyncio.sleep(pause)
-        retries, pause = retries - 1, min(pause * 2, _LONGEST_PAUSE_SECONDS)
+
+    async def attempt() -> Response:
+        async with turn(run, crawl_policy):
+            started, before_redirect = time.monotonic(), crawl_policy.before_redirect if crawl_policy else None
+            response = await http.get(run.scope, url, headers=headers, accept=accept, before_redirect=before_redirect)
+        if crawl_policy and not _is_transient(response):
+            crawl_policy.throttle.answered(time.monotonic() - started)
+        elif crawl_policy and response.status in _OBJECTIONS:
+            crawl_policy.throttle.objected(run, _asked_pause(response) or _FIRST_PAUSE_SECONDS)
+        return response
+
+    def gives_up(state: RetryCallState) -> bool:
+        longest = min(MAX_PAUSE_SECONDS, run.spend.seconds_left)
+        return state.attempt_number > run.permit.budget.retries or state.upcoming_sleep > longest
+
+    retrying = AsyncRetrying(
+        retry=retry_if_exception_type(Unreachable) | retry_if_result(_is_transient),
+        wait=_pause,
+        stop=gives_up,
+        before_sleep=lambda state: run.record("retry", url=url.href, after_seconds=state.upcoming_sleep),
+        retry_error_callback=last_result,
+    )
+    return await retrying(attempt)
+
+
+def _is_transient(response: Response) -> bool:
+    """A challenge may come with the status of a rate limit, but no wait gets past it."""
+    return response.status in _TRANSIENT_STATUSES and not challenge_of(response.status, response.headers)
+
+
+def _asked_pause(response: Response) -> float | None:
+    return retry_after(response.headers.get("Retry-After"))
+
+
+def _pause(state: RetryCallState) -> float:
+    asked = _asked_pause(state.outcome.result()) if state.outcome and not state.outcome.failed else None
+    return asked or min(_FIRST_PAUSE_SECONDS * 2.0 ** (state.attempt_number - 1), MAX_PAUSE_SECONDS)

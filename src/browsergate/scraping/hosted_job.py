@@ -1,14 +1,12 @@
 """A page that the hosted service loads by itself, in place of the first two rungs."""
 
-from contextlib import nullcontext
-
 from browsergate.backends.routing import Backends
 from browsergate.content import Page
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scraping.block_detection import obstacle
 from browsergate.scraping.conversion_pool import convert
-from browsergate.scraping.fetch import CrawlPolicy
+from browsergate.scraping.fetch import CrawlPolicy, turn
 from browsergate.scraping.page_read import PageRead, ReadOptions
 
 
@@ -20,16 +18,14 @@ async def read_by_job(
     if read_options.screenshot or not read_options.may_render or not backends.reads_by_job(run):
         return None
     run.climb("render")
-    async with crawl_policy.pace.turn(crawl_policy.delay) if crawl_policy else nullcontext():
+    async with turn(run, crawl_policy):
         scraped = await backends.scrape(run, url)
     if scraped is None:
         return None
     final, status = scraped.url or url, scraped.status
     if final != url and crawl_policy and crawl_policy.before_redirect:
         await crawl_policy.before_redirect(final)
-    page = await convert(
-        scraped.html, final.href, "text/html", whole=read_options.whole, links=read_options.links, status=status
-    )
+    page = await convert(scraped.html, final.href, "text/html", read_options, status)
     if not page.markdown.strip() and not page.wall and scraped.markdown:
         # A document, such as a PDF, of which the browser had only a viewer.
         page = Page(final.href, page.title, scraped.markdown)

@@ -1,143 +1,247 @@
-"""Reading one page the cheapest way that works: HTTP first, and Chromium only when the page needs it."""
+"""Reads one page the cheapest way that works: HTTP first, and Chromium only when the page or its site needs it."""
 
 from __future__ import annotations
 
+import asyncio
 import re
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from browsergate.backends.routing import RoutedClient
-from browsergate.content import Page
-from browsergate.egress.http_client import ACCEPT_HTML, Response
+from cachetools import LRUCache, TTLCache
+
+from browsergate.content import Page, StyleSheet, script_render_reason, style_sheet_urls
+from browsergate.egress.http_client import ACCEPT_HTML, ClientRejected, HttpClient, Response, Unanswered
 from browsergate.errors import FetchFailed, GateError, PolicyDenied, RenderFailed
-from browsergate.policy.urls import Url
+from browsergate.policy.urls import Site, Url
 from browsergate.runs.run import Run
 from browsergate.scraping import checkpoints
-from browsergate.scraping.block_detection import obstacle
+from browsergate.scraping.assets import Assets
+from browsergate.scraping.block_detection import challenge_of, obstacle
 from browsergate.scraping.conversion_pool import convert
-from browsergate.scraping.fetch import CrawlPolicy, fetch
+from browsergate.scraping.escalation import CHALLENGED, REFUSED, is_app_view, render_reason
+from browsergate.scraping.fetch import CrawlPolicy, fetch, turn
 from browsergate.scraping.hosted_job import read_by_job
 from browsergate.scraping.page_read import PageRead, ReadOptions
 from browsergate.scraping.throttle import HostThrottle
 
 if TYPE_CHECKING:
+    from browsergate.backends.routing import Backends
     from browsergate.browser.browsers import Browsers
+    from browsergate.browser.render.rendering import Rendered
 
 _ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,*/*;q=0.8"
 _MAX_FORWARDS = 5
-_RESPONSIVE = re.compile(r"@media|stylesheet|matchMedia|innerWidth", re.IGNORECASE)
+_MAX_SITES = 10_000
+_REMEMBER_SECONDS = 1800
+# A site that kept a plain client waiting gets only this long to answer a browser.
+_SECOND_WAIT_SECONDS = 12
+_SHELL_BYTES = 10_000
+# A browser would download these, or show them in a viewer.
+_DOCUMENT = re.compile(r"\.(?:pdf|docx|xlsx|pptx|csv|tsv|json|xml|txt|md|png|jpe?g|gif|webp)$", re.IGNORECASE)
 
 
 class Ladder:
-    def __init__(self, http: RoutedClient, browsers: Callable[[], Browsers]) -> None:
-        self.http = http
-        self.paces: defaultdict[str, HostThrottle] = defaultdict(HostThrottle)
-        self._browsers = browsers
+    """What all reads share: the clients, each host's throttle, and which sites answer only a browser."""
+
+    def __init__(self, http: HttpClient, backends: Backends, browsers: Callable[[], Browsers]) -> None:
+        self.http, self.backends, self.browsers = http, backends, browsers
+        self.assets = Assets(http)
+        self._throttles: LRUCache[str, HostThrottle] = LRUCache(_MAX_SITES)
+        # By tenant and origin, so that no tenant learns where another has been.
+        self._browser_only: TTLCache[tuple[str, str], bool] = TTLCache(_MAX_SITES, _REMEMBER_SECONDS)
+
+    def throttle(self, site: Site) -> HostThrottle:
+        if (name := str(site)) not in self._throttles:
+            self._throttles[name] = HostThrottle()
+        return self._throttles[name]
+
+    def needs_browser(self, run: Run, url: Url) -> bool:
+        """Whether this site has lately refused plain HTTP, and then served a browser."""
+        return (run.principal.tenant, url.origin) in self._browser_only
+
+    def remember_needs_browser(self, run: Run, url: Url) -> None:
+        self._browser_only[run.principal.tenant, url.origin] = True
 
     async def read(
         self, run: Run, url: Url, read_options: ReadOptions, crawl_policy: CrawlPolicy | None = None
     ) -> PageRead:
         run.spend.take("pages")
-        if run.resumed and (reading := await checkpoints.recall(run, url)):
+        if run.resumed and (reading := await checkpoints.load(run, url)):
+            sheets, _ = await self.assets.style_sheets(run, reading.page.style_sheets)
             run.climb(reading.rung)
             run.record("page", url=reading.page.url, rung=reading.rung, reason=reading.reason, recalled=True)
-            return reading
+            return replace(reading, page=replace(reading.page, style_sheets=sheets))
         try:
-            reading = await self._climb(run, url, read_options, crawl_policy)
+            reading = await _Climb(self, run, url, read_options, crawl_policy).result()
         except GateError as error:
             run.record("page", url=url.href, error=error.text)
             raise
         run.record("page", url=reading.page.url, rung=reading.rung, reason=reading.reason)
         if run.durable:
-            await checkpoints.note(run, url, reading)
+            await checkpoints.save(run, url, reading)
         return reading
 
-    async def _climb(self, run: Run, url: Url, read_options: ReadOptions, crawl_policy: CrawlPolicy | None) -> PageRead:
-        if reading := await read_by_job(self.http.backends, run, url, read_options, crawl_policy):
-            return reading
-        response, page = await self._fetch(run, url, read_options, crawl_policy)
-        failure = obstacle(page, response.status, response.headers.get("Retry-After"))
-        reason = _render_reason(run, page, response.status, read_options)
-        if reason and read_options.may_render:
-            try:
-                return await self._render(run, response, read_options, reason)
-            except RenderFailed:
-                if failure is None or response.status < 300:
-                    raise
-        if failure and not (page.wall and page.wall.kind == "consent"):
-            raise failure
-        return PageRead(page, "fetch", reason)
 
-    async def _fetch(
-        self, run: Run, url: Url, read_options: ReadOptions, crawl_policy: CrawlPolicy | None
-    ) -> tuple[Response, Page]:
-        run.climb("fetch")
-        accept = _ACCEPT_MARKDOWN if read_options.markdown_only else ACCEPT_HTML
-        for _ in range(_MAX_FORWARDS):
-            response = await fetch(self.http, run, url, crawl_policy, accept)
-            address, status = response.url.href, response.status
+@dataclass(frozen=True)
+class _Climb:
+    """The reading of one page."""
+
+    ladder: Ladder
+    run: Run
+    url: Url
+    options: ReadOptions
+    crawl_policy: CrawlPolicy | None
+
+    async def result(self) -> PageRead:
+        run, url, options = self.run, self.url, self.options
+        if run.scope.is_remote and (
+            reading := await read_by_job(self.ladder.backends, run, url, options, self.crawl_policy)
+        ):
+            return reading
+        remembered = options.may_render and self.ladder.needs_browser(run, url)
+        if not (options.must_render or remembered) or _DOCUMENT.search(url.path):
+            return await self._from_fetch()
+        reason = "startAt asks for it" if options.must_render else f"{REFUSED} before"
+        try:
+            return await self._render(url, reason)
+        except RenderFailed as failure:
+            # It may be a download after all, which only plain HTTP can read.
+            with suppress(FetchFailed):
+                reading = await replace(self, options=replace(options, may_render=False))._from_fetch()
+                if not reading.page.html or not (options.must_render or reading.reason):
+                    return reading
+            raise failure
+
+    async def _from_fetch(self) -> PageRead:
+        try:
+            response, page = await self._fetch()
+        except ClientRejected as failure:
+            return await self._after_rejection(failure)
+        failure_of_page = obstacle(page, response.status, response.headers)
+        reason = render_reason(page, response, self.options, mobile=self.run.scope.device.mobile)
+        if not reason and self.options.must_render and page.html and not failure_of_page:
+            reason = "startAt asks for it"
+        if reason and self.options.may_render:
             try:
-                page = await convert(
-                    response.body,
-                    address,
-                    response.content_type,
-                    whole=read_options.whole,
-                    links=read_options.links,
-                    status=status,
-                )
-            except FetchFailed:
-                if status < 300:
+                if reason in (REFUSED, CHALLENGED):
+                    return await self._render_refused(response.url, reason)
+                return await self._render(response.url, reason, response, page)
+            except RenderFailed:
+                if failure_of_page is None or (response.status < 300 and reason != CHALLENGED):
                     raise
-                page = Page(address, "", "")
-            if not page.forward or page.forward == address:
+        if failure_of_page and not (page.wall and page.wall.kind == "consent"):
+            raise failure_of_page
+        return PageRead(page, "fetch", reason) if reason else await self._check_values(response, page)
+
+    async def _check_values(self, response: Response, page: Page) -> PageRead:
+        """Renders a page that looks whole if one of its scripts may replace a value, such as its price."""
+        reason = script_render_reason(page, await self.ladder.assets.scripts(self.run, page.scripts_to_check))
+        if not (reason and self.options.may_render):
+            return PageRead(page, "fetch", reason)
+        try:
+            return await self._render(response.url, reason, response)
+        except RenderFailed as failure:
+            note = f"A value may be out of date: {reason}, and the browser failed ({failure.text})"
+            return PageRead(page, "fetch", notes=(note,))
+
+    async def _after_rejection(self, failure: ClientRejected) -> PageRead:
+        """Tries the browser where HTTP gave no answer. If that fails too, the first failure stands."""
+        was_silent = isinstance(failure, Unanswered)
+        # A site that answers other plain requests is only slow.
+        if self.options.may_render and not (
+            was_silent and self.crawl_policy and self.crawl_policy.throttle.has_answered
+        ):
+            with suppress(RenderFailed, FetchFailed, TimeoutError):
+                async with asyncio.timeout(_SECOND_WAIT_SECONDS if was_silent else None):
+                    return await self._render_refused(self.url, REFUSED)
+        raise failure
+
+    async def _fetch(self) -> tuple[Response, Page]:
+        self.run.climb("fetch")
+        url, accept = self.url, _ACCEPT_MARKDOWN if self.options.markdown_only else ACCEPT_HTML
+        for _ in range(_MAX_FORWARDS):
+            response = await fetch(self.ladder.http, self.run, url, self.crawl_policy, accept)
+            page = await self._convert_styled(response)
+            if not page.forward or page.forward == page.url or challenge_of(response.status, response.headers):
                 return response, page
             url = Url.parse(page.forward)
-            if crawl_policy and crawl_policy.before_redirect:
-                await crawl_policy.before_redirect(url)
+            if self.crawl_policy and self.crawl_policy.before_redirect:
+                await self.crawl_policy.before_redirect(url)
         raise FetchFailed(f"{url} is still forwarding after {_MAX_FORWARDS} pages: the site has a redirect loop.")
 
-    async def _render(self, run: Run, response: Response, read_options: ReadOptions, reason: str) -> PageRead:
-        run.climb("render")
-        rendered = await self._browsers().render(
-            run,
-            response.url,
-            accept_cookies=read_options.accept_cookies,
-            screenshot=read_options.screenshot,
-            fetched=response if response.status < 300 else None,
+    async def _convert_styled(self, response: Response) -> Page:
+        """Converts a response with its style sheets applied, so that what they hide is left out."""
+        run, assets, options = self.run, self.ladder.assets, self.options
+        will_render = options.may_render and (options.screenshot or options.must_render)
+        linked = (
+            ()
+            if will_render or response.status >= 300
+            else style_sheet_urls(response.body, response.url.href, response.content_type)
         )
-        address, status = rendered.url.href, rendered.status
-        page = await convert(
-            rendered.html,
-            address,
-            "text/html",
-            whole=read_options.whole,
-            links=read_options.links,
-            rendered=True,
-            status=status,
-        )
+        is_new = not all(assets.sheets.has(run, address) for address in linked)
+        if is_new and options.may_render and len(response.body) < _SHELL_BYTES:
+            # An app's shell is quick to convert, and the browser that it needs fetches the sheets by itself.
+            page = await self._convert(response, {})
+            if page.render_reason or page.forward:
+                return page
+        sheets, missing = await assets.style_sheets(run, linked)
+        page = await self._convert(response, sheets)
+        if not missing:
+            return page
+        which = missing[0][:200] + (f" and {len(missing) - 1} more" if missing[1:] else "")
+        note = f"Text that a person would not see may be included, since a style sheet could not be read: {which}"
+        return replace(page, notes=(*page.notes, note))
+
+    async def _convert(self, response: Response, sheets: Mapping[str, StyleSheet]) -> Page:
+        address, status, options = response.url.href, response.status, self.options
+        try:
+            page = await convert(response.body, address, response.content_type, options, status, style_sheets=sheets)
+        except FetchFailed:
+            if status < 300 and not challenge_of(status, response.headers):
+                raise
+            page = Page(address, "", "")
+        return _with_challenge(page, status, response.headers)
+
+    async def _render_refused(self, url: Url, reason: str) -> PageRead:
+        reading = await self._render(url, reason)
+        self.ladder.remember_needs_browser(self.run, url)
+        return reading
+
+    async def _render(
+        self, url: Url, reason: str, fetched: Response | None = None, shell: Page | None = None
+    ) -> PageRead:
+        """`fetched` is the answer to hand to the browser, and `shell` its conversion. Without it, the browser asks."""
+        run, options = self.run, self.options
+        rendered = await self._load(url, fetched)
+        address, status, notes = rendered.url.href, rendered.status, []
+        page = await convert(rendered.html, address, "text/html", options, status, rendered=True)
+        if status == 404 and shell and is_app_view(shell, page):
+            status = 200
+            notes.append("The server answered HTTP 404, and the site's app then drew this page.")
         if failure := obstacle(page, status):
             raise failure
         if (page.render_reason or not page.markdown.strip()) and run.scope.blocked:
             hosts, decision = ", ".join(list(run.scope.blocked)[:10]), next(iter(run.scope.blocked.values()))
             raise PolicyDenied(f"{address} stayed empty, and these hosts were blocked: {hosts}. {decision.remedy}")
         if page.render_reason:
-            run.note(f"{address} may be incomplete: even in a browser, {page.render_reason}.")
+            notes.append(f"The page may be incomplete: even in a browser, {page.render_reason}.")
         account = f"{reason}; consent {rendered.consent}" if rendered.consent else reason
-        return PageRead(page, "render", account, rendered.screenshot)
+        return PageRead(page, "render", account, rendered.screenshot, tuple(notes))
+
+    async def _load(self, url: Url, fetched: Response | None) -> Rendered:
+        run, options = self.run, self.options
+        run.climb("render")
+        async with turn(run, None if fetched else self.crawl_policy):
+            rendered = await self.ladder.browsers().render(
+                run, url, accept_cookies=options.accept_cookies, screenshot=options.screenshot, fetched=fetched
+            )
+        if self.crawl_policy and self.crawl_policy.before_navigation:
+            await self.crawl_policy.before_navigation(rendered.url)
+        return rendered
 
 
-def _render_reason(run: Run, page: Page, status: int, read_options: ReadOptions) -> str | None:
-    if status == 403 or (page.wall and page.wall.kind == "bot" and status != 429):
-        return "the site refused a plain HTTP client"
-    if status >= 300 or not page.html:
-        return None
-    if page.render_reason:
-        return page.render_reason
-    if page.wall:
-        return "a consent wall" if page.wall.kind == "consent" else None
-    if read_options.screenshot:
-        return "a screenshot was asked for"
-    if run.scope.device.mobile and _RESPONSIVE.search(page.html):
-        return "only a browser can tell what a phone shows"
-    return None
+def _with_challenge(page: Page, status: int, headers: Mapping[str, str]) -> Page:
+    wall = challenge_of(status, headers)
+    return replace(page, wall=wall) if wall else page

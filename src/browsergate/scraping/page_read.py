@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from browsergate.content import Page
+from browsergate.content import Page, Picture
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,8 @@ class ReadOptions:
     """What the caller wants of a page."""
 
     may_render: bool = True
+    # Load the page in the browser, without trying plain HTTP first.
+    must_render: bool = False
     accept_cookies: bool = False
     screenshot: bool = False
     whole: bool = False
@@ -26,6 +28,17 @@ class PageRead:
     # Why a browser was used or, on the fetch rung, why one was wanted and not allowed.
     reason: str | None = None
     screenshot: bytes | None = None
+    # Whole sentences on what the page may lack, besides those of its conversion.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def all_notes(self) -> tuple[str, ...]:
+        return *self.page.notes, *self.notes
+
+    @property
+    def picture(self) -> Picture | None:
+        """The file itself if it is a picture, and otherwise the screenshot if one was taken."""
+        return self.page.picture or (Picture(self.screenshot, "image/jpeg") if self.screenshot else None)
 
     @property
     def account(self) -> str:

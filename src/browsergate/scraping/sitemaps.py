@@ -1,11 +1,13 @@
-"""The pages that a site's sitemaps list."""
+"""Finds the pages that a site's sitemaps list."""
 
 import asyncio
 import html
 import re
 import zlib
+from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
 
 from browsergate.egress.http_client import MAX_BODY_BYTES, HttpClient
 from browsergate.errors import GateError
@@ -21,39 +23,66 @@ _LOCATION = re.compile(r"<(?:(?!image:|video:)\w{1,20}:)?loc>\s*+(?:<!\[CDATA\[\
 _LINE = re.compile(r"^[ \t]*(https?://\S{1,2048})", re.MULTILINE)
 
 
-async def listed_pages(
-    http: HttpClient,
-    run: Run,
-    site: Url,
-    named: list[str],
-    crawl_policy: CrawlPolicy,
-    promise: Callable[[str, str], float],
-) -> list[str]:
-    """A sitemap is only a hint, so one that fails or is too slow gives what was read so far."""
-    waiting, seen = list(named or ["/sitemap.xml"]), set[str]()
-    pages: list[str] = []
-    with suppress(TimeoutError):
+@dataclass
+class SitemapListing:
+    pages: list[str] = field(default_factory=list)
+    # Why the list may be short, each in a few words.
+    faults: list[str] = field(default_factory=list)
+
+
+async def read_sitemaps(
+    http: HttpClient, run: Run, site: Url, named: list[str], crawl_policy: CrawlPolicy, score: Callable[[str], float]
+) -> SitemapListing:
+    """Reads the sitemaps that robots.txt has `named`, or else /sitemap.xml. Of an index, the best `score` goes first.
+
+    A sitemap is only a hint, so a fault ends nothing.
+    """
+    listing = SitemapListing()
+    waiting = deque(dict.fromkeys(named or ["/sitemap.xml"]))
+    known, files = set(waiting), 0
+    try:
         async with asyncio.timeout(MAX_SECONDS):
-            while waiting and len(seen) < MAX_FILES and len(pages) < MAX_URLS:
-                address = waiting.pop(0)
-                if address in seen:
-                    continue
-                seen.add(address)
-                with suppress(GateError, zlib.error):
-                    response = await fetch(http, run, Url.parse(address, site), crawl_policy, "application/xml,*/*")
-                    is_index, found = parse(response.body if response.status == 200 else b"")
-                    if is_index:
-                        waiting += sorted(found[:1000], key=lambda child: -promise(child, ""))
-                    else:
-                        pages += found
-    return pages[:MAX_URLS]
+            while waiting and files < MAX_FILES and len(listing.pages) <= MAX_URLS:
+                address, files = waiting.popleft(), files + 1
+                is_index, found = await _read(http, run, site, address, crawl_policy, listing)
+                if is_index:
+                    children = [child for child in dict.fromkeys(found) if child not in known]
+                    known.update(children)
+                    waiting += sorted(children[:1000], key=score, reverse=True) + children[1000:]
+                else:
+                    listing.pages += found
+    except TimeoutError:
+        listing.faults.append(f"they took more than {MAX_SECONDS} s")
+    if len(listing.pages) > MAX_URLS:
+        listing.faults.append(f"only their first {MAX_URLS:,} addresses were taken")
+        del listing.pages[MAX_URLS:]
+    if waiting:
+        listing.faults.append(f"{len(waiting):,} more of their files were not read")
+    return listing
+
+
+async def _read(
+    http: HttpClient, run: Run, site: Url, address: str, crawl_policy: CrawlPolicy, listing: SitemapListing
+) -> tuple[bool, list[str]]:
+    try:
+        response = await fetch(http, run, Url.parse(address, site), crawl_policy, "application/xml,*/*")
+        if response.status == 200:
+            return parse(response.body)
+        # Most sites that name no sitemap have none.
+        if address != "/sitemap.xml" or response.status not in (404, 410):
+            listing.faults.append(f"{address[:200]} answered HTTP {response.status}")
+    except GateError as error:
+        listing.faults.append(f"{address[:200]} could not be read ({error.code})")
+    except zlib.error:
+        listing.faults.append(f"{address[:200]} is damaged")
+    return False, []
 
 
 def parse(body: bytes) -> tuple[bool, list[str]]:
-    """Whether it lists other sitemaps, and its addresses."""
+    """Returns whether it lists other sitemaps, and its addresses: one more than the limit, if it has that many."""
     if body.startswith(b"\x1f\x8b"):
         body = zlib.decompressobj(wbits=31).decompress(body, MAX_BODY_BYTES)
-    text = body.decode("utf-8-sig", errors="replace")
+    text = body.decode("utf-16" if body.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", errors="replace")
     pattern = _LOCATION if text.lstrip().startswith("<") else _LINE
-    found = [html.unescape(match[1]) for match, _ in zip(pattern.finditer(text), range(MAX_URLS), strict=False)]
+    found = [html.unescape(match[1]) for match in islice(pattern.finditer(text), MAX_URLS + 1)]
     return "sitemapindex" in text[:4096], found

@@ -1,36 +1,54 @@
-"""How hard one host is pressed, by all of this process's crawls together."""
+"""Limits how hard one host is pressed, by all of this process's crawls together."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
+from browsergate.errors import BlockedBySite
+from browsergate.runs.run import Run
+
 MAX_AT_ONCE = 8
+# A longer Retry-After is not waited for. The call fails, and says when to come back.
+MAX_PAUSE_SECONDS = 30
 _SLOW_SECONDS = 1.0
+_YEAR_SECONDS = 365 * 86_400
+
+
+class RetryLater(BlockedBySite):
+    """The site has asked for a longer pause than a call can wait."""
 
 
 class HostThrottle:
-    """Halves when the host objects or slows down, and grows back by one for each round of good answers."""
+    """An AIMD concurrency limit: it halves when the host objects or slows down, and grows by one each good round."""
 
     def __init__(self) -> None:
         self.limit = float(MAX_AT_ONCE)
         self._active = 0
-        self._not_before = 0.0
-        self._quickest = float("inf")
+        self._paused_until = 0.0
+        self._last_start = -math.inf
+        self._quickest = math.inf
+        # A long pause holds only for the caller who was told of it, since it is often that caller's own quota.
+        self._closed_until: dict[tuple[str, str], float] = {}
         self._freed = asyncio.Event()
 
+    @property
+    def has_answered(self) -> bool:
+        return self._quickest < math.inf
+
     @asynccontextmanager
-    async def turn(self, delay: float = 0) -> AsyncIterator[None]:
-        """`delay` is the least time between two requests."""
-        while (wait := self._not_before - time.monotonic()) > 0 or self._active >= int(self.limit):
+    async def turn(self, run: Run, delay: float = 0) -> AsyncIterator[None]:
+        """Waits until a request may be sent. `delay` is the least time between two requests (Crawl-delay)."""
+        while (wait := self._wait(run, delay)) > 0 or self._active >= int(self.limit):
             if wait > 0:
                 await asyncio.sleep(wait)
             else:
                 self._freed.clear()
                 await self._freed.wait()
-        self._not_before = time.monotonic() + delay
+        self._last_start = time.monotonic()
         self._active += 1
         try:
             yield
@@ -45,17 +63,42 @@ class HostThrottle:
         else:
             self.limit = min(MAX_AT_ONCE, self.limit + 1 / self.limit)
 
-    def objected(self, wait: float) -> None:
+    def objected(self, run: Run, wait: float) -> None:
         self.limit = max(1, self.limit / 2)
-        self._not_before = max(self._not_before, time.monotonic() + wait)
+        if wait > MAX_PAUSE_SECONDS:
+            self._closed_until[_owner(run)] = time.monotonic() + wait
+        else:
+            self._paused_until = max(self._paused_until, time.monotonic() + wait)
+
+    def _wait(self, run: Run, delay: float) -> float:
+        now = time.monotonic()
+        if (closed := self._closed_until.get(_owner(run), 0) - now) > 0:
+            raise RetryLater(f"the site has asked for a pause (Retry-After), so nothing was sent. {come_back(closed)}")
+        if (spacing := self._last_start + delay - now) > max(0, run.spend.seconds_left):
+            raise RetryLater(
+                f"robots.txt asks for {delay:g} s between requests (Crawl-delay), and the call has less time left. "
+                f"{come_back(spacing)}"
+            )
+        return max(spacing, self._paused_until - now)
 
 
 def retry_after(header: str | None) -> float | None:
+    """The seconds that a Retry-After header asks for, as a number or as a date."""
     if header is None:
         return None
     if header.strip().isdecimal():
         return float(header[:20])
     try:
-        return max(0, (parsedate_to_datetime(header).replace(tzinfo=UTC) - datetime.now(UTC)).total_seconds())
+        moment = parsedate_to_datetime(header)
+        return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
     except (ValueError, OverflowError):
         return None
+
+
+def come_back(seconds: float) -> str:
+    moment = datetime.now(UTC) + timedelta(seconds=min(seconds, _YEAR_SECONDS))
+    return f"Try again in {math.ceil(seconds)} s, after {moment:%Y-%m-%d %H:%M:%S} UTC."
+
+
+def _owner(run: Run) -> tuple[str, str]:
+    return run.principal.tenant, run.principal.name

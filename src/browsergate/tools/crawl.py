@@ -28,29 +28,30 @@ class CrawlSite(Formatted):
 
 
 async def crawl(arguments: CrawlSite, run: Run, services: Services) -> None:
-    from browsergate.scraping.crawl import Crawl, CrawlLimits
+    from browsergate.scraping.crawl import Crawl
     from browsergate.scraping.crawl_stats import CrawlStats
-    from browsergate.scraping.link_priority import Guide, QueryGuide
+    from browsergate.scraping.link_filter import CrawlLimits
+    from browsergate.scraping.link_priority import LinkScorer, QueryScorer
     from browsergate.scraping.page_read import PageRead
     from browsergate.tools.page_output import page_output
 
-    url, tally = arguments.first_url(), CrawlStats()
-    bounds = CrawlLimits(arguments.max_pages, arguments.max_depth, arguments.follow_links, not arguments.ignore_sitemap)
-    guide = QueryGuide(arguments.query) if arguments.query else Guide()
+    url, stats = arguments.first_url(), CrawlStats()
+    limits = CrawlLimits(arguments.max_pages, arguments.max_depth, arguments.follow_links, not arguments.ignore_sitemap)
+    scorer = QueryScorer(arguments.query) if arguments.query else LinkScorer()
 
     async def deliver(reading: PageRead) -> None:
         await output.add(reading, reading.page.markdown)
-        run.report(tally.pages, bounds.pages, reading.page.url)
+        run.report(stats.pages, limits.pages, reading.page.url)
 
     run.output.keep_for_search()
     async with page_output(arguments, run, services.files_url, many=True) as output:
         async with visit(arguments, [url], run, services):
             try:
                 async with run.spend.stage("crawl"):
-                    await Crawl(services.ladder, run, url, bounds, arguments.read_options(), guide, tally).run(deliver)
+                    await Crawl(services.ladder, run, url, limits, arguments.read_options(), scorer, stats).run(deliver)
             except BudgetExceeded as error:
-                tally.stopped = error
-        tally.report(run)
+                stats.stopped = error
+        stats.report(run)
     run.note(UNTRUSTED)
 
 

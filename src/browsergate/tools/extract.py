@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +10,7 @@ from pydantic import Field, WithJsonSchema
 from browsergate.errors import InvalidInput, TooLarge
 from browsergate.policy.urls import Url
 from browsergate.runs.blocks import Block
+from browsergate.tasks import run_all
 from browsergate.tools.formats import UNTRUSTED
 from browsergate.tools.options import ReadArguments, visit
 from browsergate.tools.tool import Tool
@@ -46,7 +46,6 @@ async def extract(arguments: Extract, run: Run, services: Services) -> None:
     from browsergate.extract import Target
     from browsergate.scraping.agent_rung import AgentRung
     from browsergate.scraping.extraction import Job, Source, by_site
-    from browsergate.scraping.page_read import ReadOptions
     from browsergate.tools.data_output import DataOutput
 
     if not arguments.urls:
@@ -56,9 +55,7 @@ async def extract(arguments: Extract, run: Run, services: Services) -> None:
     output = DataOutput(run, arguments.file_name, services.files_url, per_site=arguments.per_site)
     target = Target.parse(arguments.wanted, arguments.prompt)
     sources = [Source.parse(url) for url in arguments.urls]
-    read_options = ReadOptions(
-        may_render=arguments.escalate_to != "fetch", accept_cookies=arguments.session_options.accept_cookies
-    )
+    read_options = arguments.read_options()
     groups = by_site(sources) if arguments.per_site else [sources]
     if len(groups) > _MAX_SITES:
         raise TooLarge(f"perSite takes at most {_MAX_SITES} sites, since each has a budget of its own.")
@@ -67,7 +64,7 @@ async def extract(arguments: Extract, run: Run, services: Services) -> None:
         top_rung = AgentRung(lambda: services.sessions, lambda: services.vault, read_options)
     jobs = [Job(services.ladder, run.branch(), target, read_options, arguments.max_pages, top_rung) for _ in groups]
     async with visit(arguments, [source.url for source in sources], run, services):
-        results = await asyncio.gather(*(job.run(group) for job, group in zip(jobs, groups, strict=True)))
+        results = await run_all(job.run(group) for job, group in zip(jobs, groups, strict=True))
     if not arguments.per_site:
         jobs[0].tally.report(run)
         await _emit(run, output, results[0].data, {"": results[0]})

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
@@ -28,13 +28,10 @@ class Formatted(ReadArguments):
         return Url.parse(self.url)
 
     def read_options(self, *, may_take_markdown: bool = False) -> read.ReadOptions:
-        from browsergate.scraping.page_read import ReadOptions
-
         if "screenshot" in self.output_format and self.escalate_to == "fetch" and len(set(self.output_format)) == 1:
             raise InvalidInput('a screenshot needs a browser. Leave out escalateTo: "fetch".')
-        return ReadOptions(
-            may_render=self.escalate_to != "fetch",
-            accept_cookies=self.session_options.accept_cookies,
+        return replace(
+            super().read_options(),
             screenshot="screenshot" in self.output_format,
             whole=self.whole_page,
             links="links" in self.output_format,
@@ -49,5 +46,5 @@ class Formatted(ReadArguments):
             yield Block("html", page.html or page.markdown, source)
         if "links" in formats:
             yield from (Block("link", link.url, source) for link in page.links)
-        if reading.screenshot:
-            yield Block("jpeg", base64.b64encode(reading.screenshot).decode(), source)
+        if reading.picture:
+            yield Block.picture(*reading.picture, source)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 from urllib.request import getproxies
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from browsergate.backends.backend_choice import BackendChoice, BrowserNeeds, Machine, choose_backend, has_grants
 from browsergate.backends.hyperbrowser.api import api_key
@@ -20,6 +20,7 @@ from browsergate.tools.tool import Model, Paged
 
 if TYPE_CHECKING:
     from browsergate.runs.run import Run
+    from browsergate.scraping.page_read import ReadOptions
     from browsergate.tools.services import Services
     from browsergate.vault import Profile
 
@@ -55,7 +56,23 @@ class VisitArguments(Paged):
 
 class ReadArguments(VisitArguments):
     escalate_to: Literal["fetch", "render", "agent"] = Field("render", description="Highest rung to use")
+    start_at: Literal["fetch", "render"] = Field("fetch", description="Lowest rung to use")
     save_as: str | None = Field(None, description="Write to this file (.csv, .json, .jsonl, .md) instead")
+
+    @model_validator(mode="after")
+    def _rungs_are_in_order(self) -> Self:
+        if (self.start_at, self.escalate_to) == ("render", "fetch"):
+            raise ValueError('startAt "render" is above escalateTo "fetch". Leave one of them out')
+        return self
+
+    def read_options(self) -> ReadOptions:
+        from browsergate.scraping.page_read import ReadOptions
+
+        return ReadOptions(
+            may_render=self.escalate_to != "fetch",
+            must_render=self.start_at == "render",
+            accept_cookies=self.session_options.accept_cookies,
+        )
 
     @property
     def file_name(self) -> str:

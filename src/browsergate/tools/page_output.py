@@ -28,9 +28,9 @@ class PageOutput:
         texts = [block for block in blocks if not block.is_picture]
         file.unit = "page"
         if file.format in PICTURE_FORMATS:
-            if not reading.screenshot:
-                raise InvalidInput(f"{reading.page.url} is not a web page, so it has no screenshot. Save it as .md.")
-            file.add_picture(reading.screenshot)
+            if not reading.picture:
+                raise InvalidInput(f"{reading.page.url} is neither a web page nor a picture. Save it as .md.")
+            file.add_picture(reading.picture.data)
         elif file.format == "html":
             if not reading.page.html:
                 raise InvalidInput(f"{reading.page.url} is not HTML. Save it as .md.")

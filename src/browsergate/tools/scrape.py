@@ -29,7 +29,9 @@ async def scrape(arguments: Scrape, run: Run, services: Services) -> None:
         run.note(f"Rung: {reading.account}.")
         if reading.page.url != url.href:
             run.note(f"Read at {reading.page.url}")
-        if "screenshot" in arguments.output_format and not reading.screenshot:
+        for note in reading.all_notes:
+            run.note(note)
+        if "screenshot" in arguments.output_format and not reading.picture:
             run.note("No screenshot: only an HTML page on the render rung has one.")
         await output.add(reading, _wanted_text(arguments, run, reading.page.markdown))
     run.note(UNTRUSTED)
@@ -50,7 +52,7 @@ def _wanted_text(arguments: Scrape, run: Run, markdown: str) -> str:
 
 SCRAPE = Tool(
     "scrape_webpage",
-    "Read one page, PDF or data file as Markdown, HTML, links or a screenshot. Uses a browser only if needed.",
+    "Read one page, document or picture as Markdown, HTML, links or a screenshot. Uses a browser only if needed.",
     Scrape,
     scrape,
     read_only=True,

@@ -1,4 +1,4 @@
-"""search_with_bing"""
+"""The search_with_bing tool."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ async def search_the_web(arguments: Search, run: Run, services: Services) -> Non
         run.note("The profile was not used: a search engine never gets one.")
     needs = options.needs()
     async with services.backends.placed(run, placement_for(needs, run), needs, []):
-        results = await search(services.http, run, arguments.query, arguments.num_results)
+        results = await search(services.ladder, run, arguments.query, arguments.num_results)
     run.note(UNTRUSTED)
     await run.emit(Block.json({"allSearchResults": [asdict(result) for result in results]}))
 

@@ -8,9 +8,10 @@ from contextlib import AsyncExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from browsergate.backends.routing import Backends, RoutedClient
+from browsergate.backends.routing import Backends
 from browsergate.config.schema import LoadedPolicy
 from browsergate.egress.address_guard import AddressGuard
+from browsergate.egress.http_client import HttpClient
 from browsergate.runs.repositories import Repositories
 from browsergate.scraping.ladder import Ladder
 
@@ -34,8 +35,8 @@ class Services:
         self.files_url: str | None = None
         self._started = AsyncExitStack()
         self.backends = self._own(Backends(guard))
-        self.http = self._own(RoutedClient(guard, self.backends))
-        self.ladder = Ladder(self.http, lambda: self.browsers)
+        self.http = self._own(HttpClient(guard, self.backends.relay))
+        self.ladder = Ladder(self.http, self.backends, lambda: self.browsers)
 
     @cached_property
     def browsers(self) -> Browsers:

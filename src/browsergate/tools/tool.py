@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from pydantic.alias_generators import to_camel
 
+from browsergate.policy.addresses import with_scheme
 from browsergate.policy.urls import Url
 
 if TYPE_CHECKING:
@@ -29,6 +30,11 @@ class Model(BaseModel):
     def _null_is_absent(cls, given: Any) -> Any:
         """Models that must fill every property send null for those that they do not want."""
         return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+    @field_validator("url", "urls", check_fields=False)
+    @classmethod
+    def _add_scheme(cls, given: str | list[str]) -> str | list[str]:
+        return with_scheme(given) if isinstance(given, str) else [with_scheme(each) for each in given]
 
 
 class Arguments(Model):

@@ -22,6 +22,7 @@ _EVERYWHERE = "0.0.0.0/0"
 _METADATA = "169.254.0.0/16"
 _PRIVATE = ("10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 _LIVE_VIEW_SECONDS = 60
+_REGION_ALIASES = {"eu": "europe-west", "europe": "europe-west", "asia": "asia-south"}
 
 
 def session_options(
@@ -36,6 +37,7 @@ def session_options(
     from hyperbrowser.models import CreateSessionParams, consts
 
     region, regions = needs.region or settings.region, get_args(consts.SessionRegion)
+    region = _REGION_ALIASES.get(region, region) if region else None
     if region and region not in regions:
         raise InvalidInput(f"the hosted service has no region {region!r}. It has {', '.join(regions)}.")
     options = {

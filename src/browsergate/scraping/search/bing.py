@@ -1,14 +1,10 @@
-"""Bing's result page."""
+"""Parses Bing's result page."""
 
 import base64
 from urllib.parse import parse_qs, urlsplit
 
-from turbohtml import Element
-from w3lib.encoding import html_to_unicode
+from turbohtml import Document, Element
 
-from browsergate.content.normalize.parsing import parse
-from browsergate.egress.http_client import Response
-from browsergate.errors import BlockedBySite
 from browsergate.scraping.search.results import ResultPage, SearchResult
 
 _SNIPPETS = (".b_caption p", "p[class*=b_lineclamp]", "p", ".b_caption")
@@ -22,16 +18,12 @@ def parameters(query: str, page: int, seen: int) -> dict[str, str]:
     return {"q": query, "pq": query, "first": str(seen + 1), "FORM": f"PERE{page - 2 or ''}"}
 
 
-def read(response: Response) -> ResultPage:
-    doc = parse(html_to_unicode(response.content_type, response.body)[1])
+def read(doc: Document) -> ResultPage | None:
+    """None if the page has neither results nor Bing's own word that there are none."""
     items = [item for item in doc.select("li.b_algo") if not item.closest(".b_ad")]
     results = tuple(filter(None, map(_result, items)))
-    # Only Bing's own "no results" counts as none. Any other page without them is a challenge, in whatever language.
     if not results and not doc.select_one(".b_no"):
-        raise BlockedBySite(
-            f"{response.url.site} sent a page with no results on it, most likely a bot check. Try again later, or "
-            'set engine = "brave", "searxng" or "hosted" under [search] in the config.'
-        )
+        return None
     return ResultPage(results, more=doc.select_one("a.sb_pagN[href]") is not None or not doc.select_one(".b_pag"))
 
 

@@ -1,22 +1,30 @@
-"""Asking each engine for one page of results."""
+"""Asks each search engine for one page of results."""
 
 import html
 import os
 import re
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NoReturn, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 from pydantic import BaseModel, ValidationError
+from turbohtml import Document
+from w3lib.encoding import html_to_unicode
 
 from browsergate.backends.hyperbrowser import jobs
-from browsergate.backends.routing import RoutedClient
+from browsergate.content.normalize.parsing import parse
 from browsergate.egress.http_client import ACCEPT_HTML, Response
 from browsergate.errors import BackendFailed, BlockedBySite, FetchFailed, RateLimited
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
+from browsergate.scraping.escalation import is_rate_limit
 from browsergate.scraping.fetch import fetch
-from browsergate.scraping.search import bing
+from browsergate.scraping.ladder import Ladder
+from browsergate.scraping.search import bing, duckduckgo
 from browsergate.scraping.search.results import ResultPage, SearchResult
+from browsergate.scraping.throttle import RetryLater, come_back, retry_after
 
 M = TypeVar("M", bound=BaseModel)
 _JSON = "application/json"
@@ -45,16 +53,48 @@ class _Brave(BaseModel):
     web: _Listed | None = None
 
 
-class Engines:
-    """Each method takes the number of the page, from 1, and how many results came before it."""
+@dataclass(frozen=True)
+class ResultSource:
+    name: str
+    # Takes the number of the page, from 1, and how many results came before it.
+    ask: Callable[[int, int], Awaitable[ResultPage]]
+    # It is read from a page meant for people, and may mislead a robot.
+    is_scraped: bool = False
+    in_browser: bool = False
 
-    def __init__(self, http: RoutedClient, run: Run, query: str) -> None:
-        self._http, self._run, self._query = http, run, query
+
+class Engines:
+    def __init__(self, ladder: Ladder, run: Run, query: str) -> None:
+        self._ladder, self._run, self._query = ladder, run, query
+        self._settings = run.policy.config.search
+        self._duckduckgo_next: dict[str, str] = {}
+
+    def sources(self) -> Iterator[ResultSource]:
+        """The configured engine, and then what to try if it misleads, refuses or stops short."""
+        lease, name = self._ladder.backends.lease(self._run.scope), self._settings.engine
+        if lease and lease.placement.backend == "hosted":
+            name = "hosted"
+        yield ResultSource(name, getattr(self, name), is_scraped=name in ("bing", "duckduckgo"))
+        if name == "bing":
+            yield ResultSource("bing in a browser", self._bing_in_browser, is_scraped=True, in_browser=True)
+            if endpoint := self._settings.fallback_endpoint:
+                yield ResultSource("duckduckgo", partial(self.duckduckgo, endpoint=endpoint), is_scraped=True)
 
     async def bing(self, page: int, seen: int) -> ResultPage:
         response = await self._get(bing.parameters(self._query, page, seen), ACCEPT_HTML)
-        _check(response, "It refuses this reader. Try again later, or choose another engine under [search].")
-        return bing.read(response)
+        return bing.read(_document(response)) or _raise_no_results(response.url)
+
+    async def _bing_in_browser(self, page: int, seen: int) -> ResultPage:
+        self._run.climb("render")
+        url = self._url(bing.parameters(self._query, page, seen))
+        rendered = await self._ladder.browsers().render(self._run, url)
+        return bing.read(parse(rendered.html)) or _raise_no_results(url)
+
+    async def duckduckgo(self, page: int, seen: int, endpoint: Url | None = None) -> ResultPage:
+        response = await self._get(self._duckduckgo_next or {"q": self._query}, ACCEPT_HTML, endpoint=endpoint)
+        doc = _document(response)
+        self._duckduckgo_next = duckduckgo.next_parameters(doc)
+        return duckduckgo.read(doc) or _raise_no_results(response.url)
 
     async def brave(self, page: int, seen: int) -> ResultPage:
         key = os.environ.get("BRAVE_API_KEY", "").strip()
@@ -91,20 +131,37 @@ class Engines:
         )
 
     async def hosted(self, page: int, seen: int) -> ResultPage:
-        items = await jobs.search(self._http.backends.api(self._run), self._run, self._query, page)
+        items = await jobs.search(self._ladder.backends.api(self._run), self._run, self._query, page)
         return ResultPage(tuple(SearchResult(item.title, item.url, item.description) for item in items), True)
 
-    async def _get(self, asked: dict[str, str], accept: str, headers: dict[str, str] | None = None) -> Response:
-        endpoint = self._run.policy.config.search.endpoint
+    async def _get(
+        self, asked: dict[str, str], accept: str, headers: dict[str, str] | None = None, endpoint: Url | None = None
+    ) -> Response:
+        return await fetch(self._ladder.http, self._run, self._url(asked, endpoint), accept=accept, headers=headers)
+
+    def _url(self, asked: dict[str, str], endpoint: Url | None = None) -> Url:
+        endpoint = endpoint or self._settings.endpoint
         assert endpoint
         self._run.scope.open(endpoint)
-        query = urlencode(dict(parse_qsl(endpoint.query)) | asked, errors="replace")
-        url = Url.parse(f"?{query}", endpoint)
-        return await fetch(self._http, self._run, url, accept=accept, headers=headers)
+        return Url.parse(f"?{urlencode(dict(parse_qsl(endpoint.query)) | asked, errors='replace')}", endpoint)
+
+
+def _document(response: Response) -> Document:
+    _check(response, "It refuses this reader. Try again later, or choose another engine under [search].")
+    return parse(html_to_unicode(response.content_type, response.body)[1])
+
+
+def _raise_no_results(url: Url) -> NoReturn:
+    raise BlockedBySite(
+        f"{url.site} sent a page with no results on it, most likely a bot check. Try again later, or "
+        'set engine = "brave", "searxng" or "hosted" under [search] in the config.'
+    )
 
 
 def _check(response: Response, if_refused: str) -> None:
     answered = f"{response.url.site} answered the search with HTTP {response.status}."
+    if is_rate_limit(response):
+        raise RetryLater(f"{answered} {come_back(retry_after(response.headers['Retry-After']) or 1)}")
     if response.status in (401, 403, 429):
         raise BlockedBySite(f"{answered} {if_refused}")
     if response.status >= 300:

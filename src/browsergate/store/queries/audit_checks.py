@@ -1,4 +1,4 @@
-"""Queries on the size of the audit log and on the last time that the console verified it."""
+"""Queries on the audit log: its size, its latest refusals, and the last time that the console verified it."""
 
 import time
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from browsergate.store.console_tables import audit_checks
 from browsergate.store.database import AnyRow
-from browsergate.store.tables import heads
+from browsergate.store.tables import audit, heads, runs
 
 
 def log_size(connection: Connection) -> tuple[int, int]:
@@ -15,6 +15,12 @@ def log_size(connection: Connection) -> tuple[int, int]:
     query = select(func.count(), func.coalesce(func.sum(heads.c.seq), 0)).select_from(heads)
     chains, entries = connection.execute(query).one()
     return chains, entries
+
+
+def recent_refusal_mentions(connection: Connection, text: str) -> bool:
+    refused = select(runs.c.id).filter_by(outcome="policy_denied").order_by(runs.c.started.desc()).limit(5)
+    query = select(audit.c.seq).where(audit.c.run.in_(refused), audit.c.entry.contains(text, autoescape=True))
+    return connection.execute(query).first() is not None
 
 
 def last(connection: Connection) -> AnyRow | None:

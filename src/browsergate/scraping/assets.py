@@ -1,0 +1,135 @@
+"""Fetches and caches a site's style sheets and scripts, by which a fetched page is read as a browser would show it."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from cachetools import LRUCache
+
+from browsergate.browser.destructive import looks_destructive
+from browsergate.content import ScriptSummary, StyleSheet
+from browsergate.egress.http_client import HttpClient, Response
+from browsergate.errors import BackendFailed, GateError, PolicyDenied
+from browsergate.policy.urls import Url
+from browsergate.runs.run import Run
+from browsergate.tasks import run_all
+
+T = TypeVar("T")
+
+MAX_ASSETS = 60
+_MAX_ASSET_BYTES = 5_000_000
+_MAX_CACHE_BYTES = 64_000_000
+_ENTRY_BYTES = 2_000
+_FETCH_SECONDS = 5
+_KEEP_SECONDS = 600
+_MAX_AGE = re.compile(r"\bmax-age=(\d{1,9})|\bno-(?:cache|store)", re.IGNORECASE)
+
+
+@dataclass
+class _Entry(Generic[T]):
+    # None if it could not be fetched.
+    value: T | None = None
+    size: int = _ENTRY_BYTES
+    # The run that fetched it uses it to its end, and other runs until it expires.
+    run: str = ""
+    expires: float = 0
+    loading: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class AssetCache(Generic[T]):
+    """Each caller has entries of their own, since an asset may have been fetched with their cookies."""
+
+    def __init__(self, http: HttpClient, accept: str, parse: Callable[[bytes, str], T]) -> None:
+        self._http, self._accept, self._parse = http, accept, parse
+        self._entries: LRUCache[tuple[object, ...], _Entry[T]] = LRUCache(_MAX_CACHE_BYTES, lambda entry: entry.size)
+
+    def has(self, run: Run, address: str) -> bool:
+        entry = self._entries.get(_key(run, address))
+        return entry is not None and (entry.run == run.id or entry.expires > time.monotonic())
+
+    async def get_all(self, run: Run, addresses: list[str]) -> list[T | None]:
+        """None stands for one that could not be fetched, or that the policy refuses."""
+        if absent := [address for address in addresses if not self.has(run, address)]:
+            await run_all(self._load(run, address) for address in absent)
+        entries = (self._entries.get(_key(run, address)) for address in addresses)
+        return [
+            entry.value if entry and entry.value and (entry.run == run.id or _is_allowed(run, address)) else None
+            for address, entry in zip(addresses, entries, strict=True)
+        ]
+
+    async def _load(self, run: Run, address: str) -> None:
+        entry = self._entries.setdefault(_key(run, address), _Entry())
+        async with entry.loading:
+            if self.has(run, address):
+                return
+            response = await self._fetch(run, address)
+            loaded: _Entry[T] = _Entry(run=run.id)
+            # A browser does without one that does not exist, so that counts as empty.
+            if response and response.status in (200, 404, 410):
+                body = response.body if response.status == 200 and "html" not in response.content_type else b""
+                loaded.value, loaded.size = self._parse(body, response.url.href), _ENTRY_BYTES + len(body)
+                loaded.expires = time.monotonic() + _lifetime(response)
+            self._entries[_key(run, address)] = loaded
+
+    async def _fetch(self, run: Run, address: str) -> Response | None:
+        try:
+            url = Url.parse(address)
+            await _refuse_actions(url)
+            async with asyncio.timeout(_FETCH_SECONDS):
+                return await self._http.get(
+                    run.scope,
+                    url,
+                    accept=self._accept,
+                    limit=_MAX_ASSET_BYTES,
+                    before_redirect=_refuse_actions,
+                    asset=True,
+                )
+        except BackendFailed:
+            raise
+        except (GateError, TimeoutError):
+            return None
+
+
+class Assets:
+    def __init__(self, http: HttpClient) -> None:
+        self.sheets = AssetCache(http, "text/css,*/*;q=0.1", StyleSheet.parse)
+        self._scripts = AssetCache(http, "*/*", lambda code, _: ScriptSummary.parse(code))
+
+    async def style_sheets(self, run: Run, addresses: Iterable[str]) -> tuple[dict[str, StyleSheet], list[str]]:
+        """Returns these sheets and those that they import, and the addresses of any that could not be had."""
+        found: dict[str, StyleSheet | None] = {}
+        wanted = list(addresses)
+        while wanted:
+            taken = wanted[: max(0, MAX_ASSETS - len(found))]
+            sheets = await self.sheets.get_all(run, taken)
+            found |= dict.fromkeys(wanted) | dict(zip(taken, sheets, strict=True))
+            imports = (address for sheet in sheets if sheet for address in sheet.imports)
+            wanted = [address for address in dict.fromkeys(imports) if address not in found]
+        missing = [address for address, sheet in found.items() if sheet is None]
+        return {address: sheet for address, sheet in found.items() if sheet}, missing
+
+    async def scripts(self, run: Run, addresses: Iterable[str]) -> list[ScriptSummary | None]:
+        wanted = list(addresses)
+        return [*await self._scripts.get_all(run, wanted[:MAX_ASSETS]), *(None for _ in wanted[MAX_ASSETS:])]
+
+
+def _key(run: Run, address: str) -> tuple[object, ...]:
+    return run.principal.tenant, run.principal.name, run.scope.signed_in, run.scope.device.mobile, address
+
+
+def _is_allowed(run: Run, address: str) -> bool:
+    """What an earlier call fetched is judged again, under this call's grant."""
+    return run.scope.judge(Url.parse(address).site, asset=True).allowed
+
+
+async def _refuse_actions(url: Url) -> None:
+    if looks_destructive(url, anonymous_public=False) and not url.path.endswith((".css", ".js")):
+        raise PolicyDenied(f"{url} looks like an action, and not like a style sheet or a script.")
+
+
+def _lifetime(response: Response) -> float:
+    stated = _MAX_AGE.search(response.headers.get("Cache-Control", ""))
+    return min(_KEEP_SECONDS, int(stated[1] or 0)) if stated else _KEEP_SECONDS
