@@ -84,6 +84,8 @@ async def fill(home, model, entries, days):
             signed = {"key": signer.public_key, "signature": signer.sign(head.statement)}
             with repositories.store.writing() as connection:
                 connection.execute(tables.runs.insert(), runs)
+                sites = [{"started": run["started"], "run": run["id"], "site": run["host"]} for run in runs]
+                connection.execute(tables.run_sites.insert(), sites)
                 connection.execute(tables.audit.insert(), audit)
                 connection.execute(
                     tables.heads.insert().values(chain=head.chain, seq=head.seq, hash=head.hash, **signed)

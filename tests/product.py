@@ -3,10 +3,12 @@
 import json
 import os
 import pty
+import sqlite3
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 
+import psutil
 from mcp import Client, StdioServerParameters
 
 OPEN_LOOPBACK = '[network]\nprivate = ["127.0.0.1"]\n'
@@ -49,19 +51,42 @@ class Product:
         home.mkdir(parents=True, exist_ok=True)
         self.configure(config)
 
+    @property
+    def environment(self):
+        return os.environ | self.env
+
+    @contextmanager
+    def paused(self):
+        """Freezes the stdio server of this state folder, as a laptop's sleep does. No write of its is left open."""
+        [server] = (
+            child
+            for child in psutil.Process().children()
+            if child.status() != "zombie"
+            and child.cmdline()[-1:] == COMMAND[-1:]
+            and child.environ().get("BROWSERGATE_HOME") == str(self.home)
+        )
+        with closing(sqlite3.connect(self.home / "browsergate.db", timeout=30)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            server.suspend()
+        try:
+            yield server
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                server.resume()
+
     def configure(self, text):
         self.config.write_text(text)
 
     @asynccontextmanager
     async def connect(self, **options):
         """`options` go to the MCP client, such as `mode="legacy"` or `elicitation_callback`."""
-        server = StdioServerParameters(command=COMMAND[0], args=COMMAND[1:], env=os.environ | self.env)
+        server = StdioServerParameters(command=COMMAND[0], args=COMMAND[1:], env=self.environment)
         async with Client(server, validate_tool_results=False, **options) as client:
             yield Gate(client, self)
 
     def cli(self, *arguments, input="", terminal=False):
         """`terminal` gives it one as standard input."""
-        options = {"env": os.environ | self.env, "capture_output": True, "text": True, "timeout": 100, "cwd": self.home}
+        options = {"env": self.environment, "capture_output": True, "text": True, "timeout": 100, "cwd": self.home}
         command = [*COMMAND, *map(str, arguments)]
         if not terminal:
             return subprocess.run(command, input=input, **options)

@@ -1,9 +1,10 @@
-"""Background tasks that have an owner, and loops that survive a failure."""
+"""Background tasks that have an owner, loops that survive a failure, and the signals that stop a server."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
-from contextlib import asynccontextmanager
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from browsergate.errors import GateError
@@ -56,3 +57,19 @@ async def run_all(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     except BaseExceptionGroup as failures:
         raise failures.exceptions[0] from None
     return [task.result() for task in tasks]
+
+
+@contextmanager
+def stop_signals() -> Iterator[tuple[asyncio.Event, asyncio.Event]]:
+    """Yields two events, which are set by the first and the second signal to stop."""
+    loop, first, second = asyncio.get_running_loop(), asyncio.Event(), asyncio.Event()
+
+    def told(*_: object) -> None:
+        loop.call_soon_threadsafe(lambda: (second if first.is_set() else first).set())
+
+    before = {number: signal.signal(number, told) for number in (signal.SIGTERM, signal.SIGINT)}
+    try:
+        yield first, second
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -25,6 +25,10 @@ profiles = "allow"
 budget = {{ daily_usd = 5, sessions = 20 }}
 
 [[grant]]
+who = ["reader"]
+tools = ["scrape_webpage"]
+
+[[grant]]
 who = ["gus"]
 domains = ["127.0.0.1", "globex-only.example"]
 """

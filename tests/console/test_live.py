@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+from contextlib import closing
 
 from playwright.async_api import expect
 
 from tests.agents.providers import Reply, click
 from tests.browser.model import eventually
-from tests.console.office import PASSWORD, posts, result_of
-from tests.server.http.service import until
+from tests.console.office import PASSWORD, SHOP, Client, posts, result_of
+from tests.product import OPEN_LOOPBACK
+from tests.server.http.service import until, with_tokens
+from tests.site import Response
 
 PUZZLE = """<!doctype html><body style="height: 3000px"><form method=post><button>Order</button></form>
 <input id=answer aria-label=Answer oninput="fetch('/typed/' + value)"><script>
@@ -139,3 +142,45 @@ async def test_profiles_login_goes_through_the_console_where_there_is_no_screen(
     assert (saved["name"], saved["cookies"], posts(shop)) == ("shop", 1, [f"pw={PASSWORD}"])
     assert b"c00kie" not in product.stored_bytes()
     assert PASSWORD.encode() not in product.stored_bytes()
+
+
+async def test_profiles_login_keeps_a_working_profile_unless_somebody_signs_in(product, launch, screen, serve):
+    """The config is a shared server's, with no grant for local. The site gives every visitor a session cookie."""
+    anonymous = Response(SHOP["/sign-in"], headers={"Set-Cookie": "sid=an0nym0us0123456789; HttpOnly"})
+    site, cookies = serve(SHOP | {"/sign-in": anonymous}), product.home / "cookies.txt"
+    cookies.write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tw0rking0123456789abcdef\n")
+    product.cli("profiles", "import", "shop", cookies, "--site", site.address)
+
+    def sent():
+        product.configure(OPEN_LOOPBACK)
+        product.cli("scrape", site.url, "--profile", "shop", "--escalate-to", "fetch")
+        return site.log[-1].headers["Cookie"]
+
+    for buttons, status, cookie in ((["Hand back"], 2, "w0rking"), (["Type", "Enter", "Hand back"], 0, "c00kie")):
+        product.configure(f'{OPEN_LOOPBACK}[[grant]]\nwho = ["alice"]')
+        login = launch("profiles", "login", "shop", f"{site.url}/sign-in")
+        await screen.page.goto(next(line for line in login.stderr if line.startswith("http")))
+        await screen.button("Take over").click()
+        await screen.shows("You are driving")
+        await screen.main.get_by_role("img").click()
+        await screen.page.get_by_label("Text to type").fill(PASSWORD)
+        for button in buttons:
+            await screen.button(button).click()
+        login.communicate(timeout=100)
+        assert (login.returncode, sent().startswith(f"sid={cookie}")) == (status, True)
+
+
+async def test_the_list_updates_and_a_revoked_persons_take_over_ends(office, sitting, alice, shop):
+    vera = await sitting("vera")
+    await vera.go("/live")
+    path, _ = await opened(office, alice, f"{shop.url}/checkout")
+    await vera.shows(path.rpartition("/")[2])
+
+    token = office.service.token("temporary", ["mock:leads"], "acme", purpose="console", role="approver")
+    with closing((person := Client(office.url, token)).http):
+        person.post(f"{path}/take-over")
+        until(lambda: person.get(f"{path}/state").json()["driving"])
+    assert (await alice.do("snapshot")).code == "needs_interaction"
+    with_tokens(office.service.product, lambda tokens: tokens.revoke("temporary"))
+    until(lambda: "temporary" not in office["carol"].get("/live").text)
+    assert (await alice.do("snapshot")).code is None

@@ -7,6 +7,7 @@ import os
 import random
 import sqlite3
 import subprocess
+import threading
 from contextlib import closing
 
 import psutil
@@ -15,10 +16,18 @@ import pytest
 from aiohttp import web
 
 from browsergate.config.loading import PolicyFiles
+from browsergate.config.service import StoreSettings
+from browsergate.errors import BackendFailed
 from browsergate.gateway.gateway import open_gateway
-from browsergate.policy.grants import LOCAL
-from browsergate.store import database
+from browsergate.policy.grants import LOCAL, Principal
+from browsergate.runs import run_status
+from browsergate.runs.repositories import open_repositories
+from browsergate.store import database, heartbeat
+from browsergate.store.audit_verify import verify_store
+from browsergate.store.run_history import RunFilter, search
+from tests.browser.model import eventually
 from tests.pages import page
+from tests.postgres import Postgres
 from tests.product import COMMAND, OPEN_LOOPBACK, Product
 from tests.site import Response
 
@@ -151,6 +160,60 @@ async def test_calls_go_on_once_postgresql_is_back(serve, product, postgres):
         assert await scrape(gateway, site) is None
     assert len(site.log) == 2
     assert product.cli("audit", "verify").returncode == 0
+
+
+async def test_calls_that_end_while_postgresql_restarts_stop_counting_as_running(serve, product):
+    alice, release = Principal("alice"), threading.Event()
+
+    async def slow(_request):
+        await eventually(release.is_set, 100)
+        return web.Response(text=page("Slow"), content_type="text/html")
+
+    site = serve({"*": slow})
+    with Postgres() as server:
+        store = f'[store]\nurl = "{server.new_database()}"'
+        product.configure(f'{OPEN_LOOPBACK}[[grant]]\nwho = ["alice"]\n[limits]\nconcurrent = 16\n{store}')
+        async with open_gateway(PolicyFiles(product.config), product.home) as gateway:
+
+            def call(number):
+                return gateway.call(alice, "scrape_webpage", {"url": f"{site.url}/{number}"}, whole=True)
+
+            calls = asyncio.gather(*map(call, range(16)))
+            await eventually(lambda: len(gateway.calls) == 16, 60)
+            await asyncio.to_thread(server.stop)
+            release.set()
+            assert all("withheld" in reply.error for reply in await calls)
+            await asyncio.to_thread(server.start)
+            async with asyncio.timeout(60):
+                while await search(gateway.repositories.store, RunFilter(outcome="running"), 1):
+                    await asyncio.sleep(0.1)
+            assert (await call("after")).error is None
+            assert verify_store(gateway.repositories.audit).faults == []
+
+
+async def test_a_paused_server_is_not_reported_dead_and_a_killed_crawl_keeps_its_count(serve, product, monkeypatch):
+    async def stalled(_request):
+        await asyncio.sleep(100)
+
+    product.configure(f"{OPEN_LOOPBACK}[limits]\nreply_seconds = 0.2")
+    links = "".join(f"<a href=/{name}>{name}</a>" for name in ("a", "b", "stalled"))
+    site = serve({"/stalled": stalled, "*": page("Docs", body=links)})
+    for module in (heartbeat, run_status):
+        monkeypatch.setattr(module, "GONE_SECONDS", 0)
+    async with open_repositories(product.home, StoreSettings()) as repositories:
+        async with product.connect() as gate:
+            run = (await gate.call("crawl_webpages", url=site.url, followLinks=True)).meta["run"]
+            await eventually(lambda: "/stalled" in site.paths)
+            async with asyncio.timeout(60):
+                while (await search(repositories.store, RunFilter(id=run), 1))[0].pages < 3:
+                    await asyncio.sleep(0.1)
+            with product.paused() as server:
+                assert (await run_status.follow(repositories, LOCAL, run, 0)).meta["state"] == "running"
+                server.kill()
+                await eventually(lambda: not server.is_running() or server.status() == "zombie")
+        with pytest.raises(BackendFailed, match="stopped before it ended"):
+            await run_status.follow(repositories, LOCAL, run, 0)
+        assert (await search(repositories.store, RunFilter(id=run), 1))[0].pages >= 3
 
 
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="limits another process, as only Linux can")

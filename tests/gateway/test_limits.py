@@ -109,8 +109,11 @@ async def test_retention_deletes_only_what_is_past_it(run):
     assert await kept_after(11, Retention(page_days=10)) == [False, False]
 
 
-async def test_a_run_whose_server_died_gets_an_outcome(run):
+async def test_a_run_whose_server_died_gets_an_outcome(run, monkeypatch):
     await record_intent(run, {})
+    await close_abandoned(run.repositories, time.time() + 1000)
+    # However late its heartbeat, a process does not give up its own runs. So from here on this is another process.
+    monkeypatch.setattr(run.repositories.heartbeat, "id", "another")
     for later, outcomes in ((1, []), (1000, ["backend_failed"])):
         await close_abandoned(run.repositories, time.time() + later)
         assert [

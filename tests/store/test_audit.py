@@ -26,7 +26,7 @@ async def log(database, tmp_path):
     store = Store(tmp_path, database)
     for writer in (AuditLog(store), AuditLog(store)):
         for number in range(3):
-            await writer.append("intent", f"r_{number}", {"principal": "ann", "usd": 0.1, "text": "é\0\ud800"})
+            await writer.append("outcome", f"r_{number}", {"principal": "ann", "usd": 0.1, "text": "é\0\ud800"})
         await writer.close()
     await artifacts.keep(store, "r_0", b"Team $49", "text/plain", sealed=False)
     yield writer

@@ -42,3 +42,15 @@ def test_sqlite_moves_to_postgresql_and_is_backed_up_from_there(product, used, p
     assert_whole(product, used, entries)
     product.cli("store", "backup", tmp_path / "backup")
     assert len(json.loads(Product(tmp_path / "backup").cli("runs", "--json").stdout)) == 2
+
+
+def test_a_config_that_lies_outside_the_state_folder_is_backed_up_and_restored(product, tmp_path):
+    (named := tmp_path / "policy.toml").write_text('[[grant]]\nwho = ["local"]\ndomains = ["only.example"]\n')
+    product.env["BROWSERGATE_CONFIG"] = str(named)
+    product.cli("store", "backup", tmp_path / "backup")
+    (fresh := Product(tmp_path / "fresh")).config.unlink()
+    assert fresh.cli("store", "restore", tmp_path / "backup").returncode == 0
+    assert "only.example" in fresh.cli("policy", "check").stdout
+    assert (
+        "differs from the backup's" in Product(tmp_path / "other").cli("store", "restore", tmp_path / "backup").stdout
+    )

@@ -29,6 +29,8 @@ def test_the_log_and_runs_of_format_1_open_whole(stored):
     runs = json.loads(stored.cli("runs", "--json").stdout)
     assert [run["outcome"] for run in runs] == ["halted", "ok", "ok", "ok"]
     assert "Price: $12" in stored.cli("runs", EXTRACTION, "--text", PAGE_TEXT).stdout
+    by_site = json.loads(stored.cli("runs", "--domain", "127.0.0.1", "--json").stdout)
+    assert {EXTRACTION, LONG_READ} <= {run["id"] for run in by_site}
     assert "alice" in stored.cli("tokens", "list").stdout
 
 

@@ -22,6 +22,7 @@ from browsergate.store.heartbeat import Heartbeat
 from browsergate.store.queries import approvals as queries
 from browsergate.store.queries import credentials
 
+_DELIVERY_SECONDS = 3
 _QUESTION = TypeAdapter(Question)
 
 
@@ -51,6 +52,11 @@ class Approval:
             if rule and self.reach == "recipe"
             else self.question.extent
         )
+
+    @property
+    def status(self) -> str:
+        """The state in words. An approval counts as given only once the process that asked has taken it."""
+        return {"used": "approved", "approved": "not delivered"}.get(self.state, self.state)
 
     def refusal(self, person: Principal) -> str | None:
         """Why `person` may not answer it. `local` at a terminal has the store itself, and so may answer any."""
@@ -169,6 +175,13 @@ class Approvals:
         )
         await self._close(approval, ruling, ("pending",))
         await self.poll()
+
+    async def delivered(self, id: str) -> Approval:
+        """Returns an approval after giving the process that holds its request a moment to take the answer."""
+        deadline = time.monotonic() + _DELIVERY_SECONDS
+        while (approval := await self.get(id)).state == "approved" and time.monotonic() < deadline:
+            await asyncio.sleep(0.03)
+        return approval
 
     async def withdraw(self, held: PendingApproval, reason: str) -> None:
         """For a request that no longer exists. An approval that was given but not yet used is void too."""

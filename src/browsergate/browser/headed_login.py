@@ -54,6 +54,8 @@ class LoginState:
     state: StorageState
     # In the order of their first visit.
     visited: tuple[Site, ...]
+    # What the first page had stored before the person did anything, where that is known.
+    initial: StorageState | None = None
 
     @property
     def sites(self) -> list[SitePattern]:

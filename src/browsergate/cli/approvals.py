@@ -10,7 +10,7 @@ import typer
 from browsergate.approvals.approvals import Approval
 from browsergate.approvals.questions import Reach, one_line
 from browsergate.cli.terminal import AsJson, print_json, print_table, say, with_repositories
-from browsergate.errors import PolicyDenied
+from browsergate.errors import BackendFailed, PolicyDenied
 from browsergate.policy.grants import LOCAL
 
 app = typer.Typer(help="See and answer what is held for approval.", no_args_is_help=True)
@@ -52,7 +52,9 @@ def approve(
     reaches: dict[Reach, bool] = {"recipe": recipe, "read": read, "always": always, "session": session, "once": True}
     reach = next(name for name, is_given in reaches.items() if is_given)
     with_repositories(lambda repositories: repositories.approvals.decide(id, LOCAL, True, reach=reach))
-    _describe(with_repositories(lambda repositories: repositories.approvals.get(id)))
+    _describe(approval := with_repositories(lambda repositories: repositories.approvals.delivered(id)))
+    if approval.state == "approved":
+        raise BackendFailed("the server that holds the request has not taken the answer, so nothing has been sent.")
 
 
 @app.command()
@@ -84,7 +86,7 @@ def revoke(id: str) -> None:
 
 
 def _describe(approval: Approval) -> None:
-    say(f"{approval.id}, for {approval.owner} in run {approval.run}: {approval.state}\n{approval.question}")
+    say(f"{approval.id}, for {approval.owner} in run {approval.run}: {approval.status}\n{approval.question}")
     if approval.question.covers and approval.state == "pending":
         say(f"--session or --always would cover: {one_line(approval.question.covers)}")
     if approval.question.recipe and approval.state == "pending":

@@ -20,7 +20,7 @@ app = typer.Typer(help="Export or verify the audit log.", no_args_is_help=True)
 @app.command()
 def export(
     texts: Annotated[bool, typer.Option("--texts", help="Add the page text behind each piece of evidence.")] = False,
-    run: Annotated[str | None, typer.Option(help="Only this run, with its pages and pictures.")] = None,
+    run: Annotated[str | None, typer.Option(help="Only this run or its session, with its pages and pictures.")] = None,
 ) -> None:
     """Print the log, or one run's bundle, as JSON Lines."""
 
@@ -36,7 +36,7 @@ def verify(
     file: Annotated[Path | None, typer.Argument(help="An export or a bundle; without it, the store.")] = None,
     key: Annotated[list[str] | None, typer.Option(help="A public key to trust.")] = None,
 ) -> None:
-    """Check that no entry was changed, removed or cut off."""
+    """Check that no entry, run or piece of evidence was changed, removed or cut off."""
     trusted = {each.strip().lower() for each in key or ()}
 
     async def in_store(repositories: Repositories) -> verifying.Verdict:
@@ -50,7 +50,10 @@ def verify(
     if verdict.run:
         say(f"ok: {verdict.entries} entries of run {verdict.run}, and {verdict.texts} pages and pictures, are intact.")
     else:
-        say(f"ok: {verdict.entries} entries in {verdict.chains} chains, and {verdict.texts} page texts, are intact.")
+        kept = "page texts" if file else "stored pages, pictures and extractions"
+        say(f"ok: {verdict.entries} entries in {verdict.chains} chains, and {verdict.texts} {kept}, are intact.")
+    if verdict.unchecked:
+        say(f"{verdict.unchecked} more are encrypted, and were not checked because their key is not here.")
     say(f"Signed by {', '.join(sorted(verdict.keys))}")
     if file and not trusted:
         say("Compare that key with the one that audit verify prints where the log is kept, or give it with --key.")

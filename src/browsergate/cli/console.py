@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import asyncio
-import signal
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from browsergate.cli.terminal import remark, start_logging
 from browsergate.config.loading import PolicyFiles, state_folder
+from browsergate.config.schema import LoadedPolicy
 from browsergate.console.local_server import serve_console
 from browsergate.console.login import link
 from browsergate.console.request import ConsoleState
 from browsergate.errors import InvalidInput
 from browsergate.gateway.gateway import open_gateway
+from browsergate.policy.grants import LOCAL, Grant
 from browsergate.policy.urls import Url
+from browsergate.tasks import stop_signals
 
 if TYPE_CHECKING:
     from browsergate.browser.headed_login import LoginState
@@ -30,14 +33,27 @@ def console(port: Port = None) -> None:
     """Serve the console on this machine, and print a link that signs in once."""
 
     async def serve() -> None:
-        async with _serving(port) as site:
-            _invite(site)
-            await asyncio.Event().wait()
+        with stop_signals() as (stop, _):
+            async with _serving(PolicyFiles(), port) as site:
+                _invite(site)
+                await stop.wait()
 
     start_logging()
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    with suppress(KeyboardInterrupt):
-        asyncio.run(serve())
+    asyncio.run(serve())
+
+
+class _LoginPolicy(PolicyFiles):
+    """Lets the operator open the login page on a shared server, whose config has no grant for `local`.
+
+    Only this command's own process uses it. The network rules and the system policy still apply.
+    """
+
+    def current(self) -> LoadedPolicy:
+        policy = super().current()
+        if not policy.config.grant:
+            return policy
+        grants = (*policy.config.grant, Grant(who=(LOCAL.name,), tools=("browser_open",)))
+        return replace(policy, config=policy.config.model_copy(update={"grant": grants}))
 
 
 async def sign_in_through_console(url: Url | None) -> LoginState:
@@ -46,7 +62,7 @@ async def sign_in_through_console(url: Url | None) -> LoginState:
 
     if url is None:
         raise InvalidInput("signing in through the console needs the URL to start at.")
-    async with _serving(None) as site:
+    async with _serving(_LoginPolicy(), None) as site:
         login = await ProfileLogin.open(site.gateway, url)
         _invite(site, f"/live/{login.session.id}")
         remark("There, take over, sign in, and hand back.")
@@ -54,8 +70,7 @@ async def sign_in_through_console(url: Url | None) -> LoginState:
 
 
 @asynccontextmanager
-async def _serving(port: int | None) -> AsyncIterator[ConsoleState]:
-    files = PolicyFiles()
+async def _serving(files: PolicyFiles, port: int | None) -> AsyncIterator[ConsoleState]:
     settings = files.current().config.console
     async with (
         open_gateway(files, state_folder()) as gateway,

@@ -9,8 +9,8 @@ from browsergate.policy.grants import LOCAL
 from browsergate.policy.halt import Halt
 from browsergate.runs.repositories import Repositories
 
-Who = Annotated[str | None, typer.Option("--principal", "--who", help="Only this caller.")]
-Domain = Annotated[str | None, typer.Option(help="Only this domain and its subdomains.")]
+Who = Annotated[str | None, typer.Option("--principal", "--who", help="Only this caller, or group:NAME.")]
+Domain = Annotated[str | None, typer.Option(help="Only this domain and its subdomains, or host:port.")]
 Tenant = Annotated[str | None, typer.Option(help="Only within this tenant.")]
 
 

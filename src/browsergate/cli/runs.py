@@ -37,8 +37,7 @@ def runs(
         print_json(entries) if json else show_record(entries)
     else:
         first, last = (moment.timestamp() if moment else None for moment in (since, before))
-        host = domain and domain.lower()
-        wanted = run_history.RunFilter(owner=who, tool=tool, host=host, outcome=outcome, since=first, before=last)
+        wanted = run_history.RunFilter(owner=who, tool=tool, site=domain, outcome=outcome, since=first, before=last)
         found = with_repositories(lambda repositories: run_history.search(repositories.store, wanted, limit))
         print_json([asdict(run) for run in found]) if json else _show_list(found)
 
@@ -55,10 +54,14 @@ def _show_list(found: list[run_history.PastRun]) -> None:
         say("No runs.")
         return
     rows = [
-        (run.id, local_time(run.started), run.owner, run.tool, run.host, run.outcome, run.step, run.pages)
+        (run.id, local_time(run.started), run.owner, run.tool, run.host, _outcome(run), run.step, run.pages)
         for run in found
     ]
     print_table(("Run", "Started", "Who", "Tool", "Site", "Outcome", "Rung", "Pages"), rows)
+
+
+def _outcome(run: run_history.PastRun) -> str:
+    return "ok, stopped early" if run.outcome == "ok" and run.stopped_early else run.outcome
 
 
 def show_record(entries: list[dict[str, Any]], *, timeline: bool = True) -> None:

@@ -3,12 +3,10 @@
 import asyncio
 import logging
 import threading
-from itertools import takewhile
 
 from browsergate.errors import GateError
 from browsergate.store.audit import AuditLog
-from browsergate.store.audit_export import export
-from browsergate.store.audit_verify import Verdict, verify
+from browsergate.store.audit_verify import verify_store
 from browsergate.store.database import AnyRow
 from browsergate.store.queries import audit_checks
 
@@ -39,15 +37,10 @@ class AuditCheck:
     async def _check(self) -> None:
         given_up = threading.Event()
         try:
-            verdict = await asyncio.to_thread(self._verify, given_up)
+            verdict = await asyncio.to_thread(verify_store, self._audit, (), lambda: not given_up.is_set())
             await self._audit.store.write(audit_checks.replace, verdict.entries, verdict.faults[:_MAX_FAULTS])
         except GateError as error:
             log.warning("The audit log could not be verified: %s", error)
         finally:
             # A thread cannot be cancelled, and the process would wait for it.
             given_up.set()
-
-    def _verify(self, given_up: threading.Event) -> Verdict:
-        anchors = self._audit.anchors()
-        records = takewhile(lambda _: not given_up.is_set(), export(self._audit, texts=True))
-        return verify(records, {self._audit.signer.public_key}, anchors)

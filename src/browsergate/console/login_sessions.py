@@ -62,6 +62,9 @@ class LoginSessions:
             return Person(principal, row.role)
         settings = self._authenticator.settings.console
         role = role_of(settings, principal) if settings else None
+        if role is None:
+            # Ending the session also releases any browser session that they had taken over.
+            await self.end(secret)
         return Person(principal, role) if role else None
 
     async def end(self, secret: str) -> None:

@@ -3,12 +3,14 @@
 import json
 import time
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse, Response
 
 from browsergate.approvals.questions import one_line
+
+Tone = Literal["plain", "good", "warn", "bad", "fetch", "render", "browser", "agent"]
 
 
 def render(template: str, status: int, **values: Any) -> Response:
@@ -54,6 +56,18 @@ def brief(value: object) -> str:
     return one_line(text if len(text) <= 2000 else f"{text[:2000]}…")
 
 
+def lines(text: str) -> str:
+    """Like `brief`, but keeps the line breaks of a message."""
+    return "\n".join(map(brief, text.split("\n")[:50]))
+
+
+def outcome_label(outcome: str, stopped_early: bool) -> tuple[str, Tone]:
+    if outcome == "ok":
+        return ("ok, stopped early", "warn") if stopped_early else ("ok", "good")
+    tones: dict[str, Tone] = {"running": "warn", "approval_required": "warn", "cancelled": "plain"}
+    return outcome, tones.get(outcome, "bad")
+
+
 def count(amount: float) -> str:
     return f"{amount:,.0f}"
 
@@ -70,6 +84,6 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_FILTERS = moment, duration, relative, usd, count, brief, sentence, one_line
+_FILTERS = moment, duration, relative, usd, count, brief, lines, sentence, one_line
 _TEMPLATES.filters |= {each.__name__: each for each in _FILTERS}
-_TEMPLATES.globals["now"] = time.time
+_TEMPLATES.globals |= {"now": time.time, "outcome_label": outcome_label}

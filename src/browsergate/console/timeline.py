@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from browsergate.console.templating import brief, duration, usd
+from browsergate.console.templating import Tone, brief, duration, outcome_label, usd
 
 Facts = Mapping[str, Any]
-Tone = Literal["plain", "good", "warn", "bad", "fetch", "render", "browser", "agent"]
 
 _BOOKKEEPING = ("chain", "seq", "previous", "hash", "run", "kind", "at", "tenant", "principal", "event", "ms")
 # Each is told in another place: by its ruling, or among the run's values.
@@ -55,6 +54,7 @@ def steps(moments: Sequence[TimelineEvent]) -> list[list[TimelineEvent]]:
 
 def _moments(entries: Sequence[Facts]) -> Iterator[TimelineEvent]:
     run, clock = entries[0]["run"], _WallClock(entries)
+    asked = {entry["approval"]: entry["question"]["summary"] for entry in entries if entry["kind"] == "question"}
     for entry in entries:
         at, kind = _at(entry), entry["kind"]
         for event in entry.get("events", ()):
@@ -66,7 +66,7 @@ def _moments(entries: Sequence[Facts]) -> Iterator[TimelineEvent]:
         elif kind != "events":
             picture = entry["sha256"] if kind == "picture" else entry.get("question", {}).get("picture")
             yield TimelineEvent(
-                at, run, _entry(entry), kind, picture, entry["approval"] if kind == "question" else None
+                at, run, _entry(entry, asked), kind, picture, entry["approval"] if kind == "question" else None
             )
 
 
@@ -94,8 +94,11 @@ class _WallClock:
         return at
 
 
-def _entry(entry: Facts) -> TimelineRow:
+def _entry(entry: Facts, asked: Mapping[str, str]) -> TimelineRow:
+    """`asked` has the summary of each approval request, by its id."""
     match entry:
+        case {"kind": "damaged"}:
+            return TimelineRow("Damaged", f"entry {entry['seq']} of chain {entry['chain']} was changed", tone="bad")
         case {"kind": "intent"}:
             return TimelineRow("Allowed", f"{entry['tool']}, by {entry['rule']}", tone="good")
         case {"kind": "refusal"}:
@@ -105,9 +108,10 @@ def _entry(entry: Facts) -> TimelineRow:
                 "Held", question["summary"], question["cause"] and f"Caused by {question['cause']}", "warn"
             )
         case {"kind": "ruling", "state": state}:
-            text = _joined(entry["by"] and f"by {entry['by']}", _REACHES.get(entry["reach"]))
-            reason = entry["reason"] or ""
-            return TimelineRow(state.capitalize(), text or reason, text and reason, _RULINGS.get(state, "warn"))
+            text = _joined(
+                asked.get(entry["approval"]), entry["by"] and f"by {entry['by']}", _REACHES.get(entry["reach"])
+            )
+            return TimelineRow(state.capitalize(), text, entry["reason"] or "", _RULINGS.get(state, "warn"))
         case {"kind": "write"}:
             cleared = "Approved" if entry["approval"] else f"Allowed by {entry['rule']}"
             return TimelineRow(
@@ -160,8 +164,8 @@ def _ending(entry: Facts) -> Iterator[tuple[str, TimelineRow]]:
         yield "spend", TimelineRow("Spend", _joined(*counts, usd(spend["usd"]), duration(spend["seconds"])))
     if isinstance(cleanup := entry.get("cleanup"), dict):
         yield "cleanup", TimelineRow("Cleanup", "; ".join(f"{what}: {how}" for what, how in cleanup.items()))
-    tone: Tone = "good" if entry["outcome"] == "ok" else "bad"
-    yield "outcome", TimelineRow("Ended", entry["outcome"], entry.get("error") or "", tone)
+    label, tone = outcome_label(entry["outcome"], entry.get("stopped_early", False))
+    yield "outcome", TimelineRow("Ended", label, entry.get("error") or "", tone)
 
 
 def _as_it_is(name: str, facts: Facts) -> TimelineRow:

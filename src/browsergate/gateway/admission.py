@@ -66,9 +66,10 @@ class CallRequest:
         return url.site if url else None
 
     @property
-    def host(self) -> str | None:
+    def site_if_valid(self) -> Site | None:
+        """The call's site, or None if its arguments do not parse."""
         with suppress(GateError):
-            return self.site.host if self.site else None
+            return self.site
         return None
 
     @property

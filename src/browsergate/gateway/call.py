@@ -27,6 +27,8 @@ class Call:
         # Nobody waits on the task, so its reply must be stored.
         self.detached = run.durable
         self.outcome = "ok"
+        # The reply that the caller got in place of the result, if the outcome could not be stored.
+        self.withheld: Reply | None = None
         self.audited = self._ending = self._begun = self._abandoned = False
         self.task = asyncio.create_task(self._work(tool, arguments, services), name=run.id)
         self.task.add_done_callback(lambda _: run.trail.changed.set())
@@ -94,7 +96,8 @@ class Call:
             self.audited = True
         except GateError as error:
             withheld = BackendFailed(f"the call ran, but its result is withheld since it could not be audited: {error}")
-            return Reply(error=withheld.text, meta=reply.meta)
+            self.withheld = Reply(error=withheld.text, meta=reply.meta)
+            return self.withheld
         return with_cursor(reply, run.id)
 
     def _compose(self, failure: GateError | None) -> Reply:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,7 +34,7 @@ from browsergate.runs.repositories import Repositories, open_repositories
 from browsergate.runs.run import Run, new_run_id
 from browsergate.runs.run_status import follow, request_cancel
 from browsergate.scope.redaction import redact
-from browsergate.tasks import in_background
+from browsergate.tasks import in_background, repeat
 from browsergate.tools.catalog import TOOLS
 from browsergate.tools.services import Services
 
@@ -43,6 +45,7 @@ log = logging.getLogger(__name__)
 
 _BUSY_PAUSE_SECONDS = 0.05
 _MAX_TRIES = 5
+_LATE_OUTCOME_SECONDS = 0.5
 
 
 class Gateway:
@@ -56,6 +59,8 @@ class Gateway:
         # Forwards a call to the replica that owns its browser session.
         self.forward: Callable[[Principal, str, object], Awaitable[Reply | None]] | None = None
         self._store_settings = store_settings
+        # Outcomes that could not be stored. Until they are, their runs count as running against each limit.
+        self._unrecorded: deque[Callable[[], Awaitable[None]]] = deque()
 
     async def call(
         self, principal: Principal, name: str, given: object, progress: Progress | None = None, *, whole: bool = False
@@ -133,6 +138,11 @@ class Gateway:
         if not call.audited:
             raise BackendFailed(f"{run.id} has no outcome yet")
 
+    async def record_late_outcomes(self) -> None:
+        while self._unrecorded:
+            await self._unrecorded[0]()
+            self._unrecorded.popleft()
+
     async def aclose(self) -> None:
         calls = list(self.calls.values())
         for call in calls:
@@ -175,23 +185,32 @@ class Gateway:
                     if time.monotonic() > deadline:
                         raise
                     await asyncio.sleep(_BUSY_PAUSE_SECONDS)
+                except BackendFailed as error:
+                    # A commit whose answer was lost may have landed all the same.
+                    self._record_unperformed_later(request, error)
+                    raise
             held.pop_all()
         if self.jobs and run.durable:
             try:
                 await self.jobs.submit(request)
             except GateError as error:
-                await audit_records.record_unperformed(self.repositories, request, error)
+                self._record_unperformed_later(request, error)
             return None
         call = self._launch(request, run)
         if queues:
             call.task.add_done_callback(lambda _: self.scheduler.give_back(principal))
         return call
 
+    def _record_unperformed_later(self, request: CallRequest, error: GateError) -> None:
+        self._unrecorded.append(partial(audit_records.record_unperformed, self.repositories, request, error))
+
     def _launch(self, request: CallRequest, run: Run) -> Call:
         self.calls[run.id] = call = Call(run, request.tool, request.arguments, self.services)
 
         def finished(_task: object) -> None:
             self.calls.pop(run.id, None)
+            if call.withheld and not run.durable:
+                self._unrecorded.append(partial(audit_records.record_late_outcome, run, call.withheld))
             if call.audited:
                 used = run.spend.used
                 self._observe(request, call.outcome, step=run.trail.rung, pages=int(used["pages"]), usd=used["usd"])
@@ -215,8 +234,9 @@ class Gateway:
         self, request: CallRequest, outcome: str, step: str | None = None, pages: int = 0, usd: float = 0
     ) -> None:
         tool, seconds = request.name if request.name in TOOLS else "unknown", time.time() - request.started
+        host = request.site_if_valid.host if request.site_if_valid else None
         finished = FinishedCall(
-            request.id, request.principal, tool, outcome, request.started, seconds, request.host, step, pages, usd
+            request.id, request.principal, tool, outcome, request.started, seconds, host, step, pages, usd
         )
         for observer in self.observers:
             observer(finished)
@@ -237,6 +257,8 @@ async def open_gateway(files: PolicyFiles, home: Path, *, replica: bool = False)
         await stack.enter_async_context(in_background(poll(repositories, gateway.calls, gateway.services)))
         await stack.enter_async_context(in_background(publish_sessions(repositories, gateway.services)))
         await stack.enter_async_context(in_background(run_maintenance(repositories, files.current)))
+        late = repeat("Storing late outcomes", gateway.record_late_outcomes, _LATE_OUTCOME_SECONDS)
+        await stack.enter_async_context(in_background(late))
         stack.push_async_callback(gateway.aclose)
         if replica and not repositories.store.is_sqlite:
             from browsergate.gateway.job_queue import open_jobs

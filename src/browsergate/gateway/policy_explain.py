@@ -6,6 +6,7 @@ from dataclasses import replace
 from browsergate.config.schema import LoadedPolicy
 from browsergate.egress.address_guard import system_resolve
 from browsergate.errors import InvalidInput, PolicyDenied
+from browsergate.gateway.admission import granted_as
 from browsergate.policy.addresses import classify, known_addresses
 from browsergate.policy.decision import Decision, Refused
 from browsergate.policy.destructive import Audience
@@ -16,6 +17,7 @@ from browsergate.policy.request_decision import Channel, RequestContext, decide
 from browsergate.policy.requests import PageRequest
 from browsergate.policy.urls import Url
 from browsergate.runs.repositories import Repositories
+from browsergate.tools.catalog import TOOLS
 
 _VERDICTS = {
     "read": "is sent as a read",
@@ -43,7 +45,7 @@ async def explain(
         raise InvalidInput(f"there is no tool {tool!r}. The tools are {', '.join(TOOL_NAMES)}.")
     try:
         url = Url.parse(address)
-        permit = policy.admit(principal, tool, url.site)
+        permit = policy.admit(principal, granted_as(policy, principal, TOOLS[tool]), url.site)
     except Refused as refusal:
         return refusal.decision
     except PolicyDenied as error:

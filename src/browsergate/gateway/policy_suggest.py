@@ -22,7 +22,7 @@ async def suggest_grant(repositories: Repositories, who: str, run_ids: list[str]
     tools = {entry["tool"] for entry in recorded if entry["kind"] == "intent"} - {"read_result", "cancel_run"}
     if not tools:
         raise NotFound(f"{who} has no such runs. Make a trial run first, under a grant with report_only = true.")
-    reached = [site for entry in recorded for site in entry.get("sites", ())]
+    reached = [site for entry in recorded if entry["kind"] == "outcome" for site in entry.get("sites", ())]
     domains = {site["site"] for site in reached if not site["asset"]}
     grant: dict[str, Any] = {"who": [who], "tools": sorted(tools), "domains": _valid(domains)}
     if assets := _valid({site["site"] for site in reached} - domains):

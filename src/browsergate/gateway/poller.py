@@ -34,7 +34,8 @@ async def _check_calls(repositories: Repositories, calls: Mapping[str, Call]) ->
             call.abandon()
         elif row.cancel_requested:
             call.stop()
-        elif call.detached and (pages := int(call.run.spend.used["pages"])) != row.pages:
+        elif (pages := int(call.run.spend.used["pages"])) != row.pages and (call.detached or pages > 1):
+            # Stored as it goes, for whoever follows the run, and for the record if this process is killed.
             await repositories.store.write(runs.update_running, row.id, pages=pages)
 
 

@@ -41,6 +41,8 @@ async def close_abandoned(repositories: Repositories, now: float) -> None:
             raise NotFound("closed by another server")
 
     for row in await repositories.store.read(runs.abandoned, since):
+        if await repositories.heartbeat.is_only_paused(row.writer):
+            continue
         who = {"principal": row.owner, "tenant": row.tenant, "tool": row.tool}
         facts = who | {"outcome": BackendFailed.code, "error": "the server stopped before the call ended"}
         with suppress(NotFound):

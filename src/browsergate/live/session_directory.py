@@ -41,6 +41,7 @@ class LiveSession:
     # It is signed in somewhere, or a person drives it: its frame is stored encrypted.
     private: bool
     drawn: float
+    claimant_signed_in: bool
 
     @property
     def is_watched(self) -> bool:
@@ -48,7 +49,8 @@ class LiveSession:
 
     @property
     def claimant(self) -> str | None:
-        return self.wanted_by if self.wanted_at > time.time() - _ABANDONED_SECONDS else None
+        """The person who has claimed it, unless they have been away too long or lost their login."""
+        return self.wanted_by if self.claimant_signed_in and self.wanted_at > time.time() - _ABANDONED_SECONDS else None
 
     def refusal(self, person: Principal) -> str | None:
         """Why `person` may not take it over. Their writes are sent unasked, so they must be an approver."""

@@ -1,8 +1,10 @@
 """A halt is an operator's order to stop work: all of it, one principal's, or that on one domain."""
 
 import time
+import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from browsergate.errors import InvalidInput
@@ -14,7 +16,7 @@ from browsergate.policy.urls import Site
 @dataclass(frozen=True)
 class Halt:
     kind: Literal["all", "principal", "domain"]
-    # The principal's name, or the domain, which takes in its subdomains and all ports.
+    # A principal's name, `group:NAME` or `tenant:NAME`; or a domain and its subdomains, with a port or on all ports.
     target: str = ""
     # The tenant that it is limited to; empty for every tenant.
     tenant: str = ""
@@ -28,21 +30,23 @@ class Halt:
         if principal is not None and domain is not None:
             raise InvalidInput("name a principal or a domain, not both.")
         if principal is not None:
-            return cls("principal", principal.strip().lower(), *common)
+            if not (who := unicodedata.normalize("NFKC", principal).strip().lower()):
+                raise InvalidInput("the principal's name is empty.")
+            return cls("all", "", *common) if who == "*" else cls("principal", who, *common)
         if domain is None:
             return cls("all", "", *common)
         try:
-            host = SitePattern.parse(domain).host
+            pattern = replace(SitePattern.from_address(domain), subdomains=False)
         except ValueError as error:
             raise InvalidInput(f"{error}.") from None
-        return cls("all", "", *common) if host == "*" else cls("domain", host, *common)
+        return cls("all", "", *common) if str(pattern) == "*" else cls("domain", str(pattern), *common)
 
     def stops(self, principal: Principal, sites: Iterable[Site]) -> bool:
         if self.tenant not in ("", principal.tenant.lower()):
             return False
         if self.kind == "domain":
-            return any(f".{site.host}".endswith(f".{self.target}") for site in sites)
-        return self.kind == "all" or self.target == principal.name.lower()
+            return any(pattern.matches(site) for site in sites for pattern in _patterns(self.target))
+        return self.kind == "all" or principal.among((self.target,))
 
     @property
     def subject(self) -> str:
@@ -51,3 +55,9 @@ class Halt:
 
     def __str__(self) -> str:
         return f"{self.by} has halted {self.subject}{f' ({self.reason})' if self.reason else ''}"
+
+
+@lru_cache(maxsize=256)
+def _patterns(domain: str) -> tuple[SitePattern, SitePattern]:
+    exact = SitePattern.parse(domain)
+    return exact, replace(exact, subdomains=True)

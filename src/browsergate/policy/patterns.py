@@ -53,6 +53,11 @@ class SitePattern(StringValue):
             return cls("*", port=port)
         return cls(normal_host(found["host"]), bool(found["wild"]), port)
 
+    @classmethod
+    def from_address(cls, text: str) -> Self:
+        """Parses what a person types or pastes to name a site: a pattern, or a whole URL."""
+        return cls.parse(re.split(r"[/?#]", re.sub(r"^\s*https?://", "", text, flags=re.I))[0].rpartition("@")[2])
+
     def matches(self, site: Site) -> bool:
         if self.port is not None and self.port != site.port:
             return False

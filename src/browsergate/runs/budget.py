@@ -26,6 +26,8 @@ class BudgetTracker:
         self._budget, self._rule, self._clock, self._within = budget, rule, clock, within
         self._call = _Allowance("budget", budget)
         self._open = [self._call]
+        # Whether a limit has stopped any of the work.
+        self.limit_reached = False
 
     @property
     def used(self) -> dict[Unit, float]:
@@ -41,6 +43,7 @@ class BudgetTracker:
     def require(self, unit: Unit, amount: float = 1) -> None:
         for allowance in self._open:
             if amount > allowance.left(unit) + 1e-9:
+                self._note_limit()
                 raise BudgetExceeded(self.exceeded(f"{allowance.name}.{unit}", getattr(allowance.limits, unit)))
 
     def take(self, unit: Unit, amount: float = 1) -> None:
@@ -65,8 +68,16 @@ class BudgetTracker:
         try:
             async with self._clock.limit(seconds, message):
                 yield
+        except BudgetExceeded:
+            self._note_limit()
+            raise
         finally:
             self._open.pop()
+
+    def _note_limit(self) -> None:
+        self.limit_reached = True
+        if self._within:
+            self._within._note_limit()
 
     def exceeded(self, key: str, limit: float) -> str:
         return f"the call reached {key} = {limit:g} of {self._rule}. Ask for less, or raise that in a [[grant]]."

@@ -18,6 +18,7 @@ from browsergate.approvals.recipe_rules import RunningRecipe
 from browsergate.config.schema import LoadedPolicy
 from browsergate.errors import ApprovalDenied
 from browsergate.policy.permit import Permit
+from browsergate.policy.urls import Site
 from browsergate.runs.blocks import Block
 from browsergate.runs.budget import BudgetTracker
 from browsergate.runs.clock import Clock
@@ -44,6 +45,8 @@ class Trail:
 
     rung: Rung | None = None
     session: str | None = None
+    # The site that the session was on when this call joined it.
+    session_site: Site | None = None
     events: list[dict[str, Any]] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
     # Added to `_meta.browsergate`.
@@ -82,6 +85,8 @@ class Run:
     ) -> None:
         self.id, self.policy, self.repositories = id, policy, repositories
         self.principal, self.tool = permit.principal, tool or permit.tool
+        # The site that its arguments name, if they name one.
+        self.first_site = permit.site
         self.scope = Scope(permit, find_halt=repositories.halts.stopping)
         # It runs from the job queue; and this is not its first try.
         self.durable = self.resumed = False
@@ -99,7 +104,7 @@ class Run:
         """Joins a session's scope and inherits its grant, as the policy now stands."""
         scope.permit = self.policy.admit(self.principal, scope.permit.tool, scope.permit.site)
         scope.redactor.absorb(self.scope.redactor)
-        self.scope, self.trail.session = scope, session
+        self.scope, self.trail.session, self.trail.session_site = scope, session, scope.last_site
         self.spend = BudgetTracker(scope.permit.budget, scope.permit.rule, self.clock)
 
     def branch(self) -> "Run":

@@ -55,7 +55,8 @@ async def follow(
     """Waits up to `seconds` for the run to end or to ask something. `id` may also be that of its approval."""
     deadline, pause, pages = time.monotonic() + seconds, 0.005, 0
     while (row := await _find(repositories, principal, id)).outcome == "running":
-        if not row.attended and not row.durable and row.started < time.time() - GONE_SECONDS:
+        silent = not row.attended and not row.durable and row.started < time.time() - GONE_SECONDS
+        if silent and not await repositories.heartbeat.is_only_paused(row.writer):
             raise BackendFailed(f"the server that ran {row.id} stopped before it ended. Make the call again.")
         if row.approval and (approval := await repositories.approvals.get(row.approval)).state == "pending":
             return await awaiting_approval(repositories, row.id, approval)

@@ -22,6 +22,8 @@ class Scope:
     def __init__(self, permit: Permit, redactor: Redactor | None = None, find_halt: FindHalt = lambda *_: None) -> None:
         self._find_halt = find_halt
         self.visited = {permit.site} if permit.site else set()
+        # The site that it last navigated or wrote to.
+        self.last_site = permit.site
         self.permit = permit
         self.redactor = redactor or Redactor()
         self.device = DEVICES["desktop"]
@@ -83,6 +85,7 @@ class Scope:
             return decision
         if not asset:
             self.visited.add(site)
+            self.last_site = site
         if len(self.reached) < _MAX_LISTED:
             self.reached[str(site), asset] = decision
         return decision

@@ -5,9 +5,12 @@ import time
 
 from sqlalchemy import select
 
-from browsergate.store.database import Store, upsert
+from browsergate.errors import BackendFailed
+from browsergate.store.database import AnyRow, Store, upsert
 from browsergate.store.queries.encrypted_columns import artifact_label
 from browsergate.store.tables import exhibits
+
+NOTES_MEDIA_TYPE = "text/x-notes"
 
 
 async def keep(store: Store, run: str, body: bytes, media_type: str, *, sealed: bool) -> str:
@@ -31,9 +34,18 @@ async def is_sealed(store: Store, run: str, sha256: str) -> bool | None:
 
 
 async def load(store: Store, run: str, sha256: str) -> tuple[bytes, str] | None:
-    """Returns an artifact's bytes and media type."""
+    """Returns an artifact's bytes and media type. Raises `BackendFailed` if they no longer match their hash."""
     query = select(exhibits).where(exhibits.c.run == run, exhibits.c.sha256 == sha256)
     row = await store.read(lambda connection: connection.execute(query).first())
-    if row is None:
-        return None
-    return store.cipher.unseal(row.body, artifact_label(run, sha256)) if row.sealed else row.body, row.media_type
+    return None if row is None else (checked_body(store, row), row.media_type)
+
+
+def checked_body(store: Store, row: AnyRow) -> bytes:
+    """Decrypts an artifact if need be, and checks it against the hash that the audit log knows it by."""
+    body = row.body if isinstance(row.body, bytes) else str(row.body).encode()
+    if row.sealed:
+        body = store.cipher.unseal(body, artifact_label(row.run, row.sha256))
+    if hashlib.sha256(body).hexdigest() != row.sha256:
+        kind = {"image/jpeg": "picture", "application/json": "extraction", NOTES_MEDIA_TYPE: "text of the notes"}
+        raise BackendFailed(f"the {kind.get(row.media_type, 'page text')} {row.sha256} of run {row.run} was changed.")
+    return body

@@ -14,11 +14,13 @@ from sqlalchemy import Connection, bindparam
 
 from browsergate.errors import BackendFailed
 from browsergate.store import tables
-from browsergate.store.database import Store
+from browsergate.store.database import AnyRow, Store
 from browsergate.store.signing import Signer
 
 SIGNING_KEY = "signing.key"
 _OF_EVERY_CALL = ("intent", "outcome")
+# These only describe reads. Every other kind records a decision or a change, and is flushed to the disk.
+_NOT_FLUSHED = (*_OF_EVERY_CALL, "refusal", "events", "picture", "session_closed")
 _INSERT_ENTRY = tables.audit.insert()
 _INSERT_HEAD = tables.heads.insert()
 _UPDATE_HEAD = tables.heads.update().where(tables.heads.c.chain == bindparam("which"))
@@ -41,6 +43,19 @@ def canonical(value: object) -> str:
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def entry_hash(entry: Mapping[str, Any]) -> str:
+    return digest(canonical({key: value for key, value in entry.items() if key != "hash"}))
+
+
+def parse_entry(row: AnyRow) -> dict[str, Any]:
+    """Returns a stored entry with its hash. Queries go by the columns, so they replace what the JSON says."""
+    try:
+        entry = dict(json.loads(row.entry))
+    except (ValueError, TypeError, RecursionError):
+        entry = {"kind": "unreadable"}
+    return {**entry, "chain": row.chain, "seq": row.seq, "run": row.run, "hash": row.hash}
 
 
 def anchors_path(store: Store) -> Path:
@@ -69,7 +84,9 @@ class AuditLog:
         if kind in _OF_EVERY_CALL and (transaction := self.store.writing_at_once()):
             self._append(transaction, entry, also)
         else:
-            await self.store.in_order(lambda: self._append(self.store.writing(), entry, also))
+            await self.store.in_order(
+                lambda: self._append(self.store.writing(durable=kind not in _NOT_FLUSHED), entry, also)
+            )
 
     async def close(self) -> None:
         await self.store.in_order(self._anchor)

@@ -1,13 +1,12 @@
 """Exports the audit log as JSON Lines: entries, each chain's signed head, optionally page texts, and a manifest."""
 
-import json
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from sqlalchemy import Connection, select
 
 from browsergate.store import tables
-from browsergate.store.audit import AuditLog, canonical, digest
+from browsergate.store.audit import AuditLog, canonical, digest, parse_entry
 
 Record = dict[str, Any]
 
@@ -19,12 +18,7 @@ def chain_records(connection: Connection, only: Collection[str] | None = None) -
     if only is not None:
         entries, heads = entries.where(audit.c.chain.in_(only)), heads.where(tables.heads.c.chain.in_(only))
     for row in connection.execute(entries.execution_options(yield_per=1000)):
-        try:
-            entry = dict(json.loads(row.entry))
-        except (ValueError, TypeError):
-            entry = {"kind": "unreadable"}
-        # The columns are what queries go by, so they are what the hash is checked against.
-        yield {**entry, "chain": row.chain, "seq": row.seq, "run": row.run, "hash": row.hash}
+        yield parse_entry(row)
     for head in connection.execute(heads).mappings():
         yield {"kind": "head", **head}
 

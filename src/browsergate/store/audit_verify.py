@@ -1,11 +1,13 @@
-"""Finding an edit, a gap or a cut tail in the audit log, in the store, an export or a run's bundle."""
+"""Finds edits, gaps and cut tails in the audit log, whether it is in the store, an export or a run's bundle."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from browsergate.store.audit import AuditLog, Head, canonical, digest
+from browsergate.store.audit import AuditLog, Head, canonical, digest, entry_hash
 from browsergate.store.audit_export import Record, bundle_statement, export, manifest_statement
+from browsergate.store.database import Store
+from browsergate.store.run_verify import artifact_faults, row_faults
 from browsergate.store.signing import is_signed
 
 
@@ -14,23 +16,39 @@ class Verdict:
     entries: int = 0
     chains: int = 0
     texts: int = 0
+    # Encrypted artifacts that could not be checked, because their key is not here.
+    unchecked: int = 0
     # Set for a bundle.
     run: str | None = None
     keys: set[str] = field(default_factory=set)
     faults: list[str] = field(default_factory=list)
 
 
-def verify_store(log: AuditLog, trusted: Iterable[str] = ()) -> Verdict:
+def verify_store(log: AuditLog, trusted: Iterable[str] = (), go_on: Callable[[], bool] = lambda: True) -> Verdict:
+    """Checks the chains, and then every run and artifact against them. It ends early once `go_on` returns False."""
     anchors = log.anchors()
-    return verify(export(log, texts=True), {log.signer.public_key, *trusted}, anchors)
+    verdict = verify(itertools.takewhile(lambda _: go_on(), export(log)), {log.signer.public_key, *trusted}, anchors)
+    with log.store.snapshot() as connection:
+        verdict.faults += row_faults(connection) if go_on() else ()
+        for fault in itertools.takewhile(lambda _: go_on(), artifact_faults(log.store, connection)):
+            verdict.unchecked += fault is None
+            verdict.texts += fault is not None
+            verdict.faults += [fault] if fault else []
+    return verdict
+
+
+def verify_run(store: Store, run: str) -> list[str]:
+    """Quickly checks one run's row and artifacts against its entries. It does not follow their chains."""
+    with store.snapshot() as connection:
+        return [*row_faults(connection, run), *filter(None, artifact_faults(store, connection, run))]
 
 
 def verify(records: Iterable[Record], trusted: set[str], anchors: Mapping[str, int] | None = None) -> Verdict:
-    """With no `trusted` keys any key is taken, and the caller must show which."""
+    """Checks an export or a bundle. With no `trusted` keys any key is accepted, and the caller must show which."""
     rest = iter(records)
     first = list(itertools.islice(rest, 1))
     is_bundle = any(isinstance(record, dict) and record.get("kind") == "bundle" for record in first)
-    check = _BundleCheck() if is_bundle else _Check()
+    check = _BundleCheck() if is_bundle else _ExportCheck()
     for number, record in enumerate(itertools.chain(first, rest), 1):
         try:
             check.add(record)
@@ -42,10 +60,11 @@ def verify(records: Iterable[Record], trusted: set[str], anchors: Mapping[str, i
     return verdict
 
 
-class _Check:
+class _ExportCheck:
     def __init__(self) -> None:
         self.verdict = Verdict()
         self._ends: dict[str, Head] = {}
+        self._last_runs: dict[str, str | None] = {}
         self._heads: list[Record] = []
         self._closed = False
 
@@ -84,10 +103,12 @@ class _Check:
         chain, seq = record["chain"], record["seq"]
         last = self._ends.get(chain, Head(chain))
         self.verdict.entries += 1
-        if _hash(record) != record["hash"]:
-            self.verdict.faults.append(f"chain {chain}, entry {seq} was changed")
+        if entry_hash(record) != record["hash"]:
+            self.verdict.faults.append(f"chain {chain}, entry {seq} was changed{_naming(record['run'])}")
         elif seq != last.seq + 1 or record["previous"] != last.hash:
-            self.verdict.faults.append(f"chain {chain}, entry {seq} does not follow entry {last.seq}")
+            around = _naming(self._last_runs.get(chain), record["run"])
+            self.verdict.faults.append(f"chain {chain}, entry {seq} does not follow entry {last.seq}{around}")
+        self._last_runs[chain] = record["run"]
         self._ends[chain] = Head(chain, seq, record["hash"])
 
     def _head(self, record: Record) -> None:
@@ -99,12 +120,13 @@ class _Check:
         elif head != end:
             self.verdict.faults.append(
                 f"chain {head.chain} was signed at entry {head.seq}, but ends at another, {end.seq}"
+                + _naming(self._last_runs.get(head.chain))
             )
         self._heads.append(record)
 
 
 class _BundleCheck:
-    """A bundle has no whole chain to follow, so its manifest signs every record before it."""
+    """Checks a bundle. It has no whole chain to follow, so its manifest signs every record before it."""
 
     def __init__(self) -> None:
         self.verdict = Verdict()
@@ -128,8 +150,10 @@ class _BundleCheck:
             verdict.texts += "withheld" not in record
         else:
             verdict.entries += 1
-            if _hash(record) != record["hash"]:
-                verdict.faults.append(f"chain {record['chain']}, entry {record['seq']} was changed")
+            if entry_hash(record) != record["hash"]:
+                verdict.faults.append(
+                    f"chain {record['chain']}, entry {record['seq']} was changed{_naming(record['run'])}"
+                )
 
     def finish(self, _anchors: Mapping[str, int]) -> Verdict:
         if not self._closed:
@@ -137,5 +161,6 @@ class _BundleCheck:
         return self.verdict
 
 
-def _hash(entry: Record) -> str:
-    return digest(canonical({key: value for key, value in entry.items() if key != "hash"}))
+def _naming(*runs: object) -> str:
+    named = [f"run {run}" for run in dict.fromkeys(map(str, filter(None, runs)))]
+    return f" ({', '.join(named)})" if named else ""

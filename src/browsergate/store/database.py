@@ -71,9 +71,16 @@ class Store:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def writing(self, *, durable: bool = False) -> Iterator[Connection]:
+        """Yields a connection in a transaction. A `durable` one has reached the disk when it commits.
+
+        PostgreSQL flushes every commit. Any other in SQLite survives a crash of the process, but not a power cut.
+        """
         with self._coded(), self.engine.begin() as connection:
             if self.is_sqlite:
+                if connection.info.get("durable", False) != durable:
+                    connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+                    connection.info["durable"] = durable
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
@@ -89,6 +96,7 @@ class Store:
                 self._direct = self.engine.connect()
                 self._direct.detach()
                 self._direct.exec_driver_sql("PRAGMA busy_timeout=0")
+                self._direct.exec_driver_sql("PRAGMA synchronous=NORMAL")
             self._direct.exec_driver_sql("BEGIN IMMEDIATE")
         except DBAPIError:
             return None
@@ -227,3 +235,5 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
                 raise
             time.sleep(0.02)
     connection.execute("PRAGMA synchronous=NORMAL")
+    # On macOS, a plain fsync leaves the data in the drive's cache.
+    connection.execute("PRAGMA fullfsync=ON")

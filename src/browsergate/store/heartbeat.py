@@ -1,7 +1,9 @@
 """Heartbeats, which record which processes are alive and the ports that they listen on."""
 
 import math
+import os
 import secrets
+import socket
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -33,22 +35,42 @@ class Heartbeat:
 
     @property
     def due(self) -> bool:
-        return time.monotonic() - self._beaten > BEAT_SECONDS
+        # By the wall clock, which others judge by, and which unlike the monotonic one runs while a laptop sleeps.
+        return abs(time.time() - self._beaten) > BEAT_SECONDS
 
     async def beat(self) -> None:
         state = {"ports": sorted(self.ports), "url": self.url, "console": self.console, "seen": time.time()}
+        state |= {"machine": socket.gethostname(), "pid": os.getpid()}
 
         def write(connection: Connection) -> None:
             statement = upsert(connection, writers).values(id=self.id, **state)
             connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=state))
 
         await self._store.write(write)
-        self._beaten = time.monotonic()
+        self._beaten = time.time()
 
     async def leave(self) -> None:
         if self._beaten > -math.inf:
             gone = (writers.c.id == self.id) | (writers.c.seen < time.time() - 3600)
             await self._store.write(lambda connection: connection.execute(writers.delete().where(gone)))
+
+    async def is_only_paused(self, writer: str) -> bool:
+        """Whether a process whose heartbeat is late still exists, as after a laptop's sleep.
+
+        That can be known only for a process on this machine.
+        """
+        import psutil
+
+        if writer == self.id:
+            return True
+        query = select(writers.c.pid, writers.c.seen).filter_by(id=writer, machine=socket.gethostname())
+        row = await self._store.read(lambda connection: connection.execute(query).first())
+        try:
+            # A process that started after the last heartbeat has only been given the same number.
+            process = psutil.Process(row.pid) if row else None
+            return bool(row and process and process.create_time() <= row.seen and process.status() != "zombie")
+        except psutil.Error:
+            return False
 
     async def is_own_port(self, port: int) -> bool:
         return port in self.ports or any(port in other.ports for other in await self._living_others())

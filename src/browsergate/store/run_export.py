@@ -1,7 +1,6 @@
-"""One run as a file that can be checked elsewhere: its audit entries and exhibits, and nothing of any other run."""
+"""Exports one run, or its whole browser session, as a signed bundle that can be verified elsewhere."""
 
 import base64
-import hashlib
 import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -10,36 +9,44 @@ from typing import Any
 from sqlalchemy import Row, select
 
 from browsergate.errors import BackendFailed, NotFound
+from browsergate.store.artifacts import checked_body
 from browsergate.store.audit import AuditLog, canonical, digest
 from browsergate.store.audit_export import Record, bundle_statement, export
 from browsergate.store.audit_verify import verify
-from browsergate.store.tables import audit, exhibits
+from browsergate.store.database import Store
+from browsergate.store.run_verify import row_faults
+from browsergate.store.tables import audit, exhibits, runs
 
 
 def bundle(log: AuditLog, run: str) -> list[Record]:
-    entries = _proven_entries(log, run)
+    session = select(runs.c.session).filter_by(id=run).scalar_subquery()
     with log.store.reading() as connection:
-        kept = connection.execute(select(exhibits).filter_by(run=run).order_by(exhibits.c.created)).all()
+        calls = {run, *connection.scalars(select(runs.c.id).where(runs.c.session == session))}
+        # A row that was edited into this session must not bring another run into the bundle.
+        for fault in (fault for call in calls for fault in row_faults(connection, call)):
+            raise BackendFailed(f"{fault}. Run browsergate audit verify.")
+        kept = connection.execute(select(exhibits).where(exhibits.c.run.in_(calls)).order_by(exhibits.c.created)).all()
+    entries = _proven_entries(log, run, calls)
     named = json.dumps(entries)
-    # An exhibit is vouched for by the entry that gives its hash.
-    shown = [_exhibit(row) for row in kept if row.sha256 in named]
+    # An artifact is vouched for by the entry that gives its hash.
+    shown = [_artifact(log.store, row) for row in kept if row.sha256 in named]
     records = [{"kind": "bundle", "run": run, "at": datetime.now(UTC).isoformat(timespec="seconds")}, *entries, *shown]
     signature = log.signer.sign(bundle_statement(run, [digest(canonical(record)) for record in records]))
     return [*records, {"kind": "manifest", "key": log.signer.public_key, "signature": signature}]
 
 
-def _proven_entries(log: AuditLog, run: str) -> list[Record]:
+def _proven_entries(log: AuditLog, run: str, calls: set[str]) -> list[Record]:
     """Follows each chain that the run is in to its signed head, so that signing a bundle cannot launder an edit."""
     anchors = log.anchors()
     with log.store.reading() as connection:
-        chains = set(connection.scalars(select(audit.c.chain).filter_by(run=run)))
+        chains = set(connection.scalars(select(audit.c.chain).where(audit.c.run.in_(calls))))
     if not chains:
         raise NotFound(f"there is no run {run!r}. browsergate runs lists them.")
     entries = []
 
     def passing() -> Iterator[Record]:
         for record in export(log, chains=chains):
-            if record.get("run") == run:
+            if record.get("run") in calls:
                 entries.append(record)
             yield record
 
@@ -51,12 +58,11 @@ def _proven_entries(log: AuditLog, run: str) -> list[Record]:
     return sorted(entries, key=lambda entry: (entry["at"], entry["seq"]))
 
 
-def _exhibit(row: Row[Any]) -> Record:
+def _artifact(store: Store, row: Row[Any]) -> Record:
     record = {"kind": "exhibit", "run": row.run, "sha256": row.sha256, "media_type": row.media_type}
     if row.sealed:
         return record | {"withheld": "it was read while signed in"}
-    if hashlib.sha256(row.body).hexdigest() != row.sha256:
-        raise BackendFailed(f"the exhibit {row.sha256} of {row.run} was changed. Run browsergate audit verify.")
+    body = checked_body(store, row)
     if row.media_type.startswith("image/"):
-        return record | {"base64": base64.b64encode(row.body).decode()}
-    return record | {"text": row.body.decode(errors="replace")}
+        return record | {"base64": base64.b64encode(body).decode()}
+    return record | {"text": body.decode(errors="replace")}

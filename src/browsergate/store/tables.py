@@ -1,6 +1,6 @@
 """The tables behind calls. Times are seconds since 1970; `writer` is the process that does the work."""
 
-from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text, false
 
 metadata = MetaData()
 
@@ -51,7 +51,19 @@ runs = Table(
     Column("usd", Double, nullable=False, default=0),
     Column("started", Double, nullable=False, index=True),
     Column("ended", Double),
+    # It reached a limit of its budget, so even with the outcome "ok" its result is partial.
+    Column("stopped_early", Boolean, nullable=False, default=False, server_default=false()),
     Index("ix_runs_outcome", "outcome", "started"),
+)
+
+# Every site that a run read or acted on. The key starts with the run's start, so a search reads the newest first.
+run_sites = Table(
+    "run_sites",
+    metadata,
+    Column("started", Double, primary_key=True),
+    Column("run", Text, primary_key=True),
+    # A host, followed by its port unless that is 80 or 443.
+    Column("site", Text, primary_key=True),
 )
 
 results = Table(
@@ -73,7 +85,7 @@ journal = Table(
     Column("body", LargeBinary, nullable=False),
 )
 
-# Page texts and pictures.
+# Page texts, extraction results and screenshots.
 exhibits = Table(
     "exhibits",
     metadata,
@@ -149,4 +161,7 @@ writers = Table(
     # The origin at which it serves the console.
     Column("console", Text),
     Column("seen", Double, nullable=False),
+    # With these, another process on the same machine can tell a paused writer from a dead one.
+    Column("machine", Text),
+    Column("pid", Integer),
 )

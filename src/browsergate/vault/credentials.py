@@ -12,19 +12,34 @@ from urllib.parse import unquote
 
 from browsergate.scope.redaction import is_secret_name
 from browsergate.scope.scope import Scope
-from browsergate.vault.storage_state import StorageState
+from browsergate.vault.storage_state import StorageKey, StorageState
 
 _JWT = re.compile(r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*")
 _UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
 _OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.~|-]{32,}")
 _NOT_A_TOKEN = re.compile(r"\s|^/|^https?:|^[^@]+@[\w.-]+$|^\d{4}-\d\d-\d\d")
 # Every known value costs a pass over each reply, and a site decides how many there are.
-_MOST = 200
-_DEEPEST = 12
+_MAX_CREDENTIALS = 200
+_MAX_DEPTH = 12
 
 
 def credentials(state: StorageState) -> set[str]:
-    return set(islice(_all(state), _MOST))
+    return set(islice(_all(state), _MAX_CREDENTIALS))
+
+
+def is_new_login(stored: StorageState, initial: StorageState, final: StorageState) -> bool:
+    """Whether a browser that went from `initial` to `final` holds a login that can replace the `stored` one.
+
+    Many sites give an anonymous visitor a session cookie too. So every entry that held a credential must be there
+    again, and the person must have changed at least one of them.
+    """
+    keys = [key for key, entry in stored.entries.items() if any(_all(StorageState({key: entry})))] or stored.entries
+
+    def value(state: StorageState, key: StorageKey) -> object:
+        entry = state.entries.get(key, {})
+        return entry.get("value", entry)
+
+    return all(key in final.entries for key in keys) and any(value(initial, key) != value(final, key) for key in keys)
 
 
 def learn_credentials(scope: Scope) -> set[str]:
@@ -54,7 +69,7 @@ def _all(state: StorageState) -> Iterator[str]:
 
 
 def _inside(value: object, name: str, depth: int) -> Iterator[str]:
-    if depth > _DEEPEST:
+    if depth > _MAX_DEPTH:
         return
     if isinstance(value, list) and value[:1] == ["o"]:
         # Playwright writes an object that JSON cannot hold as ["o", name, value, name, value].

@@ -203,8 +203,8 @@ class Profiles:
 
         await self._change("used", profile, run, insert, tool=run.tool, site=row["site"])
 
-    async def uses(self, profile: Profile, limit: int = 20) -> list[ProfileUse]:
-        return [ProfileUse(*row) for row in await self._store.read(queries.uses, profile.id, limit)]
+    async def uses(self, profile: Profile, limit: int = 20, offset: int = 0) -> list[ProfileUse]:
+        return [ProfileUse(*row) for row in await self._store.read(queries.uses, profile.id, limit, offset)]
 
     def _opened(self, profile: Profile, sealed: bytes | None) -> StorageState:
         return (

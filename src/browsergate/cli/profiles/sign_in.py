@@ -2,9 +2,10 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,7 +20,11 @@ from browsergate.policy.urls import Url
 from browsergate.runs.repositories import Repositories
 from browsergate.vault import Profile, ProfileSettings, StorageState
 from browsergate.vault.cookie_import import parse_state
+from browsergate.vault.credentials import is_new_login
 from browsergate.vault.profiles import Profiles
+
+if TYPE_CHECKING:
+    from browsergate.browser.headed_login import LoginState
 
 app = typer.Typer()
 
@@ -33,6 +38,7 @@ def login(
         bool | None,
         typer.Option("--console/--window", help="Where to sign in. Default: the console only if there is no desktop."),
     ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace the stored sign-in without a check.")] = False,
     owner: Owner = LOCAL.name,
     tenant: Tenant = LOCAL.tenant,
     as_json: AsJson = False,
@@ -58,6 +64,8 @@ def login(
         harvest = asyncio.run(sign_in(executable, start))
     if not harvest.state.entries:
         raise InvalidInput("no site stored anything, so there is no sign-in to keep. Sign in before you leave.")
+    if not replace:
+        _check_replacement(name, target.stored.within(harvest.state.sites), harvest)
     new = [site for site in harvest.sites if site not in target.sites]
     target.store(harvest.state, given or _choose(new), replace=True, as_json=as_json)
 
@@ -81,11 +89,27 @@ def import_(
     remark(f"{file} still holds the sign-in unencrypted. Delete it if nothing else needs it.")
 
 
+def _check_replacement(name: str, stored: StorageState, login: "LoginState") -> None:
+    """Keeps a working sign-in from being replaced by a browser in which nobody signed in."""
+    if not stored.entries:
+        return
+    looks_new = is_new_login(stored, login.initial or StorageState(), login.state)
+    # In a window of its own nothing watches the browser, so only the person knows for certain.
+    if sys.stdin.isatty() and not (looks_new and login.initial):
+        looks_new = typer.confirm(f"Did you sign in? That replaces the sign-in of {name}", default=looks_new, err=True)
+    if not looks_new:
+        raise InvalidInput(
+            f"it does not look as if you signed in, so {name} keeps its sign-in and nothing was saved. "
+            "If you did, run this again with --replace."
+        )
+
+
 class _Target:
-    """The profile that a sign-in is for, checked before a person spends time on it and created only afterwards."""
+    """The profile that a sign-in is for. It is checked before the person signs in, and created only afterwards."""
 
     def __init__(self, owner: Principal, name: str) -> None:
         self._owner, self._name = owner, name
+        self.stored = StorageState()
         self._profile = with_repositories(self._check)
         self.sites = self._profile.sites if self._profile else ()
 
@@ -121,7 +145,7 @@ class _Target:
             raise InvalidInput(f"{profile} has expired. Delete it, or choose another name.")
         if profile.hosted_id:
             raise InvalidInput(f"the hosted service keeps the sign-ins of {profile}. Choose another name.")
-        await Profiles(repositories).state(profile)
+        self.stored = await Profiles(repositories).state(profile)
         return profile
 
 

@@ -63,7 +63,15 @@ async def answer(visit: ConsoleRequest) -> Response:
     if visit["answer"] not in _ANSWERS:
         raise InvalidInput(f"the answer is one of {', '.join(_ANSWERS)}.")
     approve, reach = _ANSWERS[visit["answer"]]
-    await visit.repositories.approvals.decide(approval.id, visit.principal, approve, visit["reason"], reach)
+    approvals = visit.repositories.approvals
+    try:
+        await approvals.decide(approval.id, visit.principal, approve, visit["reason"], reach)
+    except InvalidInput:
+        # A double click sends the same answer twice, which is no error.
+        now = await approvals.get(approval.id)
+        if (now.decided_by, now.state != "denied", now.reach) != (visit.principal.name, approve, reach):
+            raise
+    await approvals.delivered(approval.id)
     return visit.redirect(f"/?answered={approval.id}")
 
 

@@ -1,6 +1,5 @@
-"""What a run kept as proof: its pictures, and each extracted value's quote in the stored page."""
+"""Shows a run's evidence: its screenshots, and each extracted value's quote in the stored page."""
 
-import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -11,7 +10,7 @@ from starlette.responses import Response
 
 from browsergate import pointers
 from browsergate.console.request import ConsoleRequest, page
-from browsergate.errors import NotFound
+from browsergate.errors import BackendFailed, NotFound
 from browsergate.store import artifacts, run_history
 
 _MAX_VALUES = 300
@@ -49,9 +48,12 @@ async def extracted_values(
     missing, withheld = [], False
     for sha256 in dict.fromkeys(event["sha256"] for event in events if event["event"] == "extracted"):
         try:
-            extraction = json.loads(await _open(visit, run, sha256, "application/json"))
+            extraction = json.loads(await open_artifact(visit, run, sha256, "application/json"))
         except (NotFound, ValueError):
             withheld = True
+            continue
+        except BackendFailed:
+            # It was changed, which the top of the run's page reports.
             continue
         found += (_value(sha256, extraction, pointer) for pointer in extraction["evidence"])
         missing += [each["pointer"] for each in extraction["missing"]]
@@ -60,17 +62,19 @@ async def extracted_values(
 
 @page("/runs/{run}/pictures/{sha256}")
 async def picture(visit: ConsoleRequest) -> Response:
-    return Response(await _open(visit, await visit.run(), visit["sha256"], "image/jpeg"), media_type="image/jpeg")
+    return Response(
+        await open_artifact(visit, await visit.run(), visit["sha256"], "image/jpeg"), media_type="image/jpeg"
+    )
 
 
 @page("/runs/{run}/evidence/{sha256}")
 async def quote(visit: ConsoleRequest) -> Response:
     run, pointer = await visit.run(), visit.request.query_params.get("pointer", "")
-    extraction = json.loads(await _open(visit, run, visit["sha256"], "application/json"))
+    extraction = json.loads(await open_artifact(visit, run, visit["sha256"], "application/json"))
     if pointer not in extraction["evidence"]:
         raise NotFound("this run extracted no such value.")
     value = _value(visit["sha256"], extraction, pointer)
-    body = await _open(visit, run, value.sha256, "text/plain")
+    body = await open_artifact(visit, run, value.sha256, "text/plain")
     text = body.decode(errors="replace")
     before, quoted, after = split_at(value.quote, text, value.offset)
     return await visit.render(
@@ -81,7 +85,6 @@ async def quote(visit: ConsoleRequest) -> Response:
         quoted=quoted,
         after=after[:_AROUND],
         cut=max(len(before), len(after)) > _AROUND,
-        intact=hashlib.sha256(body).hexdigest() == value.sha256,
     )
 
 
@@ -96,7 +99,7 @@ def split_at(quote: str, text: str, offset: int | None = None) -> tuple[str, str
     return "", "", text
 
 
-async def _open(visit: ConsoleRequest, run: run_history.PastRun, sha256: str, media_type: str) -> bytes:
+async def open_artifact(visit: ConsoleRequest, run: run_history.PastRun, sha256: str, media_type: str) -> bytes:
     kept = await visit.may_open(run.owner, run.id, sha256) and await artifacts.load(visit.store, run.id, sha256)
     if not kept or kept[1] != media_type:
         raise NotFound("that is no longer kept, or was read while signed in and is only for its owner and approvers.")

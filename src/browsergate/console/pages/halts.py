@@ -14,6 +14,8 @@ async def switch(visit: ConsoleRequest) -> Response:
 
 @page("/halt", "admin", "POST")
 async def halt(visit: ConsoleRequest) -> Response:
+    if visit["by_enter"] and not (visit["who"] or visit["domain"]):
+        return await visit.render("halt.html")
     only = visit["who"] or None, visit["domain"] or None, visit.tenant or visit["tenant"]
     await visit.repositories.halts.add(Halt.of(*only, visit.principal.name, visit["reason"]))
     return visit.redirect("/halt")

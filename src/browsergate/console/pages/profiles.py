@@ -8,7 +8,7 @@ from browsergate.store.queries import profiles
 from browsergate.vault.profiles import Profile, Profiles
 
 _PAGE = 200
-_MAX_USES = 100
+_USES_A_PAGE = 100
 
 
 @page("/profiles")
@@ -26,8 +26,9 @@ async def listing(visit: ConsoleRequest) -> Response:
 async def one(visit: ConsoleRequest) -> Response:
     for profile in await _visible(visit):
         if profile.id == visit["id"]:
-            uses = await Profiles(visit.repositories).uses(profile, _MAX_USES)
-            return await visit.render("profile.html", profile=profile, uses=uses)
+            uses = await Profiles(visit.repositories).uses(profile, _USES_A_PAGE + 1, start := visit.number("from"))
+            older = start + _USES_A_PAGE if len(uses) > _USES_A_PAGE else None
+            return await visit.render("profile.html", profile=profile, uses=uses[:_USES_A_PAGE], older=older)
     raise NotFound("there is no such profile.")
 
 

@@ -2,15 +2,19 @@
 
 import asyncio
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 
 from starlette.responses import Response
 
 from browsergate.console import timeline
-from browsergate.console.pages.evidence import extracted_values
+from browsergate.console.pages.evidence import extracted_values, open_artifact
 from browsergate.console.request import ConsoleRequest, page
 from browsergate.console.templating import download
-from browsergate.errors import NotFound, PolicyDenied
+from browsergate.errors import BackendFailed, NotFound, PolicyDenied
 from browsergate.store import run_history
+from browsergate.store.artifacts import NOTES_MEDIA_TYPE
+from browsergate.store.audit_verify import verify_run
 from browsergate.store.run_export import bundle
 
 _PAGE = 300
@@ -23,12 +27,15 @@ async def show(visit: ConsoleRequest) -> Response:
     entries = await run_history.entries(visit.store, [run.id])
     moments, start = timeline.of(entries), visit.number("from")
     opening = next((entry for entry in entries if entry["kind"] in ("intent", "refusal")), {})
+    ending: timeline.Facts = next((entry for entry in reversed(entries) if entry["kind"] in ("outcome", "refusal")), {})
     return await visit.render(
         "run.html",
         run=run,
         opening=opening,
         task=run_history.task_of(opening),
-        ending=next((entry for entry in reversed(entries) if entry["kind"] in ("outcome", "refusal")), {}),
+        ending=ending,
+        notes=await _notes(visit, run, ending),
+        faults=await _faults(visit, run, entries),
         moments=moments[start : start + _PAGE],
         later=start + _PAGE if start + _PAGE < len(moments) else None,
         replayable=bool(run.session) or any(moment.picture for moment in moments),
@@ -64,6 +71,24 @@ async def export(visit: ConsoleRequest) -> Response:
     async with visit.site.bundling:
         records = await asyncio.to_thread(bundle, visit.repositories.audit, run.id)
     return download("".join(f"{json.dumps(record)}\n" for record in records), f"{run.id}.jsonl", "application/jsonl")
+
+
+async def _notes(visit: ConsoleRequest, run: run_history.PastRun, ending: timeline.Facts) -> list[str]:
+    """Returns the notes that the caller got with the reply."""
+    if sha256 := ending.get("notes_sha256"):
+        with suppress(NotFound, BackendFailed):
+            return (await open_artifact(visit, run, sha256, NOTES_MEDIA_TYPE)).decode().splitlines()
+    return list(ending.get("notes", ()))
+
+
+async def _faults(visit: ConsoleRequest, run: run_history.PastRun, entries: Sequence[timeline.Facts]) -> list[str]:
+    """Checks the run now, and adds what the last check of the whole log found about it."""
+    faults = await asyncio.to_thread(verify_run, visit.store, run.id)
+    last = await visit.site.checks.last()
+    faults += [fault for fault in (last.faults if last else ()) if run.id in fault]
+    if any(entry["kind"] == run_history.DAMAGED for entry in entries):
+        faults.append("one of its audit entries does not match its hash")
+    return list(dict.fromkeys(faults))
 
 
 ROUTES = show, replay, export

@@ -59,7 +59,7 @@ def _filter(visit: ConsoleRequest) -> run_history.RunFilter:
         owner=visit["who"],
         tenant=visit.tenant,
         tool=visit["tool"],
-        host=visit["domain"].lower().removeprefix("*."),
+        site=visit["domain"],
         outcome=visit["outcome"],
         since=_time(visit["since"]),
         before=_cursor(visit["older"]) if visit["older"] else _time(visit["until"]),

@@ -2,7 +2,7 @@
 export const root = document.body.dataset.root;
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-// A link from a model or a webhook has no door in it. sign_in.js adds this one.
+// A link from a model or a webhook lacks the secret path of this login. sign_in.js adds it from here.
 localStorage.setItem("door", root);
 
 const title = document.title;
@@ -45,5 +45,20 @@ async function keepPolling() {
   }
 }
 
+// A part of the page with the attribute data-refresh is kept up to date.
+async function keepFresh(part) {
+  for (let shown = part.innerHTML; ; await pause(2000)) {
+    const response = await fetch(location.href).catch(() => null);
+    const fresh = response?.ok && new DOMParser().parseFromString(await response.text(), "text/html").getElementById(part.id);
+    if (fresh && fresh.innerHTML !== shown && !part.contains(document.activeElement)) {
+      shown = fresh.innerHTML;
+      part.replaceChildren(...fresh.childNodes);
+    }
+  }
+}
+
 keepPolling();
+document.querySelectorAll("[data-refresh]").forEach(keepFresh);
+// The address's #quote scrolls either the page or the box that holds the stored text, and this needs both.
+addEventListener("load", () => document.getElementById("quote")?.scrollIntoView({ block: "center" }));
 if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 2000);

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import signal
 import socket
 import ssl
 from collections.abc import Iterator
@@ -28,6 +27,7 @@ from browsergate.server.http.routes import open_app
 from browsergate.server.http.shutdown import GracefulShutdown
 from browsergate.server.http.webhook import open_webhook
 from browsergate.server.protocol import build_server
+from browsergate.tasks import stop_signals
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ async def serve_http(files: PolicyFiles, settings: ServerSettings) -> None:
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(settings))
         address = ListenAddress(settings, *listener.getsockname()[:2])
-        stop, hurry = stack.enter_context(_signals())
+        stop, hurry = stack.enter_context(stop_signals())
         # Closed after the gateway, so that the spans of the last calls are exported too.
         outlasting = await stack.enter_async_context(AsyncExitStack())
         gateway = await stack.enter_async_context(open_gateway(files, state_folder(), replica=True))
@@ -136,19 +136,3 @@ async def _serve(
         log.info("Stopping. Running calls have %g s to end; a second signal stops them now.", web.drain_seconds)
         await drain.run(web.drain_seconds, hurry)
         AppStatus.should_exit = web.should_exit = True
-
-
-@contextmanager
-def _signals() -> Iterator[tuple[asyncio.Event, asyncio.Event]]:
-    """Yields two events, which are set by the first and the second signal to stop."""
-    loop, first, second = asyncio.get_running_loop(), asyncio.Event(), asyncio.Event()
-
-    def told(*_: object) -> None:
-        loop.call_soon_threadsafe(lambda: (second if first.is_set() else first).set())
-
-    before = {number: signal.signal(number, told) for number in (signal.SIGTERM, signal.SIGINT)}
-    try:
-        yield first, second
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

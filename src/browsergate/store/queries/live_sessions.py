@@ -1,18 +1,17 @@
 """Queries on the open browser sessions that consoles can watch, and on the input that people send to them."""
 
+import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, exists, select
 
-from browsergate.store.console_tables import live_inputs, live_sessions
+from browsergate.policy.grants import LOCAL
+from browsergate.store.console_tables import live_inputs, live_sessions, sign_ins
 from browsergate.store.database import AnyRow
 from browsergate.store.heartbeat import alive
+from browsergate.store.identity_tables import tokens
 from browsergate.store.tables import writers
-
-_WITHOUT_FRAME = select(*(column for column in live_sessions.c if column.name not in ("frame", "writer"))).order_by(
-    live_sessions.c.opened
-)
 
 
 def insert(connection: Connection, row: Mapping[str, Any]) -> None:
@@ -21,11 +20,15 @@ def insert(connection: Connection, row: Mapping[str, Any]) -> None:
 
 def living(connection: Connection, /, **columns: object) -> Sequence[AnyRow]:
     """Lists the sessions whose process is alive and whose columns have these values."""
-    return connection.execute(_WITHOUT_FRAME.filter_by(**columns).where(live_sessions.c.writer.in_(alive()))).all()
+    return connection.execute(
+        _select(
+            *(live_sessions.c[name] == value for name, value in columns.items()), live_sessions.c.writer.in_(alive())
+        )
+    ).all()
 
 
 def with_ids(connection: Connection, ids: Collection[str]) -> Sequence[AnyRow]:
-    return connection.execute(_WITHOUT_FRAME.where(live_sessions.c.id.in_(ids))).all()
+    return connection.execute(_select(live_sessions.c.id.in_(ids))).all()
 
 
 def update(connection: Connection, /, id: str, provided: Mapping[str, object], **values: object) -> bool:
@@ -59,3 +62,17 @@ def inputs(connection: Connection, session: str) -> Sequence[AnyRow]:
 
 def delete_inputs(connection: Connection, ids: Collection[int]) -> None:
     connection.execute(live_inputs.delete().where(live_inputs.c.id.in_(ids)))
+
+
+def _select(*where: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+    """Selects sessions without their screenshot, and with whether the person who claims each is still signed in."""
+    now = time.time()
+    active_tokens = select(tokens.c.id).where(tokens.c.revoked.is_(None), tokens.c.expires > now)
+    signed_in = exists().where(
+        sign_ins.c.owner == live_sessions.c.wanted_by,
+        (sign_ins.c.tenant == live_sessions.c.tenant) | (sign_ins.c.owner == LOCAL.name),
+        sign_ins.c.expires > now,
+        sign_ins.c.token.is_(None) | sign_ins.c.token.in_(active_tokens),
+    )
+    columns = (column for column in live_sessions.c if column.name not in ("frame", "writer"))
+    return select(*columns, signed_in.label("claimant_signed_in")).where(*where).order_by(live_sessions.c.opened)

@@ -4,11 +4,12 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, false, func, or_, select
+from sqlalchemy import ColumnElement, Connection, desc, false, func, or_, select
 
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.policy.permit import Permit
 from browsergate.store.database import AnyRow, owned_by, upsert
+from browsergate.store.tables import runs
 from browsergate.store.vault_tables import profile_runs, profiles
 
 _WITHOUT_STATE = select(*(column for column in profiles.c if column.name != "state"))
@@ -61,9 +62,13 @@ def add_use(connection: Connection, row: Mapping[str, Any]) -> None:
     connection.execute(upsert(connection, profile_runs).values(started=time.time(), **row).on_conflict_do_nothing())
 
 
-def uses(connection: Connection, id: str, limit: int) -> Sequence[AnyRow]:
-    query = select(*profile_runs.c["run", "owner", "tool", "site", "started"]).filter_by(profile=id)
-    return connection.execute(query.order_by(profile_runs.c.started.desc()).limit(limit)).all()
+def uses(connection: Connection, id: str, limit: int, offset: int) -> Sequence[AnyRow]:
+    """Lists the runs that loaded a profile and the later calls in their browser sessions, the newest first."""
+    loaded = select(*profile_runs.c["run", "owner", "tool", "site", "started"]).filter_by(profile=id)
+    ids, openers = loaded.with_only_columns(profile_runs.c.run), runs.alias()
+    in_session = runs.c.session.in_(select(openers.c.session).where(openers.c.id.in_(ids)))
+    later = select(*runs.c["id", "owner", "tool", "host", "started"]).where(in_session, runs.c.id.not_in(ids))
+    return connection.execute(loaded.union_all(later).order_by(desc("started")).limit(limit).offset(offset)).all()
 
 
 def last_used(connection: Connection) -> dict[str, float | None]:

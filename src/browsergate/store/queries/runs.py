@@ -4,15 +4,21 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Double, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Double, Text, bindparam, func, select
 
 from browsergate.policy.grants import Principal
+from browsergate.policy.urls import Site
 from browsergate.store.database import AnyRow, owned_by
 from browsergate.store.heartbeat import GONE_SECONDS, alive
-from browsergate.store.tables import runs, writers
+from browsergate.store.tables import run_sites, runs, writers
 
 # The statements that every call runs are built once, since building one takes longer than running it.
 _INSERT = runs.insert()
+_INSERT_SITE = run_sites.insert()
+_INSERT_LATER_SITE = run_sites.insert().from_select(
+    ["started", "run", "site"],
+    select(runs.c.started, runs.c.id, bindparam("later", type_=Text)).where(runs.c.id == bindparam("which")),
+)
 _UPDATE = runs.update().where(runs.c.id == bindparam("which"))
 _UPDATE_OWN = _UPDATE.where(runs.c.writer == bindparam("me"))
 _UPDATE_RUNNING = _UPDATE.where(runs.c.outcome == "running")
@@ -28,8 +34,17 @@ _COUNT_RUNNING = select(func.count(), func.count().filter(runs.c.owner == bindpa
 )
 
 
-def insert(connection: Connection, row: Mapping[str, Any]) -> None:
-    connection.execute(_INSERT, row)
+def insert(connection: Connection, row: Mapping[str, Any], site: Site | None) -> None:
+    """Stores a new run, with the site that it starts at."""
+    connection.execute(_INSERT, {**row, "host": site and site.host})
+    if site:
+        connection.execute(_INSERT_SITE, {"started": row["started"], "run": row["id"], "site": str(site)})
+
+
+def add_sites(connection: Connection, run: str, sites: Collection[str]) -> None:
+    """Stores the other sites that a run went on to reach."""
+    if sites:
+        connection.execute(_INSERT_LATER_SITE, [{"which": run, "later": site} for site in sites])
 
 
 def update(connection: Connection, /, run: str, **values: object) -> None:
@@ -51,6 +66,10 @@ def find(connection: Connection, principal: Principal, id: str) -> AnyRow | None
     query = select(runs, runs.c.writer.in_(alive()).label("attended")).where(owned_by(runs, principal))
     named = runs.c.approval == id if id.startswith("a_") else runs.c.id == id
     return connection.execute(query.where(named).order_by(runs.c.started)).first()
+
+
+def is_running(connection: Connection, run: str) -> bool:
+    return connection.execute(select(runs.c.outcome).filter_by(id=run)).scalar() == "running"
 
 
 def states(connection: Connection, ids: Collection[str]) -> Sequence[AnyRow]:

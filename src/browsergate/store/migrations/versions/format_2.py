@@ -1,4 +1,6 @@
-"""The second format, which adds recipes."""
+"""The second format. It adds recipes, templates, and an index of the sites that each run reached."""
+
+import json
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +12,8 @@ down_revision = "1"
 def upgrade() -> None:
     _add_recipes()
     _add_caller_marks()
+    _extend_runs()
+    _index_sites()
 
 
 def _add_recipes() -> None:
@@ -61,3 +65,45 @@ def _add_caller_marks() -> None:
         sa.Column("key", sa.Text(), primary_key=True),
         sa.Column("expires", sa.Double(), nullable=False),
     )
+
+
+def _extend_runs() -> None:
+    op.add_column("runs", sa.Column("stopped_early", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("writers", sa.Column("machine", sa.Text()))
+    op.add_column("writers", sa.Column("pid", sa.Integer()))
+
+
+def _index_sites() -> None:
+    """Creates the index of sites, and fills it from the runs and audit entries that are already stored."""
+    run_sites = op.create_table(
+        "run_sites",
+        sa.Column("started", sa.Double(), primary_key=True),
+        sa.Column("run", sa.Text(), primary_key=True),
+        sa.Column("site", sa.Text(), primary_key=True),
+    )
+    query = sa.text(
+        "SELECT runs.id, runs.started, runs.host, runs.session, audit.entry FROM runs "
+        "LEFT JOIN audit ON audit.run = runs.id AND audit.entry LIKE :outcome ORDER BY runs.started, runs.id"
+    )
+    connection = op.get_bind()
+    found = connection.execute(query.execution_options(yield_per=1000), {"outcome": '%"kind":"outcome"%'})
+    of_session: dict[str, set[str]] = {}
+    indexed = None
+    for batch in found.partitions(1000):
+        rows = []
+        for run in batch:
+            sites = _sites_in(run.entry) or of_session.get(run.session) or ({run.host} if run.host else set())
+            if run.session:
+                of_session[run.session] = sites
+            if run.id != indexed:
+                rows += [{"started": run.started, "run": run.id, "site": site} for site in sites]
+            indexed = run.id
+        if rows:
+            connection.execute(run_sites.insert(), rows)
+
+
+def _sites_in(entry: str | None) -> set[str]:
+    try:
+        return {str(each["site"]) for each in json.loads(entry or "")["sites"] if not each["asset"]}
+    except (ValueError, LookupError, TypeError):
+        return set()
