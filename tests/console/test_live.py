@@ -123,7 +123,8 @@ async def test_stop_ends_a_session_and_drops_what_it_held(office, sitting, alice
     await carol.by_keyboard(carol.button("Stop"))
     await carol.shows("by carol")
     until(lambda: office["carol"].get(path).status_code == 404 and not office["carol"].get("/waiting").json())
-    assert ((await alice.do("snapshot")).code, posts(shop)) == ("not_found", [])
+    told = await alice.do("snapshot")
+    assert (told.code, "carol stopped it" in told.text, posts(shop)) == ("not_found", True, [])
 
 
 async def test_profiles_login_goes_through_the_console_where_there_is_no_screen(product, launch, screen, shop):

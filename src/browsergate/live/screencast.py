@@ -61,9 +61,11 @@ class Screencast:
     async def apply(self, requested: LiveSession) -> None:
         self._requested = requested
         if requested.stopped_by:
+            # Closed first, or the end of a take-over would count as a hand-back.
+            reason = f", because {requested.stopped_by} stopped it. Do not start the task again unless the user asks."
+            self.session.begin_closing(reason)
             await self._tasks.cancel()
             await request_cancel(self._repositories, self.session.takeover.run.id)
-            self.session.begin_closing()
             return
         if requested.claimant and _is_idle(self._takeover_task):
             self._takeover_task = self._tasks.spawn(self._run_takeover(requested.claimant))

@@ -47,6 +47,7 @@ class RecipeEntry:
 class RecipeRun:
     id: str
     outcome: str
+    stopped_early: bool
     started: float
     changed: bool | None
 

@@ -5,10 +5,12 @@ import secrets
 import time
 from contextlib import AsyncExitStack, suppress
 
+from cachetools import LRUCache
+
 from browsergate.browser.browsers import Browsers
 from browsergate.browser.page import CdpError
 from browsergate.browser.session.recording import Recording
-from browsergate.browser.session.session import Session, SessionReport
+from browsergate.browser.session.session import Session, SessionReport, ended
 from browsergate.browser.session_browser import SessionBrowser
 from browsergate.browser.tasks import BackgroundTasks
 from browsergate.errors import BudgetExceeded, NotFound, RenderFailed
@@ -21,6 +23,7 @@ from browsergate.vault.vault import Vault
 __all__ = ["Session", "SessionRegistry", "SessionReport"]
 
 _START_SECONDS = 90
+_MAX_END_REASONS = 1000
 _WATCH_SECONDS = 0.25
 _PROBE_SECONDS = 2
 
@@ -31,6 +34,8 @@ class SessionRegistry:
         # Those that are starting or closing too, since they hold a browser.
         self._all: dict[str, Session] = {}
         self._ready: set[str] = set()
+        # Why the latest sessions ended, by tenant, owner and id.
+        self._end_reasons: LRUCache[tuple[str, str, str], str] = LRUCache(_MAX_END_REASONS)
         self._tasks = BackgroundTasks()
 
     @property
@@ -66,10 +71,12 @@ class SessionRegistry:
     def get(self, run: Run, id: str) -> Session:
         """Attaches the run to the session. Another caller's session looks like none."""
         session = self._all.get(id.strip())
+        if session and _same(session.principal, run.principal) and session.closed:
+            raise ended(session.id, session.end_reason)
+        if (reason := self._end_reasons.get((run.principal.tenant, run.principal.name, id.strip()))) is not None:
+            raise ended(id.strip(), reason)
         if session is None or session not in self.live or not _same(session.principal, run.principal):
-            raise NotFound(
-                f"there is no session {id[:40]!r}: it may have closed while idle. Open one with browser_open."
-            )
+            raise NotFound(f"there is no session {id[:40]!r}, or its server has stopped. Open one with browser_open.")
         run.attach(session.scope, session.id)
         return session
 
@@ -123,7 +130,11 @@ class SessionRegistry:
         finally:
             probing.cancel()
             browser.browser.remove_listener("disconnected", on_gone)
-        session.begin_closing()
+        if halt := session.scope.halted():
+            session.begin_closing(f", because {halt}.")
+        else:
+            cause = "its browser crashed" if gone.is_set() else f"it was idle for {idle:g} s"
+            session.begin_closing(f", because {cause}. Open another with browser_open.")
 
     async def _forget(self, session: Session, opener: Run) -> None:
         try:
@@ -131,6 +142,7 @@ class SessionRegistry:
                 await session.save_recording()
         finally:
             del self._all[session.id]
+            self._end_reasons[session.principal.tenant, session.principal.name, session.id] = session.end_reason
         if session.id in self._ready:
             self._ready.remove(session.id)
             await opener.audit("session_closed", session=session.id)

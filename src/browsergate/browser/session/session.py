@@ -74,6 +74,7 @@ class Session:
         self._calls = 0
         self._unpictured = True
         self._closing: asyncio.Task[None] | None = None
+        self.end_reason = ""
         self._browser: SessionBrowser
         self._gate: SessionGate
         self._state: StorageSync
@@ -186,7 +187,10 @@ class Session:
         """Whatever still waits is dropped. A caller that is cancelled does not stop the closing."""
         await asyncio.shield(self.begin_closing())
 
-    def begin_closing(self) -> asyncio.Task[None]:
+    def begin_closing(self, reason: str = "") -> asyncio.Task[None]:
+        """`reason` finishes the sentence "the session has ended", for a caller who did not close it."""
+        if not self._closing:
+            self.end_reason = reason
         self._closing = self._closing or asyncio.create_task(self.resources.aclose())
         return self._closing
 
@@ -197,7 +201,7 @@ class Session:
         await self._take_turn(run)
         try:
             if self.closed:
-                raise NotFound(f"session {self.id} has closed. Open another with browser_open.")
+                raise ended(self.id, self.end_reason)
             self._activity.run, self._calls = run, self._calls + 1
             self.recording.taken_over = self.takeover.times_handed_back > 0
             run.climb("browser")
@@ -374,3 +378,7 @@ class Session:
 async def _close_context(context: BrowserContext) -> None:
     with suppress(CdpError, TimeoutError):
         await asyncio.wait_for(context.close(), _STATE_SECONDS)
+
+
+def ended(id: str, reason: str) -> NotFound:
+    return NotFound(f"session {id} has ended{reason or '. Open another with browser_open.'}")

@@ -64,12 +64,11 @@ async def replay(visit: ConsoleRequest) -> Response:
 @page("/runs/{run}/bundle")
 async def export(visit: ConsoleRequest) -> Response:
     run = await visit.run()
-    if not visit.sees_private(run.owner):
-        asked = (entry.get("question", {}) for entry in await run_history.entries(visit.store, [run.id]))
-        if any(question.get("fields") and question.get("private", True) for question in asked):
-            raise PolicyDenied("this run's bundle holds what a signed-in session sent, which needs the role approver.")
     async with visit.site.bundling:
         records = await asyncio.to_thread(bundle, visit.repositories.audit, run.id)
+    asked = (record.get("question", {}) for record in records)
+    if not visit.sees_private(run.owner) and any(each.get("fields") and each.get("private", True) for each in asked):
+        raise PolicyDenied("this run's bundle holds what a signed-in session sent, which needs the role approver.")
     return download("".join(f"{json.dumps(record)}\n" for record in records), f"{run.id}.jsonl", "application/jsonl")
 
 

@@ -65,7 +65,7 @@ def put_run(connection: Connection, recipe: str, run: str, changed: bool | None 
 
 def latest_runs(connection: Connection, recipe: str, limit: int) -> Sequence[AnyRow]:
     query = (
-        select(runs.c.id, runs.c.outcome, runs.c.started, recipe_runs.c.changed)
+        select(runs.c.id, runs.c.outcome, runs.c.stopped_early, runs.c.started, recipe_runs.c.changed)
         .join(recipe_runs, recipe_runs.c.run == runs.c.id)
         .where(recipe_runs.c.recipe == recipe)
     )
