@@ -1,9 +1,11 @@
 """The refusal of non-public addresses, on the decision function alone: no test here opens a socket."""
 
 from ipaddress import IPv4Address, ip_address
+from urllib.parse import unquote
 
+import ada_url
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from browsergate.errors import InvalidInput, PolicyDenied
@@ -134,3 +136,25 @@ def test_fake_ip_dns_is_named_and_its_one_setting_opens_no_internal_name():
     opened = Network.model_validate({"private": ["198.18.0.0/15"]})
     assert opened.judge_address(public, fake).allowed
     assert not opened.judge_address(Site("nas.lan", 443), fake).allowed
+
+
+URL_PIECES = st.lists(
+    st.sampled_from([*"@:/\\?#[]. %é\n", "a", "80", "::1", "[::1]", "%40", "127.1", "x.example"]), max_size=9
+)
+
+
+@given(URL_PIECES)
+@settings(max_examples=2000)
+def test_the_parts_of_a_url_are_those_that_the_whatwg_parser_gives(pieces):
+    text = f"http://{''.join(pieces)}".strip()
+    try:
+        ours = Url.parse(text)
+    except InvalidInput:
+        assert not ada_url.check_url(text) or ada_url.URL(text).hostname.endswith("..")
+        return
+    theirs = ada_url.URL(text)
+    assert ours.site == Site(theirs.hostname.rstrip("."), int(theirs.port or 80))
+    assert (ours.path, ours.query, ours.fragment) == (theirs.pathname, theirs.search[1:], theirs.hash[1:])
+    assert (ours.credentials or ("", "")) == (unquote(theirs.username), unquote(theirs.password))
+    theirs.username = theirs.password = ""
+    assert ours.href == theirs.href

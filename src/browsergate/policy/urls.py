@@ -10,6 +10,10 @@ from browsergate.errors import InvalidInput, PolicyDenied, TooLarge
 
 MAX_URL_LENGTH = 32_768
 DEFAULT_PORTS = {"http": 80, "https": 443}
+# Splits a URL as Ada has written it, with every delimiter escaped. Asking Ada for each part takes four times as long.
+_SERIALIZED = re.compile(
+    r"(https?)://(?:([^/@]*)@)?(?P<host>\[[^/]*\]|[^/:]+)(?::(\d+))?(/[^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.DOTALL
+)
 _HOST_AND_PORT = re.compile(r"[\w.-]+:\d+(?:[/?#]|$)")
 
 
@@ -43,22 +47,23 @@ class Url:
         try:
             if base is None and _HOST_AND_PORT.match(text):
                 raise ValueError("a host that would be read as a scheme")
-            url = ada_url.URL(text, base.href if base else None)
-            if url.hostname.endswith(".."):
+            href = ada_url.URL(text, base.href if base else None).href
+            parts = _SERIALIZED.fullmatch(href)
+            if parts and parts["host"].endswith(".."):
                 raise ValueError("without its dots, the host could be read as an address")
         except ValueError:
             raise InvalidInput(
                 f"{text[:200]!r} is not a URL. Give a whole one, such as https://example.com/."
             ) from None
-        scheme = url.protocol[:-1]
-        if scheme not in DEFAULT_PORTS:
-            raise PolicyDenied(f"{scheme}: URLs are never opened. Use an http or https URL.")
+        if parts is None:
+            raise PolicyDenied(f"{href.partition(':')[0]}: URLs are never opened. Use an http or https URL.")
+        scheme, login, host, port, path, query, fragment = parts.groups("")
         credentials = None
-        if url.username or url.password:
-            credentials = unquote(url.username), unquote(url.password)
-            url.username = url.password = ""
-        site = Site(url.hostname.rstrip("."), int(url.port or DEFAULT_PORTS[scheme]))
-        return cls(url.href, scheme, site, url.pathname, url.search[1:], url.hash[1:], credentials)
+        if login:
+            name, _, password = login.partition(":")
+            credentials, href = (unquote(name), unquote(password)), f"{scheme}://{href[parts.start('host') :]}"
+        site = Site(host.rstrip("."), int(port or DEFAULT_PORTS[scheme]))
+        return cls(href, scheme, site, path, query, fragment, credentials)
 
     @property
     def origin(self) -> str:

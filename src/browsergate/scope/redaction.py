@@ -51,6 +51,7 @@ _SHAPES = re.compile(
     r"|xox[abprs]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35})"
     r"|(?<=\b[Bb]earer )[\w.~+/=-]{12,}|(?<=\bBasic )(?=[a-z]*[A-Z\d]\w*[A-Z\d])[\w+/]{12,}=*"
 )
+_MIN_SHAPE_LENGTH = 20
 # Shorter values stand in ordinary text by chance, and masking them there would give them away.
 _MIN_SECRET_LENGTH = 4
 
@@ -77,6 +78,9 @@ def _names_secret(words: list[str]) -> bool:
 
 
 def redact(text: str) -> str:
+    # Most strings of an audit entry are short names, which no pattern can match.
+    if len(text) < _MIN_SHAPE_LENGTH and text.isidentifier():
+        return text
     text = _USERINFO.sub(f"{MASK}@", text)
     text = _PARAMETER.sub(lambda found: f"{found[1]}={MASK}" if _is_secret(found) else found[0], text)
     text = _LABELLED.sub(_mask_labelled, text)

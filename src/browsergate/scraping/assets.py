@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
+from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
@@ -13,7 +14,7 @@ from browsergate.browser.destructive import looks_destructive
 from browsergate.content import ScriptSummary, StyleSheet
 from browsergate.egress.http_client import HttpClient, Response
 from browsergate.errors import BackendFailed, GateError, PolicyDenied
-from browsergate.policy.urls import Url
+from browsergate.policy.urls import Site, Url
 from browsergate.runs.run import Run
 from browsergate.tasks import run_all
 
@@ -35,6 +36,7 @@ class _Entry(Generic[T]):
     size: int = _ENTRY_BYTES
     # The run that fetched it uses it to its end, and other runs until it expires.
     run: str = ""
+    site: Site | None = None
     expires: float = 0
     loading: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -45,6 +47,7 @@ class AssetCache(Generic[T]):
     def __init__(self, http: HttpClient, accept: str, parse: Callable[[bytes, str], T]) -> None:
         self._http, self._accept, self._parse = http, accept, parse
         self._entries: LRUCache[tuple[object, ...], _Entry[T]] = LRUCache(_MAX_CACHE_BYTES, lambda entry: entry.size)
+        self._judged: WeakKeyDictionary[Run, dict[Site, bool]] = WeakKeyDictionary()
 
     def has(self, run: Run, address: str) -> bool:
         entry = self._entries.get(_key(run, address))
@@ -55,10 +58,14 @@ class AssetCache(Generic[T]):
         if absent := [address for address in addresses if not self.has(run, address)]:
             await run_all(self._load(run, address) for address in absent)
         entries = (self._entries.get(_key(run, address)) for address in addresses)
-        return [
-            entry.value if entry and entry.value and (entry.run == run.id or _is_allowed(run, address)) else None
-            for address, entry in zip(addresses, entries, strict=True)
-        ]
+        return [entry.value if entry and entry.site and self._allows(run, entry.site) else None for entry in entries]
+
+    def _allows(self, run: Run, site: Site) -> bool:
+        """What an earlier call fetched is judged again, once, under this call's grant."""
+        judged = self._judged.setdefault(run, {})
+        if site not in judged:
+            judged[site] = run.scope.judge(site, asset=True).allowed
+        return judged[site]
 
     async def _load(self, run: Run, address: str) -> None:
         entry = self._entries.setdefault(_key(run, address), _Entry())
@@ -71,7 +78,7 @@ class AssetCache(Generic[T]):
             if response and response.status in (200, 404, 410):
                 body = response.body if response.status == 200 and "html" not in response.content_type else b""
                 loaded.value, loaded.size = self._parse(body, response.url.href), _ENTRY_BYTES + len(body)
-                loaded.expires = time.monotonic() + _lifetime(response)
+                loaded.site, loaded.expires = response.url.site, time.monotonic() + _lifetime(response)
             self._entries[_key(run, address)] = loaded
 
     async def _fetch(self, run: Run, address: str) -> Response | None:
@@ -118,11 +125,6 @@ class Assets:
 
 def _key(run: Run, address: str) -> tuple[object, ...]:
     return run.principal.tenant, run.principal.name, run.scope.signed_in, run.scope.device.mobile, address
-
-
-def _is_allowed(run: Run, address: str) -> bool:
-    """What an earlier call fetched is judged again, under this call's grant."""
-    return run.scope.judge(Url.parse(address).site, asset=True).allowed
 
 
 async def _refuse_actions(url: Url) -> None:

@@ -1,10 +1,14 @@
-"""Turning a response into a page without holding up other callers. The parser holds the GIL, so no thread helps."""
+"""Converts responses to pages, in worker processes where that helps. The parser holds the GIL, so threads would not."""
 
 import asyncio
+import gc
 import os
+import threading
 import time
 from collections.abc import Callable, Mapping
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
 
 import anyio
 import anyio.to_process
@@ -13,34 +17,56 @@ from browsergate import content
 from browsergate.errors import FetchFailed, TooLarge
 from browsergate.scraping.page_read import ReadOptions
 
-WORKERS = min(4, os.cpu_count() or 1)
-_ALWAYS_INLINE_BYTES = 20_000
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# One event loop cannot keep more than this many busy.
+WORKERS = min(16, _CORES)
+# Sending a smaller page to a worker costs about as much as converting it.
+_ALWAYS_INLINE_BYTES = 5_000
 _NEVER_INLINE_BYTES = 1_000_000
-# About what a worker costs to start. Less work than this is done sooner without one.
-_WORTH_A_WORKER_SECONDS = 0.3
+_WORKER_START_SECONDS = 0.3
 _WORKER_SECONDS = 60
+_IDLE_SECONDS = 120
+
+Read = Callable[[], content.Page]
 
 
-class _Load:
-    """Whether pages are arriving faster than one core converts them, as in a crawl."""
+class ConversionPool:
+    """Converts in this process until pages arrive faster than one core converts them, as they do in a crawl."""
 
     def __init__(self) -> None:
-        self.converting = 0
-        self.crowded_seconds = 0.0
-        self.workers_started = 0
-        self.workers_ready = False
+        # Apart from anyio's own limit, so that a slow PDF does not hold up a crawl.
+        self._limiter = anyio.CapacityLimiter(WORKERS)
+        self._converting = 0
+        # Time spent converting here while other pages waited. Workers are started once it exceeds what they cost.
+        self._backlog_seconds = 0.0
+        self._last_worker_result = -float(_IDLE_SECONDS)
 
-    def calls_for_a_worker(self) -> bool:
-        if WORKERS < 2 or self.converting < 2 or self.crowded_seconds < _WORTH_A_WORKER_SECONDS:
+    async def convert(self, read: Read, url: str) -> content.Page:
+        self._converting += 1
+        try:
+            # Lets the pages that arrived with this one be counted.
+            await asyncio.sleep(0)
+            if self._wants_worker():
+                page = await _in_worker(read, url, self._limiter)
+                self._last_worker_result, self._backlog_seconds = time.monotonic(), 0
+                return page
+            started = time.thread_time()
+            page = read()
+            self._backlog_seconds += (self._converting > 1) * (time.thread_time() - started)
+            return page
+        finally:
+            self._converting -= 1
+
+    def _wants_worker(self) -> bool:
+        if WORKERS < 2 or self._converting < 2:
             return False
-        # While they start, one page waits for each, and the rest are still converted here.
-        self.workers_started += 1
-        return self.workers_ready or self.workers_started <= WORKERS
+        if time.monotonic() - self._last_worker_result < _IDLE_SECONDS:
+            return True
+        # While the workers start, one page waits for each, and the rest are still converted here.
+        return self._backlog_seconds > _WORKER_START_SECONDS and self._limiter.available_tokens > 0
 
 
-_load = _Load()
-# Apart from anyio's own, so that a slow PDF does not hold up a crawl.
-_crowd = anyio.CapacityLimiter(WORKERS)
+_pool = ConversionPool()
 
 
 async def convert(
@@ -57,30 +83,42 @@ async def convert(
     read = partial(read, rendered=rendered, status=status, style_sheets=style_sheets)
     # A PDF, an Office file or a picture may crash or hang its parser.
     if len(body) > _NEVER_INLINE_BYTES or content.is_binary_document(body):
-        return await _in_worker(read, url, None)
-    if len(body) < _ALWAYS_INLINE_BYTES:
-        return read()
-    _load.converting += 1
-    try:
-        # Lets the pages that arrived with this one be counted.
-        await asyncio.sleep(0)
-        if _load.calls_for_a_worker():
-            page = await _in_worker(read, url, _crowd)
-            _load.workers_ready = True
-            return page
-        started = time.thread_time()
-        page = read()
-        _load.crowded_seconds += (_load.converting > 1) * (time.thread_time() - started)
-        return page
-    finally:
-        _load.converting -= 1
+        page = await _in_worker(read, url, None)
+    else:
+        page = read() if len(body) < _ALWAYS_INLINE_BYTES else await _pool.convert(read, url)
+    return replace(page, style_sheets=style_sheets) if style_sheets and not page.style_sheets else page
 
 
-async def _in_worker(read: Callable[[], content.Page], url: str, limiter: anyio.CapacityLimiter | None) -> content.Page:
-    try:
-        with anyio.fail_after(_WORKER_SECONDS):
-            return await anyio.to_process.run_sync(read, cancellable=True, limiter=limiter)
-    except TimeoutError:
-        raise TooLarge(f"{url} took more than {_WORKER_SECONDS} s to convert, which is the limit.") from None
-    except anyio.BrokenWorkerProcess:
-        raise FetchFailed(f"{url} is so damaged that it crashed the converter.") from None
+async def _in_worker(read: Read, url: str, limiter: anyio.CapacityLimiter | None) -> content.Page:
+    # The first worker may have been ending, as an idle one does, just when it was given the page.
+    for _ in range(2):
+        with suppress(anyio.BrokenWorkerProcess):
+            try:
+                with anyio.fail_after(_WORKER_SECONDS):
+                    return await anyio.to_process.run_sync(_work, read, cancellable=True, limiter=limiter)
+            except TimeoutError:
+                raise TooLarge(f"{url} took more than {_WORKER_SECONDS} s to convert, which is the limit.") from None
+    raise FetchFailed(f"{url} is so damaged that it crashed the converter.")
+
+
+_in_use = threading.Event()
+
+
+def _work(read: Read) -> content.Page:
+    """Runs in a worker. The style sheets are not sent back, since the server has them."""
+    _prepare_worker()
+    _in_use.set()
+    return replace(read(), style_sheets={})
+
+
+@cache
+def _prepare_worker() -> None:
+    gc.set_threshold(100_000)
+    threading.Thread(target=_exit_when_idle, daemon=True).start()
+
+
+def _exit_when_idle() -> None:
+    """anyio keeps its workers until the server ends, and each holds tens of megabytes."""
+    while _in_use.wait(_IDLE_SECONDS):
+        _in_use.clear()
+    os._exit(0)
