@@ -26,7 +26,7 @@ from browsergate.extract.scoring import Scorer
 from browsergate.extract.target import Field
 
 HERE = Path(__file__).parent
-PENALTY = 0.5
+PENALTY = 1.5
 PRODUCT = {
     "price": {"type": "number"},
     "sku": {"type": "string"},

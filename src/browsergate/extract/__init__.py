@@ -4,5 +4,20 @@ from browsergate.extract.extractor import Extractor
 from browsergate.extract.missing import Missing, MissingCandidate, MissingPassage
 from browsergate.extract.result import Evidence, Extraction
 from browsergate.extract.target import Target
+from browsergate.extract.templates.examples import checked_example
+from browsergate.extract.templates.template import MAX_LAYOUTS, Layout, Lesson, Template
 
-__all__ = ["Evidence", "Extraction", "Extractor", "Missing", "MissingCandidate", "MissingPassage", "Target"]
+__all__ = [
+    "MAX_LAYOUTS",
+    "Evidence",
+    "Extraction",
+    "Extractor",
+    "Layout",
+    "Lesson",
+    "Missing",
+    "MissingCandidate",
+    "MissingPassage",
+    "Target",
+    "Template",
+    "checked_example",
+]

@@ -14,6 +14,7 @@ from browsergate.extract.result import Extraction, assemble
 from browsergate.extract.sources.sheet import Sheet
 from browsergate.extract.support import supports
 from browsergate.extract.target import Field, Target
+from browsergate.extract.templates.template import Lesson, Template, apply_template, learn_example, overlaid
 from browsergate.pointers import split
 
 _MAX_QUOTE = 4_000
@@ -26,14 +27,29 @@ class Extractor:
         self._target = target
         # Replaced whole and never changed, so that a reader always sees one consistent state.
         self._merged = MergedPages(target.root, dict(link_scorers(target.root)))
+        # The parse of each example page, until that page is added.
+        self._examples: dict[str, Sheet] = {}
 
-    def add(self, page: Page, requested: str = "") -> None:
-        """Reads a page. `requested` is the address that was asked for, which a redirect may have changed."""
-        sheet = Sheet(page)
-        found = None if self._target.is_open else fill(sheet, self._target.root)
-        now = self._merged
+    def learn(self, page: Page, data: object, *, by_model: bool = False) -> Lesson:
+        """Finds the right values of a page on it, and learns where they stand. This does not add the page."""
+        parsed = self._examples[page.url] = Sheet(page)
+        return learn_example(parsed, self._target.root, data, by_model=by_model)
+
+    def add(self, page: Page, requested: str = "", template: Template | None = None) -> list[str]:
+        """Reads a page. `requested` is the address that was asked for, which a redirect may have changed.
+
+        Returns the pointers of the template's fields that it did not find on this page.
+        """
+        now, example = self._merged, self._examples.pop(page.url, None)
+        sheet = example if example and example.page is page else Sheet(page)
+        found, unfit = apply_template(sheet, now.root, template) if template else (None, [])
+        if not self._target.is_open and not (
+            template and template.is_callers and found and not any(gaps(now.root, found))
+        ):
+            found = overlaid(fill(sheet, now.root), found)
         pages = {**now.pages, sheet.source: _screened(now.root, found)}
         self._merged = replace(now, pages=pages, redirects={**now.redirects, requested or page.url: page.url})
+        return unfit
 
     def next_pages(self) -> list[str]:
         """The unread pages on which the lists found so far go on."""

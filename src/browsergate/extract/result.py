@@ -62,7 +62,7 @@ def assemble(target: Target, found: Found | None, sources: Sequence[Source]) -> 
     problems += [
         f"the pattern {slow[:60]!r} is too slow, and matched nothing" for slow in sorted(root.checker.slow_patterns)
     ]
-    evidence, texts = _evidence(dict(leaves(accepted(found))))
+    evidence, texts = evidence_of(dict(leaves(accepted(found))))
     return Extraction(data, evidence, report_missing(target, found, sources), texts, tuple(problems))
 
 
@@ -107,7 +107,7 @@ def _doubt_misfits(field: Field, found: Found | None) -> Found | None:
     return replace(found, members=members)
 
 
-def _evidence(values: dict[str, Leaf]) -> tuple[dict[str, Evidence], dict[str, str]]:
+def evidence_of(values: dict[str, Leaf]) -> tuple[dict[str, Evidence], dict[str, str]]:
     """Each value's evidence, and the texts by their hashes. Quotes that a page does not show are added to its text."""
     added: dict[Source, dict[str, int]] = defaultdict(dict)
     ends: dict[Source, int] = {}

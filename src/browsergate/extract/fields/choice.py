@@ -85,7 +85,7 @@ def pooled(field: Field, readings: list[Reading], chances: list[float]) -> list[
         if (first := best.setdefault(reading.key, reading)).fact.markup and reading.value == first.value:
             best[reading.key] = first if reading.fact.markup else reading
     # A business has several numbers and mailboxes, and any of a few is right.
-    any_will_do = value_types(field).named & {"phone", "email"} and len(totals) <= 3
+    any_will_do = field.terms - {"contact", "number"} in ({"phone"}, {"email"}) and len(totals) <= 3
     leaders: dict[str, float] = {}
     for key in sorted(totals, key=lambda key: -totals[key])[:20]:
         worded = isinstance(best[key].value, str)

@@ -95,9 +95,12 @@ class FeatureMaker:
         return features
 
     def _label(self, fact: Fact, prefix: str) -> Iterator[str]:
-        relation = self._matcher.relation(fact.label)
+        relation = "same" if fact.price else self._matcher.relation(fact.label)
         if relation in ("part of name", "generic") and (unsaid := self._matcher.unsaid(fact.label)):
             relation = "completed" if unsaid <= all_concepts(fact.context[-2:]) else relation
+        elif relation == "related" and "end" in self._field.terms:
+            # Under such a label only the last day of a range is read as an end.
+            relation = "completed"
         yield f"{prefix} {relation}"
         if prefix == "label" and relation != "same":
             label = core(concepts(fact.label))
@@ -107,8 +110,9 @@ class FeatureMaker:
     def _shape(self, reading: Reading) -> tuple[str, ...]:
         """How a value that was proposed for its label looks."""
         text, field = reading.fact.text, self._field
+        padded = len(text) > len(reading.written) + 20
         if self._types.named & _CHECKED or "enum" in field.shape or not isinstance(reading.value, str):
-            return true_of({"value of the right type": True, "typed value in prose": len(text) > 60})
+            return true_of({"typed value alone": reading.fact.line and not padded, "typed value among words": padded})
         said = concepts(text)
         return true_of(
             {
@@ -138,9 +142,8 @@ class FeatureMaker:
         if fact.kind == "name":
             named = [peer for peer in field.peers if core(peer) == {"name"} and peer != field.terms]
             traits |= {
-                "not asked for": "name" not in self._types.named | self._types.described,
                 "qualified": "name" in self._types.named and qualifiers,
-                "first field": field.peers[:1] == (field.terms,) and "name" not in self._types.named,
+                "first field": field.peers[1:] and field.peers[0] == field.terms and "name" not in self._types.named,
                 "another field is the name": named,
                 "a label exists": self._same_label,
             }
@@ -189,4 +192,4 @@ def _slot(fact: Fact) -> object:
     if fact.kind in LABELLED or not fact.line:
         return fact.kind, fact.label.lower(), "joined" in fact.traits
     boxes = [(box.tag, box.classes) for box, _ in zip(fact.line.box.path(), range(4), strict=False)]
-    return fact.kind, *boxes
+    return fact.kind, fact.price and fact.price.role, *boxes

@@ -122,11 +122,11 @@ class LabelMatcher:
         if "(" not in text:
             # "Model year" is not the model, though "Warranty (years)" is the warranty.
             label |= said & {"year", "day"} - wanted.said
+        if len(name) == len(label) == 1 and label <= _RELATED.get(min(name), set()):
+            return "related"
         if not (label & (name | wanted.described) - _TOPICS or stems & (self._name_stems | self._described_stems)):
-            if len(text) < 30 and (_abbreviates(text, wanted.name) or _abbreviates(wanted.name, text)):
-                return "abbreviation"
-            related = len(name) == len(label) == 1 and label <= _RELATED.get(min(name), set())
-            return "related" if related else ""
+            short = len(text) < 30 and (_abbreviates(text, wanted.name) or _abbreviates(wanted.name, text))
+            return "abbreviation" if short else ""
         units = (wanted.terms - said) & UNITS.keys(), (said - wanted.terms) & UNITS.keys()
         if any(UNITS[ours] == UNITS[theirs] for ours in units[0] for theirs in units[1]):
             return ""
@@ -154,7 +154,7 @@ class LabelMatcher:
             return "aspect of name" if label - name <= GENERIC else "name first"
         if not explained:
             return "overlap" if label & name - GENERIC or len(label & wanted.described - GENERIC) > 1 else ""
-        if label <= GENERIC:
+        if label <= GENERIC | {"contact"}:
             return "generic"
         if label & name or stems & self._name_stems:
             return "part of name"

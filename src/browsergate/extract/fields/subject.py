@@ -104,6 +104,9 @@ def prices(page: ParsedPage) -> Iterator[Fact]:
                 "link": bool(line.link),
             }
             label = label_before(lines, line.index, max(line.live.find(price.written), 0))
+            if line.live != line.text or rank:
+                # The words before another amount are that amount's label.
+                label = re.split(r"\d", line.text.partition(price.written)[0])[-1]
             fact = shown(label, price.written, [line], "price", *true_of(traits))
             yield replace(fact, price=price)
 

@@ -62,6 +62,7 @@ def value_types(field: Field) -> ValueTypes:
     if "10" in spelled or (not field.is_numeric and field.terms - {"rating"} - SUBJECTS):
         # An ISBN-10 is no barcode, and an age rating or a safety rating is not stars out of five.
         named -= {"barcode" if "10" in spelled else "rating"}
+    named |= {"phone"} if field.terms == {"contact", "number"} else set()
     if form := _FORMATS.get(str(field.shape.get("format"))):
         named = {form}
     if is_price(field):
@@ -70,9 +71,10 @@ def value_types(field: Field) -> ValueTypes:
         named = {"organization"}
     elif not named and (field.terms & {"name", "title"} or field.terms == {"product"}):
         named = {"name"}
-    described |= {"name"} if field.described & {"name", "title"} else set()
-    plain_text = not named and "string" in (field.types or {"string"}) and "enum" not in field.shape
-    proposed = named | (described if named <= {"place"} else set()) | ({"name"} if plain_text else set())
+    # A thing also goes by its model or its subject.
+    called = field.described & {"name", "title"} or core(field.terms) in ({"model"}, {"subject"})
+    described |= {"name"} if called and not named and "brand" not in field.terms else set()
+    proposed = named | (described if named <= {"place"} else set())
     return ValueTypes(frozenset(named), frozenset(described), frozenset(proposed))
 
 

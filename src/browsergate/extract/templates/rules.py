@@ -1,0 +1,285 @@
+"""The rule for a field of any shape: learns it from example values, and applies it to a page."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby, islice
+from typing import Any
+
+from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
+from browsergate.extract.fields.values import value_types
+from browsergate.extract.filling.terms import pick, terms_of
+from browsergate.extract.language.numbers import to_json
+from browsergate.extract.sources.prices import prices_of
+from browsergate.extract.target import Field
+from browsergate.extract.templates.locators import Locator, find_value, is_same, learn_value, occurrences, take
+from browsergate.extract.templates.records import Key, LocatedRecord, find_records, key_pairs, lone_key
+from browsergate.extract.templates.text_nodes import TextIndex
+
+_MAX_ITEMS_LEARNED = 20
+_MAX_COMPARED = 500
+_SEPARATOR = re.compile(r"\s*[,;|·•/]\s+(?:and |& )?| and ")
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    # For a scalar, or for a list that is written out in one text.
+    locators: tuple[Locator, ...] = ()
+    # For a price in a record: the price that the record leads with was the right one in every example.
+    leading_price: bool = False
+    # For an object.
+    members: dict[str, "Rule"] = field(default_factory=dict)
+    # For a list: what anchors its records, the rule for an item, and the look-alikes that stood before the first item.
+    keys: tuple[Key, ...] = ()
+    item: "Rule | None" = None
+    ignored: tuple[str, ...] = ()
+    # For a part of an item, where it is: the "key" itself, "inside" its record, in the "run" of lines up to the next
+    # record, or in the same "column" of the `row`.
+    place: str = "inside"
+    row: tuple[Key, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    """The lines in which a value is looked for, and how many of its innermost elements lie within them."""
+
+    lines: range
+    depth: int = 99
+
+
+Example = tuple[Any, Region]
+
+
+def learn(index: TextIndex, wanted: Field, examples: Sequence[Example]) -> Rule | None:
+    """A rule that gives each example's value in its region. There are several for the items of a list."""
+    examples = [(value, region) for value, region in examples if value not in (None, "", [], {})]
+    if not examples:
+        return None
+    if isinstance(examples[0][0], dict):
+        names = dict.fromkeys(name for value, _ in examples for name in value)
+        rules = {name: learn(index, part_of(wanted, name), [(v.get(name), r) for v, r in examples]) for name in names}
+        members = {name: rule for name, rule in rules.items() if rule}
+        return Rule(members=members) if members else None
+    if isinstance(examples[0][0], list):
+        values, region = examples[0]
+        return _learn_list(index, wanted, values[:_MAX_ITEMS_LEARNED], region) or _learn_series(
+            index, wanted, values, region
+        )
+    found = (each for value, r in examples for each in learn_value(index, wanted, value, r.lines, r.depth))
+    rule = Rule(tuple(sorted(found, key=lambda locator: -locator.weight)))
+    if len(examples) > 1:
+        agreed = [each for each in rule.locators if not _contradicts(index, wanted, each, examples)]
+        rule = Rule(tuple({each.path[:1]: each for each in reversed(agreed or rule.locators)}.values())[::-1])
+    if "price" in value_types(wanted).named and len(examples[0][1].lines) < len(index.lines):
+        leading = [(_leading_price(index, wanted, region), value) for value, region in examples]
+        rule = replace(rule, leading_price=all(leaf and is_same(leaf.value, value) for leaf, value in leading))
+    return rule if rule.locators or rule.leading_price else None
+
+
+def part_of(wanted: Field, name: str) -> Field:
+    part = wanted.properties.get(name) or wanted.items
+    return part if part and part.name else (part or wanted).shaped(part.schema if part else {}, name)
+
+
+def _contradicts(index: TextIndex, wanted: Field, locator: Locator, examples: Sequence[Example]) -> bool:
+    found = ((find_value(index, wanted, [locator], region.lines, region.depth), value) for value, region in examples)
+    return any(leaf and not is_same(leaf.value, value) for leaf, value in found)
+
+
+def _learn_series(index: TextIndex, wanted: Field, values: list[Any], region: Region) -> Rule | None:
+    """A list that is written out in one text, as in "Genres: Crime, Drama"."""
+    text = wanted.shaped({"type": "string"})
+    for locator, _ in occurrences(index, text, str(values[0]), region.lines) if wanted.items else ():
+        rule = Rule((replace(locator, suffix=""),))
+        if (found := apply(index, wanted, rule, region)) and _share_given(found, values) == 1:
+            return rule
+    return None
+
+
+def _learn_list(index: TextIndex, wanted: Field, values: list[Any], region: Region) -> Rule | None:
+    """Of the rules that the first items suggest, the one that gives the best list."""
+    item, items = wanted.items, [value if isinstance(value, dict) else {"": value} for value in values]
+    shared = [name for name in items[0] if all(isinstance(each.get(name), str | int | float) for each in items[:2])]
+    if item is None or not shared:
+        return None
+    name = min(shared, key=lambda name: (not isinstance(items[0][name], str), items[0][name] == items[-1].get(name)))
+    part = part_of(item, name) if name else item
+    places = [occurrences(index, part, each.get(name), region.lines) if each.get(name) else [] for each in items]
+    rated: list[tuple[float, Rule]] = []
+    for keys in key_pairs(index, *[*places, []][:2]) if all(places[:2]) else ():
+        rule = _learn_items(index, item, name, keys, items, region)
+        if rule and isinstance(found := apply(index, wanted, rule, region), Items):
+            rated.append((_merit(found, values, rule) - len(rated) / 4, rule))
+    if not rated:
+        return None
+    best = max(rated, key=lambda pair: pair[0])[1]
+    # A later item that the rule misses shows another kind of record.
+    for value, shown in zip(values[2:], places[2:], strict=True):
+        if shown and (listed := apply(index, wanted, best, region)) and not _share_given(listed, [value]):
+            best = _learn_items(index, item, name, (*best.keys, lone_key(index, shown[0])), items, region) or best
+    return best
+
+
+def _merit(found: Items, values: list[Any], rule: Rule) -> float:
+    """A good list has the given items and starts with them, has more, and has every field in each item."""
+    items = found.items[:100]
+    fields = [
+        len(each.members) / len(rule.item.members) if rule.item and isinstance(each, Members) else 1 for each in items
+    ]
+    distinct = len({repr(plain(each)) for each in items}) / len(items)
+    starts = _share_given(replace(found, items=items[:2]), values[:2])
+    return 8 * _share_given(found, values) + starts + 3 * sum(fields) / len(fields) + distinct + min(len(items), 8) / 4
+
+
+def _learn_items(
+    index: TextIndex, item: Field, name: str, keys: tuple[Key, ...], items: list[dict[str, Any]], region: Region
+) -> Rule | None:
+    """The rule for a list whose records those keys anchor. `name` is that of the key field."""
+    records, part = find_records(index, keys, region.lines)[0], part_of(item, name) if name else item
+    read = [(leaf.value, record) for record in records[:_MAX_COMPARED] if (leaf := _key_of(index, part, keys, record))]
+    matched: dict[int, dict[str, Any]] = {}
+    for each in items:
+        same = (at for at, (value, _) in enumerate(read) if at not in matched and is_same(value, each.get(name)))
+        matched.update(dict.fromkeys(islice(same, 1), each))
+    if len(matched) < len(items[:2]):
+        return None
+    members = {name: Rule(place="key")}
+    for other in dict.fromkeys(other for each in items for other in each if other != name):
+        given = [(each[other], read[at][1]) for at, each in matched.items() if each.get(other) is not None]
+        if rule := _learn_part(index, part_of(item, other), given[:4], region):
+            members[other] = rule
+    # What stands before the first item in another section, or at the head of its row, is not a part of the list.
+    first, given_keys = read[min(matched)][1].group, [each.get(name) for each in items]
+    before = [value for value, each in read[: min(matched)] if each.group is not first or first.tag == "tr"]
+    ignored = tuple(str(value) for value in before if value not in given_keys)
+    return Rule(keys=keys, item=Rule(members=members) if name else members[name], ignored=ignored)
+
+
+def _learn_part(index: TextIndex, part: Field, given: list[tuple[Any, LocatedRecord]], region: Region) -> Rule | None:
+    """The rule for one more field of an item, looked for in its record, after it, and then in its column."""
+
+    def places() -> Iterator[Rule]:
+        yield from (Rule(place="inside"), Rule(place="run"))
+        if len(given) > 1 and not isinstance(given[0][0], dict | list):
+            shown = [occurrences(index, part, value, region.lines) for value, _ in given[:2]]
+            yield from (Rule(place="column", row=keys) for keys in key_pairs(index, *shown))
+
+    best: tuple[float, Rule] | None = None
+    for rule in places():
+        row = _row(index, rule, region)
+        examples = [(value, _region(rule, record, row)) for value, record in given]
+        if learned := learn(index, part, examples):
+            found = [(apply(index, part, learned, within), value) for value, within in examples]
+            right = sum(_share_given(each, value) for each, value in found if each)
+            if best is None or right > best[0]:
+                best = right, replace(learned, place=rule.place, row=rule.row)
+            if right == len(given):
+                break
+    return best[1] if best else None
+
+
+def _share_given(found: Found, given: Any) -> float:
+    """The share of the given values that a candidate has. A list's items may stand anywhere in it."""
+    if isinstance(found, Leaf):
+        return float(is_same(found.value, given))
+    if isinstance(found, Items):
+        shares = [
+            max((_share_given(item, each) for item in found.items[:_MAX_COMPARED]), default=0)
+            for each in given[:_MAX_ITEMS_LEARNED]
+        ]
+    else:
+        named = [(found.members.get(name), each) for name, each in given.items() if each is not None]
+        shares = [_share_given(member, each) if member else 0 for member, each in named]
+    return sum(shares) / max(len(shares), 1)
+
+
+def apply(index: TextIndex, wanted: Field, rule: Rule, region: Region) -> Found | None:
+    if rule.members:
+        each = {name: apply(index, part_of(wanted, name), part, region) for name, part in rule.members.items()}
+        members = {name: member for name, member in each.items() if member}
+        return Members(index.page.source, 1.0, members, whole=wanted.is_map) if members else None
+    if rule.keys:
+        return _items(index, wanted, rule, region)
+    if wanted.is_array:
+        text = find_value(index, wanted.shaped({"type": "string"}), rule.locators, region.lines, region.depth)
+        parts = [part for part in _SEPARATOR.split(str(text.value).rstrip(".")) if part] if text else []
+        return text and Items([replace(text, value=part, written=part) for part in parts], text.source, 1.0)
+    found = _leading_price(index, wanted, region) if rule.leading_price else None
+    found = found or (find_value(index, wanted, rule.locators, region.lines, region.depth) if rule.locators else None)
+    # A record that is built differently still leads with its price.
+    is_price = "price" in value_types(wanted).named and len(region.lines) < len(index.lines)
+    return found or (_leading_price(index, wanted, region) if is_price else None)
+
+
+def _leading_price(index: TextIndex, wanted: Field, region: Region) -> Leaf | None:
+    lines, source = index.lines[region.lines.start : region.lines.stop], index.page.source
+    if not (price := pick(prices_of(lines, source.decimal_comma), terms_of(wanted))):
+        return None
+    readings = [price.written, None] if price.amount is None else [to_json(price.amount), price.written]
+    offset = source.text.find(price.quote, lines[0].offset) if not price.markup else -1
+    fitting = (value for value in readings if wanted.fits(value))
+    return next(
+        (Leaf(value, source, price.quote, price.written, 1.0, price.markup, offset=offset) for value in fitting), None
+    )
+
+
+def _items(index: TextIndex, wanted: Field, rule: Rule, region: Region) -> Items | None:
+    assert rule.item and wanted.items
+    parts, source = rule.item.members or {"": rule.item}, index.page.source
+    fields = {name: part_of(wanted.items, name) if name else wanted.items for name in parts}
+    rows = {name: _row(index, part, region) for name, part in parts.items()}
+    key = next(name for name, part in parts.items() if part.place == "key")
+
+    def member(name: str, record: LocatedRecord) -> Found | None:
+        if name == key:
+            return _key_of(index, fields[name], rule.keys, record)
+        return apply(index, fields[name], parts[name], _region(parts[name], record, rows[name]))
+
+    records, unread = find_records(index, rule.keys, region.lines)
+    kept: list[tuple[LocatedRecord, dict[str, Found]]] = []
+    seen = set[object](rule.ignored)
+    for _, group in groupby(records, key=lambda record: record.group):
+        read = [(record, {name: each for name in parts if (each := member(name, record))}) for record in group]
+        read = [pair for pair in read if key in pair[1] and plain(pair[1][key]) not in rule.ignored]
+        names = {plain(members[key]) for _, members in read}
+        # Another section may be built alike and hold other things, or the same again, as a toggle's other side does.
+        repeats = len(names) > 1 and names <= seen and not read[0][0].anchor.style.link
+        if not repeats and (len(parts) == 1 or any(len(members) > 1 for _, members in read)):
+            kept += read
+            seen |= names
+    if not kept:
+        return None
+    groups = {record.group for record, _ in kept}
+    unread = [box for box in unread if box.parent in groups]
+    return Items(
+        [Members(source, 1.0, members, whole=True) if key else members[key] for _, members in kept],
+        source,
+        1.0,
+        short=f"parts of the list that are not built like the examples: {len(unread):,}" if unread else "",
+        identities=tuple((record.anchor.style.link, record.anchor.line.text) for record, _ in kept),
+        passage="\n".join(line.text for box in unread[:3] for line in index.lines[box.start : box.end][:8])[:1200],
+    )
+
+
+def _key_of(index: TextIndex, part: Field, keys: Sequence[Key], record: LocatedRecord) -> Leaf | None:
+    """The key field's value, trimmed as the example that it is most like was."""
+    taken = filter(None, (take(index, part, key.locator, record.anchor) for key in keys))
+    best = max(taken, key=lambda pair: (pair[1], -len(pair[0].written)), default=None)
+    return best and best[0]
+
+
+def _row(index: TextIndex, rule: Rule, region: Region) -> LocatedRecord | None:
+    return next(iter(find_records(index, rule.row, region.lines)[0]), None) if rule.row else None
+
+
+def _region(rule: Rule, record: LocatedRecord, row: LocatedRecord | None) -> Region:
+    if rule.place != "column":
+        return Region(record.run if rule.place == "run" else record.inside, record.key.depth)
+    ours, theirs = record.group.children, row.group.children if row else []
+    if not (row and record.box in ours and row.box in theirs):
+        return Region(range(0))
+    # A grid may have the cells of all its rows in one element. Two rows are aligned at their ends, since only one
+    # of them may start with a header.
+    flat = theirs.index(row.box) + record.ordinal
+    at = flat if row.group is record.group else len(theirs) - len(ours) + ours.index(record.box)
+    return Region(range(theirs[at].start, theirs[at].end) if 0 <= at < len(theirs) else range(0), 0)

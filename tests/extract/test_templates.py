@@ -1,0 +1,201 @@
+"""Templates: what an example teaches, and what that gives on a site's other pages."""
+
+import random
+
+import pytest
+
+from browsergate.content import read
+from browsergate.errors import InvalidInput, TooLarge
+from browsergate.extract import Extractor, Target, Template, checked_example
+from tests.extract.pages import BOOLEAN, NUMBER, SITE, STRING, STRINGS, checked, record, records
+
+
+def page(html, path="/a"):
+    return read(html.encode(), SITE + path, "text/html; charset=utf-8")
+
+
+def lesson(schema, html, data, **options):
+    return Extractor(Target.parse(schema, "")).learn(page(html), data, **options)
+
+
+def applied(schema, example, data, html, **options):
+    """The result on a second page, and the template's fields that it did not find there."""
+    extractor = Extractor(Target.parse(schema, ""))
+    unfit = extractor.add(page(html, "/b"), template=Template((lesson(schema, example, data, **options).layout,)))
+    return checked(extractor), unfit
+
+
+def boat(name, *rows):
+    cells = "".join(f"<tr><td>{label}</td><td>{value}</td></tr>" for label, value in rows)
+    return f"<div class=head><h1>{name} – full details</h1></div><table class=facts>{cells}</table>"
+
+
+BOAT = record(vessel=STRING, skipper=STRING, size=record(metres=NUMBER))
+ALBA = boat("Alba", ("Master", "Ana Ruiz"), ("Mate", "Bo Lind"), ("LOA", "12.5 m"))
+ALBA_DATA = {"vessel": "Alba", "skipper": "Ana Ruiz", "size": {"metres": 12.5}}
+
+
+def test_fields_with_no_word_in_common_with_the_page_are_learned():
+    other = boat("Sea Wolf", ("Built", "1990"), ("LOA", "9 m"), ("Mate", "Cy Po"), ("Master", "Di Wu"))
+    result, unfit = applied(BOAT, ALBA, ALBA_DATA, other)
+    assert (result.data, unfit) == ({"vessel": "Sea Wolf", "skipper": "Di Wu", "size": {"metres": 9}}, [])
+
+
+def test_the_value_under_another_label_is_not_taken_for_one_that_is_absent():
+    result, unfit = applied(BOAT, ALBA, ALBA_DATA, boat("Tern", ("Owner", "Cy Po"), ("Mate", "Di Wu"), ("LOA", "7 m")))
+    assert (result.data, unfit) == ({"vessel": "Tern", "size": {"metres": 7}}, ["/skipper"])
+    assert [each.pointer for each in result.missing] == ["/skipper"]
+
+
+def test_a_page_of_another_kind_gets_nothing_from_the_template():
+    result, unfit = applied(BOAT, ALBA, ALBA_DATA, "<div class=head><h1>About us</h1></div><p>We sell boats.</p>")
+    assert (result.data, unfit) == ({}, ["/vessel", "/skipper", "/size/metres"])
+
+
+def test_each_given_value_gets_evidence_or_is_reported_as_not_there():
+    checks = lesson(BOAT, ALBA, {**ALBA_DATA, "skipper": "Captain Nemo"}).checked
+    assert [each.pointer for each in checks.missing] == ["/skipper"]
+    assert {pointer: each.quote for pointer, each in checks.evidence.items()} == {
+        "/vessel": "Alba – full details",
+        "/size/metres": "12.5 m",
+    }
+
+
+def test_a_part_of_a_word_or_of_a_number_is_not_the_value():
+    checks = lesson(BOAT, ALBA, {"skipper": "Ana Ru", "size": {"metres": 2.5}})
+    assert checks.layout is None and len(checks.checked.missing) == 2
+
+
+def test_dates_answers_links_and_written_out_lists_are_converted_as_the_example_was():
+    def show(day, answer, path, tags):
+        return (
+            f"<h1>Race</h1><p>Gun: {day}</p><p>Spinnakers: {answer}</p><p><a href={path}>Rules</a></p><p>Fleets: {tags}"
+        )
+
+    schema = record(start={"type": "string", "format": "date"}, kite=BOOLEAN, notice=STRING, classes=STRINGS)
+    data = {"start": "2026-06-12", "kite": True, "notice": f"{SITE}/r/1", "classes": ["Laser", "Finn"]}
+    example, other = (
+        show("12 June 2026", "Yes", "/r/1", "Laser, Finn"),
+        show("1 May 2027", "No", "/r/2", "Star, OK and Fire"),
+    )
+    expected = {"start": "2027-05-01", "kite": False, "notice": f"{SITE}/r/2", "classes": ["Star", "OK", "Fire"]}
+    assert applied(schema, example, data, other)[0].data == expected
+
+
+def test_a_value_over_several_lines_is_learned_whole():
+    def show(*lines):
+        return f"<h1>Yard</h1><div class=berth>{'<br>'.join(lines)}</div><p>Open daily</p>"
+
+    result, _ = applied(
+        record(where=STRING), show("Pier 4", "Kiel"), {"where": "Pier 4, Kiel"}, show("Dock 9", "Ost", "Riga")
+    )
+    assert result.data == {"where": "Dock 9, Ost, Riga"}
+
+
+def test_a_value_that_only_the_markup_has_is_learned():
+    def show(code):
+        return f'<script type=application/ld+json>{{"@type": "Product", "mpn": "{code}"}}</script><h1>Winch</h1>'
+
+    assert applied(record(ref=STRING), show("W-40"), {"ref": "W-40"}, show("W-52"))[0].data == {"ref": "W-52"}
+
+
+GOODS = record(goods=records(what=STRING, price=NUMBER))
+FIRST_TWO = {"goods": [{"what": "Rope", "price": 9}, {"what": "Cleat", "price": 4}]}
+LAYOUTS = {
+    "cards": lambda rows: "".join(f"<div class=c><b>New</b><h3>{a}</h3><p>${b}</p></div>" for a, b in rows),
+    "flat": lambda rows: "".join(f"<h3>{a}</h3><p>${b}</p>" for a, b in rows),
+    "rows": lambda rows: "<table>" + "".join(f"<tr><td>x<td>{a}<td>7<td>${b}" for a, b in rows) + "</table>",
+    "columns": lambda rows: (
+        f"<table><tr><th>Item{''.join(f'<th>{a}' for a, _ in rows)}<tr><th>Stock{'<td>$1' * len(rows)}"
+        f"<tr><th>Each{''.join(f'<td>${b}' for _, b in rows)}</table>"
+    ),
+    "lines": lambda rows: "<ul>" + "".join(f"<li>{a} – ${b}" for a, b in rows) + "</ul>",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_two_items_teach_a_list_of_any_length(layout):
+    generator = random.Random(layout)
+    rows = [(f"Part {number}", generator.randint(1, 3)) for number in range(generator.randint(3, 9))]
+    example = LAYOUTS[layout]([("Rope", 9), ("Cleat", 4), ("Oar", 30)])
+    result, _ = applied(
+        GOODS, f"<h1>Shop</h1><main>{example}</main>", FIRST_TWO, f"<h1>Shop</h1><main>{LAYOUTS[layout](rows)}</main>"
+    )
+    assert result.data == {"goods": [{"what": what, "price": price} for what, price in rows]}
+    assert len({result.evidence[f"/goods/{at}/price"].offset for at in range(len(rows))}) == len(rows)
+
+
+def test_a_featured_card_and_a_reduced_price_are_read_like_the_rest():
+    cards = LAYOUTS["cards"]([("Rope", 9), ("Cleat", 4)])
+    cards += "<div class='c top'><b>New</b><div><h3>Oar</h3></div><p><s>$40</s> $30</p></div>"
+    html = f"<main>{cards}</main><aside class=more>{LAYOUTS['cards']([('Hat', 1), ('Mug', 2)])}</aside>"
+    assert applied(GOODS, html, FIRST_TWO, html)[0].data == {
+        "goods": [*FIRST_TWO["goods"], {"what": "Oar", "price": 30}]
+    }
+
+
+def test_a_card_that_gives_no_item_makes_the_list_short():
+    html = f"<main>{LAYOUTS['cards']([('Rope', 9), ('Cleat', 4)])}<div class=c><dl><dt>Oar<dd>$30</dl></div></main>"
+    result, _ = applied(GOODS, html, FIRST_TWO, html)
+    assert result.data == FIRST_TWO and [each.pointer for each in result.missing] == ["/goods/-"]
+
+
+def test_a_later_item_teaches_another_kind_of_record():
+    html = f"<main>{LAYOUTS['cards']([('Rope', 9), ('Cleat', 4)])}</main><ol>{LAYOUTS['flat']([('Oar', 3), ('Pin', 1)])}</ol>"
+    data = {"goods": [*FIRST_TWO["goods"], {"what": "Oar", "price": 3}]}
+    assert [each["what"] for each in applied(GOODS, html, data, html)[0].data["goods"]] == [
+        "Rope",
+        "Cleat",
+        "Oar",
+        "Pin",
+    ]
+
+
+def test_a_list_within_each_item_is_learned():
+    def show(*plans):
+        lists = (
+            f"<div class=p><h3>{name}</h3><ul>{''.join(f'<li>{x}' for x in parts)}</ul></div>" for name, *parts in plans
+        )
+        return f"<main>{''.join(lists)}</main>"
+
+    schema = record(kits=records(name=STRING, parts=STRINGS))
+    data = {"kits": [{"name": "Day", "parts": ["Rope", "Oar"]}, {"name": "Week"}]}
+    result, _ = applied(
+        schema, show(("Day", "Rope", "Oar"), ("Week", "Tent")), data, show(("A", "x1", "x2", "x3"), ("B", "y1"))
+    )
+    assert result.data == {"kits": [{"name": "A", "parts": ["x1", "x2", "x3"]}, {"name": "B", "parts": ["y1"]}]}
+
+
+def test_the_highest_price_follows_the_list_and_not_the_place_of_the_example():
+    schema = record(plans=records(name=STRING, price=NUMBER), highest_price=NUMBER)
+    data = {"plans": [{"name": "Solo", "price": 9}, {"name": "Duo", "price": 19}], "highest_price": 49}
+    before, after = [("Solo", 9), ("Duo", 19), ("Fleet", 49)], [("Solo", 9), ("Navy", 99), ("Fleet", 49)]
+    assert applied(schema, LAYOUTS["cards"](before), data, LAYOUTS["cards"](after))[0].data["highest_price"] == 99
+
+
+def test_a_models_template_gives_way_to_a_clear_label_but_a_callers_does_not():
+    def show(a, b):
+        return f"<h1>Boat</h1><dl><dt>Skipper:<dd>{a}<dt>Mate:<dd>{b}</dl>"
+
+    arguments = record(skipper=STRING), show("Ana", "Bo"), {"skipper": "Bo"}, show("Cy", "Di")
+    assert applied(*arguments)[0].data == {"skipper": "Di"}
+    assert applied(*arguments, by_model=True)[0].data == {"skipper": "Cy"}
+
+
+def test_an_example_is_put_in_the_schemas_types():
+    data = {"goods": [{"what": 7, "price": "$1,200.50"}, None]}
+    assert checked_example(Target.parse(GOODS, "").root, data, "it") == {"goods": [{"what": "7", "price": 1200.5}]}
+
+
+@pytest.mark.parametrize(
+    ("data", "error", "message"),
+    [
+        ({"good": []}, InvalidInput, "Did you mean 'goods'"),
+        ({"goods": {"what": "Rope", "price": 1}}, InvalidInput, "at /goods:"),
+        ({"goods": [{"price": "cheap"}]}, InvalidInput, "at /goods/0/price"),
+        ({"goods": [{"what": "x"}] * 500}, TooLarge, "first two items"),
+    ],
+)
+def test_an_example_of_another_shape_is_refused(data, error, message):
+    with pytest.raises(error, match=message):
+        checked_example(Target.parse(GOODS, "").root, data, "it")
