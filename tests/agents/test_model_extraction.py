@@ -87,10 +87,26 @@ async def test_no_model_is_asked_unless_the_config_names_one_and_something_is_mi
     assert desk.models.requests == []
 
 
+async def test_what_a_model_found_teaches_the_site_so_that_later_calls_need_none(desk, extract):
+    desk.models.script(report(("/originator", "Maren Okafor", FOUNDING)))
+    await extract()
+    later = await extract()
+    assert (later.json()["originator"], len(desk.models.requests)) == ("Maren Okafor", 1)
+
+
+async def test_a_model_may_overrule_a_value_that_was_only_just_accepted(desk, serve, extract):
+    site = serve(
+        {"/": f"<h1>Acme</h1><p>{FOUNDING}</p><p>Our first shop had 12 employees.</p><p>Today 120 work here.</p>"}
+    )
+    desk.models.script(report(("/employees", 120, "Today 120 work here.")))
+    assert (await extract(urls=[site.url])).json() == {"employees": 120}
+    assert "12 employees" in desk.models.requests[0].text
+
+
 async def test_a_providers_model_reports_by_a_tool_and_a_local_one_is_held_to_a_schema(desk, extract):
     claim = report(("/originator", "Maren Okafor", FOUNDING))
     desk.models.script(claim, claim)
-    await extract()
+    await extract(schema=SCHEMA | {"title": "First"})
     desk.configure('[model]\nname = "anthropic:claude-haiku-5-5"')
     assert (await extract()).json()["originator"] == "Maren Okafor"
     local, hosted = desk.models.requests

@@ -23,6 +23,7 @@ _COMMANDS = {
     "search": ("search:search", "Search the web."),
     "agent": ("agent:agent", "Have a model carry out a task in the gated browser."),
     "recipes": ("recipes:app", "Run saved tasks again, with no model."),
+    "templates": ("templates:app", "Show and delete what extraction has learned from examples."),
     "allow": ("allow:allow", "Open one site, such as localhost:3000."),
     "policy": ("policy:app", "Check the config, explain a decision, or suggest a grant."),
     "approvals": ("approvals:app", "See and answer what is held for approval."),

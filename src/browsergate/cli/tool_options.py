@@ -1,5 +1,6 @@
 """A tool's input model as a command's arguments and options, and back."""
 
+import json
 from collections.abc import Iterator
 from inspect import Parameter
 from pathlib import Path
@@ -10,10 +11,15 @@ import typer
 from pydantic.fields import FieldInfo
 
 from browsergate.config.loading import read_text
+from browsergate.errors import InvalidInput
 from browsergate.tools.options import SessionOptions
 from browsergate.tools.tool import Arguments
 
 _SHORT = {"output_format": ("--format", "-f"), "wanted": ("--schema", "-s"), "prompt": ("--prompt", "-p")}
+_HELP = {
+    "wanted": "JSON Schema of the result, or a file that holds it",
+    "examples": 'Right values for a page, as {"url": ..., "data": ...} or a list of those, or a file that holds them',
+}
 _SESSION = {name: field for name, field in SessionOptions.model_fields.items() if name != "profile"}
 
 
@@ -42,9 +48,25 @@ def arguments(model: type[Arguments], given: dict[str, Any]) -> dict[str, Any]:
         given["output_format"] = [
             each.strip().lower() for formats in given["output_format"] for each in formats.split(",")
         ]
-    if "wanted" in given and not given["wanted"].lstrip("\ufeff \t\r\n").startswith(("{", "[")):
-        given["wanted"] = read_text(Path(given["wanted"].removeprefix("@")))
+    if "wanted" in given:
+        given["wanted"] = _json_text(given["wanted"])
+    if "examples" in given:
+        given["examples"] = [example for text in given["examples"] for example in _examples(_json_text(text))]
     return {model.model_fields[name].alias or name: value for name, value in given.items()}
+
+
+def _json_text(value: str) -> str:
+    """An option's JSON, which may be given as the name of a file."""
+    text = value.lstrip("\ufeff \t\r\n")
+    return text if text.startswith(("{", "[")) else read_text(Path(value.removeprefix("@")))
+
+
+def _examples(text: str) -> list[Any]:
+    try:
+        parsed = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f'--examples is not valid JSON ({error}). Give [{{"url": ..., "data": ...}}].') from None
+    return parsed if isinstance(parsed, list) else [parsed]
 
 
 def _option(name: str, field: FieldInfo) -> Parameter:
@@ -57,7 +79,7 @@ def _option(name: str, field: FieldInfo) -> Parameter:
     flag = f"--{name.replace('_', '-')}"
     names = _SHORT.get(name) or (f"{flag}/--no-{flag[2:]}" if field.default is True else flag,)
     default = ",".join(field.default) if listed else field.default
-    text = "JSON Schema of the result, or a file that holds it" if name == "wanted" else field.description or ""
+    text = _HELP.get(name) or field.description or ""
     if default and default is not True:
         text = f"{text}  [default: {default}]".strip()
     kind = list[str] if listed else kind if kind in (bool, int) else str

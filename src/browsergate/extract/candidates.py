@@ -35,6 +35,8 @@ class Leaf:
     doubt: str = ""
     # The next best values, best first.
     alternatives: tuple["Found", ...] = ()
+    # True for a value that passed the bar so narrowly that a model may overrule it.
+    weak: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +89,10 @@ def plain(found: Found) -> object:
     if isinstance(found, Items):
         return [plain(item) for item in found.items]
     return {name: plain(member) for name, member in found.members.items()}
+
+
+def is_weak(found: Found) -> bool:
+    return isinstance(found, Leaf) and found.weak
 
 
 def accepted(found: Found | None) -> Found | None:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from browsergate.content import Page
-from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted
+from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, leaves
 from browsergate.extract.filling.page import fill
 from browsergate.extract.joining import screened
 from browsergate.extract.merging import SURE, MergedPages, link_scorers
-from browsergate.extract.missing import gaps
+from browsergate.extract.missing import Missing, gaps, report_missing
 from browsergate.extract.page.source import Source
 from browsergate.extract.quoting import locate
 from browsergate.extract.result import Extraction, assemble
@@ -78,8 +78,15 @@ class Extractor:
         now = self._merged
         return assemble(self._target, now.found, sorted(now.pages))
 
+    def weak(self) -> tuple[Missing, ...]:
+        """The values that were only just accepted, reported as if they were missing. An offer may overrule one."""
+        now = self._merged
+        weak = {pointer for pointer, leaf in leaves(accepted(now.found)) if is_weak(leaf)}
+        report = report_missing(self._target, _doubted(now.found), sorted(now.pages)) if weak else ()
+        return tuple(each for each in report if each.pointer in weak)
+
     def offer(self, pointer: str, value: object, url: str, quote: str) -> bool:
-        """Takes someone else's value for a missing field, if the quote stands on that page and supports it."""
+        """Takes someone else's value for a missing or weak field, if the quote stands on that page and supports it."""
         now, field = self._merged, self._target.field(pointer)
         if field is None or value is None or len(quote) > _MAX_QUOTE or not self._is_missing(pointer):
             return False
@@ -97,12 +104,18 @@ class Extractor:
             items, field = now.at(pointer[:-2]), self._target.field(pointer[:-2])
             limit = field.shape.get("maxItems") if field else None
             return isinstance(items, Items) and bool(items.short) and len(items.items) != limit
-        if accepted(now.at(pointer)):
-            return False
+        if found := accepted(now.at(pointer)):
+            return is_weak(found)
         if self._target.is_open:
             return len(split(pointer)) <= 1
         missing = (gap.pointer for gap in gaps(self._target.root, now.found))
         return any(gap == pointer or gap.startswith(f"{pointer}/") for gap in missing)
+
+
+def _doubted(found: Found | None) -> Found | None:
+    if isinstance(found, Members):
+        return replace(found, members={name: _doubted(each) or each for name, each in found.members.items()})
+    return replace(found, doubt="it was only just accepted") if found and is_weak(found) else found
 
 
 def _screened(field: Field, found: Found | None) -> Found | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, plain
+from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, plain
 from browsergate.extract.joining import joined, limited, summed_up
 from browsergate.extract.link_scoring import FieldLinkScorer
 from browsergate.extract.page.source import Source
@@ -161,7 +161,7 @@ def _put(found: Found | None, steps: list[str], offered: Found) -> Found:
     if found and found.doubt:
         found = None
     if not steps or isinstance(found, Leaf):
-        return found if found and accepted(found) else offered
+        return found if found and accepted(found) and not is_weak(found) else offered
     step, rest = steps[0], steps[1:]
     if isinstance(found, Items):
         items = [_put(item, rest, offered) if str(at) == step else item for at, item in enumerate(found.items)]

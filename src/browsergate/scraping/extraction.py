@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from browsergate.errors import BackendFailed, BudgetExceeded, GateError, NeedsInteraction
-from browsergate.extract import Extraction, Extractor, Target
+from browsergate.extract import Extraction, Extractor, Lesson, Target
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scraping.agent_rung import AgentEntryPoints, AgentRung
@@ -17,6 +17,7 @@ from browsergate.scraping.link_filter import CrawlLimits
 from browsergate.scraping.link_priority import LinkScorer
 from browsergate.scraping.model_filling import fill_by_model
 from browsergate.scraping.page_read import PageRead, ReadOptions
+from browsergate.scraping.site_templates import SiteTemplates
 from browsergate.tasks import run_all
 
 
@@ -67,6 +68,7 @@ class Job:
         target: Target,
         read_options: ReadOptions,
         max_pages: int,
+        templates: SiteTemplates,
         top_rung: AgentRung | None = None,
     ) -> None:
         """`top_rung` is given only where the caller asked for it."""
@@ -77,8 +79,18 @@ class Job:
             max_pages,
             top_rung,
         )
-        self._findings, self._doors = Findings(target), AgentEntryPoints()
+        model = run.policy.config.model
+        self._asks_model = bool(model.name and model.extract)
+        self._findings, self._doors = Findings(target, templates, keep_pages=self._asks_model), AgentEntryPoints()
+        # The example pages by address, so that one which is also a source is fetched once.
+        self._examples: dict[str, PageRead] = {}
         self.tally = CrawlStats()
+
+    async def learn(self, url: Url, data: object) -> Lesson:
+        """Reads an example's page and learns from its values. The page adds nothing to the result by that."""
+        async with self._run.spend.stage("crawl"):
+            reading = self._examples[url.href] = await self._fetch(url)
+        return await self._findings.learn(reading.page, data)
 
     async def run(self, sources: list[Source]) -> Extraction:
         try:
@@ -89,18 +101,20 @@ class Job:
                         await self._crawl(source.url, source.within)
         except BudgetExceeded as error:
             self.tally.stopped = error
-        result, model = await self._findings.result(), self._run.policy.config.model
-        if model.name and model.extract:
+        result = await self._findings.result()
+        if self._asks_model:
             result = await fill_by_model(self._run, self._findings, result)
         if self._top_rung and result.missing:
             result = await self._top_rung.climb(self._run, self._findings, result, self._doors, self.tally)
         return result
 
+    async def _fetch(self, url: Url) -> PageRead:
+        policy = CrawlPolicy(self._ladder.throttle(url.site))
+        return self._examples.get(url.href) or await self._ladder.read(self._run, url, self._read_options, policy)
+
     async def _read(self, url: Url) -> None:
         try:
-            reading = await self._ladder.read(
-                self._run, url, self._read_options, CrawlPolicy(self._ladder.throttle(url.site))
-            )
+            reading = await self._fetch(url)
         except BudgetExceeded as error:
             self.tally.stopped = error
         except BackendFailed:

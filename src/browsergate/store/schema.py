@@ -1,6 +1,13 @@
 """Every table of the store."""
 
-from browsergate.store import console_tables, identity_tables, recipe_tables, tables, vault_tables  # noqa: F401
+from browsergate.store import (  # noqa: F401
+    console_tables,
+    identity_tables,
+    recipe_tables,
+    tables,
+    template_tables,
+    vault_tables,
+)
 
 metadata = tables.metadata
 _OF_LIVING_PROCESSES = (

@@ -25,6 +25,7 @@ from browsergate.extract.target import Field
 
 # A value at least this likely is data. One below `_MIN_CANDIDATE` is not worth showing.
 CONFIDENT = 0.7
+_STRONG = 0.85
 _MIN_CANDIDATE = 0.02
 _MAX_ALTERNATIVES = 3
 _MAX_PER_PROPOSER = 300
@@ -60,7 +61,7 @@ def propose(page: ParsedPage, field: Field) -> Found | None:
     if best.confidence < CONFIDENT:
         rivalled = others and others[0].confidence > best.confidence / 4
         doubt = "the page has several values that could be it" if rivalled else "nothing on the page clearly gives it"
-    return replace(best, doubt=doubt, alternatives=tuple(others))
+    return replace(best, doubt=doubt, weak=best.confidence < _STRONG, alternatives=tuple(others))
 
 
 def subject_price(page: ParsedPage, field: Field) -> Price | None:

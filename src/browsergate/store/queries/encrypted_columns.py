@@ -10,6 +10,7 @@ from browsergate.store.database import AnyRow
 from browsergate.store.encryption import HEADER_BYTES
 from browsergate.store.recipe_tables import recipe_results, recipes, recordings
 from browsergate.store.tables import exhibits, results
+from browsergate.store.template_tables import template_layouts
 from browsergate.store.vault_tables import profiles, secrets
 
 
@@ -40,6 +41,10 @@ def recipe_result_label(recipe: str, parameters: str) -> str:
 
 def recording_label(session: str) -> str:
     return f"recording {session}"
+
+
+def template_label(template: str, page: str) -> str:
+    return f"template {template} {page}"
 
 
 @dataclass(frozen=True)
@@ -91,4 +96,7 @@ ENCRYPTED_COLUMNS = (
         recipe_results.c.body, recipe_results.c.sealed, lambda row: recipe_result_label(row.recipe, row.parameters)
     ),
     EncryptedColumn(recordings.c.body, recordings.c.sealed, lambda row: recording_label(row.session)),
+    EncryptedColumn(
+        template_layouts.c.body, template_layouts.c.sealed, lambda row: template_label(row.template, row.page)
+    ),
 )

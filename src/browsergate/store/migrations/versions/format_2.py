@@ -11,9 +11,25 @@ down_revision = "1"
 
 def upgrade() -> None:
     _add_recipes()
+    _add_templates()
     _add_caller_marks()
     _extend_runs()
     _index_sites()
+
+
+def _add_templates() -> None:
+    op.create_table(
+        "template_layouts",
+        sa.Column("template", sa.Text(), primary_key=True),
+        sa.Column("page", sa.Text(), primary_key=True),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.Column("sealed", sa.Boolean(), nullable=False),
+        sa.Column("updated", sa.Double(), nullable=False),
+    )
+    op.create_index("ix_template_layouts_owner", "template_layouts", ["tenant", "owner"])
 
 
 def _add_recipes() -> None:
