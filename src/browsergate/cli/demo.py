@@ -5,13 +5,14 @@ import json
 import os
 import sys
 import time
-from typing import Any
+from contextlib import suppress
+from typing import Annotated, Any
 
 import typer
 from mcp import Client, StdioServerParameters
 from mcp_types import TextContent
 
-from browsergate.cli.demo_server import DemoServer, demo_server
+from browsergate.cli.demo_server import DemoServer, demo_server, serve_site
 from browsergate.cli.runs import show_record
 from browsergate.cli.terminal import print_table, say
 from browsergate.cli.tool_output import exit_status, show_extraction
@@ -34,8 +35,18 @@ _SCHEMA = {
 }
 
 
-def demo() -> None:
+def demo(
+    serve: Annotated[
+        int | None, typer.Option(metavar="PORT", min=0, max=65535, help="Only serve the site, for the tutorial.")
+    ] = None,
+) -> None:
     """Serve a small vendor site, and ask a real browsergate server about it over MCP."""
+    if serve is not None:
+        with serve_site(serve) as address, suppress(KeyboardInterrupt):
+            say(f"The practice site is at http://{address}. Ctrl-C stops it.")
+            while True:
+                time.sleep(1)
+        return
     with demo_server(PolicyFiles().current().config.browser) as site:
         raise typer.Exit(asyncio.run(_show(site)))
 
@@ -77,7 +88,7 @@ async def _show(site: DemoServer) -> int:
 
 
 async def _extract(client: Client, site: DemoServer, device: str) -> dict[str, Any] | str:
-    """The result, or the error."""
+    """Returns the result, or the text of the error."""
     prompt = "The vendor's supported regions, its plans and its highest price"
     arguments = {"urls": [f"{site.origin}/*"], "prompt": prompt, "schema": _SCHEMA, "device": device}
     started = time.monotonic()
