@@ -8,7 +8,8 @@ RUN python -m venv /opt/browsergate \
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends chromium fonts-liberation tini \
+    && apt-get install --yes --no-install-recommends chromium chromium-headless-shell \
+        fonts-liberation fonts-noto-cjk tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home browsergate \
     && install --directory --owner browsergate --mode 700 /state /keys

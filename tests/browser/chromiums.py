@@ -4,6 +4,7 @@ import sys
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from browsergate.browser.browsers import Browsers
@@ -38,5 +39,7 @@ def has_ended(scratch):
 
 
 def main_process(scratch):
-    [main] = [pid for pid, command in processes(scratch).items() if "--no-startup-window" in command]
+    """The browser itself, which a distribution's shell script may have started."""
+    started = [pid for pid, command in processes(scratch).items() if "--no-startup-window" in command]
+    [main] = [pid for pid in started if not any(child.pid in started for child in psutil.Process(pid).children())]
     return main

@@ -144,12 +144,13 @@ async def test_a_refused_navigation_raises_the_refusal(browsers, run, serve, for
     assert forbidden.reached == set()
 
 
-async def test_speculation_rules_fetch_nothing_unjudged(sessions, new_run, serve):
+async def test_speculation_rules_fetch_nothing_unjudged(browsers, sessions, new_run, serve):
     rules = '{"prefetch": [{"urls": ["/ahead"]}], "prerender": [{"urls": ["/further"]}]}'
     late = "<script>setTimeout(() => document.body.append('All tried'), 500)</script>"
     site = serve({"/": f"<script type=speculationrules>{rules}</script><p>Waiting{late}"})
     session = await sessions.open(run := new_run(tool="browser_open"), Url.parse(site.url))
     await session.act(run, [Action(action="wait", text="All tried")])
+    assert "All tried" in (await browsers.render(new_run(), Url.parse(site.url))).html
     assert set(site.paths) <= {"/", "/favicon.ico"}
 
 

@@ -4,6 +4,8 @@ from urllib.parse import unquote
 
 import pytest
 
+from browsergate.browser import autoconsent
+from browsergate.errors import RenderFailed
 from tests.site import Response, redirect
 
 MODULES = Path(__file__).parents[1] / "sites/node_modules"
@@ -126,3 +128,10 @@ async def test_a_button_that_is_not_about_cookies_is_left_alone(shown):
         <footer><a href=/policy>Cookie policy</a></footer>"""
     await shown(page, {"/no": redirect("/")})
     assert (shown.site.paths, shown.result.consent) == (["/"], None)
+
+
+def test_autoconsent_is_run_only_as_its_makers_published_it():
+    published = autoconsent.ARCHIVE.read_bytes()
+    assert "autoconsentSendMessage" in autoconsent.unpack(published).script
+    with pytest.raises(RenderFailed, match="not the published release"):
+        autoconsent.unpack(published + b"\0")

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import signal
 import ssl
 from contextlib import asynccontextmanager, suppress
@@ -40,6 +39,21 @@ async def test_it_starts_on_need_comes_back_after_a_crash_and_leaves_nothing(run
     await eventually(lambda: not processes(scratch))
     assert list(scratch.iterdir()) == []
     assert run.repositories.heartbeat.ports == set()
+
+
+@on_linux
+async def test_idle_browsers_end_but_that_of_an_open_session_stays(new_run, run, serve, scratch, monkeypatch):
+    monkeypatch.setattr("browsergate.browser.browsers._IDLE_SECONDS", 0.2)
+    url, opener = Url.parse(serve({"/": PAGE}).url), new_run(tool="browser_open")
+    async with own_browsers(run) as browsers:
+        sessions = SessionRegistry(browsers, Vault(run.repositories), run.repositories)
+        session = await sessions.open(opener, url)
+        await browsers.render(run, url)
+        await eventually(lambda: len(list(scratch.iterdir())) == 1)
+        assert "harbour" in (await session.page()).markdown
+        await sessions.aclose()
+        await eventually(lambda: not processes(scratch) and not list(scratch.iterdir()))
+        assert "harbour" in (await browsers.render(run, url)).html
 
 
 @on_linux
@@ -90,17 +104,6 @@ async def test_without_chromium_the_error_says_how_to_get_it(run, tmp_path):
     async with own_browsers(run, executable=tmp_path / "none") as browsers:
         with pytest.raises(RenderFailed, match="playwright install chromium"):
             await browsers.render(run, Url.parse("http://127.0.0.1:9/"))
-
-
-@on_linux
-def test_playwrights_newest_download_counts_as_installed(tmp_path, monkeypatch):
-    for build in ("chromium-999", "chromium-1200"):
-        (tmp_path / build / "chrome-linux64").mkdir(parents=True)
-        (tmp_path / build / "chrome-linux64/chrome").touch(0o755)
-    monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
-    monkeypatch.setattr(shutil, "which", lambda _: None)
-    monkeypatch.setattr("browsergate.browser.chromium._LINUX", ())
-    assert find_chromium(BrowserSettings()) == tmp_path / "chromium-1200/chrome-linux64/chrome"
 
 
 @on_linux

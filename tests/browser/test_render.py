@@ -5,12 +5,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from aiohttp import web
 from PIL import Image
 
 from browsergate.browser.render import traffic
 from browsergate.content import read
 from browsergate.egress.http_client import HttpClient
-from browsergate.errors import FetchFailed
+from browsergate.errors import FetchFailed, PolicyDenied
 from browsergate.policy.urls import Url
 from browsergate.scope.devices import DEVICES
 from tests.site import Response, redirect
@@ -129,6 +130,54 @@ async def test_a_page_that_forwards_is_followed(shown, stub):
     assert (shown.result.url.path, shown.result.status) == ("/new", 404)
 
 
+@pytest.mark.parametrize("pause", [0.3, 1.5])
+async def test_a_page_drawn_in_parts_over_a_socket_is_read_whole(shown, pause):
+    """A long pause is waited out only where the page says that its server is still at work."""
+
+    async def parts(request):
+        await (socket := web.WebSocketResponse()).prepare(request)
+        for part in ("First part", "Last part"):
+            await socket.send_str(part)
+            await asyncio.sleep(pause if part == "First part" else 0)
+        async for _ in socket:
+            pass
+
+    marker = "data-test-script-state=running" if pause > 1 else ""
+    script = """new WebSocket(`ws://${location.host}/parts`).onmessage = ({data}) => {
+        out.append(data); if (data == 'Last part') app.dataset.testScriptState = 'notRunning' }"""
+    assert "Last part" in await shown(f"<div id=app {marker}>{FULL}</div><script>{script}</script>", {"/parts": parts})
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "suspected"), [(503, {}, True), (403, {"cf-mitigated": "challenge"}, False)]
+)
+async def test_a_challenge_that_solves_itself_may_finish(shown, run, status, headers, suspected):
+    work = "AbortSignal.timeout(1300).onabort = () => { document.cookie = 'pass=1'; location.reload() }"
+    check = Response(
+        f"<p>We are checking that your browser is real.<script>{work}</script>", status=status, headers=headers
+    )
+
+    async def page(request):
+        return await (Response(FULL) if "pass" in request.cookies else check)(request)
+
+    assert "harbour office" in await shown("", {"/": page}, challenge=suspected)
+    assert (shown.result.status, run.scope.cookies.header(shown.result.url)) == (200, "pass=1")
+
+
+async def test_a_caller_can_stop_the_page_from_leaving(shown):
+    async def stay(url):
+        raise PolicyDenied(f"not {url.path}")
+
+    with pytest.raises(PolicyDenied, match="not /away"):
+        await shown(f"{FULL}<script>location = '/away'</script>", before_navigation=stay)
+    assert shown.site.paths == ["/"]
+
+
+async def test_a_page_is_told_the_size_of_its_device(shown):
+    sizes = "[innerWidth, innerHeight, outerWidth, screen.width, devicePixelRatio, visualViewport.scale].join(' ')"
+    assert "1280 800 1280 1280 1 1" in await shown(f"{FULL}<script>out.textContent = {sizes}</script>")
+
+
 async def test_an_error_without_a_body_gives_its_status(shown):
     await shown("", {"/": Response(status=503)})
     assert shown.result.status == 503
@@ -161,24 +210,6 @@ async def test_an_endless_feed_is_cut_with_a_note(shown, run):
         add(); onscroll = () => scrollY + innerHeight > document.body.scrollHeight - 300 && add()"""
     assert (await shown(f"{FULL}<script>{script}</script>")).count("Another post") > 5
     assert any("only its first part" in note for note in run.trail.notes)
-
-
-@pytest.mark.parametrize(
-    "draw",
-    [
-        "rows.innerHTML = indexes.map(i => `<div style='position:absolute;top:${i * 40}px'>Row ${i}.</div>`).join('')",
-        "indexes.forEach((i, at) => { const row = rows.children[at] ?? rows.appendChild(document.createElement('div'));"
-        "row.style = `position:absolute;top:${i * 40}px`; row.textContent = `Row ${i}.` })",
-    ],
-    ids=["replaced rows", "recycled rows"],
-)
-async def test_a_virtual_list_is_read_whole_and_in_order(shown, draw):
-    script = f"""const draw = () => {{ const first = Math.min(88, Math.floor(box.scrollTop / 40));
-        const indexes = Array.from({{length: 12}}, (_, i) => first + i); {draw} }};
-        box.addEventListener('scroll', draw); draw()"""
-    box = "<div id=box style='height:400px;overflow:auto'><div id=rows style='height:4000px;position:relative'></div></div>"
-    text = await shown(f"{FULL}{box}<script>{script}</script>")
-    assert [line for line in text.splitlines() if line.startswith("Row")] == [f"Row {i}." for i in range(100)]
 
 
 async def test_shadow_roots_are_flattened_in_the_order_displayed(shown):

@@ -1,61 +1,38 @@
-"""Getting a browser: one that renders share, one for each session, or one that runs elsewhere."""
+"""Hands out browsers: those that renders share, one for each session, or one that runs elsewhere."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import replace
-from typing import Generic, TypeVar
+from pathlib import Path
 
+from browsergate.browser.chromium import find_chromium, is_headless_shell
 from browsergate.browser.interception import Interception, refuse
-from browsergate.browser.launch import NO_PROXY_AT_ALL, launched
+from browsergate.browser.launch import NO_PROXY_AT_ALL, installed, launched
+from browsergate.browser.navigation_errors import UntrustedCertificate
 from browsergate.browser.page import Browser, CdpError
 from browsergate.browser.page.websocket import connect
 from browsergate.browser.render.context import ContextKind
 from browsergate.browser.render.context_pool import ContextPool
-from browsergate.browser.render.rendering import Deadlines, Rendered, Rendering
+from browsergate.browser.render.job import BeforeNavigation, Deadlines, Rendered, RenderJob
+from browsergate.browser.render.rendering import Rendering
 from browsergate.browser.request import is_anonymous
 from browsergate.browser.session_browser import SessionBrowser, launch_dedicated
-from browsergate.browser.tasks import BackgroundTasks
+from browsergate.browser.tasks import BackgroundTasks, Resource
 from browsergate.config.browser import BrowserSettings
 from browsergate.egress.address_guard import AddressGuard
 from browsergate.egress.http_client import Response
 from browsergate.errors import BackendFailed, RenderFailed
-from browsergate.policy.urls import Url
+from browsergate.policy.urls import Site, Url
 from browsergate.runs.run import Run
 
 __all__ = ["Browsers", "Endpoints", "Rendered"]
 
-T = TypeVar("T")
 # For a run whose browser is elsewhere, something that yields its CDP URL and ends it on exit. None means here.
 Endpoints = Callable[[Run], AbstractAsyncContextManager[str] | None]
-
-
-class _Kept(Generic[T]):
-    """A context that a task of its own enters and leaves, so that a cancelled call cannot leave it half started."""
-
-    def __init__(self, tasks: BackgroundTasks, context: AbstractAsyncContextManager[T]) -> None:
-        self._value: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._released = asyncio.Event()
-        self._task = tasks.spawn(self._keep(context))
-
-    async def get(self) -> T:
-        either: list[asyncio.Future[T] | asyncio.Task[None]] = [self._value, self._task]
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        if not self._value.done():
-            self._task.result()
-        return self._value.result()
-
-    def release(self) -> None:
-        self._released.set()
-
-    async def aclose(self) -> None:
-        self.release()
-        await asyncio.wait([self._task])
-
-    async def _keep(self, context: AbstractAsyncContextManager[T]) -> None:
-        async with context as value:
-            self._value.set_result(value)
-            await self._released.wait()
+# A little under two minutes, so that the processes are gone by then.
+_IDLE_SECONDS = 110
+_MAX_REMEMBERED_SITES = 1000
 
 
 class Browsers:
@@ -67,15 +44,17 @@ class Browsers:
         self._pages = asyncio.Semaphore(settings.pages)
         self._tasks = BackgroundTasks()
         self._closed = False
-        self._shared: _Kept[ContextPool] | None = None
-        self._spare: _Kept[SessionBrowser] | None = None
-        self._lent: set[_Kept[SessionBrowser]] = set()
+        # The browsers that renders share, by whether the headless shell was preferred.
+        self._shared: dict[bool, tuple[Path, Resource[ContextPool]]] = {}
+        self._refusing_shell: dict[Site, None] = {}
+        self._spare: Resource[SessionBrowser] | None = None
+        self._lent: set[Resource[SessionBrowser]] = set()
 
     async def aclose(self) -> None:
-        browsers = [each for each in (self._shared, self._spare, *self._lent) if each]
-        self._shared = self._spare = None
         self._closed = True
-        await asyncio.gather(*(each.aclose() for each in browsers))
+        for resource in (*(pool for _, pool in self._shared.values()), self._spare, *self._lent):
+            if resource:
+                resource.release()
         await self._tasks.finish()
 
     async def render(
@@ -86,21 +65,24 @@ class Browsers:
         accept_cookies: bool = False,
         screenshot: bool = False,
         fetched: Response | None = None,
+        challenge: bool = False,
+        before_navigation: BeforeNavigation | None = None,
     ) -> Rendered:
-        """`fetched` is the page as the HTTP client got it, after any redirects, and is not asked for again."""
+        """Reads a page in the headless shell, or in the full browser if its site refuses the shell.
+
+        The options are the fields of `RenderJob`.
+        """
         if fetched:
             address = fetched.url.href if fetched.url.fragment or not url.fragment else f"{fetched.url}#{url.fragment}"
             url = replace(fetched.url, href=address)
         run.scope.check(url.site)
-        anonymous = is_anonymous(run.scope)
-        kind, user = (
-            ContextKind(run.scope.device, sockets=anonymous),
-            (run.principal, run.scope.proxy) if anonymous else None,
-        )
+        job = RenderJob(url, self.deadlines, fetched, accept_cookies, screenshot, challenge, before_navigation)
         try:
-            async with self._pages, self._pool(run) as pool, pool.lend(kind, user) as context:
-                rendering = Rendering(run, context, url, fetched, self.deadlines, screenshot=screenshot)
-                return await rendering.result(accept_cookies=accept_cookies)
+            async with self._pages:
+                if endpoint := self._endpoint(run):
+                    async with endpoint as address, connect(address) as browser, _pooled(browser, None) as pool:
+                        return await _render_in(pool, run, job)
+                return await self._render_here(run, job)
         except (CdpError, TimeoutError) as error:
             cause = str(error).partition("\n")[0][:200] or "it does not answer"
             raise RenderFailed(f"the browser failed on {url} ({cause}). Try again.") from None
@@ -109,60 +91,75 @@ class Browsers:
     async def dedicated(self, run: Run) -> AsyncIterator[SessionBrowser]:
         """A browser that nothing else uses meanwhile. Its borrower closes the contexts that it opens."""
         if endpoint := self._endpoint(run):
-            async with self._remote(endpoint) as browser:
+            async with endpoint as address, connect(address) as browser:
                 remote = SessionBrowser(browser, await Interception.start(browser, refuse, shared=True))
                 try:
                     yield remote
                 finally:
                     await remote.interception.aclose()
             return
-        kept, self._spare = self._spare, None
-        if kept and not await (await kept.get()).is_alive():
-            kept.release()
-            kept = None
-        kept = kept or _Kept(self._tasks, launch_dedicated(self.settings, self._guard))
-        self._lent.add(kept)
+        resource, self._spare = self._spare, None
+        if not (resource and await _is_running(resource)):
+            resource = Resource(self._tasks, launch_dedicated(self.settings, self._guard), _IDLE_SECONDS)
+        self._lent.add(resource)
         dedicated = None
         try:
-            yield (dedicated := await kept.get())
+            async with resource.use() as dedicated:
+                yield dedicated
         finally:
             if dedicated:
                 dedicated.cut()
-            if dedicated and not dedicated.browser.contexts and not self._spare and not self._closed:
-                self._spare = kept
+            if dedicated and not (dedicated.browser.contexts or self._spare or self._closed):
+                self._spare = resource
             else:
-                await kept.aclose()
-            self._lent.discard(kept)
+                await resource.aclose()
+            self._lent.discard(resource)
 
-    @asynccontextmanager
-    async def _pool(self, run: Run) -> AsyncIterator[ContextPool]:
-        if endpoint := self._endpoint(run):
-            async with self._remote(endpoint) as browser, _started(ContextPool(browser, None)) as pool:
-                yield pool
-        else:
-            yield await self._shared_pool()
-
-    async def _shared_pool(self) -> ContextPool:
-        for _ in range(2):
-            kept = self._shared = self._shared or _Kept(self._tasks, self._launch_shared())
+    async def _render_here(self, run: Run, job: RenderJob) -> Rendered:
+        if not (job.challenge or job.url.site in self._refusing_shell):
             try:
-                if await (pool := await kept.get()).browser.is_alive():
-                    return pool
-            except Exception:
-                self._forget(kept)
-                raise
-            self._forget(kept)
-        raise RenderFailed("the browser ends as soon as it starts. Run browsergate doctor.")
+                async with self._shared_pool(prefer_shell=True) as pool:
+                    rendered = await _render_in(pool, run, job)
+                if not (rendered.is_refusal and self._has_both_builds()):
+                    return rendered
+            except UntrustedCertificate:
+                # Only the full browser can be given the system's certificate authorities.
+                if not self._has_both_builds():
+                    raise
+        async with self._shared_pool(prefer_shell=False) as pool:
+            rendered = await _render_in(pool, run, job)
+        if not rendered.is_refusal:
+            self._refusing_shell[job.url.site] = None
+            if len(self._refusing_shell) > _MAX_REMEMBERED_SITES:
+                del self._refusing_shell[next(iter(self._refusing_shell))]
+        return rendered
 
-    def _forget(self, kept: _Kept[ContextPool]) -> None:
-        kept.release()
-        if self._shared is kept:
-            self._shared = None
+    def _has_both_builds(self) -> bool:
+        return find_chromium(self.settings) != find_chromium(self.settings, prefer_shell=True)
 
     @asynccontextmanager
-    async def _launch_shared(self) -> AsyncIterator[ContextPool]:
-        chromium = launched(self.settings, NO_PROXY_AT_ALL)
-        async with chromium as browser, _started(ContextPool(browser, self._guard)) as pool:
+    async def _shared_pool(self, *, prefer_shell: bool) -> AsyncIterator[ContextPool]:
+        _, resource = self._shared.get(prefer_shell) or self._start_shared(prefer_shell)
+        if not await _is_running(resource):
+            _, resource = self._start_shared(prefer_shell)
+        async with resource.use() as pool:
+            yield pool
+
+    def _start_shared(self, prefer_shell: bool) -> tuple[Path, Resource[ContextPool]]:
+        """Where only one build is installed, or another call has just started it, the running one is taken."""
+        executable = installed(self.settings, prefer_shell=prefer_shell)
+        running = (each for path, each in self._shared.values() if path == executable and not each.released)
+        resource = next(running, None) or Resource(self._tasks, self._launch_shared(executable), _IDLE_SECONDS)
+        self._shared[prefer_shell] = executable, resource
+        return executable, resource
+
+    @asynccontextmanager
+    async def _launch_shared(self, executable: Path) -> AsyncIterator[ContextPool]:
+        shell = is_headless_shell(executable)
+        async with (
+            launched(executable, NO_PROXY_AT_ALL, popups=False) as browser,
+            _pooled(browser, self._guard, shell) as pool,
+        ):
             yield pool
 
     def _endpoint(self, run: Run) -> AbstractAsyncContextManager[str] | None:
@@ -175,14 +172,24 @@ class Browsers:
             return nullcontext(self.settings.cdp_url)
         raise BackendFailed(f'the grant wants the backend "{backend}", which is not set up. Run browsergate doctor.')
 
-    @asynccontextmanager
-    async def _remote(self, endpoint: AbstractAsyncContextManager[str]) -> AsyncIterator[Browser]:
-        async with endpoint as address, connect(address) as browser:
-            yield browser
+
+async def _is_running(resource: Resource[ContextPool] | Resource[SessionBrowser]) -> bool:
+    """Whether its browser runs or is starting. One that has ended is released."""
+    if resource.value and not await resource.value.browser.is_alive():
+        resource.release()
+    return not resource.released
+
+
+async def _render_in(pool: ContextPool, run: Run, job: RenderJob) -> Rendered:
+    anonymous = is_anonymous(run.scope)
+    user = (run.principal, run.scope.proxy) if anonymous else None
+    async with pool.lend(ContextKind(run.scope.device, sockets=anonymous), user) as context:
+        return await Rendering(run, context, job).result()
 
 
 @asynccontextmanager
-async def _started(pool: ContextPool) -> AsyncIterator[ContextPool]:
+async def _pooled(browser: Browser, guard: AddressGuard | None, shell: bool = False) -> AsyncIterator[ContextPool]:
+    pool = ContextPool(browser, guard, shell=shell)
     await pool.start()
     try:
         yield pool

@@ -6,8 +6,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Literal
 
-import duckduckgo_autoconsent  # type: ignore[import-untyped]
-
+from browsergate.browser import autoconsent
 from browsergate.browser.page import BrowserPage, CdpError, Frame
 from browsergate.browser.scripts import script
 
@@ -29,7 +28,7 @@ async def answer(frame: Frame, *, accept: bool) -> Consent:
     choose = f"{NOTICES}.choose({json.dumps('accept' if accept else 'decline')})"
     answered = await _evaluate(frame, choose, if_gone=True)
     if not answered:
-        call = f"{_autoconsent()}, {json.dumps(accept)}, {_AUTOCONSENT_SECONDS * 1000})"
+        call = f"{await asyncio.to_thread(_autoconsent_call)}, {json.dumps(accept)}, {_AUTOCONSENT_SECONDS * 1000})"
         answered = await _evaluate(frame, call, _AUTOCONSENT_SECONDS + _CALL_SECONDS, if_gone=True)
     # A home-made notice may keep its "Reject" behind "Settings".
     if not answered and not accept and await _evaluate(frame, f"{NOTICES}.choose('settings', true)"):
@@ -48,7 +47,8 @@ async def _evaluate(frame: Frame, expression: str, seconds: float = _CALL_SECOND
 
 
 @cache
-def _autoconsent() -> str:
-    """A call that lacks only its last two arguments."""
-    rules = f"JSON.parse({json.dumps(duckduckgo_autoconsent.rules_json())})"
-    return f"({script('autoconsent')})(() => {{{duckduckgo_autoconsent.bundle()}}}, {NOTICES}, {rules}"
+def _autoconsent_call() -> str:
+    """A JavaScript call that lacks only its last two arguments."""
+    library = autoconsent.unpack(autoconsent.ARCHIVE.read_bytes())
+    rules = f"JSON.parse({json.dumps(library.rules)})"
+    return f"({script('autoconsent')})(() => {{{library.script}}}, {NOTICES}, {rules}"

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from publicsuffixlist import PublicSuffixList
 
+from browsergate.browser.chromium import data_parent
 from browsergate.browser.page import BrowserContext, CdpError
 from browsergate.browser.page.pipe import spawn
 from browsergate.browser.page.storage import read_storage
@@ -70,7 +71,7 @@ class LoginState:
 
 
 async def sign_in(executable: Path, url: Url | None) -> LoginState:
-    async with browser_folder() as folder:
+    async with browser_folder(data_parent(executable)) as folder:
         await _show(executable, folder, url)
         return await harvest(executable, folder)
 

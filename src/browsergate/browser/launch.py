@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
-from browsergate.browser.chromium import HOW_TO_INSTALL, find_chromium
+from browsergate.browser.chromium import HOW_TO_INSTALL, data_parent, find_chromium, is_headless_shell
 from browsergate.browser.page import Browser
 from browsergate.browser.page.pipe import StartFailed, spawn
 from browsergate.browser.temp_folder import browser_folder
@@ -63,7 +63,6 @@ _FLAGS = (
     "--gaia-url=https://nowhere.invalid",
     "--component-updater=url-source=https://nowhere.invalid",
     f"--disable-features={','.join(_DISABLED)}",
-    f"--enable-features={','.join(_ENABLED)}",
     # For service and shared workers, which no tab's emulation reaches.
     f"--user-agent={DEVICES['desktop'].user_agent}",
     "--window-size=1280,940",
@@ -106,17 +105,38 @@ _HEADLESS = (
 )
 
 
+# The full browser is told in its preferences not to fetch ahead. The shell has none, so it gets no slots to do it in.
+_NO_PREFETCH = "PrefetchSchedulerTesting:" + "/".join(
+    f"kPrefetchSchedulerTestingActiveSetSizeLimitFor{queue}/0" for queue in ("Base", "Burst")
+)
+
+
+def installed(settings: BrowserSettings, *, prefer_shell: bool = False) -> Path:
+    if executable := find_chromium(settings, prefer_shell=prefer_shell):
+        return executable
+    missing = f"{settings.executable} is not a program" if settings.executable else "no Chromium is installed"
+    raise RenderFailed(f"this needs a browser, and {missing}. {HOW_TO_INSTALL}")
+
+
 @asynccontextmanager
-async def launched(settings: BrowserSettings, proxy_rules: str, *, headed: bool = False) -> AsyncIterator[Browser]:
-    """`proxy_rules` hold for the browser itself, and for each context that is given none of its own."""
-    executable = find_chromium(settings)
-    if executable is None:
-        missing = f"{settings.executable} is not a program" if settings.executable else "no Chromium is installed"
-        raise RenderFailed(f"this needs a browser, and {missing}. {HOW_TO_INSTALL}")
+async def launched(
+    executable: Path, proxy_rules: str, *, headed: bool = False, popups: bool = True
+) -> AsyncIterator[Browser]:
+    """`proxy_rules` hold for the browser itself, and for each context that is given none of its own.
+
+    The full browser blocks pop-ups that no click asked for. The shell blocks all of them or, with `popups`, none.
+    """
+    shell = is_headless_shell(executable)
+    if shell and headed:
+        raise RenderFailed(f"{executable} has no window to show. Leave out --headed. {HOW_TO_INSTALL}")
     async with AsyncExitStack() as stack:
-        folder = await stack.enter_async_context(browser_folder())
-        await asyncio.to_thread(_write_preferences, folder)
+        folder = await stack.enter_async_context(browser_folder(data_parent(executable)))
         flags = [*_FLAGS, *(() if headed else _HEADLESS), f"--proxy-server={proxy_rules}"]
+        flags.append(f"--enable-features={','.join((*_ENABLED, _NO_PREFETCH) if shell else _ENABLED)}")
+        if not shell:
+            await asyncio.to_thread(_write_preferences, folder)
+        elif not popups:
+            flags.append("--block-new-web-contents")
         if sys.platform == "linux" and os.geteuid() == 0:
             flags.append("--no-sandbox")
         environment = {**_without_keys(os.environ), "BREAKPAD_DUMP_LOCATION": str(folder), "TMPDIR": str(folder)}

@@ -5,12 +5,16 @@ from browsergate.errors import FetchFailed, GateError, RenderFailed
 from browsergate.policy.urls import Url
 
 
+class UntrustedCertificate(FetchFailed):
+    """The browser does not know the authority behind a site's certificate, or finds the certificate invalid."""
+
+
 def explained(url: Url, error: str, proxy: SocksProxy | None) -> GateError:
     """`error` is Chromium's name for it. Only the proxy knows why a connection was not made."""
     if proxy and url.site in proxy.failures:
         return proxy.failures[url.site]
     if "ERR_CERT" in error:
-        return FetchFailed(
+        return UntrustedCertificate(
             f"the certificate of {url.site} is not trusted ({error}). If a company authority issued it, add that to "
             "the system's certificates."
         )

@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from browsergate.browser.interception import Interception, refuse
-from browsergate.browser.launch import PROXY_HOST, launched
+from browsergate.browser.launch import PROXY_HOST, installed, launched
 from browsergate.browser.page import Browser
 from browsergate.config.browser import BrowserSettings
 from browsergate.egress.address_guard import AddressGuard
@@ -44,7 +44,7 @@ async def launch_dedicated(settings: BrowserSettings, guard: AddressGuard) -> As
             await each.start()
         web, sockets = (f"socks5://{PROXY_HOST}:{each.port}" for each in (proxy, socket_proxy))
         rules = f"http={web};https={web};socks={sockets}"
-        browser = await stack.enter_async_context(launched(settings, rules, headed=settings.headed))
+        browser = await stack.enter_async_context(launched(installed(settings), rules, headed=settings.headed))
         dedicated = SessionBrowser(browser, await Interception.start(browser, refuse), proxy, socket_proxy)
         stack.push_async_callback(dedicated.interception.aclose)
         stack.callback(dedicated.cut)

@@ -17,8 +17,8 @@ _ENDING_SECONDS = 5
 
 
 @asynccontextmanager
-async def browser_folder() -> AsyncIterator[Path]:
-    folder = Path(tempfile.mkdtemp(prefix="browsergate-"))
+async def browser_folder(parent: Path | None = None) -> AsyncIterator[Path]:
+    folder = Path(tempfile.mkdtemp(prefix="browsergate-", dir=parent))
     # In a session of its own, since a client may kill our whole process group.
     command = [sys.executable, "-P", __file__, str(folder)]
     quiet = subprocess.DEVNULL

@@ -123,4 +123,4 @@ async def _browser(config: Config) -> str:
             reply = await gateway.call(LOCAL, "scrape_webpage", {"url": f"{site.origin}/regions.html"}, whole=True)
     if reply.error:
         raise RenderFailed(reply.error.partition(": ")[2])
-    return f"{find_chromium(config.browser)} starts and renders a page"
+    return f"{find_chromium(config.browser, prefer_shell=True)} starts and renders a page"

@@ -29,7 +29,7 @@ from browsergate.scraping.throttle import HostThrottle
 if TYPE_CHECKING:
     from browsergate.backends.routing import Backends
     from browsergate.browser.browsers import Browsers
-    from browsergate.browser.render.rendering import Rendered
+    from browsergate.browser.render.job import Rendered
 
 _ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,*/*;q=0.8"
 _MAX_FORWARDS = 5

@@ -15,6 +15,7 @@ from browsergate.scope.devices import Device
 if TYPE_CHECKING:
     from browsergate.browser.page.browser import Browser
 
+_THUMBNAIL_WINDOW = {"width": 64, "height": 48, "newWindow": True}
 _COOKIE_FIELDS = ("name", "value", "domain", "path", "expires", "httpOnly", "secure", "sameSite")
 
 
@@ -24,6 +25,8 @@ class ContextOptions:
     device: Device | None = None
     # A person or a model acts in it, so it reports console messages and file pickers, and keeps downloads.
     interactive: bool = False
+    # Pages are laid out at the device's size but painted tiny, which saves most of the cost of a frame.
+    thumbnail: bool = False
     # Runs in every document before the page's own scripts.
     init_script: str = ""
     # In Chromium's syntax. Empty leaves the rules that the browser was started with.
@@ -54,9 +57,9 @@ class BrowserContext(Emitter):
         # The address tells the tab from a pop-up that opens at the same moment.
         self._hidden += hidden
         url = f"about:blank#{self._hidden}" if hidden else "about:blank"
-        created = await self.browser.session.send(
-            "Target.createTarget", {"url": url, "background": hidden and bool(self.targets), **self.selector}
-        )
+        where = {"background": hidden and bool(self.targets), **self.selector}
+        window = _THUMBNAIL_WINDOW if self.options.thumbnail else {}
+        created = await self.browser.session.send("Target.createTarget", {"url": url, **where, **window})
         if self.id is None:
             await self.browser.adopt(created["targetId"])
         if not (page := self.targets.get(created["targetId"])):

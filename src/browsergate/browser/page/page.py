@@ -93,7 +93,10 @@ class BrowserPage(Emitter):
         session.on("Page.domContentEventFired", lambda _: self.parsed.set())
         session.on("Page.frameNavigated", self._on_document)
         if (device := self.context.options.device) and not self._hidden:
-            session.post("Emulation.setDeviceMetricsOverride", self._metrics(device.width, device.height))
+            session.post(
+                "Emulation.setDeviceMetricsOverride",
+                self._metrics(device.width, device.height, self.context.options.thumbnail),
+            )
             # Every tab behaves as the one in front, whichever is.
             session.post("Emulation.setFocusEmulationEnabled", {"enabled": True})
         self._start_process(session)
@@ -117,8 +120,8 @@ class BrowserPage(Emitter):
         sessions = {frame.session for frame in self.frames}
         await asyncio.gather(*map(self._refresh, sessions))
 
-    async def set_viewport(self, width: int, height: int) -> None:
-        await self.session.send("Emulation.setDeviceMetricsOverride", self._metrics(width, height))
+    async def set_viewport(self, width: int, height: int, *, thumbnail: bool = False) -> None:
+        await self.session.send("Emulation.setDeviceMetricsOverride", self._metrics(width, height, thumbnail))
         self.viewport = width, height
 
     async def bring_to_front(self) -> None:
@@ -175,12 +178,13 @@ class BrowserPage(Emitter):
         if self.url.startswith("about:blank"):
             self.parsed.set()
 
-    def _metrics(self, width: int, height: int) -> Json:
+    def _metrics(self, width: int, height: int, thumbnail: bool) -> Json:
         options = self.context.options
         # A true phone lays a page with no viewport tag out 980 pixels wide, which hides its narrow layout from a read.
         mobile = bool(options.device and options.device.mobile and options.interactive)
         size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
-        return {**size, "deviceScaleFactor": 1, "mobile": mobile}
+        small = {"scale": 0.05, "dontSetVisibleSize": True} if thumbnail else {}
+        return {**size, "deviceScaleFactor": 1, "mobile": mobile, **small}
 
     def _on_attached(self, parent: CdpSession, event: Json) -> None:
         target, session = event["targetInfo"], parent.child(event["sessionId"])

@@ -16,7 +16,7 @@ from browsergate.egress.socks_proxy import SocksProxy
 from browsergate.scope.devices import Device
 
 READER = 'window[Symbol.for("browsergate.reader")]'
-_READER_PARTS = ("watch", "scroll", "consent", "serialize", "local_storage")
+_READER_PARTS = ("watch", "scroll", "grids", "consent", "serialize", "local_storage")
 _RUNNING = ("page", "iframe", "service_worker", "shared_worker")
 _WIPE_SECONDS = 2
 _CLOSE_SECONDS = 10
@@ -43,16 +43,17 @@ class RenderContext:
         self._uses = 0
 
     @classmethod
-    async def build(cls, browser: Browser, kind: ContextKind, proxy: SocksProxy | None) -> Self:
+    async def build(cls, browser: Browser, kind: ContextKind, proxy: SocksProxy | None, *, shell: bool) -> Self:
         options = ContextOptions(
             kind.device,
+            thumbnail=shell,
             init_script=f"({script('reader')})({', '.join(map(script, _READER_PARTS))})",
             proxy=f"socks5://{PROXY_HOST}:{proxy.port}" if proxy else "",
             # What bypasses the proxy resolves to nothing.
             proxy_bypass="<-loopback>" if kind.sockets else "<-loopback>,ws://*,wss://*",
         )
         page = await (await browser.new_context(options)).new_page()
-        if proxy and sys.platform == "linux":
+        if proxy and not shell and sys.platform == "linux":
             await _hide_toolbar(page.session)
         return cls(kind, page, proxy)
 
@@ -65,6 +66,14 @@ class RenderContext:
         """Runs it in each new document of the tab's own process, for the present render."""
         added = await self.session.send("Page.addScriptToEvaluateOnNewDocument", {"source": source})
         self.additions.callback(self.session.post, "Page.removeScriptToEvaluateOnNewDocument", added)
+
+    async def paint_in_full(self) -> None:
+        """For the present render, which takes a screenshot."""
+        if self.context.options.thumbnail:
+            size = self.kind.device.width, self.kind.device.height
+            await self.page.set_viewport(*size)
+            # Its window stays large, so the context is not worth keeping.
+            self._uses = _MAX_USES
 
     def shut(self) -> None:
         self.gate = refuse

@@ -1,9 +1,9 @@
-"""The browser that renders share: keeping contexts ready, and taking each request to the context that made it."""
+"""Keeps render contexts ready in a shared browser, and routes each paused request to the context that made it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from browsergate.browser.interception import Interception, PausedRequest, refuse
 from browsergate.browser.page import Browser
@@ -14,9 +14,10 @@ from browsergate.egress.socks_proxy import SocksProxy
 
 _BUILD_SECONDS = 60
 _LOOKUP_SECONDS = 2
-_MAX_SPARE = 5
-# For the reply to leave before a wipe competes with it.
-_REPLY_SECONDS = 0.005
+_MAX_SPARE = 8
+# A wipe waits this long unless its context is needed, so that it competes neither with the reply nor with the start
+# of the next render.
+_WIPE_DELAY_SECONDS = 0.03
 
 
 @dataclass(eq=False)
@@ -26,13 +27,14 @@ class _Spare:
     user: Hashable
     # Gives None for a context that could not be wiped.
     readying: asyncio.Task[RenderContext | None]
+    needed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class ContextPool:
     """With no guard there are no proxies and no spares, for a browser that is not on this machine."""
 
-    def __init__(self, browser: Browser, guard: AddressGuard | None) -> None:
-        self.browser = browser
+    def __init__(self, browser: Browser, guard: AddressGuard | None, *, shell: bool) -> None:
+        self.browser, self._shell = browser, shell
         self._guard = guard
         self._open: set[RenderContext] = set()
         self._spares: list[_Spare] = []
@@ -65,11 +67,12 @@ class ContextPool:
         finally:
             context.shut()
             if reusable:
-                self._keep(_Spare(kind, user, self._tasks.spawn(self._wiped(context))))
+                needed = asyncio.Event()
+                self._keep(_Spare(kind, user, self._tasks.spawn(self._wiped(context, needed)), needed))
             else:
                 self._tasks.spawn(self._close(context))
             # Only now, so as not to slow the render that has just ended.
-            if waited or not reusable:
+            if (waited and len(self._proxies) < _MAX_SPARE) or not reusable:
                 self._add_new(kind)
 
     async def _take(self, kind: ContextKind, user: Hashable) -> tuple[RenderContext, bool]:
@@ -80,6 +83,7 @@ class ContextPool:
             spare = max(fitting, key=lambda each: (each.readying.done(), each.user is not None), default=None)
             if spare:
                 self._spares.remove(spare)
+                spare.needed.set()
                 waited |= len(fitting) == 1 and spare.user is not None and not spare.readying.done()
             readying = spare.readying if spare else self._tasks.spawn(self._build(kind))
             try:
@@ -100,8 +104,9 @@ class ContextPool:
         if self._guard and self.browser.is_connected():
             self._keep(_Spare(kind, None, self._tasks.spawn(self._build(kind))))
 
-    async def _wiped(self, context: RenderContext) -> RenderContext | None:
-        await asyncio.sleep(_REPLY_SECONDS)
+    async def _wiped(self, context: RenderContext, needed: asyncio.Event) -> RenderContext | None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(needed.wait(), _WIPE_DELAY_SECONDS)
         if await context.wipe(self._interception.session):
             return context
         self._tasks.spawn(self._close(context))
@@ -114,7 +119,7 @@ class ContextPool:
             self._proxies.add(proxy)
             await proxy.start()
         async with asyncio.timeout(_BUILD_SECONDS):
-            context = await RenderContext.build(self.browser, kind, proxy)
+            context = await RenderContext.build(self.browser, kind, proxy, shell=self._shell)
         self._open.add(context)
         return context
 

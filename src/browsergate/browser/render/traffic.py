@@ -6,11 +6,13 @@ import time
 from collections import Counter
 from contextlib import suppress
 
+from multidict import CIMultiDict
+
 from browsergate.browser.page import NetworkRequest
 from browsergate.browser.render.context import RenderContext
 
 _AWAITED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "image"})
-_SEEN = frozenset({"font"})
+_REDIRECTS = (301, 302, 303, 307, 308)
 _CACHE_BUSTER = re.compile(r"\d{10,}|0\.\d{6,}")
 _SAYS_POLL = re.compile(
     r"[/_.-](?:(?:long.?)?poll(?:ing)?|heart.?beat|keep.?alive|ping|comet|socket\.io)(?:\.\w+|/)?(?:\?|$)",
@@ -23,14 +25,18 @@ _POLL_SECONDS = 1.0
 
 
 class Traffic:
-    def __init__(self, context: RenderContext, *, pictures: bool) -> None:
+    def __init__(self, context: RenderContext, *, fonts: bool) -> None:
+        # Of the main frame's last response.
         self.status = 0
+        self.headers: CIMultiDict[str] = CIMultiDict()
+        # How many documents the main frame has been given.
+        self.documents = 0
         # Of the main frame's last navigation, if the network failed it.
         self.error: tuple[str, str] | None = None
         # Grows with each start and end of a request that matters.
         self.events = 0
         self._page = context.page
-        self._kinds = _AWAITED | _SEEN if pictures else _AWAITED
+        self._kinds = _AWAITED | {"font"} if fonts else _AWAITED
         self._open: dict[NetworkRequest, float] = {}
         self._polls: set[NetworkRequest] = set()
         self._slowest = 0.0
@@ -47,6 +53,10 @@ class Traffic:
         return self._navigation is not None
 
     @property
+    def awaiting_document(self) -> bool:
+        return self._navigation is not None and not self._navigation.status
+
+    @property
     def unanswered(self) -> list[str]:
         return [request.url for request in self._open]
 
@@ -59,6 +69,16 @@ class Traffic:
             self._moved.clear()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._moved.wait(), min(left, self._patience(unfinished) or left))
+
+    async def next_document(self, documents: int, seconds: float) -> bool:
+        """Waits for the main frame to get more than this many, and returns whether it did in time."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self.documents == documents:
+                    self._moved.clear()
+                    await self._moved.wait()
+                return seconds > 0
+        return False
 
     def forget(self, addresses: list[str]) -> None:
         for request in [each for each in self._open if each.url in addresses]:
@@ -87,7 +107,9 @@ class Traffic:
 
     def _on_response(self, request: NetworkRequest) -> None:
         if request is self._navigation and request.status not in (204, 205):
-            self.status = request.status
+            self.status, self.headers = request.status, CIMultiDict(request.response_headers)
+            self.documents += request.status not in _REDIRECTS
+            self._moved.set()
             # What the last document left open is never reported as ended.
             self._open = {request: time.monotonic()}
             self._polls.clear()

@@ -1,14 +1,15 @@
 // The live DOM as HTML that says what was displayed. With `framed`, only the body's content, its links absolute.
-// A frame leaves a marker for the caller to fill. `rows` maps a virtual list to the HTML of every row that it showed.
-({ framed = false, marker = "", rows = new Map(), only = null } = {}) => {
+// A frame leaves a marker for the caller to fill. `rows` maps a virtual list to the HTML of every row that it showed,
+// and `replaced` maps an element to the HTML that stands for it. `only` gives one element, and `inside` its content.
+({ framed = false, marker = "", rows = new Map(), replaced = new Map(), only = null, inside = null, styled = true } = {}) => {
   const VOID = new Set("area base br col embed hr img input link meta source track wbr".split(" "));
   const OMITTED = new Set(["style", "noscript", "template", "noframes", "noembed"]);
   const UNSTYLED = new Set("head title meta link base script source track option optgroup area".split(" "));
   const LINKS = new Set(["href", "src", "action", "poster", "data-src"]);
   const TABLE_PARTS = new Set("table thead tbody tfoot tr ul ol dl select s del strike".split(" "));
   const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
-  const MOST_CHARACTERS = 30_000_000;
-  const DEEPEST = 400;
+  const MAX_CHARACTERS = 30_000_000;
+  const MAX_DEPTH = 400;
   const SPOKEN_LABEL = 40;
   const WHITE = "rgb(255, 255, 255)";
 
@@ -68,12 +69,12 @@
   };
 
   const write = (node, shown, struck, depth) => {
-    if (html.length > MOST_CHARACTERS) return;
+    if (html.length > MAX_CHARACTERS) return;
     if (node.nodeType === Node.TEXT_NODE) {
       const text = escaped(node.data, /[&<>]/g);
       html += struck && text.trim() ? `<s>${text}</s>` : text;
     } else if (node instanceof Element) {
-      if (depth > DEEPEST) html += escaped(shown ? (node.innerText ?? "") : "", /[&<>]/g);
+      if (depth > MAX_DEPTH) html += escaped(shown ? (node.innerText ?? "") : "", /[&<>]/g);
       else writeElement(node, shown, struck, depth);
     }
   };
@@ -89,6 +90,7 @@
     }
     const style = shown && !UNSTYLED.has(tag) ? getComputedStyle(element) : null;
     const hidden = style !== null && unseen(element, style);
+    if (replaced.has(element) && !hidden) return void (html += replaced.get(element));
     if (tag === "iframe" || tag === "frame") {
       const box = element.getBoundingClientRect();
       if (style && !hidden && box.width > 10 && box.height > 10) html += `<div>${marker}${frames.push(element) - 1};</div>`;
@@ -111,11 +113,12 @@
   };
 
   if (only) write(only, true, false, 0);
+  else if (inside) for (const child of children(inside)) write(child, styled, false, 0);
   else if (framed) for (const child of document.body ? children(document.body) : []) write(child, true, false, 0);
   else if (document.documentElement) {
     html = "<!doctype html>";
     write(document.documentElement, true, false, 0);
   }
-  if (!only) window[Symbol.for("browsergate.frames")] = frames;
-  return { html: html.toWellFormed(), frames: frames.length, cut: html.length > MOST_CHARACTERS };
+  if (!only && !inside) window[Symbol.for("browsergate.frames")] = frames;
+  return { html: html.toWellFormed(), frames: frames.length, cut: html.length > MAX_CHARACTERS };
 };

@@ -12,12 +12,19 @@
   const REPEATS = { ticker: 0, rearming: 300, other: 1000, finite: 3000 };
   // A placeholder may wait on something that is not accounted for here.
   const PLACEHOLDER_SILENCE = 1000;
+  // How long after a message from a socket or stream the text that it adds may come, and the next is waited for.
+  const STREAM_PAUSE = 1000;
   const POLL = /poll|heart_?beat|keep_?alive/i;
   const SLICE = 500;
   const LITTLE_TEXT = 20;
   const PLACEHOLDER =
     /^(?:loading|fetching|please wait|one moment|just a moment|processing|wird geladen|lädt|laden|chargement|cargando|caricamento|carregando|загрузка|読み込み中|加载中)(?:[\p{L} ]{0,30}(?:…|\.{3})|[\p{L} ]{0,12}|\W*)$/iu;
-  const BUSY = '[aria-busy="true"], [class*="skeleton" i], [class*="spinner" i], [class*="shimmer" i]';
+  const BUSY = [
+    '[aria-busy="true"], [class*="skeleton" i], [class*="spinner" i], [class*="shimmer" i]',
+    '[data-testid*="skeleton" i], [data-testid*="spinner" i]',
+    // Streamlit draws while its script runs on the server, with pauses of any length, and says so only here.
+    '[data-test-script-state="initial"], [data-test-script-state="running"], [data-test-script-state="rerunRequested"]',
+  ].join();
 
   const timers = new Map();
   const histories = new Map();
@@ -25,9 +32,12 @@
   const roots = new Set([document]);
   let activity = 0;
   let text = 0;
-  let mostText = 0;
+  let longestText = 0;
   let framesAsked = 0;
   let listening = 0;
+  let requestsOut = 0;
+  let messageAt = -Infinity;
+  let streamedAt = -Infinity;
   let stirredAt = 0;
   let wake = () => {};
 
@@ -60,7 +70,10 @@
       else text += length(record.addedNodes) - length(record.removedNodes);
     }
     // A clock rewrites its text and gets no longer. Only growth is a sign of more to come.
-    if (text > mostText + 3) mostText = text;
+    if (text > longestText + 3) {
+      longestText = text;
+      if (now() - messageAt < STREAM_PAUSE) streamedAt = now();
+    }
     if (records.length) {
       watch.onMutations?.(records);
       stir();
@@ -82,7 +95,7 @@
       const once = rearms ? (POLL.test(source) ? "ticker" : "rearming") : "other";
       const kind = repeats ? (source.includes("clearInterval") ? "finite" : "ticker") : once;
       if (histories.size > 1000) histories.clear();
-      histories.set(key, { kind, fired: 0, barren: 0, text: mostText, grew: false });
+      histories.set(key, { kind, fired: 0, barren: 0, text: longestText, grew: false });
     }
     return histories.get(key);
   };
@@ -98,13 +111,13 @@
           return run.apply(window, given);
         } finally {
           account(observer.takeRecords());
-          history.grew = mostText > history.text && history.fired++ > 0;
-          history.barren = mostText > history.text ? 0 : history.barren + Math.max(delay, 10);
-          history.text = mostText;
+          history.grew = longestText > history.text && history.fired++ > 0;
+          history.barren = longestText > history.text ? 0 : history.barren + Math.max(delay, 10);
+          history.text = longestText;
           wake();
         }
       };
-      history.text = history.fired || history.barren ? history.text : mostText;
+      history.text = history.fired || history.barren ? history.text : longestText;
       const id = Reflect.apply(target, window, [fire, wait, ...rest]);
       timers.set(id, { delay, history });
       return id;
@@ -137,6 +150,12 @@
       });
     }
   }
+  const startRequest = () => (requestsOut++, () => void requestsOut--);
+  // Through a second promise, so that a failure which the page does not handle is still reported to it as such.
+  wrap(window, "fetch", (target, self, given) => Reflect.apply(target, self, given).finally(startRequest()));
+  after(XMLHttpRequest.prototype, "send", (_, request) => {
+    if (request.readyState !== request.DONE) request.addEventListener("loadend", startRequest(), { once: true });
+  });
   const awaitEvent = (source, ...names) => {
     if (expected.has(source)) return;
     const done = expect(source);
@@ -149,6 +168,7 @@
       construct(target, given, subclass) {
         const source = Reflect.construct(target, given, subclass);
         listening++;
+        if (name !== "Worker") source.addEventListener("message", () => (messageAt = now()));
         awaitEvent(source, "message", "error", "close");
         return source;
       },
@@ -202,20 +222,21 @@
   };
   const looksUnfinished = () => looksEmpty() || hasPlaceholder();
 
-  const isAwaited = ({ delay, history }, mood) => {
-    if (delay > TIMER[mood]) return false;
-    if (mood || history.grew) return true;
+  const isAwaited = ({ delay, history }, level) => {
+    if (delay > TIMER[level]) return false;
+    if (level || history.grew) return true;
     return history.kind === "rearming" ? history.barren + delay <= REPEATS.rearming : history.barren < REPEATS[history.kind];
   };
   const isForwarding = () => {
     const [, seconds] = /^\s*([\d.]+)\s*[;,]\s*\S/.exec(document.querySelector('meta[http-equiv="refresh" i]')?.content) ?? [];
     return seconds * 1000 <= TIMER[0] && now() < seconds * 1000 + 1500;
   };
-  const hasWork = (mood, timed) =>
+  const hasWork = (level) =>
     document.readyState === "loading" ||
-    (timed && [...timers.values()].some((timer) => isAwaited(timer, mood))) ||
-    [...expected.values()].some(({ since, patience }) => now() - since < patience[mood]) ||
-    (mood === 1 && listening > 0) ||
+    [...timers.values()].some((timer) => isAwaited(timer, level)) ||
+    now() - streamedAt < STREAM_PAUSE ||
+    [...expected.values()].some(({ since, patience }) => now() - since < patience[level]) ||
+    (level === 1 && listening > 0) ||
     isForwarding();
 
   // What slides or fades in is not displayed until it has done so.
@@ -244,29 +265,32 @@
   watch.ignoreTimers = () => timers.clear();
 
   // Resolves when the page has nothing left to do, or after a slice of time with `busy` set.
-  watch.rest = async ({ patient = true, timed = true } = {}) => {
+  // With `hasty` it gives null as soon as a request is out.
+  watch.rest = async ({ patient, hasty }) => {
     const end = now() + SLICE;
     let idleFrames = 0;
     while (now() < end) {
-      const [before, textBefore] = [activity, mostText];
+      if (hasty && requestsOut) return null;
+      const [before, textBefore] = [activity, longestText];
       // An animation asks for frames without end, so only those that add something keep us here.
       if (framesAsked && idleFrames < 3) {
         framesAsked = 0;
         await watch.frame();
-        idleFrames = mostText > textBefore ? 0 : idleFrames + 1;
+        idleFrames = longestText > textBefore ? 0 : idleFrames + 1;
         continue;
       }
       await turn();
       await turn();
-      if (activity !== before && (idleFrames < 3 || mostText > textBefore)) continue;
+      if (hasty && requestsOut) return null;
+      if (activity !== before && (idleFrames < 3 || longestText > textBefore)) continue;
       if (idleFrames < 3 && skipTransitions()) continue;
-      const unfinished = !hasWork(0, timed) && looksUnfinished();
+      const unfinished = !hasWork(0) && looksUnfinished();
       const animating = unfinished && patient && framesAsked > 0;
       const hoping = unfinished && patient && now() - stirredAt < PLACEHOLDER_SILENCE && hasPlaceholder();
-      if (!animating && !hoping && !hasWork(unfinished && patient ? 1 : 0, timed)) return { busy: false, unfinished };
+      if (!animating && !hoping && !hasWork(unfinished && patient ? 1 : 0)) return { busy: false, unfinished, listening: listening > 0 };
       await stirred(50);
     }
-    return { busy: true, unfinished: looksUnfinished() };
+    return { busy: true, unfinished: looksUnfinished(), listening: listening > 0 };
   };
   return watch;
 };
