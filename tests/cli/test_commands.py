@@ -1,7 +1,18 @@
 import json
 import tomllib
 
-from browsergate.policy.addresses import with_scheme
+from browsergate.cli import tool_options
+from browsergate.config.service import StoreSettings
+from browsergate.gateway.admission import CallRequest
+from browsergate.gateway.audit_records import record_refusal
+from browsergate.policy.addresses import FAKE_IP_RANGE, with_scheme
+from browsergate.policy.decision import Refused
+from browsergate.policy.grants import LOCAL
+from browsergate.policy.network import Network
+from browsergate.policy.urls import Site
+from browsergate.runs.repositories import open_repositories
+from browsergate.runs.run import new_run_id
+from browsergate.tools.scrape import Scrape
 from tests.pages import fan, page
 from tests.product import OPEN_LOOPBACK
 
@@ -54,6 +65,19 @@ def test_the_exit_status_tells_the_kind_of_failure(serve, cli):
         "policy_denied",
         "invalid_input",
     ]
+
+
+def test_a_session_option_keeps_its_value():
+    given = {"url": "a.example", "region": "eu", "use_proxy": True, "use_stealth": None}
+    assert tool_options.arguments(Scrape, given)["sessionOptions"] == {"region": "eu", "useProxy": True}
+
+
+async def test_doctor_names_the_setting_for_fake_ip_dns_once_a_site_was_refused_for_it(product):
+    refusal = Refused(Network().judge_address(Site("example.com", 443), FAKE_IP_RANGE[7]))
+    async with open_repositories(product.home, StoreSettings()) as repositories:
+        await record_refusal(repositories, CallRequest(new_run_id(), LOCAL, "scrape_webpage", {}), refusal)
+    findings = {each["part"]: each for each in json.loads(product.cli("doctor", "--json").stdout)}
+    assert findings["DNS"]["state"] == "FIX" and '"198.18.0.0/15"' in findings["DNS"]["detail"]
 
 
 def test_a_bare_host_gets_the_scheme_that_a_browser_would_try():

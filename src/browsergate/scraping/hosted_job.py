@@ -1,13 +1,15 @@
 """A page that the hosted service loads by itself, in place of the first two rungs."""
 
 from browsergate.backends.routing import Backends
-from browsergate.content import Page
+from browsergate.content import Page, style_sheet_urls
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scraping.block_detection import obstacle
 from browsergate.scraping.conversion_pool import convert
 from browsergate.scraping.fetch import CrawlPolicy, turn
 from browsergate.scraping.page_read import PageRead, ReadOptions
+
+_UNSTYLED = "Text that a person would not see may be included, since a hosted job gives no style sheets."
 
 
 async def read_by_job(
@@ -34,4 +36,5 @@ async def read_by_job(
         return None
     if failure := obstacle(page, status):
         raise failure
-    return PageRead(page, "render", "a job of the hosted service")
+    notes = (_UNSTYLED,) if page.html and style_sheet_urls(page.html, page.url) else ()
+    return PageRead(page, "render", "a job of the hosted service", notes=notes)

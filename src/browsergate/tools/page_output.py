@@ -73,6 +73,8 @@ async def page_output(
     arguments: Formatted, run: Run, files_url: str | None, *, many: bool
 ) -> AsyncIterator[PageOutput]:
     """The output's own `arguments` ask for whatever its file needs, such as a screenshot for a .png."""
+    if arguments.escalate_to == "agent":
+        run.note("Only extract_structured_data has an agent rung, so render was the highest here.")
     if not arguments.file_name:
         yield PageOutput(arguments, run, None, many=many)
         return

@@ -25,6 +25,7 @@ PICTURE_FORMATS: tuple[Format, ...] = ("png", "jpeg")
 
 _OTHER_ENDINGS = {"ndjson": "jsonl", "markdown": "md", "htm": "html", "jpg": "jpeg"}
 _START_BYTES = 600
+_MAX_STORED_BYTES = 200_000_000
 _LONGEST_EXCEL_CELL = 32_767
 _MARKDOWN_SYNTAX = re.compile(r"[\\|<\[\]`*]")
 
@@ -178,7 +179,7 @@ async def _publish(run: Run, file: SavedFile, files: Files, name: str, files_url
         raise BackendFailed(f"{name} could not be written in {files.folder}: {error.strerror}.") from None
     summary: dict[str, object] = {"path": str(path)}
     if files_url:
-        summary["url"] = f"{files_url}/{quote(path.name)}"
+        summary["url"] = f"{files_url}/{quote(path.name)}{await _copy_for_replicas(run, file, path)}"
         run.note("To download the file, send a GET to its url with the same token as this call.")
     summary |= {"count": file.count, "bytes": path.stat().st_size} | ({"start": start} if start else {})
     run.record("saved", file=path.name, content=described(path))
@@ -189,6 +190,17 @@ async def _publish(run: Run, file: SavedFile, files: Files, name: str, files_url
         run.note(note)
     if path.name != name:
         run.note(f"{name} already exists and was left as it is. This file is {path.name}.")
+
+
+async def _copy_for_replicas(run: Run, file: SavedFile, path: Path) -> str:
+    """Replicas need not share a disk, so the store gets a copy. Returns the query by which a URL names it."""
+    if run.repositories.store.is_sqlite:
+        return ""
+    if path.stat().st_size > _MAX_STORED_BYTES:
+        run.note("The file is too large to copy to the store, so only replicas that share this one's disk serve it.")
+        return ""
+    media_type = f"image/{file.format}" if file.format in PICTURE_FORMATS else "text/plain"
+    return f"?run={run.id}&sha256={await run.keep(path.read_bytes(), media_type)}"
 
 
 def _dump(row: Row) -> str:

@@ -39,6 +39,16 @@ def test_a_token_works_and_is_revoked_on_every_replica(replicas):
     assert [each.initialize(token).status_code for each in replicas] == [401, 401]
 
 
+async def test_a_saved_result_is_served_to_its_owner_by_a_replica_with_another_disk(replicas, serve):
+    one, two = replicas
+    token = one.token("saver")
+    async with one.connect(token) as gate:
+        saved = (await gate.call("scrape_webpage", url=serve({"/": "<h1>Kept</h1>"}).url, saveAs="page.md")).json()
+    path = saved["url"][saved["url"].index("/files/") :]
+    assert two.http.get(path, headers=bearer(token)).text == "# Kept\n"
+    assert two.http.get(path, headers=bearer(one.token("saver", tenant="elsewhere"))).status_code == 404
+
+
 async def test_a_session_is_driven_and_its_write_approved_through_another_replica(replicas, serve):
     one, two = replicas
     site, token = serve({"/": FORM, "/order": "<h1>Thanks</h1>"}), one.token("bob")

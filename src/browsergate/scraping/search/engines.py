@@ -123,9 +123,10 @@ class Engines:
         response = await self._get({"q": self._query, "format": "json", "pageno": str(page)}, _JSON)
         _check(response, "The instance must list json under search.formats, and let this address past its limiter.")
         reply = _parsed(_Listed, response)
-        if not reply.results and reply.unresponsive_engines:
-            failed = "; ".join(": ".join(each)[:80] for each in reply.unresponsive_engines[:5])
-            raise BlockedBySite(f"the engines behind {response.url.site} failed ({failed}). Try again later.")
+        if failed := "; ".join(": ".join(each)[:80] for each in reply.unresponsive_engines[:5]):
+            if not reply.results:
+                raise BlockedBySite(f"the engines behind {response.url.site} failed ({failed}). Try again later.")
+            self._run.note(f"Some of the engines behind {response.url.site} failed: {failed}.")
         return ResultPage(
             tuple(SearchResult(item.title or "", item.url, item.content or "") for item in reply.results), True
         )
