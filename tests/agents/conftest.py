@@ -12,7 +12,7 @@ SHOP = """<!doctype html><title>Shop</title>
 """
 
 
-class Desk:
+class AgentRig:
     """One server whose keys lead to the stand-ins, and the person who answers its questions."""
 
     def __init__(self, product, providers):
@@ -52,17 +52,17 @@ def providers():
 
 
 @pytest.fixture(scope="session")
-async def shared_desk(tmp_path_factory, providers, apart_from_the_user):
-    desk = Desk(Product(tmp_path_factory.mktemp("agents") / "state"), providers)
-    desk.product.env |= providers.env
-    async with desk.product.connect(elicitation_callback=desk.answer) as desk.gate:
-        yield desk
+async def shared_rig(tmp_path_factory, providers, apart_from_the_user):
+    rig = AgentRig(Product(tmp_path_factory.mktemp("agents") / "state"), providers)
+    rig.product.env |= providers.env
+    async with rig.product.connect(elicitation_callback=rig.answer) as rig.gate:
+        yield rig
 
 
 @pytest.fixture
-def desk(shared_desk):
-    shared_desk.reset()
-    return shared_desk
+def rig(shared_rig):
+    shared_rig.reset()
+    return shared_rig
 
 
 @pytest.fixture

@@ -24,7 +24,15 @@ class Reply:
     calls: list = field(default_factory=list)
     ending: str | None = None
     checks: list = field(default_factory=list)
+    # All input, of which `cached_tokens` were read from the cache.
     input_tokens: int = INPUT_TOKENS
+    cached_tokens: int = 0
+    # They count as output. If the request's limit has no room for them, Anthropic's reply is cut while it thinks.
+    thinking_tokens: int = 0
+
+    @property
+    def output_tokens(self):
+        return OUTPUT_TOKENS + self.thinking_tokens
 
 
 @dataclass
@@ -101,7 +109,7 @@ class Providers:
     async def _answer(self, raw):
         request = Request(raw.path, {name.lower(): value for name, value in raw.headers.items()}, await raw.json())
         self.requests.append(request)
-        reply = self._objection(request) or next(self._replies)
+        reply = self._refusal(request) or next(self._replies)
         reply = reply(request) if callable(reply) else reply
         if reply is SILENCE:
             await asyncio.Event().wait()
@@ -112,7 +120,7 @@ class Providers:
         self._awaited, self._before = set(ids), request.history
         return web.json_response(_APIS[raw.path](reply, ids, request.body).to_dict(mode="json"))
 
-    def _objection(self, request):
+    def _refusal(self, request):
         """Refuses what the real APIs refuse: a malformed body, an unanswered call, an edited history."""
         try:
             checker = _checker(request.path)
@@ -153,6 +161,8 @@ def _checker(path):
 def _message(reply, ids, asked):
     from anthropic.types import Message, TextBlock, ThinkingBlock, ToolUseBlock, Usage
 
+    if reply.output_tokens > asked["max_tokens"]:
+        reply, ids = Reply(ending="cut", thinking_tokens=asked["max_tokens"] - OUTPUT_TOKENS), []
     own = {tool.get("name") for tool in asked["tools"]}
     content = [ThinkingBlock(type="thinking", thinking="", signature="signed")]
     content += [TextBlock(type="text", text=reply.text)] if reply.text else []
@@ -160,7 +170,11 @@ def _message(reply, ids, asked):
         toolset = {} if name in own else {"toolset_name": "computer"}
         content.append(ToolUseBlock(type="tool_use", id=id, name=name, input=given, **toolset))
     ending = {"cut": "max_tokens", "refusal": "refusal"}.get(reply.ending, "tool_use" if ids else "end_turn")
-    usage = Usage(input_tokens=reply.input_tokens, output_tokens=OUTPUT_TOKENS)
+    usage = Usage(
+        input_tokens=reply.input_tokens - reply.cached_tokens,
+        cache_read_input_tokens=reply.cached_tokens,
+        output_tokens=reply.output_tokens,
+    )
     return Message(
         id="msg_1", type="message", role="assistant", model=asked["model"], content=content, stop_reason=ending,
         usage=usage,
@@ -188,10 +202,10 @@ def _response(reply, ids, asked):
         output.append(call)
     usage = types.ResponseUsage(
         input_tokens=reply.input_tokens,
-        output_tokens=OUTPUT_TOKENS,
-        total_tokens=reply.input_tokens + OUTPUT_TOKENS,
-        input_tokens_details={"cached_tokens": 0, "cache_write_tokens": 0},
-        output_tokens_details={"reasoning_tokens": 0},
+        output_tokens=reply.output_tokens,
+        total_tokens=reply.input_tokens + reply.output_tokens,
+        input_tokens_details={"cached_tokens": reply.cached_tokens, "cache_write_tokens": 0},
+        output_tokens_details={"reasoning_tokens": reply.thinking_tokens},
     )
     cut = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
     return types.Response(
@@ -209,7 +223,7 @@ def _completion(reply, ids, asked):
     ]
     ending = {"cut": "length", "refusal": "content_filter"}.get(reply.ending, "tool_calls" if ids else "stop")
     message = {"role": "assistant", "content": reply.text or None, "tool_calls": calls or None}
-    used = {"prompt_tokens": reply.input_tokens, "completion_tokens": OUTPUT_TOKENS}
+    used = {"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens}
     return ChatCompletion(
         id="chat_1", object="chat.completion", created=1, model=asked["model"],
         choices=[{"index": 0, "finish_reason": ending, "message": message}],

@@ -47,43 +47,43 @@ def test_an_openai_key_alone_chooses_the_api_that_its_server_is_sure_to_speak(mo
     assert KEY not in repr(endpoint)
 
 
-async def test_a_server_of_ones_own_is_never_sent_a_providers_key(desk):
-    desk.configure(desk.local_model())
-    desk.models.script(Reply("done"))
-    result = await desk.call("browser_use_agent", task="Say done")
-    (request,) = desk.models.requests
+async def test_a_server_of_ones_own_is_never_sent_a_providers_key(rig):
+    rig.configure(rig.local_model())
+    rig.models.script(Reply("done"))
+    result = await rig.call("browser_use_agent", task="Say done")
+    (request,) = rig.models.requests
     assert (request.path, request.body["max_tokens"]) == ("/v1/chat/completions", 4096)
     assert KEY not in str(request.headers)
     assert "$0.0000" in result.notes
 
 
-async def test_a_server_of_ones_own_is_sent_the_key_that_the_config_names(desk):
-    desk.configure(desk.local_model('key_variable = "UNSET_KEY"'))
-    assert "Set UNSET_KEY" in (await desk.call("browser_use_agent", task="Say done")).text
-    desk.configure(desk.local_model('key_variable = "OPENAI_API_KEY"'))
-    desk.models.script(Reply("done"))
-    await desk.call("browser_use_agent", task="Say done")
-    assert desk.models.requests[0].headers["authorization"] == f"Bearer {KEY}"
+async def test_a_server_of_ones_own_is_sent_the_key_that_the_config_names(rig):
+    rig.configure(rig.local_model('key_variable = "UNSET_KEY"'))
+    assert "Set UNSET_KEY" in (await rig.call("browser_use_agent", task="Say done")).text
+    rig.configure(rig.local_model('key_variable = "OPENAI_API_KEY"'))
+    rig.models.script(Reply("done"))
+    await rig.call("browser_use_agent", task="Say done")
+    assert rig.models.requests[0].headers["authorization"] == f"Bearer {KEY}"
 
 
-async def test_the_config_can_name_a_providers_model(desk):
-    desk.configure('[model]\nname = "openai:gpt-6-luna"')
-    desk.models.script(Reply("done"))
-    assert (await desk.call("browser_use_agent", task="Say done")).code is None
-    (request,) = desk.models.requests
+async def test_the_config_can_name_a_providers_model(rig):
+    rig.configure('[model]\nname = "openai:gpt-6-luna"')
+    rig.models.script(Reply("done"))
+    assert (await rig.call("browser_use_agent", task="Say done")).code is None
+    (request,) = rig.models.requests
     assert (request.path, request.body["model"], request.body["store"]) == ("/v1/responses", "gpt-6-luna", False)
 
 
-async def test_a_model_with_no_price_is_not_asked(desk):
-    desk.configure('[model]\nclaude = "claude-unheard-of"')
-    result = await desk.call("claude_computer_use_agent", task="Do it")
-    assert (result.code, desk.models.requests) == ("invalid_input", [])
+async def test_a_model_with_no_price_is_not_asked(rig):
+    rig.configure('[model]\nclaude = "claude-unheard-of"')
+    result = await rig.call("claude_computer_use_agent", task="Do it")
+    assert (result.code, rig.models.requests) == ("invalid_input", [])
     assert '[model.prices]\n"claude-unheard-of" = {' in result.text
 
 
-async def test_an_unknown_provider_is_named(desk):
-    desk.configure('[model]\nname = "nobody:small"\nprices.small = { input = 0, output = 0 }')
-    result = await desk.call("browser_use_agent", task="Do it")
+async def test_an_unknown_provider_is_named(rig):
+    rig.configure('[model]\nname = "nobody:small"\nprices.small = { input = 0, output = 0 }')
+    result = await rig.call("browser_use_agent", task="Do it")
     assert (result.code, "nobody" in result.text) == ("invalid_input", True)
 
 
@@ -132,8 +132,8 @@ def test_the_three_tools_take_little_of_a_clients_context():
     assert len(json.dumps(listed, separators=(",", ":"))) <= 2500
 
 
-async def test_the_command_line_chooses_among_the_agents(desk):
-    desk.models.script(Reply("done"))
-    ran = desk.product.cli("agent", "Say done", "--with", "openai", "--max-steps", "1")
+async def test_the_command_line_chooses_among_the_agents(rig):
+    rig.models.script(Reply("done"))
+    ran = rig.product.cli("agent", "Say done", "--with", "openai", "--max-steps", "1")
     assert (ran.returncode, ran.stdout.splitlines()[0]) == (0, "Final Result: done")
-    assert desk.models.requests[0].path == "/v1/responses"
+    assert rig.models.requests[0].path == "/v1/responses"

@@ -26,44 +26,44 @@ def site(serve):
 
 
 @pytest.fixture
-def extract(desk, site):
+def extract(rig, site):
     async def call(path="/", **arguments):
         given = {"urls": [site.url + path], "schema": SCHEMA, "escalateTo": "agent"} | arguments
-        return await desk.call("extract_structured_data", **given)
+        return await rig.call("extract_structured_data", **given)
 
     return call
 
 
-async def test_a_tab_is_opened_for_the_missing_field_and_what_was_found_before_stays(desk, site, extract):
-    desk.models.script(click("More"))
+async def test_a_tab_is_opened_for_the_missing_field_and_what_was_found_before_stays(rig, site, extract):
+    rig.models.script(click("More"))
     result = await extract()
     assert result.json() == {"seats": 5, "warranty": "two years"}
     assert result.meta["step"] == "agent"
     evidence = result.json(1)["evidence"]["/warranty"]
     assert (evidence["url"], evidence["quote"]) == (f"{site.url}/", "Warranty: two years")
-    (request,) = desk.models.requests
+    (request,) = rig.models.requests
     assert "/warranty" in request.text
     assert "/seats" not in request.text
 
 
-async def test_what_the_agent_says_is_no_evidence(desk, extract):
-    desk.models.script(Reply("The warranty is ten years."), report(("/warranty", "ten years", "Warranty: ten years")))
+async def test_what_the_agent_says_is_no_evidence(rig, extract):
+    rig.models.script(Reply("The warranty is ten years."), report(("/warranty", "ten years", "Warranty: ten years")))
     assert (await extract()).json() == {"seats": 5}
 
 
-async def test_what_only_a_model_can_read_on_the_agents_page_is_still_quoted(desk, site, extract):
+async def test_what_only_a_model_can_read_on_the_agents_page_is_still_quoted(rig, site, extract):
     sentence = "We mend it free for two years."
     site.routes["/panel"] = f"<p>{sentence}</p><p>That is all the warranty that you will ever need.</p>"
-    desk.models.script(click("More"), Reply("done"), report(("/warranty", "two years", sentence)))
+    rig.models.script(click("More"), Reply("done"), report(("/warranty", "two years", sentence)))
     result = await extract()
     assert result.json() == {"seats": 5, "warranty": "two years"}
     assert result.json(1)["evidence"]["/warranty"]["quote"] == sentence
 
 
 @pytest.mark.parametrize("approves", [True, False])
-async def test_a_login_is_passed_only_with_a_persons_approval(desk, site, extract, approves):
-    desk.approves = approves
-    desk.models.script(click("Enter"))
+async def test_a_login_is_passed_only_with_a_persons_approval(rig, site, extract, approves):
+    rig.approves = approves
+    rig.models.script(click("Enter"))
     result = await extract("/account")
     assert ("/login" in site.paths) is approves
     if approves:
@@ -72,33 +72,33 @@ async def test_a_login_is_passed_only_with_a_persons_approval(desk, site, extrac
         assert result.code == "approval_denied"
 
 
-async def test_an_agent_that_runs_out_of_steps_leaves_the_result_as_it_was(desk, extract):
-    desk.grant("budget = { agent = { steps = 1 } }")
-    desk.models.script(act({"action": "scroll", "dy": 100}), report())
+async def test_an_agent_that_runs_out_of_steps_leaves_the_result_as_it_was(rig, extract):
+    rig.grant("budget = { agent = { steps = 1 } }")
+    rig.models.script(act({"action": "scroll", "dy": 100}), report())
     result = await extract()
     assert result.json() == {"seats": 5}
     assert "budget.agent.steps" in result.notes
 
 
-async def test_no_agent_starts_unasked_ungranted_or_with_nothing_to_press(desk, extract):
+async def test_no_agent_starts_unasked_ungranted_or_with_nothing_to_press(rig, extract):
     assert (await extract(escalateTo="render")).json() == {"seats": 5}
     assert (await extract("/account", escalateTo="render")).code == "needs_interaction"
     assert "no page had a form, tab or login" in (await extract("/plain")).notes
-    desk.grant('tools = ["extract_structured_data"]')
+    rig.grant('tools = ["extract_structured_data"]')
     ungranted = await extract()
     assert ungranted.json() == {"seats": 5}
     assert 'tools = ["extract_structured_data", "browser_use_agent"]' in ungranted.notes
-    assert desk.models.requests == []
+    assert rig.models.requests == []
 
 
-async def test_a_profile_that_is_only_for_reading_is_not_handed_to_an_agent(desk, site, extract):
-    desk.product.cli("profiles", "create", "reader", "--site", site.address, "--tool", "extract_structured_data")
+async def test_a_profile_that_is_only_for_reading_is_not_handed_to_an_agent(rig, site, extract):
+    rig.product.cli("profiles", "create", "reader", "--site", site.address, "--tool", "extract_structured_data")
     result = await extract(sessionOptions={"profile": {"id": "reader"}})
-    assert (result.json(), desk.models.requests) == ({"seats": 5}, [])
+    assert (result.json(), rig.models.requests) == ({"seats": 5}, [])
     assert "may not be used by browser_use_agent" in result.notes
 
 
-async def test_each_site_gets_an_agent_of_its_own_and_a_crawl_finds_where_to_start(desk, site, serve, extract):
+async def test_each_site_gets_an_agent_of_its_own_and_a_crawl_finds_where_to_start(rig, site, serve, extract):
     other = serve(
         {
             "/": "<p>Welcome. <a href='/plan'>Plan and warranty</a></p>",
@@ -106,6 +106,6 @@ async def test_each_site_gets_an_agent_of_its_own_and_a_crawl_finds_where_to_sta
             "/panel": "<p>Warranty: one year</p>",
         }
     )
-    desk.models.script(then=click("More"))
+    rig.models.script(then=click("More"))
     rows = (await extract(urls=[site.url, f"{other.url}/*"], perSite=True)).json()
     assert [row["data"]["warranty"] for row in rows] == ["two years", "one year"]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from browsergate.runs.run import Run
 
 ProviderName = Literal["snapshots", "claude", "openai"]
-Converse = Callable[[Endpoint], AbstractAsyncContextManager[Conversation]]
+OpenConversation = Callable[[Endpoint], AbstractAsyncContextManager[Conversation]]
 _ENDPOINTS = {"snapshots": chat_endpoint, "claude": claude_endpoint, "openai": openai_endpoint}
 # A call that overruns its time loses its result, and a browser takes a while to close.
 _CLOSING_SECONDS = 5
@@ -34,15 +34,15 @@ class AgentReport:
 
 
 class Agent:
-    def __init__(self, run: Run, meter: ModelMeter, converse: Converse) -> None:
-        self._run, self.meter, self._converse = run, meter, converse
+    def __init__(self, run: Run, meter: ModelMeter, open_conversation: OpenConversation) -> None:
+        self._run, self.meter, self._open_conversation = run, meter, open_conversation
 
     @classmethod
     async def prepare(cls, run: Run, provider: ProviderName) -> Self:
         """Loads the model's provider. A missing key, SDK or price raises here, before any browser starts."""
         endpoint = _ENDPOINTS[provider](run.policy.config.model)
         module = await load(f"providers.{provider}")
-        return cls(run, await ModelMeter.open(run, endpoint), module.converse)
+        return cls(run, await ModelMeter.open(run, endpoint), module.open_conversation)
 
     async def carry_out(self, task: AgentTask, sessions: SessionRegistry) -> AgentReport:
         """Runs the task. A `GateError` is not raised but put in the report, beside the steps that were taken."""
@@ -54,7 +54,7 @@ class Agent:
             async with (
                 run.clock.limit(run.spend.seconds_left - margin, run.spend.exceeded("budget.seconds", seconds)),
                 run.spend.stage("agent"),
-                self._converse(self.meter.endpoint) as conversation,
+                self._open_conversation(self.meter.endpoint) as conversation,
             ):
                 run.spend.require("steps")
                 session = await sessions.open(run, task.start, accept_cookies=task.accept_cookies)

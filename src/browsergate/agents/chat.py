@@ -19,21 +19,29 @@ from browsergate.errors import InvalidInput
 
 class Chat:
     def __init__(self, model: Model, endpoint: Endpoint) -> None:
-        self._model = model
-        settings: dict[str, Any] = {"max_tokens": endpoint.settings.max_output_tokens}
+        self._model, self._endpoint = model, endpoint
+        # A server of one's own has a small context, and its models' names say nothing certain.
+        self.thinks = not endpoint.base_url and model.profile.get("supports_thinking", False)
+
+    async def request(
+        self, messages: Sequence[ModelMessage], tools: ModelRequestParameters, max_tokens: int
+    ) -> ModelResponse:
+        settings = self._settings(max_tokens)
+        return await model_request(
+            self._model, messages, model_settings=settings, model_request_parameters=tools, instrument=False
+        )
+
+    def _settings(self, max_tokens: int) -> ModelSettings:
+        endpoint = self._endpoint
+        settings: dict[str, Any] = {"max_tokens": max_tokens}
         if endpoint.provider in ("openai", "openai-responses"):
             settings["openai_store"] = False
         elif endpoint.provider == "anthropic":
             settings["anthropic_cache"] = True
         elif endpoint.base_url and "openai.com" not in endpoint.base_url:
             # Some compatible servers ignore the newer name of this limit, and would write without end.
-            settings["extra_body"] = {"max_tokens": settings["max_tokens"]}
-        self._settings = cast(ModelSettings, settings)
-
-    async def request(self, messages: Sequence[ModelMessage], tools: ModelRequestParameters) -> ModelResponse:
-        return await model_request(
-            self._model, messages, model_settings=self._settings, model_request_parameters=tools, instrument=False
-        )
+            settings["extra_body"] = {"max_tokens": max_tokens}
+        return cast(ModelSettings, settings)
 
 
 def turn_of(response: ModelResponse, calls: Sequence[ToolCall] = ()) -> Turn:

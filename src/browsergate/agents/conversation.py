@@ -11,16 +11,16 @@ from browsergate.browser.actions import Action
 from browsergate.config.schema import describe
 
 # Fewer than prose has, so that an estimate errs on the high side for markup, numbers and other scripts.
-BYTES_A_TOKEN = 2.5
+BYTES_PER_TOKEN = 2.5
 
 
-def tokens_in(text: str) -> int:
-    return round(len(text.encode(errors="replace")) / BYTES_A_TOKEN)
+def estimate_tokens(text: str) -> int:
+    return round(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)
 
 
 @dataclass(frozen=True)
 class TokenUsage:
-    # All of it, the cached parts included.
+    # All input tokens, including those read from or written to the cache.
     input: int
     output: int
     cache_read: int = 0
@@ -77,7 +77,7 @@ class PageView:
     """The page as it is shown to a model: text, and for computer-use models a JPEG screenshot."""
 
     text: str
-    picture: bytes | None = None
+    screenshot: bytes | None = None
 
 
 class Conversation(ABC):
@@ -86,9 +86,11 @@ class Conversation(ABC):
     It is only appended to or restarted, because providers reject replayed reasoning once an earlier turn is edited.
     """
 
-    sees_pictures: ClassVar[bool]
+    uses_screenshots: ClassVar[bool]
     # What the instructions and tool definitions add to every request, in tokens.
     overhead: ClassVar[int]
+    # Whether the model reasons before it replies, which counts as output.
+    thinks = True
 
     @abstractmethod
     def begin(self, brief: str, view: PageView) -> None:
@@ -99,5 +101,5 @@ class Conversation(ABC):
         """Adds a result for each tool call of the last turn, and an optional remark from the loop."""
 
     @abstractmethod
-    async def reply(self) -> Turn:
+    async def reply(self, max_tokens: int) -> Turn:
         """Sends one request to the model. If it raises, the history is unchanged."""

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from browsergate.agents.conversation import BYTES_A_TOKEN, Turn, tokens_in
+from browsergate.agents.conversation import BYTES_PER_TOKEN, Turn, estimate_tokens
 from browsergate.config.models import ModelSettings
 from browsergate.runs.blocks import Block
 
-_MAX_PICTURES = 8
+_MAX_SCREENSHOTS = 8
 # A desktop viewport comes to about 1,400.
-_PICTURE_TOKENS = 2000
-_LONGEST_THOUGHT = 2000
-_LONGEST_RESULT = 300
+_SCREENSHOT_TOKENS = 2000
+_MAX_THOUGHT_CHARS = 2000
+_MAX_RESULT_CHARS = 300
 
 
 @dataclass
@@ -24,10 +24,10 @@ class AgentStep:
     url: str = ""
 
     def add_result(self, text: str) -> None:
-        self.results.append(text.partition("\n")[0][:_LONGEST_RESULT])
+        self.results.append(text.partition("\n")[0][:_MAX_RESULT_CHARS])
 
     def __str__(self) -> str:
-        words = f"{self.thought[:_LONGEST_THOUGHT]} " if self.thought else ""
+        words = f"{self.thought[:_MAX_THOUGHT_CHARS]} " if self.thought else ""
         return f"{self.number}. {words}[{'; '.join(self.results) or 'no action'}; then at {self.url[:200]}]"
 
 
@@ -41,38 +41,38 @@ class ContextWindow:
         self._limit = settings.context_tokens - self._share - settings.max_output_tokens
         # An upper estimate of the next request.
         self.tokens = overhead
-        self._pictures = 0
+        self._screenshots = 0
 
     @property
     def is_full(self) -> bool:
-        return self.tokens > self._limit or self._pictures >= _MAX_PICTURES
+        return self.tokens > self._limit or self._screenshots >= _MAX_SCREENSHOTS
 
     def clear(self) -> None:
-        self.tokens, self._pictures = self._overhead, 0
+        self.tokens, self._screenshots = self._overhead, 0
 
-    def add(self, *texts: str, picture: bool) -> None:
-        self.tokens += sum(map(tokens_in, texts)) + picture * _PICTURE_TOKENS
-        self._pictures += picture
+    def add(self, *texts: str, screenshot: bool) -> None:
+        self.tokens += sum(map(estimate_tokens, texts)) + screenshot * _SCREENSHOT_TOKENS
+        self._screenshots += screenshot
 
     def count(self, turn: Turn) -> None:
-        """The provider's own count replaces the estimate."""
+        """Replaces the estimate with the provider's own count, if it gave one."""
         if turn.usage.input:
             self.tokens = turn.usage.input + turn.usage.output
         else:
-            self.tokens += tokens_in(turn.text + repr(turn.calls))
+            self.tokens += estimate_tokens(turn.text + repr(turn.calls))
 
     def cut(self, text: str, among: int = 1) -> tuple[str, str]:
-        """What fits, where `among` texts share one step's room, and the rest."""
-        room = int(self._share * BYTES_A_TOKEN / among)
+        """Splits a text into what fits and the rest, when `among` texts share one step's room."""
+        room = int(self._share * BYTES_PER_TOKEN / among)
         head = next(Block("text", text).cut(room, room), None)
         return (head.text, text[len(head.text) :]) if head else ("", "")
 
     def recap(self, steps: list[AgentStep]) -> str:
-        """The latest steps that fit, a line each."""
+        """Returns the latest steps that fit, a line each."""
         lines: list[str] = []
         room = self._share
         for line in map(str, reversed(steps)):
-            room -= tokens_in(line)
+            room -= estimate_tokens(line)
             if room < 0:
                 break
             lines.append(line)

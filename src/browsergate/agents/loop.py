@@ -16,7 +16,7 @@ from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 
 _LAST_STEP = "This is your last step. Answer now with what you have found, and say what is not done."
-_WRITE_DOWN = "After this step, earlier pages drop out of the conversation. As you act, say all that you must remember."
+_TAKE_NOTES = "After this step, earlier pages drop out of the conversation. As you act, say all that you must remember."
 _UNUSABLE = "Your last reply was empty or too long. Reply briefly."
 
 
@@ -26,7 +26,7 @@ class AgentTask:
     max_steps: int
     start: Url | None = None
     accept_cookies: bool = False
-    # Asked before each step. True ends the task without another request to the model.
+    # Called before each step. True ends the task without another request to the model.
     is_done: Callable[[Session], Awaitable[bool]] | None = None
 
 
@@ -44,10 +44,10 @@ class AgentLoop:
         self._run, self._task, self._conversation, self._meter = run, task, conversation, meter
         self._session, self._steps = session, steps
         self._window = ContextWindow(meter.endpoint.settings, conversation.overhead)
-        self._executor = Executor(run, session, self._window, meter.fit_to_send, pictures=conversation.sees_pictures)
+        self._executor = Executor(run, session, self._window, meter.redact, screenshots=conversation.uses_screenshots)
         self._loop_detector = LoopDetector()
         # The model has been told that its next step is the last of this conversation.
-        self._ending = False
+        self._restart_next = False
 
     async def run(self) -> str:
         await self._begin()
@@ -58,12 +58,12 @@ class AgentLoop:
                     self._run.note("The answer was cut short at model.max_output_tokens.")
                 return turn.text
             if turn.cut or not turn.calls:
-                self._loop_detector.notice((), (), PageView(""))
+                self._loop_detector.check((), (), PageView(""))
                 await self._begin(_UNUSABLE)
                 continue
             await self._confirm(turn)
-            results, view = await self._executor.carry_out(turn.calls, step)
-            await self._show(results, view, self._loop_detector.notice(turn.calls, results, view))
+            results, view = await self._executor.execute(turn.calls, step)
+            await self._show(results, view, self._loop_detector.check(turn.calls, results, view))
         return ""
 
     @property
@@ -75,7 +75,7 @@ class AgentLoop:
         if number > self._task.max_steps:
             raise BudgetExceeded(f"the agent reached maxSteps = {self._task.max_steps}. Raise it, or ask for less.")
         run.spend.take("steps")
-        turn = await self._meter.ask(self._conversation.reply, self._window.tokens)
+        turn = await self._meter.ask(self._conversation.reply, self._window.tokens, thinks=self._conversation.thinks)
         self._window.count(turn)
         self._steps.append(step := AgentStep(number, turn.text, url=self._executor.url))
         # The model's words stay out of the audit log: they may repeat a page that was read with a profile.
@@ -101,22 +101,22 @@ class AgentLoop:
 
     async def _show(self, results: list[ToolCallResult], view: PageView, warning: str) -> None:
         texts = [result.text for result in results]
-        if self._ending:
+        if self._restart_next:
             # The page is about to be shown whole, but what the last calls gave back would be lost.
             return await self._begin("\n".join(["Your last step gave:", "<page>", *texts, "</page>", warning]))
-        self._window.add(*texts, view.text, picture=view.picture is not None)
-        self._ending = self._window.is_full
-        self._conversation.answer(results, view, self._remark(warning, _WRITE_DOWN if self._ending else ""))
+        self._window.add(*texts, view.text, screenshot=view.screenshot is not None)
+        self._restart_next = self._window.is_full
+        self._conversation.answer(results, view, self._remark(warning, _TAKE_NOTES if self._restart_next else ""))
         return None
 
     async def _begin(self, remark: str = "") -> None:
         view, recap = await self._executor.whole_page(), self._window.recap(self._steps)
         parts = [f"The task: {self._task.text}", self._sites(), recap and f"Your steps so far:\n{recap}"]
-        brief = self._meter.fit_to_send("\n\n".join(filter(None, [*parts, self._remark(remark)])))
+        brief = self._meter.redact("\n\n".join(filter(None, [*parts, self._remark(remark)])))
         self._window.clear()
-        self._window.add(brief, view.text, picture=view.picture is not None)
+        self._window.add(brief, view.text, screenshot=view.screenshot is not None)
         self._conversation.begin(brief, view)
-        self._ending = False
+        self._restart_next = False
 
     def _remark(self, *remarks: str) -> str:
         return "\n".join(filter(None, [*remarks, _LAST_STEP if self._steps and self._steps_left == 1 else ""]))

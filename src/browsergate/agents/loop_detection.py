@@ -19,10 +19,10 @@ class LoopDetector:
         self._seen: set[bytes] = set()
         self._in_a_row = 0
 
-    def notice(self, calls: Sequence[ToolCall], results: Sequence[ToolCallResult], view: PageView) -> str:
+    def check(self, calls: Sequence[ToolCall], results: Sequence[ToolCallResult], view: PageView) -> str:
         """Records a step, and returns a warning for the model or "". It raises once warnings have not helped."""
         step = repr(([call.actions for call in calls], [result.text for result in results], view.text))
-        digest = hashlib.sha256(_REF.sub("", step).encode() + (view.picture or b"")).digest()
+        digest = hashlib.sha256(_REF.sub("", step).encode() + (view.screenshot or b"")).digest()
         self._in_a_row = self._in_a_row + 1 if digest in self._seen else 0
         self._seen.add(digest)
         if self._in_a_row >= _STOP_AT:

@@ -13,7 +13,7 @@ from browsergate.scope.redaction import Redactor
 @dataclass(frozen=True)
 class ModelError:
     error: GateError
-    passing: bool
+    retryable: bool
     # The provider may have done the work, and so may charge for it.
     billed: bool = False
     retry_after: float | None = None
@@ -26,21 +26,21 @@ def diagnose(error: Exception, endpoint: Endpoint) -> ModelError:
     if isinstance(error, TimeoutError):
         seconds = endpoint.settings.timeout_seconds
         message = f"{model} did not answer in {seconds:g} s. Try again, or raise model.timeout_seconds."
-        return ModelError(BackendFailed(message), passing=True, billed=True)
+        return ModelError(BackendFailed(message), retryable=True, billed=True)
     if any(type(cause).__name__ == "ConnectError" for cause in _causes(error)):
         return ModelError(
-            BackendFailed(f"{model} could not be reached. Check its base URL and the network."), passing=True
+            BackendFailed(f"{model} could not be reached. Check its base URL and the network."), retryable=True
         )
     if not isinstance(status, int) or status < 400:
         message = f"{model} gave no usable answer ({type(error).__name__}). Check its base URL, or try again."
-        return ModelError(BackendFailed(message), passing=True, billed=True)
-    answer = f"{model} answered HTTP {status} ({_words(error, endpoint)})."
+        return ModelError(BackendFailed(message), retryable=True, billed=True)
+    answer = f"{model} answered HTTP {status} ({_provider_message(error, endpoint)})."
     if status == 429:
-        return ModelError(RateLimited(f"{answer} Try again later."), passing=True, retry_after=_retry_after(error))
+        return ModelError(RateLimited(f"{answer} Try again later."), retryable=True, retry_after=_retry_after(error))
     if status >= 500 or status in (408, 409):
-        return ModelError(BackendFailed(f"{answer} Try again later."), passing=True, retry_after=_retry_after(error))
+        return ModelError(BackendFailed(f"{answer} Try again later."), retryable=True, retry_after=_retry_after(error))
     suspect = (endpoint.key_variable or "its key") if status in (401, 403) else "[model] in the config"
-    return ModelError(BackendFailed(f"{answer} Check {suspect}."), passing=False)
+    return ModelError(BackendFailed(f"{answer} Check {suspect}."), retryable=False)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -49,16 +49,16 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def _words(error: Exception, endpoint: Endpoint) -> str:
+def _provider_message(error: Exception, endpoint: Endpoint) -> str:
     """Returns the provider's own error message, without any API key that it repeats."""
-    said = getattr(error, "body", None) or "no reason given"
+    message = getattr(error, "body", None) or "no reason given"
     for key in ("error", "message"):
-        said = said.get(key, said) if isinstance(said, dict) else said
+        message = message.get(key, message) if isinstance(message, dict) else message
     keys = Redactor()
     for name, value in os.environ.items():
         if name.endswith(("_API_KEY", "_TOKEN")) or name == endpoint.key_variable:
             keys.add(value.strip())
-    return one_line(keys.scrub(str(said))[:300])
+    return one_line(keys.scrub(str(message))[:300])
 
 
 def _retry_after(error: Exception) -> float | None:

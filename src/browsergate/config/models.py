@@ -29,11 +29,13 @@ class ModelSettings(Section):
     openai: ModelName = "gpt-6.2-sol"
     prices: dict[str, Rates] = Field(default_factory=dict)
     max_output_tokens: int = Field(4096, ge=16)
+    # Added to `max_output_tokens` for a provider's model that thinks, since thinking counts as output.
+    thinking_tokens: int = Field(12_000, ge=0)
     context_tokens: int = Field(48_000, ge=2000)
-    timeout_seconds: PositiveFloat = 90
+    timeout_seconds: PositiveFloat = 240
 
     @model_validator(mode="after")
-    def _coherent(self) -> Self:
+    def _check_combination(self) -> Self:
         if self.base_url and not self.name:
             raise ValueError("base_url needs a name: what that server calls the model")
         if self.key_variable and not self.base_url:

@@ -40,7 +40,7 @@ _MAX_WAIT_SECONDS = 30
 
 
 class ClaudeConversation(Conversation):
-    sees_pictures = True
+    uses_screenshots = True
     overhead = 6000
 
     def __init__(self, client: AsyncAnthropic, endpoint: Endpoint) -> None:
@@ -50,13 +50,13 @@ class ClaudeConversation(Conversation):
         self._pointer = {"x": 0, "y": 0}
 
     def begin(self, brief: str, view: PageView) -> None:
-        self._messages = [{"role": "user", "content": [_text(brief), *_shown(view)]}]
+        self._messages = [{"role": "user", "content": [_text(brief), *_view_blocks(view)]}]
 
     def answer(self, results: Sequence[ToolCallResult], view: PageView, remark: str) -> None:
         blocks: list[ToolResultBlockParam | TextBlockParam | ImageBlockParam] = []
         for result in results:
-            # The API takes no picture in a result that is an error.
-            shown = _shown(view) if result is results[-1] and not result.failed else []
+            # The API takes no screenshot in a result that is an error.
+            shown = _view_blocks(view) if result is results[-1] and not result.failed else []
             block = ToolResultBlockParam(
                 type="tool_result",
                 tool_use_id=result.id,
@@ -66,13 +66,13 @@ class ClaudeConversation(Conversation):
             if toolset := self._toolsets[result.id]:
                 block["toolset_name"] = toolset
             blocks.append(block)
-        blocks += _shown(view) if results[-1].failed else []
+        blocks += _view_blocks(view) if results[-1].failed else []
         self._messages.append({"role": "user", "content": [*blocks, _text(remark)] if remark else blocks})
 
-    async def reply(self) -> Turn:
+    async def reply(self, max_tokens: int) -> Turn:
         message = await self._client.messages.create(
             model=self._endpoint.model,
-            max_tokens=self._endpoint.settings.max_output_tokens,
+            max_tokens=max_tokens,
             system=computer_use.instructions(),
             tools=_TOOLS,
             messages=self._messages,
@@ -141,13 +141,13 @@ def _text(text: str) -> TextBlockParam:
     return {"type": "text", "text": text}
 
 
-def _shown(view: PageView) -> list[TextBlockParam | ImageBlockParam]:
-    data = base64.b64encode(view.picture or b"").decode()
+def _view_blocks(view: PageView) -> list[TextBlockParam | ImageBlockParam]:
+    data = base64.b64encode(view.screenshot or b"").decode()
     return [_text(view.text), {"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": data}}]
 
 
 @asynccontextmanager
-async def converse(endpoint: Endpoint) -> AsyncIterator[Conversation]:
+async def open_conversation(endpoint: Endpoint) -> AsyncIterator[Conversation]:
     # The meter keeps the deadline and retries, so that each attempt is counted.
     async with AsyncAnthropic(api_key=endpoint.key, max_retries=0, timeout=None) as client:
         yield ClaudeConversation(client, endpoint)

@@ -24,45 +24,45 @@ _TOOLS: list[ToolParam] = [
     },
 ]
 _WAIT_SECONDS = 2
-_ToolCall = ResponseComputerToolCall | ResponseFunctionToolCall
+_ResponseCall = ResponseComputerToolCall | ResponseFunctionToolCall
 
 
 class OpenAIConversation(Conversation):
-    sees_pictures = True
+    uses_screenshots = True
     overhead = 3000
 
     def __init__(self, client: AsyncOpenAI, endpoint: Endpoint) -> None:
         self._client, self._endpoint = client, endpoint
         self._items: list[Any] = []
-        self._calls: dict[str, _ToolCall] = {}
+        self._calls: dict[str, _ResponseCall] = {}
 
     def begin(self, brief: str, view: PageView) -> None:
         """Starts without a screenshot, because this tool's models ask for their first one."""
         self._items = [{"role": "user", "content": f"{brief}\n\n{view.text}"}]
 
     def answer(self, results: Sequence[ToolCallResult], view: PageView, remark: str) -> None:
-        picture = f"data:image/jpeg;base64,{base64.b64encode(view.picture or b'').decode()}"
-        # A computer call's output has room for a picture alone.
-        said = []
+        screenshot = f"data:image/jpeg;base64,{base64.b64encode(view.screenshot or b'').decode()}"
+        # A computer call's output has room for a screenshot alone.
+        texts = []
         for result in results:
             call = self._calls[result.id]
             if call.type == "function_call":
                 self._items.append({"type": "function_call_output", "call_id": result.id, "output": result.text})
                 continue
-            # At any other detail the picture may be scaled down, and clicks would land in the wrong place.
-            output = {"type": "computer_screenshot", "image_url": picture, "detail": "original"}
+            # At any other detail the screenshot may be scaled down, and clicks would land in the wrong place.
+            output = {"type": "computer_screenshot", "image_url": screenshot, "detail": "original"}
             item: dict[str, Any] = {"type": "computer_call_output", "call_id": result.id, "output": output}
             if call.pending_safety_checks:
                 item["acknowledged_safety_checks"] = [check.to_dict() for check in call.pending_safety_checks]
             self._items.append(item)
-            said.append(result.text)
-        report = "\n".join(filter(None, [*said, view.text]))
+            texts.append(result.text)
+        report = "\n".join(filter(None, [*texts, view.text]))
         self._items.append({"role": "user", "content": f"<page>\n{report}\n</page>\n{remark}".strip()})
 
-    async def reply(self) -> Turn:
+    async def reply(self, max_tokens: int) -> Turn:
         response = await self._client.responses.create(
             model=self._endpoint.model,
-            max_output_tokens=self._endpoint.settings.max_output_tokens,
+            max_output_tokens=max_tokens,
             instructions=computer_use.instructions(),
             tools=_TOOLS,
             input=self._items,
@@ -73,7 +73,7 @@ class OpenAIConversation(Conversation):
         )
         if response.error:
             raise RuntimeError(response.error.code)
-        calls = [item for item in response.output if isinstance(item, _ToolCall)]
+        calls = [item for item in response.output if isinstance(item, _ResponseCall)]
         checks = [check for call in calls if call.type == "computer_call" for check in call.pending_safety_checks or ()]
         turn = Turn(
             response.output_text,
@@ -103,7 +103,7 @@ def _refusal(response: Response) -> str | None:
     return next((part.refusal for part in parts if part.type == "refusal"), None)
 
 
-def _call(call: _ToolCall) -> ToolCall:
+def _call(call: _ResponseCall) -> ToolCall:
     if call.type == "function_call":
         return ToolCall.parse(call.call_id, lambda: [computer_use.navigation(call.name, json.loads(call.arguments))])
     given = call.actions or filter(None, [call.action])
@@ -139,7 +139,7 @@ def _action(given: dict[str, Any]) -> dict[str, Any]:
 
 
 @asynccontextmanager
-async def converse(endpoint: Endpoint) -> AsyncIterator[Conversation]:
+async def open_conversation(endpoint: Endpoint) -> AsyncIterator[Conversation]:
     # The meter keeps the deadline and retries, so that each attempt is counted.
     async with AsyncOpenAI(api_key=endpoint.key, max_retries=0, timeout=None) as client:
         yield OpenAIConversation(client, endpoint)

@@ -25,13 +25,13 @@ from browsergate.agents.prompts import prompt
 from browsergate.browser.actions import Action
 
 # A local model whose chat template has no tools can only write its actions out.
-_WRITTEN = re.compile(r'(?:```(?:json)?\s*)?((?:\[\s*)?\{\s*"actions?"\s*:.*[\]}])(?:\s*```)?', re.DOTALL)
+_ACTIONS_AS_TEXT = re.compile(r'(?:```(?:json)?\s*)?((?:\[\s*)?\{\s*"actions?"\s*:.*[\]}])(?:\s*```)?', re.DOTALL)
 
 
 def _tools() -> ModelRequestParameters:
     action = Action.model_json_schema()
     names = action["properties"]["action"]
-    # This model is shown no pictures; and few grants allow scripts, so trying one would most often end the task.
+    # This model is shown no screenshots; and few grants allow scripts, so trying one would most often end the task.
     names["enum"] = [name for name in names["enum"] if name not in ("screenshot", "evaluate")]
     act = {"type": "object", "properties": {"actions": {"type": "array", "items": action}}, "required": ["actions"]}
     nothing = {"type": "object", "properties": {}}
@@ -45,11 +45,11 @@ def _tools() -> ModelRequestParameters:
 
 
 class SnapshotConversation(Conversation):
-    sees_pictures = False
+    uses_screenshots = False
     overhead = 1500
 
     def __init__(self, chat: Chat) -> None:
-        self._chat, self._tools = chat, _tools()
+        self._chat, self._tools, self.thinks = chat, _tools(), chat.thinks
         self._messages: list[ModelMessage] = []
         self._names: dict[str, str] = {}
 
@@ -68,11 +68,11 @@ class SnapshotConversation(Conversation):
         ]
         self._messages.append(ModelRequest([*parts, UserPromptPart(remark)] if remark else parts))
 
-    async def reply(self) -> Turn:
-        response = await self._chat.request(self._messages, self._tools)
+    async def reply(self, max_tokens: int) -> Turn:
+        response = await self._chat.request(self._messages, self._tools, max_tokens)
         self._messages.append(response)
         self._names = {part.tool_call_id: part.tool_name for part in response.tool_calls}
-        written = _WRITTEN.fullmatch((response.text or "").strip())
+        written = _ACTIONS_AS_TEXT.fullmatch((response.text or "").strip())
         parts = response.tool_calls or ([ToolCallPart("act", written[1])] if written else [])
         return turn_of(response, [_call(part) for part in parts])
 
@@ -96,6 +96,6 @@ def _actions(part: ToolCallPart) -> list[Any]:
 
 
 @asynccontextmanager
-async def converse(endpoint: Endpoint) -> AsyncIterator[Conversation]:
+async def open_conversation(endpoint: Endpoint) -> AsyncIterator[Conversation]:
     async with open_chat(endpoint) as chat:
         yield SnapshotConversation(chat)
