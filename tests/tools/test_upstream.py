@@ -31,6 +31,20 @@ def test_every_upstream_argument_is_offered_and_taken_and_an_unknown_one_is_igno
     TOOLS[name].arguments.model_validate(call | {"unheardOf": 1})
 
 
+def _nested(schema):
+    yield schema
+    for member in [*schema.get("properties", {}).values(), *filter(None, [schema.get("items")])]:
+        yield from _nested(member)
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_every_argument_has_one_type_and_a_free_form_object_is_marked_open(name):
+    for schema in _nested(TOOLS[name].input_schema):
+        assert schema["type"] in ("string", "integer", "number", "boolean", "array", "object")
+        assert schema["type"] != "array" or "items" in schema
+        assert schema["type"] != "object" or "properties" in schema or schema["additionalProperties"] is True
+
+
 async def test_an_unknown_session_option_is_refused(shared_gate):
     result = await shared_gate.call("scrape_webpage", **READ | {"sessionOptions": {"useProxies": True}})
     assert result.code == "invalid_input"

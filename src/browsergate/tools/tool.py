@@ -113,4 +113,9 @@ def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any
         schema["properties"] = {name: _plain(member, definitions) for name, member in schema["properties"].items()}
     if "items" in schema:
         schema["items"] = _plain(schema["items"], definitions)
-    return {key: value for key, value in schema.items() if key not in ("title", "$defs", "additionalProperties")}
+    schema = {key: value for key, value in schema.items() if key not in ("title", "$defs", "additionalProperties")}
+    # Vertex AI refuses a schema with no type or with several, and Codex reads an object that is not marked open as one
+    # that must be empty. The handler still takes whatever the argument's model takes.
+    if schema.setdefault("type", "object") == "object" and "properties" not in schema:
+        schema["additionalProperties"] = True
+    return schema
