@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
+from browsergate.cli.platforms import needs_selector_loop
 from browsergate.cli.terminal import remark, start_logging
 from browsergate.config.loading import PolicyFiles
 from browsergate.config.schema import describe
@@ -58,4 +59,6 @@ def _over_http(given: dict[str, str | int]) -> None:
     start_logging(None if sys.stderr.isatty() else JsonFormatter())
     logging.captureWarnings(True)
     logging.getLogger("browsergate").setLevel(settings.log_level.upper())
-    asyncio.run(serve_http(files, settings))
+    selector = needs_selector_loop(sys.platform, files.current().config.store.url)
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop if selector else None) as runner:
+        runner.run(serve_http(files, settings))

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from pathlib import Path
 
 import platformdirs
@@ -12,15 +13,29 @@ from browsergate.policy.permit import Policy
 
 log = logging.getLogger(__name__)
 
+_STRAY_POLICY = Path("C:/ProgramData/browsergate/policy.toml")
+
 
 def state_folder() -> Path:
     named = os.environ.get("BROWSERGATE_HOME", "").strip()
     return Path(named).expanduser().absolute() if named else platformdirs.user_data_path("browsergate", False)
 
 
-def system_policy_path() -> Path:
-    """Returns the system policy's path. It is fixed, since a user could repoint an environment variable."""
-    return Path("C:/ProgramData/browsergate/policy.toml" if os.name == "nt" else "/etc/browsergate/policy.toml")
+def system_policy_path(platform: str = sys.platform) -> Path:
+    """Returns a path that only an administrator can create. It is fixed, since a user could repoint a variable."""
+    return Path("C:/Program Files/browsergate/policy.toml" if platform == "win32" else "/etc/browsergate/policy.toml")
+
+
+def check_no_stray_policy(system: Path, platform: str = sys.platform) -> None:
+    """Refuses to run on Windows with a policy only under ProgramData, where any user can create files.
+
+    It cannot be trusted, and ignoring it would lift the bounds that an administrator put there.
+    """
+    if platform == "win32" and _stamp(_STRAY_POLICY) is not None and _stamp(system) is None:
+        raise InvalidInput(
+            f"{_STRAY_POLICY} is in a folder that any user can write to. As an administrator, check that file, "
+            f"move it to {system} or delete it, and restart browsergate."
+        )
 
 
 def read_text(path: Path) -> str:
@@ -64,6 +79,7 @@ class PolicyFiles:
         return self._policy
 
     def bounds(self) -> Config | None:
+        check_no_stray_policy(self.system_path)
         return self._read(self.system_path)
 
     def _read(self, path: Path) -> Config | None:
