@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from browsergate.cli.platforms import use_utf8_output
 from browsergate.errors import GateError
 
 # Name: the function or Typer app behind it, and its line in --help.
@@ -36,7 +37,7 @@ _COMMANDS = {
     "runs": ("runs:runs", "List recent calls, or show one."),
     "audit": ("audit:app", "Export or verify the audit log."),
     "store": ("store:app", "Back the store up, restore it, or move it to PostgreSQL."),
-    "install": ("install:install", "Add browsergate to an MCP client's config."),
+    "install": ("install.command:install", "Add browsergate to an MCP client's config."),
     "doctor": ("doctor:doctor", "Say what is missing, and how to fix it."),
 }
 _PLAIN: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None, "pretty_exceptions_enable": False}
@@ -81,6 +82,7 @@ def main() -> None:
     # At the default threshold, collecting garbage is a quarter of the time that imports and leaving take.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    use_utf8_output()
     anywhere = argparse.ArgumentParser(prog="browsergate", add_help=False, allow_abbrev=False)
     anywhere.add_argument("--config")
     anywhere.add_argument("--headed", action="store_true")

@@ -1,0 +1,1 @@
+"""The `install` command, and what it writes for each MCP client."""
