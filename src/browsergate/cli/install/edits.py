@@ -92,7 +92,7 @@ class ClientSetup:
         if not _SIGN_IN_KEYS.isdisjoint(self.entry):
             present = {key: value for key, value in present.items() if key not in _SIGN_IN_KEYS}
         layers = self.defaults, present, self.entry
-        merged = self.entry | self.defaults | present | self.entry
+        merged: ServerEntry = self.entry | self.defaults | present | self.entry
         for key in merged.keys() & _ENVIRONMENT_KEYS:
             if not isinstance(present.get(key, {}), dict):
                 raise ValueError(f"{key} of the server {NAME} is not an object")
