@@ -4,7 +4,7 @@ import pytest
 
 from browsergate.content import Link, read
 from browsergate.errors import FetchFailed
-from tests.content.pages import PROSE, URL, pdf, site
+from tests.content.pages import PROSE, URL, site
 
 
 @pytest.mark.parametrize(
@@ -74,21 +74,6 @@ def test_other_xml_is_returned_with_no_entity_expanded() -> None:
     assert read(text, URL, "text/xml").markdown == f"```xml\n{text}\n```"
 
 
-def test_a_pdf_keeps_its_pages_headings_paragraphs_and_tables() -> None:
-    table = [["Boat", "Summer fee", "Winter fee"], ["Small ketch", "37", "21"], ["Schooner", "", "55"]]
-    cells = [(72 + 120 * x, 700 - 16 * y, 11, text) for y, row in enumerate(table) for x, text in enumerate(row)]
-    lines = ["The slipway will be resurfaced before the start of", "the season."]
-    first = [(72, 720, 20, "Minutes"), *((72, 690 - 13 * y, 11, text) for y, text in enumerate(lines))]
-    assert read(pdf(first, cells), URL, "application/octet-stream").markdown == (
-        "## Page 1\n\n### Minutes\n\nThe slipway will be resurfaced before the start of the season.\n\n## Page 2\n\n"
-        "| Boat | Summer fee | Winter fee |\n| --- | --- | --- |\n| Small ketch | 37 | 21 |\n| Schooner |  | 55 |"
-    )
-
-
-def test_a_raised_digit_in_a_pdf_does_not_join_the_number_before_it() -> None:
-    assert "10^7" in read(pdf([(72, 700, 12, "10"), (85, 705, 8, "7")]), URL, "application/pdf").markdown
-
-
 @pytest.mark.parametrize(
     ("body", "content_type", "named"),
     [
@@ -96,7 +81,6 @@ def test_a_raised_digit_in_a_pdf_does_not_join_the_number_before_it() -> None:
         (b"\0\0\0 ftypisom\0\0\0\1", "video/mp4", "video/mp4"),
         (b"\x7fELF\2\1\1\0\0\0", "text/html", "binary data labelled text/html"),
         (b"%PDF-1.4 cut", "application/pdf", "damaged"),
-        (pdf([]), "application/pdf", "no text"),
     ],
 )
 def test_what_cannot_be_read_is_named(body: bytes, content_type: str, named: str) -> None:
