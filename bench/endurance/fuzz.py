@@ -15,19 +15,22 @@ from unittest.mock import Mock
 import atheris
 
 with atheris.instrument_imports(include=["browsergate"]):
-    from browsergate.browser.destructive import looks_destructive, says_destructive
-    from browsergate.browser.request import PageRequest
-    from browsergate.browser.writes import RequestContext, classify
+    from browsergate.config.schema import parse_config
     from browsergate.egress.socks_proxy import _destination
     from browsergate.errors import GateError
     from browsergate.extract.language.numbers import numbers_in, to_json
+    from browsergate.policy.grants import LOCAL
     from browsergate.policy.patterns import SitePattern, UrlPattern
+    from browsergate.policy.permit import Policy
+    from browsergate.policy.request_decision import Control, RequestContext, decide
+    from browsergate.policy.requests import PageRequest
     from browsergate.policy.urls import Site, Url, normal_host
 
 SECONDS = 45
 METHODS = ("GET", "POST", "PUT", "DELETE", "HEAD")
 KINDS = ("Document", "Fetch", "XHR", "Ping", "Image")
 MEDIA_TYPES = ("application/json", "application/graphql", "application/x-www-form-urlencoded", "text/plain", "")
+PERMIT = Policy(parse_config("")).admit(LOCAL, "browser_open")
 LOOP = asyncio.new_event_loop()
 
 
@@ -68,13 +71,11 @@ def writes(data):
         url = Url.parse(f"https://shop.example/{address.decode(errors='replace')}")
     except GateError:
         return
-    moment = RequestContext(*(bool(choices[3] >> bit & 1) for bit in range(4)))
-    nature = classify(PageRequest(method, url, kind, {"content-type": media_type}, body), moment)
-    assert nature != "read" or method in ("GET", "HEAD")
-    assert nature != "query" or ((method == "POST" and b"{" in body + url.query.encode()) or b"%7b" in data.lower())
-    assert nature != "loading" or (moment.loading and moment.same_site and moment.anonymous_public)
-    looks_destructive(url, anonymous_public=moment.anonymous_public)
-    says_destructive(body.decode(errors="replace"))
+    trigger, label = ("load", "action", "idle")[choices[3] % 3], body[:90].decode(errors="replace")
+    request = PageRequest(method, url, kind, {"content-type": media_type}, body)
+    decision = decide(PERMIT, request, RequestContext(trigger=trigger, control=Control(label)))
+    assert decision.verdict != "allow"
+    assert not decision.sends or method in ("GET", "HEAD") or (method, decision.rule) == ("POST", "read by POST")
 
 
 def numbers(data):

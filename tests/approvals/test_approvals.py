@@ -3,8 +3,12 @@ import asyncio
 import pytest
 
 from browsergate.approvals.questions import Question
+from browsergate.auth.api_tokens import Tokens
 from browsergate.errors import BudgetExceeded, InvalidInput, PolicyDenied
 from browsergate.policy.grants import Principal
+from browsergate.policy.operations import operation_of
+from browsergate.runs.request_checks import record_write
+from tests.policy.requests import request
 
 ANN, BO = Principal("ann", tenant="acme"), Principal("bo", frozenset({"leads"}), "acme")
 TWO_PEOPLE = '[[grant]]\nwho = ["*"]\napprovers = ["ann", "group:leads"]\nself_approval = false'
@@ -50,3 +54,26 @@ async def test_time_stands_still_while_a_person_is_asked(run):
     with pytest.raises(BudgetExceeded, match="late"):
         async with run.clock.limit(0.01, "late"):
             await asyncio.sleep(5)
+
+
+async def test_the_writes_of_a_caller_whose_token_is_revoked_are_not_sent(new_run, run):
+    tokens = Tokens(run.repositories.audit)
+    token, secret = await tokens.create(ANN)
+    run = new_run('[[grant]]\nwho = ["*"]', principal=(await tokens.check(secret, "mcp")).principal)
+    held = await run.hold(Question("POST /orders"))
+    await record_write(run, "POST /allowed")
+    await tokens.revoke(token.id)
+    await run.repositories.approvals.decide(held.approval.id, ANN, True)
+    assert (await held.wait()).state == "withdrawn"
+    with pytest.raises(PolicyDenied, match="revoked"):
+        await record_write(run, "POST /allowed")
+
+
+@pytest.mark.parametrize("by_operation", [False, True])
+async def test_a_rule_of_an_earlier_release_still_covers_its_whole_path_and_says_so(run, by_operation):
+    approvals, sent = run.repositories.approvals, request("/api.php", "action=edit")
+    held = await run.hold(Question("POST", covers="POST https://shop.example/api.php", by_operation=by_operation))
+    await approvals.decide(held.approval.id, run.principal, True, reach="always")
+    covered = await approvals.lasting_answer(run.principal, operation_of(sent), sent.url) == "allowed"
+    (rule,) = await approvals.lasting()
+    assert covered == ("every operation" in rule.question.extent) != by_operation

@@ -14,7 +14,7 @@ class Person:
     def reset(self):
         self.questions = []
         self.approve = True
-        self.remember = False
+        self.remember = self.read = False
         # Further boxes that they tick.
         self.also = {}
         # Called while a question is open, to see what has been sent by then.
@@ -25,7 +25,8 @@ class Person:
         if asyncio.iscoroutine(looking := self.meanwhile()):
             await looking
         return types.ElicitResult(
-            action="accept", content={"approve": self.approve, "remember": self.remember, **self.also}
+            action="accept",
+            content={"approve": self.approve, "remember": self.remember, "read": self.read, **self.also},
         )
 
 

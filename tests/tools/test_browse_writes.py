@@ -8,8 +8,8 @@ import socket
 import pytest
 from aiohttp import web
 
-from tests.browser.model import eventually, supervised
-from tests.product import OPEN_LOOPBACK, Product
+from tests.browser.model import eventually
+from tests.product import OPEN_LOOPBACK
 from tests.site import Response, redirect
 
 POST = "fetch('/write', {method: 'POST', body: 'item=7'})"
@@ -57,30 +57,9 @@ ROUTES = {
 }
 
 
-@pytest.fixture(scope="module")
-async def client(tmp_path_factory, apart_from_the_user):
-    async with supervised(Product(tmp_path_factory.mktemp("writes") / "state")) as model:
-        yield model
-
-
 @pytest.fixture
-async def model(client):
-    yield client
-    while client.sessions:
-        await client.close()
-    client.person.reset()
-    client.gate.product.configure(OPEN_LOOPBACK)
-
-
-@pytest.fixture
-def visit(model, serve):
-    async def visit(page, routes=None):
-        site = serve({"/": f"<!doctype html><title>Shop</title>{page}", **ROUTES, **(routes or {})})
-        opened = await model.open(site.url)
-        assert opened.code is None, opened
-        return site
-
-    return visit
+def routes():
+    return ROUTES
 
 
 def writes(site):
@@ -126,6 +105,7 @@ async def test_the_question_shows_the_request_and_its_cause_and_the_audit_log_ha
     )
     [question] = model.person.questions
     assert f"POST {site.url}/write\n  item = rope\n  password = [redacted]" in question
+    assert question.startswith(f'On {site.address}, clicking the button "Order" sends Item set to "rope".\n')
     assert 'Caused by: click button "Order"' in question
     assert "Done" in result.text
     records = [record for record in model.gate.product.audit() if record.get("run") == result.meta["run"]]
@@ -159,16 +139,21 @@ async def test_a_redirect_that_repeats_the_write_asks_again(model, visit):
     assert (len(writes(site)), len(model.person.questions)) == (1, 2)
 
 
-async def test_a_released_write_is_not_repeated_when_the_site_drops_the_connection(model, visit):
+@pytest.mark.parametrize("remember", [False, True])
+async def test_a_released_write_is_not_repeated_when_the_site_drops_the_connection(model, visit, remember):
     async def hang_up(request):
         request.transport.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
         return web.Response()
 
-    warm = "<script>for (const n of [1, 2, 3, 4]) fetch('/slow?' + n).then(r => r.text())</script>"
-    site = await visit(warm + button(POST), {"/write": hang_up, "/slow": Response(delay=0.05)})
-    await model.do("click", "Go")
+    warm = "Promise.all([1, 2, 3, 4].map(n => fetch('/slow?' + n).then(r => r.text())))"
+    site = await visit(button(f"{warm}.then(() => {POST})"), {"/write": hang_up, "/slow": Response(delay=0.05)})
+    model.person.remember = remember
+    for clicks in (1, 2):
+        await model.do("click", "Go")
+        while model.seen.count("was not sent again") < clicks:
+            await model.do("wait", seconds=0.05)
     await model.close()
-    assert len(writes(site)) == 1
+    assert len(writes(site)) == 2
 
 
 async def test_a_write_that_the_page_gives_up_is_reported_as_not_sent(model, visit):
@@ -310,7 +295,7 @@ async def test_an_upload_comes_from_the_callers_folder_alone_and_is_shown_by_its
     await model.do("upload", "File", text="chart.txt")
     await model.do("click", "Go")
     digest = hashlib.sha256(b"soundings").hexdigest()
-    assert [digest in question for question in model.person.questions] == [True, True]
+    assert [digest in question for question in model.person.questions] == [True]
     assert [b"soundings" in seen.body for seen in writes(site)] == [True]
 
 

@@ -30,6 +30,9 @@ class CallerMarks:
     # The digests of addresses that a person has refused to let it open.
     denied: set[str] = field(default_factory=set)
 
+    def deny(self, url: Url) -> None:
+        self.denied.add(_digest(url))
+
     def denies(self, url: Url) -> bool:
         return bool(self.denied) and _digest(url) in self.denied
 

@@ -16,7 +16,6 @@ from browsergate.browser.render.context import ContextKind
 from browsergate.browser.render.context_pool import ContextPool
 from browsergate.browser.render.job import BeforeNavigation, Deadlines, Rendered, RenderJob
 from browsergate.browser.render.rendering import Rendering
-from browsergate.browser.request import is_anonymous
 from browsergate.browser.session_browser import SessionBrowser, launch_dedicated
 from browsergate.browser.tasks import BackgroundTasks, Resource
 from browsergate.config.browser import BrowserSettings
@@ -181,7 +180,7 @@ async def _is_running(resource: Resource[ContextPool] | Resource[SessionBrowser]
 
 
 async def _render_in(pool: ContextPool, run: Run, job: RenderJob) -> Rendered:
-    anonymous = is_anonymous(run.scope)
+    anonymous = run.scope.is_anonymous
     user = (run.principal, run.scope.proxy) if anonymous else None
     async with pool.lend(ContextKind(run.scope.device, sockets=anonymous), user) as context:
         return await Rendering(run, context, job).result()

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from browsergate.browser.page import Browser, CdpError, CdpSession
-from browsergate.browser.request import PageRequest
 from browsergate.browser.tasks import BackgroundTasks
 from browsergate.egress.http_client import basic
 from browsergate.errors import GateError
+from browsergate.policy.requests import PageRequest
 from browsergate.policy.urls import Url
 
 Json = dict[str, Any]
@@ -30,6 +30,10 @@ class PausedRequest:
         self.after: str | None = event.get("redirectedRequestId")
         # The id of the `NetworkRequest` that its page reports for it.
         self.network_id: str | None = event.get("networkId")
+        # Chromium gives a script's request the highest priority only if it is synchronous.
+        self.blocks_page: bool = (
+            event["resourceType"] == "XHR" and event["request"].get("initialPriority") == "VeryHigh"
+        )
         self.settled = False
         self._session, self._event = session, event
 

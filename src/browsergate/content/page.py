@@ -49,6 +49,8 @@ class Page:
     wall: Wall | None = None
     # Sentences for the reply, on whatever was cut, skipped or guessed.
     notes: tuple[str, ...] = ()
+    # Requests that the page made to draw itself and that were not sent, so that what it shows may be wrong.
+    unsent: tuple[str, ...] = ()
     # Where a listing or an article continues.
     next_page: str | None = None
     picture: Picture | None = None

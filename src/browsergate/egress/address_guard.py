@@ -7,7 +7,8 @@ from ipaddress import ip_address
 from urllib.request import getproxies
 
 from browsergate.egress.upstream_proxy import UpstreamProxy, proxy_for
-from browsergate.policy.addresses import Address, classify, known_addresses
+from browsergate.errors import GateError
+from browsergate.policy.addresses import Address, classify, known_addresses, looks_internal
 from browsergate.policy.decision import Decision, Refused
 from browsergate.policy.permit import refuse_own, strictest
 from browsergate.policy.urls import Site, Url
@@ -15,6 +16,7 @@ from browsergate.scope.scope import Scope
 from browsergate.store.heartbeat import Heartbeat
 
 Resolve = Callable[[str], Awaitable[Sequence[Address]]]
+_LOOKUP_SECONDS = 10
 _LOOKUP_BEHIND_PROXY_SECONDS = 1.0
 
 
@@ -59,6 +61,19 @@ class AddressGuard:
             if not decision.allowed:
                 raise _refused(scope, site, decision)
         return proxy
+
+    async def is_public(self, scope: Scope, site: Site, scheme: str) -> bool:
+        """Whether all of a site's addresses are public. False if that cannot be told."""
+        try:
+            async with asyncio.timeout(_LOOKUP_SECONDS):
+                outbound = await self.proxy(scope, site, scheme)
+                try:
+                    addresses = await self.addresses(scope, site)
+                except OSError:
+                    return outbound is not None and not looks_internal(site.host)
+        except (GateError, TimeoutError):
+            return False
+        return all(classify(address) == "public" for address in addresses)
 
     async def _try_to_resolve(self, host: str) -> Sequence[Address]:
         if host in self._unresolvable:

@@ -76,7 +76,7 @@ Relay = Callable[[Scope, Url, dict[str, str], int], Awaitable[Response]]
 class HttpClient:
     def __init__(self, guard: AddressGuard, relay: Relay | None = None) -> None:
         """`relay` is used only for a scope that may send nothing from this machine."""
-        self._guard, self._relay = guard, relay
+        self.guard, self._relay = guard, relay
         self._sessions: dict[object, aiohttp.ClientSession] = {}
 
     async def get(
@@ -119,10 +119,10 @@ class HttpClient:
         return self._relay
 
     async def _request(self, scope: Scope, url: Url, headers: dict[str, str], limit: int) -> Response:
-        proxy = await self._guard.proxy(scope, url.site, url.scheme)
+        proxy = await self.guard.proxy(scope, url.site, url.scheme)
         if proxy is None and known_addresses(url.site.host):
             # aiohttp asks no resolver about a literal address.
-            await self._guard.addresses(scope, url.site)
+            await self.guard.addresses(scope, url.site)
         headers |= {"User-Agent": scope.device.user_agent, "Accept-Language": "en-US,en;q=0.9"}
         if cookie := scope.cookies.header(url):
             headers["Cookie"] = cookie
@@ -179,7 +179,7 @@ class HttpClient:
             from aiohttp_socks import ProxyConnector
 
             return ProxyConnector(**proxy.socks_options(), limit=0)
-        resolver = None if proxy else _JudgingResolver(self._guard)
+        resolver = None if proxy else _JudgingResolver(self.guard)
         return aiohttp.TCPConnector(resolver=resolver, use_dns_cache=False, limit=0)
 
 

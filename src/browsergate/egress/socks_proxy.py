@@ -3,25 +3,28 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from ipaddress import ip_address
 
 from browsergate.egress.address_guard import AddressGuard
 from browsergate.egress.proxy_route import HEAD_END, Route, absolute_form, connect
+from browsergate.egress.resend_guard import ResendGuard, split_tls_alert
 from browsergate.errors import GateError
-from browsergate.policy.addresses import classify, looks_internal
+from browsergate.policy.addresses import classify
 from browsergate.policy.urls import Site, normal_host
 from browsergate.scope.scope import Scope
 
-# Awaited before a connection is made and before each piece that the browser sends on it. False cuts the connection.
-Valve = Callable[[Site, str], Awaitable[bool]]
+# Awaited with no bytes before a connection is made, then with each piece that the browser sends. False cuts it.
+MayPass = Callable[[bytes], Awaitable[bool]]
+# Gives the check for one new connection, by its site and scheme.
+Valve = Callable[[Site, str], MayPass]
 
 _CHUNK = 256 * 1024
 _MAX_TUNNELS = 512
 _MAX_REMEMBERED = 2000
 _GREETING_SECONDS = 10
 _UNUSED_SECONDS = 60
-_QUIET_SECONDS = 0.05
 _TLS_HANDSHAKE = b"\x16"
 # Chromium offers HTTP/2 in every handshake but that of a WebSocket.
 _OFFERS_HTTP2 = b"\x02h2\x08http/1.1"
@@ -31,9 +34,8 @@ _GRANTED, _NOT_ALLOWED = (b"\x05%c\x00\x01\x00\x00\x00\x00\x00\x00" % code for c
 @dataclass(eq=False)
 class _Tunnel:
     browser: asyncio.StreamWriter
-    site: Site | None = None
     awaiting_answer: bool = False
-    moved: float = field(default_factory=time.monotonic)
+    last_sent: float = 0
 
 
 class SocksProxy:
@@ -47,6 +49,7 @@ class SocksProxy:
         self.port = 0
         # Why the last connection to a site was not made; the browser reports only that it failed.
         self.failures: dict[Site, GateError] = {}
+        self.resends = ResendGuard()
         self._guard = guard
         self._scope: Scope | None = None
         self._valve: Valve | None = None
@@ -93,27 +96,7 @@ class SocksProxy:
     async def is_public(self, site: Site, scheme: str) -> bool:
         if self._scope is None or site in self._private:
             return False
-        try:
-            async with asyncio.timeout(_GREETING_SECONDS):
-                outbound = await self._guard.proxy(self._scope, site, scheme)
-                try:
-                    addresses = await self._guard.addresses(self._scope, site)
-                except OSError:
-                    return outbound is not None and not looks_internal(site.host)
-        except (GateError, TimeoutError):
-            return False
-        return all(classify(address) == "public" for address in addresses)
-
-    async def freshen(self, site: Site) -> None:
-        """Closes the idle connections to `site`: Chromium sends a request again when a reused connection drops."""
-        for _ in range(10):
-            answered = [tunnel for tunnel in self._tunnels if tunnel.site == site and not tunnel.awaiting_answer]
-            idle = [tunnel for tunnel in answered if time.monotonic() - tunnel.moved >= _QUIET_SECONDS]
-            for tunnel in idle:
-                self._end(tunnel)
-            if len(idle) == len(answered):
-                return
-            await asyncio.sleep(_QUIET_SECONDS)
+        return await self._guard.is_public(self._scope, site, scheme)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         if self._scope is None or len(self._tunnels) >= _MAX_TUNNELS:
@@ -124,7 +107,6 @@ class SocksProxy:
         task.add_done_callback(lambda _: self._tunnels.pop(tunnel))
 
     def _end(self, tunnel: _Tunnel) -> None:
-        tunnel.site = None
         tunnel.browser.transport.abort()
         self._tunnels[tunnel].cancel()
 
@@ -137,7 +119,6 @@ class SocksProxy:
             admitted = scope.judge(site, asset=True).allowed if asked_for else self._socket_rule is not None
             tunnel.browser.write(_GRANTED if admitted else _NOT_ALLOWED)
             if admitted:
-                tunnel.site = site
                 await self._carry(scope, site, tunnel, reader)
         except (OSError, ValueError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
             pass
@@ -152,10 +133,10 @@ class SocksProxy:
             first += await (reader.read(_CHUNK) if secure else reader.readuntil(HEAD_END))
         scheme = "https" if secure else "http"
         is_socket = _OFFERS_HTTP2 not in first if secure else b"\r\nupgrade: websocket" in first.lower()
-        tunnel.awaiting_answer = True
-        if self._valve:
+        may_pass = self._valve(site, scheme) if self._valve else None
+        if may_pass:
             # The browser may have given up while the valve was shut.
-            welcome = await self._valve(site, scheme) and not reader.at_eof()
+            welcome = await may_pass(b"") and not reader.at_eof()
         else:
             welcome = site in self._expected
             if is_socket and self._socket_rule:
@@ -172,8 +153,8 @@ class SocksProxy:
         if route.address and classify(route.address) != "public":
             self._private.add(site)
         directions = [
-            asyncio.create_task(self._send(site, scheme, tunnel, first, reader, route)),
-            asyncio.create_task(self._receive(tunnel, route)),
+            asyncio.create_task(self._send(site, may_pass, tunnel, first, reader, route)),
+            asyncio.create_task(self._receive(site, tunnel, route, secure=secure)),
         ]
         try:
             await asyncio.wait(directions, return_when=asyncio.FIRST_COMPLETED)
@@ -184,27 +165,41 @@ class SocksProxy:
             await asyncio.gather(*directions, return_exceptions=True)
 
     async def _send(
-        self, site: Site, scheme: str, tunnel: _Tunnel, data: bytes, reader: asyncio.StreamReader, route: Route
+        self,
+        site: Site,
+        may_pass: MayPass | None,
+        tunnel: _Tunnel,
+        data: bytes,
+        reader: asyncio.StreamReader,
+        route: Route,
     ) -> None:
-        valve, body_left = self._valve, 0
-        while data and (valve is None or await valve(site, scheme)):
+        body_left = 0
+        while data and (may_pass is None or await may_pass(data)):
             if route.forwarder and body_left:
                 body_left -= len(data)
             elif route.forwarder:
                 data, body_left = absolute_form(data, site, route.forwarder)
-            tunnel.awaiting_answer, tunnel.moved = True, time.monotonic()
+            tunnel.awaiting_answer, tunnel.last_sent = True, time.monotonic()
             route.writer.write(data)
-            await route.writer.drain()
+            # A reset is left to the other direction, which decides how the browser learns of it.
+            with suppress(ConnectionError):
+                await route.writer.drain()
             if route.forwarder and not body_left:
                 data = await reader.readuntil(HEAD_END)
             else:
                 data = await reader.read(min(body_left, _CHUNK) or _CHUNK)
 
-    async def _receive(self, tunnel: _Tunnel, route: Route) -> None:
-        while data := await route.reader.read(_CHUNK):
-            tunnel.awaiting_answer, tunnel.moved = False, time.monotonic()
-            tunnel.browser.write(data)
-            await tunnel.browser.drain()
+    async def _receive(self, site: Site, tunnel: _Tunnel, route: Route, *, secure: bool) -> None:
+        alert = b""
+        with suppress(ConnectionError):
+            while not alert and (data := await route.reader.read(_CHUNK)):
+                if secure and self.resends.at_risk(site, tunnel.last_sent):
+                    data, alert = split_tls_alert(data)
+                tunnel.awaiting_answer &= not data
+                tunnel.browser.write(data)
+                await tunnel.browser.drain()
+        last = await self.resends.last_bytes(site, tunnel.last_sent, secure=secure, answered=not tunnel.awaiting_answer)
+        tunnel.browser.write(last or alert)
 
 
 async def _destination(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Site:

@@ -35,6 +35,10 @@ def housekeeping_kind(operation: Operation) -> Housekeeping | None:
     words = {word for name in (*operation.names, last) for word in split_words(name)}
     if operation.method == "DELETE" or any(is_change_verb(word) and word not in _SAVING for word in words):
         return None
+    keys = [name.partition("=")[0] for name in operation.names]
+    if len(set(keys)) < len(keys):
+        # The members of a batch may do anything beside it.
+        return None
     # In `/settings/user` and `PUT /workspaces/main` the last segment only says whose they are.
     if operation.method != "POST" or _OWNERS.issuperset(split_words(last)) or "settings" in words:
         words.update(split_words("".join(folders[-1:])))
@@ -48,15 +52,20 @@ def housekeeping_kind(operation: Operation) -> Housekeeping | None:
 def is_telemetry(request: PageRequest) -> bool:
     if request.kind == "CSPViolationReport" or _SENTRY.search(request.url.path):
         return True
-    return request.effective_method == "POST" and not _TELEMETRY.isdisjoint(split_words(request.url.path))
+    return _is_post_to_no_item(request) and not _TELEMETRY.isdisjoint(split_words(request.url.path))
 
 
 def may_be_telemetry(request: PageRequest) -> bool:
     """Whether a request to another site is a beacon or is named as trackers name theirs."""
-    if request.effective_method != "POST" or any(map(is_id, request.url.path.split("/")[2:])):
+    if not _is_post_to_no_item(request):
         return False
     words = split_words(request.url.path) or ["/"]
     return request.kind == "Ping" or len(words[-1]) <= 2 or not _THIRD_PARTY_TELEMETRY.isdisjoint(words)
+
+
+def _is_post_to_no_item(request: PageRequest) -> bool:
+    """`/payments/7/capture` acts on an item. A number at the start of a path is only a version."""
+    return request.effective_method == "POST" and not any(map(is_id, request.url.path.split("/")[2:]))
 
 
 def is_committing_label(label: str) -> bool:

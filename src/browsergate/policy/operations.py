@@ -106,7 +106,9 @@ def _names(request: PageRequest) -> Iterator[str]:
         yield "body=unread"
     for field in request.fields:
         key = field_key(field.keys[-1]) if field.keys else ""
-        if key in _DOCUMENT_IDS or (is_action_field(field) and not (graphql and key == "operationname")):
+        if field.keys[-1:] == ("_method",) or (graphql and key == "operationname"):
+            continue
+        if key in _DOCUMENT_IDS or is_action_field(field):
             yield _name(field.keys[-1], field.value)
         elif is_batch_target(field):
             yield _name(field.keys[-1], generalise_ids(unquote(field.value.partition("?")[0])))

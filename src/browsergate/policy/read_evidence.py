@@ -11,6 +11,7 @@ from browsergate.policy.graphql import graphql_call
 from browsergate.policy.operations import (
     ACTION_FIELDS,
     QUALIFYING_FIELDS,
+    Operation,
     field_key,
     header_actions,
     is_action_field,
@@ -65,6 +66,11 @@ def read_evidence(request: PageRequest) -> str | None:
     if (names := [*named, *called]) and all(_reads(name, request, parts) for name in names):
         return f"it is named {names[0][:80]}, and sends nothing to keep"
     return "it runs a plain SELECT" if _runs_select(request, [*headers, *called] or parts[-1:], parts) else None
+
+
+def names_change(operation: Operation) -> bool:
+    """Whether its own name says that it changes something, so that nobody should be offered to call it a read."""
+    return any(map(has_change_verb, (*operation.path.split("/"), *operation.names)))
 
 
 def _path_parts(path: str) -> list[str]:
@@ -159,7 +165,10 @@ def _reads(name: str, request: PageRequest, parts: list[str]) -> bool:
         return bool(_RPC_NAME.fullmatch(last))
     if strength == "clear":
         return bool(_RPC_NAME.fullmatch(last)) or not _sends(request, vocabulary.CONTENT_FIELDS)
-    if _has_word([*parts, name], vocabulary.STORED_NOUNS):
+    # `/orders/history` reads, but `/search/history` keeps a search.
+    if _has_word(
+        [*parts, name], vocabulary.STORED_NOUNS - (set() if _has_word(parts, vocabulary.FILTER_WORDS) else {last})
+    ):
         return False
     # `/items/7/list` and `/posts/7/preview` may do something to that item.
     on_an_item = parts[-1:] == [name] and is_id("".join(parts[-2:-1])) and not _has_word([last], {"search", "query"})
@@ -218,6 +227,8 @@ def _may_be_command(field: RequestField) -> bool:
     """A query language that is not known here may still say what it does, as in `MATCH (n) REMOVE n.age`."""
     if not is_statement_field(field) or is_plain_select(field.value):
         return False
+    if re.match(r"\s*[A-Z]{3,}(?:\s|$)", field.value):
+        return True
     words = re.findall(r"[a-z]+", field.value.lower())
     return any(is_change_verb(word) or word in ("select", "call", "exec", "flushall", "grant") for word in words)
 

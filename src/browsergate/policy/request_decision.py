@@ -58,6 +58,8 @@ class RequestContext:
     routine: bool = False
     # The action has ended, and has led to no other write.
     only_write: bool = False
+    # It is a synchronous request, so the page stands still for as long as it is held.
+    blocks_page: bool = False
     # The gateway's own answer to a cookie notice is under way.
     consenting: bool = False
     earlier: EarlierAnswer | None = None
@@ -174,11 +176,15 @@ def _incidental_rule(request: PageRequest, operation: Operation, context: Reques
         return None
     if housekeeping.is_telemetry(request) or (not context.same_site and housekeeping.may_be_telemetry(request)):
         return TELEMETRY
-    return HOUSEKEEPING if housekeeping.housekeeping_kind(operation) or _is_idle_beacon(request, context) else None
+    return (
+        HOUSEKEEPING if housekeeping.housekeeping_kind(operation) or _is_unprompted_beacon(request, context) else None
+    )
 
 
-def _is_idle_beacon(request: PageRequest, context: RequestContext) -> bool:
-    return request.kind == "Ping" and context.trigger != "action"
+def _is_unprompted_beacon(request: PageRequest, context: RequestContext) -> bool:
+    """A page that is being left sends its beacons during the action that leaves it."""
+    pressed = context.trigger == "action" and context.control is not None and context.control.href is None
+    return request.kind == "Ping" and not pressed
 
 
 def _is_sure_telemetry(request: PageRequest, context: RequestContext) -> bool:
@@ -192,11 +198,11 @@ def _is_sure_telemetry(request: PageRequest, context: RequestContext) -> bool:
 def _is_committed(request: PageRequest, operation: Operation, context: RequestContext, incidental: str | None) -> bool:
     """Whether a write is the model's doing, and so is asked about at once."""
     control = context.control
-    if request.kind == "Document" or request.method in _ACTIONS:
+    if request.kind == "Document" or request.method in _ACTIONS or context.blocks_page:
         return True
     kind = housekeeping.housekeeping_kind(operation) if incidental == HOUSEKEEPING else None
     # A draft is made of what was typed, but a preference that is typed in is a setting being changed.
-    if context.carries_typed and (incidental is None or kind == "preference"):
+    if context.carries_typed and (incidental is None or (kind == "preference" and context.trigger == "action")):
         return True
     if context.trigger != "action":
         return False

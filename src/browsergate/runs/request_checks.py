@@ -1,7 +1,7 @@
 """Gathers what the pure request decisions need to know of a run, and asks where they say so."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -46,9 +46,17 @@ async def record_write(run: Run, summary: str, **facts: object) -> None:
     await run.audit("write", session=run.trail.session, **facts)
 
 
+def listed(requests: Sequence[str]) -> str:
+    """The first few requests, for a note in the reply."""
+    return ", ".join(requests[:3]) + (f" and {len(requests) - 3} more" if len(requests) > 3 else "")
+
+
 def note_addresses(run: Run, text: str, supplied: str = "") -> None:
-    """Remembers the addresses in a page's text. A host that the caller `supplied` may only have been echoed."""
-    echoed = unquote(supplied).lower()
+    """Remembers the addresses in a page's text.
+
+    `supplied` is the page's own address, or the search query. A host that stands in it may only have been echoed.
+    """
+    echoed = unquote(supplied.split("/", 3)[-1] if "://" in supplied[:8] else supplied).lower()
     addresses = [found[0] for found in _ADDRESS.finditer(text) if found[1].lower() not in echoed]
     spellings = {each for address in addresses for each in (address, address.partition("#")[0], address.rstrip(".,;:"))}
     run.repositories.history.note_addresses(run.principal, spellings)
@@ -72,7 +80,9 @@ async def _confirm_disclosure(
     decision = decide_disclosure(run.permit, site, url, Provenance(marks.read, marks.cleared, seen))
     if decision.sends:
         return
-    run.scope.check(site)
+    if url:
+        # Nobody is asked about an address that would be refused whatever they said.
+        run.scope.check(site)
     question = Question(
         summary,
         fields,

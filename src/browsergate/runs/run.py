@@ -152,10 +152,10 @@ class Run:
             if send:
                 self.trail.output_hash.update(block.text.encode())
                 self.output.add(block)
-            if self.trail.emitted is not None:
-                self.trail.emitted.append(block)
             else:
                 self.output.add_unsent(block)
+            if self.trail.emitted is not None:
+                self.trail.emitted.append(block)
         await self.output.spill(self.scope.signed_in)
         if len(self.trail.events) >= _EVENTS_AN_ENTRY:
             events, self.trail.events = self.trail.events, []

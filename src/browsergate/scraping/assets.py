@@ -10,10 +10,10 @@ from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
-from browsergate.browser.destructive import looks_destructive
 from browsergate.content import ScriptSummary, StyleSheet
 from browsergate.egress.http_client import HttpClient, Response
 from browsergate.errors import BackendFailed, GateError, PolicyDenied
+from browsergate.policy.destructive import is_destructive_address
 from browsergate.policy.urls import Site, Url
 from browsergate.runs.run import Run
 from browsergate.tasks import run_all
@@ -128,7 +128,7 @@ def _key(run: Run, address: str) -> tuple[object, ...]:
 
 
 async def _refuse_actions(url: Url) -> None:
-    if looks_destructive(url, anonymous_public=False) and not url.path.endswith((".css", ".js")):
+    if is_destructive_address(url, "signed-in"):
         raise PolicyDenied(f"{url} looks like an action, and not like a style sheet or a script.")
 
 

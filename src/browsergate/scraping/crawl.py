@@ -56,7 +56,7 @@ class Crawl:
         self._limits, self._scorer, self._stats = limits, scorer, stats
         self._read_options = replace(read_options, links=True)
         self._frontier = Frontier()
-        self._filter = LinkFilter(start, limits, signed_in=not run.scope.is_anonymous)
+        self._filter = LinkFilter(start, limits, run.permit, signed_in=not run.scope.is_anonymous)
         self._robots: dict[str, Robots] = {}
         self._reading_robots = asyncio.Lock()
         self._offered: set[tuple[str, str]] = set()

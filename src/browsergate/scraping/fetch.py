@@ -11,6 +11,7 @@ from browsergate.egress.http_client import ACCEPT_HTML, HttpClient, Response, Un
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scraping.block_detection import challenge_of
+from browsergate.scraping.request_gate import clear_address
 from browsergate.scraping.throttle import MAX_PAUSE_SECONDS, HostThrottle, retry_after
 from browsergate.tasks import last_result
 
@@ -37,6 +38,13 @@ def turn(run: Run, crawl_policy: CrawlPolicy | None) -> AbstractAsyncContextMana
     return crawl_policy.throttle.turn(run, crawl_policy.delay) if crawl_policy else nullcontext()
 
 
+async def clear_hop(http: HttpClient, run: Run, url: Url, crawl_policy: CrawlPolicy | None) -> bool:
+    """Raises for a redirect that must not be followed. True if it has been cleared as a write."""
+    if crawl_policy and crawl_policy.before_redirect:
+        await crawl_policy.before_redirect(url)
+    return await clear_address(http, run, url, crawling=crawl_policy is not None)
+
+
 async def fetch(
     http: HttpClient,
     run: Run,
@@ -44,12 +52,18 @@ async def fetch(
     crawl_policy: CrawlPolicy | None = None,
     accept: str = ACCEPT_HTML,
     headers: Mapping[str, str] | None = None,
+    *,
+    once: bool = False,
 ) -> Response:
-    """Returns the last answer, whatever its status."""
+    """Returns the last answer, whatever its status. With `once`, or after a redirect to a write, nothing is retried."""
+
+    async def before_redirect(target: Url) -> None:
+        nonlocal once
+        once |= await clear_hop(http, run, target, crawl_policy)
 
     async def attempt() -> Response:
         async with turn(run, crawl_policy):
-            started, before_redirect = time.monotonic(), crawl_policy.before_redirect if crawl_policy else None
+            started = time.monotonic()
             response = await http.get(run.scope, url, headers=headers, accept=accept, before_redirect=before_redirect)
         if crawl_policy and not _is_transient(response):
             crawl_policy.throttle.answered(time.monotonic() - started)
@@ -59,7 +73,7 @@ async def fetch(
 
     def gives_up(state: RetryCallState) -> bool:
         longest = min(MAX_PAUSE_SECONDS, run.spend.seconds_left)
-        return state.attempt_number > run.permit.budget.retries or state.upcoming_sleep > longest
+        return once or state.attempt_number > run.permit.budget.retries or state.upcoming_sleep > longest
 
     retrying = AsyncRetrying(
         retry=retry_if_exception_type(Unreachable) | retry_if_result(_is_transient),

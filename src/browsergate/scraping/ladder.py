@@ -15,15 +15,17 @@ from browsergate.content import Page, StyleSheet, script_render_reason, style_sh
 from browsergate.egress.http_client import ACCEPT_HTML, ClientRejected, HttpClient, Response, Unanswered
 from browsergate.errors import FetchFailed, GateError, PolicyDenied, RenderFailed
 from browsergate.policy.urls import Site, Url
+from browsergate.runs.request_checks import listed, note_addresses
 from browsergate.runs.run import Run
 from browsergate.scraping import checkpoints
 from browsergate.scraping.assets import Assets
 from browsergate.scraping.block_detection import challenge_of, obstacle
 from browsergate.scraping.conversion_pool import convert
 from browsergate.scraping.escalation import CHALLENGED, REFUSED, is_app_view, render_reason
-from browsergate.scraping.fetch import CrawlPolicy, fetch, turn
+from browsergate.scraping.fetch import CrawlPolicy, clear_hop, fetch, turn
 from browsergate.scraping.hosted_job import read_by_job
 from browsergate.scraping.page_read import PageRead, ReadOptions
+from browsergate.scraping.request_gate import clear_address
 from browsergate.scraping.throttle import HostThrottle
 
 if TYPE_CHECKING:
@@ -74,11 +76,16 @@ class Ladder:
             run.record("page", url=reading.page.url, rung=reading.rung, reason=reading.reason, recalled=True)
             return replace(reading, page=replace(reading.page, style_sheets=sheets))
         try:
+            if await clear_address(self.http, run, url, crawling=crawl_policy is not None):
+                read_options = replace(read_options, may_render=False, must_render=False, once=True)
             reading = await _Climb(self, run, url, read_options, crawl_policy).result()
         except GateError as error:
             run.record("page", url=url.href, error=error.text)
             raise
         run.record("page", url=reading.page.url, rung=reading.rung, reason=reading.reason)
+        # A crawl has the links of every page for its own use, and shows only those in the text.
+        links = () if crawl_policy else (link.url for link in reading.page.links)
+        note_addresses(run, " ".join([url.href, reading.page.url, reading.page.markdown, *links]), supplied=url.href)
         if run.durable:
             await checkpoints.save(run, url, reading)
         return reading
@@ -161,14 +168,14 @@ class _Climb:
     async def _fetch(self) -> tuple[Response, Page]:
         self.run.climb("fetch")
         url, accept = self.url, _ACCEPT_MARKDOWN if self.options.markdown_only else ACCEPT_HTML
+        once = self.options.once
         for _ in range(_MAX_FORWARDS):
-            response = await fetch(self.ladder.http, self.run, url, self.crawl_policy, accept)
+            response = await fetch(self.ladder.http, self.run, url, self.crawl_policy, accept, once=once)
             page = await self._convert_styled(response)
             if not page.forward or page.forward == page.url or challenge_of(response.status, response.headers):
                 return response, page
             url = Url.parse(page.forward)
-            if self.crawl_policy and self.crawl_policy.before_redirect:
-                await self.crawl_policy.before_redirect(url)
+            once = await clear_hop(self.ladder.http, self.run, url, self.crawl_policy)
         raise FetchFailed(f"{url} is still forwarding after {_MAX_FORWARDS} pages: the site has a redirect loop.")
 
     async def _convert_styled(self, response: Response) -> Page:
@@ -227,6 +234,12 @@ class _Climb:
             raise PolicyDenied(f"{address} stayed empty, and these hosts were blocked: {hosts}. {decision.remedy}")
         if page.render_reason:
             notes.append(f"The page may be incomplete: even in a browser, {page.render_reason}.")
+        if rendered.unsent:
+            page = replace(page, unsent=rendered.unsent)
+            notes.append(
+                f"The page may be wrong or incomplete, since reading never writes and it asked for "
+                f"{listed(rendered.unsent)}. Open it with browser_open, where a person can say that this only reads."
+            )
         account = f"{reason}; consent {rendered.consent}" if rendered.consent else reason
         return PageRead(page, "render", account, rendered.screenshot, tuple(notes))
 

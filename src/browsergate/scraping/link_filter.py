@@ -4,7 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from browsergate.browser.destructive import may_act
+from browsergate.policy.addresses import classify, known_addresses, looks_internal
+from browsergate.policy.destructive import Audience
+from browsergate.policy.permit import Permit
+from browsergate.policy.request_decision import Control, RequestContext, decide
+from browsergate.policy.requests import PageRequest
 from browsergate.policy.urls import Url
 from browsergate.scraping.crawl_stats import Skip
 from browsergate.scraping.escalation import has_route
@@ -24,10 +28,11 @@ class CrawlLimits:
 
 
 class LinkFilter:
-    def __init__(self, start: Url, limits: CrawlLimits, *, signed_in: bool) -> None:
+    def __init__(self, start: Url, limits: CrawlLimits, permit: Permit, *, signed_in: bool) -> None:
         # The start's site, and the one that it redirects to.
         self.sites = {site_key(start)}
-        self._limits, self._signed_in = limits, signed_in
+        self._limits, self._permit = limits, permit
+        self._audience = _audience(start, signed_in=signed_in)
         self._duplicate_routes: Counter[frozenset[str]] = Counter()
         self._distinct_routes: set[frozenset[str]] = set()
 
@@ -40,7 +45,8 @@ class LinkFilter:
             return Skip.FILE
         if not (fnmatchcase(url.path, limits.within) or fnmatchcase(f"{url.path}/", limits.within)):
             return Skip.OUTSIDE_PATTERN
-        if self._signed_in and may_act(url, text):
+        context = RequestContext("crawl", "idle", self._audience, control=Control(text, url))
+        if not decide(self._permit, PageRequest("GET", url, "Document"), context).sends:
             return Skip.MAY_ACT
         if linked_from and is_trap(url, linked_from):
             return Skip.TRAP
@@ -60,6 +66,13 @@ class LinkFilter:
         """In `#/boat?id=2` the query picks a page, but in some apps it only picks a heading. Reading a few tells."""
         names = _route_parameters(url)
         return self._duplicate_routes[names] >= _DUPLICATES_TO_LEARN and names not in self._distinct_routes
+
+
+def _audience(start: Url, *, signed_in: bool) -> Audience:
+    """Goes by the name alone. The ladder decides each address again, by what the name resolves to."""
+    host = start.site.host
+    private = looks_internal(host) or any(classify(address) != "public" for address in known_addresses(host))
+    return "signed-in" if signed_in else "private" if private else "public"
 
 
 def _route_parameters(url: Url) -> frozenset[str]:

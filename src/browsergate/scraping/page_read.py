@@ -19,6 +19,8 @@ class ReadOptions:
     links: bool = False
     # Nothing but Markdown is wanted, so a site that offers it may send that.
     markdown_only: bool = False
+    # The address changes something, so it is requested once whatever the answer.
+    once: bool = False
 
 
 @dataclass(frozen=True)

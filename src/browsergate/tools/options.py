@@ -15,6 +15,7 @@ from browsergate.backends.hyperbrowser.api import api_key
 from browsergate.browser.chromium import find_chromium
 from browsergate.errors import InvalidInput, NotFound
 from browsergate.policy.urls import Url
+from browsergate.runs.request_checks import confirm_address
 from browsergate.scope.devices import DEVICES
 from browsergate.tools.tool import Model, Paged
 
@@ -95,6 +96,7 @@ async def visit(
     )
     for url in urls:
         run.scope.open(url)
+        await confirm_address(run, url)
     async with AsyncExitStack() as stack:
         if profile:
             attached = services.vault.attach(run, profile.id, urls[0].site if urls else None, persist=needs.persist)

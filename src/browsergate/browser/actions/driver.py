@@ -19,6 +19,7 @@ from browsergate.browser.actions.action_context import ActionContext, ActionNote
 from browsergate.browser.actions.describing import elements_named
 from browsergate.browser.actions.diff import difference
 from browsergate.browser.actions.element_description import ElementDescription
+from browsergate.browser.actions.form_fields import FormReader
 from browsergate.browser.actions.host import ActionHost, ActionOutcome, ActionStep, Rect
 from browsergate.browser.actions.network_log import NetworkLog
 from browsergate.browser.actions.schema import Action
@@ -54,7 +55,7 @@ _HANDLERS: dict[str, Callable[[ActionContext, Action], Awaitable[str | None]]] =
     "evaluate": scripting.evaluate,
     "webmcp": webmcp.call,
 }
-_NEED_NO_PAGE = frozenset({"snapshot", "screenshot", "console", "network", "tabs", "dialog", "wait"})
+_NEED_NO_PAGE = frozenset({"snapshot", "screenshot", "console", "network", "tabs", "dialog", "wait", "send"})
 _LEAVE_THE_PAGE = frozenset({"navigate", "back", "forward", "reload"})
 _DIALOG_KEYS = {"enter": "accept", "return": "accept", "escape": "dismiss", "esc": "dismiss"}
 
@@ -62,6 +63,7 @@ _DIALOG_KEYS = {"enter": "accept", "return": "accept", "escape": "dismiss", "esc
 class Driver:
     def __init__(self, context: BrowserContext, host: ActionHost, limits: ActionLimits | None = None) -> None:
         self._stage = ActionContext(context, host, limits or ActionLimits())
+        self.forms = FormReader(self._stage)
         self._document: tuple[int, int] | None = None
         self._head: list[str] = []
         self._body: list[str] = []
@@ -203,6 +205,9 @@ class Driver:
             text = await handler(stage, action)
             return ActionOutcome(text or (stage.step.description if stage.step else name))
         await stage.announce(ActionStep(action, name, frame_url=self.url))
+        if name == "send":
+            # The host does it, when the step is announced.
+            return ActionOutcome(name)
         if name == "screenshot":
             return await self._take_screenshot(action)
         if name == "snapshot":

@@ -13,7 +13,7 @@ from browsergate.browser.actions.waits import DocumentGone
 from browsergate.browser.page import CdpError, CdpSession
 from browsergate.errors import ActionFailed
 
-_SCRIPTS = ("elements", "settle", "snapshot", "targets", "fields", "editors", "surroundings")
+_SCRIPTS = ("elements", "settle", "snapshot", "targets", "fields", "form_fields", "editors", "surroundings")
 _CALL = "function (name, ...args) { return this[name](...args); }"
 # An advertisement that hangs should not cost the page its whole deadline.
 _FOREIGN_FRAME_SECONDS = 3

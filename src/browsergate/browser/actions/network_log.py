@@ -13,6 +13,7 @@ from browsergate.browser.actions.console_log import ConsoleLog
 from browsergate.browser.actions.page_text import Quoter
 from browsergate.browser.actions.waits import Waits
 from browsergate.browser.page import BrowserContext, BrowserPage, Frame, NetworkRequest
+from browsergate.egress.resend_guard import CONNECTION_DROPPED
 from browsergate.scope.redaction import redact
 
 _KEPT = 200
@@ -54,6 +55,8 @@ class NetworkLog:
         self._count = self._first_watched = 0
         self._requests: dict[NetworkRequest, _Entry] = {}
         self._awaited: dict[NetworkRequest | str, float] = {}
+        # The ids of requests that are held quietly, for which no action waits.
+        self._held: set[str] = set()
         self._watching = False
         self.finished = 0
         self._handlers: dict[Any, Callable[..., None]] = {
@@ -88,6 +91,15 @@ class NetworkLog:
         """Gives the requests that are still out, as after a hold, their time again."""
         self._watching = True
         self._awaited = dict.fromkeys(self._awaited, time.monotonic() + self._waits.limits.requests)
+
+    def set_held(self, id: str, held: bool) -> None:
+        """Says that a request is held without a question, or that it no longer is."""
+        (self._held.add if held else self._held.discard)(id)
+        for request in (each for each in self._requests if each.id == id):
+            if held:
+                self._arrived(request)
+            else:
+                self._awaited[request] = time.monotonic() + self._waits.limits.requests
 
     @property
     def patience(self) -> float:
@@ -149,11 +161,13 @@ class NetworkLog:
         return f"{self._quoter.line(entry.request.method, 20)} {self._quoter.url(redact(entry.request.url[:4000]))}"
 
     def _line(self, entry: _Entry) -> str:
-        return f"{self._address(entry)} {entry.result} #{entry.number}"
+        return f"{self._address(entry)} {'held' if entry.request.id in self._held else entry.result} #{entry.number}"
 
     def _failure(self, entry: _Entry) -> str:
         if entry.request.status:
             return f"The site answered {entry.request.status} to {self._address(entry)}"
+        if entry.request.failure in CONNECTION_DROPPED:
+            return f"{self._address(entry)} got no answer, and was not sent again. It may have taken effect"
         return f"{self._address(entry)} got no answer ({entry.request.failure})"
 
     async def _bodies(self, entry: _Entry) -> list[str]:
@@ -184,7 +198,8 @@ class NetworkLog:
         self._requests[request] = _Entry(self._count, request, self.by_person)
         if len(self._requests) > _KEPT:
             del self._requests[next(iter(self._requests))]
-        if self._watching and request.resource_type in _AWAITED and len(self._awaited) < _KEPT:
+        awaited = request.resource_type in _AWAITED and request.id not in self._held
+        if self._watching and awaited and len(self._awaited) < _KEPT:
             self._awaited[request] = time.monotonic() + self._waits.limits.requests
             self._waits.wake()
 

@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 Name = Literal[
     "navigate", "back", "forward", "reload", "click", "hover", "type", "fill", "select", "check", "press", "scroll",
     "drag", "wait", "tabs", "dialog", "upload", "download", "screenshot", "resize", "snapshot", "read", "extract",
-    "console", "network", "evaluate", "webmcp", "find", "replace",
+    "console", "network", "evaluate", "webmcp", "find", "replace", "send",
 ]  # fmt: skip
 
 # The actions that enter text, which may be a password.

@@ -1,37 +1,42 @@
-"""What becomes of each request of a page that is only being read."""
+"""Carries out the decision on each request of a page that is only being read."""
 
 import base64
 
+from browsergate.browser.confinement import judge_destination
 from browsergate.browser.interception import PausedRequest
 from browsergate.browser.render.context import RenderContext
-from browsergate.browser.request import PageRequest, is_anonymous, judge, same_site
-from browsergate.browser.writes import RequestContext, classify, effective_method, is_forbidden
 from browsergate.egress.http_client import Response
-from browsergate.errors import GateError, RenderFailed
+from browsergate.errors import GateError, PolicyDenied, RenderFailed
 from browsergate.policy.decision import Refused
+from browsergate.policy.domains import same_site
+from browsergate.policy.operations import operation_of
+from browsergate.policy.request_decision import COOKIE_NOTICE, RequestContext, RequestDecision, decide
+from browsergate.policy.requests import PageRequest
 from browsergate.policy.urls import Site, Url
-from browsergate.scope.scope import Scope
+from browsergate.runs.request_checks import decide_request, listed, record_write
+from browsergate.runs.run import Run
 
 # A failed image would set off the page's fallbacks, and a script that waits for one would never draw.
 _PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 _PIXEL_HEADERS = (("Content-Type", "image/gif"), ("Access-Control-Allow-Origin", "*"))
-_ONLY_SEEN = ("Image", "Font", "Media")
+_VISUAL_KINDS = ("Image", "Font", "Media")
 # The body is already unpacked, and the scope already has the cookies.
 _SPENT_HEADERS = frozenset({"content-encoding", "content-length", "transfer-encoding", "set-cookie", "connection"})
 _CONSENT_REQUESTS = 3
 _MAX_NAVIGATIONS = 25
-_MAX_LISTED = 20
+_MAX_LISTED = 200
 
 
 class RenderGate:
-    def __init__(
-        self, scope: Scope, booth: RenderContext, url: Url, fetched: Response | None, *, pictures: bool
-    ) -> None:
+    def __init__(self, run: Run, context: RenderContext, url: Url, fetched: Response | None, *, pictures: bool) -> None:
         self.page = url
         # Why the main frame did not get where it was going.
         self.failure: GateError | None = None
-        self.dropped: dict[str, None] = {}
-        self._scope, self._booth, self._fetched, self._pictures = scope, booth, fetched, pictures
+        # The requests that were not sent, and without which the page may be wrong.
+        self.unsent: dict[str, None] = {}
+        self._incidental: dict[str, None] = {}
+        self._run, self._scope, self._context = run, run.scope, context
+        self._fetched, self._pictures = fetched, pictures
         self._consent_requests = 0
         self._navigations = 0
 
@@ -40,35 +45,70 @@ class RenderGate:
         self._consent_requests = _CONSENT_REQUESTS if under_way else 0
 
     def allows_socket(self, site: Site) -> bool:
-        """An anonymous page may draw itself over a WebSocket to its own site."""
-        scope = self._scope
-        own = is_anonymous(scope) and same_site(site, self.page.site)
-        address = Url.parse(f"{self.page.scheme}://{site.host}:{site.port}/")
-        if own and not is_forbidden(scope.permit, PageRequest("WEBSOCKET", address)):
-            return True
-        self._list(f"WEBSOCKET {site}")
-        return False
+        request = PageRequest("WEBSOCKET", Url.parse(f"{self.page.scheme}://{site.host}:{site.port}/"))
+        own = same_site(site, self.page.site)
+        context = RequestContext("render", "load", "private" if self._scope.is_anonymous else "signed-in", own)
+        if not (sends := decide(self._scope.permit, request, context).sends):
+            _add(self.unsent if own else self._incidental, f"WEBSOCKET {site}")
+        return sends
+
+    def report(self) -> None:
+        """Records what was dropped. The reader of the page says what that means for it."""
+        if self._incidental:
+            self._run.note(f"Not sent, since reading never writes: {listed(list(self._incidental))}.")
+        if dropped := [*self.unsent, *self._incidental]:
+            self._run.record("dropped", requests=dropped)
 
     async def __call__(self, paused: PausedRequest) -> None:
         request = paused.parse()
         if request.kind == "Other" and request.headers.get("accept", "").startswith("image/"):
             # The tab's icon.
             return
-        if request.kind in _ONLY_SEEN and request.method == "GET" and not self._pictures:
+        if request.kind in _VISUAL_KINDS and request.method == "GET" and not self._pictures:
             if request.kind == "Image":
                 await paused.answer(200, _PIXEL_HEADERS, _PIXEL)
             return
-        main = request.kind == "Document" and paused.frame == self._booth.main_frame
-        decision = await judge(self._scope, request, self._booth.context)
-        if not decision.allowed:
+        main = request.kind == "Document" and paused.frame == self._context.main_frame
+        destination = await judge_destination(self._scope, request, self._context.context)
+        if not destination.allowed:
             if main:
-                self.failure = Refused(decision)
-        elif not await self._only_reads(request):
-            self._list(str(request))
+                self.failure = Refused(destination)
+        elif not (decision := await self._decide(request)).sends:
+            self._drop(request, decision, main=main)
         elif not main or await self._navigating(paused, request):
-            if self._booth.proxy:
-                self._booth.proxy.expect(request.url.site)
-            await paused.send(self._scope.logins.get(request.url.origin))
+            await self._send(paused, request, decision)
+
+    async def _decide(self, request: PageRequest) -> RequestDecision:
+        own = same_site(request.url.site, self.page.site)
+        context = RequestContext("render", "load", same_site=own, consenting=self._consent_requests > 0)
+        decision = await decide_request(self._run, request, context, self._is_public)
+        if decision.rule == COOKIE_NOTICE:
+            self._consent_requests -= 1
+        return decision
+
+    async def _is_public(self, url: Url) -> bool:
+        proxy = self._context.proxy
+        return proxy is None or await proxy.is_public(url.site, url.scheme)
+
+    def _drop(self, request: PageRequest, decision: RequestDecision, *, main: bool) -> None:
+        _add(self._incidental if decision.is_incidental else self.unsent, str(operation_of(request))[:200])
+        if main and request.method == "GET":
+            self.failure = PolicyDenied(
+                f"the page leads to {request.url}, which may change something. It was not sent."
+            )
+
+    async def _send(self, paused: PausedRequest, request: PageRequest, decision: RequestDecision) -> None:
+        proxy, url = self._context.proxy, request.url
+        if decision.verdict == "allow":
+            self._scope.check(url.site)
+            facts = {"method": request.effective_method, "url": url.href, "rule": decision.rule, "approval": None}
+            await record_write(self._run, str(request), cause="the page, as it was read", **facts)
+            self._run.note(f"Sent, as {decision.rule} allows: {request}")
+            if proxy:
+                proxy.resends.watch(url.site)
+        if proxy:
+            proxy.expect(url.site)
+        await paused.send(self._scope.logins.get(url.origin))
 
     async def _navigating(self, paused: PausedRequest, request: PageRequest) -> bool:
         """Whether the request has yet to be sent."""
@@ -83,23 +123,7 @@ class RenderGate:
         headers = [(name, value) for name, value in fetched.headers.items() if name.lower() not in _SPENT_HEADERS]
         return not await paused.answer(fetched.status, headers, fetched.body)
 
-    async def _only_reads(self, request: PageRequest) -> bool:
-        own = same_site(request.url.site, self.page.site)
-        nature = classify(request, RequestContext(same_site=own, anonymous_public=True, loading=True))
-        if nature == "read":
-            return True
-        if is_forbidden(self._scope.permit, request):
-            return False
-        if nature == "query":
-            return True
-        if not (own and is_anonymous(self._scope)):
-            return False
-        if self._consent_requests and effective_method(request) == "POST" and nature != "telemetry":
-            self._consent_requests -= 1
-            return True
-        proxy = self._booth.proxy
-        return nature == "loading" and (proxy is None or await proxy.is_public(request.url.site, request.url.scheme))
 
-    def _list(self, what: str) -> None:
-        if len(self.dropped) < _MAX_LISTED:
-            self.dropped[what] = None
+def _add(requests: dict[str, None], name: str) -> None:
+    if len(requests) < _MAX_LISTED:
+        requests[name] = None

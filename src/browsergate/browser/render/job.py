@@ -54,6 +54,8 @@ class Rendered:
     screenshot: bytes | None = None
     # None when the page did not ask.
     consent: Consent | None = None
+    # Requests that were not sent, and without which the page may be wrong.
+    unsent: tuple[str, ...] = ()
 
     @property
     def is_refusal(self) -> bool:

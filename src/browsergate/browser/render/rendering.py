@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -35,7 +36,7 @@ _EMPTY_ERRORS = ("net::ERR_HTTP_RESPONSE_CODE_FAILURE", "net::ERR_INVALID_AUTH_C
 class Rendering:
     def __init__(self, run: Run, context: RenderContext, job: RenderJob) -> None:
         self._run, self._context, self._job, self._page = run, context, job, context.page
-        self._gate = RenderGate(run.scope, context, job.url, job.fetched, pictures=job.screenshot)
+        self._gate = RenderGate(run, context, job.url, job.fetched, pictures=job.screenshot)
         self._traffic = Traffic(context, fonts=job.screenshot)
         self._waiter = PageWaiter(context.page, job, self._traffic, self._check, run.note)
         self._storage = StorageSync(context.context, run.scope)
@@ -58,13 +59,10 @@ class Rendering:
                 raise self._aborted.result()
             if not work.done():
                 raise RenderFailed(f"{self._job.url} did not load in {seconds:g} s. Try again later.")
-            return work.result()
+            return replace(work.result(), unsent=tuple(self._gate.unsent))
         finally:
             await self._tasks.cancel()
-            if dropped := list(self._gate.dropped):
-                more = f" and {len(dropped) - 3} more" if len(dropped) > 3 else ""
-                self._run.note(f"Not sent, since reading never writes: {', '.join(dropped[:3])}{more}.")
-                self._run.record("dropped", requests=dropped)
+            self._gate.report()
 
     async def _render(self) -> Rendered:
         await self._prepare()

@@ -1,30 +1,40 @@
-"""What becomes of each request of a session: sent, dropped, or held at the wire for a person."""
+"""Carries out the decision on each request of a session: sends it, drops it, or holds it at the wire."""
 
 import asyncio
 import re
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
-from browsergate.browser.destructive import looks_destructive
+from cachetools import LRUCache
+
+from browsergate.browser.confinement import judge_destination
 from browsergate.browser.interception import PausedRequest
 from browsergate.browser.page import BrowserContext, BrowserPage, Frame, NetworkRequest
-from browsergate.browser.request import PageRequest, is_anonymous, judge, same_site
 from browsergate.browser.session.activity import Activity
-from browsergate.browser.session.pending_writes import Abandoned, PendingWrite, PendingWrites
-from browsergate.browser.session.write_preview import of_request
+from browsergate.browser.session.pending_writes import PendingWrite, PendingWrites, WriteAbandoned
+from browsergate.browser.session.quiet_holds import QuietHold, QuietHolds
+from browsergate.browser.session.write_preview import WritePreview, preview_request
 from browsergate.browser.session_browser import SessionBrowser
 from browsergate.browser.tasks import BackgroundTasks
-from browsergate.browser.writes import Nature, RequestContext, classify, is_forbidden
-from browsergate.errors import GateError, PolicyDenied
+from browsergate.egress.resend_guard import WriteInFlight
+from browsergate.errors import GateError
 from browsergate.policy.decision import Decision, Refused
+from browsergate.policy.domains import same_site
+from browsergate.policy.operations import operation_of
+from browsergate.policy.request_decision import COOKIE_NOTICE, RequestContext, RequestDecision
+from browsergate.policy.requests import PageRequest
 from browsergate.policy.urls import Site, Url
 from browsergate.runs.files import Files
+from browsergate.runs.request_checks import decide_request
 
-_SCRIPTED = ("XHR", "Fetch")
-_MAY_ACT = ("Document", *_SCRIPTED)
 _ARRIVAL_SECONDS = 0.3
-_TIME = re.compile(r"(?:_=)?1\d{12}|")
+# A time that is added to get past caches, or to stamp a heartbeat.
+_TIMESTAMP = re.compile(rb"(?<!\d)1\d{9}(?:\d{3})?(?!\d)")
 _GIVEN_UP = "the page gave it up"
+_FOLLOWS_WRITE = RequestDecision("read", "redirect", "it is where a write that was cleared led")
+_APPROVED_UPLOAD = RequestDecision("allow", "the approval of its upload", "it carries a file that a person approved")
 
 
 class NavigationDenied(Refused):
@@ -41,26 +51,32 @@ class SessionGate:
         browser: SessionBrowser,
         context: BrowserContext,
         activity: Activity,
-        holds: PendingWrites,
+        writes: PendingWrites,
+        quiet: QuietHolds,
         files: Files,
         tasks: BackgroundTasks,
     ) -> None:
+        # Tells the driver that a request is held quietly, or no longer is, so that no action waits for it.
+        self.set_held: Callable[[str, bool], None] = lambda _id, _held: None
         self._browser, self._context, self._activity = browser, context, activity
-        self._holds, self._files, self._tasks = holds, files, tasks
+        self._writes, self._quiet, self._files, self._tasks = writes, quiet, files, tasks
         self._scope = activity.run.scope
-        self._tabs: dict[str, bool] = {}
+        self._is_tab: LRUCache[str, bool] = LRUCache(1000)
         # The tab whose next document has been asked for.
         self._arriving: tuple[str, Site] | None = None
-        self._requests: dict[PendingWrite, PageRequest] = {}
+        # By the id under which the browser reports the request.
+        self._waiting: dict[str, PendingWrite] = {}
+        self._in_flight: LRUCache[str, WriteInFlight] = LRUCache(200)
         # The latest requests that were cleared as writes, and those that they were redirected to.
         self._released: deque[str] = deque(maxlen=50)
-        # What scripts have fetched without a question. A poll that falls just after a click is not the click's doing.
-        self._familiar: deque[int] = deque(maxlen=500)
+        # What scripts have sent unprompted. A poll that falls just after a click is not the click's doing.
+        self._routine: LRUCache[int, bool] = LRUCache(500)
         # Writes that the page has announced, less those that have come to be judged.
         self._due = 0
         self._judged = asyncio.Event()
         context.on("page", self._on_page)
         context.on("request", self._on_announced)
+        context.on("response", self._on_answered)
         context.on("requestfailed", self._on_failed)
 
     async def caught_up(self) -> None:
@@ -76,86 +92,118 @@ class SessionGate:
         request, activity = paused.parse(), self._activity
         caused = activity.acting and paused.frame not in activity.untouched
         try:
-            tab = request.kind == "Document" and await self._is_tab(paused.frame)
-            decision = await judge(self._scope, request, self._context)
-            nature = await self._nature(paused, request, tab) if decision.allowed else None
+            tab = request.kind == "Document" and await self._frame_is_tab(paused.frame)
+            destination = await judge_destination(self._scope, request, self._context)
+            if not destination.allowed:
+                if tab:
+                    denied = (
+                        NavigationDenied(destination, request.url) if request.method == "GET" else Refused(destination)
+                    )
+                    activity.fail(denied, caused=True)
+                return
+            context = self._circumstances(paused, request)
+            decision = await self._decide(paused, request, context)
+            alone = decision.verdict == "hold" and await self._decide(
+                paused, request, replace(context, only_write=True)
+            )
         finally:
             if request.method != "GET":
                 self._due -= 1
                 self._judged.set()
-        if nature is None:
-            if tab:
-                refusal = NavigationDenied(decision, request.url) if request.method == "GET" else Refused(decision)
-                activity.fail(refusal, caused=True)
-        elif nature == "write":
-            await self._write(paused, request, tab, caused or tab)
-        elif nature == "telemetry":
-            activity.drop(str(request))
-        elif nature != "read" and is_forbidden(self._scope.permit, request):
-            activity.fail(PolicyDenied(f"{request} is denied by a write rule. Nothing was sent."), caused=caused)
-        else:
+        if request.is_scripted and (decision.verdict == "read" or context.trigger != "action"):
+            self._routine[_identity(request)] = True
+        if decision.verdict == "read":
             await self._send(paused, request, tab)
+        elif decision.verdict == "drop":
+            activity.drop(str(request))
+        elif decision.verdict == "hold" and not activity.person:
+            await self._hold_quietly(paused, request, decision, asked_if_alone=bool(alone and alone.verdict == "ask"))
+        else:
+            await self._clear_and_send(paused, self._writes.add(self._preview(request)), decision, tab, caused or tab)
 
-    async def _nature(self, paused: PausedRequest, request: PageRequest, tab: bool) -> Nature:
-        activity, site = self._activity, request.url.site
-        if classify(request, RequestContext()) == "read":
-            if await self._is_destructive(paused, request):
-                return "write"
-            if request.kind in _SCRIPTED and (address := _address(request.url)) not in self._familiar:
-                self._familiar.append(address)
-            return "read"
-        own = any(same_site(site, each) for each in self._open_sites())
-        loading = paused.frame in activity.untouched
-        moment = RequestContext(
-            own, loading and own and await self._is_open_web(request.url), loading, activity.acting and not loading
+    def _circumstances(self, paused: PausedRequest, request: PageRequest) -> RequestContext:
+        activity, interaction = self._activity, self._activity.interaction
+        trigger = activity.trigger(paused.frame)
+        control = interaction.control if interaction and trigger == "action" else None
+        if request.method == "GET":
+            # A control accounts for one GET, and only while the call that pressed it lasts.
+            if not (interaction and activity.acting and not interaction.writes and not paused.after):
+                control = None
+            if control is None and not self._writes.allowed:
+                return RequestContext(trigger=trigger, blocks_page=paused.blocks_page)
+        return RequestContext(
+            trigger=trigger,
+            same_site=any(same_site(request.url.site, each) for each in self._open_sites()),
+            control=control,
+            carries_typed=activity.edits.carried_by(request),
+            routine=_identity(request) in self._routine,
+            only_write=bool(interaction and not interaction.writes and not activity.is_interacting),
+            blocks_page=paused.blocks_page,
+            consenting=activity.consent_requests > 0,
+            earlier="allowed" if self._writes.allowed and str(operation_of(request)) in self._writes.allowed else None,
         )
-        nature = classify(request, moment)
-        if nature == "write" and own and request.method == "POST" and activity.consent_requests:
-            activity.consent_requests -= 1
-            return "loading"
-        if nature == "telemetry" and self._holds.is_allowed(of_request(request, self._scope.redactor, {})):
-            return "write"
-        return nature
 
-    async def _is_destructive(self, paused: PausedRequest, request: PageRequest) -> bool:
-        activity, step = self._activity, self._activity.step
-        if not step or activity.person or request.method != "GET":
-            return False
-        if paused.after in self._released:
+    async def _decide(self, paused: PausedRequest, request: PageRequest, context: RequestContext) -> RequestDecision:
+        activity, interaction = self._activity, self._activity.interaction
+        if request.method == "GET" and paused.after in self._released:
             self._released.append(paused.id)
-            return False
-        if request.kind not in _MAY_ACT or (request.kind != "Document" and paused.frame in activity.untouched):
-            return False
-        promised = activity.acting and activity.suspect and not paused.after
-        if promised and request.kind == "Document":
-            return True
-        if promised and _leads_to(step.href, request.url) and _address(request.url) not in self._familiar:
-            return True
-        if not looks_destructive(request.url, anonymous_public=False):
-            return False
-        return looks_destructive(request.url, anonymous_public=await self._is_open_web(request.url))
+            return _FOLLOWS_WRITE
+        decision = await decide_request(activity.run, request, context, self._is_public)
+        if decision.verdict == "hold" and paused.frame in activity.popups and interaction and not interaction.writes:
+            # A window that a control opens is how some pages carry the control out.
+            decision = await decide_request(activity.run, request, replace(context, trigger="action"), self._is_public)
+        if decision.rule == COOKIE_NOTICE:
+            activity.consent_requests -= 1
+        if decision.verdict in ("ask", "hold") and self._is_approved_upload(request, context):
+            return _APPROVED_UPLOAD
+        return decision
 
-    async def _is_open_web(self, url: Url) -> bool:
+    def _is_approved_upload(self, request: PageRequest, context: RequestContext) -> bool:
+        """A form that is submitted with the file and with other edits is more than the upload."""
+        activity, interaction = self._activity, self._activity.interaction
+        if interaction is None or interaction.is_destructive or context.carries_typed:
+            return False
+        alone = interaction.step.action.action == "upload" or not activity.edits.any_made
+        return alone and activity.uploads.take(request)
+
+    async def _is_public(self, url: Url) -> bool:
         proxy = self._browser.proxy
-        return is_anonymous(self._scope) and (proxy is None or await proxy.is_public(url.site, url.scheme))
+        return proxy is None or await proxy.is_public(url.site, url.scheme)
 
-    async def _write(self, paused: PausedRequest, request: PageRequest, tab: bool, caused: bool) -> None:
-        activity, proxy = self._activity, self._browser.proxy
-        activity.suspect = False
-        write = of_request(request, self._scope.redactor, self._files.uploaded)
-        with self._holds.holding(write) as hold:
-            self._requests[hold] = request
+    def _preview(self, request: PageRequest) -> WritePreview:
+        return preview_request(request, self._scope.redactor, self._files.uploaded, self._activity.edits)
+
+    async def _hold_quietly(
+        self, paused: PausedRequest, request: PageRequest, decision: RequestDecision, *, asked_if_alone: bool
+    ) -> None:
+        interaction = self._activity.interaction if asked_if_alone else None
+        hold = QuietHold(self._preview(request), decision.is_incidental, paused.frame, paused.network_id, interaction)
+        self.set_held(paused.network_id or "", True)
+        if write := await self._quiet.wait(hold):
+            self.set_held(paused.network_id or "", False)
+            await self._clear_and_send(paused, write, decision, tab=False, caused=True)
+
+    async def _clear_and_send(
+        self, paused: PausedRequest, write: PendingWrite, decision: RequestDecision, tab: bool, caused: bool
+    ) -> None:
+        activity, preview, proxy = self._activity, write.preview, self._browser.proxy
+        request, id = preview.request, paused.network_id or paused.id
+        if activity.interaction and not decision.is_incidental:
+            activity.interaction.writes += 1
+        with self._writes.holding(write):
+            self._waiting[id] = write
             try:
-                if await self._holds.clear(hold) and proxy:
-                    await proxy.freshen(request.url.site)
-                del self._requests[hold]
+                await self._writes.clear(write, decision)
+                del self._waiting[id]
                 self._released.append(paused.id)
+                if proxy:
+                    self._in_flight[id] = proxy.resends.watch(request.url.site)
                 if not await self._send(paused, request, tab):
-                    await activity.run.audit("unsent", request=write.summary, fingerprint=write.fingerprint)
-                    raise Abandoned(f"{write.summary} was not sent: {_GIVEN_UP}.")
-                activity.note(f"Sent: {request}")
+                    await activity.run.audit("unsent", request=preview.summary, fingerprint=preview.fingerprint)
+                    raise WriteAbandoned(f"{preview.summary} was not sent: {_GIVEN_UP}.")
+                activity.note_sent(request, incidental=decision.is_incidental)
             except GateError as error:
-                self._requests.pop(hold, None)
+                self._waiting.pop(id, None)
                 # Dropped within the hold, so that the page can move again by the time that the call goes on.
                 await paused.drop()
                 activity.fail(error, caused=caused)
@@ -167,12 +215,10 @@ class SessionGate:
             self._browser.proxy.expect(request.url.site)
         return await paused.send(self._scope.logins.get(request.url.origin))
 
-    async def _is_tab(self, frame: str) -> bool:
-        if frame not in self._tabs:
-            if len(self._tabs) > 1000:
-                self._tabs.clear()
-            self._tabs[frame] = (await self._browser.interception.target(frame)).get("type") == "page"
-        return self._tabs[frame]
+    async def _frame_is_tab(self, frame: str) -> bool:
+        if frame not in self._is_tab:
+            self._is_tab[frame] = (await self._browser.interception.target(frame)).get("type") == "page"
+        return self._is_tab[frame]
 
     def _open_sites(self) -> list[Site]:
         sites = [self._arriving[1]] if self._arriving else []
@@ -182,6 +228,9 @@ class SessionGate:
         return sites
 
     def _on_page(self, page: BrowserPage) -> None:
+        interaction = self._activity.interaction
+        if interaction and interaction.step.action.action != "tabs":
+            self._activity.popups.add(page.id)
         page.on("framenavigated", self._on_navigated)
         self._on_navigated(page.main_frame)
 
@@ -189,32 +238,27 @@ class SessionGate:
         if self._arriving and frame.parent is None:
             with suppress(GateError):
                 if Url.parse(frame.url).site == self._arriving[1]:
-                    self._activity.untouched.add(self._arriving[0])
-                    self._arriving = None
+                    tab, self._arriving = self._arriving[0], None
+                    self._activity.note_new_document(tab)
+                    self._quiet.drop(lambda hold: hold.frame == tab or len(self._context.pages) == 1)
 
     def _on_announced(self, request: NetworkRequest) -> None:
         self._due += request.method != "GET"
+
+    def _on_answered(self, request: NetworkRequest) -> None:
+        if sent := self._in_flight.pop(request.id, None):
+            sent.ended.set()
 
     def _on_failed(self, failed: NetworkRequest) -> None:
         if failed.is_navigation:
             # No document comes of a download or an empty answer, and a later `pushState` must not pass for one.
             self._arriving = None
+        self._on_answered(failed)
+        self._quiet.drop(lambda hold: hold.network_id == failed.id)
         # A beacon outlives its page, which reports it as failed all the same.
-        for hold, request in self._requests.items():
-            if request.kind == "Ping" or hold.void or (request.method, request.url.href) != (failed.method, failed.url):
-                continue
-            if request.body == (failed.body or request.body):
-                self._tasks.spawn(self._holds.withdraw(hold, _GIVEN_UP))
-                return
+        if (write := self._waiting.get(failed.id)) and write.preview.request.kind != "Ping" and not write.withdrawn:
+            self._tasks.spawn(self._writes.withdraw(write, _GIVEN_UP))
 
 
-def _address(url: Url) -> int:
-    """The same whatever time was added to get past caches, as in `?1798865843257` or `?_=1798865843257`."""
-    return hash((url.origin, url.path, *(part for part in url.query.split("&") if not _TIME.fullmatch(part))))
-
-
-def _leads_to(href: str | None, url: Url) -> bool:
-    """A control with no address of its own may lead anywhere."""
-    if not href or "#" in href or not href.startswith("http"):
-        return True
-    return href.partition("?")[0] == url.href.partition("?")[0]
+def _identity(request: PageRequest) -> int:
+    return hash((request.method, _TIMESTAMP.sub(b"", request.url.href.encode() + request.body).rstrip(b"?")))

@@ -1,4 +1,4 @@
-"""The policy's side of each action: what the driver must ask before it does anything."""
+"""Applies the policy to each action, before the driver performs it."""
 
 import asyncio
 import re
@@ -7,17 +7,23 @@ from contextlib import suppress
 from pathlib import Path
 
 from browsergate.browser.actions import Action, ActionHost, ActionStep, EmbeddedPdf, LoginPrompt
-from browsergate.browser.destructive import says_destructive
+from browsergate.browser.actions.form_fields import FormReader
+from browsergate.browser.actions.schema import TYPING
 from browsergate.browser.page import BrowserPage, CdpError, Download
-from browsergate.browser.request import is_anonymous
 from browsergate.browser.session import page_content
-from browsergate.browser.session.activity import Activity
+from browsergate.browser.session.activity import Activity, Interaction
 from browsergate.browser.session.http_auth import HttpAuth
 from browsergate.browser.session.pending_writes import PendingWrites
-from browsergate.browser.session.write_preview import WritePreview, fingerprint, flattened, shown
+from browsergate.browser.session.quiet_holds import QuietHolds
+from browsergate.browser.session.websockets import WebSocketGate
+from browsergate.browser.session.write_preview import WritePreview, fingerprint, shown_fields
 from browsergate.errors import ActionFailed, GateError, PolicyDenied
+from browsergate.policy.request_body import leaves
+from browsergate.policy.request_decision import Control
+from browsergate.policy.requests import PageRequest
 from browsergate.policy.urls import Url
 from browsergate.runs.files import Files, described
+from browsergate.runs.request_checks import confirm_address, confirm_text
 from browsergate.vault.vault import Vault
 
 LOOKING = frozenset({"snapshot", "screenshot", "find", "read", "extract", "console", "network", "wait"})
@@ -26,16 +32,28 @@ _MOVING = frozenset({"scroll", "hover", "resize", "back", "forward", "reload"})
 _FILE = re.compile(
     r"\.(?:pdf|zip|gz|tgz|7z|xz|csv|xlsx?|docx?|pptx?|od[tsp]|exe|msi|dmg|pkg|deb|rpm|apk|iso|epub)$", re.I
 )
+_VALUE_ROLES = frozenset({"checkbox", "radio", "switch", "option", "menuitemcheckbox", "menuitemradio"})
+_PLACEHOLDER = re.compile(r"\{\{\w+:[^{}]*\}\}")
 _DOWNLOAD_SECONDS = 120
 
 
 class SessionHost(ActionHost):
     def __init__(
-        self, activity: Activity, holds: PendingWrites, waiting: asyncio.Event, files: Files, vault: Vault
+        self,
+        activity: Activity,
+        writes: PendingWrites,
+        quiet: QuietHolds,
+        sockets: WebSocketGate,
+        waiting: asyncio.Event,
+        files: Files,
+        vault: Vault,
     ) -> None:
         super().__init__()
         self.navigation_held = waiting
-        self._activity, self._holds, self._files, self._vault = activity, holds, files, vault
+        # The driver's, which exists only once it has been given this host.
+        self.forms: FormReader
+        self._activity, self._writes, self._files, self._vault = activity, writes, files, vault
+        self._quiet, self._sockets = quiet, sockets
         self._scope = activity.run.scope
         self.http_auth = HttpAuth(self._scope)
         self._page: Url | None = None
@@ -70,21 +88,25 @@ class SessionHost(ActionHost):
         activity.step, self._cleared, self.http_auth.prompt = step, None, None
         if action.action in _MOVING:
             return
+        await self._confirm_disclosure(step)
         if action.action == "evaluate":
             self._allow_script()
+        if opening:
+            await self._confirm_download(step)
+            return
+        interaction = Interaction(step, self._page, self._control(step))
+        activity.begin(interaction)
+        if action.action == "send":
+            self._quiet.send(action.text)
         elif action.action == "upload":
-            await self._holds.confirm(await self._upload(action))
+            await self._confirm_upload(action)
         elif action.action == "webmcp":
-            await self._holds.confirm(self._tool_call(action))
-        elif (link := _web_url(step.href)) and _fetches_file(step, link):
-            self._scope.check(link.site)
-            await self._holds.confirm(_download(link, link.path.rpartition("/")[2]))
-            self._cleared = link.origin
-        activity.touched |= not opening
-        activity.untouched.clear()
-        # The request of a control that first asks "are you sure" comes with the answer to that.
+            await self._writes.confirm(self._tool_call(action))
+        else:
+            await self._confirm_download(step)
         if action.action != "dialog":
-            activity.suspect = _activates(action) and says_destructive(step.name)
+            await self._sockets.confirm_press(interaction)
+        await self._note_edit(step)
 
     async def upload_path(self, name: str) -> Path:
         path = self._files.find(name)
@@ -99,7 +121,7 @@ class SessionHost(ActionHost):
                 raise PolicyDenied("a download that comes from no site is not kept.")
             cleared, self._cleared = self._cleared, None
             if cleared is None:
-                await self._holds.confirm(_download(url, download.suggested_filename))
+                await self._writes.confirm(_download(url, download.suggested_filename))
             path = await self._store(download)
         finally:
             with suppress(CdpError, TimeoutError):
@@ -110,7 +132,7 @@ class SessionHost(ActionHost):
         return f"Saved {path} ({facts.partition(' bytes')[0]} bytes)"
 
     async def read(self, page: BrowserPage, action: Action, pdfs: Sequence[EmbeddedPdf]) -> str:
-        return await page_content.read(self._activity.run, page, action, pdfs)
+        return await page_content.read(self._activity.run, page, action, pdfs, self._quiet.needed)
 
     def _allow_script(self) -> None:
         if not self._scope.permit.javascript:
@@ -118,28 +140,73 @@ class SessionHost(ActionHost):
                 f"{self._scope.permit.rule} does not let the model run JavaScript. Use the other actions, or set "
                 "javascript = true in a [[grant]]."
             )
-        if not is_anonymous(self._scope):
+        if not self._scope.is_anonymous:
             raise PolicyDenied("JavaScript never runs in a session with a profile or a secret. Use the other actions.")
         self._scope.scripted = True
 
-    async def _upload(self, action: Action) -> WritePreview:
+    def _control(self, step: ActionStep) -> Control | None:
+        action, last = step.action, self._activity.interaction
+        if action.action == "dialog":
+            # The request of a control that first asks "are you sure" comes with the answer to that.
+            return last.control if last and not last.writes else None
+        if action.action == "select":
+            return Control(action.choices[0] if action.choices else step.name, sets_value=True)
+        if not _activates(action) or (action.action == "press" and step.role in ("textbox", "searchbox", "combobox")):
+            return None
+        href = _web_url(step.href) if step.role == "link" and "#" not in (step.href or "#") else None
+        return Control(step.name, href, sets_value=step.role in _VALUE_ROLES)
+
+    async def _confirm_disclosure(self, step: ActionStep) -> None:
+        """After a signed-in read, an address or a text of the model's own may take what it read to another site."""
+        action, run = step.action, self._activity.run
+        if url := _web_url(action.url):
+            await confirm_address(run, url)
+        text = action.text if action.action in TYPING | {"evaluate"} else None
+        if action.action == "press" and len(action.key or "") == 1:
+            text = action.key
+        text = str(action.input) if action.action == "webmcp" and action.input else text
+        if text and self._page and _PLACEHOLDER.sub("", text).strip():
+            await confirm_text(run, self._page.site, "type", text)
+
+    async def _note_edit(self, step: ActionStep) -> None:
+        action, edits = step.action, self._activity.edits
+        typing = action.action in TYPING
+        if step.role and step.role != "link":
+            edits.observe(await self.forms.fields(step.frame_url), step.name if typing else None)
+        if typing:
+            edits.note_typed(step.name, action.text or "")
+
+    async def _confirm_download(self, step: ActionStep) -> None:
+        if (link := _web_url(step.href)) and _fetches_file(step, link):
+            self._scope.check(link.site)
+            await self._writes.confirm(_download(link, link.path.rpartition("/")[2]))
+            self._cleared = link.origin
+
+    async def _confirm_upload(self, action: Action) -> None:
         page = self._current_page()
         self._scope.check(page.site)
         paths = [self._files.find(name) for name in action.choices]
-        fields = [(path.name, await asyncio.to_thread(described, path)) for path in paths]
-        self._files.uploaded.update(fields)
-        caveat = "The page can read a file as soon as it is chosen."
-        summary = f"UPLOAD {', '.join(path.name for path in paths)} to {page.origin}"
-        return WritePreview("UPLOAD", page, summary, None, tuple(fields), (caveat,), fingerprint(summary, fields))
+        files = {path.name: await asyncio.to_thread(described, path) for path in paths}
+        self._files.uploaded.update(files)
+        caveat = (
+            f"The page can read a file as soon as it is chosen. This also allows the one request that takes it to "
+            f"{page.site}, unless that holds other edits."
+        )
+        names, fields = ", ".join(files), tuple(files.items())
+        summary, request = f"UPLOAD {names} to {page.origin}", PageRequest("UPLOAD", page)
+        preview = WritePreview(
+            request, summary, f"uploads {names}", None, fields, (caveat,), fingerprint(summary, fields)
+        )
+        if await self._writes.confirm(preview):
+            self._activity.uploads.approve(page.site, files)
 
     def _tool_call(self, action: Action) -> WritePreview:
         page = self._current_page()
-        fields, caveats = shown(list(flattened(action.input)) if action.input else [], self._scope.redactor)
-        summary = f"WEBMCP {action.tool} on {page.origin}"
+        fields, caveats = shown_fields(leaves(action.input) if action.input else (), self._scope.redactor)
+        summary, effect = f"WEBMCP {action.tool} on {page.origin}", f"runs the page's own tool {action.tool}"
         caveats.append("The page says what its tool does, and nothing checks that. Its requests are still held.")
-        return WritePreview(
-            "WEBMCP", page, summary, summary, tuple(fields), tuple(caveats), fingerprint(summary, fields)
-        )
+        request = PageRequest("WEBMCP", page)
+        return WritePreview(request, summary, effect, summary, fields, tuple(caveats), fingerprint(summary, fields))
 
     def _current_page(self) -> Url:
         if self._page is None:
@@ -161,9 +228,8 @@ class SessionHost(ActionHost):
 def _download(url: Url, name: str) -> WritePreview:
     caveat = f"This allows every download from {url.site} for the rest of the session."
     fields = (("file", name[:200]),)
-    return WritePreview(
-        "DOWNLOAD", url, f"DOWNLOAD {url.href[:2000]}", f"DOWNLOAD {url.origin}", fields, (caveat,), for_session=True
-    )
+    request, summary, effect = PageRequest("DOWNLOAD", url), f"DOWNLOAD {url.href[:2000]}", f"downloads {name[:200]}"
+    return WritePreview(request, summary, effect, f"DOWNLOAD {url.origin}", fields, (caveat,), for_session=True)
 
 
 def _activates(action: Action) -> bool:

@@ -10,6 +10,7 @@ from browsergate.browser import dom
 from browsergate.browser.actions import Action, EmbeddedPdf
 from browsergate.browser.page import BrowserPage, CdpError
 from browsergate.errors import ActionFailed, GateError
+from browsergate.runs.request_checks import note_addresses
 from browsergate.runs.run import Run
 
 _SECONDS = 20
@@ -39,8 +40,10 @@ async def _pdf_content(run: Run, pdf: EmbeddedPdf) -> content.Page | None:
     return None
 
 
-async def read(run: Run, page: BrowserPage, action: Action, pdfs: Sequence[EmbeddedPdf]) -> str:
-    found = await content_of(run, page, whole=action.full_page)
+async def read(run: Run, page: BrowserPage, action: Action, pdfs: Sequence[EmbeddedPdf], held: Sequence[str]) -> str:
+    """`held` names the requests of the page that wait, and that it may need."""
+    found = replace(await content_of(run, page, whole=action.full_page), unsent=tuple(held))
+    note_addresses(run, found.markdown, supplied=found.url)
     documents = [document for pdf in pdfs if (document := await _pdf_content(run, pdf))]
     if action.action == "read":
         markdown = "\n\n".join(

@@ -15,15 +15,15 @@ from browsergate.browser.actions.driver import Driver
 from browsergate.browser.actions.element_description import ElementDescription
 from browsergate.browser.navigation_errors import explained
 from browsergate.browser.page import BrowserContext, CdpError, ContextOptions
-from browsergate.browser.request import is_anonymous
 from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.gate import NavigationDenied, SessionGate
 from browsergate.browser.session.host import LOOKING, SessionHost
 from browsergate.browser.session.page_content import content_of
 from browsergate.browser.session.pending_writes import PendingWrites
+from browsergate.browser.session.quiet_holds import QuietHolds
 from browsergate.browser.session.recording import RecordedStep, Recording
 from browsergate.browser.session.takeover import Takeover
-from browsergate.browser.session.websockets import Sockets
+from browsergate.browser.session.websockets import WebSocketGate
 from browsergate.browser.session_browser import SessionBrowser
 from browsergate.browser.storage_sync import StorageSync
 from browsergate.browser.tasks import BackgroundTasks
@@ -67,10 +67,11 @@ class Session:
         self._vault = vault
         self._activity = Activity(run)
         self._waiting = asyncio.Event()
-        self._holds = PendingWrites(self._activity, self._waiting, self._scene)
+        self._writes = PendingWrites(self._activity, self._waiting, self._capture_page)
+        self._quiet = QuietHolds(self._activity, self._writes)
         self._tasks = BackgroundTasks()
         self._turn = asyncio.Lock()
-        self.takeover = Takeover(self._activity, self._holds, self._turn)
+        self.takeover = Takeover(self._activity, self._writes, self._turn)
         self._calls = 0
         self._unpictured = True
         self._closing: asyncio.Task[None] | None = None
@@ -100,16 +101,19 @@ class Session:
         await self._state.seed_storage()
         await self._state.seed_cookies()
         files = Files(files_folder(run.repositories.store.home, run.principal))
-        self._gate = SessionGate(browser, context, self._activity, self._holds, files, self._tasks)
-        host = SessionHost(self._activity, self._holds, self._waiting, files, self._vault)
+        self._gate = SessionGate(browser, context, self._activity, self._writes, self._quiet, files, self._tasks)
+        sockets = WebSocketGate(self._activity, self._writes, self._quiet, self._tasks)
+        context.on("socketsent", sockets.on_message)
+        host = SessionHost(self._activity, self._writes, self._quiet, sockets, self._waiting, files, self._vault)
         self.driver = Driver(context, host)
+        host.forms, self._gate.set_held = self.driver.forms, self.driver.network.set_held
         browser.interception.authenticate = host.http_auth.answer
         self.resources.push_async_callback(self._wind_up, context)
         await self.driver.start()
         browser.interception.gate = self._gate
         if browser.proxy and browser.socket_proxy:
             browser.proxy.bind(scope)
-            browser.socket_proxy.bind(scope, Sockets(self._activity, self._holds, self._tasks))
+            browser.socket_proxy.bind(scope, sockets)
 
     async def load(self, run: Run, url: Url, *, accept_cookies: bool) -> None:
         """Opens the first page and answers its cookie notice."""
@@ -120,7 +124,7 @@ class Session:
             except ActionFailed as error:
                 cause = str(error).partition("(net::")[2].partition(")")[0]
                 raise explained(url, f"net::{cause}", self._browser.proxy) if cause else error from None
-            if is_anonymous(self.scope) or accept_cookies:
+            if self.scope.is_anonymous or accept_cookies:
                 await self._answer_notice(run, accept_cookies)
 
     async def act(self, run: Run, actions: Sequence[Action]) -> SessionReport:
@@ -174,13 +178,13 @@ class Session:
         if not self.busy:
             async with self._turn:
                 self._activity.run = run
-                await self._holds.put_to(run, only_new=True)
-                if self._waiting.is_set() and not self._holds.open:
+                await self._writes.put_to(run, only_new=True)
+                if self._waiting.is_set() and not self._writes.open:
                     with suppress(GateError):
                         await self._decide(run)
                 self._activity.report()
-        for hold in self._holds.open:
-            run.note(f"Not sent: {hold.write.summary}")
+        for unsent in (*(write.preview.summary for write in self._writes.open), *self._quiet.needed):
+            run.note(f"Not sent: {unsent}")
         await self.close()
 
     async def close(self) -> None:
@@ -211,11 +215,12 @@ class Session:
             yield self.takeover.times_handed_back != handed_back
             await self._vault.checkpoint(self.scope)
         except asyncio.CancelledError:
-            await self._holds.withdraw_all("the call was cancelled")
+            await self._writes.withdraw_all("the call was cancelled")
             raise
         finally:
-            self._activity.acting = False
+            self._activity.end_action()
             self._activity.report()
+            self._quiet.report()
             self.used = time.time()
             self._turn.release()
 
@@ -269,7 +274,7 @@ class Session:
                 saved = await self._decide(run)
                 outcomes.append(replace(outcome, text="\n".join([outcome.text, *saved])))
         finally:
-            activity.acting = False
+            activity.end_action()
         await self._learn_tokens()
         if self.closed:
             raise ActionFailed("The session was closed meanwhile. Nothing that was waiting has been sent.")
@@ -305,7 +310,8 @@ class Session:
         saved: list[str] = []
         while not self.closed:
             await self._gate.caught_up()
-            await self._holds.put_to(run)
+            self._quiet.ask_if_only_write()
+            await self._writes.put_to(run)
             if not self._waiting.is_set() or self.closed:
                 break
             self._waiting.clear()
@@ -320,7 +326,7 @@ class Session:
         frame = await consent.asking_frame(self.driver.page)
         if frame is None:
             return
-        self._activity.consent_requests = _CONSENT_REQUESTS if is_anonymous(self.scope) else 0
+        self._activity.consent_requests = _CONSENT_REQUESTS if self.scope.is_anonymous else 0
         try:
             given = await consent.answer(frame, accept=accept)
             await self.driver.settle()
@@ -330,7 +336,7 @@ class Session:
         if given != "unanswered":
             run.note(f"Its cookie notice was {given}.")
 
-    async def _scene(self, *, marked: bool = True) -> tuple[str, str | None]:
+    async def _capture_page(self, *, marked: bool = True) -> tuple[str, str | None]:
         run, step = self._activity.run, self._activity.step
         with suppress(GateError, CdpError, TimeoutError):
             picture = await asyncio.wait_for(
@@ -345,7 +351,7 @@ class Session:
         if self._calls != calls or self.closed or self._activity.person:
             return
         self._unpictured = False
-        page, picture = await self._scene(marked=step is not None and step.frame_url == self.driver.url)
+        page, picture = await self._capture_page(marked=step is not None and step.frame_url == self.driver.url)
         if picture:
             await run.audit("picture", session=self.id, sha256=picture, page=page, after=step and step.description)
         if self.scope.signed_in:
@@ -362,7 +368,7 @@ class Session:
     async def _wind_up(self, context: BrowserContext) -> None:
         self._browser.cut()
         try:
-            await self._holds.withdraw_all("the session was closed")
+            await self._writes.withdraw_all("the session was closed")
         finally:
             await self._tasks.cancel()
             await self.driver.close()

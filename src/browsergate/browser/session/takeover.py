@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from browsergate.browser.actions import Action
 from browsergate.browser.page import CdpError
+from browsergate.browser.session.typed_secrets import TypedSecrets
 from browsergate.errors import ActionFailed, GateError, NeedsInteraction, PolicyDenied
 
 if TYPE_CHECKING:
@@ -23,14 +24,14 @@ _KEY_SECONDS = 5
 # These may submit a form or answer a dialog, which the driver must follow.
 _DECIDING_KEYS = ("Enter", "Escape")
 # Shorter text stands in pages by chance.
-_SHORTEST_CONCEALED = 4
+_MIN_CONCEALED_LENGTH = 4
 
 
 class Takeover:
-    def __init__(self, activity: Activity, holds: PendingWrites, turn: asyncio.Lock) -> None:
+    def __init__(self, activity: Activity, writes: PendingWrites, turn: asyncio.Lock) -> None:
         self.opener = activity.run
         self.times_handed_back = 0
-        self._activity, self._holds, self._turn = activity, holds, turn
+        self._activity, self._writes, self._turn = activity, writes, turn
         self._free = asyncio.Event()
 
     @property
@@ -64,7 +65,7 @@ class Takeover:
             try:
                 yield controls
             finally:
-                controls.conceal()
+                await controls.conceal()
                 driver.network.by_person = False
                 activity.person, activity.acting, activity.failure = None, False, None
                 activity.note("A person took the session over and has handed it back. The page may have changed.")
@@ -77,7 +78,7 @@ class Takeover:
     async def _take_turn(self) -> None:
         """What the model had asked for is withdrawn, or it would wait for the very person who waits for it."""
         for _ in range(int(_WAIT_SECONDS / _TURN_SECONDS)):
-            await self._holds.withdraw_all("a person took the session over")
+            await self._writes.withdraw_all("a person took the session over")
             with suppress(TimeoutError):
                 async with asyncio.timeout(_TURN_SECONDS):
                     await self._turn.acquire()
@@ -88,12 +89,14 @@ class Takeover:
 class Controls:
     def __init__(self, activity: Activity, driver: Driver) -> None:
         self._activity, self._driver, self._scope = activity, driver, activity.run.scope
-        # One entry for each stretch of typing.
-        self._typed = [""]
+        self._typed = TypedSecrets(driver.forms)
 
     async def perform(self, action: Action) -> None:
         self._activity.untouched.clear()
-        self._remember(action)
+        await self._typed.before(action)
+        self._mask_in_records()
+        # It may be a password, and the cookies that follow are then a sign-in.
+        self._scope.signed_in |= action.action == "type"
         keyboard = self._driver.page.keyboard
         try:
             # Typing goes past the driver, which would fill in the owner's secrets for anyone who names them.
@@ -106,26 +109,23 @@ class Controls:
         except (CdpError, TimeoutError):
             # The browser's own message would name the key.
             raise ActionFailed("The page did not take that key.") from None
+        if action.action in ("type", "press"):
+            await self._typed.after_key()
 
     def refusal(self) -> GateError | None:
         """What the policy has stopped since this was last asked."""
         failure, self._activity.failure = self._activity.failure, None
         return failure
 
-    def conceal(self) -> None:
+    async def conceal(self) -> None:
         """Left to the end, since the person must be able to see what they type."""
-        for text in self._typed:
-            self._scope.redactor.add(text)
-            if len(text) >= _SHORTEST_CONCEALED:
+        self._typed.settle()
+        self._mask_in_records()
+        for text in self._typed.secrets:
+            if len(text) >= _MIN_CONCEALED_LENGTH:
                 self._driver.conceal(text)
+        await self._driver.forms.conceal_typed(self._typed.secrets)
 
-    def _remember(self, action: Action) -> None:
-        if action.action == "type":
-            self._typed[-1] += action.text or ""
-            # It may be a password, and the cookies that follow are then a sign-in.
-            self._scope.signed_in = True
-        elif action.key == "Backspace":
-            self._typed[-1] = self._typed[-1][:-1]
-        elif self._typed[-1] and action.action != "scroll":
-            self._scope.redactor.add(self._typed[-1])
-            self._typed.append("")
+    def _mask_in_records(self) -> None:
+        for text in self._typed.secrets:
+            self._scope.redactor.add(text)

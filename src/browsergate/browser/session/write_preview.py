@@ -1,96 +1,88 @@
-"""A write as a person is shown it: every field, its secrets masked, and what cannot be seen said outright."""
+"""A write as a person is shown it: what it changes, every field with secrets masked, and what cannot be seen."""
 
 import hashlib
-import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from email.parser import BytesParser
-from email.policy import HTTP
-from typing import Any
-from urllib.parse import parse_qsl
 
-from browsergate.browser.graphql import operation
-from browsergate.browser.request import PageRequest
-from browsergate.browser.writes import effective_method
-from browsergate.policy.urls import Url
-from browsergate.scope.redaction import MASK, Redactor, is_secret_name
+from browsergate.browser.session.edits import Edits, FieldOrigin
+from browsergate.browser.session.text_changes import cut, describe_changes, excerpt_around
+from browsergate.policy.operations import Operation, operation_of
+from browsergate.policy.read_evidence import names_change
+from browsergate.policy.request_body import RequestField
+from browsergate.policy.requests import PageRequest
+from browsergate.scope.redaction import MASK, Redactor, is_secret_field
 
-Fields = list[tuple[str, str]]
+Fields = tuple[tuple[str, str], ...]
+
 _MAX_FIELDS = 60
-_LONGEST_VALUE = 1000
-_LONGEST_NAME = 120
-_LONGEST_URL = 2000
-_LONGEST_PARSED = 2_000_000
-_FORM = re.compile(r"[^\s=&]+=\S*")
+_MAX_VALUE_LENGTH = 1000
+_MAX_NAME_LENGTH = 120
+_MAX_URL_LENGTH = 2000
+# A longer value is described by what changed in it.
+_MAX_QUOTED_LENGTH = 120
+_MAX_CHANGES = 6
 
 
 @dataclass(frozen=True)
 class WritePreview:
-    # An HTTP method, or DOWNLOAD, UPLOAD, WEBSOCKET or WEBMCP.
-    method: str
-    url: Url
+    # Whole and unmasked, so it is never stored. Its method may also be DOWNLOAD, UPLOAD, WEBSOCKET or WEBMCP.
+    request: PageRequest
     summary: str
+    # Completes a sentence about the control, as in 'sends a request that changes Name to "Pilots"'.
+    effect: str
     # What an approval for the session, or for always, would cover.
     covers: str | None = None
-    fields: tuple[tuple[str, str], ...] = ()
+    fields: Fields = ()
     caveats: tuple[str, ...] = ()
     fingerprint: str = ""
     # Any approval of it holds for the rest of the session.
     for_session: bool = False
-    # The method on the wire, if the request asks to be treated as another.
-    sent_as: str | None = None
+    # Only an HTTP request has one.
+    operation: Operation | None = None
+    may_be_read: bool = False
 
 
-def of_request(request: PageRequest, redactor: Redactor, uploads: Mapping[str, str]) -> WritePreview:
+def preview_request(request: PageRequest, redactor: Redactor, uploads: Mapping[str, str], edits: Edits) -> WritePreview:
     """`uploads` describes the files that were given to the page, by name."""
-    url, method = request.url, effective_method(request)
-    fields, caveats = shown(_body_fields(request, uploads), redactor)
+    operation, method = operation_of(request), request.effective_method
+    sent = [_with_file(each, uploads) for each in request.parsed_body.fields]
+    origins = [edits.origin(each) for each in sent]
+    fields, caveats = shown_fields(sent, redactor, origins)
     if not request.whole:
         caveats.append("It holds a file or a stream whose bytes the browser does not show.")
     if method != request.method:
         caveats.append(f"It is sent as {request.method}, and asks the site to treat it as {method}.")
     elif method == "GET":
         caveats.append("It is a GET, but its control or its address says that it changes something.")
-    if operation(request) == "mutation":
-        caveats.append("It is a GraphQL mutation. Allowing its path would allow every mutation.")
-    address = _cut(redactor.scrub(url.href), _LONGEST_URL)
-    covers = f"{method} {url.origin}{url.path}"
+    changed = [(field, origin) for field, origin in zip(sent, origins, strict=True) if origin and origin.changed]
+    changes = [_change(field, origin, redactor) for field, origin in changed]
+    changes += [_change(RequestField((), ""), origin, redactor) for origin in edits.unticked(request)]
+    changes += [f"the file {field.file}" for field in sent if field.file]
+    # A hash of a body that holds a password would let the password be guessed from the audit log.
+    hashed = fields if any(MASK in value for _, value in fields) else request.body
     return WritePreview(
-        method,
-        url,
-        f"{method} {address}",
-        covers if redactor.redact(covers) == covers else None,
-        tuple(fields),
+        request,
+        f"{method} {cut(redactor.scrub(request.url.href), _MAX_URL_LENGTH)}",
+        _effect(operation, list(dict.fromkeys(changes))),
+        str(operation) if redactor.redact(str(operation)) == str(operation) else None,
+        fields,
         tuple(caveats),
-        # A hash of a body that holds a password would let the password be guessed from the audit log.
-        fingerprint(f"{request.method} {redactor.redact(url.href)}", fields if _has_mask(fields) else request.body),
-        sent_as=request.method if request.method != method else None,
+        fingerprint(f"{request.method} {redactor.redact(request.url.href)}", hashed),
+        operation=operation,
+        may_be_read=method == "POST" and request.whole and not names_change(operation),
     )
 
 
-def shown(fields: Fields, redactor: Redactor) -> tuple[Fields, list[str]]:
-    """The fields, and a caveat if any are left out. Secrets go before the cut, so that no part of one is left."""
-    kept = []
-    for name, value in fields[:_MAX_FIELDS]:
-        masked = f"{MASK} ({len(value)} characters)" if value and is_secret_name(name) else redactor.scrub(value)
-        kept.append((_cut(redactor.scrub(name), _LONGEST_NAME), _cut(masked, _LONGEST_VALUE)))
-    left_out = len(fields) - len(kept)
-    return kept, [f"{left_out} more fields are not shown."] if left_out else []
-
-
-def flattened(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict) and value:
-        for name, member in value.items():
-            yield from flattened(member, f"{path}.{name}" if path else name)
-    elif isinstance(value, list) and value:
-        for index, member in enumerate(value):
-            yield from flattened(member, f"{path}[{index}]")
-    elif isinstance(value, _Members):
-        for name, member in value.pairs or [("", "{}")]:
-            yield from flattened(member, f"{path}.{name}".strip("."))
-    else:
-        yield path or "body", value if isinstance(value, str) else json.dumps(value)
+def shown_fields(
+    fields: Iterable[RequestField], redactor: Redactor, origins: Iterable[FieldOrigin | None] = ()
+) -> tuple[Fields, list[str]]:
+    """The fields, and a caveat if any are left out. Those that were changed are never among them."""
+    known = iter(origins)
+    listed = [(field, next(known, None)) for field in fields]
+    changed_first = sorted(range(len(listed)), key=lambda at: not ((origin := listed[at][1]) and origin.changed))
+    kept = [listed[at] for at in sorted(changed_first[:_MAX_FIELDS])]
+    shown = tuple((_name(field, origin, redactor), _value(field, origin, redactor)) for field, origin in kept)
+    return shown, [f"{len(listed) - len(kept)} more fields are not shown."] if len(listed) > len(kept) else []
 
 
 def fingerprint(head: str, body: object) -> str:
@@ -99,54 +91,64 @@ def fingerprint(head: str, body: object) -> str:
     ).hexdigest()
 
 
-@dataclass(frozen=True)
-class _Members:
-    """A JSON object with its repeated names, of which a site may take either."""
-
-    pairs: list[tuple[str, Any]]
-
-
-def _body_fields(request: PageRequest, uploads: Mapping[str, str]) -> Fields:
-    body = request.body
-    if not body:
-        return []
-    if len(body) > _LONGEST_PARSED:
-        return [("body", _binary(body))]
-    if request.media_type == "multipart/form-data":
-        return list(_parts(request, uploads)) or [("body", _binary(body))]
-    try:
-        text = body.decode()
-    except UnicodeDecodeError:
-        return [("body", _binary(body))]
-    try:
-        return list(flattened(json.loads(text, object_pairs_hook=_Members, parse_float=str)))
-    except (ValueError, RecursionError):
-        is_form = request.media_type == "application/x-www-form-urlencoded" or _FORM.fullmatch(text)
-        return parse_qsl(text, keep_blank_values=True) if is_form else [("body", text)]
+def _with_file(field: RequestField, uploads: Mapping[str, str]) -> RequestField:
+    if field.file is None:
+        return field
+    content = field.value or uploads.get(field.file, "made by the page")
+    return RequestField(
+        field.path, f"file {field.file}, {content}" if field.file or field.value else "no file", field.file
+    )
 
 
-def _parts(request: PageRequest, uploads: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    head = f"Content-Type: {request.headers['content-type']}\r\n\r\n".encode()
-    for part in BytesParser(policy=HTTP).parsebytes(head + request.body).iter_parts():
-        name, file = str(part.get_param("name", "", "content-disposition")), part.get_filename()
-        content = part.get_payload(decode=True)
-        content = content if isinstance(content, bytes) else b""
-        if file is None:
-            yield name, content.decode(errors="replace")
-        elif content or not file:
-            yield name, f"file {file}, {_binary(content)}" if content else "no file"
-        else:
-            yield name, f"file {file}, {uploads.get(file, 'made by the page')}"
+def _name(field: RequestField, origin: FieldOrigin | None, redactor: Redactor) -> str:
+    label = _label(origin) if origin else ""
+    name = f"{field.name} ({label})" if label and label.lower() != field.name.lower() else field.name
+    return cut(redactor.scrub(name), _MAX_NAME_LENGTH)
 
 
-def _binary(body: bytes) -> str:
-    return f"{len(body):,} bytes, SHA-256 {hashlib.sha256(body).hexdigest()}"
+def _label(origin: FieldOrigin) -> str:
+    return origin.label.strip(" :*")[:60]
 
 
-def _has_mask(fields: Fields) -> bool:
-    return any(MASK in value for _, value in fields)
+def _is_secret(field: RequestField, origin: FieldOrigin | None) -> bool:
+    return bool(field.value) and (bool(origin and origin.secret) or is_secret_field(field.name, field.value))
 
 
-def _cut(text: str, longest: int) -> str:
-    text = text.encode(errors="replace").decode()
-    return text if len(text) <= longest else f"{text[:longest]}… ({len(text) - longest:,} more characters)"
+def _value(field: RequestField, origin: FieldOrigin | None, redactor: Redactor) -> str:
+    """Secrets go before the cut, so that no part of one is left."""
+    if _is_secret(field, origin):
+        return f"{MASK} ({len(field.value)} characters)"
+    if origin and len(field.value) > _MAX_VALUE_LENGTH and (edited := _edited_part(origin, redactor)):
+        return f"{len(field.value):,} characters, {edited}"
+    return cut(redactor.scrub(field.value), _MAX_VALUE_LENGTH)
+
+
+def _edited_part(origin: FieldOrigin, redactor: Redactor) -> str | None:
+    after, typed = redactor.scrub(origin.after), redactor.scrub(origin.typed)
+    if origin.before and origin.before != origin.after:
+        return f"changed only here: {describe_changes(redactor.scrub(origin.before), after)}"
+    if typed and typed in after and len(typed) < len(after):
+        return f"with what was typed here: {excerpt_around(after, typed)}"
+    return "as the page had them" if origin.before and not origin.changed else None
+
+
+def _change(field: RequestField, origin: FieldOrigin, redactor: Redactor) -> str:
+    label = redactor.scrub(_label(origin) or field.name)
+    before, after = (redactor.scrub(text) for text in (origin.before or "", origin.after))
+    if _is_secret(field, origin) or after == MASK:
+        return f"{label} (a secret)"
+    if max(len(before), len(after)) > _MAX_QUOTED_LENGTH and (edited := _edited_part(origin, redactor)):
+        return f"{label}, {cut(edited, 3 * _MAX_QUOTED_LENGTH)}"
+    if before and not after:
+        return f'{label} emptied (it was "{cut(before, _MAX_QUOTED_LENGTH)}")'
+    was = f' changed from "{cut(before, _MAX_QUOTED_LENGTH)}"' if before else " set"
+    return f'{label}{was} to "{cut(after, _MAX_QUOTED_LENGTH)}"'
+
+
+def _effect(operation: Operation, changes: list[str]) -> str:
+    if changes:
+        more = f"; and {len(changes) - _MAX_CHANGES} more" if len(changes) > _MAX_CHANGES else ""
+        return f"sends {'; '.join(changes[:_MAX_CHANGES])}{more}"
+    what = ", ".join(operation.names[:3]) or operation.path
+    kind = "deletes" if operation.method == "DELETE" else "may change"
+    return f"sends a request that {kind} something ({cut(what, _MAX_NAME_LENGTH)})"

@@ -8,7 +8,8 @@ from browsergate.config.providers import SearchSettings
 from browsergate.errors import BlockedBySite, FetchFailed, GateError
 from browsergate.policy.patterns import SitePattern
 from browsergate.policy.permit import AppliedGrant
-from browsergate.policy.urls import Url
+from browsergate.policy.urls import Site, Url
+from browsergate.runs.request_checks import confirm_text, note_addresses
 from browsergate.runs.run import Run
 from browsergate.scope.scope import Scope
 from browsergate.scraping.ladder import Ladder
@@ -20,6 +21,7 @@ _MAX_PAGES = 10
 # Read beyond those that the number asked for takes, to make up for short pages and results that are left out.
 _SPARE_PAGES = 3
 _LONGEST_TITLE, _LONGEST_SNIPPET = 300, 1000
+_HOSTED_SEARCH = Site("the hosted search", 443)
 _ENGINE_FAULTS = (BlockedBySite, FetchFailed)
 
 
@@ -49,6 +51,8 @@ class _Attempt:
 async def search(ladder: Ladder, run: Run, query: str, wanted: int) -> list[SearchResult]:
     """The notes say which sources answered, and why there are fewer results than `wanted`, if there are."""
     run.climb("fetch")
+    endpoint = run.policy.config.search.endpoint
+    await confirm_text(run, endpoint.site if endpoint else _HOSTED_SEARCH, "search for", query)
     attempts: list[_Attempt] = []
     kept: dict[str, SearchResult] = {}
     for source in Engines(ladder, run, query).sources():
@@ -69,6 +73,7 @@ async def search(ladder: Ladder, run: Run, query: str, wanted: int) -> list[Sear
             run.note(attempt.account)
         raise attempts[0].failure
     results = list(kept.values())[:wanted]
+    note_addresses(run, " ".join(result.url for result in results))
     _report(run, attempts, used or attempts[:1], len(results), wanted)
     return results
 
