@@ -202,7 +202,7 @@ async def test_every_skip_is_counted_with_its_reason(serve, crawl):
         "too_deep": 1,
     }
     assert "1 skipped, beyond maxDepth: http" in result.notes and "/gone.xml answered HTTP 404" in result.notes
-    assert len(result.pages) == 2
+    assert (len(result.pages), other.log) == (2, [])
 
 
 async def test_pages_whose_addresses_look_like_files_or_traps_are_read(serve, crawl):

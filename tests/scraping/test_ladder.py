@@ -255,3 +255,30 @@ async def test_a_picture_comes_as_an_image_block(scrape):
     Image.new("RGB", (8, 8), "red").save(data, "png")
     result = await scrape({"/": Response(data.getvalue(), "image/png")})
     assert [block.mime_type for block in result.content if block.type == "image"] == ["image/png"]
+
+
+@pytest.mark.parametrize(("status", "headers"), [(403, {"cf-mitigated": "challenge"}), (503, {}), (403, {})])
+async def test_a_challenge_that_solves_itself_is_passed_once_for_a_whole_crawl(serve, shared_gate, status, headers):
+    script = "<script>setTimeout(() => { document.cookie = 'clear=1; path=/'; location.reload() }, 300)</script>"
+
+    def guarded(request):
+        body = page(request.path, "/a", "/b")
+        return (Response(body) if request.cookies else Response(script, status=status, headers=headers))(request)
+
+    site = serve({"/robots.txt": Response(status=404), "*": guarded})
+    result = await shared_gate.call("crawl_webpages", url=site.url, ignoreSitemap=True)
+    assert "Pages read: 2 by fetch, 1 by render" in result.notes
+
+
+async def test_a_challenge_that_the_browser_does_not_pass_is_never_content(scrape):
+    result = await scrape({"/": Response(page("Welcome"), headers={"x-amzn-waf-action": "challenge"}, status=202)})
+    assert (result.code, result.meta["step"]) == ("blocked_by_site", "render")
+
+
+async def test_a_refresh_header_is_followed_and_a_partial_answer_is_named(scrape):
+    routes = {
+        "/": Response(page("Stub"), headers={"Refresh": "0; url=/new"}),
+        "/new": Response(page("New"), status=206),
+    }
+    result = await scrape(routes)
+    assert result.text.startswith("# New") and "only a part" in result.notes

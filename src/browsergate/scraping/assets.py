@@ -25,6 +25,8 @@ _MAX_ASSET_BYTES = 5_000_000
 _MAX_CACHE_BYTES = 64_000_000
 _ENTRY_BYTES = 2_000
 _FETCH_SECONDS = 5
+# As many connections as a browser opens to a host.
+_AT_ONCE = 6
 _KEEP_SECONDS = 600
 _MAX_AGE = re.compile(r"\bmax-age=(\d{1,9})|\bno-(?:cache|store)", re.IGNORECASE)
 
@@ -56,7 +58,8 @@ class AssetCache(Generic[T]):
     async def get_all(self, run: Run, addresses: list[str]) -> list[T | None]:
         """None stands for one that could not be fetched, or that the policy refuses."""
         if absent := [address for address in addresses if not self.has(run, address)]:
-            await run_all(self._load(run, address) for address in absent)
+            slots, deadline = asyncio.Semaphore(_AT_ONCE), asyncio.get_running_loop().time() + _FETCH_SECONDS
+            await run_all(self._load(run, address, slots, deadline) for address in absent)
         entries = (self._entries.get(_key(run, address)) for address in addresses)
         return [entry.value if entry and entry.site and self._allows(run, entry.site) else None for entry in entries]
 
@@ -67,12 +70,13 @@ class AssetCache(Generic[T]):
             judged[site] = run.scope.judge(site, asset=True).allowed
         return judged[site]
 
-    async def _load(self, run: Run, address: str) -> None:
+    async def _load(self, run: Run, address: str, slots: asyncio.Semaphore, deadline: float) -> None:
         entry = self._entries.setdefault(_key(run, address), _Entry())
         async with entry.loading:
             if self.has(run, address):
                 return
-            response = await self._fetch(run, address)
+            async with slots:
+                response = await self._fetch(run, address, deadline)
             loaded: _Entry[T] = _Entry(run=run.id)
             # A browser does without one that does not exist, so that counts as empty.
             if response and response.status in (200, 404, 410):
@@ -81,11 +85,11 @@ class AssetCache(Generic[T]):
                 loaded.site, loaded.expires = response.url.site, time.monotonic() + _lifetime(response)
             self._entries[_key(run, address)] = loaded
 
-    async def _fetch(self, run: Run, address: str) -> Response | None:
+    async def _fetch(self, run: Run, address: str, deadline: float) -> Response | None:
         try:
             url = Url.parse(address)
             await _refuse_actions(url)
-            async with asyncio.timeout(_FETCH_SECONDS):
+            async with asyncio.timeout_at(deadline):
                 return await self._http.get(
                     run.scope,
                     url,

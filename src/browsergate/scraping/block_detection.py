@@ -1,29 +1,14 @@
-"""Recognises bot challenges, walls and error statuses, and names the failure that each one is."""
+"""Names the failure that a wall, a rate limit or an error status is."""
 
 from collections.abc import Mapping
 from http import HTTPStatus
 
-from browsergate.content import Page, Wall
+from browsergate.content import Page
+from browsergate.egress.challenges import challenge_of
 from browsergate.errors import BlockedBySite, FetchFailed, GateError, NeedsInteraction
 from browsergate.scraping.throttle import RetryLater, come_back, retry_after
 
 _SIGN_IN = "Use a profile that is signed in (sessionOptions.profile), or browser_open."
-# By these, Cloudflare, AWS WAF, Vercel and SiteGround say that they answered in the site's place.
-_MITIGATION_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated", "sg-captcha")
-# DataDome, Kasada and HUMAN may also mark the answers that they let through.
-_VENDOR_HEADERS = ("x-datadome", "x-dd-b", "x-kpsdk-ct", "x-px-blocked")
-
-
-def challenge_of(status: int, headers: Mapping[str, str]) -> Wall | None:
-    """The wall that a firewall's headers announce, whatever the body says. `headers` must ignore case."""
-    for name in _MITIGATION_HEADERS:
-        if action := headers.get(name, "").strip().lower()[:40]:
-            if status == 429 and action.startswith("rate"):
-                return None
-            return Wall("captcha" if action == "captcha" else "bot", f"{name}: {action}")
-    if status in (401, 403, 405) or (status == 429 and "Retry-After" not in headers):
-        return next((Wall("bot", f"HTTP {status} with {name}") for name in _VENDOR_HEADERS if name in headers), None)
-    return None
 
 
 def obstacle(page: Page, status: int, headers: Mapping[str, str] | None = None) -> GateError | None:

@@ -1,11 +1,12 @@
 """Decides whether a page that was fetched needs a browser, and why. Nothing here does any I/O."""
 
 import re
+from collections.abc import Mapping
 
 from browsergate.content import Page
+from browsergate.egress.challenges import challenge_of
 from browsergate.egress.http_client import Response
 from browsergate.policy.urls import Url
-from browsergate.scraping.block_detection import challenge_of
 from browsergate.scraping.page_read import ReadOptions
 
 REFUSED = "the site refused a plain HTTP client"
@@ -27,13 +28,15 @@ _NOT_FOUND = re.compile(
 def render_reason(page: Page, response: Response, options: ReadOptions, *, mobile: bool) -> str | None:
     """Says in a few words why a browser may do better; None if it would not."""
     status = response.status
-    if is_rate_limit(response) or status in (407, 451) or (page.wall and page.wall.kind == "captcha"):
+    if is_rate_limit(status, response.headers) or status in (407, 451) or (page.wall and page.wall.kind == "captcha"):
         return REFUSED if status == 403 else None
     if page.wall and page.wall.kind == "bot":
         # Under 429, a page with no script to pass is the explanation of a rate limit.
         return CHALLENGED if status != 429 or page.render_reason or challenge_of(status, response.headers) else None
     if status in _REFUSALS:
-        return REFUSED
+        # An API's own error would be the same in a browser, while a page that is only a script may be a challenge.
+        is_api_error = "json" in response.content_type and status != 403
+        return None if is_api_error else CHALLENGED if page.render_reason else REFUSED
     if status in (429, 503):
         return CHALLENGED if page.render_reason else None
     if status == 404:
@@ -42,9 +45,8 @@ def render_reason(page: Page, response: Response, options: ReadOptions, *, mobil
     return _content_reason(page, response.url, options, mobile) if status < 300 and page.html else None
 
 
-def is_rate_limit(response: Response) -> bool:
+def is_rate_limit(status: int, headers: Mapping[str, str]) -> bool:
     """Whether the site asks for a pause. A browser would only be one more request."""
-    status, headers = response.status, response.headers
     return status in (429, 503) and "Retry-After" in headers and not challenge_of(status, headers)
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, retry_if_result
 
+from browsergate.egress.challenges import challenge_of
 from browsergate.egress.http_client import ACCEPT_HTML, HttpClient, Response, Unreachable
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
-from browsergate.scraping.block_detection import challenge_of
 from browsergate.scraping.request_gate import clear_address
 from browsergate.scraping.throttle import MAX_PAUSE_SECONDS, HostThrottle, retry_after
 from browsergate.tasks import last_result

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from cachetools import LRUCache, TTLCache
+from cachetools import LRUCache
 
-from browsergate.content import Page, StyleSheet, script_render_reason, style_sheet_urls
+from browsergate.content import Page, script_render_reason
+from browsergate.egress.challenges import challenge_of
 from browsergate.egress.http_client import ACCEPT_HTML, ClientRejected, HttpClient, Response, Unanswered
 from browsergate.errors import FetchFailed, GateError, PolicyDenied, RenderFailed
 from browsergate.policy.urls import Site, Url
@@ -19,14 +20,16 @@ from browsergate.runs.request_checks import listed, note_addresses
 from browsergate.runs.run import Run
 from browsergate.scraping import checkpoints
 from browsergate.scraping.assets import Assets
-from browsergate.scraping.block_detection import challenge_of, obstacle
+from browsergate.scraping.block_detection import obstacle
 from browsergate.scraping.conversion_pool import convert
-from browsergate.scraping.escalation import CHALLENGED, REFUSED, is_app_view, render_reason
+from browsergate.scraping.escalation import CHALLENGED, REFUSED, is_app_view, is_rate_limit, render_reason
 from browsergate.scraping.fetch import CrawlPolicy, clear_hop, fetch, turn
+from browsergate.scraping.fetched_page import convert_response
 from browsergate.scraping.hosted_job import read_by_job
 from browsergate.scraping.page_read import PageRead, ReadOptions
+from browsergate.scraping.refusing_sites import RefusingSites
 from browsergate.scraping.request_gate import clear_address
-from browsergate.scraping.throttle import HostThrottle
+from browsergate.scraping.throttle import HostThrottle, retry_after
 
 if TYPE_CHECKING:
     from browsergate.backends.routing import Backends
@@ -36,10 +39,8 @@ if TYPE_CHECKING:
 _ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,*/*;q=0.8"
 _MAX_FORWARDS = 5
 _MAX_SITES = 10_000
-_REMEMBER_SECONDS = 1800
 # A site that kept a plain client waiting gets only this long to answer a browser.
 _SECOND_WAIT_SECONDS = 12
-_SHELL_BYTES = 10_000
 # A browser would download these, or show them in a viewer.
 _DOCUMENT = re.compile(r"\.(?:pdf|docx|xlsx|pptx|csv|tsv|json|xml|txt|md|png|jpe?g|gif|webp)$", re.IGNORECASE)
 
@@ -50,21 +51,13 @@ class Ladder:
     def __init__(self, http: HttpClient, backends: Backends, browsers: Callable[[], Browsers]) -> None:
         self.http, self.backends, self.browsers = http, backends, browsers
         self.assets = Assets(http)
+        self.refusing = RefusingSites()
         self._throttles: LRUCache[str, HostThrottle] = LRUCache(_MAX_SITES)
-        # By tenant and origin, so that no tenant learns where another has been.
-        self._browser_only: TTLCache[tuple[str, str], bool] = TTLCache(_MAX_SITES, _REMEMBER_SECONDS)
 
     def throttle(self, site: Site) -> HostThrottle:
         if (name := str(site)) not in self._throttles:
             self._throttles[name] = HostThrottle()
         return self._throttles[name]
-
-    def needs_browser(self, run: Run, url: Url) -> bool:
-        """Whether this site has lately refused plain HTTP, and then served a browser."""
-        return (run.principal.tenant, url.origin) in self._browser_only
-
-    def remember_needs_browser(self, run: Run, url: Url) -> None:
-        self._browser_only[run.principal.tenant, url.origin] = True
 
     async def read(
         self, run: Run, url: Url, read_options: ReadOptions, crawl_policy: CrawlPolicy | None = None
@@ -107,10 +100,10 @@ class _Climb:
             reading := await read_by_job(self.ladder.backends, run, url, options, self.crawl_policy)
         ):
             return reading
-        remembered = options.may_render and self.ladder.needs_browser(run, url)
+        remembered = self.ladder.refusing.reason(run, url) if options.may_render else None
         if not (options.must_render or remembered) or _DOCUMENT.search(url.path):
             return await self._from_fetch()
-        reason = "startAt asks for it" if options.must_render else f"{REFUSED} before"
+        reason = f"{remembered} before" if remembered else "startAt asks for it"
         try:
             return await self._render(url, reason)
         except RenderFailed as failure:
@@ -171,49 +164,16 @@ class _Climb:
         once = self.options.once
         for _ in range(_MAX_FORWARDS):
             response = await fetch(self.ladder.http, self.run, url, self.crawl_policy, accept, once=once)
-            page = await self._convert_styled(response)
+            page = await convert_response(self.ladder.assets, self.run, response, self.options)
             if not page.forward or page.forward == page.url or challenge_of(response.status, response.headers):
                 return response, page
             url = Url.parse(page.forward)
             once = await clear_hop(self.ladder.http, self.run, url, self.crawl_policy)
         raise FetchFailed(f"{url} is still forwarding after {_MAX_FORWARDS} pages: the site has a redirect loop.")
 
-    async def _convert_styled(self, response: Response) -> Page:
-        """Converts a response with its style sheets applied, so that what they hide is left out."""
-        run, assets, options = self.run, self.ladder.assets, self.options
-        will_render = options.may_render and (options.screenshot or options.must_render)
-        linked = (
-            ()
-            if will_render or response.status >= 300
-            else style_sheet_urls(response.body, response.url.href, response.content_type)
-        )
-        is_new = not all(assets.sheets.has(run, address) for address in linked)
-        if is_new and options.may_render and len(response.body) < _SHELL_BYTES:
-            # An app's shell is quick to convert, and the browser that it needs fetches the sheets by itself.
-            page = await self._convert(response, {})
-            if page.render_reason or page.forward:
-                return page
-        sheets, missing = await assets.style_sheets(run, linked)
-        page = await self._convert(response, sheets)
-        if not missing:
-            return page
-        which = missing[0][:200] + (f" and {len(missing) - 1} more" if missing[1:] else "")
-        note = f"Text that a person would not see may be included, since a style sheet could not be read: {which}"
-        return replace(page, notes=(*page.notes, note))
-
-    async def _convert(self, response: Response, sheets: Mapping[str, StyleSheet]) -> Page:
-        address, status, options = response.url.href, response.status, self.options
-        try:
-            page = await convert(response.body, address, response.content_type, options, status, style_sheets=sheets)
-        except FetchFailed:
-            if status < 300 and not challenge_of(status, response.headers):
-                raise
-            page = Page(address, "", "")
-        return _with_challenge(page, status, response.headers)
-
     async def _render_refused(self, url: Url, reason: str) -> PageRead:
         reading = await self._render(url, reason)
-        self.ladder.remember_needs_browser(self.run, url)
+        self.ladder.refusing.remember(self.run, url, reason)
         return reading
 
     async def _render(
@@ -221,13 +181,14 @@ class _Climb:
     ) -> PageRead:
         """`fetched` is the answer to hand to the browser, and `shell` its conversion. Without it, the browser asks."""
         run, options = self.run, self.options
-        rendered = await self._load(url, fetched)
+        rendered = await self._load(url, fetched, challenge=reason.startswith(CHALLENGED))
         address, status, notes = rendered.url.href, rendered.status, []
         page = await convert(rendered.html, address, "text/html", options, status, rendered=True)
         if status == 404 and shell and is_app_view(shell, page):
             status = 200
             notes.append("The server answered HTTP 404, and the site's app then drew this page.")
-        if failure := obstacle(page, status):
+        page = replace(page, wall=challenge_of(status, rendered.headers) or page.wall)
+        if failure := obstacle(page, status, rendered.headers):
             raise failure
         if (page.render_reason or not page.markdown.strip()) and run.scope.blocked:
             hosts, decision = ", ".join(list(run.scope.blocked)[:10]), next(iter(run.scope.blocked.values()))
@@ -243,18 +204,22 @@ class _Climb:
         account = f"{reason}; consent {rendered.consent}" if rendered.consent else reason
         return PageRead(page, "render", account, rendered.screenshot, tuple(notes))
 
-    async def _load(self, url: Url, fetched: Response | None) -> Rendered:
-        run, options = self.run, self.options
+    async def _load(self, url: Url, fetched: Response | None, *, challenge: bool) -> Rendered:
+        run, options, policy = self.run, self.options, self.crawl_policy
+        before_navigation = policy.before_navigation if policy else None
         run.climb("render")
-        async with turn(run, None if fetched else self.crawl_policy):
+        async with turn(run, None if fetched else policy):
             rendered = await self.ladder.browsers().render(
-                run, url, accept_cookies=options.accept_cookies, screenshot=options.screenshot, fetched=fetched
+                run,
+                url,
+                accept_cookies=options.accept_cookies,
+                screenshot=options.screenshot,
+                fetched=fetched,
+                challenge=challenge,
+                before_navigation=before_navigation,
             )
-        if self.crawl_policy and self.crawl_policy.before_navigation:
-            await self.crawl_policy.before_navigation(rendered.url)
+        if policy and is_rate_limit(rendered.status, rendered.headers):
+            policy.throttle.objected(run, retry_after(rendered.headers["Retry-After"]) or 0)
+        if rendered.headers.get("Content-Type", "").startswith(("application/pdf", "image/")):
+            raise RenderFailed(f"{rendered.url} is a file, which a browser only shows in a viewer. Leave out startAt.")
         return rendered
-
-
-def _with_challenge(page: Page, status: int, headers: Mapping[str, str]) -> Page:
-    wall = challenge_of(status, headers)
-    return replace(page, wall=wall) if wall else page

@@ -8,12 +8,12 @@ from typing import Self
 
 from protego import Protego
 
+from browsergate.egress.challenges import challenge_of
 from browsergate.egress.http_client import ClientRejected, TimedOut, Unreachable
 from browsergate.errors import BlockedBySite, FetchFailed, PolicyDenied, RenderFailed, TooLarge
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scope.devices import PRODUCT
-from browsergate.scraping.block_detection import challenge_of
 from browsergate.scraping.fetch import fetch
 from browsergate.scraping.ladder import Ladder
 from browsergate.scraping.throttle import come_back, retry_after
@@ -52,7 +52,7 @@ class Robots:
             return cls.parse("")
         status, challenge = response.status, challenge_of(response.status, response.headers)
         is_hidden = challenge or status == 999 or (status == 503 and b"<script" in response.body)
-        if is_hidden and may_render and (text := await _in_browser(ladder, run, url)) is not None:
+        if is_hidden and may_render and (text := await _in_browser(ladder, run, url, challenge=True)) is not None:
             return cls.parse(text)
         if status >= 500:
             raise _forbids(url, f"answered HTTP {status}", retry_after(response.headers.get("Retry-After")))
@@ -76,10 +76,10 @@ def _whole_token(line: re.Match[str]) -> str:
     return f"User-agent: {'*' if name.split()[:1] == ['*'] else PRODUCT if _OWN_TOKEN.match(name) else 'other'}"
 
 
-async def _in_browser(ladder: Ladder, run: Run, url: Url) -> str | None:
+async def _in_browser(ladder: Ladder, run: Run, url: Url, *, challenge: bool = False) -> str | None:
     """Reads the file of a site that refuses plain HTTP. None if the browser cannot get it either."""
     with suppress(RenderFailed, FetchFailed):
-        rendered = await ladder.browsers().render(run, url)
+        rendered = await ladder.browsers().render(run, url, challenge=challenge)
         if rendered.status < 500:
             shown = _PREFORMATTED.search(rendered.html) if rendered.status < 300 else None
             return html.unescape(shown[1][:_PARSED_BYTES]) if shown else ""

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from multidict import CIMultiDict
 
 from browsergate.browser.consent import Consent
+from browsergate.egress.challenges import challenge_of
 from browsergate.egress.http_client import Response
 from browsergate.policy.urls import Url
 
 BeforeNavigation = Callable[[Url], Awaitable[None]]
-_CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 _CHALLENGE_STATUSES = (202, 403, 429, 503)
 
 
@@ -64,7 +64,7 @@ class Rendered:
 
 
 def announces_challenge(headers: Mapping[str, str]) -> bool:
-    return any(name in headers for name in _CHALLENGE_HEADERS)
+    return challenge_of(200, headers) is not None
 
 
 def may_be_challenge(status: int, headers: Mapping[str, str]) -> bool:

@@ -161,7 +161,7 @@ def _raise_no_results(url: Url) -> NoReturn:
 
 def _check(response: Response, if_refused: str) -> None:
     answered = f"{response.url.site} answered the search with HTTP {response.status}."
-    if is_rate_limit(response):
+    if is_rate_limit(response.status, response.headers):
         raise RetryLater(f"{answered} {come_back(retry_after(response.headers['Retry-After']) or 1)}")
     if response.status in (401, 403, 429):
         raise BlockedBySite(f"{answered} {if_refused}")
