@@ -66,7 +66,12 @@ async def test_a_no_is_a_denial(product, mode, content, action):
 @ERAS
 @pytest.mark.parametrize(
     ("client", "content", "action"),
-    [("claude-code", None, "cancel"), ("any", {}, "accept"), ("codex", None, "decline")],
+    [
+        ("claude-code", None, "cancel"),
+        ("any", {}, "accept"),
+        ("codex", None, "decline"),
+        ("copilot-cli", None, "decline"),
+    ],
 )
 async def test_a_question_that_nobody_saw_stays_held_for_the_console(product, mode, client, content, action):
     asked, info = [], types.Implementation(name=client, version="1")

@@ -29,8 +29,8 @@ ShowInConsole = Callable[["Gateway", str], Awaitable[None]]
 _KEY = "approval"
 _REACHES: dict[str, Reach] = {"recipe": "recipe", "read": "read", "remember": "session"}
 _POLL_SECONDS = 0.2
-# Codex declines by itself where its approval policy is "never", and does so sooner than anyone could read.
-_SELF_DECLINING_CLIENT = "codex"
+# These decline sooner than anyone could read: Codex where its approval policy is "never", and `copilot -p`.
+_SELF_DECLINING_CLIENTS = ("codex", "copilot")
 _READING_SECONDS = 1.5
 _UNANSWERED = "The client closed the question without an answer, perhaps without showing it. Nobody has denied it."
 _FORM = types.ClientCapabilities(elicitation=types.ElicitationCapability(form=types.FormElicitationCapability()))
@@ -111,7 +111,7 @@ def _answer(context: Context, result: object, asked: float) -> tuple[bool | None
         return None, "once"
     if result.action == "decline":
         client = context.session.client_params
-        declines_itself = client and _SELF_DECLINING_CLIENT in client.client_info.name.lower()
+        declines_itself = client and any(name in client.client_info.name.lower() for name in _SELF_DECLINING_CLIENTS)
         return None if declines_itself and time.time() < asked + _READING_SECONDS else False, "once"
     content = result.content or {}
     if "approve" not in content:
