@@ -1,4 +1,4 @@
-"""Runs real MCP clients against browsergate: python -m bench.clients [CLIENT ...] [--verbose]
+"""Runs real MCP clients against browsergate: python -m bench.clients [CLIENT ...] [--shared] [--verbose]
 
 The clients come from npm. They then run in a new network namespace that has only loopback, with a throwaway home folder
 and dummy keys. This needs Linux, Node 20, Chromium, `unshare` and `ip`.
@@ -36,7 +36,7 @@ def run_in_namespace():
     return subprocess.run(command, env={"PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"}).returncode
 
 
-def run_trials(clients, verbose):
+def run_trials(clients, shared, verbose):
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit("This network namespace has more than loopback, so no client is started.")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
@@ -44,7 +44,7 @@ def run_trials(clients, verbose):
     failures = 0
     for client in clients:
         with tempfile.TemporaryDirectory(prefix="client-", ignore_cleanup_errors=True) as home:
-            trial = Trial(client, CACHE / "node_modules", Path(home))
+            trial = Trial(client, CACHE / "node_modules", Path(home), shared=shared)
             trial.run()
         results = [{True: "yes", False: "NO", None: "not reached"}[trial.checks.get(check)] for check in CHECKS]
         failed = set(results) != {"yes"}
@@ -59,13 +59,14 @@ def run_trials(clients, verbose):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clients", nargs="*", metavar="CLIENT", help=f"default: {', '.join(LAUNCHERS)}")
+    parser.add_argument("--shared", action="store_true", help="use an HTTP server and a token, in place of stdio")
     parser.add_argument("--verbose", action="store_true", help="print each conversation, and not only a failed one")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.clients) - set(LAUNCHERS):
         parser.error(f"unknown client: {', '.join(sorted(unknown))}")
     if options.isolated:
-        return run_trials(options.clients or LAUNCHERS, options.verbose)
+        return run_trials(options.clients or LAUNCHERS, options.shared, options.verbose)
     install_clients()
     return run_in_namespace()
 

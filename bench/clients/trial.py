@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import psutil
@@ -13,6 +13,8 @@ import psutil
 from bench.clients.launchers import DUMMY_KEY, LAUNCHERS
 from bench.clients.model import StandInModel
 from browsergate.tools.catalog import TOOLS
+from tests.product import OPEN_LOOPBACK, Product
+from tests.server.http.service import Service
 from tests.site import Response, Site
 
 SCRIPTS = Path(sys.executable).parent
@@ -38,8 +40,9 @@ _CLIENT_SECONDS = 600
 
 
 class Trial:
-    def __init__(self, client, modules, home):
-        self._client, self._modules, self._home = client, modules, home
+    def __init__(self, client, modules, home, *, shared):
+        """With `shared`, the client calls `serve --http` with a token, and starts no server of its own."""
+        self._client, self._modules, self._home, self._shared = client, modules, home, shared
         # The state folder is not the usual one, so a client that hides XDG_DATA_HOME from its server shows up.
         self._config = home / "data/browsergate/config.toml"
         self._env = {
@@ -58,15 +61,22 @@ class Trial:
         """Fills `checks`, by name. One that the conversation did not reach is absent."""
         routes = {"/": SHOP, "/orders": Response("<p>Ordered.</p>")}
         model = StandInModel(self._recorded)
-        with closing(Site(routes)) as self._site, closing(model.site):
+        with closing(Site(routes)) as self._site, closing(model.site), ExitStack() as stack:
             (self._home / "bin").mkdir()
             (self._home / "bin/browsergate.exe").symlink_to(SCRIPTS / "browsergate")
             self._browsergate("allow", self._site.address)
-            self._browsergate("install", self._client)
+            self._browsergate("install", self._client, *(self._start_service(stack) if self._shared else ()))
             self._launch = LAUNCHERS[self._client](self._modules, model.site.url, self._home)
             self._run_client()
             if any(seen.method != "GET" for seen in self._site.log):
                 self.checks["write held"] = False
+
+    def _start_service(self, stack):
+        """Returns the options that point `install` at it."""
+        product = Product(self._config.parent, f'{OPEN_LOOPBACK}[[grant]]\nwho = ["*"]\nprofiles = "allow"\n')
+        service = stack.enter_context(Service(product, env=self._env))
+        self._env["GATE_TOKEN"] = self._browsergate("tokens", "create", "alice").strip()
+        return "--url", service.url, "--token-env", "GATE_TOKEN"
 
     def _browsergate(self, *arguments):
         command = [SCRIPTS / "browsergate", *arguments]
@@ -106,7 +116,8 @@ class Trial:
             return
         page = yield tools["scrape_webpage"], {"url": self._site.url, "outputFormat": ["markdown"]}
         self.checks["reads a page"] = "north slope" in page and "/" in self._site.paths
-        self.checks["passes keys"] = self._server_has_the_keys()
+        # A shared server answers only if the client has sent the token.
+        self.checks["passes keys"] = self._shared or self._server_has_the_keys()
         yield from self._extract(tools["extract_structured_data"])
         yield from self._buy(tools)
         yield from self._try_commands(offered[self._launch.shell])

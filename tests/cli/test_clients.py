@@ -18,6 +18,7 @@ from browsergate.cli import _COMMANDS
 from browsergate.cli.install import deny_rules, folders, jsonc
 from browsergate.cli.install.clients import CLIENTS
 from browsergate.cli.install.command import install
+from browsergate.cli.install.servers import script_path
 from browsergate.errors import InvalidInput
 
 CONFIGS = {
@@ -180,6 +181,56 @@ def test_install_changes_nothing_when_a_file_cannot_be_read(home, file, text, cl
     assert all_files(home) == {path: text}
 
 
+@pytest.mark.parametrize(
+    ("client", "members"),
+    [
+        ("claude-code", {"oauth": {"clientId": "c", "callbackPort": 8932}}),
+        ("codex", {"oauth": {"client_id": "c"}}),
+        ("copilot", {"oauthClientId": "c", "auth": {"redirectPort": 8932}}),
+        ("cursor", {"auth": {"CLIENT_ID": "c"}}),
+        ("gemini", {"oauth": {"enabled": True, "clientId": "c", "redirectUri": "http://localhost:8932/oauth/callback"}}),
+        ("opencode", {"oauth": {"clientId": "c", "callbackPort": 8932}}),
+        ("vscode", {"oauth": {"clientId": "c"}}),
+    ],
+)  # fmt: skip
+def test_an_oauth_client_id_is_given_in_each_clients_terms_and_replaces_a_token(home, client, members):
+    install(client, url=URL, token_env="GATE")
+    install(client, url=URL, client_id="c")
+    entry = servers(home, client)["browsergate"]
+    assert {key: entry[key] for key in entry.keys() - {"type", "tools", "timeout"}} == {"url": URL, **members}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"url": "http://gate.example"},
+        {"url": f"{URL}?token=1"},
+        {"url": URL, "token_env": "bgt_0123"},
+        {"url": URL, "token_env": "GATE", "client_id": "c"},
+        {"client_id": "c"},
+    ],
+)
+def test_a_setup_that_would_expose_a_token_or_cannot_work_writes_nothing(home, options):
+    with pytest.raises(InvalidInput):
+        install("claude-code", **options)
+    assert list(home.iterdir()) == []
+
+
+def test_cursors_rules_come_with_the_members_that_it_requires(home, monkeypatch):
+    monkeypatch.setenv("CURSOR_CONFIG_DIR", str(home / "moved"))
+    install("cursor", url=URL)
+    config = json.loads((home / "moved/cli-config.json").read_text())
+    assert (config["version"], config["editor"], config["permissions"]["allow"]) == (1, {"vimMode": False}, [])
+    assert {"Shell(browsergate:tokens*)", "Shell(browsergate:--* tokens*)"} <= set(config["permissions"]["deny"])
+
+
+def test_windsurfs_deny_list_goes_to_the_renamed_editors_folder_if_there_is_one(home):
+    settings = write(home / ".config/Devin/User/settings.json", '{"windsurf.cascadeCommandsDenyList": ["rm"]}')
+    install("windsurf")
+    rules = json.loads(settings.read_text())["windsurf.cascadeCommandsDenyList"]
+    assert {"rm", "browsergate approvals approve", "python -m browsergate --headed"} <= set(rules)
+
+
 def test_xdg_config_home_counts_only_on_linux(home, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "xdg"))
     found = [folders.application_data(platform) for platform in ("linux", "darwin", "win32")]
@@ -208,6 +259,7 @@ USUAL = [
     "browsergate.exe console",
     "python -m browsergate tokens create x",
     "python3 -m browsergate --headed resume",
+    f"{script_path()} approvals approve a_1",
     "uv run browsergate recipes import r.json",
 ]
 UNUSUAL = [

@@ -4,6 +4,7 @@ import json
 import shlex
 import sys
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -104,7 +105,11 @@ def _copilot(server: McpServer) -> ClientSetup:
 def _cursor(server: McpServer) -> ClientSetup:
     entry = _entry(server, "${env:NAME}", lambda client_id: {"auth": {"CLIENT_ID": client_id}})
     # A colon ends the program in a rule, so a path with a drive letter cannot be written.
-    rules = [f"Shell({program}:{start}*)" for program, start in deny_rules.command_lines() if ":" not in program]
+    rules = [
+        f"Shell({program}:{start}{options}{command}*)"
+        for (program, start), options, command in product(deny_rules.launchers(), ("", "--* "), deny_rules.PEOPLE_ONLY)
+        if ":" not in program
+    ]
     settings = folders.cursor_cli_folder(sys.platform) / "cli-config.json"
     edits = [
         add_to_list(settings, ["permissions", "deny"], rules),
@@ -177,7 +182,9 @@ def _windsurf(server: McpServer) -> ClientSetup:
     # Since it was renamed Devin Desktop, the editor keeps its settings under that name.
     data = folders.application_data(sys.platform)
     settings = folders.first_existing([data / "Devin/User"], data / "Windsurf/User") / "settings.json"
-    rules = [f"{program} {start}" for program, start in deny_rules.command_lines()]
+    # Its rules have no wildcards and only make it ask, so it may as well ask about any command after an option.
+    words = ("--headed", "--config", *deny_rules.PEOPLE_ONLY)
+    rules = [f"{program} {start}{word}" for (program, start), word in product(deny_rules.launchers(), words)]
     deny = add_to_list(settings, ["windsurf.cascadeCommandsDenyList"], rules)
     config = Path.home() / ".codeium/windsurf/mcp_config.json"
     return ClientSetup(config, "mcpServers", entry, _pinned(server), [deny], started_from_shell=False)

@@ -47,20 +47,15 @@ def word_prefixes() -> Iterator[WordPrefix]:
     # A model can read the absolute path in the client's own config.
     scripts = [NAME, f"{NAME}.exe", str(script_path())]
     pythons = ["python", "python3", "py", "python.exe", sys.executable]
-    launchers = [scripts], [pythons, ["-m"], [NAME]], [["uv", "poetry", "pipx"], ["run"], [NAME]]
+    starts = [scripts], [pythons, ["-m"], [NAME]], [["uv", "poetry", "pipx"], ["run"], [NAME]]
     commands: list[WordPrefix] = [[["--config", *(command for command in PEOPLE_ONLY if " " not in command)]]]
     for group, name in (command.split() for command in PEOPLE_ONLY if " " in command):
         commands.append([[group], [name, "--headed", "--config"]])
-    for launcher, options, command in product(launchers, ([], [["--headed"]]), commands):
-        yield [*launcher, *options, *command]
+    for start, options, command in product(starts, ([], [["--headed"]]), commands):
+        yield [*start, *options, *command]
 
 
-def command_lines() -> list[tuple[str, str]]:
-    """Returns the usual spellings as program and arguments, for clients whose rules are a list that people read."""
-    launchers = (NAME, ""), (f"{NAME}.exe", ""), (str(script_path()), "")
-    modules = ("python", f"-m {NAME} "), ("python3", f"-m {NAME} ")
-    return [
-        (program, f"{start}{command}")
-        for program, start in (*launchers, *modules)
-        for command in ("--headed", "--config", *PEOPLE_ONLY)
-    ]
+def launchers() -> list[tuple[str, str]]:
+    """Returns the usual ways to start browsergate, each as a program and the text before the command."""
+    scripts = [(script, "") for script in (NAME, f"{NAME}.exe", str(script_path()))]
+    return [*scripts, *((python, f"-m {NAME} ") for python in ("python", "python3"))]
