@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from browsergate.extract import Missing, Target
 
 MAX_FIELDS = 60
+_MAX_CANDIDATES = 4
 _MAX_SCHEMA_CHARS = 1500
 _MAX_PROMPT_CHARS = 4000
 
@@ -20,4 +21,5 @@ def describe_wanted(target: Target, missing: Sequence[Missing]) -> str:
             in_a_list = each.passages and any(step.isdecimal() for step in each.pointer.split("/"))
             item = f" of the item that begins {each.passages[0].text[:80]!r}" if in_a_list else ""
             lines.append(f"{each.pointer or '/'} {schema}{item}")
+            lines += [f"  perhaps {one.value!r:.200}, from {one.quote!r}" for one in each.candidates[:_MAX_CANDIDATES]]
     return "\n".join(lines)

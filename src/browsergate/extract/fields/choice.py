@@ -8,12 +8,13 @@ from itertools import islice
 from browsergate.extract.candidates import Found, Leaf, Members
 from browsergate.extract.fields import subject, typed
 from browsergate.extract.fields.facts import Fact
-from browsergate.extract.fields.features import FeatureMaker, Reading
+from browsergate.extract.fields.features import SHELL_LINES, FeatureMaker, Reading
 from browsergate.extract.fields.labelled import labelled_values, named_elements
 from browsergate.extract.fields.matching import LabelMatcher, all_concepts, core
 from browsergate.extract.fields.sentences import stated
 from browsergate.extract.fields.structured import in_scripts, marked_up
 from browsergate.extract.fields.values import read, value_types
+from browsergate.extract.fields.word_search import WordSearch, in_lines
 from browsergate.extract.filling.terms import Terms, pick, terms_of
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.numbers import sums_in
@@ -34,7 +35,7 @@ _PROPOSERS: dict[str, Callable[[ParsedPage], Iterator[Fact]]] = {
     "name": subject.names,
     "organization": subject.site_names,
     "price": subject.prices,
-    "availability": typed.on_page(subject.stock),
+    "availability": subject.stock_of_page,
     "date": typed.on_page(typed.dates),
     "email": typed.on_page(typed.emails),
     "phone": typed.on_page(typed.phones),
@@ -105,20 +106,27 @@ def _agree(one: Reading, other: Reading) -> bool:
 def candidates(page: ParsedPage, field: Field) -> tuple[list[Reading], list[Features]]:
     """Every proposal that can be read as the field's type, and what the scorer is told of each."""
     matcher, types = LabelMatcher(field), value_types(field)
-    lines = [] if page.json is not None else page.outline.lines
+    lines, stems = [] if page.json is not None else page.outline.lines, matcher.search_stems()
+    mentions = page.derived(in_lines).having(stems)
     proposals = [
         (fact for fact in page.derived(marked_up) if fact.price or matcher.relation(fact.label)),
-        labelled_values(lines, matcher.relation),
-        named_elements(page.outline.root, lines, matcher.names_it),
-        stated(field, lines, page.source.decimal_comma),
+        labelled_values(lines, matcher.relation, mentions),
+        named_elements(page, matcher.names_it, stems),
+        stated(field, [lines[at] for at in mentions], page.source.decimal_comma),
         *(propose(page) for kind, propose in _PROPOSERS.items() if lines and kind in types.proposed),
     ]
     readings = [reading for facts in proposals for reading in _read_all(page, field, facts)]
-    if not any(each.fact.price or matcher.relation(each.fact.label) == "same" for each in readings):
-        scripted = (fact for fact in page.derived(in_scripts) if fact.price or matcher.relation(fact.label) == "same")
-        readings += _read_all(page, field, scripted)
+    # Script data is slow to read and mostly not shown, so it is a last resort.
+    if not readings or len(lines) < SHELL_LINES:
+        facts, search = page.derived(_script_facts)
+        named = (facts[at] for at in search.having(stems))
+        readings += _read_all(page, field, (f for f in named if f.price or matcher.relation(f.label) == "same"))
     maker = FeatureMaker(page, matcher, types, readings)
     return readings, [maker.features(reading) for reading in readings]
+
+
+def _script_facts(page: ParsedPage) -> tuple[list[Fact], WordSearch]:
+    return page.derived(in_scripts), WordSearch(fact.label for fact in page.derived(in_scripts))
 
 
 def _read_all(page: ParsedPage, field: Field, facts: Iterator[Fact]) -> list[Reading]:
@@ -143,6 +151,8 @@ def _key(value: object, types: frozenset[str]) -> str:
         return repr(value)
     if "date" in types and (found := date_in(value)):
         return found[0].isoformat()
+    if types & {"sku", "barcode"}:
+        return "".join(words(value))
     return "".join(filter(str.isdigit, value))[-9:] if "phone" in types else " ".join(words(value))
 
 

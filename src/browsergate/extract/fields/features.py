@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from browsergate.extract.candidates import Scalar
 from browsergate.extract.fields.facts import Fact, true_of
 from browsergate.extract.fields.matching import CONTRARY, GENERIC, LabelMatcher, all_concepts, core
+from browsergate.extract.fields.typed import WEB_ADDRESS
 from browsergate.extract.fields.values import ValueTypes
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.numbers import sums_in
@@ -21,11 +22,15 @@ from browsergate.extract.sources.genre import host_name
 
 # Kinds of fact that are proposed because of their label. The rest are proposed because of their look.
 LABELLED = frozenset({"colon", "below", "lead", "prefix", "preposition", "measure", "caption", "column", "class"})
+LABELLED |= {"link", "bracket"}
+# With fewer lines than this a page is a shell, and its scripts hold what it would show.
+SHELL_LINES = 20
 _BY_KEY = frozenset({"markup", "script"})
 # Types of value that a text is checked against as it is read.
 _CHECKED = frozenset({"date", "phone", "email", "url", "price", "barcode"})
 _ANYWHERE = LABELLED | {"name", "phone", "email", "address", "site name"}
 _DISTANCES = (-25, 0, 5, 15, 60)
+_NUMERIC_DATE = re.compile(r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4}|(?:[A-Z][a-z]+ )?(?:19|20)\d\d")
 _LENGTHS = (1, 4, 8, 16, 40)
 _PLACEHOLDER = re.compile(
     r"\W*(?:n/?a|none|null|undefined|unknown|tb[ad]|not (?:specified|available)|\[email protected\])?\W*"
@@ -113,16 +118,18 @@ class FeatureMaker:
         padded = len(text) > len(reading.written) + 20
         if self._types.named & _CHECKED or "enum" in field.shape or not isinstance(reading.value, str):
             return true_of({"typed value alone": reading.fact.line and not padded, "typed value among words": padded})
+        text = reading.value
         said = concepts(text)
         return true_of(
             {
                 f"words {bisect_left(_LENGTHS, len(text.split()))}": True,
                 "value is a placeholder": _PLACEHOLDER.fullmatch(text) or "buy" in said,
                 "value is a label": text[-1] in ":?" or ": " in text[:25],
-                "value is a date": len(text) < 40 and date_in(text),
+                "value is a date": len(text) < 30 and (date_in(text) or _NUMERIC_DATE.fullmatch(text)),
                 "value is money": len(text) < 40 and sums_in(text) and not field.said & {"price", "salary"},
                 "value is a bare number": text.strip("()").replace(",", "").isdigit()
                 and not self._types.named & {"sku"},
+                "address with no number": "address" in self._types.named and not re.search(r"\d", text),
                 "value starts in lower case": text[0].islower(),
                 "value repeats the description": said & field.described - field.terms - GENERIC,
                 "value is in the title": len(text) > 2 and f" {' '.join(words(text))} " in self._page_title,
@@ -137,6 +144,7 @@ class FeatureMaker:
         around = label | all_concepts([*fact.context[-1:], fact.text])
         traits: dict[str, object] = {
             "only described": fact.kind in self._types.described and fact.kind not in self._types.named,
+            "is a domain": fact.kind == "name" and WEB_ADDRESS.fullmatch(fact.text.strip()),
             "is the site": self._host and self._host in own and (len(own) < len(self._host) + 8 or "@" in fact.text),
         }
         if fact.kind == "name":
@@ -166,7 +174,12 @@ class FeatureMaker:
             addressed = len(fact.text) > 4 and fact.text in self._page.source.url
             zero = fact.price and not fact.price.amount
             return true_of(
-                {"zero": zero, "shown": shown, "in the address": addressed, "shell": len(self._page.outline.lines) < 20}
+                {
+                    "zero": zero,
+                    "shown": shown,
+                    "in the address": addressed,
+                    "shell": len(self._page.outline.lines) < SHELL_LINES,
+                }
             )
         alike, of_kind = len(self._values[_slot(fact)]), len(self._values[fact.kind])
         shared = next((len(box) for box in self._around_title if box.start <= fact.line.index < box.end), 0)
@@ -176,6 +189,8 @@ class FeatureMaker:
                 "in the title's section": fact.kind != "name" and 0 < 3 * shared <= len(self._page.outline.lines),
                 f"distance {bisect_left(_DISTANCES, fact.line.index - self._title + 1)}": fact.kind not in _ANYWHERE,
                 "chrome": fact.line.style.chrome,
+                "in code": fact.line.tag in ("pre", "code"),
+                "in the title's line": fact.line is self._page.title and fact.kind != "name",
                 "first after the title": self._first.get(fact.kind) == key and fact.kind not in LABELLED,
                 "markup agrees": key in self._in_markup,
                 "markup disagrees": self._in_markup and key not in self._in_markup,

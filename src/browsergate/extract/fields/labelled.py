@@ -4,32 +4,39 @@ Proposals are generous. Each carries traits that say how it was laid out, and th
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
 
 from browsergate.extract.fields.facts import Fact, shown, true_of
+from browsergate.extract.fields.word_search import WordSearch
 from browsergate.extract.language.numbers import numbers_in
 from browsergate.extract.language.vocabulary import concepts
 from browsergate.extract.page.outline import Box, Line
+from browsergate.extract.page.parsed_page import ParsedPage
 
 MAX_LABEL = 50
 _MAX_VALUE_LINES = 12
 _LABELLED = re.compile(r"([^\W\d][^:：]{0,48}?) ?(?::(?= |[^\W\d])(?!//)|：|:(?<=\D:)(?=\d))[ :]*(.+)")
 # Where the next label of a line starts, as in "Height: 6-5 Weight: 200" and "Colour: red | Size: L".
 _NEXT_LABEL = re.compile(r" [|·•/] (?=[^:|·•/]{1,40}:)|(?<=[\d.,;)\"']) (?=[A-Z][a-z.]{1,15}: )")
+_ANY_LABEL = re.compile(r" (?=[A-Z][a-z.]{1,15}: )")
+_IN_BRACKETS = re.compile(r"([^()]{2,60}) \(([^()\d]{3,20})\)")
 _PREFIXED = re.compile(r"([^\d:]{0,30}?\b(?:[Bb]y|BY|on|in|at)) (.+)|([^\d:]{2,40}?)(?: |(?<=[#.]))(\S*\d.*)")
 _MORE = re.compile(
     r".{0,30}[»›→]|\W?(?:see|read|show|view|learn|more|edit|details|map|what's this)\b.{0,20}", re.IGNORECASE
 )
+_FOLDER = re.compile(r"(?<!/)/[A-Za-z_-]{3,20}(?=/[^/]+/?$)")
 _WORD = re.compile(r"\w")
 _CELLS = ("td", "th")
 
 Wanted = Callable[[str], object]
 
 
-def labelled_values(lines: Sequence[Line], wanted: Wanted = bool) -> Iterator[Fact]:
-    """The labelled values among consecutive lines whose label is `wanted`."""
-    for at, line in enumerate(lines):
+def labelled_values(lines: Sequence[Line], wanted: Wanted = bool, only: Sequence[int] | None = None) -> Iterator[Fact]:
+    """The values among consecutive lines whose label is `wanted`. `only` narrows the lines that may hold the label."""
+    for at in range(len(lines)) if only is None else only:
+        line = lines[at]
         text = line.live
         if not text:
             continue
@@ -38,7 +45,7 @@ def labelled_values(lines: Sequence[Line], wanted: Wanted = bool) -> Iterator[Fa
         elif len(text) <= 4 * MAX_LABEL:
             yield from _within(line, wanted)
         if len(text) <= MAX_LABEL and ":" not in (label := text.rstrip(":： *")) and wanted(label):
-            yield from _below(label, line, lines[at + 1 : at + 2 + _MAX_VALUE_LINES])
+            yield from _below(label, line, lines[at + 1 : at + 2 + _MAX_VALUE_LINES], wanted)
             yield from _in_column(label, line, lines)
             if at and lines[at - 1].leads == 1 and lines[at - 1].live[:1].isdigit():
                 # A figure above its caption, as in "99.9%" over "Uptime".
@@ -62,26 +69,34 @@ def _after_colons(line: Line, wanted: Wanted) -> Iterator[Fact]:
         spans = (span for span in line.spans if span.end - span.start <= MAX_LABEL)
         cuts += [span.start for span in spans if ":" in text[span.end - 1 : span.end + 1] and text[span.start] != ":"]
     for start, end in pairwise(sorted(set(cuts))):
-        for part in _NEXT_LABEL.split(text[start:end].strip(" |·•,;")):
-            if (match := _LABELLED.fullmatch(part)) and wanted(match[1]):
-                traits = ("bold label",) if line.style.bold else ()
-                yield shown(match[1], without_more(line, match[2]), [line], "colon", *traits, link=line.link)
+        stretch = text[start:end].strip(" |·•,;").removesuffix(" /")
+        for part in (_ANY_LABEL if stretch.count(": ") > 2 else _NEXT_LABEL).split(stretch):
+            if match := _LABELLED.fullmatch(part):
+                pairs = _paired(match[1], without_more(line, match[2]), wanted)
+                yield from (shown(label, value, [line], "colon", link=line.link) for label, value in pairs)
+
+
+def _paired(label: str, text: str, wanted: Wanted) -> list[tuple[str, str]]:
+    """The label and its value if that is wanted. "Width/depth: 40/60" is two of each."""
+    labels, texts = label.split("/"), text.split("/")
+    parts = [(a.strip(), b.strip()) for a, b in zip(labels, texts, strict=False) if wanted(a.strip())]
+    if len(labels) == len(texts) > 1 and len(parts) < len(labels):
+        return parts
+    return [(label, text)] if wanted(label) else []
 
 
 def _within(line: Line, wanted: Wanted) -> Iterator[Fact]:
     """A label and its value in one line with no colon: set apart by an element, a preposition or the first digit."""
     text = line.live
     lead = line.lead or (text[: line.spans[0].end] if len(line.pieces) > 1 and text == line.text and line.spans else "")
-    if (
-        0 < len(lead) <= MAX_LABEL
-        and (rest := text.removeprefix(lead).lstrip(" :–—-"))
-        and lead[-1] != "("
-        and wanted(lead)
-    ):
+    rest = text.removeprefix(lead).lstrip(" :–—-")
+    if 0 < len(lead) <= MAX_LABEL and rest and lead[-1] != "(" and wanted(lead):
         yield shown(lead, without_more(line, rest), [line], "lead", *["bold label"] * bool(line.lead), link=line.link)
-    for part in re.split(r" [|·•] ", text) if len(text) <= 2 * MAX_LABEL else ():
+    for part in filter(None, re.split(r" [|·•] ", text)) if len(text) <= 2 * MAX_LABEL else ():
         if (match := _PREFIXED.fullmatch(part)) and (label := match[1] or match[3]) != lead and wanted(label):
             yield shown(label, match[2] or match[4], [line], "preposition" if match[1] else "prefix", link=line.link)
+        if part[-1] == ")" and (match := _IN_BRACKETS.match(part)) and wanted(match[2]):
+            yield shown(match[2], match[1], [line], "bracket", link=line.link)
         if match := re.match(r"(?:✓ )?(unlimited) (.+)", part, re.IGNORECASE):
             if wanted(match[2]):
                 yield shown(match[2], match[1], [line], "measure")
@@ -99,12 +114,17 @@ def _measure(line: Line, text: str, start: int, end: int, count: int, wanted: Wa
         yield shown(label, text[start : end + (unit.end() if unit else 0)], [line], "measure")
 
 
-def _below(label: str, line: Line, following: Sequence[Line]) -> Iterator[Fact]:
+def _below(label: str, line: Line, following: Sequence[Line], wanted: Wanted) -> Iterator[Fact]:
     """The next line as the value, and all the lines that share a cell with it."""
     colon = line.live.rstrip(" *")[-1:] in ":：" or (bool(following) and following[0].live == ":")
     skipped = list(takewhile(lambda part: part.live == ":" or (part.link and _MORE.fullmatch(part.live)), following))
     following = following[len(skipped) :]
-    if not following or not (value := following[0]).live:
+    # Two items of one list are not a label and its value.
+    if (
+        not following
+        or not (value := following[0]).live
+        or (line.tag == value.tag == "li" and not colon and line.classes == value.classes)
+    ):
         return
     # The largest element that holds the value and not the label, and the one around both.
     blocks = [box for box in value.box.path() if len(box)]
@@ -112,18 +132,19 @@ def _below(label: str, line: Line, following: Sequence[Line]) -> Iterator[Fact]:
     both = next(box for box in blocks if box.start <= line.index)
     own = next((box for box in reversed(list(line.box.path())) if len(box) and box.end <= value.index), None)
     end = cell.end if cell else value.index + 1
-    if len(both) <= _MAX_VALUE_LINES + 1 and both.start == line.index and end == value.index + 1:
+    if len(both) <= _MAX_VALUE_LINES + 1 and both.start == line.index and end == value.index + 1 and both.tag != "tr":
         end = both.end
     parts = [value, *takewhile(lambda part: part.index < end and not _is_like(part, line, value), following[1:])]
     alike = (line.tag, line.classes, line.style.bold) == (value.tag, value.classes, value.style.bold)
+    header_row = both.tag == "tr" and len(both.children) > 2 and alike and line.style.bold and not colon
     traits = {
         "colon below": colon,
-        "label cell": bool(own and cell and own.tag in ("td", "th", "dt") and cell.tag in ("td", "dd")),
+        "label cell": own and cell and own.tag in ("td", "th", "dt") and cell.tag in ("td", "dd") and not header_row,
         "alone in a box": both.start == line.index and both.end == end,
         "label heads a box": bool(own and own.start < line.index),
         "wide row": both.tag == "tr" and len(both.children) > 2 and not colon,
         "next row": both.tag in ("table", "tbody"),
-        "built alike": alike and not colon and line.tag != "td",
+        "built alike": alike and not colon and (line.tag != "td" or line.style.bold),
         "heading label": line.style.heading > 0,
         "bold label": line.style.bold and not value.style.bold,
         "label is a link": line.style.control and not colon,
@@ -135,10 +156,12 @@ def _below(label: str, line: Line, following: Sequence[Line]) -> Iterator[Fact]:
     words = [part.live.strip(",; ") for part in parts if _WORD.search(part.live) and not _MORE.fullmatch(part.live)]
     if len(words) > 1 and all(len(word) <= MAX_LABEL for word in words) and not traits["long cell"]:
         yield shown(label, ", ".join(words), [line, *skipped, *parts], "below", *said, "joined", link=value.link)
+        if colon or traits["label cell"] or all(part.link or not _WORD.search(part.live) for part in parts):
+            # They are plainly all the label's, and the first alone would be a part of the value.
+            return
         said += ("first of several",)
-    yield shown(
-        label, without_more(value, value.live.lstrip(": ")), [line, *skipped, value], "below", *said, link=value.link
-    )
+    for own_label, text in _paired(label, without_more(value, value.live.lstrip(": ")), wanted):
+        yield shown(own_label, text, [line, *skipped, value], "below", *said, link=value.link)
 
 
 def _is_like(line: Line, label: Line, value: Line) -> bool:
@@ -163,18 +186,29 @@ def _in_column(label: str, line: Line, lines: Sequence[Line]) -> Iterator[Fact]:
             yield shown(label, value.live, [value], "column", *traits, link=value.link)
 
 
-def named_elements(root: Box, lines: Sequence[Line], wanted: Wanted) -> Iterator[Fact]:
-    """Short texts that the markup names, as `<span class="job-location">` does."""
-    seen: set[Box] = {root}
-    for line in lines:
-        if line.style.chrome or len(line.live) > 4 * MAX_LABEL:
-            continue
-        for _, _, holder in line.pieces:
-            for box in takewhile(lambda box: box not in seen and len(box) <= 3, holder.path()):
+def named_elements(page: ParsedPage, wanted: Wanted, stems: Iterable[str]) -> Iterator[Fact]:
+    """Short texts that the markup names, as `<span class="job-location">` and `<a href="/brand/acme">` do."""
+    named, search = page.derived(_elements_by_name)
+    for name, elements in (named[at] for at in search.having(stems)):
+        for box, line in elements if wanted(name) else ():
+            yield from _element_text(name, box, line, page.outline.lines)
+
+
+def _elements_by_name(page: ParsedPage) -> tuple[list[tuple[str, list[tuple[Box, Line]]]], WordSearch]:
+    """The elements of up to three lines, each with its first line. A name from a link's path starts with a slash."""
+    found, seen = defaultdict(list), {page.outline.root}
+    for line in page.outline.lines if page.json is None else ():
+        for _, style, box in () if line.style.chrome or len(line.live) > 4 * MAX_LABEL else line.pieces:
+            while box not in seen and box.end - box.start <= 3:
                 seen.add(box)
-                names = [*box.classes.split()[:4], box.attribute("id"), box.attribute("itemprop")]
-                if name := next((name for name in names if name and wanted(name)), None):
-                    yield from _element_text(name, box, line, lines)
+                for name in box.classes.split()[:4]:
+                    found[name].append((box, line))
+                if name := box.attribute("itemprop") or box.attribute("id"):
+                    found[name].append((box, line))
+                if box.tag == "a" and (folder := _FOLDER.search(style.link)):
+                    found[folder[0]].append((box, line))
+                box = box.parent or box
+    return list(found.items()), WordSearch(found)
 
 
 def _element_text(name: str, box: Box, line: Line, lines: Sequence[Line]) -> Iterator[Fact]:
@@ -184,4 +218,11 @@ def _element_text(name: str, box: Box, line: Line, lines: Sequence[Line]) -> Ite
     # The element may hold its own label as well.
     texts = [match[2] if (match := _LABELLED.fullmatch(text)) else text for text in texts]
     if texts := [text for text in texts if text[-1:] != ":" and not concepts(text) <= concepts(name)]:
-        yield shown(name, ", ".join(texts), inside, "class", *["joined"] * (len(texts) > 1), link=line.link)
+        yield shown(
+            name,
+            ", ".join(texts),
+            inside,
+            "link" if name[0] == "/" else "class",
+            *["joined"] * (len(texts) > 1),
+            link=line.link,
+        )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from browsergate.extract.language.vocabulary import UNITS, concepts, sequence, words
+from browsergate.extract.language.vocabulary import UNITS, concepts, search_stems, sequence, words
 from browsergate.extract.target import Field
 
 # Words for the thing that a page or a record is about: `product_name` is just its name.
@@ -24,7 +24,7 @@ _SAME = {
     frozenset({"title"}): frozenset({"name"}),
     frozenset({"instock"}): frozenset({"availability"}),
     frozenset({"available"}): frozenset({"availability"}),
-    **{frozenset({"date", word}): frozenset({word}) for word in ("published", "modified", "start", "end")},
+    **{frozenset({"date", word}): frozenset({word}) for word in ("published", "modified", "start", "end", "born")},
 }
 # What a label may stand in for when nothing closer is on the page.
 _RELATED = {
@@ -38,6 +38,8 @@ _RELATED = {
     "region": {"city", "address"},
     "address": {"region"},
     "organization": {"publisher"},
+    "type": {"category"},
+    "category": {"type"},
 }
 # Labels whose meaning is in words or signs that are otherwise passed over.
 _SHORT_LABELS = {"when": "date", "where": "location", "by": "author", "item#": "sku", "product#": "sku"}
@@ -68,16 +70,12 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset(_SUFFIX.sub("", word) for word in [w for w in kept if not concepts(w) <= _SLIGHT] or kept)
 
 
-def _abbreviates(short: str, long: str) -> bool:
-    """True for "Wt" and "weight", "Pos." and "position", or "DOB" and "date of birth"."""
-    short = short.lower().strip(". ")
-    if not (1 < len(short) <= 4 and short.isalpha() and short[0] == long[:1].lower()):
-        return False
-    if len(parts := words(long)) != 1:
-        return short == "".join(part[0] for part in parts)
-    letters = iter(parts[0])
-    contracted = short[-1] == parts[0][-1] and not set(short[1:]) & set("aeiou") and all(c in letters for c in short)
-    return len(parts[0]) > len(short) + 2 and (contracted or (len(short) == 3 and parts[0].startswith(short)))
+def _short_forms(name: tuple[str, ...]) -> set[str]:
+    """The usual abbreviations of some words: "wt" for "weight", "pos" for "position", "dob" for "date of birth"."""
+    if len(name) != 1:
+        return {"".join(word[0] for word in name)} if len(name) > 2 else set()
+    word = name[0]
+    return {word[:3], *([word[0] + word[-1]] if word[-1] not in "aeiousr" else [])} if len(word) > 5 else set()
 
 
 @dataclass(slots=True)
@@ -97,8 +95,22 @@ class LabelMatcher:
         # A field that has been given another meaning than its name's is matched by that meaning alone.
         self._name_stems = _stems(wanted.name) if concepts(wanted.name) == wanted.terms else frozenset()
         self._described_stems = _stems(wanted.description)
-        phrases = re.split(r"[.,;:()/]| or | of the | of an? ", wanted.description)
+        # "Address of the company" describes an address. Only a name may be labelled with the thing that it is of.
+        phrases = re.split(r"[.,;:()/]| or ", wanted.description)
+        phrases = [
+            part for each in phrases for part in re.split(" of (?:the|an?) ", each)[: 1 + (self._name == {"name"})]
+        ]
         self._phrases = {core(concepts(phrase)) for phrase in phrases} | {core(wanted.described)}
+
+    def search_stems(self) -> set[str]:
+        """Stems of which any related label contains one."""
+        name, spelled = self._name | self.wanted.terms - _SLIGHT, words(self.wanted.name)
+        meant = name | self.wanted.described - _SLIGHT | {other for word in name for other in _RELATED.get(word, ())}
+        meant |= {word for said, same in _SAME.items() if same == self._name for word in said}
+        stems = {stem for word in meant - _TOPICS for stem in search_stems(word)}
+        stems |= {label.rstrip("#") for label, meaning in _SHORT_LABELS.items() if concepts(meaning) & meant}
+        stems |= {stem.removesuffix("y") or stem for stem in self._name_stems | self._described_stems}
+        return stems | _short_forms(spelled)
 
     def relation(self, label: str) -> str:
         """A name for how the label's words overlap the field's; empty if they have nothing in common."""
@@ -125,7 +137,8 @@ class LabelMatcher:
         if len(name) == len(label) == 1 and label <= _RELATED.get(min(name), set()):
             return "related"
         if not (label & (name | wanted.described) - _TOPICS or stems & (self._name_stems | self._described_stems)):
-            short = len(text) < 30 and (_abbreviates(text, wanted.name) or _abbreviates(wanted.name, text))
+            ours, theirs = words(wanted.name), words(text[:30])
+            short = "".join(theirs) in _short_forms(ours) or "".join(ours) in _short_forms(theirs)
             return "abbreviation" if short else ""
         units = (wanted.terms - said) & UNITS.keys(), (said - wanted.terms) & UNITS.keys()
         if any(UNITS[ours] == UNITS[theirs] for ours in units[0] for theirs in units[1]):
@@ -135,10 +148,13 @@ class LabelMatcher:
         if (label - wanted.said | name - label) & CONTRARY:
             return "contrary"
         if stems == self._name_stems:
-            return "same stems"
+            # "Published by" names the publisher, where "Published" gives a date.
+            return "same" if text.lower().endswith(" by") else "same stems"
         if label in self._phrases:
             return "generic" if label <= GENERIC else "described"
-        return self._overlap(label, stems, sequence(text)[-1] in name)
+        return self._overlap(
+            label, stems, sequence(text.partition(" of ")[0] or text)[-1:] in [(word,) for word in name]
+        )
 
     def _overlap(self, label: frozenset[str], stems: frozenset[str], ends_with_name: bool) -> str:
         wanted, name = self.wanted, self._name
@@ -153,7 +169,9 @@ class LabelMatcher:
                 return "kind of name"
             return "aspect of name" if label - name <= GENERIC else "name first"
         if not explained:
-            return "overlap" if label & name - GENERIC or len(label & wanted.described - GENERIC) > 1 else ""
+            if len(shared := label & wanted.described - GENERIC) > 1 and len(label - shared) == 1:
+                return "most of description"
+            return "overlap" if label & name - GENERIC or len(shared) > 1 else ""
         if label <= GENERIC | {"contact"}:
             return "generic"
         if label & name or stems & self._name_stems:

@@ -30,14 +30,16 @@ def stated(field: Field, lines: Sequence[Line], decimal_comma: bool) -> Iterator
     for line in lines:
         if line.style.quoted or line.style.chrome or not wanted <= concepts(line.live):
             continue
-        # A label alone asserts nothing: its value is beside it.
-        if line.tag in ("dt", "th", "td") and "boolean" in field.types:
+        # A label alone asserts nothing, and one with a colon has a proposer of its own.
+        is_label = line.tag in ("dt", "th", "td") and "boolean" in field.types
+        if is_label or (len(line.live) < 60 and wanted <= concepts(line.live.rpartition(": ")[0])):
             continue
         for sentence in _SENTENCE.split(line.live):
             if sentence.endswith("?") or concepts(sentence) & _DOUBT - field.terms:
                 continue
             for clause in _CLAUSE.split(sentence):
-                if wanted <= concepts(clause) and (text := _value(field, wanted, clause, decimal_comma)):
+                about_it = wanted <= concepts(clause) and "shipping" not in concepts(clause) - field.said
+                if about_it and (text := _value(field, wanted, clause, decimal_comma)):
                     yield shown("", text, [line], "sentence")
 
 

@@ -7,14 +7,15 @@ from dataclasses import replace
 
 from browsergate.extract.fields.facts import Fact, shown, true_of
 from browsergate.extract.fields.typed import label_before
+from browsergate.extract.fields.word_search import in_lines
 from browsergate.extract.language.numbers import sums_in
-from browsergate.extract.language.vocabulary import concepts, sequence, words
+from browsergate.extract.language.vocabulary import concepts, search_stems, sequence, words
 from browsergate.extract.page.outline import Line
 from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.sources.genre import host_name
 from browsergate.extract.sources.prices import Price, is_price_tag, prices_in, prices_of
 
-_TITLE_PARTS = re.compile(r" +[|·•–—»-]+ +|:+ ")
+_TITLE_PARTS = re.compile(r" +[|·•–—»-]+ +| ?:+ ")
 _COPYRIGHT = re.compile(
     r"©[ \d,–-]*((?!All |Copyright)[A-ZÀ-Ý][\w&'’~-]*(?: (?!All )(?:(?:and|of|&) )?[A-ZÀ-Ý][\w&'’-]*){0,5})"
 )
@@ -32,7 +33,7 @@ def names(page: ParsedPage) -> Iterator[Fact]:
     counts, tops = Counter(line.live for line in lines), sum(line.style.heading == 1 for line in lines)
     lowered = page.page.title.lower()
     for line in lines:
-        text = line.live
+        text = _without_byline(line) if line.style.heading else line.live
         if not (line.style.heading in (1, 2) or (len(text) > 2 and text[:12].lower() in lowered)) or len(text) > 300:
             continue
         own = " ".join(words(text))
@@ -58,6 +59,16 @@ def names(page: ParsedPage) -> Iterator[Fact]:
         yield Fact("", part, f"title: {page.page.title}", markup=True, kind="name", traits=true_of(traits))
 
 
+def _without_byline(heading: Line) -> str:
+    """A heading's words without a badge or a byline that has an element of its own."""
+    starts = (span.start for span in heading.spans[1:] if heading.text[span.start : span.start + 3].lower() == "by ")
+    return (
+        heading.text[: next(starts, len(heading.text))].rstrip()
+        if " by " in heading.live.lower()
+        else heading.main or heading.live
+    )
+
+
 def site_names(page: ParsedPage) -> Iterator[Fact]:
     """The name of the site: the part of the title that is not about this page, or the holder of its copyright."""
     title, host = page.page.title, host_name(page.source.url)
@@ -80,7 +91,7 @@ def prices(page: ParsedPage) -> Iterator[Fact]:
     """Each sum of money in a short line, with how it stands among its neighbours."""
     lines, comma = page.outline.lines, page.outline.decimal_comma
     priced = [line for line in lines if len(line.text) <= _MAX_PRICE_LINE and sums_in(line.text)]
-    buttons = {line.index for line in lines if _stock_sign(line) == "buy"} if priced else set()
+    buttons = {line.index for line in page.derived(_stock_lines) if _stock_sign(line) == "buy"} if priced else set()
     for line in priced:
         found = _prices_at(lines, line, comma)
         around = [other for other in lines[max(line.index - 2, 0) : line.index + 3] if other is not line]
@@ -118,6 +129,17 @@ def _prices_at(lines: Sequence[Line], line: Line, decimal_comma: bool) -> list[P
         if own := {(p.amount, p.role, p.period): p for p in around if p.quote.startswith(line.text) and p.sign}:
             return list(own.values())
     return prices_in(line.live, line.text, decimal_comma)
+
+
+def _stock_lines(page: ParsedPage) -> list[Line]:
+    """The lines that may say whether something can be bought."""
+    stems = {"available", "left"}.union(*map(search_stems, ("buy", "instock", "soldout")))
+    mentions = set(page.derived(in_lines).having(stems))
+    return [line for line in page.outline.lines if line.style.buys or line.index in mentions]
+
+
+def stock_of_page(page: ParsedPage) -> Iterator[Fact]:
+    return stock(page.derived(_stock_lines))
 
 
 def stock(lines: Sequence[Line]) -> Iterator[Fact]:

@@ -11,19 +11,20 @@ from browsergate.extract.fields.facts import Fact, shown
 from browsergate.extract.fields.labelled import MAX_LABEL
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.places import kind_of_place
-from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.language.vocabulary import concepts, words
 from browsergate.extract.page.outline import Line
 from browsergate.extract.page.parsed_page import ParsedPage
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
 PHONE = re.compile(r"(?<![\w.])\+?\(?\d[\d ().\-/–]{5,20}\d")
 WEB_ADDRESS = re.compile(r"(?:https?://|www\.)\S+|[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,6}(?:/\S*)?", re.IGNORECASE)
-_DIALLABLE = re.compile(r"\+\d.{7,}|(?:1[ .-]?)?\(?\d{3}\)?[ .-]{0,2}\d{3}[ .-]\d{4}")
+_DIALLABLE = re.compile(r"\+\d.{7,}|(?:1[ .-]?)?\(?\d{3}\)?[ ./-]{0,2}\d{3}[ .-]\d{4}")
 _STREET = re.compile(
     r"""(?<![\w$.,-])(?:\d{1,6}[a-zA-Z]?,?\ (?:[\w.'’-]+\ ){0,4}(?i:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln
         |Drive|Dr|Way|Place|Pl|Court|Ct|Circle|Cir|Highway|Hwy|Parkway|Pkwy|Square|Plaza|Terrace|Pike|Broadway)\b
     | \d{1,4},?\ (?:rue|avenue|boulevard|place)\b | P\.?\ ?O\.?\ Box\ \d)
     | ^[\w -]{2,40}(?:[Ss]tra(?:ß|ss)e|[Ss]tr\.|weg|platz|allee|straat|gatan)\ \d
+    | ^(?:Via|Viale|Piazza|Calle|Avenida|Rua)\ [\w .'’-]{2,40}?,?\ \d
     | ^\d{1,6}\ [A-Z]""",
     re.VERBOSE,
 )
@@ -48,6 +49,7 @@ _CODE_KEY = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SEPARATOR = re.compile(r" [|·•–] ")
+_YEAR = re.compile(r"\d{4}")
 _DIGIT = re.compile(r"\d")
 _MAX_MENTIONS = 100
 # How many lines after the title still count as its byline or subtitle.
@@ -69,7 +71,7 @@ def _found(lines: Sequence[Line], at: int, text: str, kind: str, *traits: str) -
 
 def dates(lines: Sequence[Line]) -> Iterator[Fact]:
     for at, line in enumerate(lines):
-        rest = line.live if len(line.live) < 200 and _DIGIT.search(line.live) else ""
+        rest = line.live if len(line.live) < 200 and _YEAR.search(line.live) else ""
         while rest and (found := date_in(rest)):
             yield _found(lines, at, found[1], "date")
             rest = rest.replace(found[1], "")
@@ -150,12 +152,19 @@ def bylines(page: ParsedPage) -> Iterator[Fact]:
     """A name after "by", or one that stands alone near the title."""
     lines = _near_title(page)
     for at, line in enumerate(lines):
+        if line is page.title:
+            starts = (span.start for span in line.spans[1:] if line.text[span.start : span.start + 3].lower() == "by ")
+            yield from (shown("by", line.text[start + 3 :], [line], "byline", "after by") for start in starts)
         if len(line.live) > 120 or line is page.title:
             continue
         dated = ["beside a date"] * any(date_in(other.live[:80]) for other in lines[max(at - 1, 0) : at + 3])
         if match := _BYLINE.search(line.live):
             yield shown(line.live[: match.start(1)][-20:], match[1], [line], "byline", "after by", *dated)
-        elif (match := re.match(rf"({_PERSON})(?:$|, | [|·•–] )", line.live)) and 0 < match[1].count(" ") < 3:
+        elif (
+            (match := re.match(rf"({_PERSON})(?:$|, | [|·•–] )", line.live))
+            and 0 < match[1].count(" ") < 3
+            and "by" not in words(match[1])
+        ):
             linked = bool(re.search("author|people|user|member|profile", line.link))
             yield _found(lines, at, match[1], "byline", *dated, *["linked"] * linked)
 

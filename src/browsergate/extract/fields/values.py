@@ -26,7 +26,7 @@ _JOB_TITLE = re.compile(
 )
 # The concepts that ask for each type of value.
 _TYPES = {
-    "date": {"date", "published", "modified", "deadline"},
+    "date": {"date", "born", "published", "modified", "deadline"},
     "email": {"email"},
     "phone": {"phone", "fax"},
     "url": {"url", "image"},
@@ -72,7 +72,7 @@ def value_types(field: Field) -> ValueTypes:
     elif not named and (field.terms & {"name", "title"} or field.terms == {"product"}):
         named = {"name"}
     # A thing also goes by its model or its subject.
-    called = field.described & {"name", "title"} or core(field.terms) in ({"model"}, {"subject"})
+    called = field.described & {"name", "title"} or field.terms - SUBJECTS in ({"model"}, {"subject"})
     described |= {"name"} if called and not named and "brand" not in field.terms else set()
     proposed = named | (described if named <= {"place"} else set())
     return ValueTypes(frozenset(named), frozenset(described), frozenset(proposed))
@@ -174,8 +174,8 @@ def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
     if "phone" in types:
         return [(match[0], match[0])] if (match := PHONE.search(text)) else []
     if "url" in types:
-        if not fact.link and not text.startswith("http") and WEB_ADDRESS.fullmatch(text):
-            return [(text, text), (f"https://{text}", text)]
+        if not text.startswith("http") and WEB_ADDRESS.fullmatch(text) and "image" not in field.terms:
+            return [(text, text), *_address(fact.link or f"https://{text}", url)]
         return _address(text if re.fullmatch(r"(?:https?:/)?/\S*", text) else fact.link, url)
     if "author" in field.terms and (title := _JOB_TITLE.search(text[:200])):
         return [(text[: title.start()], text[: title.start()])]
@@ -187,6 +187,9 @@ def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
         return [("OutOfStock" if "soldout" in state else "InStock", text)]
     if fact.markup and (match := re.fullmatch(r"([A-Z][a-z]+)Condition", text)):
         return [(match[1], text)]
+    if (aside := re.search(r" \(([^()]{6,25})\)$", text)) and date_in(aside[1]):
+        # In "Acme Press (4 May 2020)" the date is another fact.
+        text = text[: aside.start()]
     readings: list[tuple[Scalar, str]] = [(text, text)]
     if isinstance(pattern := field.shape.get("pattern"), str):
         parts = (part for part in re.split(r"[\s(),]+", text[:200]) if field.checker.search(pattern, part))

@@ -113,6 +113,14 @@ def name_concepts(name: str) -> frozenset[str]:
     return concepts(name)
 
 
+@lru_cache(maxsize=4096)
+def search_stems(concept: str) -> frozenset[str]:
+    """Lower-case stems, of which any text that has the concept contains one."""
+    spellings = entries(_DATA["concepts"].get(concept) or _UNIT_WORDS.get(concept, ""))
+    longest = (max(words(spelling), key=len) for spelling in [concept, *spellings] if words(spelling))
+    return frozenset(word.removesuffix("y") if len(word) > 3 else word for word in longest)
+
+
 def names_a_plan(text: str) -> bool:
     said = words(text[:60])
     return len(said) - ("plan" in said) <= 2 and not PLAN_NAMES.isdisjoint(said)

@@ -1,0 +1,85 @@
+"""Single fields with no example: any label, name or description, and what is said when a value is in doubt."""
+
+import pytest
+
+from tests.extract.pages import NUMBER, STRING, checked, extract, extractor, record
+
+
+def described(description):
+    return {"type": "string", "description": description}
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<p>Composer: Ana Ruiz</p>",
+        "<p>Composed by: <a href=/p/1>Ana Ruiz</a> <a href=/all>See more »</a></p>",
+        "<p>Composed by Ana Ruiz</p>",
+        "<p>Key: D minor Composer: Ana Ruiz Year: 1998</p>",
+        "<p><b>Key:</b> D minor <b>Composer:</b> Ana Ruiz</p>",
+        "<p>Composer/Arranger: Ana Ruiz / Bo Lind</p>",
+        "<p>Ana Ruiz (Composer)</p>",
+        "<dl><dt>Key<dd>D minor<dt>Composer<dd>Ana Ruiz<dt>Year<dd>1998</dl>",
+        "<table><tr><td>Key:<td>D minor<td>Composer:<td>Ana Ruiz</table>",
+        "<table><tr><th>Key<th>Composer<th>Year<tr><td>D minor<td>Ana Ruiz<td>1998</table>",
+        "<div><h4>Composer</h4><p>Ana Ruiz</p></div><div><h4>Key</h4><p>D minor</p></div>",
+        "<p>D minor, <span class=composer>Ana Ruiz</span></p>",
+        "<p>D minor, <a href=/composers/ruiz>Ana Ruiz</a></p>",
+    ],
+)
+def test_a_label_that_no_vocabulary_has_fills_its_field_in_any_layout(html):
+    assert extract(record(composer=STRING), f"<h1>Tide Suite</h1>{html}", "/suite") == {"composer": "Ana Ruiz"}
+
+
+def test_the_description_chooses_between_labels():
+    html = "<h1>Ferry</h1><p>Home port: Kiel</p><p>Shipyard: Turku</p>"
+    assert extract(record(place=described("Home port")), html, "/f") == {"place": "Kiel"}
+    assert extract(record(place=described("Shipyard")), html, "/f") == {"place": "Turku"}
+
+
+def test_an_abbreviation_matches_its_word():
+    assert extract(record(weight=NUMBER), "<h1>Anchor</h1><p>Wt: 12</p>", "/a") == {"weight": 12}
+
+
+def test_the_values_of_one_cell_are_given_together():
+    html = "<h1>Ferry</h1><div><h4>Ports:</h4><a href=/1>Kiel</a><span>|</span><a href=/2>Riga</a></div>"
+    assert extract(record(ports=STRING), html, "/f") == {"ports": "Kiel, Riga"}
+
+
+@pytest.mark.parametrize(
+    ("name", "html"),
+    [
+        ("weight", "<p>Shipping weight: 2 kg</p>"),
+        ("strap_material", "<p>Case material: Steel</p>"),
+        ("publisher", "<p>Published: 4 May 2020</p>"),
+        ("colour", "<p>Colour: Select a colour</p>"),
+        ("barcode", "<p>Barcode:</p><p>Quantity: 3</p>"),
+        ("material", ""),
+    ],
+)
+def test_a_value_of_something_else_is_not_data(name, html):
+    assert extract(record(**{name: STRING}), f"<h1>Watch</h1>{html}", "/w") == {}
+
+
+def test_rival_values_are_candidates_with_a_reason():
+    html = "<h1>Fleet</h1><p>Length: 9 m</p><p>Length: 12 m</p>"
+    result = checked(extractor(record(length=STRING), {"/fleet": html}))
+    (missing,) = result.missing
+    assert result.data == {} and "several values" in missing.reason
+    assert {(each.value, each.quote) for each in missing.candidates} == {
+        ("9 m", "Length: 9 m"),
+        ("12 m", "Length: 12 m"),
+    }
+
+
+def test_evidence_points_at_the_labelled_one_of_two_equal_lines():
+    html = "<h1>Ferry</h1><dl><dt>Lifeboats<dd>10<dt>Decks<dd>10</dl><p>Decks</p>"
+    result = checked(extractor(record(decks=NUMBER), {"/f": html}))
+    evidence = result.evidence["/decks"]
+    assert (evidence.quote, evidence.offset) == ("Decks\n10", len("Ferry\nLifeboats\n10\n"))
+
+
+def test_a_barcode_is_known_by_its_check_digit():
+    schema = record(isbn_13=STRING)
+    assert extract(schema, "<h1>Tides</h1><p>Paperback, 9780306406157</p>", "/t") == {"isbn_13": "9780306406157"}
+    assert extract(schema, "<h1>Tides</h1><p>Paperback, 9780306406158</p>", "/t") == {}
