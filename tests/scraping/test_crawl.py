@@ -88,13 +88,14 @@ def test_different_pages_are_not_merged(one, other):
 
 async def test_the_starts_own_folder_comes_first_and_forms_last(serve, shared_gate):
     routes = {
-        "/docs/": page("Docs", "/search", "/blog", "/docs/a"),
+        "/docs/": page("Docs", "/search", "/docs/c?action=edit", "/blog", "/docs/a"),
         "/docs/a": page("A", "/docs/b"),
         **{path: page(path) for path in ("/docs/b", "/blog", "/search")},
     }
     site = serve(routes)
     await shared_gate.call("crawl_webpages", url=f"{site.url}/docs/", ignoreSitemap=True)
-    assert site.paths[1:] == ["/docs/", "/docs/a", "/docs/b", "/blog", "/search"]
+    assert site.paths[1:5] == ["/docs/", "/docs/a", "/docs/b", "/blog"]
+    assert sorted(site.paths[5:]) == ["/docs/c", "/search"]
 
 
 async def test_robots_txt_is_obeyed_also_through_a_redirect(serve, crawl):

@@ -11,6 +11,7 @@ from browsergate.pointers import leaves
 from browsergate.spreadsheet import as_text
 from browsergate.tools.rows import columns_of, flatten, rows_of
 from tests.pages import FILLER, fan, page
+from tests.site import Response
 
 PARTS = {
     "type": "object",
@@ -87,10 +88,16 @@ async def test_a_crawl_is_saved_a_page_a_row_with_secrets_masked(serve, shared_g
     assert "as [redacted]" in pages["Page 1"]
 
 
+async def test_a_csv_file_is_saved_with_its_cells_as_they_are(serve, shared_gate):
+    url = serve({"/": Response("path,note\nC:\\.x,*a*|b\n", "text/csv")}).url
+    saved = (await shared_gate.call("scrape_webpage", url=url, saveAs="copy.csv")).json()
+    assert read_csv(saved["path"]) == [{"path": "C:\\.x", "note": "*a*|b"}]
+
+
 async def test_a_pages_table_and_screenshot_can_be_saved(serve, shared_gate):
-    url = serve({"/": table(["a|b", "c"])}).url
+    url = serve({"/": table(["a|b", "<a href=/c><b>c</b> *1*</a>"])}).url
     rows = read_csv((await shared_gate.call("scrape_webpage", url=url, saveAs="table.csv")).json()["path"])
-    assert rows == [{"Name": "a|b", "Weight": "1"}, {"Name": "c", "Weight": "2"}]
+    assert rows == [{"Name": "a|b", "Weight": "1"}, {"Name": "c *1*", "Weight": "2"}]
     result = await shared_gate.call("scrape_webpage", url=url, saveAs="shot.png")
     assert Image.open(result.json()["path"]).format == "PNG"
     assert {block.type for block in result.content} == {"text"}
@@ -119,6 +126,8 @@ def test_the_command_writes_where_it_is_told_and_replaces_only_with_force(serve,
     assert (done.returncode, done.stdout.strip()) == (0, str(path))
     assert [row["name"] for row in read_csv(path)] == ["Bolt", "Nut"]
     assert list(tmp_path.rglob("*.csv")) == [path]
+    emptied = cli(command[0], serve({"/": page("Nothing")}).url, *command[2:], "--force")
+    assert (emptied.returncode, len(read_csv(path))) == (2, 2)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -41,19 +42,22 @@ class OutputFile:
         if "saved" not in reply.meta:
             return reply
         saved = reply.meta["saved"]
+        at, summary = next(_summaries(reply, saved))
         try:
-            self._move(Path(saved), complete=reply.error is None)
+            self._move(Path(saved), is_whole=reply.error is None and summary["count"] > 0)
         except OSError as error:
-            failure = InvalidInput(
-                f"{self._path} was not written: {error.strerror or error}. The result is in {saved}."
-            )
-            return replace(reply, error=reply.error or failure.text, notes=(*reply.notes, str(failure)))
-        blocks = tuple(self._with_path(block, saved) for block in reply.blocks)
+            cause = error.strerror
+            if isinstance(error, FileExistsError) and self._replace:
+                cause = "an empty or unfinished result replaces no file"
+            failure = InvalidInput(f"{self._path} was not written: {cause}. The result is in {saved}.")
+            notes = (*reply.notes, str(failure)) if reply.error else reply.notes
+            return replace(reply, error=reply.error or failure.text, notes=notes)
+        blocks = (*reply.blocks[:at], Block.json(summary | {"path": str(self._path)}), *reply.blocks[at + 1 :])
         return replace(reply, blocks=blocks, meta=reply.meta | {"saved": str(self._path)})
 
-    def _move(self, saved: Path, *, complete: bool) -> None:
-        if not (self._replace and complete):
-            # Fails if a file has appeared meanwhile. Nor does half a result ever replace an earlier one.
+    def _move(self, saved: Path, *, is_whole: bool) -> None:
+        if not (self._replace and is_whole):
+            # Fails if a file has appeared meanwhile. Nor does an empty or unfinished result replace an earlier one.
             self._path.touch(0o600, exist_ok=False)
         beside = self._path.with_name(f".{saved.name}")
         try:
@@ -63,6 +67,8 @@ class OutputFile:
             beside.unlink(missing_ok=True)
         saved.unlink()
 
-    def _with_path(self, block: Block, saved: str) -> Block:
-        summary = json.loads(block.text) if block.kind == "json" else {}
-        return Block.json(summary | {"path": str(self._path)}) if summary.get("path") == saved else block
+
+def _summaries(reply: Reply, saved: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for at, block in enumerate(reply.blocks):
+        if block.kind == "json" and (value := json.loads(block.text)).get("path") == saved:
+            yield at, value

@@ -24,6 +24,11 @@ _FILE_OR_PAGE = re.compile(r"\.(?:css|m?js|map|bin|doc|xls|ppt)$", re.IGNORECASE
 # Wikis and code hosts have a page about each file, under that file's name.
 _ABOUT_A_FILE = re.compile(r"/(?:wiki|blob|src/(?:branch|commit|tag))/|(?::|%3A)[^/]*$", re.IGNORECASE)
 _FORM = re.compile(r"/(?:search|log-?in|sign-?(?:in|up)|register|cart|basket)(?:\.\w+|/)?$", re.IGNORECASE)
+# Such a query gives another view of a page: its edit form, an old version, another order.
+_VIEW = re.compile(
+    r"(?:^|&)(?:\w*action|do|oldid|diff|print(?:able)?|sort\w*|order\w*|display|return_?to|redirect\w*|replytocom|share)=",
+    re.IGNORECASE,
+)
 # Numbered sections and dates do repeat a few times.
 _REPEATING = re.compile(r"(/[^/]+(?:/[^/]+)?)\1\1(?:/|$)")
 _NUMBERS = re.compile(r"(?:/\d+){1,6}")
@@ -76,8 +81,8 @@ def is_trap(url: Url, linked_from: Url) -> bool:
 
 
 def tier(url: Url, start: Url) -> int:
-    """First the start's own folder, then the rest of the site, then what may well be only a form or a file."""
-    if _FORM.search(url.path[-40:]):
+    """First the start's own folder, then the rest of the site, then forms and other views of a page."""
+    if _FORM.search(url.path[-40:]) or (_VIEW.search(url.query) and not _VIEW.search(start.query)):
         return 2
     return 0 if url.path.startswith(start.path.rpartition("/")[0]) and not may_be_file(url) else 1
 

@@ -7,7 +7,7 @@ from browsergate.errors import InvalidInput
 from browsergate.runs.run import Run
 from browsergate.scraping.page_read import PageRead
 from browsergate.tools.formats import Formatted
-from browsergate.tools.rows import Row, markdown_tables
+from browsergate.tools.rows import Row
 from browsergate.tools.saved_file import DATA_FORMATS, PICTURE_FORMATS, Format, SavedFile, format_of, saving
 
 
@@ -59,7 +59,9 @@ class PageOutput:
         formats = set(self.arguments.output_format) - {"screenshot"}
         if formats == {"links"}:
             return [{"url": link.url, "text": link.text} for link in reading.page.links]
-        tables = list(markdown_tables(markdown)) if formats == {"markdown"} else []
+        from browsergate.tools.markdown_tables import markdown_tables
+
+        tables = list(markdown_tables(markdown, has_markup=bool(reading.page.html))) if formats == {"markdown"} else []
         if not any(tables):
             self._run.note("The file has the page as one row. extract_structured_data turns a list into rows.")
             return []

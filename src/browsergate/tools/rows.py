@@ -1,15 +1,10 @@
-"""Turns a JSON value, or a Markdown table, into the rows of a file. Nothing here does any I/O."""
+"""Turns a JSON value into the rows of a file. Nothing here does any I/O."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 Row = dict[str, Any]
-
-_TABLE = re.compile(r"^(\|.*)\n\|[ :|-]*-[ :|-]*\n((?:\|.*\n?)*)", re.MULTILINE)
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
-_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
 def rows_of(value: Any, name: str = "value") -> list[Row]:
@@ -73,21 +68,6 @@ def cell_text(value: Any) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def markdown_tables(markdown: str) -> Iterator[list[Row]]:
-    """The rows of each table, keyed by its headings. An empty or repeated heading gets the column's number."""
-    for table in _TABLE.finditer(markdown):
-        headings = _cells(table[1])
-        names = [
-            heading if heading and headings.count(heading) == 1 else f"{heading or 'column'} {number}"
-            for number, heading in enumerate(headings, 1)
-        ]
-        yield [dict(zip(names, _cells(line), strict=False)) for line in table[2].split("\n") if line]
-
-
-def _cells(line: str) -> list[str]:
-    return [_ESCAPED.sub(r"\1", cell.strip()) for cell in _CELL_BORDER.split(line.strip())[1:-1]]
 
 
 def _is_table(value: Any, *, alone: bool) -> bool:
