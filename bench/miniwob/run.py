@@ -11,9 +11,9 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from aiohttp import web
-from doors import DOORS, serving
 from screen import Act, Screen
 from solvers import SOLVERS
+from transports import TRANSPORTS, serving
 
 PAGES = Path(str(distribution("miniwob").locate_file("miniwob/html")))
 EPISODE_SECONDS = 60
@@ -46,12 +46,12 @@ async def main() -> int:
     parser.add_argument("tasks", nargs="*", default=list(SOLVERS))
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--through", choices=DOORS, default=next(iter(DOORS)))
+    parser.add_argument("--through", choices=TRANSPORTS, default=next(iter(TRANSPORTS)))
     parser.add_argument("--verbose", action="store_true", help="show the last snapshot of each failure")
     options = parser.parse_args()
     solved = {}
     routes = [web.get(r"/miniwob/{task:[\w-]+}.html", task_page), web.static("/", PAGES)]
-    async with serving(routes) as site, DOORS[options.through](site) as act:
+    async with serving(routes) as site, TRANSPORTS[options.through](site) as act:
         for task in options.tasks:
             solved[task] = 0
             for seed in range(options.first_seed, options.first_seed + options.seeds):

@@ -15,8 +15,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from aiohttp import web
-from doors import FLAGS, bare_driver, serving
 from playwright.async_api import async_playwright
+from transports import FLAGS, bare_driver, serving
 
 from browsergate.browser.actions import Action, Driver
 

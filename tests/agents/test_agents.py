@@ -151,3 +151,12 @@ async def test_the_calls_of_a_reply_that_was_cut_are_not_carried_out(rig, shop, 
     rig.models.script(agent.go(shop.url, ending="cut"), Reply("done"))
     assert (await rig.call(agent.tool, task="Do it")).code is None
     assert shop.paths == []
+
+
+async def test_an_agents_run_becomes_a_recipe_that_needs_no_model(rig, shop, agent):
+    rig.models.script(agent.go(shop.url), agent.click(*HOURS), Reply("9 to 5"))
+    done = await rig.call(agent.tool, task="Find the opening hours")
+    assert 'click link "Hours"' in (await rig.call("save_recipe", name="hours", id=done.meta["run"])).text
+    asked = len(rig.models.requests)
+    assert (await rig.call("run_recipe", name="hours")).code is None
+    assert shop.paths.count("/hours") == 2 and len(rig.models.requests) == asked

@@ -70,9 +70,9 @@ async def test_a_run_tells_what_changed_since_the_last_one_with_those_parameters
     await model.open(f"{site.url}/Kiel")
     await model.do("read")
     await model.gate.call("save_recipe", name=name, id=model.sessions[-1], parameters={"port": "Kiel"})
-    assert "first run" in (await run(model, name)).notes
+    assert "No earlier run" in (await run(model, name)).notes
     site.routes["/Kiel"] = site.routes["/Kiel"].replace("€12", "€14")
-    assert "first run" in (await run(model, name, port="Oslo")).notes
+    assert "No earlier run" in (await run(model, name, port="Oslo")).notes
     changed = await run(model, name)
     assert '~ "Price: €12" → "Price: €14"' in changed.notes and changed.meta["changed"] is True
     site.routes["/Kiel"] = Response("<h1>Back soon</h1>", status=503)
@@ -124,3 +124,15 @@ async def test_what_cannot_be_replayed_faithfully_is_not_saved(model, serve, nam
     await model.do("click", x=600, y=500)
     assert "could only guess" in await save()
     assert (await model.gate.call("save_recipe", name=name, id="s_000000000000")).code == "not_found"
+
+
+async def test_a_profile_that_is_still_signed_in_skips_the_sign_in_and_one_that_is_not_repeats_it(model, harbour, name):
+    cli, harbour.needs_sign_in = model.gate.product.cli, True
+    cli("secrets", "set", "harbour", "--domain", harbour.site.address, input=PASSWORD)
+    await model.gate.call("create_profile", name=name)
+    await record_booking(model, harbour, name, sessionOptions={"profile": {"id": name}})
+    assert "Skipped" in (await run(model, name, ship="Fram")).notes
+    await model.gate.call("delete_profile", profileId=name)
+    await model.gate.call("create_profile", name=name)
+    assert (await run(model, name, ship="Maud")).code is None
+    assert harbour.site.paths.count("/in") == 2 and len(harbour.bookings) == 3

@@ -7,33 +7,17 @@ from urllib.request import parse_http_list, parse_keqv_list
 import pytest
 from aiohttp import encode_basic_auth, web
 
-from tests.browser.model import supervised
-from tests.content.pages import pdf
-from tests.product import Product
+from tests.content.test_pdf import pdf
 from tests.site import Response
 
 PASSWORD = "mast-and-boom-7"
-
-
-@pytest.fixture(scope="module")
-async def shared_model(tmp_path_factory, apart_from_the_user):
-    product = Product(tmp_path_factory.mktemp("faults") / "state")
-    async with supervised(product) as model:
-        yield model
-
-
-@pytest.fixture
-async def model(shared_model):
-    shared_model.seen = ""
-    yield shared_model
-    while shared_model.sessions:
-        await shared_model.close()
 
 
 async def test_no_change_is_lost_between_the_first_two_replies(model, serve):
     site = serve(
         {"/": "<body><script>let n = 0; setInterval(() => n < 900 && document.body.append(` r${++n}`), 5)</script>"}
     )
+    model.seen = ""
     await model.open(site.url)
     await model.do("wait", seconds=0.05)
     shown = {int(number) for number in re.findall(r"\br(\d+)", model.seen)}
@@ -82,7 +66,8 @@ async def test_a_site_that_asks_for_a_login_says_so_and_takes_a_stored_secret(mo
     assert f'user name and password ({handler.__name__.title()} authentication, realm "Office")' in opened.text
     assert "did not accept" in (await model.do("dialog", values=["ann", "not-the-password"])).text
     assert "Ledger of 2027" in (await model.do("dialog", values=["ann", "{{secret:office}}"])).text
-    assert all(seen.headers.get("Authorization", "").lower().startswith(handler.__name__) for seen in site.log[-1:])
+    schemes = {seen.headers["Authorization"].split()[0] for seen in site.log if "Authorization" in seen.headers}
+    assert schemes == {handler.__name__.title()}
     assert b"not-the-password" not in product.stored_bytes()
 
 

@@ -17,6 +17,12 @@ _MASKED_FIELD = re.compile(rf"(?<=[?&;#])([\w.%\[\]-]+)={re.escape(MASK)}")
 _POINTING = ("click", "hover", "drag")
 # On these a position means something. In a box that merely holds other things it does not.
 _SURFACES = ("canvas", "slider")
+_AUTOSAVE_SECONDS = 3
+_OPENS_SIGN_IN = re.compile(r"(?:sign|log) ?[io]n", re.IGNORECASE)
+_DISMISSES = re.compile(
+    r"close|dismiss|got it|skip(?: tour)?|no,? thanks|not now|maybe later|(?:accept|reject|decline)(?: all| cookies)+",
+    re.IGNORECASE,
+)
 _BOXES = ("group", "main", "region", "grid", "table", "dialog")
 
 
@@ -30,7 +36,13 @@ def from_recording(name: str, recording: Recording, values: Mapping[str, str]) -
         arguments["url"], steps = steps[0].action.url, steps[1:]
     author = _Author(values, typed=[text.strip() for step in steps for text in _entered(step)])
     arguments = author.templated(arguments)
-    return author.finish(name, recording.tool, arguments, [author.step(*each) for each in enumerate(steps, 1)])
+    # Without a profile, every run begins as the recorded one did.
+    optional = _steps_a_profile_spares(steps) if "profile" in arguments.get("sessionOptions", {}) else set()
+    made = [author.step(at + 1, step, optional=at in optional) for at, step in enumerate(steps)]
+    if steps and steps[-1].wrote and not _commits(steps[-1]):
+        # A field that saves itself does so after a pause, and the session must still be open then.
+        made.append(RecipeStep.model_validate({"action": "wait", "seconds": _AUTOSAVE_SECONDS}))
+    return author.finish(name, recording.tool, arguments, made)
 
 
 def from_call(name: str, tool: str, arguments: Mapping[str, Any], values: Mapping[str, str]) -> Recipe:
@@ -61,7 +73,7 @@ class _Author:
                 raise InvalidInput(f"{{{{{min(clash)}}}}} stands in what was done. Give that parameter another name.")
         return map_strings(fields, url=self._url, text=lambda text: to_template(text, self._values))
 
-    def step(self, number: int, step: RecordedStep) -> RecipeStep:
+    def step(self, number: int, step: RecordedStep, *, optional: bool) -> RecipeStep:
         action = step.action
         fields = action.model_dump(by_alias=True, exclude_defaults=True, exclude={"ref", "to_ref"})
         found = _locate(number, step, fields)
@@ -72,7 +84,7 @@ class _Author:
             fields["text"] = to_template(action.text or "", self._untyped)
         locators = {key: build_locator(each, self._untyped) for key, each in found.items()}
         writes = step.wrote and not step.rejected and _commits(step)
-        return RecipeStep(**fields, **locators, writes=writes, navigates=writes and step.navigated)
+        return RecipeStep(**fields, **locators, writes=writes, navigates=writes and step.navigated, optional=optional)
 
     def finish(self, name: str, tool: str, arguments: dict[str, Any], steps: list[RecipeStep]) -> Recipe:
         recipe = Recipe(
@@ -142,6 +154,44 @@ def _commits(step: RecordedStep) -> bool:
     return action.action in ("click", "press", "dialog", "send") or (
         action.action == "type" and "\n" in action.choices[0]
     )
+
+
+def _steps_a_profile_spares(steps: Sequence[RecordedStep]) -> set[int]:
+    """The places of the steps that sign in or close a notice, provided that the task itself follows them."""
+    spared = _sign_in_steps(steps) | {at for at, step in enumerate(steps) if _closes_notice(step)}
+    last_needed = max(set(range(len(steps))) - spared, default=0)
+    return {at for at in spared if at < last_needed}
+
+
+def _sign_in_steps(steps: Sequence[RecordedStep]) -> set[int]:
+    """The places of the steps that fill in and send a sign-in form, if the session began with one."""
+    found: set[int] = set()
+    has_credential = False
+    for at, step in enumerate(steps):
+        is_code = "{{totp:" in (step.action.text or "").replace(" ", "")
+        # A second password is one that is being set, not one that signs in.
+        if (found and not has_credential and not is_code) or (has_credential and step.typed_password):
+            break
+        has_credential |= step.typed_password or is_code
+        if _commits(step) and has_credential and step.wrote:
+            found, has_credential = set(range(at + 1)), False
+        elif not (has_credential or _may_precede_password(step)):
+            break
+    return found
+
+
+def _may_precede_password(step: RecordedStep) -> bool:
+    element = step.target and step.target.element
+    if step.action.action != "click":
+        return step.action.action in ("fill", "type", "press", "check", "wait") and not step.wrote
+    opens_form = element and (element.role == "textbox" or _OPENS_SIGN_IN.fullmatch(element.name))
+    return bool(opens_form) or _closes_notice(step)
+
+
+def _closes_notice(step: RecordedStep) -> bool:
+    element = step.target and step.target.element
+    is_notice = element and element.container in ("dialog", "popup") and _DISMISSES.fullmatch(element.name)
+    return bool(is_notice) and step.action.action == "click" and not step.wrote
 
 
 def _entered(step: RecordedStep) -> list[str]:

@@ -40,6 +40,8 @@ class RecipeStep(BaseModel):
     writes: bool = False
     # That write led to another page. If it does not, the site has probably answered with an error in the form.
     navigates: bool = False
+    # It signs in or closes a notice, which a profile may have made needless. It is skipped if the page is past it.
+    optional: bool = False
 
     @model_validator(mode="after")
     def _is_an_action(self) -> Self:
@@ -110,7 +112,10 @@ class Recipe(BaseModel):
     def outline(self) -> str:
         """The recipe in a few lines, for a person or a model to check."""
         start = [f"{self.tool} {json.dumps(self.arguments, ensure_ascii=False)[:500]}"]
-        steps = [f"{number}. {step}{' (writes)' * step.writes}" for number, step in enumerate(self.steps, 1)]
+        steps = [
+            f"{number}. {step}{' (writes)' * step.writes}{' (if needed)' * step.optional}"
+            for number, step in enumerate(self.steps, 1)
+        ]
         values = [f"Parameters: {json.dumps(self.parameters, ensure_ascii=False)[:500]}"] * bool(self.parameters)
         return "\n".join(map(one_line, [*start, *steps, *values]))
 

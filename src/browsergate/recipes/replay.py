@@ -1,10 +1,12 @@
 """Does a recipe's steps in an open session. It stops at the first that it cannot be sure of."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from browsergate import content
 from browsergate.approvals.recipe_rules import RunningRecipe
 from browsergate.browser.actions import Action, ActionLimits, ActionOutcome
 from browsergate.browser.actions.snapshot import texts_of
@@ -20,7 +22,8 @@ from browsergate.runs.run import Run
 _READING = ("read", "extract", "evaluate", "webmcp")
 _POLL_SECONDS = 0.2
 _REST_SECONDS = 3
-_MAX_ENDING = 400
+_MAX_ENDING = 200
+_LOADING = re.compile(r'\s*(?:progressbar|(?:status )?"(?:loading|please wait)\b.{0,20}")', re.IGNORECASE)
 
 
 class Replay:
@@ -34,22 +37,51 @@ class Replay:
 
     async def perform(self) -> None:
         """A failure keeps its code, and says which step it ended."""
-        steps = self._recipe.steps
-        for number, step in enumerate(steps, 1):
-            self._run.report(number - 1, len(steps), step.action)
+        steps, done = self._recipe.steps, 0
+        while done < len(steps):
+            step = steps[done]
+            self._run.report(done, len(steps), step.action)
             try:
+                if step.optional and (needless := await self._count_needless(steps[done:])):
+                    self._run.note(f"Skipped, since the page was past it: {self._shown(step)}.")
+                    done += needless
+                    continue
                 self._run.spend.take("steps")
                 await self._do(step)
             except GateError as error:
-                error.args = (f"the recipe stopped at step {number} of {len(steps)}, {self._shown(step)}: {error}",)
+                error.args = (f"the recipe stopped at step {done + 1} of {len(steps)}, {self._shown(step)}: {error}",)
                 raise
+            done += 1
         if not self.results:
             await self._report_ending()
 
+    async def _count_needless(self, steps: Sequence[RecipeStep]) -> int:
+        """How many optional steps to skip, if the page lacks the first one's target and has that of a later step."""
+        deadline = self._run.clock.elapsed + ActionLimits.event
+        while steps[0].target and self._run.clock.elapsed < deadline:
+            await self._await_rest()
+            for count, step in enumerate(steps):
+                if await self._has_target(step) if step.target else not step.optional:
+                    # A sign-in form is filled in whole or not at all.
+                    only_clicks = all(each.action == "click" for each in steps[:count])
+                    return count if only_clicks or not (step.optional or self._asks_for_password()) else 0
+                if not step.optional:
+                    break
+        return 0
+
+    async def _has_target(self, step: RecipeStep) -> bool:
+        try:
+            return bool(step.target and await self._find(step.target))
+        except TargetNotFound:
+            return False
+
+    def _asks_for_password(self) -> bool:
+        return any("[type=password]" in line for line in self._session.driver.lines)
+
     async def _do(self, step: RecipeStep) -> None:
         if step.action in _READING:
-            await self._await_rest()
-        else:
+            await self._readable_page()
+        elif step.action != "wait":
             self._texts_before = set(texts_of(self._session.driver.lines))
         path = urlsplit(self._session.driver.url).path
         outcome = await self._act_when_ready(step)
@@ -92,6 +124,8 @@ class Replay:
 
     async def _act(self, action: Action) -> ActionOutcome:
         report = await self._session.act(self._run, [action])
+        for failure in report.failed_requests:
+            self._run.note(failure)
         if report.failure:
             raise report.failure
         return report.outcomes[0]
@@ -117,28 +151,49 @@ class Replay:
         return condition()
 
     async def _await_rest(self) -> None:
-        """Waits until the page has stopped changing, and refuses to read an error page as if it were the data."""
-        driver, deadline = self._session.driver, self._run.clock.elapsed + _REST_SECONDS
+        """Waits until the page has stopped changing, and for longer while it says that it is loading."""
+        driver, started = self._session.driver, self._run.clock.elapsed
         seen = None
-        while (seen != driver.lines or driver.network.unanswered) and self._run.clock.elapsed < deadline:
+        while self._run.clock.elapsed - started < (ActionLimits.event if self._is_loading() else _REST_SECONDS):
+            if seen == driver.lines and not driver.network.unanswered and not self._is_loading():
+                return
             seen = driver.lines
             await self._session.pause(self._run, _POLL_SECONDS)
+
+    def _is_loading(self) -> bool:
+        return any(_LOADING.fullmatch(line) for line in self._session.driver.lines)
+
+    async def _readable_page(self) -> content.Page:
+        """An error page or a login form must not pass for the data, nor for a change in it."""
+        driver = self._session.driver
+        await self._await_rest()
         if (status := driver.network.page_status(driver.url)) >= 400:
             raise ActionFailed(f"the site answered {status} for {driver.url}, so there is nothing to read.")
+        page = await self._session.page()
+        if page.wall:
+            raise ActionFailed(f"{driver.url} shows a {page.wall.kind} wall in place of its content.")
+        if self._is_loading():
+            self._run.note("The page still said that it was loading when it was read.")
+        return page
 
     async def _report_ending(self) -> None:
         """For a recipe with no reading step: the page that it leads to, or what its last step brought up."""
-        await self._await_rest()
-        session = self._session
-        if not (session.writes_sent or any(event["event"] == "download" for event in self._run.trail.events)):
-            await self._add_result(Block("markdown", (await session.page()).markdown or "The page is empty."))
+        if any(event["event"] == "download" for event in self._run.trail.events):
             return
-        new = "\n".join(
-            dict.fromkeys(text for text in texts_of(session.driver.lines) if text not in self._texts_before)
+        if not any(step.writes and not step.optional for step in self._recipe.steps):
+            await self._add_result(Block("markdown", (await self._readable_page()).markdown or "The page is empty."))
+            return
+        await self._await_rest()
+        driver = self._session.driver
+        text_lines = [line for line in driver.lines if "[ref=" not in line]
+        messages = [line for line in text_lines if line.lstrip().startswith(("alert", "status"))]
+        texts = [text for text in texts_of([*messages, *text_lines]) if text not in self._texts_before]
+        # A text that names a value of this run is the likeliest to be the confirmation.
+        texts.sort(key=lambda text: not any(value in text for value in self._values.values()))
+        new = " | ".join(dict.fromkeys(texts))
+        await self._run.emit(
+            Block("text", f"{driver.title_line}\n{new[:_MAX_ENDING]}{'…' * (len(new) > _MAX_ENDING)}".strip())
         )
-        if len(new) > _MAX_ENDING:
-            new = f"{new[:_MAX_ENDING]}… (cut: end a recipe with read to get a whole page)"
-        await self._run.emit(Block("text", f"{session.driver.title_line}\n{new}".strip()))
 
     async def _add_extraction(self, extraction: dict[str, Any]) -> None:
         """The evidence stays in the run's record."""

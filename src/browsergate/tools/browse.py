@@ -1,4 +1,4 @@
-"""browser_open, browser_act and browser_close"""
+"""The browser_open, browser_act and browser_close tools."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Act(Paged):
     actions: list[Action] = Field(min_length=1, max_length=100)
 
     def for_audit(self) -> dict[str, Any]:
-        """What is typed may be a password that the model was told. A write's own record has the fields that it sent."""
+        """Masks typed text, which may be a password. A write's own record has the fields that it sent."""
         audited = super().for_audit()
         for action in audited["actions"]:
             for name in action.keys() & {"text", "old", "values"} if action["action"] in TYPING else ():

@@ -1,6 +1,7 @@
 """Runs a stored recipe as a call of the tool that it recorded, and compares the result with the last one."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Self
@@ -10,7 +11,7 @@ from pydantic import ValidationError
 from browsergate.approvals.questions import one_line
 from browsergate.approvals.recipe_rules import RunningRecipe
 from browsergate.config.schema import LoadedPolicy, describe
-from browsergate.errors import ActionFailed, BudgetExceeded, InvalidInput
+from browsergate.errors import ActionFailed, BudgetExceeded, InvalidInput, NeedsInteraction
 from browsergate.policy.grants import Principal
 from browsergate.recipes.changes import RecipeResult, compare
 from browsergate.recipes.recipe import Recipe, filled
@@ -54,13 +55,13 @@ class RecipeCall:
                 run.scope.redactor.add(self.values[name])
         blocks = await (self._drive if self.recipe.drives else self._read)(run, services)
         result = RecipeResult.of([*blocks, *_saved_files(run)])
-        if result == RecipeResult() and self.recipe.drives:
+        if self.recipe.drives and result == RecipeResult():
             return
         # A credential that is renewed must not start the comparison afresh.
         key = {name: value for name, value in self.values.items() if self.recipe.parameters[name] is not None}
         last = await recipes.swap_result(self.entry, key, result, sealed=run.scope.signed_in)
         if last is None:
-            run.note("This is the first run with these parameters, so there is nothing to compare.")
+            run.note("No earlier run with these parameters to compare.")
         else:
             await recipes.log_run(self.entry, run.id, _report_changes(run, *last, result))
 
@@ -84,10 +85,15 @@ class RecipeCall:
         try:
             await replay.perform()
             await session.finish(run)
+        except NeedsInteraction:
+            # A person has taken the session over.
+            handed_over = True
+            raise
         except ActionFailed:
             handed_over = not session.closed and run.policy.allows(run.principal, browse.BROWSER_OPEN.name)
             if not session.closed:
-                await run.emit(Block("text", await session.driver.snapshot()))
+                with suppress(ActionFailed):
+                    await run.emit(Block("text", await session.driver.snapshot()))
             raise
         finally:
             if handed_over:
@@ -98,7 +104,7 @@ class RecipeCall:
                 await session.close()
                 run.trail.cleanup["session"] = "closed"
             run.note(UNTRUSTED)
-        run.note(f"All {len(self.recipe.steps)} steps were done.")
+        run.note("Done.")
         return replay.results
 
 

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, PrivateAttr, StringConstraints, WithJson
 from browsergate.policy.grants import DRIVING_TOOLS, READING_TOOLS, Principal
 from browsergate.policy.urls import Url
 from browsergate.scope.redaction import masked
-from browsergate.tools.tool import Arguments, Paged, Tool
+from browsergate.tools.tool import DEFAULT_MAX_TOKENS, Arguments, Paged, Tool
 
 if TYPE_CHECKING:
     from browsergate.runs.repositories import Repositories
@@ -46,7 +46,7 @@ class SaveRecipe(_WithParameters):
 class RunRecipe(_WithParameters, Paged):
     name: _Word = ""
     # Without the description, which would be repeated in every client's context.
-    max_tokens: Annotated[int, WithJsonSchema({"type": "integer"})] = Field(8000, ge=1)
+    max_tokens: Annotated[int, WithJsonSchema({"type": "integer"})] = Field(DEFAULT_MAX_TOKENS, ge=1)
     _call: RecipeCall | None = PrivateAttr(None)
 
     async def resolve(self, principal: Principal, repositories: Repositories) -> None:
@@ -54,6 +54,11 @@ class RunRecipe(_WithParameters, Paged):
             from browsergate.tools.recipe_running import RecipeCall
 
             self._call = await RecipeCall.load(repositories, principal, self.name, self.parameters)
+
+    @property
+    def call(self) -> RecipeCall | None:
+        """The recipe that was named, once `resolve` has loaded it."""
+        return self._call
 
     def acts_as(self) -> str | None:
         return self._call.recipe.tool if self._call else None
@@ -74,7 +79,7 @@ async def save_recipe(arguments: SaveRecipe, run: Run, services: Services) -> No
 async def run_recipe(arguments: RunRecipe, run: Run, services: Services) -> None:
     from browsergate.tools.recipe_running import list_recipes
 
-    await (arguments._call.perform(run, services) if arguments._call else list_recipes(run))
+    await (arguments.call.perform(run, services) if arguments.call else list_recipes(run))
 
 
 SAVE_RECIPE = Tool(

@@ -1,4 +1,4 @@
-"""Snapshots of pages and actions on them. Knows nothing of policy: that is the `ActionHost`'s."""
+"""Takes snapshots of pages and performs actions on them. All policy decisions are left to an `ActionHost`."""
 
 from typing import TYPE_CHECKING, Any
 

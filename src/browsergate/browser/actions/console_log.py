@@ -7,7 +7,7 @@ from browsergate.browser.actions.page_text import Quoter
 from browsergate.browser.page import ConsoleMessage, Json
 from browsergate.scope.redaction import redact
 
-_KEPT = 200
+_MAX_ENTRIES = 200
 _STACK_FRAMES = 6
 _ERRORS = ("error", "exception", "assert")
 # The browser logs this for each failed request, which the network log reports better.
@@ -24,7 +24,7 @@ class _Message:
 class ConsoleLog:
     def __init__(self, quoter: Quoter) -> None:
         self._quoter = quoter
-        self._messages: deque[_Message] = deque(maxlen=_KEPT)
+        self._messages: deque[_Message] = deque(maxlen=_MAX_ENTRIES)
         self._count = 0
         self._new_errors = 0
         self._first_new_error = ""
@@ -45,10 +45,12 @@ class ConsoleLog:
             for each in self._messages
         )
         lines = [entry for entry in entries if not wanted or wanted.lower() in entry.lower()]
-        dropped = [f"({self._count - _KEPT} earlier messages were dropped)"] if self._count > _KEPT else []
+        dropped = (
+            [f"({self._count - _MAX_ENTRIES} earlier messages were dropped)"] if self._count > _MAX_ENTRIES else []
+        )
         return "\n".join(dropped + lines) or "No console messages."
 
-    def take_news(self) -> list[str]:
+    def take_errors(self) -> list[str]:
         """A line on the errors that have come since the last such line or listing."""
         count, first = self._new_errors, self._quoter.quote(self._first_new_error.partition("\n")[0], 150)
         self._new_errors, self._first_new_error = 0, ""

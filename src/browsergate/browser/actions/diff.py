@@ -1,4 +1,4 @@
-"""What changed between two snapshots, in time that stays near linear."""
+"""Diffs two snapshots in nearly linear time."""
 
 import re
 from bisect import bisect_left
@@ -10,14 +10,14 @@ from browsergate.browser.actions.page_text import shared_prefix
 
 _REF = re.compile(r"\[ref=(e\d+)\]")
 _VALUE = re.compile(r'\[ref=e\d+\][^"]*\[value="((?:[^"\\]|\\.)*)"')
-_SMALL = 40_000
+_MAX_COMPARISONS = 40_000
 _REMOVED_SHOWN = 6
 _LONG_LINE = 1000
 _MARGIN = 60
 
 
 def difference(old: list[str], new: list[str]) -> list[str]:
-    """Lines marked `+` new, `-` gone, `~` the same element changed or moved, and unmarked where they say where."""
+    """Returns lines marked `+` (new), `-` (gone) or `~` (changed or moved), with unmarked lines for context."""
     hunks = list(changed_ranges(old, new))
     earlier = {ref: line for gone, _ in hunks for line in old[gone] if (ref := _ref(line))}
     added_refs = {_ref(line) for _, added in hunks for line in new[added]} - {None}
@@ -86,7 +86,7 @@ def _gap(old: list[str], new: list[str], i: int, end_i: int, j: int, end_j: int)
     i, end_i, j, end_j = _trimmed(old, new, i, end_i, j, end_j)
     if i == end_i and j == end_j:
         return
-    if (end_i - i) * (end_j - j) > _SMALL:
+    if (end_i - i) * (end_j - j) > _MAX_COMPARISONS:
         yield slice(i, end_i), slice(j, end_j)
         return
     for tag, a, b, c, d in SequenceMatcher(None, old[i:end_i], new[j:end_j]).get_opcodes():

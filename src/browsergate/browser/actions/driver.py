@@ -30,8 +30,8 @@ from browsergate.errors import ActionFailed
 # A handler returns its own text, or None to have its step's description stand for it.
 _HANDLERS: dict[str, Callable[[ActionContext, Action], Awaitable[str | None]]] = {
     "navigate": navigation.navigate,
-    "back": navigation.travel,
-    "forward": navigation.travel,
+    "back": navigation.back_or_forward,
+    "forward": navigation.back_or_forward,
     "reload": navigation.reload,
     "tabs": navigation.tabs,
     "dialog": navigation.dialog,
@@ -61,24 +61,24 @@ _DIALOG_KEYS = {"enter": "accept", "return": "accept", "escape": "dismiss", "esc
 
 
 class Driver:
-    def __init__(self, context: BrowserContext, host: ActionHost, limits: ActionLimits | None = None) -> None:
-        self._stage = ActionContext(context, host, limits or ActionLimits())
-        self.forms = FormReader(self._stage)
+    def __init__(self, browser_context: BrowserContext, host: ActionHost, limits: ActionLimits | None = None) -> None:
+        self._context = ActionContext(browser_context, host, limits or ActionLimits())
+        self.forms = FormReader(self._context)
         self._document: tuple[int, int] | None = None
         self._head: list[str] = []
         self._body: list[str] = []
 
     @property
     def page(self) -> BrowserPage:
-        return self._stage.tab.page
+        return self._context.tab.page
 
     @property
     def url(self) -> str:
-        return self._stage.tab.url
+        return self._context.tab.url
 
     @property
     def network(self) -> NetworkLog:
-        return self._stage.traffic
+        return self._context.network
 
     @property
     def lines(self) -> list[str]:
@@ -87,55 +87,55 @@ class Driver:
 
     @property
     def title_line(self) -> str:
-        return f"page {self._stage.quoter.quote(self._stage.tab.title, 200)} {self._stage.quoter.url(self.url)}"
+        return f"page {self._context.quoter.quote(self._context.tab.title, 200)} {self._context.quoter.url(self.url)}"
 
     def conceal(self, text: str) -> None:
         """Keeps `text` out of snapshots and screenshots from now on, as a typed secret is."""
-        self._stage.quoter.learn("", text)
+        self._context.quoter.learn("", text)
 
     def hide_tokens(self, tokens: Iterable[str]) -> None:
-        """Masks these, in place of the last ones given, before any text is cut or searched, and in screenshots."""
-        self._stage.quoter.tokens = sorted(tokens, key=len, reverse=True)
+        """Sets the cookies and tokens to mask in all text and screenshots."""
+        self._context.quoter.tokens = sorted(tokens, key=len, reverse=True)
 
     async def start(self) -> None:
-        """Takes over the context's first page, or opens one."""
-        self._stage.traffic.start()
-        await self._stage.tabs.start()
+        """Attaches to the context's first page, or opens one."""
+        self._context.network.start()
+        await self._context.tabs.start()
 
     async def close(self) -> None:
-        """Ends the driver's own tasks. The context stays its owner's to close."""
-        self._stage.tabs.stop()
-        self._stage.traffic.stop()
-        await self._stage.waits.close()
+        """Cancels the driver's tasks. It does not close the browser context."""
+        self._context.tabs.stop()
+        self._context.network.stop()
+        await self._context.waits.close()
 
     async def perform(self, action: Action) -> ActionOutcome:
         """Runs one action and waits for what it set off."""
-        stage, tabs = self._stage, self._stage.tabs
+        context, tabs = self._context, self._context.tabs
         if tabs.dialogs and action.action == "press" and (op := _DIALOG_KEYS.get((action.key or "").lower())):
             action = Action.model_validate({"action": "dialog", "op": op})
         if not tabs.dialogs:
             tabs.dialogs_in_a_row = 0
-        stage.step, stage.notes = None, ActionNotes()
+        context.step, context.notes = None, ActionNotes()
         try:
             await tabs.repair()
             outcome = await self._run(action)
         except Interrupted:
-            if not stage.step:
-                raise self._blocked() from None
-            outcome = ActionOutcome(stage.step.description, cut_short=not tabs.dialogs)
+            if not context.step:
+                raise self._blocked_error() from None
+            outcome = ActionOutcome(context.step.description, cut_short=not tabs.dialogs)
         except DocumentGone:
-            if not stage.step:
+            if not context.step:
                 raise ActionFailed("The page changed under the action. Take a snapshot and try again.") from None
             await self.settle()
-            outcome = ActionOutcome(f"{stage.step.description}: the page changed meanwhile")
+            outcome = ActionOutcome(f"{context.step.description}: the page changed meanwhile")
         except CdpError as error:
-            raise self._refused(error) from error
+            raise self._browser_error(error) from error
         finally:
-            stage.traffic.unwatch()
-        if storm := tabs.storm:
-            tabs.storm = None
-            raise ActionFailed(storm)
-        notes = stage.notes
+            context.network.unwatch()
+        if overflow_error := tabs.overflow_error:
+            tabs.overflow_error = None
+            raise ActionFailed(overflow_error)
+        notes = context.notes
         to = notes.targets.pop(action.to_ref or "drop", None)
         return replace(
             outcome,
@@ -148,27 +148,27 @@ class Driver:
 
     async def settle(self) -> None:
         """Waits for what the last action set off. `perform` does so itself; call it again once a hold has ended."""
-        self._stage.traffic.resume()
+        self._context.network.resume()
         try:
-            await self._stage.settle(frames=1)
+            await self._context.settle(frames=1)
         finally:
-            self._stage.traffic.unwatch()
+            self._context.network.unwatch()
 
     async def save_downloads(self) -> list[str]:
         """Hands the host the downloads that have begun. `perform` does so itself; one may also follow a hold."""
         lines = []
-        while self._stage.tabs.downloads:
-            lines.append(await self._stage.host.save_download(self._stage.tabs.downloads.popleft()))
+        while self._context.tabs.downloads:
+            lines.append(await self._context.host.save_download(self._context.tabs.downloads.popleft()))
         return lines
 
     async def snapshot(self) -> str:
-        await self._look(thorough=True)
-        return "\n".join([*self._head, *self._body, *self._obstacles()])
+        await self._refresh(thorough=True)
+        return "\n".join([*self._head, *self._body, *self._blocker_lines()])
 
     async def changes(self) -> str:
-        """What differs from the last snapshot or changes; all of it if that is shorter, or the document is new."""
+        """Returns a diff against the last snapshot, or a whole one if that is shorter or the document is new."""
         document, head, body = self._document, self._head, self._body
-        await self._look(thorough=False)
+        await self._refresh(thorough=False)
         lines = self._head + self._body
         if self._document == document:
             changed = [line for line in self._head if line not in head]
@@ -176,35 +176,35 @@ class Driver:
             changed += difference(body, self._body) if body != self._body else []
             if len(changed) < 12 or sum(map(len, changed)) < sum(map(len, lines)):
                 lines = changed
-        return "\n".join([*lines, *self._obstacles()]) or "Nothing changed."
+        return "\n".join([*lines, *self._blocker_lines()]) or "Nothing changed."
 
     async def elements(self, role: str, has_name: Callable[[str], bool]) -> list[ElementDescription]:
         """Looks at the page, and describes the elements that have a role and an accepted name."""
-        await self._look(thorough=True)
+        await self._refresh(thorough=True)
         try:
-            return await elements_named(self._stage, role, has_name)
+            return await elements_named(self._context, role, has_name)
         except Interrupted:
             return []
 
     async def screenshot(self, mark: str | Rect | None = None) -> bytes:
-        """A JPEG of the viewport, with a frame around `mark`: a ref or a box."""
+        """Returns a JPEG of the viewport, with an outline around `mark`, which is a ref or a box."""
         from browsergate.browser.actions.screenshot import capture
 
         try:
-            await self._stage.tabs.repair()
+            await self._context.tabs.repair()
             box = await self._box_of(mark) if isinstance(mark, str) else mark
-            return await capture(self._stage, mark=box)
+            return await capture(self._context, mark=box)
         except CdpError as error:
-            raise self._refused(error) from error
+            raise self._browser_error(error) from error
 
     async def _run(self, action: Action) -> ActionOutcome:
-        stage, name = self._stage, action.action
-        if stage.tab.blocked and name not in _NEED_NO_PAGE and not (stage.tabs.dialogs and name in _LEAVE_THE_PAGE):
+        context, name = self._context, action.action
+        if context.tab.blocked and name not in _NEED_NO_PAGE and not (context.tabs.dialogs and name in _LEAVE_THE_PAGE):
             raise Interrupted
         if handler := _HANDLERS.get(name):
-            text = await handler(stage, action)
-            return ActionOutcome(text or (stage.step.description if stage.step else name))
-        await stage.announce(ActionStep(action, name, frame_url=self.url))
+            text = await handler(context, action)
+            return ActionOutcome(text or (context.step.description if context.step else name))
+        await context.announce(ActionStep(action, name, frame_url=self.url))
         if name == "send":
             # The host does it, when the step is announced.
             return ActionOutcome(name)
@@ -213,80 +213,86 @@ class Driver:
         if name == "snapshot":
             return ActionOutcome(await self.snapshot())
         if name == "console":
-            return ActionOutcome(stage.traffic.console.listing(action.text))
-        return ActionOutcome(await stage.traffic.listing(action.text))
+            return ActionOutcome(context.network.console.listing(action.text))
+        return ActionOutcome(await context.network.listing(action.text))
 
     async def _take_screenshot(self, action: Action) -> ActionOutcome:
-        from browsergate.browser.actions.screenshot import capture
+        from browsergate.browser.actions.screenshot import MAX_HEIGHT, capture
 
         crop = None
-        if action.ref and not self._stage.tab.blocked:
-            await targets.brought_into_view(self._stage, action.ref, None)
-            crop = (await targets.by_ref(self._stage, action.ref)).box
-        image = await capture(self._stage, crop=crop, full_page=action.full_page and not crop)
+        if action.ref and not self._context.tab.blocked:
+            await targets.brought_into_view(self._context, action.ref, None)
+            crop = (await targets.by_ref(self._context, action.ref)).box
+        image = await capture(self._context, crop=crop, full_page=action.full_page and not crop)
+        if action.full_page and not crop and not self._context.tab.blocked:
+            height = (await (await self._context.top()).call("viewport"))["pageHeight"]
+            if height > MAX_HEIGHT:
+                return ActionOutcome(
+                    f"screenshot: the first {MAX_HEIGHT:,} of {height:,} px. Scroll for the rest.", image
+                )
         return ActionOutcome("screenshot", image)
 
     async def _box_of(self, ref: str) -> Rect | None:
         with suppress(Interrupted):
-            return (await targets.by_ref(self._stage, ref)).box
-        step = self._stage.step
+            return (await targets.by_ref(self._context, ref)).box
+        step = self._context.step
         return step.box if step and step.action.ref == ref else None
 
-    async def _look(self, *, thorough: bool) -> None:
-        stage = self._stage
+    async def _refresh(self, *, thorough: bool) -> None:
+        context = self._context
         try:
-            await stage.tabs.repair()
-            self._body = await stage.lines(thorough=thorough)
-            self._document = stage.tab.number, stage.tab.commits
+            await context.tabs.repair()
+            self._body = await context.lines(thorough=thorough)
+            self._document = context.tab.number, context.tab.commits
         except Interrupted:
-            if self._document != (stage.tab.number, stage.tab.commits):
+            if self._document != (context.tab.number, context.tab.commits):
                 self._document, self._body = None, []
         except CdpError as error:
-            raise self._refused(error) from error
-        tab, quoter = stage.tab, stage.quoter
+            raise self._browser_error(error) from error
+        tab, quoter = context.tab, context.quoter
         self._head = [
             self.title_line,
-            *(stage.tabs.listing() if len(stage.tabs.open) > 1 else []),
-            *(f"pdf {quoter.url(url)} (use read)" for url in stage.traffic.framed_pdfs(tab.page)),
+            *(context.tabs.listing() if len(context.tabs.open) > 1 else []),
+            *(f"pdf {quoter.url(url)} (use read)" for url in context.network.framed_pdfs(tab.page)),
             *webmcp.tool_lines(tab, quoter),
         ]
 
-    def _obstacles(self) -> list[str]:
-        if self._stage.tabs.dialogs:
-            return [f"{self._stage.tabs.describe_dialog()} is open: answer it with the dialog action"]
-        if prompt := self._stage.host.login_prompt:
-            quoter = self._stage.quoter
+    def _blocker_lines(self) -> list[str]:
+        if self._context.tabs.dialogs:
+            return [f"{self._context.tabs.describe_dialog()} is open: answer it with the dialog action"]
+        if prompt := self._context.host.login_prompt:
+            quoter = self._context.quoter
             return [
                 f"{prompt.origin} {'refused the login, and ' * prompt.refused}asks for a user name and password "
                 f"({quoter.line(prompt.scheme, 20)} authentication, realm {quoter.quote(prompt.realm, 80)}). "
                 'Sign in with {"action":"dialog","values":["USER","{{secret:NAME}}"]}'
             ]
-        return ["The page stands still until its held request is decided."] if self._stage.tab.blocked else []
+        return ["The page stands still until its held request is decided."] if self._context.tab.blocked else []
 
     async def _remarks(self, action: Action) -> list[str]:
-        stage = self._stage
+        context = self._context
         notes = await self.save_downloads()
-        if stage.tabs.chooser and action.action in ("click", "press"):
+        if context.tabs.chooser and action.action in ("click", "press"):
             notes.append("A file picker is open: answer it with the upload action.")
-        if stage.traffic.unanswered and not (stage.waits.held.is_set() or stage.tabs.dialogs or notes):
+        if context.network.unanswered and not (context.waits.held.is_set() or context.tabs.dialogs or notes):
             notes.append("The page is still waiting for the site: use wait if what you need is missing.")
         return notes
 
-    def _blocked(self) -> ActionFailed:
-        if self._stage.tabs.dialogs:
+    def _blocked_error(self) -> ActionFailed:
+        if self._context.tabs.dialogs:
             return ActionFailed(
-                f"{self._stage.tabs.describe_dialog()} is open. Answer it with the dialog action first."
+                f"{self._context.tabs.describe_dialog()} is open. Answer it with the dialog action first."
             )
         return ActionFailed(
             "The page stands still while its request waits for approval. Act again once that is decided."
         )
 
-    def _refused(self, error: CdpError) -> ActionFailed:
-        reason = self._stage.quoter.line(error.message.partition("\n")[0], 200)
+    def _browser_error(self, error: CdpError) -> ActionFailed:
+        reason = self._context.quoter.line(error.message.partition("\n")[0], 200)
         return ActionFailed(f"The browser could not do that ({reason}). Take a snapshot and try again.")
 
 
 def _is_withdrawn(line: str, head: list[str]) -> bool:
-    """Whether a tab or tool is gone, as opposed to described anew."""
+    """Whether the tab or tool of a line is gone, and has not merely changed."""
     subject = line.split(" ", 2)[:2]
     return subject[0] != "page" and all(other.split(" ", 2)[:2] != subject for other in head)

@@ -42,12 +42,12 @@ class TypedField:
 class FormReader:
     """Nothing here fails: a frame that does not answer only leaves its fields out."""
 
-    def __init__(self, stage: ActionContext) -> None:
-        self._stage = stage
+    def __init__(self, context: ActionContext) -> None:
+        self._context = context
 
     async def fields(self, frame_url: str) -> list[FormField]:
         """Those of the top frame, and of the other frames too if `frame_url` is one of theirs."""
-        found = await self._call("formFields", in_frames=frame_url != self._stage.tab.url)
+        found = await self._call("formFields", in_frames=frame_url != self._context.tab.url)
         return [FormField(**each) for fields in found for each in fields]
 
     async def typed_fields(self, *, typing: bool) -> tuple[str | None, list[TypedField]]:
@@ -65,7 +65,7 @@ class FormReader:
     async def _call(self, name: str, *arguments: object, in_frames: bool = True) -> list[Any]:
         answers = []
         with suppress(ActionFailed, Interrupted, DocumentGone):
-            for world in await self._stage.worlds() if in_frames else [await self._stage.top()]:
+            for world in await self._context.worlds() if in_frames else [await self._context.top()]:
                 with suppress(DocumentGone):
                     answers.append(await world.call(name, *arguments))
         return answers

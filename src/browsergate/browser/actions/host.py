@@ -1,4 +1,4 @@
-"""What the driver needs from whoever runs it, and the values that pass between them."""
+"""The interface through which the driver consults its session, and the values that they exchange."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class ActionStep:
 
 @dataclass(frozen=True)
 class ActionOutcome:
-    """What an action has to say for itself, apart from how the page changed. `image` is a JPEG."""
+    """The result of an action, apart from the page's changes. `image` is a JPEG."""
 
     text: str
     image: bytes | None = None
@@ -100,7 +100,7 @@ class ActionHost(ABC):
 
     @abstractmethod
     async def upload_path(self, name: str) -> Path:
-        """The file that the model means by `name`."""
+        """Returns the path of the caller's file with this name."""
 
     @abstractmethod
     async def save_download(self, download: Download) -> str:

@@ -1,4 +1,4 @@
-"""Our scripts in each document, in an isolated world that the page's own cannot reach."""
+"""Runs our scripts in each document, in an isolated world that the page's scripts cannot reach."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def _bundle() -> str:
 
 
 class World:
-    """Calls are addressed to an object, never to a context id: those start again in each new process."""
+    """One frame's isolated world. Calls go to an object, since context ids start again in each new process."""
 
     def __init__(self, worlds: Worlds, session: CdpSession, frame_id: str, owner: tuple[World, int] | None) -> None:
         self.worlds = worlds
@@ -78,7 +78,7 @@ class World:
         return (await self._invoke(name, arguments, returnByValue=True, userGesture=gesture)).get("value")
 
     async def node(self, element: int) -> Json:
-        """What the browser knows of an element and scripts do not: its frame, its closed shadow root."""
+        """Describes an element over CDP, which also gives its frame id and closed shadow root."""
         handle = (await self._invoke("element", [{"value": element}], objectGroup="nodes")).get("objectId")
         if not handle:
             raise DocumentGone
@@ -155,7 +155,7 @@ class Worlds:
             return self._top
 
     def session_of(self, frame_id: str) -> CdpSession:
-        """A frame from another site runs in another process, which has a session of its own."""
+        """Finds the CDP session of an out-of-process frame."""
         if not (frame := self.tab.page.frame(frame_id)):
             raise DocumentGone
         if frame.session not in self._followed:

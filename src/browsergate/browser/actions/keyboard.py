@@ -24,84 +24,84 @@ _CODE = re.compile(
     r"|Slash|Backslash|Semicolon|Quote|Backquote|Bracket(?:Left|Right)|(?:Shift|Control|Alt|Meta)(?:Left|Right)"
 )
 # Longer text is inserted in one piece, but for its end, which still wakes whatever listens for keys.
-_KEYSTROKES = 200
+_MAX_KEYSTROKES = 200
 _MIN_SECRET_LENGTH = 4
 _MAC_ENDS = {"Home": "ArrowUp", "End": "ArrowDown"}
 _COPIES = re.compile(r"(?:Control|Meta).*\+(?:Key)?(?:c|x|Insert)(?:\+|$)|Shift.*\+Delete", re.IGNORECASE)
 
 
-async def type_(stage: ActionContext, action: Action) -> None:
-    target = await (targets.by_ref(stage, action.ref, enabled=True) if action.ref else targets.focused(stage))
-    await stage.announce(target.step(action, "type into"))
-    text, secret = await resolve_text(stage, action.text or "", target)
+async def type_(context: ActionContext, action: Action) -> None:
+    target = await (targets.by_ref(context, action.ref, enabled=True) if action.ref else targets.focused(context))
+    await context.announce(target.step(action, "type into"))
+    text, secret = await resolve_text(context, action.text or "", target)
     if action.ref:
         await focus(target, "end" if target.field in ("text", "editor") else None)
-    keyboard = stage.tab.page.keyboard
+    keyboard = context.tab.page.keyboard
     if secret:
         # One at a time, for codes whose boxes pass the focus along.
-        await insert_secret(stage, target, list(text.removesuffix("\n")))
+        await insert_secret(context, target, list(text.removesuffix("\n")))
         text = "\n" if text.endswith("\n") else ""
-    elif len(text) > _KEYSTROKES:
-        await stage.tab.run(keyboard.insert_text(text[:-1]))
+    elif len(text) > _MAX_KEYSTROKES:
+        await context.tab.run(keyboard.insert_text(text[:-1]))
         text = text[-1]
-    commits = stage.tab.commits
+    commits = context.tab.commits
     for character in text:
-        if stage.tab.navigating or stage.tab.commits != commits:
+        if context.tab.navigating or context.tab.commits != commits:
             break
-        await stage.tab.run(keyboard.press("Tab") if character == "\t" else keyboard.type(character))
-    await stage.settle(target.world, debounced=True)
+        await context.tab.run(keyboard.press("Tab") if character == "\t" else keyboard.type(character))
+    await context.settle(target.world, debounced=True)
 
 
-async def press(stage: ActionContext, action: Action) -> str | None:
+async def press(context: ActionContext, action: Action) -> str | None:
     keys = [*action.modifiers, *_keys(action.key or "")]
     chord = "+".join(keys)
-    if stage.quoter.secrets and _COPIES.search(chord):
+    if context.quoter.secrets and _COPIES.search(chord):
         raise ActionFailed("Copying is off once a secret has been typed, since it could take part of one. Use fill.")
-    target = await (targets.by_ref(stage, action.ref, enabled=True) if action.ref else targets.focused(stage))
+    target = await (targets.by_ref(context, action.ref, enabled=True) if action.ref else targets.focused(context))
     step = target.step(action, f"press {chord} on")
-    await stage.announce(step)
+    await context.announce(step)
     if action.ref:
         await focus(target, None)
-    tab, chord = stage.tab, await chord_for(target, keys)
+    tab, chord = context.tab, await chord_for(target, keys)
     try:
         for _ in range(action.count):
-            await tab.run(tab.page.keyboard.press(chord, seconds=min(action.seconds or 0, stage.limits.script / 2)))
+            await tab.run(tab.page.keyboard.press(chord, seconds=min(action.seconds or 0, context.limits.script / 2)))
     except CdpError:
         if not tab.page.is_closed():
             raise
-    await stage.settle(target.world)
-    if not chord.endswith("Tab") or stage.tab.blocked:
+    await context.settle(target.world)
+    if not chord.endswith("Tab") or context.tab.blocked:
         return None
-    now = await targets.focused(stage)
-    ref = f" [ref={stage.refs.of(now.world, now.element)}]" if now.element else ""
+    now = await targets.focused(context)
+    ref = f" [ref={context.refs.of(now.world, now.element)}]" if now.element else ""
     return f"{step.description}: the focus is on {now.label}{ref}"
 
 
-async def select(stage: ActionContext, action: Action) -> None:
-    target = await targets.by_ref(stage, action.ref or "", enabled=True)
+async def select(context: ActionContext, action: Action) -> None:
+    target = await targets.by_ref(context, action.ref or "", enabled=True)
     if target.field != "select":
         raise ActionFailed(f"{target.label} is not a native list. Click it, then click the option that appears.")
-    await choose(stage, action, target)
+    await choose(context, action, target)
 
 
-async def choose(stage: ActionContext, action: Action, target: ElementTarget) -> None:
-    quote = stage.quoter.quote
-    await stage.announce(target.step(action, f"select {', '.join(quote(one, 80) for one in action.choices)} in"))
+async def choose(context: ActionContext, action: Action, target: ElementTarget) -> None:
+    quote = context.quoter.quote
+    await context.announce(target.step(action, f"select {', '.join(quote(one, 80) for one in action.choices)} in"))
     result = await target.world.call("choose", target.element, action.choices)
     if "single" in result:
         raise ActionFailed(f"{target.label} takes exactly one option. Give one.")
     if "missing" in result:
-        options = [stage.quoter.clean(option, 80) for option in result["options"][:2000]]
+        options = [context.quoter.clean(option, 80) for option in result["options"][:2000]]
         nearest = difflib.get_close_matches(result["missing"][:80], options, 10, 0)
         raise ActionFailed(
             f"{target.label} has no option {quote(result['missing'], 80)}. Nearest: {', '.join(map(quote, nearest))}."
         )
-    stage.notes.chosen = tuple(result["values"])
-    await stage.settle(target.world)
+    context.notes.chosen = tuple(result["values"])
+    await context.settle(target.world)
 
 
 def _keys(chord: str) -> list[str]:
-    """Takes the spellings of xdotool and of the computer-use models as well as the DOM's."""
+    """Parses a key combination, as the DOM, xdotool or a computer-use model spells it."""
     parts = re.split(r"(?<=[^+])\+", chord)
     keys = [_KEYS.get(part.lower().replace("_", ""), part) for part in parts]
     for key in keys:
@@ -130,12 +130,12 @@ def native_keys(keys: list[str], *, mac: bool, in_editor: bool = False) -> list[
     return [*(native if each == foreign else each for each in modifiers), _MAC_ENDS.get(key, key) if mac else key]
 
 
-async def resolve_text(stage: ActionContext, asked: str, target: ElementTarget) -> tuple[str, bool]:
+async def resolve_text(context: ActionContext, asked: str, target: ElementTarget) -> tuple[str, bool]:
     """Returns the text to type, and whether it holds a secret."""
-    stage.notes.typed_password = target.is_password
-    text = await stage.host.resolve_text(asked, target.frame_url)
+    context.notes.typed_password = target.is_password
+    text = await context.host.resolve_text(asked, target.frame_url)
     if text != asked:
-        stage.quoter.learn(asked, text)
+        context.quoter.learn(asked, text)
     return text, text != asked
 
 
@@ -146,11 +146,11 @@ async def focus(target: ElementTarget, caret: str | None) -> None:
         )
 
 
-async def insert_secret(stage: ActionContext, target: ElementTarget, pieces: list[str]) -> None:
+async def insert_secret(context: ActionContext, target: ElementTarget, pieces: list[str]) -> None:
     held = ""
     for piece in pieces:
         if (held := await target.world.call("insertSecret", piece)) is None:
             raise ActionFailed("A secret goes only into a text field, and none has the focus. Use fill with a ref.")
     # The field may have cut or reformatted it. The last digit of a code is too common to hide everywhere.
     if len(held) >= _MIN_SECRET_LENGTH:
-        stage.quoter.learn("", held)
+        context.quoter.learn("", held)

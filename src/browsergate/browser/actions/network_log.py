@@ -16,13 +16,14 @@ from browsergate.browser.page import BrowserContext, BrowserPage, Frame, Network
 from browsergate.egress.resend_guard import CONNECTION_DROPPED
 from browsergate.scope.redaction import redact
 
-_KEPT = 200
+_MAX_ENTRIES = 200
 _AWAITED = frozenset({"document", "fetch", "xhr", "script", "stylesheet"})
 _UNLISTED = frozenset({"image", "font", "stylesheet", "script", "media", "manifest"})
-_REPORTED = frozenset({"document", "fetch", "xhr"})
+_REPORTED = frozenset({"document", "fetch", "xhr", "script"})
 # These are the gateway's own doing or the page's, and are reported elsewhere if at all.
 _NOT_FAILURES = ("net::ERR_ABORTED", "net::ERR_BLOCKED_BY_CLIENT")
 _BODY_FETCH_SECONDS = 3
+_FAILURES_SHOWN = 3
 # A stream, or a body that the page never reads, does not finish.
 _BODY_SECONDS = 0.5
 _SOCKET_REPLY_SECONDS = 0.3
@@ -33,7 +34,7 @@ class _Entry:
     number: int
     request: NetworkRequest
     by_person: bool
-    result: str = "pending"
+    result: str
 
     @property
     def is_write(self) -> bool:
@@ -79,7 +80,7 @@ class NetworkLog:
                 self._context.remove_listener(event, self._handlers.pop(event))
 
     def watch(self) -> None:
-        """From here on, requests count as caused by the action."""
+        """Starts counting requests as caused by the action."""
         self._awaited.clear()
         self.refused_writes, self._first_watched = [], self._count
         self._watching = True
@@ -88,7 +89,7 @@ class NetworkLog:
         self._watching = False
 
     def resume(self) -> None:
-        """Gives the requests that are still out, as after a hold, their time again."""
+        """Restarts the timeouts of the unanswered requests, as is needed after a hold."""
         self._watching = True
         self._awaited = dict.fromkeys(self._awaited, time.monotonic() + self._waits.limits.requests)
 
@@ -102,8 +103,8 @@ class NetworkLog:
                 self._awaited[request] = time.monotonic() + self._waits.limits.requests
 
     @property
-    def patience(self) -> float:
-        """For how much longer the action's requests are worth waiting."""
+    def wait_left(self) -> float:
+        """The seconds that remain to wait for the action's requests."""
         return max(0.0, max(self._awaited.values(), default=0.0) - time.monotonic())
 
     @property
@@ -123,16 +124,13 @@ class NetworkLog:
         """The addresses of the PDFs in a page's frames, where the browser draws only a placeholder."""
         return [url for frame in page.frames if (url := self._pdfs.get(frame))]
 
-    def take_news(self) -> list[str]:
-        """Lines on the requests that have failed, and the errors that have been logged, since the last call."""
-        failures, self._failures = self._failures, []
-        failures.sort(key=lambda entry: not entry.is_write)
-        lines = [
-            f"{self._failure(each)}. For the bodies, use network with the text #{each.number}." for each in failures[:3]
-        ]
-        if len(failures) > 3:
-            lines.append(f"{len(failures) - 3} more requests failed. The network action lists them.")
-        return lines + self.console.take_news()
+    def take_failures(self) -> list[str]:
+        """A line for each request that has failed since the last call, writes first."""
+        failures, self._failures = sorted(self._failures, key=lambda entry: not entry.is_write), []
+        lines = [f"{self._failure(each)} (#{each.number} in network)." for each in failures[:_FAILURES_SHOWN]]
+        if len(failures) > _FAILURES_SHOWN:
+            lines.append(f"{len(failures) - _FAILURES_SHOWN} more requests failed.")
+        return lines
 
     async def listing(self, wanted: str | None) -> str:
         """With a filter, the last request that matches is shown with its bodies. Headers are never shown."""
@@ -146,12 +144,18 @@ class NetworkLog:
             ]
             return "\n".join([*map(self._line, shown), *await self._bodies(shown[-1])]) if shown else "No requests."
         shown = [
-            e for e in entries if e.request.resource_type not in _UNLISTED or not e.result.startswith(("2", "3", "p"))
+            e
+            for e in entries
+            if e.request.resource_type not in _UNLISTED or not e.result.startswith(("2", "3", "pending", "sent"))
         ]
         lines = [self._line(each) for each in shown]
         if len(shown) < len(entries):
             lines.append(f"({len(entries) - len(shown)} images, scripts and styles are not listed)")
-        return "\n".join(lines) or "No requests."
+        return (
+            "\n".join([*lines, 'For the bodies of one, give its number as text, such as "#1".'])
+            if lines
+            else "No requests."
+        )
 
     def _unanswered(self) -> list[_Entry]:
         entries = (self._requests.get(request) for request in self._awaited if isinstance(request, NetworkRequest))
@@ -187,7 +191,7 @@ class NetworkLog:
         return lines
 
     def _note_failure(self, entry: _Entry) -> None:
-        if entry.request.resource_type not in _REPORTED or len(self._failures) >= _KEPT:
+        if entry.request.resource_type not in _REPORTED or len(self._failures) >= _MAX_ENTRIES:
             return
         self._failures.append(entry)
         if entry.is_write and entry.number > self._first_watched:
@@ -195,12 +199,15 @@ class NetworkLog:
 
     def _on_request(self, request: NetworkRequest) -> None:
         self._count += 1
-        self._requests[request] = _Entry(self._count, request, self.by_person)
-        if len(self._requests) > _KEPT:
+        self._requests[request] = _Entry(
+            self._count, request, self.by_person, "sent" if request.starts_worker else "pending"
+        )
+        if len(self._requests) > _MAX_ENTRIES:
             del self._requests[next(iter(self._requests))]
         awaited = request.resource_type in _AWAITED and request.id not in self._held
-        if self._watching and awaited and len(self._awaited) < _KEPT:
-            self._awaited[request] = time.monotonic() + self._waits.limits.requests
+        if self._watching and awaited and len(self._awaited) < _MAX_ENTRIES:
+            seconds = _BODY_SECONDS if request.starts_worker else self._waits.limits.requests
+            self._awaited[request] = time.monotonic() + seconds
             self._waits.wake()
 
     def _on_response(self, request: NetworkRequest) -> None:
@@ -218,7 +225,7 @@ class NetworkLog:
     def _on_end(self, request: NetworkRequest) -> None:
         if request.failure and (entry := self._requests.get(request)) and entry.result == "pending":
             entry.result = f"failed {request.failure}"
-            if entry.is_write and request.failure not in _NOT_FAILURES:
+            if (entry.is_write or request.resource_type == "script") and request.failure not in _NOT_FAILURES:
                 self._note_failure(entry)
         self._arrived(request)
 

@@ -25,7 +25,7 @@ class Quoter:
         return [*self.secrets, *self.tokens]
 
     def learn(self, asked: str, typed: str) -> None:
-        """Remembers as secret what the host put into a text."""
+        """Remembers the secrets that the host substituted for the placeholders in `asked`."""
         start = shared_prefix(asked, typed)
         end = shared_prefix(asked[start:][::-1], typed[start:][::-1])
         self.secrets.update(secret for secret in (typed, typed[start : len(typed) - end]) if secret.strip())
@@ -38,7 +38,7 @@ class Quoter:
         return self._pattern.sub(HIDDEN, text) if self._pattern else text
 
     def clean(self, text: str, limit: int | None = None) -> str:
-        """Cut only after redaction, so that no part of a secret is left."""
+        """Masks secrets, removes invisible characters and only then truncates, so no part of a secret is left."""
         text = self.redact(_INVISIBLE.sub("", self.redact(text)))
         return text if limit is None or len(text) <= limit else text[:limit] + "…"
 

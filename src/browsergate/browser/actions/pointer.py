@@ -17,164 +17,166 @@ _MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
 _BUTTONS = {"left": 1, "right": 2, "middle": 4}
 # An announcement that took longer than this has waited for something, and the page may have moved on.
 _FRESH_SECONDS = 0.05
-_ATTEMPTS = 3
+_MAX_ATTEMPTS = 3
 
 
-async def click(stage: ActionContext, action: Action) -> None:
+async def click(context: ActionContext, action: Action) -> None:
     if action.op:
-        return await _hold_or_release(stage, action)
+        return await _hold_or_release(context, action)
     if action.count > 3:
         raise InvalidInput("click takes a `count` of 1, 2 or 3. Repeat the action for more.")
     verb = {2: "double-click", 3: "triple-click"}.get(action.count, "click")
-    target = await targets.named(stage, action, "press", enabled=True)
-    await press_on(stage, action, target, verb if action.button == "left" else f"{action.button}-{verb}")
+    target = await targets.named(context, action, "press", enabled=True)
+    await press_on(context, action, target, verb if action.button == "left" else f"{action.button}-{verb}")
     return None
 
 
-async def check(stage: ActionContext, action: Action) -> None:
+async def check(context: ActionContext, action: Action) -> None:
     ref, verb = action.ref or "", "check" if action.checked else "uncheck"
-    target = await targets.by_ref(stage, ref, enabled=True)
+    target = await targets.by_ref(context, ref, enabled=True)
     if target.checked is None:
         raise ActionFailed(f"{target.label} is not a checkbox, radio button or switch. Use click.")
     if target.checked == action.checked:
-        return await stage.announce(target.step(action, verb, " (it already was)"))
+        return await context.announce(target.step(action, verb, " (it already was)"))
     if target.role == "radio" and not action.checked:
         raise ActionFailed("A radio button cannot be unchecked. Check another of its group.")
-    await press_on(stage, action, await targets.by_ref(stage, ref, "press"), verb)
+    await press_on(context, action, await targets.by_ref(context, ref, "press"), verb)
     after = {}
     with suppress(DocumentGone):
         after = await target.world.call("aim", target.element, {})
-    if "target" in after and after["target"]["checked"] != action.checked and not stage.waits.held.is_set():
+    if "target" in after and after["target"]["checked"] != action.checked and not context.waits.held.is_set():
         raise ActionFailed(f"{target.label} was clicked, but the page did not {verb} it. Take a snapshot to see why.")
     return None
 
 
-async def press_on(stage: ActionContext, action: Action, target: ElementTarget, verb: str) -> None:
+async def press_on(context: ActionContext, action: Action, target: ElementTarget, verb: str) -> None:
     """Announces a click, makes it and waits for its effects."""
     asked = time.monotonic()
-    await stage.announce(target.step(action, verb))
-    for attempt in range(_ATTEMPTS):
+    await context.announce(target.step(action, verb))
+    for attempt in range(_MAX_ATTEMPTS):
         if attempt or time.monotonic() - asked > _FRESH_SECONDS:
-            again = await targets.named(stage, action, "press", enabled=True)
+            again = await targets.named(context, action, "press", enabled=True)
             if (again.world, again.element, again.href) != (target.world, target.element, target.href):
                 break
             if again.name != target.name:
                 raise ActionFailed(f"{target.label} became {again.label}, and was not clicked. Take a snapshot.")
             target = again
-        await _click(stage, action, target)
+        await _click(context, action, target)
         if target.href and (action.button == "middle" or {"Control", "Meta", "Shift"} & set(action.modifiers)):
-            stage.tab.popup_due = target.role == "link" and not stage.tabs.popup
-        if await stage.settle(target.world):
+            context.tab.popup_due = target.role == "link" and not context.tabs.popup
+        if await context.settle(target.world):
             if target.field == "file":
-                await stage.waits.until(lambda: stage.tabs.chooser, stage.limits.actionable)
+                await context.waits.until(lambda: context.tabs.chooser, context.limits.actionable)
             elif target.saves and action.button == "left":
-                await stage.waits.until(lambda: stage.tabs.downloads or stage.tabs.dialogs, stage.limits.requests)
+                await context.waits.until(
+                    lambda: context.tabs.downloads or context.tabs.dialogs, context.limits.requests
+                )
             return
         # Hovering may have set off a change, such as a new picture, that is over in a moment.
-        await stage.settle(target.world, frames=2)
+        await context.settle(target.world, frames=2)
     raise ActionFailed(f"Something else took the place of {target.label}, and was not clicked. Take a snapshot.")
 
 
-async def _click(stage: ActionContext, action: Action, target: ElementTarget) -> None:
+async def _click(context: ActionContext, action: Action, target: ElementTarget) -> None:
     if target.intangible:
         await target.world.call("activate", target.element, gesture=True)
         return
     await _draw_list_in_page(action, target)
     if target.nudge:
-        await _move(stage, stage.pointer)
-    await _send(stage, _click_events(target, action))
-    stage.pointer = target.point
+        await _move(context, context.pointer)
+    await _send(context, _click_events(target, action))
+    context.pointer = target.point
 
 
 async def _draw_list_in_page(action: Action, target: ElementTarget) -> None:
-    """Whoever clicks by position, a person or a model that sees screenshots, goes on to click an option."""
+    """Has a native drop-down open inside the page, where a click by position can reach its options."""
     if target.field == "select" and not action.ref:
         await target.world.call("drawListInPage", target.element)
 
 
-async def hover(stage: ActionContext, action: Action) -> None:
-    target = await targets.named(stage, action, "move")
-    await stage.announce(target.step(action, "hover over"))
+async def hover(context: ActionContext, action: Action) -> None:
+    target = await targets.named(context, action, "move")
+    await context.announce(target.step(action, "hover over"))
     if target.nudge:
-        await _move(stage, stage.pointer)
-    await _move(stage, target.point)
-    await stage.settle(target.world, frames=1, debounced=True)
+        await _move(context, context.pointer)
+    await _move(context, target.point)
+    await context.settle(target.world, frames=1, debounced=True)
 
 
-async def drag(stage: ActionContext, action: Action) -> None:
-    """Goes by the page's mouse, which turns a move into drag events when the page starts an HTML5 drag."""
-    goal = await targets.by_ref(stage, action.to_ref) if action.to_ref else None
-    source = await targets.named(stage, action, "move", enabled=True)
+async def drag(context: ActionContext, action: Action) -> None:
+    """Drags with the page's mouse, which turns a move into drag events when the page starts an HTML5 drag."""
+    goal = await targets.by_ref(context, action.to_ref) if action.to_ref else None
+    source = await targets.named(context, action, "move", enabled=True)
     x, y = source.point
     to = None if action.to_x is None or action.to_y is None else (action.to_x, action.to_y)
     end = to or (x + (action.dx or 0), y + (action.dy or 0))
     if to and not goal:
         with suppress(InvalidInput):
-            await targets.at_point(stage, to, note_as="drop")
-    await stage.announce(source.step(action, "drag", f" to {goal.label if goal else f'{end[0]:.0f},{end[1]:.0f}'}"))
-    tab = stage.tab
-    await _move(stage, source.point)
+            await targets.at_point(context, to, note_as="drop")
+    await context.announce(source.step(action, "drag", f" to {goal.label if goal else f'{end[0]:.0f},{end[1]:.0f}'}"))
+    tab = context.tab
+    await _move(context, source.point)
     if action.to_ref:
         # Measured now if it can be: once the drag is on, what is dragged tends to cover the goal.
-        goal = await targets.in_view(stage, action.to_ref, to)
+        goal = await targets.in_view(context, action.to_ref, to)
         end = goal.point if goal else (x + 8, y + 8)
     await tab.run(tab.page.mouse.down())
     try:
         if action.to_ref and not goal:
-            await _move(stage, end, steps=2)
-            end = await targets.brought_into_view(stage, action.to_ref, to)
-        await _move(stage, end, steps=6)
+            await _move(context, end, steps=2)
+            end = await targets.brought_into_view(context, action.to_ref, to)
+        await _move(context, end, steps=6)
         # Drop zones accept on the `dragover` that follows the one that entered them.
-        await _move(stage, end)
+        await _move(context, end)
     finally:
-        release = stage.waits.spawn(tab.page.mouse.up())
-        await stage.waits.until(lambda: release.done() or tab.blocked, stage.limits.script)
-    await stage.settle(source.world, frames=1)
+        release = context.waits.spawn(tab.page.mouse.up())
+        await context.waits.until(lambda: release.done() or tab.blocked, context.limits.script)
+    await context.settle(source.world, frames=1)
 
 
-async def scroll(stage: ActionContext, action: Action) -> str | None:
+async def scroll(context: ActionContext, action: Action) -> str | None:
     if action.dx is None and action.dy is None:
-        target = await targets.by_ref(stage, action.ref or await targets.ref_with_text(stage, action.text or ""))
-        await stage.announce(target.step(action, "scroll to"))
+        target = await targets.by_ref(context, action.ref or await targets.ref_with_text(context, action.text or ""))
+        await context.announce(target.step(action, "scroll to"))
         await target.world.call("reveal", target.element)
-        await stage.settle(target.world, frames=2)
+        await context.settle(target.world, frames=2)
         return None
     aimed = action.ref or action.text or action.x is not None
     if aimed:
-        target = await targets.named(stage, action, "move")
+        target = await targets.named(context, action, "move")
     else:
-        target = await targets.at_point(stage, tuple(await (await stage.top()).call("wheelPoint")))
-    await stage.announce(target.step(action, "scroll") if action.ref else target.step(action, "scroll at"))
-    x, y = stage.pointer = target.point
+        target = await targets.at_point(context, tuple(await (await context.top()).call("wheelPoint")))
+    await context.announce(target.step(action, "scroll") if action.ref else target.step(action, "scroll at"))
+    x, y = context.pointer = target.point
     # The wheel counts in the screen's pixels, which are larger on a page that a phone has zoomed out.
-    scale = (await (await stage.top()).call("viewport"))["scale"]
+    scale = (await (await context.top()).call("viewport"))["scale"]
     deltas = {"deltaX": (action.dx or 0) * scale, "deltaY": (action.dy or 0) * scale}
     wheel = {"type": "mouseWheel", **deltas, "modifiers": _modifiers(action)}
     await target.world.call("beforeWheel", target.element if aimed else 0)
-    await _send(stage, [{"type": "mouseMoved", "x": x, "y": y}, {**wheel, "x": x, "y": y}])
-    await stage.settle(target.world, frames=3)
+    await _send(context, [{"type": "mouseMoved", "x": x, "y": y}, {**wheel, "x": x, "y": y}])
+    await context.settle(target.world, frames=3)
     axes = [name for name, delta in (("down", action.dy), ("across", action.dx)) if delta] or ["down"]
     positions = [(name, *await target.world.call("scrollPosition", name == "across")) for name in axes]
     places = [f"{offset} of {length} px {name}" for name, offset, length in positions if length]
     return f"scroll: now {' and '.join(places)}" if places else "scroll: the wheel was turned, on no scroll bar"
 
 
-async def _hold_or_release(stage: ActionContext, action: Action) -> None:
+async def _hold_or_release(context: ActionContext, action: Action) -> None:
     if action.ref or action.x is not None or action.text:
-        target = await targets.named(stage, action, "move")
+        target = await targets.named(context, action, "move")
     else:
-        target = await targets.at_point(stage, stage.pointer)
-    await stage.announce(target.step(action, "press the mouse on" if action.op == "down" else "release the mouse on"))
+        target = await targets.at_point(context, context.pointer)
+    await context.announce(target.step(action, "press the mouse on" if action.op == "down" else "release the mouse on"))
     await _draw_list_in_page(action, target)
-    await _move(stage, target.point)
-    mouse = stage.tab.page.mouse
-    await stage.tab.run((mouse.down if action.op == "down" else mouse.up)(button=action.button))
-    await stage.settle(target.world)
+    await _move(context, target.point)
+    mouse = context.tab.page.mouse
+    await context.tab.run((mouse.down if action.op == "down" else mouse.up)(button=action.button))
+    await context.settle(target.world)
 
 
-async def _move(stage: ActionContext, point: targets.Point, steps: int = 1) -> None:
-    await stage.tab.run(stage.tab.page.mouse.move(*point, steps=steps))
-    stage.pointer = point
+async def _move(context: ActionContext, point: targets.Point, steps: int = 1) -> None:
+    await context.tab.run(context.tab.page.mouse.move(*point, steps=steps))
+    context.pointer = point
 
 
 def _modifiers(action: Action) -> int:
@@ -191,9 +193,9 @@ def _click_events(target: ElementTarget, action: Action) -> list[Json]:
     return events
 
 
-async def _send(stage: ActionContext, events: list[Json]) -> None:
-    """All at once: a move alone is not delivered until the next frame, but a press behind it flushes it."""
-    tab = stage.tab
+async def _send(context: ActionContext, events: list[Json]) -> None:
+    """Sends mouse events together. A move alone waits for the next frame, but a press behind it flushes it."""
+    tab = context.tab
 
     async def dispatch() -> None:
         await asyncio.gather(*(tab.session.send("Input.dispatchMouseEvent", event) for event in events))
@@ -202,5 +204,5 @@ async def _send(stage: ActionContext, events: list[Json]) -> None:
         await tab.run(dispatch())
     except CdpError:
         # A click on "close this window" is answered by the tab's end.
-        if not await stage.waits.until(tab.page.is_closed, stage.limits.actionable):
+        if not await context.waits.until(tab.page.is_closed, context.limits.actionable):
             raise

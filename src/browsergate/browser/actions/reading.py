@@ -53,7 +53,7 @@ async def read(context: ActionContext, action: Action) -> str:
     # This also proves that the page answers, so that the host's own calls into it do not hang.
     top = await context.top()
     pdfs = []
-    urls = [*await top.call("embeddedPdfs"), *context.traffic.framed_pdfs(context.tab.page)]
+    urls = [*await top.call("embeddedPdfs"), *context.network.framed_pdfs(context.tab.page)]
     for number, url in enumerate(dict.fromkeys(urls)):
         fetched = await top.call("fetchPdf", url, _MAX_PDF_BYTES) if number < _MAX_PDFS else {"problem": "too many"}
         body = base64.b64decode(fetched.get("base64", ""))

@@ -16,7 +16,7 @@ TYPING = frozenset({"type", "fill", "replace", "dialog"})
 _TARGET = ("ref", "x y", "text")
 
 # Each inner tuple lists alternatives, of which one must be given; a space joins fields that go together.
-_NEEDS: dict[str, tuple[tuple[str, ...], ...]] = {
+_REQUIRED_FIELDS: dict[str, tuple[tuple[str, ...], ...]] = {
     "navigate": (("url",),),
     "click": (_TARGET,),
     "hover": (_TARGET,),
@@ -87,7 +87,7 @@ class Action(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _accept_value(cls, data: Any) -> Any:
-        """Models that know other browser tools say `value`, and some send null for every field that they do not use."""
+        """Accepts `value` as other browser tools do, and drops the nulls that some models send for unused fields."""
         if not isinstance(data, dict):
             return data
         data = {name: given for name, given in data.items() if given is not None}
@@ -98,7 +98,7 @@ class Action(BaseModel):
 
     @model_validator(mode="after")
     def _require_fields(self) -> Self:
-        needs = _NEEDS.get(self.action, ())
+        needs = _REQUIRED_FIELDS.get(self.action, ())
         if self.action == "tabs" and self.op == "switch":
             needs = (("tab",),)
         elif self.action == "click" and self.op:

@@ -10,23 +10,23 @@ from browsergate.browser.actions.tab import Json
 from browsergate.browser.page import CdpError
 from browsergate.errors import ActionFailed, PolicyDenied
 
-_LONGEST = 100_000
+_MAX_RESULT_LENGTH = 100_000
 
 
-async def evaluate(stage: ActionContext, action: Action) -> str:
-    if stage.quoter.secrets:
+async def evaluate(context: ActionContext, action: Action) -> str:
+    if context.quoter.secrets:
         raise PolicyDenied("Scripts cannot run once a secret has been typed. Use snapshot, read or extract.")
-    target = await targets.by_ref(stage, action.ref) if action.ref else None
-    await stage.announce(target.step(action, "run a script on") if target else ActionStep(action, "run a script"))
-    world = target.world if target else await stage.top()
+    target = await targets.by_ref(context, action.ref) if action.ref else None
+    await context.announce(target.step(action, "run a script on") if target else ActionStep(action, "run a script"))
+    world = target.world if target else await context.top()
     await world.call("arm")
 
     async def send(method: str, **params: object) -> Json:
-        reply = await stage.tab.run(world.session.send(method, params), session=world.session)
+        reply = await context.tab.run(world.session.send(method, params), session=world.session)
         if details := reply.get("exceptionDetails"):
             thrown = details.get("exception", {})
             message = str(thrown.get("description", thrown.get("value", details["text"]))).split("\n    at ")[0]
-            raise ActionFailed(f"The script threw {stage.quoter.quote(message, 500)}. Correct it and run it again.")
+            raise ActionFailed(f"The script threw {context.quoter.quote(message, 500)}. Correct it and run it again.")
         return reply
 
     async def call(function: str, on: Json, **options: object) -> Json:
@@ -50,14 +50,14 @@ async def evaluate(stage: ActionContext, action: Action) -> str:
         if "objectId" in result and result.get("subtype") in (None, "array") and result["type"] == "object":
             result = await call("function () { return this; }", result, returnByValue=True)
     except CdpError as error:
-        reason = stage.quoter.line(error.message.splitlines()[0], 200)
+        reason = context.quoter.line(error.message.splitlines()[0], 200)
         raise ActionFailed(
             f"The script gave no result ({reason}). Return plain data; with a ref, give a function."
         ) from None
     finally:
-        stage.waits.spawn(world.session.send("Runtime.releaseObjectGroup", {"objectGroup": "script"}))
-    await stage.settle(world)
+        context.waits.spawn(world.session.send("Runtime.releaseObjectGroup", {"objectGroup": "script"}))
+    await context.settle(world)
     shown = (
         json.dumps(result["value"], ensure_ascii=False) if "value" in result else result.get("description", "undefined")
     )
-    return stage.quoter.line(shown, _LONGEST)
+    return context.quoter.line(shown, _MAX_RESULT_LENGTH)

@@ -1,4 +1,4 @@
-"""The lines of a snapshot, through every frame, and the refs that stand in them."""
+"""Builds the lines of a snapshot from all frames, and assigns the refs in them."""
 
 import asyncio
 import json
@@ -16,12 +16,12 @@ _POINTER_EVENTS = frozenset({
     "click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup", "mouseenter", "mouseover",
     "dragstart", "drop",
 })  # fmt: skip
-_LISTENERS = 500
-_FRAMES_IN_A_FRAME = 20
-_FRAME_DEPTH = 4
-_OPTIONS = 40
-_LENGTHS = {"value": 10_000, "hint": 50, "url": 100, "src": 2000}
-_LONGEST_UNFOLDED_RUN = 12
+_MAX_LISTENERS = 500
+_MAX_CHILD_FRAMES = 20
+_MAX_FRAME_DEPTH = 4
+_MAX_OPTIONS = 40
+_MAX_LENGTHS = {"value": 10_000, "hint": 50, "url": 100, "src": 2000}
+_MAX_UNFOLDED_RUN = 12
 _REF = re.compile(r"\[ref=e(\d+)\]")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 
@@ -30,7 +30,7 @@ _Line = tuple[int, str, str, int, list[list[str]]]
 
 
 class Refs:
-    """Numbered across all tabs and documents, so that an old ref can never mean a new element."""
+    """Maps refs to elements. They are numbered across all tabs, so an old ref never names a new element."""
 
     def __init__(self) -> None:
         self._count = 0
@@ -63,7 +63,7 @@ class Refs:
 
 
 async def lines_of(world: World, refs: Refs, quoter: Quoter, *, thorough: bool, whole: bool = False) -> list[str]:
-    """`thorough` looks for new listeners even if no element was added. `whole` neither cuts values nor folds runs."""
+    """Takes a snapshot. `thorough` always looks for new listeners; `whole` neither cuts values nor folds runs."""
     lines: list[str] = []
     quote = quoter.quote
     for owner, base, (depth, role, name, element, states) in await _gather(world, 0, 0, thorough):
@@ -73,8 +73,8 @@ async def lines_of(world: World, refs: Refs, quoter: Quoter, *, thorough: bool, 
         if element:
             parts.append(f"[ref={refs.of(owner, element)}]")
         for key, *values in states:
-            limit = None if whole else _LENGTHS.get(key, 200)
-            listed = values if whole else values[:_OPTIONS]
+            limit = None if whole else _MAX_LENGTHS.get(key, 200)
+            listed = values if whole else values[:_MAX_OPTIONS]
             shown = ",".join(quote(value, limit) for value in listed)
             more = f" and {len(values) - len(listed)} more" if len(values) > len(listed) else ""
             parts.append(f"[{key}={shown}{more}]" if values else f"[{key}]")
@@ -88,7 +88,7 @@ def folded(lines: list[str]) -> Iterator[str]:
     """Gives a long run of lines that differ only in their refs as its first line, and one that names the other refs."""
     for shape, group in groupby(lines, key=lambda line: _REF.sub("[ref]", line)):
         run = list(group)
-        if len(run) <= _LONGEST_UNFOLDED_RUN or shape == run[0]:
+        if len(run) <= _MAX_UNFOLDED_RUN or shape == run[0]:
             yield from run
             continue
         numbers = [int(found[1]) for line in run[1:] if (found := _REF.search(line))]
@@ -111,7 +111,7 @@ async def _gather(world: World, base: int, nesting: int, thorough: bool) -> list
 
     async def inside(index: int, line: _Line) -> list[tuple[World, int, _Line]]:
         try:
-            if index < _FRAMES_IN_A_FRAME and nesting < _FRAME_DEPTH:
+            if index < _MAX_CHILD_FRAMES and nesting < _MAX_FRAME_DEPTH:
                 return await _gather(await world.child(line[3]), base + line[0] + 1, nesting + 1, thorough)
         except (DocumentGone, Interrupted, ActionFailed):
             pass
@@ -147,7 +147,7 @@ async def _find_listeners(world: World) -> None:
     new = [node for node in nodes if node not in world.listeners]
     world.listeners = set(nodes)
     if new:
-        await world.adopt(new[:_LISTENERS])
+        await world.adopt(new[:_MAX_LISTENERS])
 
 
 async def _open_closed_roots(world: World, hosts: list[int]) -> bool:

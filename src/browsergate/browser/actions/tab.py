@@ -1,4 +1,4 @@
-"""One tab: its CDP session, where its navigation stands, and calls into it that cannot hang."""
+"""Tracks one tab's navigation state, and gives each call into it a timeout."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 
 # A held fetch leaves the page able to answer, and a held frame does not. This is how long we take to tell.
-_HELD_GRACE = 0.5
+_HELD_GRACE_SECONDS = 0.5
 
 
 class Tab:
@@ -63,7 +63,7 @@ class Tab:
 
     @property
     def blocked(self) -> bool:
-        """Chromium queues every call to a page while it has a dialog open or a navigation pending."""
+        """Whether calls would hang: Chromium queues them while a dialog is open or a navigation is held."""
         return self._dialog_open() or (self.navigating and self.waits.held.is_set())
 
     async def send(self, method: str, params: Json | None = None) -> Json:
@@ -84,13 +84,13 @@ class Tab:
             return task.done() or self._dialog_open() or self.crashed
 
         commits = self.commits
-        in_time = await self._waited(over, seconds or limits.script)
+        in_time = await self._ends_in_time(over, seconds or limits.script)
         if not over() and self.navigating:
             await self.await_commit()
         if not over() and self.commits != commits:
-            in_time = await self._waited(over, limits.script)
+            in_time = await self._ends_in_time(over, limits.script)
         if not over() and waits.held.is_set() and not self.navigating:
-            await waits.until(over, _HELD_GRACE, despite_hold=True)
+            await waits.until(over, _HELD_GRACE_SECONDS, despite_hold=True)
         if self.crashed:
             raise ActionFailed("The tab crashed. Navigate to open a new one.")
         if task.done():
@@ -100,9 +100,9 @@ class Tab:
             raise Interrupted
         if self.page.is_closed():
             raise DocumentGone
-        raise await self._stalled(session or self.session)
+        raise await self._stop_hung_script(session or self.session)
 
-    async def _waited(self, over: Callable[[], bool], seconds: float) -> bool:
+    async def _ends_in_time(self, over: Callable[[], bool], seconds: float) -> bool:
         """Whether the wait ended before its time was up."""
         started = time.monotonic()
         await self.waits.until(over, seconds)
@@ -111,17 +111,17 @@ class Tab:
     async def await_commit(self) -> None:
         waits = self.waits
         # A request that the page withdraws, or that its policy forbids, is never started and never ended.
-        await waits.until(lambda: self._started or not self.navigating, _HELD_GRACE)
+        await waits.until(lambda: self._started or not self.navigating, _HELD_GRACE_SECONDS)
         if not self._started and not waits.held.is_set():
             self.navigating = False
-        in_time = await self._waited(lambda: not self.navigating or self._dialog_open(), waits.limits.navigation)
+        in_time = await self._ends_in_time(lambda: not self.navigating or self._dialog_open(), waits.limits.navigation)
         if self.navigating and not (in_time or self._dialog_open() or waits.held.is_set()):
             await self.command("Page.stopLoading")
             self.navigating = False
             raise ActionFailed(f"The site did not answer in {waits.limits.navigation:g} s. Try again later.")
 
     async def command(self, method: str, session: CdpSession | None = None) -> Json:
-        """Sends what a busy page does not delay. The answer is empty if none came."""
+        """Sends a command that the browser process answers even for a busy page. Returns {} on failure."""
         task = self.waits.spawn((session or self.session).send(method))
         await self.waits.until(task.done, 2, despite_hold=True)
         try:
@@ -129,7 +129,7 @@ class Tab:
         except CdpError:
             return {}
 
-    async def _stalled(self, session: CdpSession) -> ActionFailed:
+    async def _stop_hung_script(self, session: CdpSession) -> ActionFailed:
         again = time.monotonic() - self._stalled_at < 3 * self.waits.limits.script
         if session is self.session:
             self._stalled_at = time.monotonic()

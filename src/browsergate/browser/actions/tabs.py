@@ -1,4 +1,4 @@
-"""The tabs of a context, and what they put before the user: dialogs, file pickers and downloads."""
+"""Tracks the tabs of a browser context, with their dialogs, file pickers and downloads."""
 
 import asyncio
 from collections import deque
@@ -13,7 +13,7 @@ from browsergate.browser.actions.waits import Waits
 from browsergate.browser.page import BrowserContext, BrowserPage, Dialog, Download, FileChooser
 from browsergate.errors import ActionFailed
 
-_DOWNLOADS = 20
+_MAX_DOWNLOADS = 20
 
 
 class Tabs:
@@ -24,14 +24,14 @@ class Tabs:
         self.downloads: deque[Download] = deque()
         self.chooser: FileChooser | None = None
         self.popup: Tab | None = None
-        self.storm: str | None = None
+        self.overflow_error: str | None = None
         self.dialogs_in_a_row = 0
         self._context = context
         self._waits = waits
         self._quoter = quoter
         self._worlds: dict[Tab, Worlds] = {}
         self._pages: set[BrowserPage] = set()
-        self._doomed: Tab | None = None
+        self._tab_to_close: Tab | None = None
         self._count = 0
         # A picture for the record is taken beside the calls, and must not open a second tab in place of a lost one.
         self._replacing = asyncio.Lock()
@@ -79,17 +79,17 @@ class Tabs:
         self._waits.spawn(tab.page.bring_to_front())
 
     async def close(self, tab: Tab) -> None:
-        await self._shut(tab)
+        await self._close_page(tab)
         await self.repair()
 
-    async def _shut(self, tab: Tab) -> None:
+    async def _close_page(self, tab: Tab) -> None:
         closing = self._waits.spawn(tab.page.close())
         await self._waits.until(closing.done, self._waits.limits.script, despite_hold=True)
 
     async def repair(self) -> None:
-        """Leaves `current` on a tab that is open."""
-        if self.current is self._doomed:
-            await self._shut(self.current)
+        """Makes sure that `current` is an open tab."""
+        if self.current is self._tab_to_close:
+            await self._close_page(self.current)
         async with self._replacing:
             if self.current.page.is_closed():
                 self._worlds = {tab: self._worlds[tab] for tab in (*self.open, self.current)}
@@ -104,7 +104,7 @@ class Tabs:
         await self._waits.until(self._waits.spawn(reply).done, self._waits.limits.script, despite_hold=True)
 
     async def clear(self) -> None:
-        """Makes the current tab ready to navigate: dismisses dialogs, and replaces a tab that is past saving."""
+        """Makes the current tab ready to navigate: dismisses dialogs, and replaces a tab that has crashed."""
         tab, self.chooser = self.current, None
         if self.dialogs:
             # Answered only once the script behind the dialog has ended, or its tab has.
@@ -114,11 +114,11 @@ class Tabs:
             ):
                 await self.answer(accept=False)
             self.dialogs_in_a_row = 0
-        if tab.crashed or tab is self._doomed:
-            self.storm = None
+        if tab.crashed or tab is self._tab_to_close:
+            self.overflow_error = None
             async with self._replacing:
                 if tab is self.current:
-                    await self._shut(tab)
+                    await self._close_page(tab)
                     await self.new()
 
     def describe_dialog(self) -> str:
@@ -151,7 +151,9 @@ class Tabs:
         if len(self._pages) >= self._waits.limits.tabs:
             self._waits.spawn(page.close())
             self._waits.spawn(self.current.command("Runtime.terminateExecution"))
-            self.storm = f"The page opened more than {self._waits.limits.tabs} tabs. The rest were closed: close more."
+            self.overflow_error = (
+                f"The page opened more than {self._waits.limits.tabs} tabs. The rest were closed: close more."
+            )
             return
         self._pages.add(page)
         page.on("close", self._on_close)
@@ -178,15 +180,15 @@ class Tabs:
             self._waits.spawn(dialog.accept())
         elif self.dialogs_in_a_row > self._waits.limits.dialogs:
             # Terminating its script is not enough: V8 notices that only after many more turns of the loop.
-            self.storm = "The page opened one dialog after another, so its tab was closed. Navigate to go on."
-            self._doomed = next((tab for tab in self.open if tab.page is dialog.page), self.current)
-            self._waits.spawn(self._doomed.page.close())
+            self.overflow_error = "The page opened one dialog after another, so its tab was closed. Navigate to go on."
+            self._tab_to_close = next((tab for tab in self.open if tab.page is dialog.page), self.current)
+            self._waits.spawn(self._tab_to_close.page.close())
         else:
             self.dialogs.append(dialog)
         self._waits.wake()
 
     def _on_download(self, download: Download) -> None:
-        if len(self.downloads) < _DOWNLOADS:
+        if len(self.downloads) < _MAX_DOWNLOADS:
             self.downloads.append(download)
         else:
             self._waits.spawn(download.discard())

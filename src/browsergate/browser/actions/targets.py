@@ -1,4 +1,4 @@
-"""From a ref, a point, some words or the focus to the element meant, and where it is on the screen."""
+"""Resolves a ref, a point, a text or the focus to an element and its position on the screen."""
 
 from __future__ import annotations
 
@@ -68,57 +68,57 @@ class FramePosition:
         return FramePosition(*self.point((inner["x"], inner["y"])), self.scale * inner["scale"])
 
 
-async def named(stage: ActionContext, action: Action, pointer: Pointer, *, enabled: bool = False) -> ElementTarget:
+async def named(context: ActionContext, action: Action, pointer: Pointer, *, enabled: bool = False) -> ElementTarget:
     """The target that an action names. With a ref, `x` and `y` count from that element's top left."""
     offset = None if action.x is None or action.y is None else (action.x, action.y)
     if action.ref:
-        return await by_ref(stage, action.ref, pointer, enabled=enabled, offset=offset)
+        return await by_ref(context, action.ref, pointer, enabled=enabled, offset=offset)
     if offset:
-        return await at_point(stage, offset, note_as="point")
-    return await by_ref(stage, await ref_with_text(stage, action.text or ""), pointer, enabled=enabled)
+        return await at_point(context, offset, note_as="point")
+    return await by_ref(context, await ref_with_text(context, action.text or ""), pointer, enabled=enabled)
 
 
 async def by_ref(
-    stage: ActionContext,
+    context: ActionContext,
     ref: str,
     pointer: Pointer | None = None,
     *,
     enabled: bool = False,
     offset: Point | None = None,
 ) -> ElementTarget:
-    """With `pointer`, scrolls to the element and finds a point at which it can be hit."""
-    world, element = stage.refs.find(ref)
-    if world.tab is not stage.tab:
+    """Resolves a ref. With `pointer`, also scrolls to the element and finds a point at which it can be hit."""
+    world, element = context.refs.find(ref)
+    if world.tab is not context.tab:
         raise ActionFailed(f"{ref} is in tab {world.tab.number}. Switch to that tab first.")
-    await note_target(stage, ref, world, element)
-    deadline = time.monotonic() + stage.limits.actionable
+    await note_target(context, ref, world, element)
+    deadline = time.monotonic() + context.limits.actionable
     options = {"pointer": pointer, "enabled": enabled, "offset": offset}
     try:
         while True:
             aim = await world.call("aim", element, options)
             problem, where = aim, world
             if aim.get("intangible"):
-                return replace(_target(stage, world, aim["target"], FramePosition()), intangible=True)
+                return replace(_target(context, world, aim["target"], FramePosition()), intangible=True)
             if "problem" not in aim:
                 placement, problem, where = await _place(world, aim.get("point"))
                 # The browser routes input between frames by the last picture drawn, so a scroll must be drawn first.
-                if not problem and not (aim.get("scrolled") and len(stage.tab.page.frames) > 1):
-                    target = _target(stage, world, aim["target"], placement)
+                if not problem and not (aim.get("scrolled") and len(context.tab.page.frames) > 1):
+                    target = _target(context, world, aim["target"], placement)
                     return (
                         replace(target, point=placement.point(aim["point"]), nudge=aim["nudge"]) if pointer else target
                     )
             if problem and (problem["problem"] == "stale" or time.monotonic() > deadline):
-                raise _refusal(stage, ref, world, aim, problem, where)
+                raise _not_ready_error(context, ref, world, aim, problem, where)
             if problem and where is not world:
                 await world.call("reveal", element)
-            await (await stage.top()).call("frames")
+            await (await context.top()).call("frames")
     except DocumentGone:
         raise TargetNotReady(f"{ref} {_PROBLEMS['stale']}") from None
 
 
-async def in_view(stage: ActionContext, ref: str, offset: Point | None) -> ElementTarget | None:
-    """The element if it can be hit as the page now stands."""
-    world, element = stage.refs.find(ref)
+async def in_view(context: ActionContext, ref: str, offset: Point | None) -> ElementTarget | None:
+    """Returns the element if it can be hit without scrolling."""
+    world, element = context.refs.find(ref)
     aim = await world.call("aim", element, {"pointer": "move", "offset": offset, "stay": True})
     if "problem" in aim:
         return None
@@ -126,23 +126,23 @@ async def in_view(stage: ActionContext, ref: str, offset: Point | None) -> Eleme
     return (
         None
         if problem
-        else replace(_target(stage, world, aim["target"], placement), point=placement.point(aim["point"]))
+        else replace(_target(context, world, aim["target"], placement), point=placement.point(aim["point"]))
     )
 
 
-async def brought_into_view(stage: ActionContext, ref: str, offset: Point | None) -> Point:
+async def brought_into_view(context: ActionContext, ref: str, offset: Point | None) -> Point:
     """Scrolls to the element and gives a point on it, whatever covers it."""
-    world, element = stage.refs.find(ref)
+    world, element = context.refs.find(ref)
     await world.call("reveal", element)
     await world.call("frames")
-    box = (await by_ref(stage, ref)).box or Rect(0, 0, 0, 0)
+    box = (await by_ref(context, ref)).box or Rect(0, 0, 0, 0)
     across, down = offset or (box.width / 2, box.height / 2)
     return box.x + across, box.y + down
 
 
-async def at_point(stage: ActionContext, point: Point, *, note_as: str | None = None) -> ElementTarget:
-    world, placement = await stage.top(), FramePosition()
-    size = stage.tab.page.viewport
+async def at_point(context: ActionContext, point: Point, *, note_as: str | None = None) -> ElementTarget:
+    world, placement = await context.top(), FramePosition()
+    size = context.tab.page.viewport
     if min(point) < 0 or (size and (point[0] >= size[0] or point[1] >= size[1])):
         view = await world.call("viewport")
         if not (0 <= point[0] < view["width"] and 0 <= point[1] < view["height"]):
@@ -155,17 +155,17 @@ async def at_point(stage: ActionContext, point: Point, *, note_as: str | None = 
         found = await world.call("at", x, y)
         if found["role"] != "iframe":
             if note_as:
-                await note_target(stage, note_as, world, found["id"], (x, y))
-            return replace(_target(stage, world, found, placement), point=point)
+                await note_target(context, note_as, world, found["id"], (x, y))
+            return replace(_target(context, world, found, placement), point=point)
         world, placement = await enter(world, found["id"], placement)
 
 
-async def focused(stage: ActionContext) -> ElementTarget:
-    world, placement = await stage.top(), FramePosition()
+async def focused(context: ActionContext) -> ElementTarget:
+    world, placement = await context.top(), FramePosition()
     while (found := await world.call("focused"))["role"] == "iframe":
         world, placement = await enter(world, found["id"], placement)
-    await note_target(stage, "focus", world, found["id"])
-    return _target(stage, world, found, placement)
+    await note_target(context, "focus", world, found["id"])
+    return _target(context, world, found, placement)
 
 
 async def enter(world: World, frame: int, placement: FramePosition) -> tuple[World, FramePosition]:
@@ -175,18 +175,18 @@ async def enter(world: World, frame: int, placement: FramePosition) -> tuple[Wor
     return await world.child(frame), placement.nested(inner)
 
 
-async def ref_with_text(stage: ActionContext, text: str) -> str:
+async def ref_with_text(context: ActionContext, text: str) -> str:
     text = " ".join(text.split())
     # Asking the page alone would let a model spell out a secret that the snapshot hides.
-    if text and any(stage.quoter.quote(text)[1:-1] in line for line in await stage.lines()):
-        for world in await stage.worlds():
+    if text and any(context.quoter.quote(text)[1:-1] in line for line in await context.lines()):
+        for world in await context.worlds():
             if element := await world.call("withText", text):
-                return stage.refs.of(world, element)
-    raise ActionFailed(f"No element shows the text {stage.quoter.quote(text, 80)}. Use a ref from the snapshot.")
+                return context.refs.of(world, element)
+    raise ActionFailed(f"No element shows the text {context.quoter.quote(text, 80)}. Use a ref from the snapshot.")
 
 
 async def _place(world: World, point: Point | None) -> tuple[FramePosition, Json, World]:
-    """Follows a point out through the frames around it. Gives what is in its way, if anything, and where."""
+    """Maps a point through its parent frames. Also returns whatever covers it, and that element's world."""
     placement = FramePosition()
     while world.owner:
         world, frame = world.owner
@@ -197,13 +197,13 @@ async def _place(world: World, point: Point | None) -> tuple[FramePosition, Json
     return placement, {}, world
 
 
-def _target(stage: ActionContext, world: World, found: Json, placement: FramePosition) -> ElementTarget:
-    label = f"{found['role']} {stage.quoter.quote(found['name'], 80)}" if found["name"] else found["role"]
+def _target(context: ActionContext, world: World, found: Json, placement: FramePosition) -> ElementTarget:
+    label = f"{found['role']} {context.quoter.quote(found['name'], 80)}" if found["name"] else found["role"]
     return ElementTarget(
         world=world,
         element=found["id"],
         role=found["role"],
-        name=stage.quoter.line(found["name"], 300),
+        name=context.quoter.line(found["name"], 300),
         label=label,
         frame_url=found["url"],
         href=found.get("href"),
@@ -215,13 +215,15 @@ def _target(stage: ActionContext, world: World, found: Json, placement: FramePos
     )
 
 
-def _refusal(stage: ActionContext, ref: str, world: World, aim: Json, problem: Json, where: World) -> TargetNotReady:
-    subject = f"{_target(stage, world, aim['target'], FramePosition()).label} [ref={ref}]" if "target" in aim else ref
+def _not_ready_error(
+    context: ActionContext, ref: str, world: World, aim: Json, problem: Json, where: World
+) -> TargetNotReady:
+    subject = f"{_target(context, world, aim['target'], FramePosition()).label} [ref={ref}]" if "target" in aim else ref
     if problem["problem"] != "covered":
         return TargetNotReady(f"{subject} {_PROBLEMS[problem['problem']]}")
-    cover = _target(stage, where, problem["cover"], FramePosition())
+    cover = _target(context, where, problem["cover"], FramePosition())
     if not cover.element:
         return TargetNotReady(f"{subject} takes no pointer input now. Close any open dialog, or use the keyboard.")
     return TargetNotReady(
-        f"{subject} is covered by {cover.label} [ref={stage.refs.of(where, cover.element)}]. Deal with that first."
+        f"{subject} is covered by {cover.label} [ref={context.refs.of(where, cover.element)}]. Deal with that first."
     )

@@ -1,4 +1,4 @@
-"""Every wait of the driver, with its deadline, and the owner of every task that it starts."""
+"""The driver's timeouts, its waiting on conditions, and its background tasks."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class ActionLimits:
-    """Times are in seconds."""
+    """The driver's limits. Times are in seconds."""
 
     script: float = 10
     navigation: float = 30
@@ -40,7 +40,7 @@ class Waits:
         self.held = held
         self.limits = limits
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._sleepers: set[asyncio.Future[None]] = set()
+        self._waiters: set[asyncio.Future[None]] = set()
         self._watcher: asyncio.Task[Any] | None = None
         self._closed = False
 
@@ -51,10 +51,10 @@ class Waits:
         return task
 
     def wake(self) -> None:
-        """Has every wait look at its condition again."""
-        for sleeper in self._sleepers:
-            if not sleeper.done():
-                sleeper.set_result(None)
+        """Makes every wait check its condition again."""
+        for waiter in self._waiters:
+            if not waiter.done():
+                waiter.set_result(None)
 
     async def until(self, condition: Callable[[], object], seconds: float, *, despite_hold: bool = False) -> bool:
         """Whether the condition came true before the deadline, and before a hold."""
@@ -69,12 +69,12 @@ class Waits:
             while not condition():
                 if loop.time() >= deadline - 0.001 or (watcher and (watcher.done() or self.held.is_set())):
                     return False
-                sleeper = loop.create_future()
-                self._sleepers.add(sleeper)
+                waiter = loop.create_future()
+                self._waiters.add(waiter)
                 try:
-                    await sleeper
+                    await waiter
                 finally:
-                    self._sleepers.discard(sleeper)
+                    self._waiters.discard(waiter)
                 self._check_open()
             return True
         finally:
@@ -90,12 +90,12 @@ class Waits:
             await asyncio.wait(tasks, timeout=self.limits.script)
 
     def _check_open(self) -> None:
-        """Otherwise the cancellation of a task that an action waits for would pass for that of the call."""
+        """Raises once closed. A cancelled background task would otherwise look like a cancelled call."""
         if self._closed:
             raise ActionFailed("The session or its browser ended meanwhile. Open another with browser_open.")
 
     def _next_hold(self) -> asyncio.Task[Any]:
-        """Done once a request has been held, even if the hold is over by the time that a wait looks."""
+        """Returns a task that ends once a request is held, even if the hold is over before a wait checks."""
         if self._watcher is None or self._watcher.done():
             self._watcher = self.spawn(self.held.wait())
         return self._watcher

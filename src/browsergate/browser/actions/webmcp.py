@@ -24,20 +24,20 @@ def tool_lines(tab: Tab, quoter: Quoter) -> list[str]:
     ]
 
 
-async def call(stage: ActionContext, action: Action) -> str:
-    tab, quote = stage.tab, stage.quoter.quote
+async def call(context: ActionContext, action: Action) -> str:
+    tab, quote = context.tab, context.quoter.quote
     if not (tool := tab.tools.get(action.tool or "")):
         offered = ", ".join(quote(name, 128) for name in tab.tools) or "none"
         raise ActionFailed(f"The page has no tool {quote(action.tool or '', 128)}. It offers: {offered}.")
-    await _validate(stage, tool.get("inputSchema", {}), action.input or {})
-    name = stage.quoter.line(tool["name"], 128)
-    await stage.announce(ActionStep(action, f"call the page's tool {quote(name)}", "tool", name, frame_url=tab.url))
-    await (await stage.top()).call("arm")
+    await _validate(context, tool.get("inputSchema", {}), action.input or {})
+    name = context.quoter.line(tool["name"], 128)
+    await context.announce(ActionStep(action, f"call the page's tool {quote(name)}", "tool", name, frame_url=tab.url))
+    await (await context.top()).call("arm")
     responses: dict[str, Json] = {}
 
     def on_response(event: Json) -> None:
         responses[event["invocationId"]] = event
-        stage.waits.wake()
+        context.waits.wake()
 
     # By id where the browser has one, so that the page cannot swap the tool while a person decides.
     which = {"toolId": tool["toolId"]} if "toolId" in tool else {"toolName": tool["name"]}
@@ -47,24 +47,24 @@ async def call(stage: ActionContext, action: Action) -> str:
             "WebMCP.invokeTool", {"frameId": tool["frameId"], **which, "input": action.input or {}}
         )
         invocation = started["invocationId"]
-        await stage.waits.until(lambda: invocation in responses or stage.tabs.dialogs, stage.limits.event)
+        await context.waits.until(lambda: invocation in responses or context.tabs.dialogs, context.limits.event)
     finally:
         tab.session.remove_listener("WebMCP.toolResponded", on_response)
     if not (response := responses.get(invocation)):
-        if stage.waits.held.is_set() or stage.tabs.dialogs:
+        if context.waits.held.is_set() or context.tabs.dialogs:
             raise Interrupted
-        stage.waits.spawn(tab.session.send("WebMCP.cancelInvocation", {"invocationId": invocation}))
-        raise ActionFailed(f"The tool {quote(name)} did not answer in {stage.limits.event:g} s. Take a snapshot.")
+        context.waits.spawn(tab.session.send("WebMCP.cancelInvocation", {"invocationId": invocation}))
+        raise ActionFailed(f"The tool {quote(name)} did not answer in {context.limits.event:g} s. Take a snapshot.")
     if response["status"] != "Completed":
         reason = response.get("errorText") or response.get("exception", {}).get("description", response["status"])
         raise ActionFailed(f"The tool {quote(name)} failed: {quote(reason, 500)}. Check its input.")
-    await stage.settle()
+    await context.settle()
     output = json.dumps(response.get("output"), ensure_ascii=False)
-    return f"The tool {quote(name)} returned {stage.quoter.line(output, 20_000)}"
+    return f"The tool {quote(name)} returned {context.quoter.line(output, 20_000)}"
 
 
-async def _validate(stage: ActionContext, schema: Any, given: Json) -> None:
-    """The schema is the page's. It gets no network, a budget of references, and its patterns run in its own process."""
+async def _validate(context: ActionContext, schema: Any, given: Json) -> None:
+    """Validates against the page's schema, with no network, limited references, and patterns run in the page."""
     from jsonschema import Draft202012Validator, ValidationError, validators
     from referencing import Registry
 
@@ -94,15 +94,15 @@ async def _validate(stage: ActionContext, schema: Any, given: Json) -> None:
 
     found = problems()
     if pairs := list(verdicts):
-        verdicts.update(zip(pairs, await (await stage.top()).call("matchPatterns", pairs), strict=True))
+        verdicts.update(zip(pairs, await (await context.top()).call("matchPatterns", pairs), strict=True))
         found = problems()
     if found:
         listed = "; ".join(f"{problem.json_path}: {problem.message}" for problem in found[:3])
-        raise InvalidInput(f"`input` does not fit the tool's schema: {stage.quoter.line(listed, 500)}. Correct it.")
+        raise InvalidInput(f"`input` does not fit the tool's schema: {context.quoter.line(listed, 500)}. Correct it.")
 
 
 def _tamed(schema: Any) -> Any:
-    """Without the keywords that would run the page's patterns here, or bring back the stock validator."""
+    """Removes the keywords that would run the page's patterns here, or bring back the stock validator."""
     if isinstance(schema, list):
         return [_tamed(item) for item in schema]
     if not isinstance(schema, dict):

@@ -33,6 +33,8 @@ class NetworkRequest:
     id: str
     _session: CdpSession = field(repr=False)
     content_type: str = ""
+    # The end of a worker's own script is reported to that worker, and so is never seen for a shared one.
+    starts_worker: bool = False
     # Zero until the response has come.
     status: int = 0
     media_type: str = ""
@@ -92,6 +94,7 @@ class NetworkTracker:
             sent["method"], sent["url"], kind, frame, navigation, body, id, session
         )
         request.content_type = next((v for name, v in sent["headers"].items() if name.lower() == "content-type"), "")
+        request.starts_worker = kind == "script" and not event.get("loaderId")
         self._page.emit("request", request)
 
     def _on_response(self, event: Json) -> None:

@@ -29,7 +29,7 @@ class RecordedStep:
     target: DescribedTarget | None = None
     to: DescribedTarget | None = None
     typed_password: bool = False
-    # A write was sent during it; the site refused one; and the tab went to another page.
+    # It led to a write; the site refused one; and the tab went to another page.
     wrote: bool = False
     rejected: bool = False
     navigated: bool = False
@@ -53,6 +53,11 @@ class Recording:
             self.overflowed = True
         else:
             self.steps.append(replace(step, target=_with_few_twins(step.target), to=_with_few_twins(step.to)))
+
+    def mark_write(self, *, rejected: bool) -> None:
+        acting = [at for at, step in enumerate(self.steps) if step.action.action not in ("wait", "read", "extract")]
+        if acting:
+            self.steps[acting[-1]] = replace(self.steps[acting[-1]], wrote=True, rejected=rejected)
 
     async def save(self, store: Store, owner: Principal, session: str, *, signed_in: bool) -> None:
         """Typed text may be a password that the model was told, so it is encrypted too."""

@@ -1,4 +1,4 @@
-"""The sessions of this process: whose they are, how many there may be, and when they end."""
+"""Tracks this process's sessions: their owners, the limit on their number, and closing them when idle."""
 
 import asyncio
 import secrets
@@ -45,8 +45,8 @@ class SessionRegistry:
     async def open(
         self, run: Run, url: Url | None, *, accept_cookies: bool = False, cleanup: AsyncExitStack | None = None
     ) -> Session:
-        """The session takes over what `cleanup` holds, and ends it last."""
-        self._check_room(run)
+        """Opens a session, which takes ownership of `cleanup` and unwinds it last."""
+        self._check_session_limit(run)
         if url:
             run.scope.check(url.site)
             run.spend.take("pages")
@@ -71,11 +71,11 @@ class SessionRegistry:
     def get(self, run: Run, id: str) -> Session:
         """Attaches the run to the session. Another caller's session looks like none."""
         session = self._all.get(id.strip())
-        if session and _same(session.principal, run.principal) and session.closed:
+        if session and _is_same_caller(session.principal, run.principal) and session.closed:
             raise ended(session.id, session.end_reason)
         if (reason := self._end_reasons.get((run.principal.tenant, run.principal.name, id.strip()))) is not None:
             raise ended(id.strip(), reason)
-        if session is None or session not in self.live or not _same(session.principal, run.principal):
+        if session is None or session not in self.live or not _is_same_caller(session.principal, run.principal):
             raise NotFound(f"there is no session {id[:40]!r}, or its server has stopped. Open one with browser_open.")
         run.attach(session.scope, session.id)
         return session
@@ -83,7 +83,7 @@ class SessionRegistry:
     def recording(self, principal: Principal, id: str) -> Recording | None:
         """What a caller's session has done so far. None once it has closed, when the store has it."""
         session = self._all.get(id)
-        return session.recording if session and _same(session.principal, principal) else None
+        return session.current_recording() if session and _is_same_caller(session.principal, principal) else None
 
     async def close_all(self) -> None:
         await asyncio.gather(*(session.close() for session in list(self._all.values())), return_exceptions=True)
@@ -92,8 +92,10 @@ class SessionRegistry:
         await self.close_all()
         await self._tasks.cancel()
 
-    def _check_room(self, run: Run) -> None:
-        own = [each.id for each in self._all.values() if _same(each.principal, run.principal) and not each.closed]
+    def _check_session_limit(self, run: Run) -> None:
+        own = [
+            each.id for each in self._all.values() if _is_same_caller(each.principal, run.principal) and not each.closed
+        ]
         if len(own) >= (most := run.permit.budget.sessions):
             raise BudgetExceeded(
                 f"{run.principal.name} may have {most} sessions open (budget.sessions of {run.permit.rule})."
@@ -148,5 +150,5 @@ class SessionRegistry:
             await opener.audit("session_closed", session=session.id)
 
 
-def _same(one: Principal, other: Principal) -> bool:
+def _is_same_caller(one: Principal, other: Principal) -> bool:
     return (one.name, one.tenant) == (other.name, other.tenant)

@@ -1,4 +1,4 @@
-"""One session: its calls take turns, and each ends only when the writes that it set off are decided."""
+"""A browser session. Its calls run one at a time, and each ends only when the writes that it caused are decided."""
 
 import asyncio
 import logging
@@ -36,10 +36,10 @@ from browsergate.vault.vault import Vault
 
 log = logging.getLogger(__name__)
 
-_TURN_SECONDS = 0.05
-_PICTURE_SECONDS = 3
+_LOCK_POLL_SECONDS = 0.05
+_SCREENSHOT_SECONDS = 3
 _STATE_SECONDS = 10
-# A picture takes the browser longer than a click, so it waits for a pause between calls.
+# A screenshot takes the browser longer than a click, so it waits for a pause between calls.
 _PAUSE_SECONDS = 0.1
 _CONSENT_REQUESTS = 3
 
@@ -51,9 +51,14 @@ class SessionReport:
     outcomes: list[ActionOutcome] = field(default_factory=list)
     # How the page differs from what the caller last saw.
     changes: str = ""
-    # Requests that failed and errors that were logged, since the last report.
-    problems: list[str] = field(default_factory=list)
+    # Lines on what has gone wrong in the page since the last report.
+    failed_requests: list[str] = field(default_factory=list)
+    console_errors: list[str] = field(default_factory=list)
     failure: GateError | None = None
+
+    @property
+    def problems(self) -> list[str]:
+        return self.failed_requests + self.console_errors
 
 
 class Session:
@@ -63,17 +68,17 @@ class Session:
         self.driver: Driver
         # Closed in reverse when the session ends.
         self.resources = AsyncExitStack()
-        self.recording = Recording(run.permit.tool, dict(run.trail.session_arguments))
+        self._recording = Recording(run.permit.tool, dict(run.trail.session_arguments))
         self._vault = vault
         self._activity = Activity(run)
         self._waiting = asyncio.Event()
         self._writes = PendingWrites(self._activity, self._waiting, self._capture_page)
         self._quiet = QuietHolds(self._activity, self._writes)
         self._tasks = BackgroundTasks()
-        self._turn = asyncio.Lock()
-        self.takeover = Takeover(self._activity, self._writes, self._turn)
-        self._calls = 0
-        self._unpictured = True
+        self._lock = asyncio.Lock()
+        self.takeover = Takeover(self._activity, self._writes, self._lock)
+        self._calls = self._writes_recorded = 0
+        self._screenshot_due = True
         self._closing: asyncio.Task[None] | None = None
         self.end_reason = ""
         self._browser: SessionBrowser
@@ -82,7 +87,7 @@ class Session:
 
     @property
     def busy(self) -> bool:
-        return self._turn.locked()
+        return self._lock.locked()
 
     @property
     def closed(self) -> bool:
@@ -108,7 +113,7 @@ class Session:
         self.driver = Driver(context, host)
         host.forms, self._gate.set_held = self.driver.forms, self.driver.network.set_held
         browser.interception.authenticate = host.http_auth.answer
-        self.resources.push_async_callback(self._wind_up, context)
+        self.resources.push_async_callback(self._shut_down, context)
         await self.driver.start()
         browser.interception.gate = self._gate
         if browser.proxy and browser.socket_proxy:
@@ -117,7 +122,7 @@ class Session:
 
     async def load(self, run: Run, url: Url, *, accept_cookies: bool) -> None:
         """Opens the first page and answers its cookie notice."""
-        self.recording.arguments["url"] = url.href
+        self._recording.arguments["url"] = url.href
         async with self._call(run):
             try:
                 await self._perform(run, Action(action="navigate", url=url.href))
@@ -125,7 +130,7 @@ class Session:
                 cause = str(error).partition("(net::")[2].partition(")")[0]
                 raise explained(url, f"net::{cause}", self._browser.proxy) if cause else error from None
             if self.scope.is_anonymous or accept_cookies:
-                await self._answer_notice(run, accept_cookies)
+                await self._answer_cookie_notice(run, accept_cookies)
 
     async def act(self, run: Run, actions: Sequence[Action]) -> SessionReport:
         report = SessionReport()
@@ -143,10 +148,11 @@ class Session:
                     report.changes = await self.driver.changes()
             except GateError as error:
                 report.failure = report.failure or error
-            report.problems = self.driver.network.take_news()
-        self._unpictured |= any(action.action not in LOOKING for action in actions)
-        if self._unpictured and not self.closed:
-            self._tasks.spawn(self._after_call(run))
+            report.failed_requests = self.driver.network.take_failures()
+            report.console_errors = self.driver.network.console.take_errors()
+        self._screenshot_due |= any(action.action not in LOOKING for action in actions)
+        if self._screenshot_due and not self.closed:
+            self._tasks.spawn(self._keep_screenshot_and_storage(run))
         return report
 
     async def elements(self, run: Run, role: str, has_name: Callable[[str], bool]) -> list[ElementDescription]:
@@ -159,36 +165,41 @@ class Session:
         async with self._call(run):
             await self.driver.changes()
 
+    def current_recording(self) -> Recording:
+        self._record_writes()
+        self._recording.taken_over = self.takeover.times_handed_back > 0
+        return self._recording
+
     async def save_recording(self) -> None:
         """Keeps what the session did for save_recipe. A recipe's own run has nothing new to keep."""
         if self._activity.run.trail.recipe is None:
             store = self._activity.run.repositories.store
             try:
-                await self.recording.save(store, self.principal, self.id, signed_in=self.scope.signed_in)
+                await self.current_recording().save(store, self.principal, self.id, signed_in=self.scope.signed_in)
             except GateError as error:
                 log.warning("The recording of session %s was not kept: %s", self.id, error)
 
     async def page(self, *, whole: bool = False, links: bool = False) -> content.Page:
-        """The current tab as it stands, read as any other page is."""
+        """Converts the current tab's content, as a scrape would."""
         return await content_of(self._activity.run, self.driver.page, whole=whole, links=links)
 
     async def finish(self, run: Run) -> None:
-        """Closes it for a caller. A write that nobody has been asked about is asked about first."""
+        """Closes the session at its caller's request, after asking about any write that has not been put to anyone."""
         await self.takeover.keep_out(run)
         if not self.busy:
-            async with self._turn:
+            async with self._lock:
                 self._activity.run = run
                 await self._writes.put_to(run, only_new=True)
                 if self._waiting.is_set() and not self._writes.open:
                     with suppress(GateError):
-                        await self._decide(run)
+                        await self._await_rulings(run)
                 self._activity.report()
         for unsent in (*(write.preview.summary for write in self._writes.open), *self._quiet.needed):
             run.note(f"Not sent: {unsent}")
         await self.close()
 
     async def close(self) -> None:
-        """Whatever still waits is dropped. A caller that is cancelled does not stop the closing."""
+        """Closes the session and drops the writes that still wait. Cancelling the caller does not stop it."""
         await asyncio.shield(self.begin_closing())
 
     def begin_closing(self, reason: str = "") -> asyncio.Task[None]:
@@ -202,15 +213,14 @@ class Session:
     async def _call(self, run: Run) -> AsyncIterator[bool]:
         """Yields whether a person used the page while the call waited for its turn."""
         handed_back = self.takeover.times_handed_back
-        await self._take_turn(run)
+        await self._acquire_lock(run)
         try:
             if self.closed:
                 raise ended(self.id, self.end_reason)
             self._activity.run, self._calls = run, self._calls + 1
-            self.recording.taken_over = self.takeover.times_handed_back > 0
             run.climb("browser")
             await self._vault.checkpoint(self.scope)
-            await self._decide(run)
+            await self._await_rulings(run)
             await self._learn_tokens()
             yield self.takeover.times_handed_back != handed_back
             await self._vault.checkpoint(self.scope)
@@ -222,28 +232,34 @@ class Session:
             self._activity.report()
             self._quiet.report()
             self.used = time.time()
-            self._turn.release()
+            self._lock.release()
 
-    async def _take_turn(self, run: Run) -> None:
+    async def _acquire_lock(self, run: Run) -> None:
         """While an earlier call waits for a person, this one asks the same question, and shares a denial."""
-        while self._turn.locked():
+        while self._lock.locked():
             if await self.takeover.keep_out(run):
                 continue
             earlier = self._activity.run
             held = next((each for each in earlier.trail.waiting_for if not each.ruling.done()), None)
             if held is None:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(_TURN_SECONDS):
-                        await self._turn.acquire()
+                    async with asyncio.timeout(_LOCK_POLL_SECONDS):
+                        await self._lock.acquire()
                     return
             elif (ruling := await run.ask(held)).state in ("denied", "expired"):
                 summary = held.approval.question.summary
                 raise ApprovalDenied(f"{summary} was {ruling}. Nothing was sent, and this call's actions were not run.")
-        await self._turn.acquire()
+        await self._lock.acquire()
 
     async def _perform_recorded(self, run: Run, action: Action, outcomes: list[ActionOutcome]) -> None:
-        path, writes, first = urlsplit(self.driver.url).path, self.writes_sent, len(outcomes)
-        await self._perform(run, action, outcomes)
+        path, first = urlsplit(self.driver.url).path, len(outcomes)
+        self._record_writes()
+        try:
+            await self._perform(run, action, outcomes)
+        except GateError:
+            # The step is dropped, and its writes are not those of the step before it.
+            self._writes_recorded = self.writes_sent
+            raise
         outcome, step = outcomes[min(first, len(outcomes) - 1)], self._activity.step
         recorded = RecordedStep(
             action,
@@ -251,11 +267,16 @@ class Session:
             outcome.target,
             outcome.to,
             outcome.typed_password,
-            wrote=self.writes_sent > writes,
-            rejected=bool(self.driver.network.refused_writes),
             navigated=urlsplit(self.driver.url).path != path,
         )
-        self.recording.add(recorded)
+        self._recording.add(recorded)
+        self._record_writes()
+
+    def _record_writes(self) -> None:
+        """Puts new writes down to the last step, also those that a page sends some time after it."""
+        if self.writes_sent > self._writes_recorded:
+            self._writes_recorded = self.writes_sent
+            self._recording.mark_write(rejected=bool(self.driver.network.refused_writes))
 
     async def _perform(self, run: Run, action: Action, outcomes: list[ActionOutcome] | None = None) -> None:
         activity, outcomes = self._activity, [] if outcomes is None else outcomes
@@ -265,13 +286,13 @@ class Session:
         activity.acting, activity.failure = True, None
         try:
             try:
-                outcome = await self._through_holds(run, action)
+                outcome = await self._perform_across_holds(run, action)
             except ActionFailed:
-                await self._decide(run)
+                await self._await_rulings(run)
                 if not activity.failure:
                     raise
             else:
-                saved = await self._decide(run)
+                saved = await self._await_rulings(run)
                 outcomes.append(replace(outcome, text="\n".join([outcome.text, *saved])))
         finally:
             activity.end_action()
@@ -279,24 +300,24 @@ class Session:
         if self.closed:
             raise ActionFailed("The session was closed meanwhile. Nothing that was waiting has been sent.")
         failure = activity.failure
-        if isinstance(failure, NavigationDenied) and await self._widened(run, failure):
+        if isinstance(failure, NavigationDenied) and await self._add_site_to_profile(run, failure):
             await self._perform(run, Action(action="navigate", url=failure.url.href), outcomes)
         elif failure:
             raise failure
 
-    async def _through_holds(self, run: Run, action: Action) -> ActionOutcome:
+    async def _perform_across_holds(self, run: Run, action: Action) -> ActionOutcome:
         """A wait for text goes on once a write that interrupted it has been decided."""
         deadline = run.clock.elapsed + (ActionLimits.event if action.seconds is None else action.seconds)
         outcome = await self.driver.perform(action)
         while outcome.cut_short and action.action == "wait" and run.clock.elapsed < deadline:
-            await self._decide(run, save=False)
+            await self._await_rulings(run, save=False)
             if self._activity.failure or self.closed:
                 break
             left = round(max(deadline - run.clock.elapsed, 0.1), 1)
             outcome = await self.driver.perform(action.model_copy(update={"seconds": left}))
         return outcome
 
-    async def _widened(self, run: Run, refusal: NavigationDenied) -> bool:
+    async def _add_site_to_profile(self, run: Run, refusal: NavigationDenied) -> bool:
         """A site may send its visitor to a sign-in provider, which a person can add to the profile."""
         url = refusal.url
         if refusal.decision.rule != "confinement" or url.href != self.scope.redactor.scrub(url.href):
@@ -305,7 +326,7 @@ class Session:
         self.scope.blocked.pop(str(url.site), None)
         return self.scope.judge(url.site).allowed
 
-    async def _decide(self, run: Run, *, save: bool = True) -> list[str]:
+    async def _await_rulings(self, run: Run, *, save: bool = True) -> list[str]:
         """Puts every waiting write to a person, and lets the page go on. Returns lines for files that it then saved."""
         saved: list[str] = []
         while not self.closed:
@@ -322,7 +343,7 @@ class Session:
                 break
         return saved
 
-    async def _answer_notice(self, run: Run, accept: bool) -> None:
+    async def _answer_cookie_notice(self, run: Run, accept: bool) -> None:
         frame = await consent.asking_frame(self.driver.page)
         if frame is None:
             return
@@ -330,7 +351,7 @@ class Session:
         try:
             given = await consent.answer(frame, accept=accept)
             await self.driver.settle()
-            await self._decide(run)
+            await self._await_rulings(run)
         finally:
             self._activity.consent_requests = 0
         if given != "unanswered":
@@ -339,21 +360,21 @@ class Session:
     async def _capture_page(self, *, marked: bool = True) -> tuple[str, str | None]:
         run, step = self._activity.run, self._activity.step
         with suppress(GateError, CdpError, TimeoutError):
-            picture = await asyncio.wait_for(
-                self.driver.screenshot(step.box if step and marked else None), _PICTURE_SECONDS
+            screenshot = await asyncio.wait_for(
+                self.driver.screenshot(step.box if step and marked else None), _SCREENSHOT_SECONDS
             )
-            return self.driver.url, await run.keep(picture, "image/jpeg")
+            return self.driver.url, await run.keep(screenshot, "image/jpeg")
         return self.driver.url, None
 
-    async def _after_call(self, run: Run) -> None:
+    async def _keep_screenshot_and_storage(self, run: Run) -> None:
         calls, step = self._calls, self._activity.step
         await asyncio.sleep(_PAUSE_SECONDS)
         if self._calls != calls or self.closed or self._activity.person:
             return
-        self._unpictured = False
-        page, picture = await self._capture_page(marked=step is not None and step.frame_url == self.driver.url)
-        if picture:
-            await run.audit("picture", session=self.id, sha256=picture, page=page, after=step and step.description)
+        self._screenshot_due = False
+        page, screenshot = await self._capture_page(marked=step is not None and step.frame_url == self.driver.url)
+        if screenshot:
+            await run.audit("picture", session=self.id, sha256=screenshot, page=page, after=step and step.description)
         if self.scope.signed_in:
             await asyncio.wait_for(self._state.save_storage(), _STATE_SECONDS)
             await self._vault.checkpoint(self.scope)
@@ -365,7 +386,7 @@ class Session:
                 await asyncio.wait_for(self._state.save_cookies(), _STATE_SECONDS)
             self.driver.hide_tokens(learn_credentials(self.scope))
 
-    async def _wind_up(self, context: BrowserContext) -> None:
+    async def _shut_down(self, context: BrowserContext) -> None:
         self._browser.cut()
         try:
             await self._writes.withdraw_all("the session was closed")

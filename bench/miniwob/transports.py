@@ -121,4 +121,4 @@ async def through_mcp(site: str) -> AsyncIterator[Act]:
             yield act
 
 
-DOORS = {"mcp": through_mcp, "driver": through_driver}
+TRANSPORTS = {"mcp": through_mcp, "driver": through_driver}
