@@ -4,6 +4,7 @@
   const GRID = "[role=grid], [role=treegrid], [role=table], table[aria-rowcount]";
   const ROW = ":is([role=row], tr)[aria-rowindex]";
   const CELL = "[role=gridcell], [role=cell], [role=columnheader], [role=rowheader], td, th";
+  const HEADING = "[role=columnheader], thead th";
   const MAX_COLUMNS = 1000;
 
   // For each grid, its rows by number, each with its cells by column number.
@@ -34,7 +35,7 @@
         if (!known || (text && text !== known.text)) {
           const { html } = serialize({ inside: cell, framed: window !== top, styled: !onCanvas });
           const span = number(cell, "aria-colspan") || cell.colSpan || 1;
-          cells.set(column, { text, html, span, heading: cell.matches("[role=columnheader], thead th") });
+          cells.set(column, { text, html, span, heading: cell.matches(HEADING) });
         }
         column += cells.get(column).span - 1;
       }
@@ -66,8 +67,23 @@
     return read < stated ? [{ unit, read, stated }] : [];
   };
 
+  // Which rows are drawn now, and how many filled cells the emptiest has.
+  const view = () => {
+    const filled = new Map();
+    find().forEach((grid, at) => {
+      for (const row of grid.querySelectorAll(ROW)) {
+        if (row.querySelector(HEADING)) continue;
+        const key = `${at}:${number(row, "aria-rowindex")}`;
+        filled.set(key, (filled.get(key) ?? 0) + [...row.querySelectorAll(CELL)].filter((cell) => cell.textContent.trim()).length);
+      }
+    });
+    return { rows: [...filled.keys()].sort().join(), cells: [...filled].join(), fewest: filled.size && Math.min(...filled.values()) };
+  };
+
   return {
     shownAs,
+    find,
+    view,
     owns: (element) => collected.has(element.closest(GRID)),
     collectAll: () => find().forEach(collect),
     lacking: (unit) => find().filter((grid) => shortfall(grid, unit).length),

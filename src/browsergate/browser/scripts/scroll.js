@@ -6,6 +6,8 @@
   // Of the visible height or width, so that two steps overlap even under a sticky header.
   const STRIDE = 0.85;
   const SLACK_PX = 40;
+  const ACROSS = ["scrollWidth", "clientWidth", "overflowX"];
+  const DOWN = ["scrollHeight", "clientHeight", "overflowY"];
 
   // For each virtual list, the HTML of its rows so far, and the keys of those that it showed last.
   const lists = new Map();
@@ -91,10 +93,21 @@
     }
   };
 
-  const moveTo = async (element, position) => {
+  const moveTo = async (element, position, virtual = true) => {
     steps++;
+    if (virtual) watch.renewTimers();
     element.scrollTo({ ...position, behavior: "instant" });
     await watch.frame();
+  };
+  // Whether the grids have drawn new rows as full as those at the start. Their timers need then not be waited for.
+  const gridsHaveDrawn = async (start, before) => {
+    for (let frames = 0, last = grids.view(); frames < 4; frames++) {
+      await watch.frame();
+      const now = grids.view();
+      if (now.cells === last.cells && now.rows !== before.rows && now.fewest >= start.fewest) return !watch.isLoading();
+      last = now;
+    }
+    return false;
   };
   // The generators yield wherever the page may have to catch up, and yield true where it must be given time to.
   async function* scrollDown(element) {
@@ -102,16 +115,20 @@
     finished.add(element);
     let growths = 0;
     // A list that starts at its end, as a chat does, is read from the top as well.
-    if (element.scrollTop > 0) yield moveTo(element, { top: 0 });
+    if (element.scrollTop > 0) yield moveTo(element, { top: 0 }).then(() => true);
+    const start = grids.view();
+    const hasGrid = start.fewest > 0 && grids.find().some((grid) => element.contains(grid) || scrollerOf(grid, DOWN) === element);
     for (let height = element.scrollHeight; ; height = element.scrollHeight) {
       collectRows();
       if (steps >= MAX_STEPS || growths > MAX_GROWTHS) return void (cut = true);
-      const from = element.scrollTop;
-      await moveTo(element, { top: from + Math.min(element.clientHeight, innerHeight) * STRIDE });
+      const [from, before] = [element.scrollTop, hasGrid && grids.view()];
+      await moveTo(element, { top: from + Math.min(element.clientHeight, innerHeight) * STRIDE }, hasGrid || lists.size > 0);
       const stuck = element.scrollTop <= from;
       const atEnd = element.scrollTop + element.clientHeight >= element.scrollHeight - 2;
+      const drawn = hasGrid && !atEnd && (await gridsHaveDrawn(start, before));
+      if (drawn) changed = false;
       // A virtual list may redraw only after a delay.
-      if (!stuck || changed) yield atEnd || lists.size > 0 || grids.lacking("rows").length > 0;
+      if (!stuck || changed) yield atEnd || (!drawn && (hasGrid || lists.size > 0));
       if (foundList()) {
         await moveTo(element, { top: 0 });
         yield true;
@@ -123,8 +140,8 @@
   }
   async function* scrollAcross(grid) {
     swept.add(grid);
-    const across = scrollerOf(grid, ["scrollWidth", "clientWidth", "overflowX"]);
-    const down = scrollerOf(grid, ["scrollHeight", "clientHeight", "overflowY"]);
+    const across = scrollerOf(grid, ACROSS);
+    const down = scrollerOf(grid, DOWN);
     if (across) finished.add(across);
     for (let from = NaN; across && across.scrollLeft !== from && !cut; ) {
       from = across.scrollLeft;

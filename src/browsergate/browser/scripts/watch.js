@@ -262,6 +262,11 @@
   // A frame that is out of view is never painted.
   watch.frame = () => new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100))).then(turn);
   watch.sharedScripts = sharedScripts;
+  watch.isLoading = () => requestsOut > 0 || hasPlaceholder();
+  // A list redraws on the same timer again and again without getting longer, and must still be waited for.
+  watch.renewTimers = () => {
+    for (const history of histories.values()) if (history.kind === "other") history.barren = 0;
+  };
   watch.ignoreTimers = () => timers.clear();
 
   // Resolves when the page has nothing left to do, or after a slice of time with `busy` set.
