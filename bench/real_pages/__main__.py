@@ -89,7 +89,9 @@ async def read_all(urls, rounds):
                     if found := fault(result.text, PAGES[name]):
                         faults.append(f"{found}: {result.texts!r:.1500}")
                 seconds = (time.monotonic() - started) / rounds
-                print(f"{name:<18}{rounds - len(faults)} of {rounds} whole, {seconds:.1f} s each", *faults[:1], flush=True)
+                print(
+                    f"{name:<18}{rounds - len(faults)} of {rounds} whole, {seconds:.1f} s each", *faults[:1], flush=True
+                )
                 failures += len(faults)
     return failures
 

@@ -178,6 +178,22 @@ async def test_a_page_is_told_the_size_of_its_device(shown):
     assert "1280 800 1280 1280 1 1" in await shown(f"{FULL}<script>out.textContent = {sizes}</script>")
 
 
+async def test_what_may_be_missing_is_said(shown):
+    page = f"{FULL}<iframe src=http://127.0.0.2:9/></iframe><script>fetch('/prices?all'); fetch('/flaky').then(() => fetch('/flaky'))</script>"
+    statuses = iter((500, 200))
+
+    async def flaky(request):
+        return await data({}, status=next(statuses))(request)
+
+    await shown(
+        f"{page}<div style='height:9000px'></div>", {"/prices": data({}, status=503), "/flaky": flaky}, screenshot=True
+    )
+    frames, failed, screenshot = shown.result.notes
+    assert "1 embedded frame" in frames
+    assert failed.endswith(f"failed: {shown.site.url}/prices (HTTP 503).")
+    assert "1280x8000 pixels" in screenshot
+
+
 async def test_an_error_without_a_body_gives_its_status(shown):
     await shown("", {"/": Response(status=503)})
     assert shown.result.status == 503
@@ -205,11 +221,11 @@ async def test_what_loads_on_scrolling_is_brought_in(shown):
     assert "Loading more" not in text
 
 
-async def test_an_endless_feed_is_cut_with_a_note(shown, run):
+async def test_an_endless_feed_is_cut_with_a_note(shown):
     script = """const add = () => out.insertAdjacentHTML('beforeend', '<p style="height:900px">Another post');
         add(); onscroll = () => scrollY + innerHeight > document.body.scrollHeight - 300 && add()"""
     assert (await shown(f"{FULL}<script>{script}</script>")).count("Another post") > 5
-    assert any("only its first part" in note for note in run.trail.notes)
+    assert any("only its first part" in note for note in shown.result.notes)
 
 
 async def test_shadow_roots_are_flattened_in_the_order_displayed(shown):

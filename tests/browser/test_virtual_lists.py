@@ -61,12 +61,12 @@ def grid(rows, columns, stated_rows):
 
 
 @pytest.mark.parametrize("rows", [5, 30])
-async def test_a_grid_becomes_a_table_of_all_its_rows_and_columns(shown, run, rows):
+async def test_a_grid_becomes_a_table_of_all_its_rows_and_columns(shown, rows):
     lines = [re.findall(r"R\d+C\d+", line) for line in (await shown(grid(rows, 7, rows))).splitlines()]
     assert [line for line in lines if line] == [[f"R{r}C{c}" for c in range(7)] for r in range(rows)]
-    assert not run.trail.notes
+    assert not shown.result.notes
 
 
-async def test_a_grid_that_holds_more_than_it_shows_says_so(shown, run):
+async def test_a_grid_that_holds_more_than_it_shows_says_so(shown):
     await shown(grid(20, 3, stated_rows=2500))
-    assert any("2,500 rows; 20 were read" in note for note in run.trail.notes)
+    assert any("2,500 rows; 20 were read" in note for note in shown.result.notes)

@@ -182,7 +182,7 @@ class _Climb:
         """`fetched` is the answer to hand to the browser, and `shell` its conversion. Without it, the browser asks."""
         run, options = self.run, self.options
         rendered = await self._load(url, fetched, challenge=reason.startswith(CHALLENGED))
-        address, status, notes = rendered.url.href, rendered.status, []
+        address, status, notes = rendered.url.href, rendered.status, list(rendered.notes)
         page = await convert(rendered.html, address, "text/html", options, status, rendered=True)
         if status == 404 and shell and is_app_view(shell, page):
             status = 200

@@ -1,6 +1,6 @@
 """What a render is asked for, and what it gives back."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from multidict import CIMultiDict
@@ -56,16 +56,10 @@ class Rendered:
     consent: Consent | None = None
     # Requests that were not sent, and without which the page may be wrong.
     unsent: tuple[str, ...] = ()
+    # What may be missing or cut, as sentences that do not name the page.
+    notes: tuple[str, ...] = ()
 
     @property
     def is_refusal(self) -> bool:
         """Whether the site turned this browser away. A plain 429 or 503 would meet any other too."""
-        return self.status == 403 or announces_challenge(self.headers)
-
-
-def announces_challenge(headers: Mapping[str, str]) -> bool:
-    return challenge_of(200, headers) is not None
-
-
-def may_be_challenge(status: int, headers: Mapping[str, str]) -> bool:
-    return status in _CHALLENGE_STATUSES or announces_challenge(headers)
+        return self.status == 403 or challenge_of(self.status, self.headers) is not None

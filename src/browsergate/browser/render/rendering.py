@@ -15,19 +15,23 @@ from browsergate.browser.navigation_errors import explained
 from browsergate.browser.page import BrowserPage, Dialog, Frame, Json
 from browsergate.browser.render.context import READER, RenderContext
 from browsergate.browser.render.gate import RenderGate
-from browsergate.browser.render.job import Rendered, RenderJob, announces_challenge, may_be_challenge
+from browsergate.browser.render.job import Rendered, RenderJob
 from browsergate.browser.render.traffic import Traffic
 from browsergate.browser.render.waiting import SLICE_SECONDS, DocumentReplaced, PageState, PageWaiter
 from browsergate.browser.scripts import script
 from browsergate.browser.storage_sync import StorageSync
 from browsergate.browser.tasks import BackgroundTasks
+from browsergate.egress.challenges import challenge_of
 from browsergate.errors import GateError, RenderFailed
+from browsergate.policy.domains import same_site
 from browsergate.policy.urls import Url
+from browsergate.runs.request_checks import listed
 from browsergate.runs.run import Run
 
 _MAX_POPUPS = 10
 _MAX_DIALOGS = 100
 _MAX_NOTICES = 2
+_CHALLENGE_STATUSES = (202, 403, 429, 503)
 _MAX_SCREENSHOT_HEIGHT = 8000
 # Chromium's errors for an error status that came with no body.
 _EMPTY_ERRORS = ("net::ERR_HTTP_RESPONSE_CODE_FAILURE", "net::ERR_INVALID_AUTH_CREDENTIALS")
@@ -38,11 +42,12 @@ class Rendering:
         self._run, self._context, self._job, self._page = run, context, job, context.page
         self._gate = RenderGate(run, context, job.url, job.fetched, pictures=job.screenshot)
         self._traffic = Traffic(context, fonts=job.screenshot)
-        self._waiter = PageWaiter(context.page, job, self._traffic, self._check, run.note)
+        self._waiter = PageWaiter(context.page, job, self._traffic, self._check, self._note)
         self._storage = StorageSync(context.context, run.scope)
         self._tasks = BackgroundTasks()
         # Its result is the error that ends the render from outside its own task.
         self._aborted: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
+        self._notes: dict[str, None] = {}
         self._popups = self._dialogs = self._navigations = 0
         self._consent: Consent | None = None
         self._notices_left = _MAX_NOTICES
@@ -59,7 +64,7 @@ class Rendering:
                 raise self._aborted.result()
             if not work.done():
                 raise RenderFailed(f"{self._job.url} did not load in {seconds:g} s. Try again later.")
-            return replace(work.result(), unsent=tuple(self._gate.unsent))
+            return replace(work.result(), unsent=tuple(self._gate.unsent), notes=tuple(self._notes))
         finally:
             await self._tasks.cancel()
             self._gate.report()
@@ -112,10 +117,11 @@ class Rendering:
 
     def _may_solve_itself(self, state: PageState) -> bool:
         """Whether this is a bot challenge whose script may yet load the real page."""
-        status, headers = self._traffic.status, self._traffic.headers
+        if wall := challenge_of(self._traffic.status, self._traffic.headers):
+            return state.has_scripts and wall.kind != "captcha"
         # A proof of work may come with status 200, and runs in a worker.
-        suspected = may_be_challenge(status, headers) or (state.listening and self._traffic.documents == 1)
-        return state.has_scripts and (announces_challenge(headers) or (self._job.challenge and suspected))
+        suspected = self._traffic.status in _CHALLENGE_STATUSES or (state.listening and self._traffic.documents == 1)
+        return state.has_scripts and self._job.challenge and suspected
 
     async def _answer_notice(self, frame: Frame) -> PageState:
         self._notices_left -= 1
@@ -132,14 +138,17 @@ class Rendering:
         while (progress := await self._waiter.call("scroll()", frame)) == "moved" and time.monotonic() < end:
             await self._waiter.until_done(patient=False)
         if progress in ("moved", "cut"):
-            self._run.note(f"{self._gate.page} goes on as it is scrolled; only its first part was read.")
+            self._note("The page goes on as it is scrolled; only its first part was read.")
         if progress != "still":
             await self._waiter.until_done(patient=False)
         self._note_short_tables(await self._waiter.call("shortTables()", frame) or [])
 
     async def _take(self, content: Json | None) -> Rendered:
         if content is None:
-            html = await dom.serialize(self._page, f"{READER}.serialize", self._waiter.evaluate)
+            document = await dom.serialize(self._page, f"{READER}.serialize", self._waiter.evaluate)
+            html = document.html
+            if document.note:
+                self._note(document.note)
             content = {"html": html, "localStorage": await self._waiter.call("localItems()")}
         await self._storage.save_cookies()
         self._check()
@@ -147,6 +156,7 @@ class Rendering:
             url = Url.parse(self._page.url)
         except GateError:
             raise RenderFailed(f"{self._job.url} left for an address that is not a web page.") from None
+        self._note_failed_requests(url)
         screenshot = await self._screenshot() if self._job.screenshot else None
         if self._full_storage:
             await self._storage.save_storage()
@@ -154,16 +164,31 @@ class Rendering:
             self._storage.save_local_storage(url.origin, content["localStorage"])
         return Rendered(url, self._traffic.status, self._traffic.headers, content["html"], screenshot, self._consent)
 
+    def _note(self, text: str) -> None:
+        self._notes[text] = None
+
+    def _note_failed_requests(self, url: Url) -> None:
+        """Only those to the page's own site: the failures of other sites' advertisements and trackers are no news."""
+        failed = []
+        for address, why in self._traffic.failures.items():
+            with suppress(GateError):
+                if same_site(Url.parse(address).site, url.site):
+                    failed.append(f"{address[:200]} ({why})")
+        if failed:
+            self._note(f"The page may be incomplete, since a request of its own failed: {listed(failed)}.")
+
     def _note_short_tables(self, tables: list[Json]) -> None:
         for table in tables[:5]:
             read, stated = (int(table[key]) for key in ("read", "stated"))
             unit = "rows" if table["unit"] == "rows" else "columns"
-            self._run.note(f"A table on {self._gate.page} says that it has {stated:,} {unit}; {read:,} were read.")
+            self._note(f"A table says that it has {stated:,} {unit}; {read:,} were read.")
 
     async def _screenshot(self) -> bytes:
         await self._waiter.call("rewind()")
         width, height = await self._page.content_size()
         size = min(width, 2 * self._run.scope.device.width), min(height, _MAX_SCREENSHOT_HEIGHT)
+        if size != (width, height):
+            self._note(f"The screenshot shows {size[0]:.0f}x{size[1]:.0f} pixels of {width:.0f}x{height:.0f}.")
         return await self._page.screenshot(size)
 
     def _check(self) -> None:

@@ -12,6 +12,7 @@ from browsergate.browser.page import NetworkRequest
 from browsergate.browser.render.context import RenderContext
 
 _AWAITED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "image"})
+_MAX_FAILURES = 100
 _REDIRECTS = (301, 302, 303, 307, 308)
 _CACHE_BUSTER = re.compile(r"\d{10,}|0\.\d{6,}")
 _SAYS_POLL = re.compile(
@@ -35,6 +36,9 @@ class Traffic:
         self.error: tuple[str, str] | None = None
         # Grows with each start and end of a request that matters.
         self.events = 0
+        self.last_event = 0.0
+        # Why requests for scripts and data failed, by address. One that was tried again with success is not here.
+        self.failures: dict[str, str] = {}
         self._page = context.page
         self._kinds = _AWAITED | {"font"} if fonts else _AWAITED
         self._open: dict[NetworkRequest, float] = {}
@@ -102,7 +106,7 @@ class Traffic:
             if self._asked[key] > 2:
                 self._polls.add(request)
                 return
-        self._open[request] = time.monotonic()
+        self._open[request] = self.last_event = time.monotonic()
         self.events += 1
 
     def _on_response(self, request: NetworkRequest) -> None:
@@ -114,6 +118,7 @@ class Traffic:
             self._open = {request: time.monotonic()}
             self._polls.clear()
             self._asked.clear()
+            self.failures.clear()
         elif request.media_type == "text/event-stream":
             self._on_end(request)
 
@@ -124,7 +129,18 @@ class Traffic:
                 self.error = request.url, request.failure
         self._polls.discard(request)
         if started := self._open.pop(request, None):
-            self.events += 1
+            self.events, self.last_event = self.events + 1, time.monotonic()
+            self._record_outcome(request)
             if request.resource_type in ("xhr", "fetch"):
                 self._slowest = max(self._slowest, time.monotonic() - started)
         self._moved.set()
+
+    def _record_outcome(self, request: NetworkRequest) -> None:
+        """An aborted request was given up by the page, or dropped by the gate, which reports that itself."""
+        address = request.url.partition("?")[0]
+        if request.resource_type not in ("xhr", "fetch", "script") or request.failure == "net::ERR_ABORTED":
+            return
+        if not (request.failure or request.status >= 500 or request.status == 429):
+            self.failures.pop(address, None)
+        elif len(self.failures) < _MAX_FAILURES:
+            self.failures[address] = request.failure or f"HTTP {request.status}"

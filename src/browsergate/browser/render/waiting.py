@@ -54,16 +54,15 @@ class PageWaiter:
 
     async def until_done(self, *, patient: bool = True, until_notice: bool = False, take: bool = False) -> PageState:
         """A patient wait outlasts placeholders and looks for a cookie notice. `take` asks for the content too."""
-        traffic, deadlines, started = self._traffic, self._job.deadlines, time.monotonic()
-        unfinished, events = False, None
+        traffic, started = self._traffic, time.monotonic()
+        unfinished, has_drawn, events = False, False, None
         while True:
             await traffic.quiet(SLICE_SECONDS, unfinished=unfinished)
             self._check()
             if traffic.navigating and not traffic.status:
                 continue
-            late = time.monotonic() - started > (deadlines.unfinished if unfinished else deadlines.busy)
             # A page with a request out may answer at once, unless that request is one that is not waited for.
-            hasty, events = events != traffic.events and not late, traffic.events
+            hasty, events = events != traffic.events and not self._is_late(started, unfinished), traffic.events
             try:
                 state = await self._ask_frames({"patient": patient, "take": take, "hasty": hasty})
             except DocumentReplaced:
@@ -72,14 +71,18 @@ class PageWaiter:
             self._check()
             if state is None:
                 continue
+            if unfinished and not state.unfinished and not has_drawn:
+                # Its time as a page that looks finished begins now.
+                started, has_drawn = time.monotonic(), True
             unfinished = state.unfinished and patient
             if until_notice and state.asking:
                 return state
             if not (state.busy or traffic.events != events or traffic.is_busy(unfinished=unfinished)):
                 break
-            if time.monotonic() - started > (deadlines.unfinished if unfinished else deadlines.busy):
-                if unfinished:
-                    self._note(f"{self._job.url} still looked as if it was loading when it was read.")
+            if self._is_late(started, unfinished):
+                doing = "looked as if it was loading" if unfinished else "changed or sent requests"
+                if patient:
+                    self._note(f"The page still {doing} when it was read.")
                 with suppress(DocumentReplaced):
                     await self.call("ignoreTimers()")
                 break
@@ -113,6 +116,13 @@ class PageWaiter:
             if error.document_gone:
                 raise DocumentReplaced from None
             raise
+
+    def _is_late(self, started: float, unfinished: bool) -> bool:
+        """A page that is still loading gets up to twice its time, for as long as its requests make progress."""
+        now, deadlines = time.monotonic(), self._job.deadlines
+        if not unfinished:
+            return now > started + deadlines.busy
+        return now > min(max(started, self._traffic.last_event), started + deadlines.unfinished) + deadlines.unfinished
 
     async def _ask_frames(self, options: dict[str, bool]) -> PageState | None:
         """None if the page only said that it has a request out."""

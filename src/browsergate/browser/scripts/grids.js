@@ -86,6 +86,10 @@
     view,
     owns: (element) => collected.has(element.closest(GRID)),
     collectAll: () => find().forEach(collect),
+    hasHoles(grid) {
+      const numbers = ascending(collect(grid).keys());
+      return numbers.at(-1) - numbers[0] >= numbers.length;
+    },
     lacking: (unit) => find().filter((grid) => shortfall(grid, unit).length),
     shortfalls: () => find().flatMap((grid) => [...shortfall(grid, "rows"), ...shortfall(grid, "columns")]),
     // By the element that each stands in for.

@@ -2,6 +2,7 @@
 (watch, grids, serialize) => {
   const MAX_STEPS = 1000;
   const MAX_GROWTHS = 20;
+  const MAX_STALE_FRAMES = 40;
   const SLICE_MS = 500;
   // Of the visible height or width, so that two steps overlap even under a sticky header.
   const STRIDE = 0.85;
@@ -28,6 +29,8 @@
     for (const root of watch.roots) {
       for (const element of root.querySelectorAll("div, main, section, ul, ol, tbody, article, body, [role], [tabindex]")) {
         if (finished.has(element) || !(lazy || element.onscroll) || element.clientHeight < 100) continue;
+        // A grid may draw its scroll bar as a scroller of its own.
+        if (element.clientWidth < SLACK_PX) continue;
         if (!overflows(element) || element.closest("nav, aside, pre")) continue;
         if (/auto|scroll/.test(getComputedStyle(element).overflowY)) return element;
       }
@@ -44,6 +47,7 @@
     return null;
   };
 
+  const isTall = (grid) => grids.shownAs(grid).getBoundingClientRect().height > innerHeight;
   const top = (element) => element.getBoundingClientRect().top;
   const isList = (element) => {
     const [first, ...others] = element.children;
@@ -113,22 +117,27 @@
   async function* scrollDown(element) {
     scroller = element;
     finished.add(element);
-    let growths = 0;
+    let [growths, staleSteps] = [0, 0];
     // A list that starts at its end, as a chat does, is read from the top as well.
     if (element.scrollTop > 0) yield moveTo(element, { top: 0 }).then(() => true);
-    const start = grids.view();
-    const hasGrid = start.fewest > 0 && grids.find().some((grid) => element.contains(grid) || scrollerOf(grid, DOWN) === element);
+    let start = null;
     for (let height = element.scrollHeight; ; height = element.scrollHeight) {
       collectRows();
       if (steps >= MAX_STEPS || growths > MAX_GROWTHS) return void (cut = true);
+      const hasGrid = grids.find().some((grid) => scrollerOf(grid, DOWN) === element || (element.contains(grid) && isTall(grid)));
       const [from, before] = [element.scrollTop, hasGrid && grids.view()];
+      start ||= before.fewest && before;
       await moveTo(element, { top: from + Math.min(element.clientHeight, innerHeight) * STRIDE }, hasGrid || lists.size > 0);
       const stuck = element.scrollTop <= from;
       const atEnd = element.scrollTop + element.clientHeight >= element.scrollHeight - 2;
-      const drawn = hasGrid && !atEnd && (await gridsHaveDrawn(start, before));
+      const drawn = hasGrid && start && !atEnd && (await gridsHaveDrawn(start, before));
       if (drawn) changed = false;
       // A virtual list may redraw only after a delay.
       if (!stuck || changed) yield atEnd || (!drawn && (hasGrid || lists.size > 0));
+      // A grid may also redraw at a moment that nothing announces.
+      const isStale = () => !stuck && hasGrid && grids.view().rows === before.rows && grids.lacking("rows").length;
+      for (let waits = 0; waits < MAX_STALE_FRAMES && staleSteps < 2 && isStale(); waits++) yield watch.frame().then(() => false);
+      staleSteps = isStale() ? staleSteps + 1 : 0;
       if (foundList()) {
         await moveTo(element, { top: 0 });
         yield true;
@@ -158,6 +167,11 @@
   async function* scrollAll() {
     watch.onMutations = noteLosses;
     for (let next; (next = nextScroller()); ) yield* scrollDown(next);
+    // A grid that was not ready when its scroller's turn came has holes.
+    for (const grid of grids.find().filter(grids.hasHoles)) {
+      const down = scrollerOf(grid, DOWN);
+      if (down && !cut) yield* scrollDown(down);
+    }
     for (let next; (next = nextGrid("columns")); ) yield* scrollAcross(next);
   }
 

@@ -117,6 +117,8 @@
           wake();
         }
       };
+      // All debouncing on a page shares one callback, which gets a new chance whenever the page has grown.
+      if (longestText > history.text && history.kind !== "ticker") history.barren = 0;
       history.text = history.fired || history.barren ? history.text : longestText;
       const id = Reflect.apply(target, window, [fire, wait, ...rest]);
       timers.set(id, { delay, history });
@@ -265,7 +267,7 @@
   watch.isLoading = () => requestsOut > 0 || hasPlaceholder();
   // A list redraws on the same timer again and again without getting longer, and must still be waited for.
   watch.renewTimers = () => {
-    for (const history of histories.values()) if (history.kind === "other") history.barren = 0;
+    for (const history of histories.values()) if (history.kind !== "ticker") history.barren = 0;
   };
   watch.ignoreTimers = () => timers.clear();
 

@@ -19,11 +19,13 @@ _SECONDS = 20
 async def content_of(run: Run, page: BrowserPage, *, whole: bool = False, links: bool = False) -> content.Page:
     try:
         async with asyncio.timeout(_SECONDS):
-            html = await dom.serialize(page)
+            document = await dom.serialize(page)
     except (CdpError, TimeoutError):
         raise ActionFailed("The page did not answer. Take a snapshot, or reload.") from None
+    if document.note:
+        run.note(document.note)
     # Before anything is cut into passages, which could leave a part of a secret.
-    html = run.scope.redactor.scrub(html)
+    html = run.scope.redactor.scrub(document.html)
     return await asyncio.to_thread(content.read, html, page.url, rendered=True, whole=whole, links=links)
 
 
