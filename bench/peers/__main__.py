@@ -12,51 +12,60 @@ import time
 from contextlib import aclosing
 from pathlib import Path
 
-from bench.peers import contenders, pages
-from bench.peers.install import install
+from bench.peers import contenders, pages, start
+from bench.peers.install import install, next_site
 from bench.peers.jobs import JOBS, Sites, Wrong
 from bench.sites import PYTHON_DOCS, serving
 
 # A slow contender gets fewer rounds.
-ENOUGH_SECONDS = 12
+ENOUGH_SECONDS = 5
+GIVE_UP_SECONDS = 90
 
 
-async def measure(job, start, sites):
-    """The median, or why there is none. The first round only warms up."""
-    async with start() as peer:
+async def measure(job, contender, sites):
+    """The median and, for browsergate, the CPU time of a round. The first round only warms up."""
+    async with contender() as peer:
         if not hasattr(peer, job.needs):
-            return None
-        figures, started = [], time.monotonic()
-        try:
-            async with aclosing(job.rounds(peer, sites)) as rounds:
-                async for figure in rounds:
-                    figures.append(figure)
-                    if len(figures) > 2 and time.monotonic() - started > ENOUGH_SECONDS:
-                        break
-        except Wrong as wrong:
-            return f"wrong: {wrong}"
-    return statistics.median(figures[1:]) * (1000 if job.unit == "ms" else 1)
+            return None, None
+        cpu_seconds = getattr(peer, "cpu_seconds", lambda: 0)
+        async with aclosing(job.rounds(peer, sites)) as rounds:
+            await anext(rounds)
+            figures, started, cpu_before = [], time.monotonic(), cpu_seconds()
+            async for figure in rounds:
+                figures.append(figure)
+                if time.monotonic() - started > ENOUGH_SECONDS:
+                    break
+        cpu = (cpu_seconds() - cpu_before) * 1000 / len(figures)
+    return statistics.median(figures) * (1000 if job.unit == "ms" else 1), cpu
 
 
 async def compare(job, sites, alone):
     print(f"\n{job.title}", flush=True)
     ours = None
-    for name, start in {"browsergate": contenders.browsergate, **({} if alone else job.peers)}.items():
-        result = await measure(job, start, sites)
-        if isinstance(result, str):
-            print(f"  {name:<32}{result}", flush=True)
+    for name, contender in {"browsergate": contenders.browsergate, **({} if alone else job.peers)}.items():
+        try:
+            result, cpu = await asyncio.wait_for(measure(job, contender, sites), GIVE_UP_SECONDS)
+        except* (Wrong, TimeoutError) as failures:
+            print(f"  {name:<32}{first_of(failures)!r}", flush=True)
+            result = None
             if ours is None:
-                raise SystemExit(1)
-        elif result:
+                raise SystemExit(1) from None
+        if result:
             ours = ours or result
-            print(f"  {name:<32}{result:>10,.1f} {job.unit}{result / ours:>8.2f}x", flush=True)
+            used = f"{cpu:>10,.0f} ms of CPU" if cpu and job.unit == "ms" else ""
+            print(f"  {name:<32}{result:>10,.1f} {job.unit}{result / ours:>8.2f}x{used}", flush=True)
+
+
+def first_of(error):
+    return first_of(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join(JOBS))
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join([*JOBS, "start"]))
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     given = parser.parse_args()
+    names = given.jobs or [*JOBS, "start"]
     if not given.alone:
         install()
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}. Medians; a ratio above 1 is our gain.")
@@ -64,11 +73,12 @@ def main():
         tempfile.TemporaryDirectory() as folder,
         serving(PYTHON_DOCS) as docs,
         serving(PYTHON_DOCS, latency=0.02) as slow_docs,
-        serving(pages.write(Path(folder))) as scripted,
+        serving(pages.write(Path(folder), next_site() if "next" in names else None)) as scripted,
         serving(Path(folder), latency=0.02) as slow_scripted,
     ):
-        for name in given.jobs or JOBS:
-            asyncio.run(compare(JOBS[name], Sites(docs, slow_docs, scripted, slow_scripted), given.alone))
+        sites = Sites(docs, slow_docs, scripted, slow_scripted)
+        for name in names:
+            asyncio.run(start.report(sites) if name == "start" else compare(JOBS[name], sites, given.alone))
 
 
 if __name__ == "__main__":

@@ -6,10 +6,11 @@ import os
 import re
 import tempfile
 import time
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial, wraps
 from pathlib import Path
 
+import psutil
 from mcp import Client, StdioServerParameters
 
 from bench.peers.install import FOLDER, MODULES
@@ -17,7 +18,8 @@ from browsergate.browser.chromium import find_chromium
 from browsergate.config.browser import BrowserSettings
 from tests.product import Gate, Product
 
-CHROMIUM = str(find_chromium(BrowserSettings()))
+# Every tool is fastest on the headless shell.
+CHROMIUM = str(find_chromium(BrowserSettings(), prefer_shell=True))
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 FLAGS += ["--no-sandbox"] * (os.geteuid() == 0)
 WHOLE = 10**8
@@ -64,6 +66,15 @@ class Browsergate:
     @timed
     async def crawl(self, url, pages, at_once):
         return (await self._gate.call("crawl_webpages", url=url, maxPages=pages, maxTokens=WHOLE)).texts[:-1]
+
+    def cpu_seconds(self):
+        """Of the server and all its browsers, so far."""
+        [server] = [each for each in psutil.Process().children() if "browsergate" in each.cmdline()[1:3]]
+        total = 0
+        for process in (server, *server.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
+        return total
 
     async def open(self, url):
         opened = await self._gate.call("browser_open", url=url)
@@ -187,6 +198,50 @@ async def agent_browser(waits):
             await peer.run("close", "--all")
 
 
+class Lightpanda:
+    """Through its own MCP server. It is not Chromium: it runs scripts, but has no layout."""
+
+    def __init__(self, gates, waits):
+        self._gates, self._waits = gates, waits
+
+    @timed
+    async def read(self, url):
+        gate = self._gates.pop()
+        try:
+            if not self._waits:
+                return [(await gate.call("markdown", url=url)).text]
+            await gate.call("goto", url=url, waitUntil="domcontentloaded")
+            await gate.call("waitForSelector", selector="#done")
+            return [(await gate.call("markdown")).text]
+        finally:
+            self._gates.append(gate)
+
+    @timed
+    async def read_many(self, urls, at_once):
+        return await in_turns(self.read, urls, at_once)
+
+    async def open(self, url):
+        tree = (await self._gates[-1].call("tree", url=url)).text
+        return re.sub(r"(?m)^\s*(\d+) .*?'(.*?)'.*$", r'"\2" ref=\1', tree)
+
+    @timed
+    async def click(self, target):
+        await self._gates[-1].call("click", backendNodeId=int(target))
+        return [(await self._gates[-1].call("tree")).text]
+
+
+@asynccontextmanager
+async def lightpanda(waits):
+    [program] = (FOLDER / "lightpanda").glob("lib/*/site-packages/lightpanda/lightpanda")
+    server = StdioServerParameters(command=str(program), args=["mcp"], env={"LIGHTPANDA_DISABLE_TELEMETRY": "true"})
+    async with AsyncExitStack() as stack:
+        clients = [
+            await stack.enter_async_context(Client(server, mode="legacy", validate_tool_results=False))
+            for _ in range(4)
+        ]
+        yield Lightpanda([Gate(client, None) for client in clients], waits)
+
+
 class Library:
     def __init__(self, process):
         self._process = process
@@ -218,6 +273,7 @@ PLAIN = {
     "Crawl4AI": partial(library, "crawl4ai", "http"),
     "Scrapling": partial(library, "scrapling", "http"),
     "Playwright MCP": partial(playwright_mcp, waits=False),
+    "Lightpanda": partial(lightpanda, waits=False),
 }
 # These are told what to wait for.
 SCRIPTED = {
@@ -226,6 +282,7 @@ SCRIPTED = {
     "Crawlberg": partial(library, "crawlberg", "always"),
     "Crawl4AI": partial(library, "crawl4ai", "browser"),
     "Scrapling": partial(library, "scrapling", "browser"),
+    "Lightpanda": partial(lightpanda, waits=True),
 }
 MIXED = {
     "Crawlberg, browser on need": partial(library, "crawlberg", "auto"),

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 from dataclasses import dataclass
+from functools import partial
 
 import turbohtml
 
@@ -34,9 +35,9 @@ def words(text):
     return set(re.findall(r"[a-z]{4,}", text.lower()))
 
 
-def docs_pages(sites):
+def docs_pages(sites, size=100_000):
     """Each with the words of its paragraphs."""
-    for path in pages_near(PYTHON_DOCS, 100_000, 10):
+    for path in pages_near(PYTHON_DOCS, size, 10):
         paragraphs = turbohtml.parse(path.read_text()).select("[role=main] p")
         yield f"{sites.docs}/{path.relative_to(PYTHON_DOCS)}", words(" ".join(each.text for each in paragraphs))
 
@@ -52,8 +53,8 @@ def check_marks(texts, numbers):
         raise Wrong(f"{len(missing)} of {len(numbers)} pages lack their text: {whole[:100]!r}")
 
 
-async def one_page(peer, sites):
-    for url, wanted in list(docs_pages(sites)) * 4:
+async def one_page(peer, sites, size=100_000):
+    for url, wanted in list(docs_pages(sites, size)) * 4:
         seconds, texts = await peer.read(url)
         check_words(texts, wanted)
         yield seconds
@@ -76,21 +77,17 @@ async def click(peer, sites):
         yield seconds
 
 
-async def drawn(peer, sites, pause=PAUSE_SECONDS):
+async def drawn(peer, sites, pause=PAUSE_SECONDS, folder="drawn"):
     for number in range(21):
         await asyncio.sleep(pause)
-        seconds, texts = await peer.read(f"{sites.scripted}/drawn/{number}.html")
+        seconds, texts = await peer.read(f"{sites.scripted}/{folder}/{number}.html")
         check_marks(texts, [number])
         yield seconds
 
 
-def drawn_back_to_back(peer, sites):
-    return drawn(peer, sites, 0)
-
-
 async def crawl_mixed(peer, sites):
     for _ in range(6):
-        await asyncio.sleep(4 * PAUSE_SECONDS)
+        await asyncio.sleep(2 * PAUSE_SECONDS)
         seconds, texts = await peer.crawl(f"{sites.slow_scripted}/mixed/", pages.MIXED_PAGES, 8)
         check_marks(texts, range(pages.MIXED_PAGES))
         yield seconds
@@ -99,7 +96,7 @@ async def crawl_mixed(peer, sites):
 async def heavy(peer, sites):
     numbers = range(pages.HEAVY_PAGES)
     for _ in range(6):
-        await asyncio.sleep(4 * PAUSE_SECONDS)
+        await asyncio.sleep(2 * PAUSE_SECONDS)
         seconds, texts = await peer.read_many([f"{sites.slow_scripted}/heavy/{n}.html" for n in numbers], 4)
         check_marks(texts, numbers)
         yield seconds
@@ -140,10 +137,18 @@ class Job:
 _SNAPSHOTS = {"Playwright MCP": contenders.PLAIN["Playwright MCP"]}
 JOBS = {
     "page": Job("one python3.11-doc page of 100 KB to Markdown", one_page, "read", contenders.PLAIN),
+    "page-50": Job("the same, 50 KB", partial(one_page, size=50_000), "read", contenders.PLAIN),
+    "page-400": Job("the same, 400 KB", partial(one_page, size=400_000), "read", contenders.PLAIN),
     "crawl": Job("crawl 100 of them, 20 ms latency, 8 at a time", crawl_docs, "crawl", contenders.PLAIN),
     "click": Job("click, then see the result", click, "click", contenders.PLAIN),
     "drawn": Job("page drawn after a 50 ms request, calls 0.5 s apart", drawn, "read", contenders.SCRIPTED),
-    "drawn-again": Job("the same, calls back to back", drawn_back_to_back, "read", contenders.SCRIPTED),
+    "drawn-again": Job("the same, calls back to back", partial(drawn, pause=0), "read", contenders.SCRIPTED),
+    "next": Job(
+        "a Next.js page that hydrates and then makes that request, back to back",
+        partial(drawn, pause=0, folder="next"),
+        "read",
+        contenders.SCRIPTED,
+    ),
     "mixed": Job("crawl 50 pages, 10 of them scripted", crawl_mixed, "crawl", contenders.MIXED),
     "heavy": Job(
         "20 scripted pages with images, fonts and a poll, 4 at a time", heavy, "read_many", contenders.SCRIPTED

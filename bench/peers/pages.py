@@ -88,7 +88,9 @@ def _form():
     yield f"form/{len(STEPS)}.html", document(f"{MENU}<main><h1>{mark(0)}</h1></main>{FOOTER}")
 
 
-def write(folder):
+def write(folder, next_site=None):
+    if next_site:
+        (folder / "next").symlink_to(next_site)
     for name, body in files():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(body.encode() if isinstance(body, str) else body)

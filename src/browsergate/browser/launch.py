@@ -59,6 +59,8 @@ _FLAGS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
+    # The full browser does so by default, and the shell does not.
+    "--site-per-process",
     # No switch stops these two services, so they are given an address that no proxy expects.
     "--gaia-url=https://nowhere.invalid",
     "--component-updater=url-source=https://nowhere.invalid",

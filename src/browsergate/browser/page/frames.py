@@ -92,15 +92,18 @@ class FrameTree:
         session.on("Page.navigatedWithinDocument", self._on_moved)
         session.on("Page.frameDetached", self._on_detached)
         session.on("Runtime.executionContextCreated", partial(self._on_context, session))
+        session.on("Runtime.executionContextDestroyed", self._on_context_gone)
         session.on("closed", self._on_session_closed)
 
     def place(self, session: CdpSession, id: str, parent_id: str | None) -> Frame | None:
         """Records that the frame runs in the session's process, whether it is new or has moved there."""
         if frame := self.by_id.get(id):
-            frame.session = session
+            if frame.session is not session:
+                frame.session, frame.context_id = session, ""
         elif parent := self.by_id.get(parent_id or ""):
             frame = self.by_id[id] = Frame(self._page, id, parent, session)
             parent.children.append(frame)
+            self._page.emit("frameattached", frame)
         return frame
 
     async def refresh(self, session: CdpSession) -> None:
@@ -117,7 +120,6 @@ class FrameTree:
         described = event["frame"]
         if frame := self.place(session, described["id"], described.get("parentId")):
             self._remove_children(frame)
-            frame.context_id = ""
             self._set_url(frame, described["url"] + described.get("urlFragment", ""))
 
     def _on_moved(self, event: Json) -> None:
@@ -142,6 +144,11 @@ class FrameTree:
         about = event["context"].get("auxData", {})
         if about.get("isDefault") and (frame := self.by_id.get(about.get("frameId"))) and frame.session is session:
             frame.context_id = event["context"]["uniqueId"]
+
+    def _on_context_gone(self, event: Json) -> None:
+        for frame in self.by_id.values():
+            if frame.context_id == event.get("executionContextUniqueId"):
+                frame.context_id = ""
 
     def _on_session_closed(self, session: CdpSession) -> None:
         for frame in self.in_order():

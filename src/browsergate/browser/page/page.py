@@ -35,6 +35,7 @@ class BrowserPage(Emitter):
     """A tab. Each of its events is also emitted by its context.
 
     | event | value |
+    | frameattached | the `Frame`, before it has a document |
     | framenavigated | the `Frame`, also when only its fragment or history state changed |
     | request, response, requestfinished, requestfailed | the `NetworkRequest` |
     | socketsent, socketreceived | the id of the WebSocket |

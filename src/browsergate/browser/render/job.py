@@ -11,7 +11,6 @@ from browsergate.egress.http_client import Response
 from browsergate.policy.urls import Url
 
 BeforeNavigation = Callable[[Url], Awaitable[None]]
-_CHALLENGE_STATUSES = (202, 403, 429, 503)
 
 
 @dataclass(frozen=True)

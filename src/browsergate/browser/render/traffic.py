@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from multidict import CIMultiDict
 
-from browsergate.browser.page import NetworkRequest
+from browsergate.browser.page import Frame, NetworkRequest
 from browsergate.browser.render.context import RenderContext
 
 _AWAITED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "image"})
@@ -23,6 +23,8 @@ _SAYS_POLL = re.compile(
 _SECONDS, _UNFINISHED_SECONDS = 5.0, 20.0
 # One that calls itself a poll gets twice as long as the page's slowest answer took, or this if there was none.
 _POLL_SECONDS = 1.0
+# A frame that loads lazily asks for nothing.
+_NEW_FRAME_SECONDS = 0.3
 
 
 class Traffic:
@@ -42,11 +44,15 @@ class Traffic:
         self._page = context.page
         self._kinds = _AWAITED | {"font"} if fonts else _AWAITED
         self._open: dict[NetworkRequest, float] = {}
+        # Frames that have yet to ask for their document, and when that stops being waited for.
+        self._new_frames: dict[Frame | None, float] = {}
         self._polls: set[NetworkRequest] = set()
         self._slowest = 0.0
         self._asked: Counter[tuple[str, bytes | None]] = Counter()
         self._navigation: NetworkRequest | None = None
         self._moved = asyncio.Event()
+        context.on("frameattached", self._on_new_frame)
+        context.on("framenavigated", self._on_frame_started)
         context.on("request", self._on_request)
         context.on("response", self._on_response)
         context.on("requestfinished", self._on_end)
@@ -92,9 +98,17 @@ class Traffic:
         """For how much longer an open request is waited for."""
         usual, poll = (_UNFINISHED_SECONDS,) * 2 if unfinished else (_SECONDS, 2 * self._slowest or _POLL_SECONDS)
         ends = (started + (poll if _SAYS_POLL.search(each.url) else usual) for each, started in self._open.items())
-        return max(0, max(ends, default=0) - time.monotonic())
+        return max(0, max([*ends, *self._new_frames.values()], default=0) - time.monotonic())
+
+    def _on_new_frame(self, frame: Frame) -> None:
+        self._new_frames[frame] = time.monotonic() + _NEW_FRAME_SECONDS
+
+    def _on_frame_started(self, frame: Frame | None) -> None:
+        if self._new_frames.pop(frame, None):
+            self._moved.set()
 
     def _on_request(self, request: NetworkRequest) -> None:
+        self._on_frame_started(request.frame)
         if request.resource_type not in self._kinds or (request.frame and request.frame.page is not self._page):
             return
         if request.is_navigation and request.frame is self._page.main_frame:
