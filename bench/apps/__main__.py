@@ -1,58 +1,76 @@
-"""Does everyday tasks in Django's admin and JupyterLab through a real MCP client, and counts the questions asked.
+"""Does everyday tasks in real applications through an MCP client, and counts the questions that each one asks.
 
-python -m bench.apps
+python -m bench.apps [APPLICATION ...] [--verbose]
 
-Each application is tried with a person who approves every request by itself, and JupyterLab, which saves its layout
-after every move, also with one who allows a request for the session and with write rules for that housekeeping.
+The only config is `browsergate allow`. The person approves each request once, and never for the session.
 """
 
 import asyncio
+import re
 import secrets
+import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
-from bench.apps.tasks import Django, JupyterLab
-from bench.apps.trial import Trial
-from tests.product import OPEN_LOOPBACK, Product
+from bench.apps.servers import SERVERS
+from bench.apps.tasks import TASKS
+from bench.apps.trial import TaskFailed, Trial, request_of
+from tests.browser.model import supervised
+from tests.product import Product
 
-HOUSEKEEPING = """
-[[grant]]
-who = ["local"]
-write_rules = [
-    { method = "PUT", url = "127.0.0.1/lab/api/workspaces/*", action = "allow" },
-    { method = "POST", url = "127.0.0.1/api/contents/*/checkpoints", action = "allow" },
-    { method = "POST", url = "127.0.0.1/api/sessions", action = "allow" },
-    { method = "PATCH", url = "127.0.0.1/api/sessions/*", action = "allow" },
-]
-"""
+MAX_SHARE_WITH_MORE = 1 / 5
 
 
-async def attempt(title, application, *, rules="", remember=False, exact=False):
-    print(title, flush=True)
-    password = secrets.token_urlsafe(12)
-    with tempfile.TemporaryDirectory() as name, application.serve(folder := Path(name), password) as origin:
-        product = Product(folder / "state", OPEN_LOOPBACK + rules)
-        product.env |= {"BROWSERGATE_KEY_FILE": str(folder / "key"), "BROWSERGATE_DESKTOP": "0"}
-        product.cli("secrets", "set", "app", "--domain", "127.0.0.1", input=password).check_returncode()
-        product.cli("profiles", "create", "app").check_returncode()
-        trial = Trial(product, remember)
-        tasks = application(trial, origin, folder)
-        async with trial.server():
-            await trial.count("sign in with a secret", tasks.sign_in)
-        async with trial.server():
-            assert await trial.count("read signed in, after a restart", tasks.read) == 0
-            assert await trial.count("edit a record", tasks.edit) == 1 or not exact
-            assert await trial.count("delete one, denied", tasks.delete) >= 1
-        assert password not in trial.shown + product.stored_bytes().decode("latin-1")
-        product.cli("audit", "verify").check_returncode()
+async def run_task(trial, task, verbose):
+    """Prints a line, and returns "failed", "more" if it asked more than it had to, or "exact"."""
+    model, person, failure = trial.model, trial.model.person, None
+    person.questions, model.seen = [], ""
+    person.meanwhile = lambda: setattr(person, "approve", not re.search(task.denied, request_of(person.questions[-1])))
+    try:
+        await task.run(trial)
+    except (TaskFailed, AssertionError) as error:
+        failure = f"{type(error).__name__}: {error}"
+    while model.sessions:
+        await model.close()
+    extra = [request_of(question) for question in person.questions]
+    for change in task.changes:
+        if asked := next((each for each in extra if re.search(change, each)), None):
+            extra.remove(asked)
+        else:
+            failure = failure or f"nobody was asked about {change}"
+    counts = f"{len(task.changes):2} meant {len(extra):2} more"
+    print(f"  {task.title:<52}{counts}  {failure or ', '.join(extra)}", flush=True)
+    if verbose:
+        print(model.seen, *person.questions, sep="\n\n", flush=True)
+    return "failed" if failure else "more" if extra else "exact"
 
 
-async def main():
-    await attempt("Django's admin", Django, exact=True)
-    await attempt("JupyterLab, each request approved once", JupyterLab)
-    await attempt("JupyterLab, requests allowed for the session", JupyterLab, remember=True)
-    await attempt("JupyterLab, with write rules for its housekeeping", JupyterLab, rules=HOUSEKEEPING, exact=True)
+async def run_application(name, verbose):
+    print(name, flush=True)
+    password = secrets.token_hex(8)
+    with tempfile.TemporaryDirectory() as temporary:
+        (folder := Path(temporary, "application")).mkdir()
+        with SERVERS[name](folder, password) as origin:
+            product = Product(Path(temporary, "state"), "")
+            product.env |= {"BROWSERGATE_KEY_FILE": str(Path(temporary, "key")), "BROWSERGATE_DESKTOP": "0"}
+            product.cli("allow", origin).check_returncode()
+            product.cli("secrets", "set", "app", "--domain", "127.0.0.1", input=password).check_returncode()
+            product.cli("profiles", "create", "app").check_returncode()
+            (files := product.home / "files/default/local").mkdir(parents=True)
+            async with supervised(product) as model:
+                outcomes = [await run_task(Trial(model, origin, folder, files), task, verbose) for task in TASKS[name]]
+            assert password.encode() not in product.stored_bytes()
+            product.cli("audit", "verify").check_returncode()
+    return outcomes
+
+
+async def main(*arguments):
+    names = [each for each in arguments if each != "--verbose"] or TASKS
+    outcomes = Counter([each for name in names for each in await run_application(name, "--verbose" in arguments)])
+    print(f"{outcomes.total()} tasks: {outcomes['failed']} failed, and {outcomes['more']} asked more than they had to.")
+    return bool(outcomes["failed"]) or outcomes["more"] > MAX_SHARE_WITH_MORE * outcomes.total()
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    sys.exit(asyncio.run(main(*sys.argv[1:])))

@@ -171,7 +171,7 @@ def node_red(folder, password):
     flows = [
         {"id": "flow", "type": "tab", "label": "Harbour"},
         {"id": "start", "type": "inject", "name": "Start", "x": 150, "props": [{"p": "payload"}], **placed}
-        | {"payload": "high tide", "payloadType": "str"},
+        | {"payload": "high tide", "payloadType": "str", "repeat": "", "crontab": "", "once": False, "onceDelay": 0.1},
         {"id": "log", "type": "file", "name": "Log", "x": 400, "filename": str(folder / "ran.log"), **placed}
         | {"filenameType": "str", "overwriteFile": "false", "appendNewline": True},
     ]

@@ -1,60 +1,62 @@
-"""A model that knows only the replies, and a person who approves all but a delete."""
+"""A model that knows only the replies, and a person who approves each request once, apart from a delete."""
 
 import re
-from collections import Counter
-from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
-from tests.browser.model import supervised
+from tests.browser.model import Model
 
+SECRET = "{{secret:app}}"
 PROFILE = {"profile": {"id": "app"}}
 
 
+class TaskFailed(Exception):
+    pass
+
+
+@dataclass
 class Trial:
-    def __init__(self, product, remember):
-        self.product, self.remember = product, remember
-        # All that the model and the person were shown.
-        self.shown = ""
+    model: Model
+    origin: str
+    # The application's own data.
+    folder: Path
+    # The caller's uploads and downloads.
+    files: Path
 
-    @asynccontextmanager
-    async def server(self):
-        async with supervised(self.product) as self.model:
-            self.model.person.remember, self.model.person.meanwhile = self.remember, self._weigh
-            yield
-            self.shown += self.model.seen + "".join(self.model.person.questions)
+    async def open(self, path):
+        return _succeeded(await self.model.open(self.origin + path, sessionOptions=PROFILE))
 
-    async def count(self, title, task):
-        """Runs a task to the close of its session, and prints and returns the number of questions."""
-        questions = self.model.person.questions
-        before = len(questions)
-        await task()
-        while self.model.sessions:
-            await self.model.close()
-        asked = Counter(_request(question) for question in questions[before:])
-        listed = ", ".join(f"{request} x{times}" if times > 1 else request for request, times in asked.items())
-        print(f"  {title:<34}{asked.total():3}  {listed}", flush=True)
-        return asked.total()
+    async def scrape(self, path):
+        return _succeeded(await self.model.gate.call("scrape_webpage", url=self.origin + path, sessionOptions=PROFILE))
 
-    async def open(self, url):
-        return _succeeded(await self.model.open(url, sessionOptions=PROFILE))
+    async def do(self, action, line=None, **fields):
+        """`line` is a pattern for the target's line in the snapshots that the model has been given."""
+        return _succeeded(await self.attempt(action, line, **fields))
 
-    async def scrape(self, url):
-        result = _succeeded(await self.model.gate.call("scrape_webpage", url=url, sessionOptions=PROFILE))
-        self.shown += result.text
-        return result.text
+    async def attempt(self, action, line=None, **fields):
+        if line:
+            refs = re.findall(rf"{line}[^\n]*?\[ref=(e\d+)\]", self.model.seen)
+            if not refs:
+                raise TaskFailed(f"no line like {line}")
+            fields["ref"] = refs[-1]
+        return await self.model.do(action, **fields)
 
-    async def do(self, action, name=None, **fields):
-        return _succeeded(await self.model.do(action, name, **fields))
+    async def see(self, text):
+        """Waits for a text, and then looks at the whole page."""
+        if (await self.model.do("wait", text=text, seconds=30)).code:
+            await self.do("wait", text=text, seconds=30)
+        return await self.do("snapshot")
 
-    def _weigh(self):
-        person = self.model.person
-        person.approve = not re.match(r"DELETE |POST \S*/delete/", _request(person.questions[-1]))
+    def download(self, pattern):
+        return max(self.files.glob(pattern), key=lambda path: path.stat().st_mtime).read_text()
 
 
-def _request(question):
-    """Its method and path."""
-    return re.sub(r"\w+://[^/]*|\?.*|(?<=/)[\da-f-]{36}", "", question.splitlines()[1]).strip()
+def request_of(question):
+    """The method and the path of the request that a question shows."""
+    return re.sub(r"\w+://[^/\s]*|(?<=/)[\da-f-]{32,36}", "", question.splitlines()[1]).strip()
 
 
 def _succeeded(result):
-    assert result.code is None, result
+    if result.code:
+        raise TaskFailed(result.text)
     return result

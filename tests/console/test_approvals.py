@@ -127,3 +127,11 @@ async def test_the_gated_browser_cannot_reach_the_console(office, alice, serve):
     assert "Console token" not in str(clicked.texts)
     assert f"127.0.0.1:{office.service.port}" in clicked.notes
     assert "Blocked" in office["vera"].get(f"/runs/{clicked.meta['run']}").text
+
+
+async def test_a_viewer_does_not_see_the_values_of_a_signed_in_sessions_request(office, alice, shop):
+    await alice.open(f"http://ann:secret-word@{shop.address}/checkout")
+    held = await alice.do("click", "Place order")
+    for path in ("/", f"/approvals/{held.meta['approval']}", f"/runs/{held.meta['run']}/bundle"):
+        assert ["North Quay" in office[name].get(path).text for name in ("vera", "carol")] == [False, True]
+    assert f"POST {shop.url}/orders" in office["vera"].get("/").text

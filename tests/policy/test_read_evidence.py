@@ -28,6 +28,7 @@ READS = [
     ),
     request("/$batch", {"requests": [{"id": "1", "method": "GET", "url": "/me/messages"}]}),
     request("/sql/execute", {"sql": "SELECT port, count(*) FROM berths GROUP BY port;"}),
+    request("/-/fetch-redirect", "redirect=/issues/7", "Document"),
     request("/api/markdown", {"text": "# Title"}),
 ]
 CHANGES = [
@@ -86,6 +87,10 @@ CHANGES = [
     request("/sql/execute", {"sql": "WITH gone AS (DELETE FROM berths) SELECT 1"}),
     request("/sql/execute", {"sql": "SELECT 1; REINDEX berths"}),
     request("/sql/execute", {"sql": "SELECT 1", "as_table": True}),
+    request("/admin/redirect", "from=/old&to=/new", "Document"),
+    request("/listItems", {"listId": 7, "text": "Rope"}),
+    request("/filterSets", {"filter": "open"}),
+    request("/studies/a/trials:suggest", {"client": "me", "count": 2}),
     request("/datasets", {"sql": "SELECT 1"}),
     request("/aggregate", {"pipeline": [{"$match": {}}, {"$out": "copy"}]}),
     request("/orders/search", b"\x08\xff\xfe", content_type="application/octet-stream"),

@@ -109,7 +109,9 @@ async def test_without_elicitation_the_call_stays_held_for_a_person_at_a_termina
 
 async def test_the_model_is_told_the_reason_for_a_denial(gate):
     held = await gate.call("create_profile")
-    gate.product.cli("approvals", "deny", held.meta["approval"], "--reason", "use the shared one")
+    gate.product.cli(
+        "approvals", "deny", held.meta["approval"], "--reason", "the password is confidential, so use the shared one"
+    )
     result = await gate.call("read_result", id=held.meta["run"])
     assert result.code == "approval_denied"
-    assert "use the shared one" in result.text
+    assert "the password is confidential, so use the shared one" in result.text

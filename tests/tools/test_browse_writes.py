@@ -105,7 +105,7 @@ async def test_the_question_shows_the_request_and_its_cause_and_the_audit_log_ha
     )
     [question] = model.person.questions
     assert f"POST {site.url}/write\n  item = rope\n  password = [redacted]" in question
-    assert question.startswith(f'On {site.address}, clicking the button "Order" sends Item set to "rope".\n')
+    assert question.startswith(f'On {site.address}, clicking the button "Order" sends this: Item set to "rope".\n')
     assert 'Caused by: click button "Order"' in question
     assert "Done" in result.text
     records = [record for record in model.gate.product.audit() if record.get("run") == result.meta["run"]]

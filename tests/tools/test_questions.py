@@ -34,6 +34,16 @@ async def test_housekeeping_is_held_quietly_and_listed_until_the_model_sends_it(
     assert (len(model.person.questions), posted(site)) == (1, ["/api.php action=options&tour=done"])
 
 
+async def test_a_page_that_waits_for_its_layout_to_be_saved_goes_on_and_the_layout_can_still_be_sent(model, visit):
+    save = "fetch('/workspaces/main', {method: 'PUT', headers: {'x-token': 't'}, body: '[1]'})"
+    site = await visit(f"<p id=out></p><script>{save}.then(() => out.append('Ready'))</script>")
+    assert (await model.do("wait", text="Ready")).code is None
+    assert "PUT" in model.seen and "/workspaces/main" not in site.paths
+    await model.do("send")
+    sent = [(seen.body, seen.headers["x-token"]) for seen in site.log if seen.method == "PUT"]
+    assert (len(model.person.questions), sent) == (1, [(b"[1]", "t")])
+
+
 async def test_a_preference_is_asked_about_only_when_it_is_all_that_a_save_button_does(model, visit):
     options = "post('/api.php', 'action=options')"
     site = await visit(
@@ -87,7 +97,7 @@ async def test_the_question_says_what_changed_in_which_labelled_field(model, vis
     )
     headline, request, *fields = model.person.questions[0].splitlines()
     assert headline == (
-        f'On {site.address}, clicking the button "Save" sends Ship\'s name changed from "Ada" to "Grace"; '
+        f'On {site.address}, clicking the button "Save" sends this: Ship\'s name changed from "Ada" to "Grace"; '
         'Port changed from "Kiel" to "Porto"; Tariffs, changed only here: Berth 77 costs [177 → 190] euros a night.; '
         'Insured changed from "on" to "off".'
     )

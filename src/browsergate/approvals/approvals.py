@@ -130,7 +130,7 @@ class Approvals:
         return list(map(_approval, await self._store.read(queries.lasting, principal, covers)))
 
     async def lasting_answer(self, principal: Principal, operation: Operation, url: Url) -> EarlierAnswer | None:
-        """A rule stored by an earlier release goes on covering its whole path."""
+        """Looks up what lasting rules say of an operation. One from an earlier release covers its whole path."""
         rules = await self.lasting(principal, str(operation), f"{operation.method} {url.origin}{url.path}")
         reaches = {
             rule.reach for rule in rules if not rule.question.by_operation or rule.question.covers == str(operation)
@@ -184,7 +184,7 @@ class Approvals:
         return approval
 
     async def withdraw(self, held: PendingApproval, reason: str) -> None:
-        """For a request that no longer exists. An approval that was given but not yet used is void too."""
+        """Ends the approval of a request that no longer exists, even if it was given but not yet used."""
         async with self._polling:
             if held.approval.id in self.held:
                 await self._end(held, Ruling("withdrawn", reason=reason))

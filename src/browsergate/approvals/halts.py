@@ -31,7 +31,7 @@ class Halts:
         await self._audit.append("halt", None, {"halt": asdict(halt)}, lambda db: queries.add_halt(db, halt))
 
     async def lift(self, halt: Halt) -> bool:
-        """False if there was no such halt."""
+        """Ends a halt. Returns False if there was no such halt."""
         key = {"kind": halt.kind, "target": halt.target, "tenant": halt.tenant}
         if not any(key.items() <= asdict(each).items() for each in await self.refresh()):
             return False

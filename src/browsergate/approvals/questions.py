@@ -1,4 +1,4 @@
-"""What a person is asked, and what they answer."""
+"""Defines the question that a person is asked, and their ruling on it."""
 
 import re
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class Question:
     caveats: tuple[str, ...] = ()
     # Names the requests that an answer for the session, or for always, would cover. None allows neither.
     covers: str | None = None
-    # Of the exact request, for the audit log.
+    # A hash of the exact request, for the audit log.
     fingerprint: str = ""
     # The SHA-256 of a screenshot kept with the run.
     picture: str | None = None

@@ -1,4 +1,4 @@
-"""browsergate approvals"""
+"""The `approvals` commands, which list and answer held requests."""
 
 import sys
 import time
@@ -18,7 +18,7 @@ app = typer.Typer(help="See and answer what is held for approval.", no_args_is_h
 
 @app.command("list")
 def list_pending(json: AsJson = False) -> None:
-    """What is waiting."""
+    """List the requests that are waiting."""
     pending = with_repositories(lambda repositories: repositories.approvals.pending())
     if json:
         print_json([asdict(approval) for approval in pending])
@@ -31,7 +31,7 @@ def list_pending(json: AsJson = False) -> None:
 
 @app.command()
 def show(id: str, json: AsJson = False) -> None:
-    """The exact request."""
+    """Show the exact request."""
     approval = with_repositories(lambda repositories: repositories.approvals.get(id))
     print_json(asdict(approval)) if json else _describe(approval)
 
@@ -66,7 +66,7 @@ def deny(id: str, reason: Annotated[str, typer.Option(help="The model is told th
 
 @app.command()
 def rules(json: AsJson = False) -> None:
-    """The lasting rules, and how much each covers."""
+    """List the lasting rules, and how much each covers."""
     lasting = with_repositories(lambda repositories: repositories.approvals.lasting())
     if json:
         print_json([asdict(rule) | {"extent": rule.extent} for rule in lasting])

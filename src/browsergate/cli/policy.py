@@ -1,4 +1,4 @@
-"""browsergate policy"""
+"""The `policy` commands, which check the config and explain its decisions."""
 
 from collections.abc import Sequence
 from dataclasses import asdict

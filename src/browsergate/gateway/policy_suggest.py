@@ -45,11 +45,13 @@ def _valid(sites: set[str]) -> list[str]:
 
 
 def _rule(write: dict[str, Any]) -> list[str]:
-    rule = {"method": write.get("method"), "url": str(write.get("url")).partition("?")[0]}
+    rule: dict[str, Any] = {"method": write.get("method"), "url": str(write.get("url")).partition("?")[0]}
+    if "operation" in write:
+        rule["operation"] = write["operation"]
     try:
         WriteRule.model_validate(rule)
     except ValueError:
         return []
     table = tomlkit.inline_table()
     table.update(rule | {"action": "allow"})
-    return [] if "*" in str(rule["url"]) else [table.as_string()]
+    return [] if "*" in str(rule["url"]) + rule.get("operation", "") else [table.as_string()]

@@ -46,7 +46,7 @@ _INTERNAL_SUFFIXES = (
 
 
 def unwrapped(address: Address) -> Address:
-    """The IPv4 address that an IPv6 one merely carries."""
+    """Returns the IPv4 address that is embedded in an IPv6 one, or else the address itself."""
     if isinstance(address, IPv6Address) and (address.ipv4_mapped or address in _NAT64):
         return IPv4Address(int(address) & 0xFFFFFFFF)
     return address

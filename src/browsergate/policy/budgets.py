@@ -1,4 +1,4 @@
-"""How much one call, and each of its stages, may use."""
+"""Defines the limits on what one call, and each of its stages, may use."""
 
 from typing import Literal, Self
 
@@ -12,7 +12,7 @@ Unit = Literal["pages", "steps", "usd"]
 
 class _Limits(Section):
     def within(self, bound: Self) -> Self:
-        """The smaller of each figure; an unset one is no limit."""
+        """Returns the smaller of each limit. An unset one is no limit."""
         smaller = {}
         for name in type(self).model_fields:
             own, other = getattr(self, name), getattr(bound, name)

@@ -1,4 +1,4 @@
-"""The answer to "may this be reached"."""
+"""The decision on whether a site may be reached, with the rule that made it."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Who is calling, and what a grant gives them."""
+"""Defines principals, grants and write rules."""
 
 from dataclasses import dataclass, field
 from difflib import get_close_matches

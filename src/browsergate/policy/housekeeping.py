@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from browsergate.policy.operations import Operation, is_id
+from browsergate.policy.operations import Operation, is_id, operation_of
 from browsergate.policy.requests import PageRequest
 from browsergate.policy.vocabulary import is_change_verb, split_words, word_set
 
@@ -47,6 +47,12 @@ def housekeeping_kind(operation: Operation) -> Housekeeping | None:
     ):
         return "preference"
     return next((kind for kind, names in _HOUSEKEEPING.items() if not words.isdisjoint(names)), None)
+
+
+def is_state_upload(request: PageRequest) -> bool:
+    """Whether it stores the page's layout or preferences whole, so that the answer would tell the page nothing."""
+    is_json = request.whole and request.parsed_body.format == "json"
+    return request.method == "PUT" and is_json and housekeeping_kind(operation_of(request)) == "preference"
 
 
 def is_telemetry(request: PageRequest) -> bool:

@@ -22,7 +22,7 @@ class Network(Section):
     deny_domains: tuple[SitePattern, ...] = ()
 
     def judge_name(self, site: Site) -> Decision:
-        """All that can be said of a site without a resolver."""
+        """Judges a site by its name alone, without a DNS lookup."""
         addresses = known_addresses(site.host)
         spellings = [site, *(Site(str(unwrapped(address)), site.port) for address in addresses)]
         for pattern in self.deny_domains:
@@ -54,7 +54,7 @@ class Network(Section):
         return self._refuse("private", f"{shown} a {kind} address, not a public one", remedy)
 
     def judge_unresolved(self, site: Site) -> Decision:
-        """For a name that only a company's proxy can resolve."""
+        """Judges a name that only a company's proxy can resolve."""
         if looks_internal(site.host) and not any(place.names(site) for place in self.private):
             return self._refuse("private", f"{site} is an internal name", _open_it(site))
         return Decision(True, "network", f"{site} is left to the outbound proxy to resolve")

@@ -1,4 +1,4 @@
-"""The patterns that a config names places with."""
+"""Parses and matches the site and URL patterns of the config."""
 
 import re
 from dataclasses import dataclass
@@ -86,14 +86,14 @@ class UrlPattern(StringValue):
     def matches(self, url: Url) -> bool:
         if self.scheme not in (None, url.scheme) or not self.site.matches(url.site):
             return False
-        return fnmatchcase(_as_servers_read(url.path), unquote(self.path).replace("[", "[[]"))
+        return fnmatchcase(_normalize_path(url.path), unquote(self.path).replace("[", "[[]"))
 
     def __str__(self) -> str:
         return f"{f'{self.scheme}://' if self.scheme else ''}{self.site}{self.path}"
 
 
-def _as_servers_read(path: str) -> str:
-    """Many servers decode `%2F`, and drop `;` parameters and doubled slashes, before they resolve `..`."""
+def _normalize_path(path: str) -> str:
+    """Reads a path as many servers do: they decode `%2F`, drop `;` parameters and then resolve `..`."""
     kept: list[str] = []
     for segment in re.split(r"[/\\]+", unquote(path))[1:]:
         name = segment.partition(";")[0]

@@ -1,4 +1,4 @@
-"""Which grant decides a call, and what it then says of each hop and write."""
+"""Picks the grant for a call, and applies it to each site and write."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -116,7 +116,7 @@ class Permit:
         return all(terms.grant.covers(tool) for terms in self.terms)
 
     def judge(self, site: Site, *, asset: bool = False) -> Decision:
-        """`asset` is a GET subresource. The address behind a name is judged later, when it is resolved."""
+        """Judges a site by name. `asset` is true for a GET subresource. Its address is judged when it is resolved."""
         if site == self.own_site:
             return refuse_own(site)
         names = (network.judge_name(site) for network in self.networks)
@@ -137,7 +137,7 @@ def refuse_own(site: Site) -> Decision:
 
 
 def strictest(decisions: Iterable[Decision]) -> Decision:
-    """The first refusal, else the first report, else the last word."""
+    """Returns the first refusal, or else the first report-only decision, or else the last decision."""
     listed = list(decisions)
     refused_first = sorted(listed, key=lambda decision: (decision.allowed, not decision.reported))
     return refused_first[0] if not refused_first[0].allowed or refused_first[0].reported else listed[-1]
@@ -150,7 +150,7 @@ class Policy(Generic[R]):
     bounds: R | None = None
 
     def admit(self, principal: Principal, tool: str, site: Site | None = None) -> Permit:
-        """Raises `Refused`."""
+        """Returns the permit for a call, or raises `Refused`."""
         permit = self._permit(principal, tool, site)
         if site:
             permit.judge(site).enforce()
@@ -164,16 +164,18 @@ class Policy(Generic[R]):
         return True
 
     def _permit(self, principal: Principal, tool: str, site: Site | None) -> Permit:
-        terms = [_deciding(self._own_terms(principal), principal, tool, site)]
+        terms = [_deciding_grant(self._own_grants(principal), principal, tool, site)]
         networks = [self.config.network]
         if self.bounds:
             networks.insert(0, SystemNetwork.model_construct(**dict(self.bounds.network)))
             if self.bounds.grant:
                 system = [AppliedGrant(grant, f"system grant {n}") for n, grant in enumerate(self.bounds.grant, 1)]
-                terms.append(_deciding([t for t in system if principal.among(t.grant.who)], principal, tool, site))
+                terms.append(
+                    _deciding_grant([t for t in system if principal.among(t.grant.who)], principal, tool, site)
+                )
         return Permit(principal, tool, site, tuple(terms), tuple(networks), self.config.own_site)
 
-    def _own_terms(self, principal: Principal) -> list[AppliedGrant]:
+    def _own_grants(self, principal: Principal) -> list[AppliedGrant]:
         numbered = enumerate(self.config.grant, 1)
         own = [AppliedGrant(grant, f"grant {number}") for number, grant in numbered if principal.among(grant.who)]
         if principal != LOCAL:
@@ -188,7 +190,7 @@ class Policy(Generic[R]):
 _DEFAULT_GRANT = Grant.model_construct(who=(LOCAL.name,))
 
 
-def _deciding(own: list[AppliedGrant], principal: Principal, tool: str, site: Site | None) -> AppliedGrant:
+def _deciding_grant(own: list[AppliedGrant], principal: Principal, tool: str, site: Site | None) -> AppliedGrant:
     usable = [terms for terms in own if terms.grant.covers(tool)]
     if not usable:
         lines = f'[[grant]]\nwho = ["{principal.name}"]\ntools = ["{tool}"]\ndomains = ["{site or "*"}"]'

@@ -57,6 +57,8 @@ def read_evidence(request: PageRequest) -> str | None:
     parts = _path_parts(request.url.path)
     if any(map(_asks_for_change, request.fields)) or any(has_change_verb(part) for part in parts if not is_id(part)):
         return None
+    if not headers and _only_redirects(request, parts):
+        return "it only asks to be redirected within the site"
     named = headers or _path_actions(request, parts)
     called = [field.value for field in request.fields if is_action_field(field) and field.value]
     if called and not named and not _is_dispatcher(request, parts):
@@ -108,6 +110,13 @@ def _is_page_of_collection(request: PageRequest, name: str) -> bool:
     positioned = _has_word(keys - sizes, {"offset", "page", "cursor", "skip"})
     made = _has_word([name], {"exports", "imports", "reports", "downloads", "searches", "queries"})
     return _is_plural(name) and not made and bool(sizes) and positioned and all(map(_selects, request.fields))
+
+
+def _only_redirects(request: PageRequest, parts: list[str]) -> bool:
+    """Scripts post such a form to load a page afresh. Where it leads is judged as a request of its own."""
+    if split_words("".join(parts[-1:]))[-1:] != ["redirect"] or request.kind != "Document" or len(request.fields) != 1:
+        return False
+    return _has_word(request.fields[0].keys, {"redirect", "url", "to", "next"}) and request.fields[0].value[:1] == "/"
 
 
 def _is_dispatcher(request: PageRequest, parts: list[str]) -> bool:
@@ -180,12 +189,15 @@ def _reads(name: str, request: PageRequest, parts: list[str]) -> bool:
     if _has_word([last], {"query"}) and any(map(_may_be_command, request.fields)):
         return False
     selecting = [_selects(field) for field in request.fields]
+    if strength == "likely" and _may_be_collection(name, parts):
+        filters = _has_field(request, vocabulary.FILTER_WORDS) and all(selecting)
+        return not selecting or _has_field(request, vocabulary.PAGING_WORDS) or filters
     if strength == "likely" and not on_an_item:
         # `/list {"price": 5}` and `/count {"n": 5}` store what they are sent.
         plain = [
             field for field in request.fields if len(_data_keys(field)) == 1 and field.value not in ("true", "false")
         ]
-        may_store = _has_word([last], {"list", "filter", "count", "query"}) and not header_actions(request)
+        may_store = _has_word([last], {"list", "filter", "count", "query", "suggest"}) and not header_actions(request)
         return not (may_store and plain) or any(selecting)
     if _has_field(request, vocabulary.PAGING_WORDS):
         ranks = last.lower() in ("recommend", "discover") or bool(header_actions(request))
@@ -194,6 +206,12 @@ def _reads(name: str, request: PageRequest, parts: list[str]) -> bool:
         )
     by_id = _has_field(request, {"id", "ids"}) or (last == "ids" and bool(selecting))
     return all(selecting) and by_id and not on_an_item and last.lower() != "scan"
+
+
+def _may_be_collection(name: str, parts: list[str]) -> bool:
+    """A POST to `/listItems` or `/filter_sets` may list items, or may add one to a collection of that name."""
+    words = split_words(name)
+    return parts[-1:] == [name] and len(words) > 1 and _is_plural(words[-1]) and words[0] in vocabulary.READ_WORDS
 
 
 def _runs_select(request: PageRequest, names: list[str], parts: list[str]) -> bool:

@@ -211,5 +211,5 @@ def _is_committed(request: PageRequest, operation: Operation, context: RequestCo
     # What looks like the page's own doing is the action's after all, if a control that commits led to nothing else.
     if control is None or not context.only_write:
         return False
-    says_so = housekeeping.is_committing_label(control.label) or is_destructive_control(control.label, control.href)
-    return says_so or (control.sets_value and kind == "preference")
+    removes = incidental is None and is_destructive_control(control.label, control.href)
+    return removes or housekeeping.is_committing_label(control.label) or (control.sets_value and kind == "preference")

@@ -1,4 +1,4 @@
-"""What every table of the config file has in common."""
+"""The base model of the config file's tables, which tolerates letter case and reports unknown keys."""
 
 from difflib import get_close_matches
 from typing import Any, Literal, get_args, get_origin
@@ -11,7 +11,7 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _as_people_write_it(cls, table: Any) -> Any:
+    def _normalize_input(cls, table: Any) -> Any:
         if not isinstance(table, dict):
             return table
         tidy = {}

@@ -75,7 +75,7 @@ class Url:
 
 
 def normal_host(text: str) -> str:
-    """The one spelling of a host name or address. Raises ValueError for anything that is more than a host."""
+    """Returns the canonical form of a host name or address. Raises ValueError if the text is more than a host."""
     if ":" in text and not text.startswith("["):
         text = f"[{text}]"
     if re.search(r"[/\\?#@*\s]", text) or re.search(r"\]:", text):

@@ -49,7 +49,7 @@ READ_WORDS = word_set("""
 READ_PHRASES = frozenset({"query range", "run query", "check exists", "check existence", "check availability"})
 
 # Words for working on what is sent and handing it back.
-COMPUTING_WORDS = word_set("preview markdown markup lint parse tokenize spellcheck diff expandtemplates")
+COMPUTING_WORDS = word_set("preview markdown markup parse tokenize spellcheck diff expandtemplates")
 # `validate` and `format` may change a thing, unless it is one of these.
 SOURCE_TEXT_NOUNS = word_set("query expression sql syntax regex formula")
 
@@ -72,7 +72,7 @@ STORED_NOUNS = word_set("""
     saved settings setting preferences preference prefs config configuration favorite favorites favourite favourites
     bookmark bookmarks pin pinned star share export recent subscriptions subscription watchlist state track tracking
     telemetry history alert alerts job jobs schedule click feedback synonyms views
-    templates template presets layout layouts
+    templates template presets layout layouts sets rules definitions terms keywords
 """)
 
 # Fields that carry something to keep: the text of a new thing, or the details of a person.

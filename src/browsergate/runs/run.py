@@ -182,6 +182,8 @@ class Run:
             raise
         finally:
             self.trail.waiting_for = [each for each in self.trail.waiting_for if each is not held]
+        if ruling.by and ruling.reason and " " in ruling.reason:
+            self.scope.redactor.spare(ruling.reason)
         self.record("approval", approval=held.approval.id, summary=held.approval.question.summary, ruling=str(ruling))
         return ruling
 

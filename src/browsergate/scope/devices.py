@@ -1,4 +1,4 @@
-"""What a site is told about the reader."""
+"""The viewports and user agents that the gateway presents to sites."""
 
 from dataclasses import dataclass
 

@@ -103,6 +103,7 @@ class Redactor:
 
     def __init__(self) -> None:
         self._masks: dict[str, str] = {}
+        self._spared = ""
 
     def add(self, secret: str) -> None:
         if len(secret) < _MIN_SECRET_LENGTH or secret in self._masks:
@@ -130,6 +131,10 @@ class Redactor:
         found = (parameter for parameter in _PARAMETER.finditer(text) if _is_secret(parameter))
         self._extend({each[0]: f"{each[1]}={MASK}" for each in found if len(each[2]) >= 2 * _MIN_SECRET_LENGTH})
 
+    def spare(self, text: str) -> None:
+        """Exempts a person's own words from masking by shape, until the next such text."""
+        self._spared = text
+
     def absorb(self, other: "Redactor") -> None:
         self._extend(other._masks)
 
@@ -152,7 +157,8 @@ class Redactor:
     def redact(self, value: Any) -> Any:
         """A JSON value with known secrets, and whatever looks like one, masked in every string."""
         if isinstance(value, str):
-            return redact(self.scrub(value))
+            pieces = self.scrub(value).split(self._spared) if self._spared else [self.scrub(value)]
+            return self._spared.join(map(redact, pieces))
         if isinstance(value, Mapping):
             return {self.redact(str(key)): self.redact(item) for key, item in value.items()}
         if isinstance(value, list | tuple):

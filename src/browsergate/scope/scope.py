@@ -44,7 +44,7 @@ class Scope:
         self.proxy: str | None = None
         # For each credential that it carries, by name: the only sites to navigate to and write on.
         self.confinements: dict[str, tuple[SitePattern, ...]] = {}
-        # Since a call last took them.
+        # The sites that were refused and reached since a call last reported them.
         self.blocked: dict[str, Decision] = {}
         self.reached: dict[tuple[str, bool], Decision] = {}
 
@@ -63,13 +63,13 @@ class Scope:
         self.signed_in = True
 
     def open(self, url: Url) -> None:
-        """Takes up the credentials in a caller's URL."""
+        """Remembers the credentials in a caller's URL."""
         if url.credentials:
             self.logins[url.origin] = url.credentials
             self.redactor.add(":".join(url.credentials))
 
     def judge(self, site: Site, *, asset: bool = False) -> Decision:
-        """`asset` is a GET subresource, or a bare connection whose purpose is judged elsewhere."""
+        """Decides whether a site may be reached. `asset` is a GET subresource, or a connection judged elsewhere."""
         decision = self.permit.judge(site, asset=asset)
         if halt := self._find_halt(self.permit.principal, [site]):
             decision = Decision(False, "halt", str(halt), "An operator can lift that with browsergate resume.")

@@ -9,11 +9,16 @@ from browsergate.backends.hyperbrowser.agents import Kind, run_task
 from browsergate.backends.hyperbrowser.api import api_key
 from browsergate.errors import InvalidInput
 from browsergate.policy.decision import Decision
+from browsergate.policy.urls import Site
+from browsergate.runs.request_checks import confirm_text
 from browsergate.tools.options import visit
 
 if TYPE_CHECKING:
     from browsergate.runs.run import Run
     from browsergate.tools.services import Services
+
+# Its agent is not gated, and can take the task anywhere.
+_ANY_SITE = Site("any site that the hosted agent visits", 443)
 
 
 async def run_hosted_agent(kind: Kind, arguments: Any, run: Run, services: Services) -> tuple[str, list[Any]] | None:
@@ -30,6 +35,7 @@ async def run_hosted_agent(kind: Kind, arguments: Any, run: Run, services: Servi
                 raise InvalidInput(
                     f"{profile} has no site yet, so its agent could go anywhere. Name a URL in the task."
                 )
+        await confirm_text(run, _ANY_SITE, "give an agent", arguments.task)
         run.climb("agent")
         run.trail.meta["backend"] = "hosted"
         run.note("The hosted service's own agent did this. Its steps were not gated, and no write was held.")

@@ -1,6 +1,7 @@
 """Carries out the decision on each request of a session: sends it, drops it, or holds it at the wire."""
 
 import asyncio
+import json
 import re
 from collections import deque
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from cachetools import LRUCache
 
 from browsergate.browser.confinement import judge_destination
 from browsergate.browser.interception import PausedRequest
-from browsergate.browser.page import BrowserContext, BrowserPage, Frame, NetworkRequest
+from browsergate.browser.page import BrowserContext, BrowserPage, CdpError, Frame, NetworkRequest
 from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.pending_writes import PendingWrite, PendingWrites, WriteAbandoned
 from browsergate.browser.session.quiet_holds import QuietHold, QuietHolds
@@ -22,6 +23,7 @@ from browsergate.egress.resend_guard import WriteInFlight
 from browsergate.errors import GateError
 from browsergate.policy.decision import Decision, Refused
 from browsergate.policy.domains import same_site
+from browsergate.policy.housekeeping import is_state_upload
 from browsergate.policy.operations import operation_of
 from browsergate.policy.request_decision import COOKIE_NOTICE, RequestContext, RequestDecision
 from browsergate.policy.requests import PageRequest
@@ -30,10 +32,11 @@ from browsergate.runs.files import Files
 from browsergate.runs.request_checks import decide_request
 
 _ARRIVAL_SECONDS = 0.3
+_RESEND_SECONDS = 30
 # A time that is added to get past caches, or to stamp a heartbeat.
 _TIMESTAMP = re.compile(rb"(?<!\d)1\d{9}(?:\d{3})?(?!\d)")
 _GIVEN_UP = "the page gave it up"
-_FOLLOWS_WRITE = RequestDecision("read", "redirect", "it is where a write that was cleared led")
+_FOLLOWS_WRITE = RequestDecision("read", "cleared", "it follows from a write that has been cleared and recorded")
 _APPROVED_UPLOAD = RequestDecision("allow", "the approval of its upload", "it carries a file that a person approved")
 
 
@@ -71,6 +74,8 @@ class SessionGate:
         self._released: deque[str] = deque(maxlen=50)
         # What scripts have sent unprompted. A poll that falls just after a click is not the click's doing.
         self._routine: LRUCache[int, bool] = LRUCache(500)
+        # Approved writes that the page has been told to send again.
+        self._resending: set[int] = set()
         # Writes that the page has announced, less those that have come to be judged.
         self._due = 0
         self._judged = asyncio.Event()
@@ -148,6 +153,9 @@ class SessionGate:
         if request.method == "GET" and paused.after in self._released:
             self._released.append(paused.id)
             return _FOLLOWS_WRITE
+        if self._resending and _identity(request) in self._resending:
+            self._resending.remove(_identity(request))
+            return _FOLLOWS_WRITE
         decision = await decide_request(activity.run, request, context, self._is_public)
         if decision.verdict == "hold" and paused.frame in activity.popups and interaction and not interaction.writes:
             # A window that a control opens is how some pages carry the control out.
@@ -178,7 +186,12 @@ class SessionGate:
     ) -> None:
         interaction = self._activity.interaction if asked_if_alone else None
         hold = QuietHold(self._preview(request), decision.is_incidental, paused.frame, paused.network_id, interaction)
-        self.set_held(paused.network_id or "", True)
+        # Some pages go no further until their layout is saved, and it can be sent later without them.
+        if not asked_if_alone and is_state_upload(request) and self._tab_of(paused, request):
+            await paused.answer(204, (), b"")
+            hold.network_id = None
+        else:
+            self.set_held(paused.network_id or "", True)
         if write := await self._quiet.wait(hold):
             self.set_held(paused.network_id or "", False)
             await self._clear_and_send(paused, write, decision, tab=False, caused=True)
@@ -198,14 +211,15 @@ class SessionGate:
                 self._released.append(paused.id)
                 if proxy:
                     self._in_flight[id] = proxy.resends.watch(request.url.site)
-                if not await self._send(paused, request, tab):
+                if not await (self._resend(paused, request) if paused.settled else self._send(paused, request, tab)):
                     await activity.run.audit("unsent", request=preview.summary, fingerprint=preview.fingerprint)
                     raise WriteAbandoned(f"{preview.summary} was not sent: {_GIVEN_UP}.")
                 activity.note_sent(request, incidental=decision.is_incidental)
             except GateError as error:
                 self._waiting.pop(id, None)
                 # Dropped within the hold, so that the page can move again by the time that the call goes on.
-                await paused.drop()
+                if not paused.settled:
+                    await paused.drop()
                 activity.fail(error, caused=caused)
 
     async def _send(self, paused: PausedRequest, request: PageRequest, tab: bool) -> bool:
@@ -214,6 +228,22 @@ class SessionGate:
         if self._browser.proxy:
             self._browser.proxy.expect(request.url.site)
         return await paused.send(self._scope.logins.get(request.url.origin))
+
+    async def _resend(self, paused: PausedRequest, request: PageRequest) -> bool:
+        """Has the page make a request again that was answered here in place of the site."""
+        options = {"method": request.method, "headers": dict(request.headers), "body": request.body.decode()}
+        if tab := self._tab_of(paused, request):
+            self._resending.add(_identity(request))
+            with suppress(CdpError, TimeoutError):
+                async with asyncio.timeout(_RESEND_SECONDS):
+                    sent = f"fetch({json.dumps(request.url.href)}, {json.dumps(options)}).then(() => true, () => false)"
+                    return bool(await tab.evaluate(sent))
+        return False
+
+    def _tab_of(self, paused: PausedRequest, request: PageRequest) -> BrowserPage | None:
+        """The tab that sent a request, if it is on the request's own origin."""
+        own = (page for page in self._context.pages if page.url.startswith(f"{request.url.origin}/"))
+        return next((page for page in own if page.id == paused.frame), None)
 
     async def _frame_is_tab(self, frame: str) -> bool:
         if frame not in self._is_tab:

@@ -87,6 +87,8 @@ class PendingWrites:
         preview, activity, url = write.preview, self._activity, write.preview.request.url
         cause, rule, approval = activity.cause, decision.rule, None
         facts = {"method": preview.request.effective_method, "url": url.href, "fingerprint": preview.fingerprint}
+        if preview.operation and preview.operation.names:
+            facts["operation"] = " ".join(preview.operation.names)
         # It may have got this far as a subresource, which can be fetched from sites that take no writes.
         activity.run.scope.check(url.site)
         _refuse_if_denied(preview, decision)

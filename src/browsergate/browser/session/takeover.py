@@ -1,10 +1,10 @@
-"""A person at the controls of a session. The model is kept out meanwhile, and what they type is kept from it."""
+"""Lets a person drive a session. The model is locked out meanwhile, and does not see what they type."""
 
 from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from browsergate.browser.actions import Action
@@ -62,21 +62,23 @@ class Takeover:
             await activity.run.audit("takeover", session=activity.run.trail.session, by=person)
             self._free.clear()
             activity.person, activity.acting, driver.network.by_person = person, True, True
-            try:
+            async with AsyncExitStack() as ending:
+                ending.push_async_callback(self._hand_back, person, driver)
+                ending.push_async_callback(controls.conceal)
                 yield controls
-            finally:
-                await controls.conceal()
-                driver.network.by_person = False
-                activity.person, activity.acting, activity.failure = None, False, None
-                activity.note("A person took the session over and has handed it back. The page may have changed.")
-                self.times_handed_back += 1
-                await activity.run.audit("handback", session=activity.run.trail.session, by=person)
         finally:
             self._turn.release()
             self._free.set()
 
+    async def _hand_back(self, person: str, driver: Driver) -> None:
+        activity = self._activity
+        activity.person, activity.acting, activity.failure, driver.network.by_person = None, False, None, False
+        activity.note("A person took the session over and has handed it back. The page may have changed.")
+        self.times_handed_back += 1
+        await activity.run.audit("handback", session=activity.run.trail.session, by=person)
+
     async def _take_turn(self) -> None:
-        """What the model had asked for is withdrawn, or it would wait for the very person who waits for it."""
+        """Takes the session's lock. The model's held writes are withdrawn first, since they would keep it."""
         for _ in range(int(_WAIT_SECONDS / _TURN_SECONDS)):
             await self._writes.withdraw_all("a person took the session over")
             with suppress(TimeoutError):
@@ -118,7 +120,7 @@ class Controls:
         return failure
 
     async def conceal(self) -> None:
-        """Left to the end, since the person must be able to see what they type."""
+        """Masks what was typed. This is left to the end, since the person must be able to see it."""
         self._typed.settle()
         self._mask_in_records()
         for text in self._typed.secrets:

@@ -28,7 +28,7 @@ class WritePreview:
     # Whole and unmasked, so it is never stored. Its method may also be DOWNLOAD, UPLOAD, WEBSOCKET or WEBMCP.
     request: PageRequest
     summary: str
-    # Completes a sentence about the control, as in 'sends a request that changes Name to "Pilots"'.
+    # Completes a sentence about the control, as in 'sends this: Name set to "Pilots"'.
     effect: str
     # What an approval for the session, or for always, would cover.
     covers: str | None = None
@@ -148,7 +148,7 @@ def _change(field: RequestField, origin: FieldOrigin, redactor: Redactor) -> str
 def _effect(operation: Operation, changes: list[str]) -> str:
     if changes:
         more = f"; and {len(changes) - _MAX_CHANGES} more" if len(changes) > _MAX_CHANGES else ""
-        return f"sends {'; '.join(changes[:_MAX_CHANGES])}{more}"
+        return f"sends this: {'; '.join(changes[:_MAX_CHANGES])}{more}"
     what = ", ".join(operation.names[:3]) or operation.path
     kind = "deletes" if operation.method == "DELETE" else "may change"
     return f"sends a request that {kind} something ({cut(what, _MAX_NAME_LENGTH)})"
