@@ -1,8 +1,15 @@
 import base64
 import io
 import socket
+import ssl
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from PIL import Image
 
 from tests.pages import FILLER, page, scripted
@@ -282,3 +289,37 @@ async def test_a_refresh_header_is_followed_and_a_partial_answer_is_named(scrape
     }
     result = await scrape(routes)
     assert result.text.startswith("# New") and "only a part" in result.notes
+
+
+def certificate(name, issuer=None, extension=None):
+    """A key and its certificate. Without an `issuer` it is a root, and without an `extension` an authority."""
+    key, subject = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(f"CN={name}")
+    signer, issuer_name = (issuer[0], issuer[1].subject) if issuer else (key, subject)
+    now = datetime.now(UTC)
+    builder = x509.CertificateBuilder(
+        issuer_name, subject, key.public_key(), x509.random_serial_number(), now - timedelta(1), now + timedelta(1)
+    )
+    builder = builder.add_extension(x509.BasicConstraints(ca=extension is None, path_length=None), critical=True)
+    if extension:
+        names = x509.SubjectAlternativeName([x509.IPAddress(ip_address(name))])
+        builder = builder.add_extension(extension, critical=False).add_extension(names, critical=False)
+    return key, builder.sign(signer, hashes.SHA256())
+
+
+async def test_a_site_that_omits_its_intermediate_certificate_is_read_in_the_browser(serve, product, tmp_path):
+    root = certificate("Root")
+    intermediate = certificate("Intermediate", root)
+    issuer = serve({"/issuer.cer": Response(intermediate[1].public_bytes(Encoding.DER), "application/pkix-cert")})
+    where = x509.UniformResourceIdentifier(f"{issuer.url}/issuer.cer")
+    access = x509.AuthorityInformationAccess([x509.AccessDescription(x509.OID_CA_ISSUERS, where)])
+    key, leaf = certificate("127.0.0.1", intermediate, access)
+    (tmp_path / "root.pem").write_bytes(root[1].public_bytes(Encoding.PEM))
+    (tmp_path / "site.pem").write_bytes(
+        key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()) + leaf.public_bytes(Encoding.PEM)
+    )
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(tmp_path / "site.pem")
+    product.env["SSL_CERT_FILE"] = str(tmp_path / "root.pem")
+    async with product.connect() as gate:
+        result = await gate.call("scrape_webpage", url=serve({"/": page("Secure")}, tls=tls).url)
+    assert result.text.startswith("# Secure"), (result, issuer.log)

@@ -1,3 +1,4 @@
+import asyncio
 import csv
 import json
 from pathlib import Path
@@ -11,6 +12,7 @@ from browsergate.pointers import leaves
 from browsergate.spreadsheet import as_text
 from browsergate.tools.rows import columns_of, flatten, rows_of
 from tests.pages import FILLER, fan, page
+from tests.product import OPEN_LOOPBACK
 from tests.site import Response
 
 PARTS = {
@@ -86,6 +88,18 @@ async def test_a_crawl_is_saved_a_page_a_row_with_secrets_masked(serve, shared_g
     pages = {row["title"]: row["markdown"] for row in load(saved["path"])}
     assert sorted(pages) == ["Home", "Page 0", "Page 1"]
     assert "as [redacted]" in pages["Page 1"]
+
+
+async def test_a_cancelled_crawl_leaves_a_valid_file_that_is_named_as_partial(serve, gate):
+    gate.product.configure(f"{OPEN_LOOPBACK}[limits]\nreply_seconds = 0.1")
+    site = serve({"/": page("Home", "/slow"), "/slow": Response(delay=60)})
+    run = (await gate.call("crawl_webpages", url=site.url, saveAs="site.json")).meta["run"]
+    while "/slow" not in site.paths:
+        await asyncio.sleep(0.02)
+    await gate.call("cancel_run", id=run)
+    (path,) = gate.product.home.rglob("site*.json")
+    assert (path.name, [row["title"] for row in json.loads(path.read_text())]) == ("site.partial.json", ["Home"])
+    assert "did not finish" in (await gate.call("read_result", id=run)).notes
 
 
 async def test_a_csv_file_is_saved_with_its_cells_as_they_are(serve, shared_gate):

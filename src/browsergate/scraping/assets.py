@@ -32,7 +32,7 @@ _MAX_AGE = re.compile(r"\bmax-age=(\d{1,9})|\bno-(?:cache|store)", re.IGNORECASE
 
 
 @dataclass
-class _Entry(Generic[T]):
+class _CachedAsset(Generic[T]):
     # None if it could not be fetched.
     value: T | None = None
     size: int = _ENTRY_BYTES
@@ -48,7 +48,9 @@ class AssetCache(Generic[T]):
 
     def __init__(self, http: HttpClient, accept: str, parse: Callable[[bytes, str], T]) -> None:
         self._http, self._accept, self._parse = http, accept, parse
-        self._entries: LRUCache[tuple[object, ...], _Entry[T]] = LRUCache(_MAX_CACHE_BYTES, lambda entry: entry.size)
+        self._entries: LRUCache[tuple[object, ...], _CachedAsset[T]] = LRUCache(
+            _MAX_CACHE_BYTES, lambda entry: entry.size
+        )
         self._judged: WeakKeyDictionary[Run, dict[Site, bool]] = WeakKeyDictionary()
 
     def has(self, run: Run, address: str) -> bool:
@@ -71,13 +73,13 @@ class AssetCache(Generic[T]):
         return judged[site]
 
     async def _load(self, run: Run, address: str, slots: asyncio.Semaphore, deadline: float) -> None:
-        entry = self._entries.setdefault(_key(run, address), _Entry())
+        entry = self._entries.setdefault(_key(run, address), _CachedAsset())
         async with entry.loading:
             if self.has(run, address):
                 return
             async with slots:
                 response = await self._fetch(run, address, deadline)
-            loaded: _Entry[T] = _Entry(run=run.id)
+            loaded: _CachedAsset[T] = _CachedAsset(run=run.id)
             # A browser does without one that does not exist, so that counts as empty.
             if response and response.status in (200, 404, 410):
                 body = response.body if response.status == 200 and "html" not in response.content_type else b""

@@ -14,6 +14,7 @@ from browsergate.errors import BlockedBySite, FetchFailed, PolicyDenied, RenderF
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scope.devices import PRODUCT
+from browsergate.scraping.escalation import is_rate_limit
 from browsergate.scraping.fetch import fetch
 from browsergate.scraping.ladder import Ladder
 from browsergate.scraping.throttle import come_back, retry_after
@@ -37,6 +38,7 @@ class Robots:
     async def of(cls, ladder: Ladder, run: Run, site: Url, *, may_render: bool) -> Self:
         """Raises if the file is unreachable, which forbids crawling."""
         url = Url.parse("/robots.txt", site)
+        ladder.throttle(site.site).check_open(run)
         try:
             response = await fetch(ladder.http, run, url, accept="text/plain,*/*")
         except TimedOut:
@@ -52,9 +54,10 @@ class Robots:
             return cls.parse("")
         status, challenge = response.status, challenge_of(response.status, response.headers)
         is_hidden = challenge or status == 999 or (status == 503 and b"<script" in response.body)
+        is_hidden = is_hidden and not is_rate_limit(status, response.headers)
         if is_hidden and may_render and (text := await _in_browser(ladder, run, url, challenge=True)) is not None:
             return cls.parse(text)
-        if status >= 500:
+        if status >= 500 or is_rate_limit(status, response.headers):
             raise _forbids(url, f"answered HTTP {status}", retry_after(response.headers.get("Retry-After")))
         body = response.body[:_PARSED_BYTES] if status < 300 and not challenge else b""
         return cls.parse(body.decode("utf-8-sig", errors="replace"))

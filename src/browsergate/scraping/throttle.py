@@ -70,10 +70,14 @@ class HostThrottle:
         else:
             self._paused_until = max(self._paused_until, time.monotonic() + wait)
 
-    def _wait(self, run: Run, delay: float) -> float:
-        now = time.monotonic()
-        if (closed := self._closed_until.get(_owner(run), 0) - now) > 0:
+    def check_open(self, run: Run) -> None:
+        """Raises while a long pause holds for this caller."""
+        if (closed := self._closed_until.get(_owner(run), 0) - time.monotonic()) > 0:
             raise RetryLater(f"the site has asked for a pause (Retry-After), so nothing was sent. {come_back(closed)}")
+
+    def _wait(self, run: Run, delay: float) -> float:
+        self.check_open(run)
+        now = time.monotonic()
         if (spacing := self._last_start + delay - now) > max(0, run.spend.seconds_left):
             raise RetryLater(
                 f"robots.txt asks for {delay:g} s between requests (Crawl-delay), and the call has less time left. "

@@ -41,7 +41,7 @@ def format_of(name: str, offered: tuple[Format, ...]) -> Format:
     for each in offered:
         if each == _OTHER_ENDINGS.get(ending, ending):
             return each
-    raise InvalidInput(f"the ending of {name!r} picks the file's format. Here it must be .{', .'.join(offered)}.")
+    raise InvalidInput(f"a file's ending picks its format. Here it must be .{', .'.join(offered)}, not {ending!r}.")
 
 
 class SavedFile:
@@ -160,6 +160,7 @@ async def saving(run: Run, name: str, format: Format, files_url: str | None) -> 
             yield file
         except BaseException:
             if file.is_started:
+                name = f"{Path(name).stem}.partial{Path(name).suffix}"
                 run.note("The call did not finish, so the file holds only what was read until then.")
             raise
         finally:
