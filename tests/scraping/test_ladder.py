@@ -12,7 +12,10 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from PIL import Image
 
+from browsergate.browser.chromium import find_chromium
+from browsergate.config.browser import BrowserSettings
 from tests.pages import FILLER, page, scripted
+from tests.product import OPEN_LOOPBACK
 from tests.site import Response, redirect
 
 DRAWN = f"<h1>Drawn</h1><p>{FILLER}</p>"
@@ -306,20 +309,40 @@ def certificate(name, issuer=None, extension=None):
     return key, builder.sign(signer, hashes.SHA256())
 
 
-async def test_a_site_that_omits_its_intermediate_certificate_is_read_in_the_browser(serve, product, tmp_path):
+@pytest.fixture
+def incomplete_chain(serve, product, tmp_path):
+    """Serves routes under a certificate whose issuer is only linked to. The system trusts `root` alone."""
     root = certificate("Root")
-    intermediate = certificate("Intermediate", root)
-    issuer = serve({"/issuer.cer": Response(intermediate[1].public_bytes(Encoding.DER), "application/pkix-cert")})
-    where = x509.UniformResourceIdentifier(f"{issuer.url}/issuer.cer")
-    access = x509.AuthorityInformationAccess([x509.AccessDescription(x509.OID_CA_ISSUERS, where)])
-    key, leaf = certificate("127.0.0.1", intermediate, access)
-    (tmp_path / "root.pem").write_bytes(root[1].public_bytes(Encoding.PEM))
-    (tmp_path / "site.pem").write_bytes(
-        key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()) + leaf.public_bytes(Encoding.PEM)
-    )
-    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    tls.load_cert_chain(tmp_path / "site.pem")
     product.env["SSL_CERT_FILE"] = str(tmp_path / "root.pem")
+    (tmp_path / "root.pem").write_bytes(root[1].public_bytes(Encoding.PEM))
+
+    def start(routes, make_issuer):
+        intermediate = make_issuer(root)
+        issuer = serve({"/issuer.cer": Response(intermediate[1].public_bytes(Encoding.DER), "application/pkix-cert")})
+        where = x509.UniformResourceIdentifier(f"{issuer.url}/issuer.cer")
+        access = x509.AuthorityInformationAccess([x509.AccessDescription(x509.OID_CA_ISSUERS, where)])
+        key, leaf = certificate("127.0.0.1", intermediate, access)
+        (tmp_path / "site.pem").write_bytes(
+            key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()) + leaf.public_bytes(Encoding.PEM)
+        )
+        tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        tls.load_cert_chain(tmp_path / "site.pem")
+        return serve(routes, tls=tls)
+
+    return start
+
+
+async def test_a_missing_intermediate_certificate_is_fetched_and_no_other_gains_trust(incomplete_chain, product):
+    script = Response(f"app.innerHTML = `{DRAWN}`", "text/javascript")
+    routes = {"/": page("Secure"), "/app": "<div id=app></div><script src=/app.js></script>", "/app.js": script}
+    honest = incomplete_chain(routes, lambda root: certificate("Intermediate", root))
+    # Only the full browser can be told of the test's root.
+    product.configure(f'{OPEN_LOOPBACK}[browser]\nexecutable = "{find_chromium(BrowserSettings())}"')
     async with product.connect() as gate:
-        result = await gate.call("scrape_webpage", url=serve({"/": page("Secure")}, tls=tls).url)
-    assert result.text.startswith("# Secure"), (result, issuer.log)
+        result = await gate.call("scrape_webpage", url=honest.url)
+        assert (result.text.partition("\n")[0], result.meta["step"]) == ("# Secure", "fetch")
+        assert (await gate.call("scrape_webpage", url=f"{honest.url}/app")).text.startswith("# Drawn")
+        for forge in (lambda _: certificate("Root"), lambda _: certificate("Intermediate", certificate("Root"))):
+            forged = incomplete_chain(routes, forge)
+            result = await gate.call("scrape_webpage", url=forged.url, escalateTo="fetch")
+            assert ("not trusted" in result.text, forged.log) == (True, [])

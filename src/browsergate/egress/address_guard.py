@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from ipaddress import ip_address
 from urllib.request import getproxies
 
+from cachetools import LRUCache
+
 from browsergate.egress.upstream_proxy import UpstreamProxy, proxy_for
 from browsergate.errors import GateError
 from browsergate.policy.addresses import Address, classify, known_addresses, looks_internal
@@ -35,6 +37,8 @@ class AddressGuard:
         self, heartbeat: Heartbeat, resolve: Resolve = system_resolve, proxies: Mapping[str, str] | None = None
     ) -> None:
         self.heartbeat = heartbeat
+        # For a site that sends an incomplete certificate chain, where a browser will go for the rest.
+        self.issuer_sites: LRUCache[Site, set[Site]] = LRUCache(1000)
         self._resolve = resolve
         self._proxies = getproxies() if proxies is None else proxies
         self._unresolvable: set[str] = set()

@@ -14,6 +14,7 @@ import aiohttp
 import truststore
 import yarl
 from aiohttp.abc import AbstractResolver, ResolveResult
+from cachetools import TTLCache
 from multidict import CIMultiDictProxy
 
 from browsergate.egress.address_guard import AddressGuard
@@ -29,7 +30,7 @@ ACCEPT_HTML = "text/html,application/xhtml+xml,*/*;q=0.8"
 _TIMEOUT = aiohttp.ClientTimeout(total=90, sock_connect=10, sock_read=30)
 # As much as Chromium takes.
 _MAX_HEADER_BYTES = 256 * 1024
-# OpenSSL's codes for a chain that lacks an intermediate certificate, which a browser fetches by itself.
+# OpenSSL's codes for a chain that lacks an intermediate certificate.
 _INCOMPLETE_CHAIN = (20, 21)
 # A byte of a header that is not UTF-8, as aiohttp hands it over.
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
@@ -47,6 +48,10 @@ class TimedOut(FetchFailed):
 
 class ClientRejected(FetchFailed):
     """The site is there, and this client got no answer from it that it could use. A browser may get one."""
+
+
+class IncompleteChain(ClientRejected):
+    """The site's certificate leads to no known authority, which it may do only for lack of an intermediate one."""
 
 
 class Dropped(Unreachable, ClientRejected):
@@ -78,6 +83,8 @@ class HttpClient:
         """`relay` is used only for a scope that may send nothing from this machine."""
         self.guard, self._relay = guard, relay
         self._sessions: dict[object, aiohttp.ClientSession] = {}
+        # For each site that sends an incomplete chain, a TLS context that has the rest.
+        self._completed: TTLCache[Site, ssl.SSLContext] = TTLCache(64, 3600)
 
     async def get(
         self,
@@ -113,10 +120,23 @@ class HttpClient:
 
     def _sender(self, scope: Scope) -> Relay:
         if not scope.is_remote:
-            return self._request
+            return self._send
         if self._relay is None:
             raise BackendFailed("this call may fetch nothing from here, and has no remote browser.")
         return self._relay
+
+    async def _send(self, scope: Scope, url: Url, headers: dict[str, str], limit: int) -> Response:
+        try:
+            return await self._request(scope, url, headers, limit)
+        except IncompleteChain:
+            from browsergate.egress.certificate_chain import completed_context
+
+            # On macOS and Windows, the system has already looked for what is missing.
+            is_native = isinstance(self.tls, truststore.SSLContext)
+            if is_native or not (context := await completed_context(self, scope, url.site)):
+                raise
+            self._completed[url.site] = context
+            return await self._request(scope, url, headers, limit)
 
     async def _request(self, scope: Scope, url: Url, headers: dict[str, str], limit: int) -> Response:
         proxy = await self.guard.proxy(scope, url.site, url.scheme)
@@ -140,7 +160,7 @@ class HttpClient:
                 proxy=http_proxy.origin if http_proxy else None,
                 proxy_headers=proxy_headers,
                 allow_redirects=False,
-                ssl=self.tls if secure else True,
+                ssl=self._completed.get(url.site, self.tls) if secure else True,
             ) as response:
                 answered = True
                 scope.cookies.receive(url, response.headers.getall("Set-Cookie", ()))
@@ -244,7 +264,7 @@ def _broken_body(error: Exception, url: Url) -> FetchFailed:
 def _no_answer(error: Exception, url: Url, proxy: UpstreamProxy | None) -> FetchFailed:
     match error:
         case aiohttp.ClientConnectorCertificateError(certificate_error=cause):
-            kind = ClientRejected if getattr(cause, "verify_code", 20) in _INCOMPLETE_CHAIN else FetchFailed
+            kind = IncompleteChain if getattr(cause, "verify_code", 20) in _INCOMPLETE_CHAIN else FetchFailed
             return kind(
                 f"the certificate of {url.site} is not trusted: {getattr(cause, 'verify_message', cause)}. "
                 "If a company authority issued it, add that to the system's certificates."

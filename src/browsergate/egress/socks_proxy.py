@@ -91,7 +91,7 @@ class SocksProxy:
     def expect(self, site: Site) -> None:
         if len(self._expected) >= _MAX_REMEMBERED:
             self._expected.pop()
-        self._expected.add(site)
+        self._expected |= {site, *self._guard.issuer_sites.get(site, ())}
 
     async def is_public(self, site: Site, scheme: str) -> bool:
         if self._scope is None or site in self._private:
