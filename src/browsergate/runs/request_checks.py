@@ -16,7 +16,7 @@ from browsergate.runs.run import Run
 
 IsPublic = Callable[[Url], Awaitable[bool]]
 
-_ADDRESS = re.compile(r"https?://([^\s/?#<>\"'()\[\]]+)(?:[^\s<>\"()\[\]]|\([^\s()]{0,200}\))*")
+_ADDRESS = re.compile(r"(https?://([^\s/?#<>\"'()\[\]]++)(?:[^\s<>\"()\[\]]++|\([^\s()]{0,200}\))*+)")
 
 
 async def decide_request(
@@ -57,7 +57,7 @@ def note_addresses(run: Run, text: str, supplied: str = "") -> None:
     `supplied` is the page's own address, or the search query. A host that stands in it may only have been echoed.
     """
     echoed = unquote(supplied.split("/", 3)[-1] if "://" in supplied[:8] else supplied).lower()
-    addresses = [found[0] for found in _ADDRESS.finditer(text) if found[1].lower() not in echoed]
+    addresses = [address for address, host in set(_ADDRESS.findall(text)) if host.lower() not in echoed]
     spellings = {each for address in addresses for each in (address, address.partition("#")[0], address.rstrip(".,;:"))}
     run.repositories.history.note_addresses(run.principal, spellings)
 
