@@ -6,7 +6,11 @@ prices. "|" parts the right spellings of a name. A site without `plans` or `regi
 """
 
 import re
+from decimal import Decimal
 from typing import Any
+
+_FREE = re.compile("free|gratis|gratuit|kostenlos|no cost|бесплатно|無料|免费|무료", re.IGNORECASE)
+_SCALES = {None: Decimal(1), "k": Decimal(1000), "K": Decimal(1000), "万": Decimal(10_000)}
 
 
 def facts_of(site: dict[str, Any]) -> dict[str, Any]:
@@ -47,12 +51,24 @@ def is_right(value: Any, answer: Any, facts: dict[str, Any]) -> bool:
         return value in (None, 0)
     if answer.endswith(" text") and fact is not None:
         # Any way of writing the amount will do; a plan without one may say so in words.
-        digits = re.sub(r"\D", "", value or "")
-        return f"{fact}".replace(".", "").strip("0") in digits and bool(value or not fact)
+        return _is_written(value, fact)
     return _same(value, fact)
+
+
+def _is_written(text: Any, amount: Any) -> bool:
+    """Whether a text is just that amount. Words alone stand for no amount, and for 0 if they say that it is free."""
+    match = re.search(r"(\d[\d.,'’ ]*\d|\d)(?: ?(k|K|万))?", text or "")
+    if match is None:
+        return amount == "" or (amount == 0 and bool(_FREE.search(text or "")))
+    digits, scale = re.sub("['’ ]", "", match[1]), _SCALES[match[2]]
+    readings = {digits.replace(",", ""), digits.replace(".", "").replace(",", ".")}
+    scale *= Decimal("0.01") if re.search(r"\d(?:p\b|¢)", text) else 1
+    return amount != "" and any(
+        each.count(".") < 2 and Decimal(each) * scale == Decimal(str(amount)) for each in readings
+    )
 
 
 def _same(value: Any, fact: Any) -> bool:
     if isinstance(fact, str) and fact:
         return isinstance(value, str) and value in fact.split("|")
-    return bool(value == (None if fact == "" else fact))
+    return type(value) is not bool and value == (None if fact == "" else fact)

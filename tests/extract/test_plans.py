@@ -2,102 +2,14 @@ from typing import Any
 
 import pytest
 
+from tests.extract.layouts import PLAN_DISTRACTIONS, PLAN_LAYOUTS, PLANS
 from tests.extract.pages import BOOLEAN, NUMBER, STRING, STRINGS, VENDOR, extract, record, records
 
-PLANS = [{"name": "Starter", "price": 9}, {"name": "Team", "price": 49}, {"name": "Scale", "price": 1249}]
-PRICES = {"Starter": "9", "Team": "49", "Scale": "1,249"}
 
-
-def each(template: str) -> str:
-    return "".join(template.format(name=name, price=price) for name, price in PRICES.items())
-
-
-LAYOUTS = {
-    "table": "<table><tr><th>Plan<th>Seats<th>Price" + each("<tr><td>{name}<td>5<td>${price}/month") + "</table>",
-    "table without a header": "<table>" + each("<tr><td>{name}<td>${price} per month") + "</table>",
-    "table with the currency in its header": "<table><tr><th>Tier<th>Monthly price (USD)"
-    + each("<tr><td>{name}<td>{price}")
-    + "</table>",
-    "transposed table": "<table><tr><td>"
-    + each("<th>{name}")
-    + "<tr><th>Setup fee<td>$5,000<td>$5,000<td>$0<tr><th>Price per month"
-    + each("<td>${price}")
-    + "<tr><th>Extra seat<td>$2<td>$3<td>$4</table>",
-    "prices in the column heads": "<table><thead><tr><th>Feature"
-    + each("<th>{name}<br><small>${price}/mo</small>")
-    + "<tbody><tr><td>SSO<td>No<td>Yes<td>Yes</table>",
-    "two header rows": "<table><tr><th rowspan=2>Plan<th colspan=2>Price<tr><th>Monthly<th>Yearly"
-    + each("<tr><td>{name}<td>${price}<td>$20,000")
-    + "</table>",
-    "ARIA table": "<div role=table><div role=row><span role=columnheader>Plan</span><span role=columnheader>Cost</span>"
-    + "</div>"
-    + each("<div role=row><span role=cell>{name}</span><span role=cell>${price}</span></div>")
-    + "</div>",
-    "transposed boxes": "<div><div><div></div>"
-    + each("<div>{name}</div>")
-    + "</div><div><div>Monthly</div>"
-    + each("<div>${price}</div>")
-    + "</div><div><div>Seats</div><div>1</div><div>5</div><div>50</div></div></div>",
-    "cards": each("<div class=x1><h3>{name}</h3><p>${price}/mo</p><ul><li>$2 per extra seat<li>API</ul></div>"),
-    "cards without headings": each(
-        "<div class='p-4 a'><div class=b>{name}</div><div>For people who ship</div>"
-        "<div><span>$</span><span>{price}</span><span>/mo</span></div><a href=/go>Get started</a></div>"
-    ),
-    "cards with a price in pieces": each(
-        "<section><header><h2>{name}</h2></header><div><div>$</div><div>{price}</div><div>per month</div></div>"
-        "<footer><button>Choose</button></footer></section>"
-    ),
-    "cards with the price first": each("<div><p>${price} a month</p><h3>{name}</h3><p>All you need.</p></div>"),
-    "cards with old prices": each("<div><h3>{name}</h3><p><s>$2,000</s> ${price}/mo</p><p>Save $3,000</p></div>"),
-    "cards with badges": each("<div><span>Most popular</span><div><b>{name}</b></div><div>${price}/mo</div></div>"),
-    "cards with fees": each(
-        "<div><div><h3>{name}</h3><p>${price}/mo</p></div><div><span>Setup fee</span><span>$5,000</span></div></div>"
-    ),
-    "cards as list items": "<ul>" + each("<li><h3>{name}</h3><p>${price}/mo</p><ul><li>API<li>SSO</ul>") + "</ul>",
-    "flat headings": each("<h2>{name}</h2><p>Good for many.</p><p>${price} per month</p>"),
-    "prices in headings": each("<h2>{name} – ${price}/month</h2><p>Good for many.</p>"),
-    "prices in sentences under headings": each("<h2>{name}</h2><p>For teams that ship. Costs ${price} per month.</p>"),
-    "list": "<ul>" + each("<li><b>{name}</b>: ${price} per month, with support") + "</ul>",
-    "paragraphs": each("<p>{name}: ${price}/month</p>"),
-    "sentences": "<p>" + each("The {name} plan costs ${price} per month. ") + "</p>",
-    "definitions": "<dl>" + each("<dt>{name}<dd>${price} / month") + "</dl>",
-    "rows of spans": each("<div class=r><span>{name}</span><span>${price}/mo</span></div>"),
-    "accordion": each("<details><summary>{name}</summary><p>${price} per month</p></details>"),
-    "rows stacked for a phone": each("<dl class=m><dt>Plan<dd>{name}<dt>Price<dd>${price}/mo<dt>Seats<dd>5</dl>"),
-    "labelled lines": each("<div class=m><p>Plan: {name}</p><p>Price: ${price} per month</p></div>"),
-    "a small table for each plan": each("<table><tr><th>Plan<td>{name}<tr><th>Price<td>${price}/mo</table>"),
-    "a captioned table for each plan": each(
-        "<table><caption>{name}</caption><tr><th>Price<td>${price}/mo<tr><th>Seats<td>5</table>"
-    ),
-    "bold names": each("<div class=m><strong>{name}</strong> ${price}/mo</div>"),
-    "line breaks": each("<p>{name}<br>${price} per month</p>"),
-    "radio buttons": each("<label><input type=radio name=p> {name} (${price}/mo)</label><br>"),
-    "table with no labels": "<table><tr>" + each("<th>{name}") + "<tr>" + each("<td>${price}/mo") + "</table>",
-    "two rows of cards": "<div class=row><div class=c><h3>Starter</h3><p>$9/mo</p></div><div class=c><h3>Team</h3>"
-    "<p>$49/mo</p></div></div><div class=row><div class=c><h3>Scale</h3><p>$1,249/mo</p></div></div>",
-    "one card wrapped apart": "<div><div class=c><h3>Starter</h3><p>$9/mo</p></div><div class=glow><p>Best value</p>"
-    "<div class='hot c'><h3>Team <span>Popular</span></h3><p>$49/mo</p></div></div>"
-    "<div class=c><h3>Scale</h3><p>$1,249/mo</p></div></div>",
-    "embedded JSON": '<script id=__NEXT_DATA__ type=application/json>{"props":{"pageProps":{"plans":['
-    '{"name":"Starter","price":9},{"name":"Team","price":49},{"name":"Scale","price":1249}]}}}</script>',
-    "JSON-LD offers": '<script type=application/ld+json>{"@type":"Product","name":"Cloud","offers":['
-    '{"name":"Starter","price":"9"},{"name":"Team","price":"49.00"},{"name":"Scale","price":1249}]}</script>',
-}
-DISTRACTIONS = {
-    "nothing": "",
-    "add-ons": "<h2>Add-ons</h2><div><div><h3>Backups</h3><p>$3,000/mo</p></div>"
-    "<div><h3>Audit</h3><p>$5/mo</p></div></div>",
-    "a testimonial": "<blockquote><p>We paid $9,000 per month elsewhere.</p><cite>Ana</cite></blockquote>",
-    "competitors": "<h2>How we compare</h2><table><tr><th>Name<th>Price<tr><td>BigCo<td>$8,000/mo"
-    "<tr><td>OldCo<td>$7,000/mo<tr><td>Slow<td>$1/mo<tr><td>We<td>$9/mo</table>",
-    "questions": "<h2>FAQ</h2><h3>Is there a discount?</h3><p>Charities save $5,000 per year.</p>",
-}
-
-
-@pytest.mark.parametrize("distraction", DISTRACTIONS)
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("distraction", PLAN_DISTRACTIONS)
+@pytest.mark.parametrize("layout", PLAN_LAYOUTS)
 def test_plans_are_read_from_any_layout_and_nothing_else_is_a_plan(layout: str, distraction: str) -> None:
-    html = f"<main><h1>Simple pricing</h1>{LAYOUTS[layout]}{DISTRACTIONS[distraction]}</main>"
+    html = f"<main><h1>Simple pricing</h1>{PLAN_LAYOUTS[layout]}{PLAN_DISTRACTIONS[distraction]}</main>"
     assert extract(VENDOR, html) == {"plans": PLANS, "highest_price": 1249}
 
 
@@ -305,7 +217,7 @@ def test_a_comparison_table_adds_to_the_cards() -> None:
 
 
 def test_a_price_in_a_blog_post_is_no_plan() -> None:
-    assert extract(VENDOR, LAYOUTS["cards"], "/blog/our-old-pricing") == {}
+    assert extract(VENDOR, PLAN_LAYOUTS["cards"], "/blog/our-old-pricing") == {}
 
 
 def test_plans_that_are_withdrawn_or_to_come_are_left_out() -> None:
@@ -314,7 +226,7 @@ def test_plans_that_are_withdrawn_or_to_come_are_left_out() -> None:
 
 
 def test_add_ons_are_read_when_they_are_what_is_asked_for() -> None:
-    html = f"<div>{LAYOUTS['cards']}</div>{DISTRACTIONS['add-ons']}"
+    html = f"<div>{PLAN_LAYOUTS['cards']}</div>{PLAN_DISTRACTIONS['add-ons']}"
     assert extract(record(add_ons=records(name=STRING, price=NUMBER)), html) == {
         "add_ons": [{"name": "Backups", "price": 3000}, {"name": "Audit", "price": 5}]
     }
@@ -327,9 +239,10 @@ def test_a_free_plan_shares_the_currency_of_the_list() -> None:
 
 def test_the_period_after_an_old_price_belongs_to_the_new_one() -> None:
     html = "".join(card(n, "<span>$9</span><s>$12</s><span>/year</span>") for n in ("Lite", "Pro"))
-    assert extract(records(yearly_price=NUMBER, original_price=NUMBER), html, prompt="plans") == [
-        {"yearly_price": 9, "original_price": 12}
-    ]
+    assert (
+        extract(records(yearly_price=NUMBER, original_price=NUMBER), html, prompt="plans")
+        == [{"yearly_price": 9, "original_price": 12}] * 2
+    )
 
 
 SWITCH = "<button>Monthly</button><button>Yearly</button>"

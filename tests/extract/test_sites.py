@@ -9,16 +9,12 @@ import pytest
 from browsergate.content import read
 from browsergate.extract import Extractor, Target
 from tests.extract.answers import facts_of, is_right
+from tests.extract.layouts import SITES
 from tests.extract.pages import SITE, checked
 
 HERE = Path(__file__).parent
 SCHEMAS = tomllib.loads((HERE / "vendor_schemas.toml").read_text(encoding="utf-8"))
 TARGETS = {name: Target.parse(json.loads(case["schema"]), case.get("prompt", "")) for name, case in SCHEMAS.items()}
-SITES = {
-    f"{path.stem}/{name}": site
-    for path in sorted(HERE.glob("sites/*.toml"))
-    for name, site in tomllib.loads(path.read_text(encoding="utf-8")).items()
-}
 
 
 @pytest.mark.parametrize("name", SITES)

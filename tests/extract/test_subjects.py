@@ -162,11 +162,15 @@ def test_contact_details_go_to_the_right_desk() -> None:
     }
 
 
+NEXT = '<a rel=next href="/pots?page=2">Next</a>'
+
+
 def test_a_listing_is_joined_across_its_pages() -> None:
     def page(*numbers: int) -> str:
         return "".join(f"<div class=p><a href=/p/{n}>Pot {n}</a><span>£{n}</span></div>" for n in numbers)
 
-    made = extractor(records(name=STRING, price=NUMBER, url=STRING), {"/pots": page(1, 2)}, "all products")
+    made = extractor(records(name=STRING, price=NUMBER, url=STRING), {"/pots": page(1, 2) + NEXT}, "all products")
+    assert made.next_pages() == [f"{SITE}/pots?page=2"]
     assert made.wants(f"{SITE}/pots?page=2", "Next")
     made = extractor(records(name=STRING, price=NUMBER, url=STRING), {"/pots?page=2": page(3, 4), "/pots": page(1, 2)})
     assert checked(made).data == [{"name": f"Pot {n}", "price": n, "url": f"{SITE}/p/{n}"} for n in (1, 2, 3, 4)]

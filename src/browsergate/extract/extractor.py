@@ -1,23 +1,27 @@
 """Fills one target from the pages added to it."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeGuard
 
 from browsergate.content import Page
 from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, leaves
-from browsergate.extract.filling.page import fill
 from browsergate.extract.joining import screened
-from browsergate.extract.merging import SURE, MergedPages, link_scorers
+from browsergate.extract.lists.paging import with_paging
+from browsergate.extract.merging import PAGE_EACH, SURE, MergedPages, link_scorers
 from browsergate.extract.missing import Missing, gaps, report_missing
+from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.page.source import Source
+from browsergate.extract.proposers import propose
 from browsergate.extract.quoting import locate
 from browsergate.extract.result import Extraction, assemble
-from browsergate.extract.sources.sheet import Sheet
 from browsergate.extract.support import supports
 from browsergate.extract.target import Field, Target
 from browsergate.extract.templates.template import Lesson, Template, apply_template, learn_example, overlaid
 from browsergate.pointers import split
 
 _MAX_QUOTE = 4_000
+_UNSENT = "a request that the page needed was not sent, so this may be a placeholder"
 
 
 class Extractor:
@@ -28,11 +32,11 @@ class Extractor:
         # Replaced whole and never changed, so that a reader always sees one consistent state.
         self._merged = MergedPages(target.root, dict(link_scorers(target.root)))
         # The parse of each example page, until that page is added.
-        self._examples: dict[str, Sheet] = {}
+        self._examples: dict[str, ParsedPage] = {}
 
     def learn(self, page: Page, data: object, *, by_model: bool = False) -> Lesson:
         """Finds the right values of a page on it, and learns where they stand. This does not add the page."""
-        parsed = self._examples[page.url] = Sheet(page)
+        parsed = self._examples[page.url] = ParsedPage(page)
         return learn_example(parsed, self._target.root, data, by_model=by_model)
 
     def add(self, page: Page, requested: str = "", template: Template | None = None) -> list[str]:
@@ -41,13 +45,19 @@ class Extractor:
         Returns the pointers of the template's fields that it did not find on this page.
         """
         now, example = self._merged, self._examples.pop(page.url, None)
-        sheet = example if example and example.page is page else Sheet(page)
-        found, unfit = apply_template(sheet, now.root, template) if template else (None, [])
+        parsed = example if example and example.page is page else ParsedPage(page)
+        found, unfit = apply_template(parsed, now.root, template) if template else (None, [])
+        found = _map_fields(now.root, found, lambda _, each: with_paging(parsed, each) if _is_listing(each) else each)
         if not self._target.is_open and not (
             template and template.is_callers and found and not any(gaps(now.root, found))
         ):
-            found = overlaid(fill(sheet, now.root), found)
-        pages = {**now.pages, sheet.source: _screened(now.root, found)}
+            found = overlaid(propose(parsed, now.root), found)
+        found = _map_fields(
+            now.root, found, lambda field, each: screened(field, each) if isinstance(each, Items) else each
+        )
+        if page.unsent:
+            found = _map_fields(now.root, found, lambda _, each: replace(each, doubt=each.doubt or _UNSENT))
+        pages = {**now.pages, parsed.source: found}
         self._merged = replace(now, pages=pages, redirects={**now.redirects, requested or page.url: page.url})
         return unfit
 
@@ -118,11 +128,18 @@ def _doubted(found: Found | None) -> Found | None:
     return replace(found, doubt="it was only just accepted") if found and is_weak(found) else found
 
 
-def _screened(field: Field, found: Found | None) -> Found | None:
-    if isinstance(found, Members) and field.properties:
-        members = {name: _screened(field.properties[name], each) or each for name, each in found.members.items()}
+def _map_fields(field: Field, found: Found | None, change: Callable[[Field, Found], Found]) -> Found | None:
+    """The candidates with a change made to each value that is not an object of the schema."""
+    if isinstance(found, Members) and field.properties and not found.whole:
+        members = {
+            name: _map_fields(field.properties[name], each, change) or each for name, each in found.members.items()
+        }
         return replace(found, members=members)
-    return screened(field, found) if isinstance(found, Items) else found
+    return found and change(field, found)
+
+
+def _is_listing(found: Found) -> TypeGuard[Items]:
+    return isinstance(found, Items) and (found.key == PAGE_EACH or len(found.items) >= 10)
 
 
 def _claimed(value: object, field: Field | None, name: str, source: Source, quote: str, depth: int) -> Found | None:

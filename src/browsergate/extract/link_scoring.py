@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from browsergate.extract.filling.matching import GENERIC
+from browsergate.extract.fields.matching import GENERIC
 from browsergate.extract.language.vocabulary import UNITS, concepts, fold
-from browsergate.extract.sources.genre import path_of
+from browsergate.extract.page.page_type import path_of
 from browsergate.extract.target import Field
 
 # Pages that tend to hold a concept without being named for it, and how often they do.

@@ -1,10 +1,12 @@
 """Merges the candidates of all the pages read so far, keeping for each field the best-sourced one."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
-from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, plain
+from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, leaves, plain
 from browsergate.extract.joining import joined, limited, summed_up
 from browsergate.extract.link_scoring import FieldLinkScorer
 from browsergate.extract.page.source import Source
@@ -64,12 +66,16 @@ class MergedPages:
     def next_pages(self) -> list[str]:
         """The unread next page of each accepted list. A page that only repeats another's items leads nowhere."""
         read = {source.url for source in self.pages} | self.redirects.keys()
-        first_seen: dict[object, str] = {}
+        first_seen: dict[tuple[str, object], str] = {}
+        room: dict[str, float] = {}
         for found in self.pages.values():
-            for pointer, items in _lists(found, ""):
+            for pointer, wanted, items in _lists(self.root, found, ""):
+                room.setdefault(pointer, wanted.shape.get("maxItems", math.inf))
+                room[pointer] -= len(items.items)
                 if items.next_page and not items.doubt:
-                    first_seen.setdefault((pointer, items.identities[:3], items.identities[-3:]), items.next_page)
-        return [url for url in dict.fromkeys(first_seen.values()) if url not in read]
+                    first_seen.setdefault((pointer, items.identities[:3] + items.identities[-3:]), items.next_page)
+        wanted_urls = (url for (pointer, _), url in first_seen.items() if room[pointer] > 0)
+        return [url for url in dict.fromkeys(wanted_urls) if url not in read]
 
     def _merge(self, wanted: Field, candidates: list[Found], pointer: str) -> Found | None:
         if not candidates:
@@ -108,12 +114,12 @@ def link_scorers(wanted: Field, pointer: str = "") -> Iterator[tuple[str, FieldL
         yield from link_scorers(part if part.is_array else part.meaning(part.terms | wanted.terms), join(pointer, name))
 
 
-def _lists(found: Found | None, pointer: str) -> Iterator[tuple[str, Items]]:
+def _lists(wanted: Field, found: Found | None, pointer: str) -> Iterator[tuple[str, Field, Items]]:
     if isinstance(found, Items):
-        yield pointer, found
+        yield pointer, wanted, found
     elif isinstance(found, Members):
-        for name, member in found.members.items():
-            yield from _lists(member, join(pointer, name))
+        for name, part in wanted.properties.items():
+            yield from _lists(part, found.members.get(name), join(pointer, name))
 
 
 def _authority(found: Found, scorer: FieldLinkScorer) -> float:
@@ -126,7 +132,8 @@ def _link_threshold(found: Found | None, scorer: FieldLinkScorer) -> float:
     if found.key:
         return 0.0 if found.key == PAGE_EACH else _LIKELY
     # A list in a passing remark may be a part of one that stands on a page of any name.
-    if isinstance(found, Items) and found.confidence < _WHOLE and _authority(found, scorer) < _LIKELY:
+    remark = isinstance(found, Items) and len({leaf.offset for _, leaf in islice(leaves(found), 3)}) == 1
+    if isinstance(found, Items) and (remark or found.confidence < _WHOLE) and _authority(found, scorer) < _LIKELY:
         return _CONCEIVABLE
     return _POSSIBLE if found.confidence < SURE else max(_authority(found, scorer) + 0.1, _POSSIBLE)
 

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from browsergate.extract.filling.values import truth
+from browsergate.extract.fields.values import truth
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.numbers import CURRENCY_SIGN, currencies_of, numbers_in
 from browsergate.extract.language.vocabulary import concepts, fold

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from browsergate.errors import BackendFailed, BudgetExceeded, GateError, NeedsInteraction
+from browsergate.errors import BackendFailed, BudgetExceeded, GateError, Halted, NeedsInteraction
 from browsergate.extract import Extraction, Extractor, Lesson, Target
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scraping.agent_rung import AgentEntryPoints, AgentRung
 from browsergate.scraping.crawl import Crawl
-from browsergate.scraping.crawl_stats import CrawlStats
+from browsergate.scraping.crawl_stats import CrawlStats, Skip
 from browsergate.scraping.fetch import CrawlPolicy
 from browsergate.scraping.findings import Findings
 from browsergate.scraping.frontier import site_key
@@ -17,6 +17,7 @@ from browsergate.scraping.link_filter import CrawlLimits
 from browsergate.scraping.link_priority import LinkScorer
 from browsergate.scraping.model_filling import fill_by_model
 from browsergate.scraping.page_read import PageRead, ReadOptions
+from browsergate.scraping.robots import Robots
 from browsergate.scraping.site_templates import SiteTemplates
 from browsergate.tasks import run_all
 
@@ -81,7 +82,10 @@ class Job:
         )
         model = run.policy.config.model
         self._asks_model = bool(model.name and model.extract)
-        self._findings, self._doors = Findings(target, templates, keep_pages=self._asks_model), AgentEntryPoints()
+        self._findings, self._entry_points = (
+            Findings(target, templates, keep_pages=self._asks_model),
+            AgentEntryPoints(),
+        )
         # The example pages by address, so that one which is also a source is fetched once.
         self._examples: dict[str, PageRead] = {}
         self.tally = CrawlStats()
@@ -99,22 +103,52 @@ class Job:
                 for source in sources:
                     if source.within is not None:
                         await self._crawl(source.url, source.within)
+                await self._follow_next_pages(sources)
         except BudgetExceeded as error:
             self.tally.stopped = error
         result = await self._findings.result()
         if self._asks_model:
             result = await fill_by_model(self._run, self._findings, result)
         if self._top_rung and result.missing:
-            result = await self._top_rung.climb(self._run, self._findings, result, self._doors, self.tally)
+            result = await self._top_rung.climb(self._run, self._findings, result, self._entry_points, self.tally)
         return result
 
-    async def _fetch(self, url: Url) -> PageRead:
-        policy = CrawlPolicy(self._ladder.throttle(url.site))
+    async def _follow_next_pages(self, sources: list[Source]) -> None:
+        """Reads the pages on which lists go on, as a crawl would: on their own site, where robots.txt allows."""
+        sites = {site_key(source.url): source.url for source in sources}
+        tried: set[str] = set()
+        robots: dict[str, Robots] = {}
+        while not self.tally.stopped and self.tally.pages < self._max_pages * len(sources):
+            address = next((each for each in self._findings.extractor.next_pages() if each not in tried), None)
+            if address is None:
+                return
+            tried.add(address)
+            try:
+                url = Url.parse(address)
+                if (given := sites.get(site_key(url))) is None:
+                    self.tally.skipped.append((Skip.OTHER_SITE, address))
+                    continue
+                if url.origin not in robots:
+                    may_render = self._read_options.may_render
+                    robots[url.origin] = await Robots.of(self._ladder, self._run, url, may_render=may_render)
+            except (BudgetExceeded, BackendFailed, Halted):
+                raise
+            except GateError as error:
+                self.tally.failures.append(error)
+                continue
+            if robots[url.origin].allows(url):
+                url = replace(url, credentials=given.credentials) if url.origin == given.origin else url
+                await self._read(url, robots[url.origin].delay, address)
+            else:
+                self.tally.skipped.append((Skip.ROBOTS, address))
+
+    async def _fetch(self, url: Url, delay: float = 0) -> PageRead:
+        policy = CrawlPolicy(self._ladder.throttle(url.site), delay)
         return self._examples.get(url.href) or await self._ladder.read(self._run, url, self._read_options, policy)
 
-    async def _read(self, url: Url) -> None:
+    async def _read(self, url: Url, delay: float = 0, linked_as: str = "") -> None:
         try:
-            reading = await self._fetch(url)
+            reading = await self._fetch(url, delay)
         except BudgetExceeded as error:
             self.tally.stopped = error
         except BackendFailed:
@@ -122,20 +156,20 @@ class Job:
         except GateError as error:
             self.tally.failures.append(error)
             if isinstance(error, NeedsInteraction):
-                self._doors.walls.append(url)
+                self._entry_points.walls.append(url)
         else:
             self.tally.count(reading)
-            await self._add(reading)
+            await self._add(reading, linked_as or url.href)
 
     async def _crawl(self, start: Url, within: str) -> None:
-        bounds, guide = CrawlLimits(self._max_pages, within=within), _MissingFields(self._findings.extractor)
+        limits, scorer = CrawlLimits(self._max_pages, within=within), _MissingFields(self._findings.extractor)
         earlier = len(self.tally.failures)
-        await Crawl(self._ladder, self._run, start, bounds, self._read_options, guide, self.tally).run(self._add)
+        await Crawl(self._ladder, self._run, start, limits, self._read_options, scorer, self.tally).run(self._add)
         if any(isinstance(failure, NeedsInteraction) for failure in self.tally.failures[earlier:]):
-            self._doors.others.append(start.href)
+            self._entry_points.others.append(start.href)
 
-    async def _add(self, reading: PageRead) -> None:
+    async def _add(self, reading: PageRead, requested: str = "") -> None:
         if self._top_rung:
-            self._doors.notice(reading.page)
-        await self._findings.add(reading.page)
+            self._entry_points.notice(reading.page)
+        await self._findings.add(reading.page, requested)
         self._run.report(self._run.spend.used["pages"], None, reading.page.url)

@@ -15,13 +15,13 @@ from browsergate.extract.fields.sentences import stated
 from browsergate.extract.fields.structured import in_scripts, marked_up
 from browsergate.extract.fields.values import read, value_types
 from browsergate.extract.fields.word_search import WordSearch, in_lines
-from browsergate.extract.filling.terms import Terms, pick, terms_of
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.numbers import sums_in
+from browsergate.extract.language.prices import Price
 from browsergate.extract.language.vocabulary import concepts, words
 from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.price_fields import Terms, pick, terms_of
 from browsergate.extract.scoring import Features, scorer
-from browsergate.extract.sources.prices import Price
 from browsergate.extract.target import Field
 
 # A value at least this likely is data. One below `_MIN_CANDIDATE` is not worth showing.

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from browsergate.extract.language.prices import Price
 from browsergate.extract.page.outline import Line
-from browsergate.extract.sources.prices import Price
 
 
 @dataclass(frozen=True, slots=True)

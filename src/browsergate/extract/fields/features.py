@@ -17,8 +17,8 @@ from browsergate.extract.fields.values import ValueTypes
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.numbers import sums_in
 from browsergate.extract.language.vocabulary import concepts, words
+from browsergate.extract.page.page_type import host_name
 from browsergate.extract.page.parsed_page import ParsedPage
-from browsergate.extract.sources.genre import host_name
 
 # Kinds of fact that are proposed because of their label. The rest are proposed because of their look.
 LABELLED = frozenset({"colon", "below", "lead", "prefix", "preposition", "measure", "caption", "column", "class"})

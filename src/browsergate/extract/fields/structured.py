@@ -8,10 +8,10 @@ from itertools import islice
 
 from browsergate.extract.fields.facts import Fact
 from browsergate.extract.language.numbers import numbers_in
+from browsergate.extract.language.prices import PERIODS, PRICE_WORDS, Price, prices_in, stand_in
 from browsergate.extract.language.vocabulary import concepts
 from browsergate.extract.page.markup import Entity, script_data, text_of, type_of
 from browsergate.extract.page.parsed_page import ParsedPage
-from browsergate.extract.sources.prices import PERIODS, PRICE_WORDS, Price, prices_in, stand_in
 
 # Types that describe the site or the page's furniture, and so never its subject.
 _FURNITURE = re.compile(r"Breadcrumb|List|WebSite|Page|Navigation|WP[A-Z]|Object|Gallery|Action|Review|Comment|Answer")

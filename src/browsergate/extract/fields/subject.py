@@ -9,11 +9,11 @@ from browsergate.extract.fields.facts import Fact, shown, true_of
 from browsergate.extract.fields.typed import label_before
 from browsergate.extract.fields.word_search import in_lines
 from browsergate.extract.language.numbers import sums_in
+from browsergate.extract.language.prices import Price, is_price_tag, prices_in, prices_of
 from browsergate.extract.language.vocabulary import concepts, search_stems, sequence, words
 from browsergate.extract.page.outline import Line
+from browsergate.extract.page.page_type import host_name
 from browsergate.extract.page.parsed_page import ParsedPage
-from browsergate.extract.sources.genre import host_name
-from browsergate.extract.sources.prices import Price, is_price_tag, prices_in, prices_of
 
 _TITLE_PARTS = re.compile(r" +[|·•–—»-]+ +| ?:+ ")
 _COPYRIGHT = re.compile(

@@ -10,11 +10,11 @@ from browsergate.extract.candidates import Scalar
 from browsergate.extract.fields.facts import Fact
 from browsergate.extract.fields.matching import SUBJECTS, core
 from browsergate.extract.fields.typed import EMAIL, PHONE, WEB_ADDRESS
-from browsergate.extract.filling.record import is_price
 from browsergate.extract.language.dates import TIMESTAMP, date_in
 from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, to_json
+from browsergate.extract.language.prices import CURRENCY_WORDS
 from browsergate.extract.language.vocabulary import UNITS, concepts, fold, words
-from browsergate.extract.sources.prices import CURRENCY_WORDS
+from browsergate.extract.price_fields import is_price
 from browsergate.extract.target import Field
 
 _YES_MARKS = frozenset("✓✔✅☑●")

@@ -9,7 +9,7 @@ _BARE_SIGN = re.compile(_SIGN)
 _BARE_AMOUNT = re.compile(rf"{_SIGN}? ?\d[\d.,]*")
 _ENDS_IN_AMOUNT = re.compile(rf"(?:{_SIGN} ?\d[\d.,]*|\d ?{_SIGN})$")
 _ENDS_IN_WHOLE = re.compile(rf"(?:^|{_SIGN} ?)\d+(?:[.,]\d{{3}})*[.,]?$")
-_DECIMALS = re.compile(rf"[.,]\d\d(?: ?{_SIGN})?")
+_DECIMALS = re.compile(rf"[.,]\d\d(?: ?{_SIGN})?(?: ?/.{{1,30}})?")
 
 
 def cents(before: str, raised: str) -> str | None:
@@ -21,7 +21,7 @@ def cents(before: str, raised: str) -> str | None:
 
 def joint(before: str, after: str) -> str | None:
     """What goes between two fragments of one price, or None when they are not that."""
-    if len(before) > 40:
+    if len(before) > 40 or not (before[-1].isdigit() or after[0] == "/" or after[0].isdigit()):
         return None
     if after[0].isdigit() and _BARE_SIGN.fullmatch(before):
         return " " if before[-1].isalpha() else ""

@@ -30,7 +30,9 @@ class ParsedPage:
         # Markup is taken first, since making the tree visible removes it.
         self.markup = Markup.of(self.document)
         reveal(self.document)
-        make_visible(self.document, page.url, rendered=page.rendered)
+        make_visible(
+            self.document, page.url, rendered=page.rendered, style_sheets=page.style_sheets, encoding=page.encoding
+        )
         self.outline = outline(self.document)
         self.title = title_line(self.outline, page.title)
         text = self.outline.text.encode(errors="replace").decode()

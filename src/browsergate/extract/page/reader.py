@@ -1,7 +1,7 @@
 """Reads a document's visible tree into an outline."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import takewhile
 
@@ -16,6 +16,7 @@ from browsergate.extract.page.toggles import Side, sides
 
 _INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "em", "font", "i", "ins", "kbd", "label"}
 _INLINE |= {"mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
+_UNSTYLED = frozenset({"div", "span", "p", "td", "tr"})
 _SKIPPED = frozenset({"head", "script", "style", "template", "noscript", "textarea", "datalist", "img"})
 _ROLE_TAGS = {
     **dict.fromkeys(("table", "grid"), "table"),
@@ -64,17 +65,23 @@ class _Reader:
     def children(self, node: Node, box: Box, holder: Box, style: Style, depth: int) -> None:
         """Reads the children of `holder`, the element, into `box`, the nearest block."""
         # Text is taken out of its node once, since each look at a node crosses into the parser.
-        children = [child.data if type(child) is Text else child for child in node.children]
-        pieces = self._pieces
+        pieces, worded = self._pieces, False
+        children: list[Element | str] = []
+        for each in node.children:
+            if type(each) is Text:
+                children.append(text := each.data)
+                worded = worded or bool(text and not text.isspace())
+            elif type(each) is Element:
+                children.append(each)
         # Inline elements with no words between them are laid out by CSS, as a name beside its price is.
-        apart = not (pieces or style.heading or _has_words(children))
+        apart = not (pieces or style.heading or worded)
         after_element = False
         for child in children:
             if isinstance(child, str):
                 if pieces or not child.isspace():
                     pieces.append((child, style, holder))
                 after_element = False
-            elif isinstance(child, Element) and (tag := child.tag) not in _SKIPPED:
+            elif (tag := child.tag) not in _SKIPPED:
                 if after_element and pieces and pieces[-1][0][-1:].isalpha() and len(child.text) > 1:
                     pieces.append((" ", style, holder))
                 self._element(child, tag, box, holder, style, depth + 1, apart)
@@ -98,7 +105,7 @@ class _Reader:
             element.text.strip().removeprefix("^"), box, outer
         ):
             return None
-        style = style_of(element, tag, classes, outer)
+        style = style_of(element, tag, classes, outer) if classes or tag not in _UNSTYLED else outer
         if self._toggled and (side := self._toggled.get(element)):
             style = style._replace(billing=side.billing or style.billing, toggled=side.amounts)
         if tag == "select" and not outer.heading:
@@ -184,10 +191,10 @@ class _Reader:
         if not pieces or not (text := squeeze("".join([piece for piece, _, _ in pieces]))):
             return
         worded = [style for piece, style, _ in pieces if piece.strip()]
-        live, style = text, worded[0]
-        if any(part.struck for part in worded):
+        live, style, mixed = text, worded[0], len(worded) > 1
+        if style.struck or (mixed and any(part.struck for part in worded)):
             live = squeeze("".join(" " if part.struck else piece for piece, part, _ in pieces))
-        if style.control and not all(part.control for part in worded):
+        if style.control and mixed and not all(part.control for part in worded):
             style = style._replace(control=False)
         toggled = next((part.toggled for part in worded if part.toggled), ()) if self._toggled else ()
         # The period after an old price belongs to the new one too.
@@ -198,7 +205,7 @@ class _Reader:
             last.toggled = last.toggled or toggled
             last.pieces += pieces
             return
-        link = next((part.link for part in worded if part.link), "")
+        link = next((part.link for part in worded if part.link), "") if mixed else style.link
         lead = ""
         if style.bold and not worded[-1].bold:
             lead = squeeze("".join(piece for piece, _, _ in takewhile(lambda part: part[1].bold, pieces)))
@@ -214,10 +221,6 @@ class _Reader:
 def _is_a_long_menu(element: Element) -> bool:
     # An unclosed menu takes in the whole page, and a footer's holds the ways to get in touch.
     return len(element.select("a")) > _LONG_MENU and not element.select_one("h1, [href^='tel:'], [href^='mailto:']")
-
-
-def _has_words(children: Sequence[Node | str]) -> bool:
-    return any(isinstance(child, str) and child.strip() for child in children)
 
 
 @lru_cache(maxsize=4096)

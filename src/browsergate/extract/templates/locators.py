@@ -16,8 +16,8 @@ from browsergate.extract.fields.structured import in_scripts, marked_up
 from browsergate.extract.fields.subject import stock
 from browsergate.extract.fields.values import read, value_types
 from browsergate.extract.language.numbers import numbers_in, to_json
+from browsergate.extract.language.prices import stand_in
 from browsergate.extract.language.vocabulary import concepts, words
-from browsergate.extract.sources.prices import stand_in
 from browsergate.extract.target import Field
 from browsergate.extract.templates.text_nodes import Path, TextIndex, TextNode, similarity
 

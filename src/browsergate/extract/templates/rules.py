@@ -8,9 +8,9 @@ from typing import Any
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
 from browsergate.extract.fields.values import value_types
-from browsergate.extract.filling.terms import pick, terms_of
 from browsergate.extract.language.numbers import to_json
-from browsergate.extract.sources.prices import prices_of
+from browsergate.extract.language.prices import prices_of
+from browsergate.extract.price_fields import pick, terms_of
 from browsergate.extract.target import Field
 from browsergate.extract.templates.locators import Locator, find_value, is_same, learn_value, occurrences, take
 from browsergate.extract.templates.records import Key, LocatedRecord, find_records, key_pairs, lone_key

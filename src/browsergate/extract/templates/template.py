@@ -7,11 +7,11 @@ from typing import Any
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, leaves, plain
 from browsergate.extract.fields.values import value_types
-from browsergate.extract.filling.terms import terms_of
 from browsergate.extract.joining import summed_up
 from browsergate.extract.merging import PAGE_EACH
 from browsergate.extract.missing import Missing
 from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.price_fields import terms_of
 from browsergate.extract.result import Extraction, evidence_of
 from browsergate.extract.target import Field
 from browsergate.extract.templates.locators import is_same, occurrences, take

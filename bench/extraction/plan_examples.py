@@ -1,0 +1,119 @@
+"""Training examples for the scorers of a card's price, a card's name, the price list and the list of places."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bench.extraction.fitting import Choice
+from bench.extraction.labelled_pages import LabelledPage, labelled, matching, pages_with, written
+from browsergate.extract import Target
+from browsergate.extract.lists.lead_price import amounts_in, price_features
+from browsergate.extract.lists.places import place_readings
+from browsergate.extract.lists.plan_groups import plan_groups
+from browsergate.extract.lists.plan_names import with_sibling_features
+from browsergate.extract.lists.plans import PlanReader
+from browsergate.extract.lists.records import Group, Record
+from browsergate.extract.lists.request import ListRequest
+from browsergate.extract.lists.selection import Reading
+from tests.extract import layouts
+
+# Written pages show the rarer layouts, but must not outweigh the real ones.
+WRITTEN = 0.35
+AMOUNT = r"[$€£] ?\d"
+PLACE = r"\b(?:[Rr]egions?|[Ll]ocations|[Dd]ata [Cc]ent(?:er|re)s?|available in|[Cc]ountries)\b"
+REGIONS = ListRequest(
+    Target.parse({"properties": {"regions": {"items": {"type": "string"}}}}, "").root.properties["regions"]
+)
+
+
+def vendor_pages(corpus: Path) -> list[LabelledPage]:
+    """Pages with their plans or regions. A page with an empty list of them has none to give."""
+    pages = labelled(corpus, "pricing")
+    for kind, limit in (("article", 90), ("product", 20), ("collection", 10), ("forum", 10)):
+        pages += [LabelledPage(*each, {}, {"plans": []}, 0.5) for each in pages_with(corpus, kind, AMOUNT, 4, limit)]
+    pages += [LabelledPage(*each, {}, {"regions": []}, 0.5) for each in pages_with(corpus, "article", PLACE, 3, 40)]
+    for name, path, html, plans, regions, weight in layouts.examples():
+        expected = {
+            "plans": [{"name": each.split("|"), "price": prices} for each, prices in plans],
+            "regions": [{"name": each.split("|")} for each in regions],
+        }
+        pages.append(LabelledPage(f"written/{name}", written(html, path), {}, expected, WRITTEN * weight))
+    return pages
+
+
+def _label_of(corpus: Path, reader: PlanReader, record: Record, labels: list[Any]) -> dict[str, Any] | None:
+    """The labelled plan whose name and price both stand in a record."""
+    verdict = matching(corpus)["verdict"]
+    names = [option.name.text for option in reader.card(record)[1]]
+    amounts = {each.price.amount and float(each.price.amount) for each in amounts_in(record, reader.decimal_comma)}
+    priced = [label for label in labels if None in label.get("price", [None]) or amounts & set(label["price"])]
+    for wanted in ("right", "near"):
+        for label in priced:
+            if any(verdict(name, label["name"]) == wanted for name in names):
+                return label
+    return None
+
+
+def _true_cards(corpus: Path, page: LabelledPage) -> Iterator[tuple[PlanReader, Group, list[Any]]]:
+    """The group whose records are the labelled plans, if one was proposed, with the label of each record."""
+    reader, rated = PlanReader(page.page), []
+    for group in plan_groups(page.page) if page.expected.get("plans") else ():
+        labels = [_label_of(corpus, reader, record, page.expected["plans"]) for record in group.records]
+        distinct = len({id(label) for label in labels if label})
+        rated.append((distinct - 0.1 * (len(labels) - distinct), group, labels))
+    if rated and (best := max(rated, key=lambda entry: entry[0]))[0] > 0.9:
+        yield reader, best[1], best[2]
+
+
+def price_choice(
+    site: str, record: Record, decimal_comma: bool, accepted: list[Any], weight: float
+) -> Iterator[Choice]:
+    if amounts := amounts_in(record, decimal_comma):
+        right = [(each.price.amount and float(each.price.amount)) in accepted for each in amounts]
+        yield Choice(site, price_features(record, amounts), right, weight)
+
+
+def price_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
+    for reader, group, labels in _true_cards(corpus, page):
+        for record, label in zip(group.records, labels, strict=True):
+            if label and label.get("price"):
+                yield from price_choice(page.site, record, reader.decimal_comma, label["price"], page.weight)
+
+
+def name_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
+    verdict = matching(corpus)["verdict"]
+    for reader, group, labels in _true_cards(corpus, page):
+        cards = [reader.card(record)[1] for record in group.records]
+        for options, features, label in zip(cards, with_sibling_features(cards), labels, strict=True):
+            if label:
+                verdicts = [verdict(option.name.text, label["name"]) for option in options]
+                best = "right" if "right" in verdicts else "near"
+                yield Choice(page.site, features, [each == best for each in verdicts], page.weight)
+
+
+def _are_right(corpus: Path, page: LabelledPage, key: str, readings: list[Reading]) -> list[bool]:
+    """Whether each reading is wholly right. A written site's labels cover all its pages, so a page may hold a part."""
+    outcomes = []
+    for reading in readings:
+        items: list[dict[str, Any]] = [{"name": row.name.text} for row in reading.rows if row.name]
+        for item, row in zip(items, reading.rows, strict=True):
+            if row.pricing and (price := row.pricing.lead):
+                item["price"] = price.amount and float(price.amount)
+        outcomes.append([each.verdict for each in matching(corpus)["judge_list"](key, items, page.expected[key])])
+    if not page.site.startswith("written/"):
+        return [set(verdicts) <= {"right", "near"} for verdicts in outcomes]
+    counts = [0 if set(verdicts) - {"right", "missed"} else verdicts.count("right") for verdicts in outcomes]
+    return [0 < count == max(counts) for count in counts]
+
+
+def plan_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
+    if "plans" in page.expected and (readings := PlanReader(page.page).readings()):
+        right = _are_right(corpus, page, "plans", list(readings))
+        yield Choice(page.site, [reading.features for reading in readings], right, page.weight)
+
+
+def place_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
+    if "regions" in page.expected and (rivals := place_readings(page.page, REGIONS)):
+        right = _are_right(corpus, page, "regions", [reading for reading, _ in rivals])
+        # There are few real lists of regions, so the written ones count in full.
+        yield Choice(page.site, [features for _, features in rivals], right, min(page.weight / WRITTEN, 1))

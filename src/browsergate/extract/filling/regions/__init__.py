@@ -1,1 +1,0 @@
-"""Where a vendor runs. Places are named everywhere, in addresses, stories and menus, so words and items must agree."""

@@ -1,0 +1,101 @@
+"""Proposes lists that are written out in a sentence, such as "We run in Paris, Ohio and Tokyo"."""
+
+import re
+from collections.abc import Iterator
+
+from browsergate.extract.language.places import could_lie_in, kind_of_place
+from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.lists.records import STATUSES, Group, Record, fragment, lead_in
+from browsergate.extract.page.outline import Line
+from browsergate.extract.page.parsed_page import ParsedPage
+
+SENTENCE = re.compile(r"(?<=[^A-Z\s][.!?]) (?=[A-ZÀ-Ý])|; (?=[a-z]+ [a-z])")
+_AND = r"and|or|&|und|oder|sowie|et|ou|y|e|en"
+_SEPARATOR = re.compile(rf"(?:,(?!\d{{3}})|[;、，]| [·•|/])\s*(?:(?:{_AND}) )?(?![^()]{{0,60}}\))")
+_LAST = re.compile(rf" (?:{_AND}) (?![^()]{{0,60}}\))")
+# A name: capitalised words or a code, with a note in brackets.
+_WORD = r"(?:[A-ZÀ-Ý][\w.+#'’-]*|[a-z]+(?:-[a-z]+)*-?\d\w*|[a-z]{2,3}-[a-z]+|i[A-Z]\w*)"
+_NAME = rf"{_WORD}(?: (?:(?:de|of|am|del) )?(?:{_WORD}|\d[\w.]*)){{0,4}}(?: \([^()]{{1,40}}\))?"
+_NAME_AT_END = re.compile(rf"(?<= ){_NAME}$")
+_NAME_AT_START = re.compile(rf"(?:the )?({_NAME})")
+# A few examples are not the list.
+_PARTIAL = re.compile(r"\b(?:including|such as|and (?:\d+ |many )?(?:more|others?)|etc|e\.g|unter anderem)\b")
+_BRACKETED = re.compile(r"(?<=[a-z]s) \(([A-Z][^(),]{1,40}(?:,[^(),]{1,40}){2,30})\)\.?$")
+_MAX_SENTENCE = 1_000
+
+
+def enumerations(page: ParsedPage, line: Line) -> Iterator[Group]:
+    """The lists that one line writes out."""
+    if line.style.chrome or line.style.quoted or line.style.heading:
+        return
+    if not ("," in line.live or _SEPARATOR.search(line.live) or _LAST.search(line.live)):
+        return
+    for sentence in SENTENCE.split(line.live.removeprefix("A: ")):
+        # "Three regions (Paris, Ohio, Tokyo)" lists them as a colon would.
+        sentence = _BRACKETED.sub(r": \1", sentence)
+        if len(sentence) > _MAX_SENTENCE or sentence.endswith("?") or _PARTIAL.search(sentence):
+            continue
+        for caption, names in _runs(sentence.rstrip(".!")):
+            records = [Record([fragment(line, name)]) for name in _joined_places(names, sentence)]
+            caption = caption or lead_in(page.outline.lines, line.index)
+            yield Group("sentence", records, "sentence", "sentence", caption, line.headings, line.index, line.index + 1)
+
+
+def _runs(sentence: str) -> Iterator[tuple[str, list[str]]]:
+    """Each run of names in a sentence, with the words around it."""
+    label, colon, rest = sentence.partition(": ")
+    parts = _split(rest if colon else sentence)
+    short = all(0 < len(re.sub(r"\(.*\)", "", part).split()) <= 4 for part in parts)
+    # In "Osaka and Lima are planned" the last words are about both.
+    remarked = bool(parts) and concepts(parts[-1].partition("(")[0]) & STATUSES
+    if len(parts) > 1 and short and (colon or (_NAME_AT_START.fullmatch(parts[0]) and not remarked)):
+        yield (label if colon else ""), parts
+        return
+    parts = _split(sentence)
+    at = 0
+    while at < len(parts) - 1:
+        opening = _NAME_AT_END.search(" " + parts[at])
+        names, after, end = [opening[0]] if opening else [], "", at + 1
+        while opening and end < len(parts) and not after and (name := _NAME_AT_START.match(parts[end])):
+            names.append(name[1])
+            after, end = parts[end][name.end() :], end + 1
+        # "..., and Osaka is coming soon" starts a clause of its own.
+        if len(names) > 2 and concepts(after) & {"upcoming", "retired"} and opening and opening.start() > 1:
+            names, after = names[:-1], ""
+        if opening and len(names) > 1:
+            before = " ".join([*parts[:at], parts[at][: opening.start() - 1]])
+            # With no verb before the names, it comes after them.
+            after = after or ("".join(parts[end : end + 1]) if len(before.split()) < 3 else "")
+            yield f"{before} {after}".strip(), names
+        at = max(end - 1, at + 1) if after else end
+
+
+def _split(text: str) -> list[str]:
+    return [
+        name.strip().removeprefix("the ")
+        for part in _SEPARATOR.split(text)
+        for name in _LAST.split(part)
+        if name.strip()
+    ]
+
+
+def names_in(text: str) -> list[str]:
+    """The items of a text that is a list and nothing else."""
+    return _joined_places(_split(text), text)
+
+
+def _joined_places(names: list[str], sentence: str) -> list[str]:
+    """The names, with "Bosnia and Herzegovina" and "Sydney, Australia" as one each."""
+    whole: list[str] = []
+    for name in names:
+        if whole and kind_of_place(both := f"{whole[-1]} and {name}") and both in sentence:
+            whole[-1] = both
+        else:
+            whole.append(name)
+    if len(whole) % 2:
+        return whole
+    pairs = [f"{inner}, {outer}" for inner, outer in zip(whole[::2], whole[1::2], strict=True)]
+    # With commas alone, "Frankfurt, Ireland, Tokyo, Oregon" may well be four places.
+    parted = len(pairs) == 1 or ", ".join(pairs) not in sentence
+    nested = all(map(could_lie_in, whole[::2], whole[1::2])) and all(pair in sentence for pair in pairs)
+    return pairs if parted and nested else whole

@@ -1,0 +1,57 @@
+"""Whether a list goes on beyond its page."""
+
+import re
+from dataclasses import replace
+from urllib.parse import urljoin
+
+from browsergate.extract.candidates import Items
+from browsergate.extract.language.vocabulary import words
+from browsergate.extract.page.parsed_page import ParsedPage
+
+_MORE = re.compile(
+    r"(?:load|show|view|see) more(?: (?:results|products|items|posts|jobs|events|\w+s))?|mehr laden|next(?: page)?",
+    re.I,
+)
+_TOTAL = re.compile(
+    r"\b\d+ ?(?:[-–]|to) ?(\d[\d,]*) of (?:about )?(\d[\d,]*)"
+    r"|(?:[Ss]howing|[Vv]iewed|[Vv]iewing|Page) (\d[\d,]*) (?:out )?of (\d[\d,]*)"
+)
+_NEXT_KEYS = ({"next"}, {"next", "page"}, {"next", "url"}, {"next", "link"}, {"next", "page", "url"})
+_MORE_KEYS = ({"has", "more"}, {"has", "next"}, {"has", "next", "page"}, {"next", "cursor"}, {"next", "page", "token"})
+
+
+def with_paging(page: ParsedPage, items: Items, end: int = 0) -> Items:
+    """The list with its next page, or with another sign that it goes on. `end` is the line after its last record."""
+    link, sign = _json_paging(page.json) if page.json is not None else (page.page.next_page or "", "")
+    if link.startswith(("http://", "https://", "/")):
+        return replace(
+            items, next_page=urljoin(page.source.url, link), more="the list has a next page, which was not read"
+        )
+    if not sign and page.json is None:
+        sign = _shown_sign(page, end, len(items.items))
+    return replace(items, more=f"the list seems to go on: the page says {sign!r}") if sign else items
+
+
+def _shown_sign(page: ParsedPage, end: int, count: int) -> str:
+    lines = page.outline.lines
+    for line in lines[end : end + 6] if end else ():
+        if line.style.control and not line.style.disabled and _MORE.fullmatch(line.live.strip(" +›»→.…")):
+            return line.live
+    for line in lines:
+        if len(line.live) < 80 and " of " in line.live and (match := _TOTAL.search(line.live)):
+            shown, total = (int(number.replace(",", "")) for number in match.groups() if number)
+            if shown < total and (total > count or match[0].startswith("Page")):
+                return match[0]
+    return ""
+
+
+def _json_paging(value: object, depth: int = 0) -> tuple[str, str]:
+    """The address of a JSON page's next page, and any member that says that there is one."""
+    sign = ""
+    for key, part in value.items() if isinstance(value, dict) and depth < 3 else ():
+        said = set(words(key))
+        link, inner = _json_paging(part, depth + 1)
+        if link or (said in _NEXT_KEYS and isinstance(part, str) and part.startswith(("http", "/"))):
+            return link or part, ""
+        sign = sign or inner or (key if part and said in (*_NEXT_KEYS, *_MORE_KEYS) else "")
+    return "", sign

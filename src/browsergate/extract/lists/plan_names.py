@@ -1,0 +1,157 @@
+"""Chooses which words of a plan's card are its name."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from browsergate.extract.language.numbers import sums_in
+from browsergate.extract.language.prices import PRICE_WORDS, is_price_tag, is_qualifier, stand_in
+from browsergate.extract.language.vocabulary import concepts, names_a_plan
+from browsergate.extract.lists.lead_price import Pricing
+from browsergate.extract.lists.records import Record, without_marks
+from browsergate.extract.lists.selection import Name
+from browsergate.extract.page.outline import Line
+from browsergate.extract.scoring import Features
+
+# A card's name is among its first lines.
+_HEAD = 7
+_MAX_NAME = 90
+_SEPARATOR = re.compile(r" [|·•–—-] |: |, (?=\D)| ?\((?=[^)]*[$€£]|contact)| ?\.{3,} ?| ?… ?")
+_TRAILING_NOTE = re.compile(r"\s*[(\[][^()\[\]]{1,40}[)\]]$")
+_AUDIENCE = re.compile(r"^(?:(?:best|ideal|perfect|great|built|made) )?(?:for|für|pour|para) ", re.IGNORECASE)
+_NAME_CLASS = re.compile(r"name|title|heading")
+_BADGE_CLASS = re.compile(r"badge|ribbon|popular|pill|label|eyebrow|flag|recommend|\btag\b")
+_BLURB_CLASS = re.compile(r"desc|sub|tagline|blurb|feature")
+_NAMING = frozenset({"plan", "name", "title", "product"})
+_NO_NAME = PRICE_WORDS | {"action", "buy", "discount", "former", "percent", "upcoming", "upto", "plan", "name"}
+
+
+@dataclass(frozen=True, slots=True)
+class NameOption:
+    name: Name
+    features: Features
+
+    @property
+    def slot(self) -> tuple[str, str]:
+        """Equal for the lines that play the same part in sibling cards."""
+        return self.name.line.tag, self.name.line.classes.partition(" ")[0]
+
+
+def name_options(record: Record, pricing: Pricing, page_text: str) -> list[NameOption]:
+    """The texts that could name a card, with the features that do not depend on its siblings."""
+    head = [(line, label) for line, label in record.labelled() if line.live]
+    head = head[:_HEAD] + [
+        (line, label) for line, label in head[_HEAD:40] if line.offset < 0 or concepts(label) & _NAMING
+    ]
+    head = [(line, label) for line, label in head if label != "price"]
+    lines = [line for line, _ in head]
+    priced = pricing.amounts[0].line if pricing.amounts else None
+    price_at = next((at for at, line in enumerate(lines) if line is priced), len(lines))
+    worded = [at for at, line in enumerate(lines) if _has_words(line.live) and not is_price_tag(line.live)]
+    headings = [at for at in worded if lines[at].style.heading]
+    top = min(headings, key=lambda at: lines[at].style.heading, default=-1)
+    options = []
+    for at, (line, label) in enumerate(head):
+        label = label.strip() or (
+            lines[at - 1].live if at and concepts(lines[at - 1].live) in ({"plan"}, {"name"}) else ""
+        )
+        for form, text in _forms(line):
+            said, count = concepts(text), text.count(" ") + 1
+            features: dict[str, float] = {
+                "bias": 1,
+                f"form {form}": 1,
+                "first": worded[:1] == [at],
+                "position": math.log1p(sum(other < at for other in worded)),
+                "just before the price": at == price_at - 1,
+                "after the price": at > price_at,
+                "is the price": at == price_at and form == "line",
+                "heading": line.style.heading > 0,
+                "page heading": line.style.heading == 1,
+                "top heading": at == top,
+                "bold": line.style.bold,
+                "small": line.style.aside,
+                "control": line.style.control,
+                "in a feature list": line.tag == "li" and at > 0,
+                "name class": bool(_NAME_CLASS.search(line.classes)),
+                "badge class": bool(_BADGE_CLASS.search(line.classes)),
+                "blurb class": bool(_BLURB_CLASS.search(line.classes)),
+                "naming label": bool(label) and frozenset() < concepts(label) <= _NAMING,
+                "other label": bool(label) and at > 0 and not concepts(label) <= _NAMING,
+                "words": math.log(count),
+                "over four words": count > 4,
+                "sentence": text[-1] in ".!?" or line.live.endswith(":"),
+                "lower case": text[0].islower(),
+                "starts with a digit": text[0].isdigit(),
+                "usual name": names_a_plan(text),
+                "says plan": "plan" in said and not said <= _NO_NAME,
+                "badge": "badge" in said,
+                "only price words": (bool(said) and said <= _NO_NAME) or is_qualifier(text),
+                "action": bool(said & {"action", "buy"}),
+                "stands in for a price": stand_in(text, "") is not None,
+                "has an amount": bool(sums_in(text)),
+                "audience": bool(_AUDIENCE.match(text)),
+                # A plan is named again in its button, in the next card and in the comparison table.
+                "named again": len(page_text) < 100_000 and page_text.count(text) > 1,
+            }
+            options.append(NameOption(Name(text, line), features))
+    return options
+
+
+def with_sibling_features(cards: Sequence[Sequence[NameOption]]) -> list[list[Features]]:
+    """Each option's features, with those that compare it to the options of the other cards."""
+    others = max(len(cards) - 1, 1)
+    texts = Counter(text for options in cards for text in {option.name.text for option in options})
+    slots = Counter(slot for options in cards for slot in {option.slot for option in options})
+    usual = [{option.slot for option in options[:3] if option.features["usual name"]} for options in cards]
+    usual_slots = Counter(slot for each in usual for slot in each)
+    return [
+        [
+            {
+                **option.features,
+                "same text in other cards": (texts[option.name.text] - 1) / others,
+                "slot missing in other cards": 1 - (slots[option.slot] - 1) / others if len(cards) > 1 else 0,
+                "slot has usual names": (usual_slots[option.slot] - (option.slot in own)) / others,
+            }
+            for option in options
+        ]
+        for options, own in zip(cards, usual, strict=True)
+    ]
+
+
+def _forms(line: Line) -> Iterator[tuple[str, str]]:
+    """The line, and each part of it that could be a name beside a price or a blurb."""
+    text = line.live[:300]
+    parts = [part for part in _SEPARATOR.split(text) if part]
+    amounts = sums_in(text)
+    forms = {line.main or text: "line"}
+    if len(parts) > 1 and (concepts(parts[0]) in ({"plan"}, {"name"}, {"plan", "name"}) or is_price_tag(parts[0])):
+        forms[parts[1]] = "after a label"
+    elif amounts and parts:
+        forms[parts[0].partition(text[amounts[0].start : amounts[0].end])[0]] = "before a price"
+    elif len(parts) > 1 and stand_in(parts[-1].rstrip(")"), ""):
+        forms[parts[0]] = "before a price"
+    if amounts and not amounts[0].start and text[amounts[0].end :].lstrip()[:1].isupper():
+        forms.setdefault(text[amounts[0].end :], "after a price")
+    if line.lead:
+        forms.setdefault(line.lead, "bold lead")
+    for words, form in forms.items():
+        if _has_words(name := _without_badge(without_marks(words))) and len(name) <= _MAX_NAME:
+            yield ("line with parts" if form == "line" and len(forms) > 1 else form), name
+
+
+def _has_words(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def _without_badge(name: str) -> str:
+    """The name "Pro", from "Pro (most popular)" or "Pro Most popular"."""
+    if (note := _TRAILING_NOTE.search(name, max(len(name) - 50, 0))) and concepts(note[0]) <= PRICE_WORDS | {"badge"}:
+        return name[: note.start()] or name
+    parts = name.split()
+    if "badge" in concepts(name) and concepts(name) != {"badge"}:
+        for keep in range(max(len(parts) - 4, 1), len(parts)):
+            if concepts(" ".join(parts[keep:])) == {"badge"}:
+                return without_marks(" ".join(parts[:keep]))
+    return name

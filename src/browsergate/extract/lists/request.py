@@ -1,0 +1,115 @@
+"""What an array of the schema asks for: plans, places or anything else, and what each of its items holds."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from browsergate.extract.fields.matching import core
+from browsergate.extract.language.prices import PRICE_WORDS
+from browsergate.extract.language.vocabulary import concepts, words
+from browsergate.extract.lists.columns import kind_of_field
+from browsergate.extract.price_fields import is_price
+from browsergate.extract.target import Field
+
+PLACES = frozenset({"region", "country", "city", "office"})
+NAMES = ({"name"}, {"plan"}, {"product"})
+# Words of a list's name that say nothing of what it lists.
+_SLIGHT = frozenset({"name", "available", "count", "total", "code", "organization", "page", "type", "option"})
+_VAGUE = frozenset({"result", "entry", "record", "row", "product"})
+_NEARLY_REGIONS = frozenset({"hosted", "zone", "market", "place", "territory"})
+_WRITINGS = concepts("article post news headline thread topic comment reply message paper publication link listing")
+_KINDS = frozenset({"type", "kind", "level", "option", "size"})
+_NAMED = {"properties": {"name": {"type": "string"}}}
+_PRICED = {"properties": {"name": {"type": "string"}, "price": {"type": ["number", "null"]}}}
+
+
+@dataclass(frozen=True)
+class ListRequest:
+    array: Field
+
+    @cached_property
+    def topics(self) -> list[frozenset[str]]:
+        """What the list is of, in each of the ways that the schema and the prompt say it."""
+        array = self.array
+        said = [array.terms - _VAGUE, array.described, array.items.described if array.items else frozenset()]
+        if not array.terms - _VAGUE - _SLIGHT:
+            said.append(array.prompted)
+        return [terms - _SLIGHT - _VAGUE for terms in said if terms - _SLIGHT - _VAGUE]
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        return self.topics[0] if self.topics else frozenset()
+
+    @cached_property
+    def name(self) -> frozenset[str]:
+        """What a heading over the list would say."""
+        return self.topic or self.array.terms
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The topic as a page would write it. There is none where a page need not say what it lists."""
+        return self.topic | frozenset(words(self.array.name)) if self.topic - _WRITINGS else frozenset()
+
+    @cached_property
+    def kind(self) -> Literal["plans", "places", "any"]:
+        topic, both = self.topic, frozenset().union(*self.topics[:2])
+        nearly = topic & _NEARLY_REGIONS and topic <= _NEARLY_REGIONS | {"customer", "service"}
+        if topic & PLACES or nearly or ("region" in both and "feature" not in both and not self.item.properties):
+            return "places"
+        of_plans = "plan" in topic or ("price" in topic and topic <= PRICE_WORDS) or (self.priced and "plan" in both)
+        return "plans" if of_plans and not topic & {"feature", "addon", "retired"} else "any"
+
+    @cached_property
+    def item(self) -> Field:
+        """The array's item, with what the array's name says of it."""
+        array, item = self.array, self.array.items
+        assert item
+        if item.is_map and item.items and not item.items.types:
+            # An object of no stated shape gets what such things mostly have.
+            item = item.shaped(_PRICED if array.terms & {"plan", "price", "product"} else _NAMED)
+        if item.is_scalar:
+            priced = (item.is_numeric or not array.terms & {"plan", "name"}) and "price" in array.terms
+            terms = array.terms | {"price"} if priced or (item.is_numeric and "plan" in array.terms) else frozenset()
+            terms = terms or array.terms & {"code", "email", "phone", "url", "image", "author", "date"}
+            if not terms and "code" in (said := array.described | item.described) and "name" not in said:
+                terms = frozenset({"code"})
+            return item.meaning(terms or frozenset({"name"}))
+        own, named = core(array.terms), any(core(part.terms) == {"name"} for part in item.properties.values())
+
+        def within(part: Field) -> Field:
+            # In a list of regions, `region` is the item's name and `region_code` its code.
+            if own and own <= part.terms and not is_price(part) and (part.terms > own or not named):
+                return part.meaning(part.terms - own or frozenset({"name"}))
+            # In a list of tutors, `name` is a tutor's.
+            return (
+                replace(part, described=self.topic - {"author", "seat"} - PLACES)
+                if part.terms == {"name"} and not part.described
+                else part
+            )
+
+        parts = {name: within(part) for name, part in item.properties.items()}
+        first = next(iter(parts), "")
+        # `tickets: [{type, price}]` has no name, so its kind is what each goes by.
+        unnamed = not any(core(part.terms) in NAMES for part in parts.values())
+        if first and unnamed and parts[first].terms & _KINDS and parts[first].types == {"string"}:
+            parts[first] = parts[first].meaning(frozenset({"name"}))
+        return replace(item, properties=parts)
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        """The item's scalar fields, or the item itself if it is one."""
+        return [part for part in self.item.properties.values() if part.is_scalar] or [self.item]
+
+    @cached_property
+    def priced(self) -> bool:
+        return any(is_price(part) or part.terms == {"price"} for part in (*self.item.walk(), *self.fields))
+
+    @property
+    def has_titles(self) -> bool:
+        return self.lead is not None and kind_of_field(self.lead) == "title"
+
+    @cached_property
+    def lead(self) -> Field | None:
+        """The field by which an item is known: its title, or else its author, place or text."""
+        kinds = {kind_of_field(part): part for part in reversed(self.fields) if not is_price(part)}
+        return next((kinds[kind] for kind in ("title", "person", "place", "text") if kind in kinds), None)

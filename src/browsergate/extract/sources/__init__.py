@@ -1,1 +1,0 @@
-"""One page read into records and series, whatever schema is asked for. `sheet` puts the sources together."""
