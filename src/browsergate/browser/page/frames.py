@@ -153,7 +153,7 @@ class FrameTree:
     def _on_session_closed(self, session: CdpSession) -> None:
         for frame in self.in_order():
             if frame.session is session and frame.parent:
-                frame.session = frame.parent.session
+                frame.session, frame.context_id = frame.parent.session, ""
 
     def _remove_children(self, frame: Frame) -> None:
         for child in frame.children:
