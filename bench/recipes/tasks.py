@@ -187,7 +187,8 @@ async def mlflow_tag(caller, run, stage):
     await caller.see("Add tags")
     await caller.do("click", 'button "Add tags"')
     await caller.do("type", "combobox", text="stage")
-    await caller.do("press", key="Enter")
+    await caller.do("wait", text='Add tag "stage"')
+    await caller.do("click", r'clickable "Add tag \\"stage')
     await caller.do("fill", 'textbox "Value"', text=stage)
     await caller.do("click", 'button "Save tags"')
 

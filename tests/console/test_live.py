@@ -185,3 +185,24 @@ async def test_the_list_updates_and_a_revoked_persons_take_over_ends(office, sit
     with_tokens(office.service.product, lambda tokens: tokens.revoke("temporary"))
     until(lambda: "temporary" not in office["carol"].get("/live").text)
     assert (await alice.do("snapshot")).code is None
+
+
+async def test_a_click_on_an_option_of_a_native_list_chooses_it_and_not_the_button_beneath(
+    office, sitting, alice, serve
+):
+    form = """<!doctype html><form method=post><select style="width:400px;height:40px" onchange="fetch('/chose/' + value)">
+        <option>Kiel<option>Oslo<option>Riga</select><br><button style="width:400px;height:300px">Order</button></form>"""
+    site = serve({"/": form, "*": ""})
+    path, _ = await opened(office, alice, site.url)
+    carol = await sitting("carol")
+    await carol.go(path)
+    await carol.button("Take over").click()
+    await carol.shows("You are driving")
+    picture = carol.main.get_by_role("img")
+    assert await carol.picture_width(picture) == 1280
+    scale = (await picture.bounding_box())["width"] / 1280
+    for y in (28, 86):
+        await picture.click(position={"x": 200 * scale, "y": y * scale})
+    await eventually(lambda: "/chose/Oslo" in site.paths, 60)
+    await carol.button("Hand back").click()
+    assert posts(site) == []

@@ -14,7 +14,7 @@ from browsergate.recipes.parameters import fill, fill_script, fill_url, to_templ
         ("Kiel, not Kieler", {"port": "Kiel"}, "{{port}}, not Kieler"),
         ("Kiel West, Kiel", {"a": "Kiel", "b": "Kiel West"}, "{{b}}, {{a}}"),
         ("{{secret:shop}} shop", {"site": "shop"}, "{{secret:shop}} {{site}}"),
-        ("Step 2", {"count": "2"}, "Step 2"),
+        ("Order 17 of 170", {"order": "17"}, "Order {{order}} of 170"),
         ("2027 and 2027.50", {"year": "2027"}, "{{year}} and 2027.50"),
         ("東京港の料金", {"port": "東京港"}, "{{port}}の料金"),
     ],

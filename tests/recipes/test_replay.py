@@ -136,3 +136,18 @@ async def test_a_profile_that_is_still_signed_in_skips_the_sign_in_and_one_that_
     await model.gate.call("create_profile", name=name)
     assert (await run(model, name, ship="Maud")).code is None
     assert harbour.site.paths.count("/in") == 2 and len(harbour.bookings) == 3
+
+
+async def test_a_box_is_left_ticked_and_a_short_number_is_a_parameter_only_where_it_was_typed(model, serve, name):
+    page = """<label><input type=checkbox id=box {}>Insured</label><label>Nights <input id=nights></label>
+        <button onclick="fetch(`/quote/${{box.checked}}/${{nights.value}}`)">Berth 2</button><button>Berth 5</button>"""
+    site = serve({"/": page.format(""), "*": ""})
+    await model.open(site.url)
+    await model.do("click", "Insured")
+    await model.do("fill", "Nights", text="2")
+    await model.do("click", "Berth 2")
+    saved = await model.gate.call("save_recipe", name=name, id=model.sessions[-1], parameters={"nights": 2})
+    assert "also stands in step 3" in saved.notes
+    site.routes["/"] = page.format("checked")
+    await run(model, name, nights=5)
+    assert site.paths[-1] == "/quote/true/5"

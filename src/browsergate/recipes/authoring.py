@@ -53,6 +53,20 @@ def from_call(name: str, tool: str, arguments: Mapping[str, Any], values: Mappin
     return author.finish(name, tool, author.templated(kept), [])
 
 
+def doubts(recipe: Recipe) -> list[str]:
+    """A line for each place where a parameter's value also stands, and was taken to do so by chance."""
+    places = {"the address": list(strings(recipe.arguments))}
+    for number, step in enumerate(recipe.steps, 1):
+        places[f"step {number}"] = [*strings(step.fields), *(step.target.texts if step.target else ())]
+    return [
+        f"The value of {name} also stands in {place}, where it stays as it is."
+        for name, value in recipe.parameters.items()
+        for place, texts in places.items()
+        if value and is_common(value)
+        if any(text != (url_to_template if "://" in text else to_template)(text, {name: value}) for text in texts)
+    ]
+
+
 class _Author:
     def __init__(self, values: Mapping[str, str], typed: Sequence[str]) -> None:
         names = {value: name for name, value in values.items()}
@@ -71,12 +85,15 @@ class _Author:
         for text in strings(fields):
             if clash := names_in(text, self._values):
                 raise InvalidInput(f"{{{{{min(clash)}}}}} stands in what was done. Give that parameter another name.")
-        return map_strings(fields, url=self._url, text=lambda text: to_template(text, self._values))
+        return map_strings(fields, url=self._url, text=self._text)
 
     def step(self, number: int, step: RecordedStep, *, optional: bool) -> RecipeStep:
         action = step.action
         fields = action.model_dump(by_alias=True, exclude_defaults=True, exclude={"ref", "to_ref"})
         found = _locate(number, step, fields)
+        if _toggles(step) and step.target:
+            # Next time the box may be ticked already, and a click would then clear it.
+            fields = {"action": "check", **({"checked": False} if step.target.element.checked else {})}
         fields = self.templated(fields)
         if step.typed_password:
             fields = self._without_password(fields)
@@ -97,6 +114,9 @@ class _Author:
         if any(MASK in text for fields in (arguments, *(step.fields for step in steps)) for text in strings(fields)):
             raise InvalidInput("that call holds what looks like a credential, which a recipe does not keep.")
         return recipe
+
+    def _text(self, text: str) -> str:
+        return to_template(text, self._values if text.strip() in self._values.values() else self._untyped)
 
     def _url(self, url: str) -> str:
         """A token in an address becomes a parameter, which has a default only if the caller named its value."""
@@ -148,9 +168,17 @@ def _locate(number: int, step: RecordedStep, fields: dict[str, Any]) -> dict[str
     return {key: each for key, each in (("target", target), ("to", step.to)) if each}
 
 
+def _toggles(step: RecordedStep) -> bool:
+    action, element = step.action, step.target and step.target.element
+    is_plain_click = action.action == "click" and (action.button, action.count, action.op) == ("left", 1, None)
+    return is_plain_click and not action.modifiers and element is not None and element.role in ("checkbox", "switch")
+
+
 def _commits(step: RecordedStep) -> bool:
     """Other steps write only if they change something, and a field may have the wanted value already."""
     action = step.action
+    if _toggles(step):
+        return False
     return action.action in ("click", "press", "dialog", "send") or (
         action.action == "type" and "\n" in action.choices[0]
     )

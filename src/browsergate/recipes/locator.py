@@ -42,6 +42,7 @@ class Locator(BaseModel):
     # Its place among elements that nothing else tells apart, and how many those must be.
     position: tuple[int, int] | None = None
     # Where it stood, for an element whose name was enough. These may change, but must not point elsewhere.
+    href: _Text = ""
     heading: _Text = ""
     near: tuple[_Text, ...] = ()
 
@@ -119,7 +120,8 @@ class ElementMatcher:
     def _is_in_its_place(self, element: ElementDescription, page_texts: set[str]) -> bool:
         """Tells the recorded control from another that has since appeared with its name."""
         heading, near = self._locator.heading, self._locator.near
-        if heading and self._fits(heading, element.section):
+        is_same_link = self._locator.href and self._has_clue(element, "href", self._locator.href)
+        if is_same_link or (heading and self._fits(heading, element.section)):
             return True
         rings = [[each.text for each in ring.texts] for ring in element.rings] or [[]]
         kept = [text for text in near if any(self._stands_in(text, ring) for ring in rings)]

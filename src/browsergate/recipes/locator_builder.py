@@ -8,6 +8,7 @@ from browsergate.browser.actions.element_description import DescribedTarget, Ele
 from browsergate.browser.actions.page_text import HIDDEN
 from browsergate.recipes.locator import ANY_NUMBER, ELLIPSIS, SEPARATOR, ElementMatcher, Locator, own_rings
 from browsergate.recipes.parameters import names_in, to_template, url_to_template
+from browsergate.scope.redaction import redact
 
 _FIELDS = frozenset({"textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider"})
 # Their names are the content of a record, of which a parameter gives one part.
@@ -37,14 +38,19 @@ class _LocatorBuilder:
         element = self._element
         self._require(frame=re.sub(r"\d+", ANY_NUMBER, element.frame))
         self._require_name()
-        in_layer = element.container in _LAYERS or (element.container == "popup" and element.role == "text")
-        if in_layer or any(twin.container != element.container for twin in self._twins()):
+        if element.container in _LAYERS or (element.container == "popup" and element.role == "text"):
             self._require(container=element.container)
         field = element.clues.get("field", "")
         if element.role in _FIELDS and not element.name and field and not re.search(r"\d", field):
             self._require(clues={"field": field})
+        # Parameters come first, since whatever else is around the element may differ for another value.
         section = self._counted(element.section)
-        if self._varies(section) or any(twin.section != element.section for twin in self._twins()):
+        if self._varies(section):
+            self._require(section=section)
+        self._require_parameter_in_row()
+        if any(twin.container != element.container for twin in self._twins()):
+            self._require(container=element.container)
+        if any(twin.section != element.section for twin in self._twins()):
             self._require(section=section)
         self._require_row()
         self._require_clues()
@@ -53,7 +59,7 @@ class _LocatorBuilder:
             place = next(number for number, each in enumerate(alike, 1) if each is element)
             self._require(position=(place, len(alike)))
         if not self._is_pinned():
-            self._require(heading=section, near=self._near())
+            self._require(heading=section, near=self._near(), href=self._clue("href"))
         return Locator(**self._fields)
 
     def _require(self, **fields: object) -> None:
@@ -81,25 +87,40 @@ class _LocatorBuilder:
                 self._require(clues={"href": self._clue("href")} if self._clue("href") else {})
         self._require(name=name)
 
+    def _require_parameter_in_row(self) -> None:
+        if self._has_parameter() and not self._twins():
+            return
+        reaches = self._row()
+        if not (self._twins() or self._is_in_row()):
+            reaches = {text: reach for text, reach in reaches.items() if reach <= 1 + (len(reaches) <= _MAX_ROW_TEXTS)}
+        for text in [text for text in reaches if self._varies(self._part(text))][:2]:
+            self._require_beside(text)
+
     def _require_row(self) -> None:
         """Ties the element to the row or card that holds it."""
-        rings, twins = own_rings(self._element), self._twins()
-        in_row = bool(rings) and rings[-1].item
-        if not twins and any(map(self._varies, Locator(**self._fields).texts)):
-            return
-        if not (twins or in_row):
-            rings = rings[:1]
-        # A row's name tends to come first in its outermost ring.
-        reach = {each.text: len(rings) - far for far, ring in enumerate(reversed(rings)) for each in ring.texts}
-        texts = [text for text in reach if HIDDEN not in text]
-        chosen = [text for text in texts if self._varies(self._part(text))][:2]
-        if not chosen and (twins or (in_row and len(texts) <= _MAX_ROW_TEXTS and self._acts_on_its_row())):
-            chosen = self._naming(texts, twins)
-        for text in [*chosen, *sorted(texts, key=lambda text: bool(_VOLATILE.search(text)))]:
-            is_in_every_twin = all(text in _row_texts(twin) for twin in self._twins())
-            if (text in chosen or not is_in_every_twin) and self._part(text) not in self._fields.get("beside", ()):
-                beside = (*self._fields.get("beside", ()), self._part(text))
-                self._require(beside=beside, reach=max(reach[text], self._fields.get("reach", 1)))
+        texts, twins = list(self._row()), self._twins()
+        acts_on_row = self._is_in_row() and len(texts) <= _MAX_ROW_TEXTS and self._acts_on_its_row()
+        if (twins or acts_on_row) and not self._has_parameter():
+            for text in self._naming(texts, twins):
+                self._require_beside(text)
+        for text in sorted(texts, key=lambda text: bool(_VOLATILE.search(text))):
+            if any(text not in _row_texts(twin) for twin in self._twins()):
+                self._require_beside(text)
+
+    def _require_beside(self, text: str) -> None:
+        beside = tuple(dict.fromkeys([*self._fields.get("beside", ()), self._part(text)]))
+        self._require(beside=beside, reach=max(self._row()[text], self._fields.get("reach", 1)))
+
+    def _row(self) -> dict[str, int]:
+        """The texts of the element's own part of the page, each with its ring. A row's name tends to come first."""
+        rings = reversed(list(enumerate(own_rings(self._element), 1)))
+        return {each.text: number for number, ring in rings for each in ring.texts if HIDDEN not in each.text}
+
+    def _is_in_row(self) -> bool:
+        return any(ring.item for ring in own_rings(self._element))
+
+    def _has_parameter(self) -> bool:
+        return any(map(self._varies, Locator(**self._fields).texts))
 
     def _acts_on_its_row(self) -> bool:
         """A Delete button does, even as the only one on the page. A field, or a link with a title, is its own thing."""
@@ -138,8 +159,7 @@ class _LocatorBuilder:
         """Whether the locator says more than a name that another control could come to have."""
         fields, element = self._fields, self._element
         is_record = self._varies(fields["name"]) and (element.role != "text" or "container" in fields)
-        is_link = bool(element.clues.get("href"))
-        return is_record or is_link or any(fields.get(name) for name in ("section", "beside", "after"))
+        return is_record or any(fields.get(name) for name in ("section", "beside", "after"))
 
     def _near(self) -> tuple[str, ...]:
         near: list[str] = []
@@ -150,7 +170,9 @@ class _LocatorBuilder:
 
     def _clue(self, kind: str) -> str:
         clue = self._element.clues.get(kind, "")
-        return "" if HIDDEN in clue else url_to_template(clue, self._values) if kind == "href" else self._template(clue)
+        if HIDDEN in clue or redact(clue) != clue:
+            return ""
+        return url_to_template(clue, self._values) if kind == "href" else self._template(clue)
 
     def _template(self, text: str) -> str:
         return to_template(text, self._values, ignore_case=True)

@@ -11,7 +11,7 @@ NAME = r"[^\W\d][\w-]{0,39}"
 PLACEHOLDER = re.compile(rf"\{{\{{({NAME})(\|lower)?\}}\}}")
 _ANY_PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
 _ORIGIN = re.compile(r"[a-z]+://[^/?#]*", re.IGNORECASE)
-_COMMON = re.compile(r"\d{1,3}|.{1,2}")
+_COMMON = re.compile(r"\d|\D{1,2}")
 
 
 def is_common(value: str) -> bool:
@@ -24,11 +24,10 @@ def names_in(template: str, values: Mapping[str, object]) -> set[str]:
 
 
 def to_template(text: str, values: Mapping[str, str], *, ignore_case: bool = False) -> str:
-    """Puts a placeholder wherever a value stands as whole words. A common value counts only as the whole text."""
-    forms = {}
-    for name, value in values.items():
-        if not is_common(value) or text.strip() == value:
-            forms[" ".join(value.split()).lower() if ignore_case else value] = f"{{{{{name}}}}}"
+    """Puts a placeholder wherever a value stands as whole words."""
+    forms = {
+        " ".join(value.split()).lower() if ignore_case else value: f"{{{{{name}}}}}" for name, value in values.items()
+    }
     return _substitute(text, forms, ignore_case)
 
 

@@ -30,6 +30,8 @@ async def save(run: Run, services: Services, name: str, id: str, values: Mapping
     if await Recipes(run.repositories).save(run.principal, recipe, default_host(recipe), run.id):
         run.note("It replaces the recipe of that name, whose approvals have ended.")
     await run.emit(Block("text", f"Saved {recipe.name}.\n{recipe.outline()}"))
+    for doubt in authoring.doubts(recipe):
+        run.note(doubt)
     if unstored := [each for each, default in recipe.parameters.items() if default is None]:
         run.note(f"A credential is not stored, so each run must give: {', '.join(unstored)}. A secret would do better.")
     if len(recipe.steps) > (allowed := run.permit.budget.steps):

@@ -37,6 +37,14 @@ def icons(ports, without=None):
     return "<ul>" + "".join(f"<li>{port} {icon.format('', 'M0 0h4v9z')} {own[port]}" for port in ports) + "</ul>"
 
 
+def one_form(ports, without=None):
+    return f"<form>{table(ports, without)}</form>"
+
+
+def by_country(ports, without=None):
+    return "".join(f"<section><h2>Coast {len(port)}{port[0]}</h2>{table([port], without)}</section>" for port in ports)
+
+
 def button(port, without):
     return "" if port == without else f"<button data-is='{port}'>Book</button>"
 
@@ -66,7 +74,7 @@ def replay(user):
     return run
 
 
-@pytest.mark.parametrize("layout", [table, cards, wrapped_cards, flat, icons])
+@pytest.mark.parametrize("layout", [table, cards, wrapped_cards, flat, icons, one_form, by_country])
 async def test_a_row_is_found_in_any_order_and_no_other_row_stands_in_for_it(replay, layout):
     shuffled = random.Random(3).sample(PORTS, len(PORTS))
     assert await replay(layout(PORTS), "Oslo", layout(shuffled)) == "Oslo"
@@ -104,10 +112,14 @@ CASES = {
     "a namesake in a dialog": (
         "<button data-is=a>OK</button>", "a", "<div role=dialog>Delete all? <button data-is=b>OK</button></div>", None,
     ),
+    "a link's new namesake": (
+        "<form><h2>Draft</h2><a href=/d/1 data-is=a>Delete</a></form>", "a",
+        "<form><h2>Draft</h2></form><form><h2>Account</h2><a href=/me data-is=b>Delete</a></form>", None,
+    ),
     "a longer name": ("<button data-is=a>Save</button>", "a", "<button data-is=b>Save and delete</button>", None),
     "a count": ("<a href=/in data-is=a>Issues 3</a>", "a", "<a href=/in data-is=b>Issues 14</a>", "b"),
     "a number that is no count": ("<a href=/17 data-is=a>Order 17</a>", "a", "<a href=/18 data-is=b>Order 18</a>", None),
-    "two links to one place": ("<a href=/x data-is=a>Help</a>", "a", "<a href=/x data-is=b>Help</a> " * 2, "b"),
+    "two links to one place": ("<a href=/x data-is=a>Help</a>", "a", "<a href=/x>Help</a> " * 2, "unmarked"),
     "a field with no label": (
         "<p>Town <input id=q1 data-is=a><p>Street <input id=q2>", "a", "<p>Street <input><p>Town <input data-is=b>", "b",
     ),

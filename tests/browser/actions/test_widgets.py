@@ -61,3 +61,14 @@ async def test_an_option_of_a_native_list_is_chosen_by_position_and_not_the_butt
         await user.do("click", x=50, y=y, **half)
     seen = await user.look()
     assert '[value="Riga"]' in seen and "was clicked" not in seen
+
+
+async def test_a_click_does_not_fall_through_a_list_that_the_keyboard_opened(user):
+    await user.open("""<select aria-label=Port style="width:200px"><option>Kiel<option>Oslo</select><br>
+        <button onclick="this.append(' was clicked')" style="width:200px;height:200px">Order</button>""")
+    await user.do("press", "Port", key="Space")
+    with pytest.raises(ActionFailed, match="nothing under it was clicked"):
+        await user.do("click", x=50, y=70)
+    await user.do("click", x=50, y=70)
+    seen = await user.look()
+    assert '[value="Oslo"]' in seen and "was clicked" not in seen

@@ -58,5 +58,6 @@ def _description(context: ActionContext, found: Json, ref: str = "") -> ElementD
         **{name: clean(found[name]) for name in texts},
         rings=tuple(rings),
         clues={kind: clean(clue) for kind, clue in found["clues"].items()},
+        checked=found["checked"],
         ref=ref,
     )

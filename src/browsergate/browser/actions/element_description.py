@@ -37,10 +37,11 @@ class ElementDescription:
     before: str
     # What its markup says of it: `href`, `field`, `title`, `icon` and `hint`.
     clues: dict[str, str]
-    # Controls with the same effect, such as two links to one address, can stand in for each other.
+    # The address of a plain link. Two with the same one can stand in for each other.
     effect: str = ""
     # What a form may send for it in place of its name.
     value: str = ""
+    checked: bool = False
     ref: str = ""
 
 

@@ -21,6 +21,9 @@ _MAX_ATTEMPTS = 3
 
 
 async def click(context: ActionContext, action: Action) -> None:
+    by_position = action.x is not None and not action.ref and action.op != "up"
+    if by_position and await (await context.top()).call("moveOpenListIntoPage", gesture=True):
+        raise ActionFailed("A drop-down list was open, so nothing under it was clicked. Click its option again.")
     if action.op:
         return await _hold_or_release(context, action)
     if action.count > 3:

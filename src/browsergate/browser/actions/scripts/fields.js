@@ -112,6 +112,18 @@ api.drawListInPage = (id) => {
   el.addEventListener("focusout", restore);
 };
 
+// A list that the keyboard has opened is the native one. Returns whether there was one, which is now in the page.
+api.moveOpenListIntoPage = () => {
+  const el = focused();
+  if (!(el instanceof HTMLSelectElement) || !matches(el, ":open:not([data-list-in-page])")) return false;
+  if (getComputedStyle(el).appearance === "base-select") return false;
+  el.blur();
+  api.drawListInPage(idOf(el));
+  el.focus();
+  el.showPicker();
+  return true;
+};
+
 api.openPicker = (id) => elementOf(id).click();
 
 const holdsSecret = new WeakSet();

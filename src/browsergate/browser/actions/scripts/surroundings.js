@@ -142,11 +142,8 @@ function cluesOf(el) {
   };
 }
 
-// Controls with the same effect can stand in for each other, as the Save buttons above and below a form do.
-function effectOf(el, href) {
-  if (!el.form || el.type !== "submit") return href;
-  return [idOf(el.form), el.name, el.value, attr(el, "formaction")].join(" ");
-}
+// Plain links to one address can stand in for each other. One with data for a script may do more than lead there.
+const effectOf = (el, href) => (Element.prototype.getAttributeNames.call(el).some((name) => /^(?:on|data-|hx-)/.test(name)) ? "" : href);
 
 // What a form may send for this control in place of its words.
 const valueOf = (el) =>
@@ -205,6 +202,7 @@ function describeAll(role, named) {
       before: textBefore(drawn),
       clues,
       effect: effectOf(el, clues.href),
+      checked: checkedOf(el) === true,
       value: valueOf(el).slice(0, MAX_TEXT),
     };
   });
