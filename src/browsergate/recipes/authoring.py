@@ -57,7 +57,7 @@ def doubts(recipe: Recipe) -> list[str]:
     """A line for each place where a parameter's value also stands, and was taken to do so by chance."""
     places = {"the address": list(strings(recipe.arguments))}
     for number, step in enumerate(recipe.steps, 1):
-        places[f"step {number}"] = [*strings(step.fields), *(step.target.texts if step.target else ())]
+        places[f"step {number}"] = [*strings(step.fields), *step.target_texts]
     return [
         f"The value of {name} also stands in {place}, where it stays as it is."
         for name, value in recipe.parameters.items()
@@ -169,9 +169,9 @@ def _locate(number: int, step: RecordedStep, fields: dict[str, Any]) -> dict[str
 
 
 def _toggles(step: RecordedStep) -> bool:
-    action, element = step.action, step.target and step.target.element
+    action, role = step.action, step.target.element.role if step.target else ""
     is_plain_click = action.action == "click" and (action.button, action.count, action.op) == ("left", 1, None)
-    return is_plain_click and not action.modifiers and element is not None and element.role in ("checkbox", "switch")
+    return is_plain_click and not action.modifiers and role in ("checkbox", "switch")
 
 
 def _commits(step: RecordedStep) -> bool:

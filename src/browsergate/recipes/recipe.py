@@ -59,6 +59,10 @@ class RecipeStep(BaseModel):
     def fields(self) -> dict[str, Any]:
         return self.model_extra or {}
 
+    @property
+    def target_texts(self) -> list[str]:
+        return [text for locator in (self.target, self.to) if locator for text in locator.texts]
+
     def to_action(self, values: Mapping[str, str], ref: str | None, to_ref: str | None) -> Action:
         fields = filled(self.fields, values)
         if self.action == "evaluate" and isinstance(script := self.fields.get("text"), str):
@@ -131,7 +135,7 @@ class Recipe(BaseModel):
 
     def used_parameters(self) -> set[str]:
         texts = [*strings(self.arguments), *(text for step in self.steps for text in strings(step.fields))]
-        texts += [text for step in self.steps for each in (step.target, step.to) if each for text in each.texts]
+        texts += [text for step in self.steps for text in step.target_texts]
         return {name for text in texts for name in parameters.names_in(text, self.parameters)}
 
     def values(self, given: Mapping[str, str]) -> dict[str, str]:
@@ -144,6 +148,9 @@ class Recipe(BaseModel):
             raise InvalidInput(f"{self.name} needs a value for {', '.join(missing)}, which it does not store.")
         for number, step in enumerate(self.steps, 1):
             self._check_typing(number, step, values)
+            naming = (name for text in step.target_texts for name in parameters.names_in(text, values))
+            if blank := [name for name in naming if not values[name].strip()]:
+                raise InvalidInput(f"{blank[0]} says which element step {number} goes to, so it cannot be empty.")
         return values
 
     def _check_typing(self, number: int, step: RecipeStep, values: Mapping[str, str]) -> None:

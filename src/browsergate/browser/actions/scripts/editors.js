@@ -38,7 +38,9 @@ const isCodeEditor = (el) => Boolean(editorBoxOf(el)) || (isEditable(el) && hasC
 
 // The system's clipboard takes no part. Returns whether the page handled the event.
 function sendClipboardEvent(el, type, clipboardData) {
-  return !el.dispatchEvent(new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
+  return !el.dispatchEvent(
+    new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }),
+  );
 }
 
 api.paste = (id, text) => {

@@ -16,6 +16,7 @@ const isEditable = (
 )(getter(HTMLElement, "isContentEditable"));
 const attr = Function.call.bind(Element.prototype.getAttribute);
 const matches = Function.call.bind(Element.prototype.matches);
+const contains = Function.call.bind(Node.prototype.contains);
 const rectOf = Function.call.bind(Element.prototype.getBoundingClientRect);
 const treeOf = Function.call.bind(Node.prototype.getRootNode);
 

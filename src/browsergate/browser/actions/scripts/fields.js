@@ -100,7 +100,13 @@ api.drawListInPage = (id) => {
   if (!tree.adoptedStyleSheets.includes(listsInPage)) tree.adoptedStyleSheets.push(listsInPage);
   // The other appearance has another size, and the page must not move under the pointer.
   const { width, height } = rectOf(el);
-  const size = { width: `${width}px`, height: `${height}px`, minHeight: "0", paddingBlock: "0", boxSizing: "border-box" };
+  const size = {
+    width: `${width}px`,
+    height: `${height}px`,
+    minHeight: "0",
+    paddingBlock: "0",
+    boxSizing: "border-box",
+  };
   const pinned = el.animate(size, { fill: "both" });
   el.setAttribute("data-list-in-page", "");
   const restore = (event) => {

@@ -1,6 +1,6 @@
 // Describes an element by what a person sees of it and around it, so that a recipe can find it on a later visit.
 
-const MAX_TEXT = 100;
+const MAX_TEXT = 300;
 const MAX_RING_TEXTS = 24;
 const MAX_RINGS = 4;
 const MAX_SIBLINGS = 60;
@@ -143,7 +143,8 @@ function cluesOf(el) {
 }
 
 // Plain links to one address can stand in for each other. One with data for a script may do more than lead there.
-const effectOf = (el, href) => (Element.prototype.getAttributeNames.call(el).some((name) => /^(?:on|data-|hx-)/.test(name)) ? "" : href);
+const effectOf = (el, href) =>
+  Element.prototype.getAttributeNames.call(el).some((name) => /^(?:on|data-|hx-)/.test(name)) ? "" : href;
 
 // What a form may send for this control in place of its words.
 const valueOf = (el) =>

@@ -17,9 +17,10 @@ function focused() {
 // Whether `hit` is part of the same widget as a field: its chosen value or its placeholder, drawn over the input.
 function decorates(hit, field) {
   if (!hit || !(isField(field) || roleOf(field) === "combobox")) return false;
-  const widget = closest(hit, (up) => up.contains(field) || CONTROLS.has(roleOf(up)) || isPopup(up));
-  if (!widget?.contains(field) || widget === document.body) return false;
-  const isAlone = Element.prototype.querySelectorAll.call(widget, "input:not([type=hidden]), select, textarea").length < 2;
+  const widget = closest(hit, (up) => contains(up, field) || CONTROLS.has(roleOf(up)) || isPopup(up));
+  if (!widget || !contains(widget, field) || widget === document.body) return false;
+  const isAlone =
+    Element.prototype.querySelectorAll.call(widget, "input:not([type=hidden]), select, textarea").length < 2;
   return isAlone && rectOf(widget).height <= 2 * rectOf(field).height + 16;
 }
 
