@@ -24,11 +24,16 @@ def described(description):
         "<table><tr><th>Key<th>Composer<th>Year<tr><td>D minor<td>Ana Ruiz<td>1998</table>",
         "<div><h4>Composer</h4><p>Ana Ruiz</p></div><div><h4>Key</h4><p>D minor</p></div>",
         "<p>D minor, <span class=composer>Ana Ruiz</span></p>",
-        "<p>D minor, <a href=/composers/ruiz>Ana Ruiz</a></p>",
     ],
 )
 def test_a_label_that_no_vocabulary_has_fills_its_field_in_any_layout(html):
     assert extract(record(composer=STRING), f"<h1>Tide Suite</h1>{html}", "/suite") == {"composer": "Ana Ruiz"}
+
+
+def test_a_link_into_a_folder_of_the_fields_name_is_a_candidate():
+    html = "<h1>Tide Suite</h1><p>D minor, <a href=/composers/ruiz>Ana Ruiz</a></p>"
+    (missing,) = checked(extractor(record(composer=STRING), {"/suite": html})).missing
+    assert [each.value for each in missing.candidates] == ["Ana Ruiz"]
 
 
 def test_the_description_chooses_between_labels():

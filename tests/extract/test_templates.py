@@ -3,6 +3,8 @@
 import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from browsergate.content import read
 from browsergate.errors import InvalidInput, TooLarge
@@ -125,6 +127,15 @@ def test_two_items_teach_a_list_of_any_length(layout):
     assert len({result.evidence[f"/goods/{at}/price"].offset for at in range(len(rows))}) == len(rows)
 
 
+@pytest.mark.parametrize("row", ["<tr><td>{}<td>{}<td>{}", "<li><b>{}</b><p>{}</p><p>{}</p>"])
+def test_an_empty_place_is_not_filled_from_the_next_one(row):
+    rows = [("Alba", "Ana", "Kiel"), ("Tern", "Bo", "Riga"), ("Wren", "Cy", ""), ("Zoe", "Di", "Oslo")]
+    html = f"<{'table' if 'tr' in row else 'ul'}>{''.join(row.format(*each) for each in rows)}"
+    boats = [{"boat": boat, "port": port} if port else {"boat": boat} for boat, _, port in rows]
+    result, _ = applied(records(boat=STRING, port=STRING), html, boats[:2], html)
+    assert result.data == boats and [each.pointer for each in result.missing] == ["/2/port"]
+
+
 def test_a_featured_card_and_a_reduced_price_are_read_like_the_rest():
     cards = LAYOUTS["cards"]([("Rope", 9), ("Cleat", 4)])
     cards += "<div class='c top'><b>New</b><div><h3>Oar</h3></div><p><s>$40</s> $30</p></div>"
@@ -199,3 +210,19 @@ def test_an_example_is_put_in_the_schemas_types():
 def test_an_example_of_another_shape_is_refused(data, error, message):
     with pytest.raises(error, match=message):
         checked_example(Target.parse(GOODS, "").root, data, "it")
+
+
+PIECES = ["<div>", "</div>", "<div class=c>", "<table><tr><td>", "<td>", "<tr>", "<li>", "<h3>", "</h3>", "<b>", "</b>"]
+PIECES += ["<br>", "<a href=/x>", "</a>", "<s>", "</s>", "<p>", "Rope", "Cleat", "$9", "$4", " ", ": ", ", ", "Free"]
+SOUP = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(SOUP, SOUP)
+def test_any_example_page_gives_a_template_whose_values_have_evidence_on_any_other(example, other):
+    schema = record(goods=records(what=STRING, price=NUMBER), best=STRING, names=STRINGS, highest_price=NUMBER)
+    taught = lesson(schema, example, {**FIRST_TWO, "best": "Rope", "names": ["Rope", "Cleat"], "highest_price": 9})
+    for html in (example, other) if taught.layout else ():
+        extractor = Extractor(Target.parse(schema, ""))
+        extractor.add(page(html), template=Template((taught.layout,)))
+        checked(extractor)

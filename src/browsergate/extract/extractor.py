@@ -6,6 +6,7 @@ from typing import TypeGuard
 
 from browsergate.content import Page
 from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, leaves
+from browsergate.extract.evidence import locate, supports
 from browsergate.extract.joining import screened
 from browsergate.extract.lists.paging import with_paging
 from browsergate.extract.merging import PAGE_EACH, SURE, MergedPages, link_scorers
@@ -13,9 +14,7 @@ from browsergate.extract.missing import Missing, gaps, report_missing
 from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.page.source import Source
 from browsergate.extract.proposers import propose
-from browsergate.extract.quoting import locate
 from browsergate.extract.result import Extraction, assemble
-from browsergate.extract.support import supports
 from browsergate.extract.target import Field, Target
 from browsergate.extract.templates.template import Lesson, Template, apply_template, learn_example, overlaid
 from browsergate.pointers import split

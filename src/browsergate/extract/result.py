@@ -9,9 +9,9 @@ from itertools import accumulate, islice
 from typing import Any
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, leaves
+from browsergate.extract.evidence import MARKUP_HEADING, quote_for
 from browsergate.extract.missing import Missing, report_missing
 from browsergate.extract.page.source import Source
-from browsergate.extract.quoting import MARKUP_HEADING, quote_for
 from browsergate.extract.target import Field, Target
 from browsergate.pointers import join
 

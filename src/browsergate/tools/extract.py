@@ -44,7 +44,7 @@ class Extract(ReadArguments):
         [], description="Right values for a page; a list's first two items do. Teaches the site for later calls"
     )
     per_site: bool = Field(False, description="One result for each site")
-    max_pages: int = Field(30, ge=1, description="For each crawl")
+    max_pages: int = Field(30, ge=1, description="For each crawl or listing")
 
     def first_url(self) -> Url | None:
         return Url.parse(self.urls[0]) if self.urls else None

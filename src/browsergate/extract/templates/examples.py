@@ -32,6 +32,10 @@ def checked_example(root: Field, data: object, where: str) -> Any:
             }
         if isinstance(value, list) and field.is_array and field.items:
             return [checked(field.items, part, f"{pointer}/{at}") for at, part in enumerate(value) if part is not None]
+        if isinstance(value, dict) and field.is_array and not pointer:
+            # Some clients can send only an object: one item, or the list under any key.
+            wrapped = [part for part in value.values() if isinstance(part, list) and len(value) == 1]
+            return checked(field, wrapped[0] if wrapped else [value], pointer)
         if isinstance(value, dict) and len(value) == 1 and field.is_scalar:
             # {"name": "Paris"} for an item of a list of strings.
             return checked(field, next(iter(value.values())), pointer)

@@ -21,6 +21,8 @@ from browsergate.extract.language.vocabulary import concepts, words
 from browsergate.extract.target import Field
 from browsergate.extract.templates.text_nodes import Path, TextIndex, TextNode, similarity
 
+# The depth of a value that lies in no record.
+WHOLE_PAGE = 999
 _MAX_OCCURRENCES = 200
 _MAX_LOCATORS = 4
 _MAX_TRIM = 200
@@ -37,6 +39,8 @@ class Locator:
     path: Path = ()
     whole: bool = True
     position: int = 0
+    # Which line of its record it was on.
+    line: int = 0
     # The words before it. If they are its label, the same words must stand before the value on another page.
     before: str = ""
     labelled: bool = False
@@ -62,7 +66,10 @@ def occurrences(index: TextIndex, field: Field, value: Scalar, scope: range) -> 
     """Each place within some lines where the page shows a value, likeliest to be the field's own first."""
     matcher = LabelMatcher(field)
     found = islice(_shown(index, field, value, scope), _MAX_OCCURRENCES)
-    described = [(_described(index, matcher, locator, node), node) for locator, node in found]
+    described = [
+        (_described(index, matcher, replace(locator, line=node.line.index - scope.start), node), node)
+        for locator, node in found
+    ]
     if isinstance(value, bool) and "availability" not in value_types(field).named:
         # Every page has a "yes" somewhere.
         described = [pair for pair in described if pair[0].labelled or pair[0].prefix or len(scope) < len(index.lines)]
@@ -145,7 +152,9 @@ def _before(index: TextIndex, node: TextNode) -> str:
     return "" if at is None else texts[at] + ":" * (texts[at + 1 : at + 2] == [":"])
 
 
-def learn_value(index: TextIndex, field: Field, value: Scalar, scope: range, depth: int = 99) -> tuple[Locator, ...]:
+def learn_value(
+    index: TextIndex, field: Field, value: Scalar, scope: range, depth: int = WHOLE_PAGE
+) -> tuple[Locator, ...]:
     """The few best locators that give the value back on its own page."""
     shown = [locator for locator, _ in occurrences(index, field, value, scope)[: 3 * _MAX_LOCATORS]]
     if len(scope) == len(index.lines):
@@ -169,7 +178,7 @@ def is_same(one: Scalar, other: Scalar) -> bool:
 
 
 def find_value(
-    index: TextIndex, field: Field, locators: Sequence[Locator], scope: range, depth: int = 99
+    index: TextIndex, field: Field, locators: Sequence[Locator], scope: range, depth: int = WHOLE_PAGE
 ) -> Leaf | None:
     """The value that the locators vote for. Only the `depth` innermost elements need have their old positions."""
     votes: defaultdict[object, float] = defaultdict(float)
@@ -201,11 +210,23 @@ def _locate(index: TextIndex, field: Field, locator: Locator, scope: range, dept
         leaves = (_of_fact(index, field, fact) for fact in facts if _key(fact) == locator.before)
         return next(((leaf, 1.0) for leaf in leaves if leaf), None)
     for nodes in _searches(index, locator, scope):
-        rated = [(fit, node) for node in nodes if (fit := _fit(index, locator, node, depth if len(nodes) > 1 else 0))]
+        if depth < WHOLE_PAGE and not locator.labelled:
+            # Most records are built just like the example, and a long list has no time for more.
+            same = [node for node in nodes if _is_in_place(index, locator, node, scope, depth)]
+            if len(same) == 1 and (taken := take(index, field, locator, same[0])):
+                return taken
+        rated = [(fit, node) for node in nodes if (fit := _fit(index, locator, node, scope, depth))]
         for fit, node in sorted(rated, key=lambda pair: -pair[0])[:3]:
             if taken := take(index, field, locator, node):
                 return taken[0], min(fit, 1.0) * taken[1]
     return None
+
+
+def _is_in_place(index: TextIndex, locator: Locator, node: TextNode, scope: range, depth: int) -> bool:
+    ours = locator.line, locator.whole, locator.position, locator.struck
+    theirs = node.line.index - scope.start, node.whole, node.position, node.style.struck
+    inner = max(depth - 1, 0)
+    return ours == theirs and index.path(node.box)[:inner] == locator.path[:inner]
 
 
 def _searches(index: TextIndex, locator: Locator, scope: range) -> Iterator[list[TextNode]]:
@@ -219,7 +240,8 @@ def _searches(index: TextIndex, locator: Locator, scope: range) -> Iterator[list
         yield [node for node in index.within(scope) if node.box.tag == own.tag]
 
 
-def _fit(index: TextIndex, locator: Locator, node: TextNode, depth: int) -> float:
+def _fit(index: TextIndex, locator: Locator, node: TextNode, scope: range, depth: int) -> float:
+    """How well a text's place matches the locator's, from 0 to about 1."""
     if (locator.whole and not node.whole) or node.style.struck != locator.struck:
         return 0.0
     path, before = index.path(node.box), _before(index, node)
@@ -229,16 +251,21 @@ def _fit(index: TextIndex, locator: Locator, node: TextNode, depth: int) -> floa
         # "Price:" may have become "Sale price:", but not "Shipping price:".
         reworded = (ours <= theirs or theirs <= ours) and not (concepts(before) ^ concepts(locator.before)) & CONTRARY
         return 0.5 if reworded and theirs and alike > 0.9 and len(before) <= MAX_LABEL else 0.0
-    if not locator.labelled and (alike < _MIN_SIMILARITY or (before[-1:] == ":" != locator.before[-1:] and depth > 50)):
-        return 0.0
-    fit = 0.6 * alike + 0.3 * (ours == theirs) + 0.1 + 0.02 * (node.whole == locator.whole)
-    if depth:
-        moved = [one.position != other.position for one, other in zip(locator.path[:depth], path, strict=False)]
-        # A cell in another column is another value, where a row further down may be the same one.
-        moved += [step.tag in ("td", "th") and shifted for step, shifted in zip(locator.path, moved, strict=False)]
-        fit -= 0.05 * min(sum(moved), 4) + 0.05 * (node.position != locator.position)
-        fit += 0.15 * SequenceMatcher(None, _shape(locator.prefix + locator.sample), _shape(node.text)).quick_ratio()
-    return fit
+    # A record's own position is not compared, since that is what differs between records.
+    moved = [
+        one
+        for one, other in zip(locator.path[: max(depth - 1, 0)], path, strict=False)
+        if one.position != other.position
+    ]
+    if ours != theirs and not words(locator.prefix):
+        # With no label and no class to go by, another column or the next paragraph holds another value.
+        in_another_column = any(step.tag in ("td", "th") for step in moved[:2])
+        if alike < _MIN_SIMILARITY or ((in_another_column or locator.path[0] in moved) and not locator.path[0].names):
+            return 0.0
+    shifted = len(moved) + (node.position != locator.position)
+    shifted += depth < WHOLE_PAGE and node.line.index - scope.start != locator.line
+    shape = SequenceMatcher(None, _shape(locator.prefix + locator.sample), _shape(node.text)).quick_ratio()
+    return 0.1 + 0.6 * alike + 0.3 * (ours == theirs) + 0.15 * shape - 0.05 * min(shifted, 4) - 0.02 * node.mixed
 
 
 def _shape(text: str) -> str:

@@ -62,14 +62,14 @@ def key_pairs(index: TextIndex, first: Sequence[Occurrence], second: Sequence[Oc
     pairs = [(a, b) for a, b in product(first[:_MAX_PLACES], second[:_MAX_PLACES]) if a[1].line is not b[1].line]
     for one, other in sorted(pairs, key=promise, reverse=True)[:_MAX_PAIRS]:
         yield (
-            _key(index, _generalised(one, other[0].path), [other[1]]),
-            _key(index, _generalised(other, one[0].path), [one[1]]),
+            _key(index, _generalised(one, other[0]), [other[1]]),
+            _key(index, _generalised(other, one[0]), [one[1]]),
         )
 
 
-def _generalised(place: Occurrence, other: Path) -> Occurrence:
+def _generalised(place: Occurrence, partner: Locator) -> Occurrence:
     """The place without the class names that are its item's own, such as "plan-basic"."""
-    locator, node = place
+    (locator, node), other = place, partner.path
     if [step.tag for step in locator.path] != [step.tag for step in other]:
         return place
     shared = (tuple(name for name in a.names if name in b.names) for a, b in zip(locator.path, other, strict=True))
@@ -77,7 +77,7 @@ def _generalised(place: Occurrence, other: Path) -> Occurrence:
         step._replace(names=names or ANY_NAMES * bool(step.names))
         for step, names in zip(locator.path, shared, strict=True)
     ]
-    return replace(locator, path=tuple(path)), node
+    return replace(locator, path=tuple(path), whole=locator.whole and partner.whole), node
 
 
 def lone_key(index: TextIndex, place: Occurrence) -> Key:
@@ -135,7 +135,7 @@ def find_records(index: TextIndex, keys: Sequence[Key], scope: range) -> tuple[l
         by_record.setdefault(_level(node, key.depth - 1), key)
     anchors = [(node, key) for node, key in anchors if by_record[_level(node, key.depth - 1)] is key or not key.depth]
     unread = []
-    for box, key in _odd_siblings(index, by_record):
+    for box, key in _odd_siblings(index, by_record, scope):
         if odd := _odd_anchor(index, key, box):
             anchors.append((odd, key))
         else:
@@ -147,12 +147,12 @@ def _level(node: TextNode, level: int) -> Box:
     return list(node.box.path())[: max(level, 0) + 1][-1]
 
 
-def _odd_siblings(index: TextIndex, records: dict[Box, Key]) -> Iterator[tuple[Box, Key]]:
+def _odd_siblings(index: TextIndex, records: dict[Box, Key], scope: range) -> Iterator[tuple[Box, Key]]:
     """The elements beside the records that look like one, as a featured plan's card does."""
     for group, (record, key) in {box.parent: (box, key) for box, key in records.items() if len(box) > 1}.items():
         names = index.path(record)[0].names
         for box in group.children if group and group.tag != "tr" else ():
-            odd = box not in records and box.tag == record.tag and box.element is not None
+            odd = box.start in scope and box not in records and box.tag == record.tag and box.element is not None
             if odd and len(box) >= max(len(record) / 3, 2) and likeness(index.path(box)[0].names, names) >= 0.5:
                 yield box, key
 

@@ -12,11 +12,20 @@ from browsergate.extract.language.numbers import to_json
 from browsergate.extract.language.prices import prices_of
 from browsergate.extract.price_fields import pick, terms_of
 from browsergate.extract.target import Field
-from browsergate.extract.templates.locators import Locator, find_value, is_same, learn_value, occurrences, take
+from browsergate.extract.templates.locators import (
+    WHOLE_PAGE,
+    Locator,
+    find_value,
+    is_same,
+    learn_value,
+    occurrences,
+    take,
+)
 from browsergate.extract.templates.records import Key, LocatedRecord, find_records, key_pairs, lone_key
 from browsergate.extract.templates.text_nodes import TextIndex
 
 _MAX_ITEMS_LEARNED = 20
+_MAX_LINES_AFTER = 600
 _MAX_COMPARED = 500
 _SEPARATOR = re.compile(r"\s*[,;|·•/]\s+(?:and |& )?| and ")
 
@@ -44,7 +53,7 @@ class Region:
     """The lines in which a value is looked for, and how many of its innermost elements lie within them."""
 
     lines: range
-    depth: int = 99
+    depth: int = WHOLE_PAGE
 
 
 Example = tuple[Any, Region]
@@ -105,6 +114,9 @@ def _learn_list(index: TextIndex, wanted: Field, values: list[Any], region: Regi
     name = min(shared, key=lambda name: (not isinstance(items[0][name], str), items[0][name] == items[-1].get(name)))
     part = part_of(item, name) if name else item
     places = [occurrences(index, part, each.get(name), region.lines) if each.get(name) else [] for each in items]
+    # The start of a long list teaches as much as all of it.
+    last = max((shown[0][1].line.index for shown in places if shown), default=0)
+    region = replace(region, lines=range(region.lines.start, min(region.lines.stop, last + _MAX_LINES_AFTER)))
     rated: list[tuple[float, Rule]] = []
     for keys in key_pairs(index, *[*places, []][:2]) if all(places[:2]) else ():
         rule = _learn_items(index, item, name, keys, items, region)
@@ -237,19 +249,22 @@ def _items(index: TextIndex, wanted: Field, rule: Rule, region: Region) -> Items
 
     records, unread = find_records(index, rule.keys, region.lines)
     kept: list[tuple[LocatedRecord, dict[str, Found]]] = []
-    seen = set[object](rule.ignored)
+    seen = set[str]()
     for _, group in groupby(records, key=lambda record: record.group):
         read = [(record, {name: each for name in parts if (each := member(name, record))}) for record in group]
         read = [pair for pair in read if key in pair[1] and plain(pair[1][key]) not in rule.ignored]
-        names = {plain(members[key]) for _, members in read}
-        # Another section may be built alike and hold other things, or the same again, as a toggle's other side does.
+        # Another section may be built alike and hold other things, or the same again. The other side of a billing
+        # toggle has the same plans at other prices.
+        compared = [key] if "plan" in wanted.terms else parts
+        names = {repr([plain(members[name]) for name in compared if name in members]) for _, members in read}
         repeats = len(names) > 1 and names <= seen and not read[0][0].anchor.style.link
         if not repeats and (len(parts) == 1 or any(len(members) > 1 for _, members in read)):
             kept += read
             seen |= names
     if not kept:
         return None
-    groups = {record.group for record, _ in kept}
+    # In a grid that has all its cells in one element, the cells of the other rows are no records.
+    groups = {record.group for record, _ in kept} - {row.group for row in rows.values() if row}
     unread = [box for box in unread if box.parent in groups]
     return Items(
         [Members(source, 1.0, members, whole=True) if key else members[key] for _, members in kept],

@@ -131,10 +131,9 @@ def overlaid(below: Found | None, above: Found | None) -> Found | None:
     if isinstance(below, Members) and isinstance(above, Members) and not above.whole:
         members = {name: overlaid(below.members.get(name), member) or member for name, member in above.members.items()}
         return replace(above, members={**below.members, **members})
-    surer = (
-        isinstance(below, Leaf) and isinstance(above, Leaf) and not below.doubt and below.confidence > above.confidence
-    )
-    return below if surer else above or below
+    if isinstance(below, Leaf) and above and not below.doubt and above.confidence < min(below.confidence, 1):
+        return below
+    return above or below
 
 
 def _trusted(found: Found | None, confidence: float) -> Found | None:
