@@ -1,13 +1,16 @@
 """Which build of Chromium is chosen, and when the full browser stands in for the headless shell."""
 
+import ssl
 import sys
 
 import pytest
+import trustme
 
 from browsergate.browser import chromium
 from browsergate.browser.chromium import data_parent, find_chromium
 from browsergate.config.browser import BrowserSettings
 from browsergate.policy.urls import Url
+from tests.browser.chromiums import on_linux, own_browsers
 from tests.site import Response
 
 PAGE = "<p>The harbour office is open on weekdays."
@@ -72,6 +75,19 @@ async def test_a_site_that_refuses_the_shell_is_read_in_the_full_browser_from_th
     for _ in range(2):
         assert "harbour" in (await browsers.render(new_run(), Url.parse(site.url))).html
     assert site.paths == ["/"] * 3
+
+
+@both_builds
+@on_linux
+async def test_a_script_whose_authority_only_the_system_trusts_is_loaded(run, serve, tmp_path, monkeypatch):
+    company, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    company.issue_cert("127.0.0.1").configure_cert(tls)
+    company.cert_pem.write_to_path(tmp_path / "company.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "company.pem"))
+    scripts = serve({"/app.js": Response("document.write('Drawn by the script')", "text/javascript")}, tls=tls)
+    site = serve({"/": f"{PAGE}<script src={scripts.url}/app.js></script>"})
+    async with own_browsers(run) as browsers:
+        assert "Drawn by" in (await browsers.render(run, Url.parse(site.url))).html
 
 
 @both_builds

@@ -119,7 +119,7 @@ class Browsers:
             try:
                 async with self._shared_pool(prefer_shell=True) as pool:
                     rendered = await _render_in(pool, run, job)
-                if not (rendered.is_refusal and self._has_both_builds()):
+                if not ((rendered.is_refusal or rendered.met_unknown_authority) and self._has_both_builds()):
                     return rendered
             except UntrustedCertificate:
                 # Only the full browser can be given the system's certificate authorities.

@@ -57,6 +57,8 @@ class Rendered:
     unsent: tuple[str, ...] = ()
     # What may be missing or cut, as sentences that do not name the page.
     notes: tuple[str, ...] = ()
+    # Something that the page asked for has a certificate from an authority that the browser does not know.
+    met_unknown_authority: bool = False
 
     @property
     def is_refusal(self) -> bool:

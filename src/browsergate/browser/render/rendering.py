@@ -64,7 +64,12 @@ class Rendering:
                 raise self._aborted.result()
             if not work.done():
                 raise RenderFailed(f"{self._job.url} did not load in {seconds:g} s. Try again later.")
-            return replace(work.result(), unsent=tuple(self._gate.unsent), notes=tuple(self._notes))
+            return replace(
+                work.result(),
+                unsent=tuple(self._gate.unsent),
+                notes=tuple(self._notes),
+                met_unknown_authority=self._traffic.met_unknown_authority,
+            )
         finally:
             await self._tasks.cancel()
             self._gate.report()

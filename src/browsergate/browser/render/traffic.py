@@ -41,6 +41,7 @@ class Traffic:
         self.last_event = 0.0
         # Why requests for scripts and data failed, by address. One that was tried again with success is not here.
         self.failures: dict[str, str] = {}
+        self.met_unknown_authority = False
         self._page = context.page
         self._kinds = _AWAITED | {"font"} if fonts else _AWAITED
         self._open: dict[NetworkRequest, float] = {}
@@ -141,6 +142,7 @@ class Traffic:
             self._navigation = None
             if request.failure and request.failure != "net::ERR_ABORTED":
                 self.error = request.url, request.failure
+        self.met_unknown_authority |= request.failure == "net::ERR_CERT_AUTHORITY_INVALID"
         self._polls.discard(request)
         if started := self._open.pop(request, None):
             self.events, self.last_event = self.events + 1, time.monotonic()
