@@ -41,7 +41,7 @@ async def measure(job, contender, sites):
 
 async def compare(job, sites, alone):
     print(f"\n{job.title}", flush=True)
-    ours = None
+    ours, figures = None, {}
     for name, contender in {"browsergate": contenders.browsergate, **({} if alone else job.peers)}.items():
         try:
             result, cpu = await asyncio.wait_for(measure(job, contender, sites), GIVE_UP_SECONDS)
@@ -51,9 +51,21 @@ async def compare(job, sites, alone):
             if ours is None:
                 raise SystemExit(1) from None
         if result:
-            ours = ours or result
+            ours, figures[name] = ours or result, result
             used = f"{cpu:>10,.0f} ms of CPU" if cpu and job.unit == "ms" else ""
             print(f"  {name:<32}{result:>10,.1f} {job.unit}{result / ours:>8.2f}x{used}", flush=True)
+    return figures
+
+
+def print_table(results):
+    """In Markdown, for docs/measurements.md. The ratio leaves out Lightpanda, which is not Chromium."""
+    names = list(dict.fromkeys(name for figures in results.values() for name in figures))
+    print("\n| Job |", " | ".join(names), "| Ratio |\n| --- |" + " --: |" * (len(names) + 1))
+    for job, figures in results.items():
+        cells = [f"{figures[name]:,.{figures[name] < 100:d}f}" if name in figures else "" for name in names]
+        peers = [figure for name, figure in figures.items() if name not in ("browsergate", "Lightpanda")]
+        ratio = f"{min(peers) / figures['browsergate']:.2f}" if peers else ""
+        print(f"| `{job}` |", " | ".join([*cells, ratio]), "|")
 
 
 def first_of(error):
@@ -77,8 +89,11 @@ def main():
         serving(Path(folder), latency=0.02) as slow_scripted,
     ):
         sites = Sites(docs, slow_docs, scripted, slow_scripted)
-        for name in names:
-            asyncio.run(start.report(sites) if name == "start" else compare(JOBS[name], sites, given.alone))
+        results = {name: asyncio.run(compare(JOBS[name], sites, given.alone)) for name in names if name != "start"}
+        if "start" in names:
+            asyncio.run(start.report(sites))
+    if results:
+        print_table(results)
 
 
 if __name__ == "__main__":

@@ -137,14 +137,16 @@ class Job:
 _SNAPSHOTS = {"Playwright MCP": contenders.PLAIN["Playwright MCP"]}
 JOBS = {
     "page": Job("one python3.11-doc page of 100 KB to Markdown", one_page, "read", contenders.PLAIN),
-    "page-50": Job("the same, 50 KB", partial(one_page, size=50_000), "read", contenders.PLAIN),
-    "page-400": Job("the same, 400 KB", partial(one_page, size=400_000), "read", contenders.PLAIN),
-    "crawl": Job("crawl 100 of them, 20 ms latency, 8 at a time", crawl_docs, "crawl", contenders.PLAIN),
+    "page-50": Job("one python3.11-doc page of 50 KB", partial(one_page, size=50_000), "read", contenders.PLAIN),
+    "page-400": Job("one python3.11-doc page of 400 KB", partial(one_page, size=400_000), "read", contenders.PLAIN),
+    "crawl": Job("crawl 100 python3.11-doc pages, 20 ms latency, 8 at a time", crawl_docs, "crawl", contenders.PLAIN),
     "click": Job("click, then see the result", click, "click", contenders.PLAIN),
     "drawn": Job("page drawn after a 50 ms request, calls 0.5 s apart", drawn, "read", contenders.SCRIPTED),
-    "drawn-again": Job("the same, calls back to back", partial(drawn, pause=0), "read", contenders.SCRIPTED),
+    "drawn-again": Job(
+        "page drawn after a 50 ms request, calls back to back", partial(drawn, pause=0), "read", contenders.SCRIPTED
+    ),
     "next": Job(
-        "a Next.js page that hydrates and then makes that request, back to back",
+        "a Next.js page that hydrates and then makes a 50 ms request, back to back",
         partial(drawn, pause=0, folder="next"),
         "read",
         contenders.SCRIPTED,

@@ -1,8 +1,11 @@
 """Gathers what the pure request decisions need to know of a run, and asks where they say so."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from browsergate.approvals.questions import Question
@@ -12,7 +15,9 @@ from browsergate.policy.provenance import Provenance, decide_disclosure
 from browsergate.policy.request_decision import TELEMETRY, RequestContext, RequestDecision, decide
 from browsergate.policy.requests import PageRequest
 from browsergate.policy.urls import Site, Url
-from browsergate.runs.run import Run
+
+if TYPE_CHECKING:
+    from browsergate.runs.run import Run
 
 IsPublic = Callable[[Url], Awaitable[bool]]
 

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from browsergate.gateway.gateway import Gateway
 
 # Long enough for a client's handshake and first tools/list, which need no gateway, to go first.
-_WARM_UP_AFTER_SECONDS = 0.2
+_WARM_UP_AFTER_SECONDS = 0.1
+# What a first page would otherwise import. No browser is started until a page needs one.
+_WARM_MODULES = ("browsergate.tools.page_output", "browsergate.browser.browsers")
 
 
 class _LateGateway:
@@ -45,6 +47,10 @@ class _LateGateway:
         await asyncio.sleep(_WARM_UP_AFTER_SECONDS)
         with suppress(GateError):
             await self.get()
+        # A call that was waiting for the gateway goes first.
+        await asyncio.sleep(_WARM_UP_AFTER_SECONDS)
+        for module in _WARM_MODULES:
+            await asyncio.to_thread(import_module, module)
 
     async def aclose(self) -> None:
         async with self._lock:
