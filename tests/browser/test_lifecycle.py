@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 import trustme
 from playwright.async_api import async_playwright
@@ -67,8 +68,9 @@ async def test_a_call_cancelled_during_the_start_leaves_nothing(run, serve, scra
 
 
 @on_linux
-async def test_for_a_user_who_is_not_root_it_runs_in_its_sandbox(run, serve, scratch, monkeypatch):
-    executable = find_chromium(BrowserSettings())
+@pytest.mark.parametrize("shell", [False, True], ids=["full browser", "shell"])
+async def test_for_a_user_who_is_not_root_it_runs_in_its_sandbox(run, serve, scratch, monkeypatch, shell):
+    executable = find_chromium(BrowserSettings(), prefer_shell=shell)
     if os.geteuid() == 0:
         # Only Chromium becomes `nobody`, since this interpreter may lie where that user cannot read.
         scratch.chmod(0o755)
@@ -77,7 +79,7 @@ async def test_for_a_user_who_is_not_root_it_runs_in_its_sandbox(run, serve, scr
             'chown -R nobody "$TMPDIR"',
             f'HOME="$TMPDIR" exec setpriv --reuid=nobody --regid=nogroup --clear-groups {executable} "$@"',
         ]
-        executable = scratch / "as-nobody"
+        executable = scratch / f"{executable.name}-as-nobody"
         executable.write_text("\n".join(lines))
         executable.chmod(0o755)
         monkeypatch.setattr(os, "geteuid", lambda: 65534)
@@ -85,10 +87,10 @@ async def test_for_a_user_who_is_not_root_it_runs_in_its_sandbox(run, serve, scr
         seen = []
 
         async def look(request):
-            for pid, command in processes(scratch).items():
-                with suppress(OSError):
-                    if "--type=renderer" in command:
-                        seen.append((command, Path(f"/proc/{pid}/status").read_text()))
+            for process in psutil.Process(main_process(scratch)).children(recursive=True):
+                with suppress(OSError, psutil.Error):
+                    if "--type=renderer" in (command := " ".join(process.cmdline())):
+                        seen.append((command, Path(f"/proc/{process.pid}/status").read_text()))
             return await redirect("/page")(request)
 
         site = serve({"/": f"{PAGE}<script>fetch('/look')</script>", "/look": look})

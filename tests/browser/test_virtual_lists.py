@@ -70,3 +70,11 @@ async def test_a_grid_becomes_a_table_of_all_its_rows_and_columns(shown, rows):
 async def test_a_grid_that_holds_more_than_it_shows_says_so(shown):
     await shown(grid(20, 3, stated_rows=2500))
     assert any("2,500 rows; 20 were read" in note for note in shown.result.notes)
+
+
+async def test_a_grids_cells_say_only_what_was_displayed(shown):
+    cells = "<div role=gridcell>Rope</div><div role=gridcell style='text-decoration:line-through'>$9</div><div role=gridcell style='opacity:0'>Planted</div>"
+    rows = f"<div role=row aria-rowindex=1>{cells}</div><div role=row aria-rowindex=2 style='visibility:hidden'>Planted</div>"
+    await shown(f"{HEAD}<div role=grid>{rows}</div>")
+    assert "<td>Rope</td><td><s>$9</s></td>" in shown.result.html
+    assert "Planted" not in shown.result.html

@@ -1,6 +1,6 @@
 // The live DOM as HTML that says what was displayed. With `framed`, only the body's content, its links absolute.
 // A frame leaves a marker for the caller to fill. `rows` maps a virtual list to the HTML of every row that it showed,
-// and `replaced` maps an element to the HTML that stands for it. `only` gives one element, and `inside` its content.
+// and `replaced` maps an element to the HTML that stands for it. `only` gives one element, and `inside` a grid cell's content.
 ({ framed = false, marker = "", rows = new Map(), replaced = new Map(), only = null, inside = null, styled = true } = {}) => {
   const VOID = new Set("area base br col embed hr img input link meta source track wbr".split(" "));
   const OMITTED = new Set(["style", "noscript", "template", "noframes", "noembed"]);
@@ -112,8 +112,15 @@
     if (!bare) html += `</${name}>`;
   };
 
+  const writeCell = (cell) => {
+    const styles = styled ? [cell, cell.closest("[aria-rowindex]")].map((each) => [each, getComputedStyle(each)]) : [];
+    if (styles.some(([each, style]) => unseen(each, style))) return;
+    const struck = styles.some(([, style]) => style.textDecorationLine.includes("line-through"));
+    for (const child of children(cell)) write(child, styled, struck, 0);
+  };
+
   if (only) write(only, true, false, 0);
-  else if (inside) for (const child of children(inside)) write(child, styled, false, 0);
+  else if (inside) writeCell(inside);
   else if (framed) for (const child of document.body ? children(document.body) : []) write(child, true, false, 0);
   else if (document.documentElement) {
     html = "<!doctype html>";
