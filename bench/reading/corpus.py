@@ -1,4 +1,4 @@
-"""The labelled pages in ../shared/corpus, split by site into a part to tune on and a part to report on."""
+"""The labelled pages in ../shared/corpus, split by site into folds for cross-validation."""
 
 import gzip
 import json
@@ -14,6 +14,7 @@ from publicsuffixlist import PublicSuffixList
 REPOSITORY = Path(__file__).resolve().parents[2]
 SHARED = Path(os.environ.get("BROWSERGATE_SHARED", REPOSITORY.parent / "shared"))
 _SCORER = runpy.run_path(str(SHARED / "corpus" / "score.py"))
+FOLDS = 4
 words, text_f1 = _SCORER["words"], _SCORER["text_f1"]
 
 
@@ -26,8 +27,8 @@ class Sample:
     site: str
 
     @property
-    def held_out(self) -> bool:
-        return zlib.crc32(self.site.encode()) % 4 == 0
+    def fold(self) -> int:
+        return zlib.crc32(self.site.encode()) % FOLDS
 
     @property
     def body(self) -> bytes:
@@ -38,9 +39,8 @@ class Sample:
         return self.body.decode(errors="replace")
 
 
-def samples(*, held_out: bool) -> list[Sample]:
-    # Subdomains of one site share templates, so they stay on one side of the split.
+def samples() -> list[Sample]:
+    # Subdomains of one site share templates, so they stay in one fold.
     suffixes = PublicSuffixList()
     rows = map(json.loads, (SHARED / "corpus" / "pages.jsonl").read_bytes().splitlines())
-    every = [Sample(**row, site=suffixes.privatesuffix(urlsplit(row["url"]).hostname or "") or "") for row in rows]
-    return [sample for sample in every if sample.held_out == held_out]
+    return [Sample(**row, site=suffixes.privatesuffix(urlsplit(row["url"]).hostname or "") or "") for row in rows]

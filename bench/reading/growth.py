@@ -21,6 +21,12 @@ REPEATED = [
     "Loading...<br>",
     "<p>```a</p><br><br>",
     "[{{ *",
+    "<b>$1</b> ",
+    "<span id=a class=price>$1</span>",
+    "<a class=pager href=/a>Next</a>",
+    "<style>.a{color:#fff}</style><p class=a>white</p>",
+    "<link rel=stylesheet href=a.css><iframe src=//b.example></iframe>",
+    "<div class=comment><p>A remark.</p></div>",
 ]
 
 

@@ -1,16 +1,24 @@
-"""Main-content F1 and CPU time of `read` on the corpus, by page type."""
+"""Main-content F1 and CPU time of `read` on the corpus, by page type.
+
+The shipped model has seen the whole corpus. With `--folds`, each page is read by a model that has not seen its site.
+"""
 
 import argparse
 import time
 from collections import defaultdict
+from functools import cache, partial
 from importlib import import_module
+from pathlib import Path
 from statistics import fmean, median
 
+import numpy as np
 from corpus import Sample, samples, text_f1
 
 from browsergate.content import read
+from browsergate.content.main_content.model import ContentModel, load
 
 READERS = ("browsergate", "rs_trafilatura", "trafilatura", "resiliparse")
+selection = import_module("browsergate.content.main_content.selection")
 UTF8 = "text/html; charset=utf-8"
 
 
@@ -24,19 +32,26 @@ def extracted(reader: str, sample: Sample, body: bytes) -> str:
     return (result.main_content if reader == "rs_trafilatura" else result) or ""
 
 
+@cache
+def fold_model(folder: Path, fold: int) -> ContentModel:
+    return load(np.load(folder / f"{fold}.npz"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tuning", action="store_true", help="score the pages that the model was trained on")
+    parser.add_argument("--folds", type=Path, help="the folder of models that `train.py --folds` wrote")
     parser.add_argument("--worst", type=int, default=5, help="how many of the worst pages to list")
     parser.add_argument("--reader", choices=READERS, default=READERS[0], help="a peer must be installed")
     arguments = parser.parse_args()
-    pages = samples(held_out=not arguments.tuning)
+    pages = samples()
     for sample in pages[:10]:
         extracted(arguments.reader, sample, sample.body)
 
     by_type = defaultdict(list)
     scored, seconds = [], []
     for sample in pages:
+        if arguments.folds:
+            selection.trained = partial(fold_model, arguments.folds, sample.fold)
         body = sample.body
         start = time.process_time()
         text = extracted(arguments.reader, sample, body)

@@ -4,7 +4,6 @@ A framework page needs a browser if its key sentence is not in its HTML's text. 
 holds nine tenths of its reference; the rest of the corpus is left out, since no browser made the references.
 """
 
-import argparse
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -38,18 +37,15 @@ def manuals() -> Labelled:
         yield f"http://site.example{path}", path.read_text(), path.name == "search.html"
 
 
-def corpus(*, held_out: bool) -> Labelled:
-    for sample in samples(held_out=held_out):
+def corpus() -> Labelled:
+    for sample in samples():
         wanted = words(sample.text)
         if (words(static_text(html := sample.html)) & wanted).total() >= 0.9 * wanted.total():
             yield sample.url, html, False
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tuning", action="store_true", help="use the corpus pages that the rules were tuned on")
-    held_out = not parser.parse_args().tuning
-    for name, pages in (("frameworks", frameworks()), ("manuals", manuals()), ("corpus", corpus(held_out=held_out))):
+    for name, pages in (("frameworks", frameworks()), ("manuals", manuals()), ("corpus", corpus())):
         labels: Counter[bool] = Counter()
         needless: Counter[str] = Counter()
         missed, walls = [], []

@@ -1,4 +1,4 @@
-"""The reading cases and the held-out corpus pages, through scrape_webpage on a real MCP server."""
+"""The reading cases, through scrape_webpage on a real MCP server."""
 
 import asyncio
 import base64
@@ -6,11 +6,9 @@ import json
 import re
 import sys
 import tempfile
-from collections import Counter, defaultdict
 from pathlib import Path
-from statistics import fmean
 
-from corpus import REPOSITORY, SHARED, samples, text_f1
+from corpus import REPOSITORY, SHARED
 
 sys.path.append(str(REPOSITORY))
 from tests.product import OPEN_LOOPBACK, Product
@@ -37,21 +35,6 @@ async def faults(gate, site, case):
     return lacking + [f"has {pattern}" for pattern in case["must_not"] if found(pattern)]
 
 
-async def corpus_scores(gate, site):
-    by_type, failures = defaultdict(list), Counter()
-    for sample in samples(held_out=True):
-        site.routes = {"/page": Response(sample.body)}
-        # The pages were saved without their scripts, so a browser would add nothing.
-        result = await gate.call("scrape_webpage", url=f"{site.url}/page", escalateTo="fetch", maxTokens=10**7)
-        text = result.text if result.code is None and len(result.texts) > 1 else ""
-        failures.update(filter(None, [result.code]))
-        for kind in ("overall", sample.type):
-            by_type[kind].append(text_f1(text, sample.text))
-    for kind, scores in sorted(by_type.items()):
-        print(f"{kind:<14} F1 {fmean(scores):.3f}  n={len(scores)}")
-    print("Failures, which score 0:", dict(failures))
-
-
 async def main(home, site):
     cases = json.loads((SHARED / "cases" / "reading.json").read_text())
     async with Product(home, CONFIG).connect() as gate:
@@ -59,7 +42,6 @@ async def main(home, site):
         for name, found in failed.items():
             print(name, *found, sep="\n  ")
         print(f"{len(cases) - len(failed)} of {len(cases)} cases pass")
-        await corpus_scores(gate, site)
     return bool(failed)
 
 

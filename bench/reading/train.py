@@ -1,158 +1,140 @@
-"""Trains the main-content model on the tuning part of the corpus. Needs scikit-learn.
+"""Trains the main-content model on the corpus, or estimates it by cross-validation over sites. Needs PyTorch.
 
-Each stage learns from what the one before said about sites it had not seen, as it will be in use.
+The corpus's articles are long, so the model also sees each cut down to a short story among comments and teasers.
 """
 
-import zlib
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass
-from typing import TypeVar
+import argparse
+import random
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
-from corpus import REPOSITORY, Sample, samples, words
+import torch
+from augmentation import clutter_of, short_story
+from corpus import FOLDS, REPOSITORY, Sample, samples, words
 from labels import block_labels
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
+from network import Network, batch_of
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from browsergate.content import visible_tree
-from browsergate.content.main_content.features import FIRST_WORDS
-from browsergate.content.main_content.layout import OPENING, Floats, Layout, words_of
-from browsergate.content.main_content.model import Perceptron, first_inputs, second_inputs
+from browsergate.content.main_content.features import score_features
+from browsergate.content.main_content.layout import BlockLayout, Floats, floats
+from browsergate.content.main_content.model import Inputs, inputs_of, load
 from browsergate.content.main_content.names import read_name
 from browsergate.content.main_content.outline import outline_of
+from browsergate.content.main_content.words import CUES
 
-MODEL = REPOSITORY / "src" / "browsergate" / "content" / "main" / "model.npz"
-FOLDS = 4
-NETWORKS, HIDDEN, EPOCHS = 3, 40, 8
+MODEL = REPOSITORY / "src" / "browsergate" / "content" / "main_content" / "model.npz"
+EPOCHS, PAGES_A_STEP, LEARNING_RATE, WEIGHT_DECAY = 10, 8, 6e-3, 0.5
+SHORTENED_SHARE, NAMELESS_SHARE = 0.35, 0.15
+WORD_DROPOUT = 0.3
 # A word counts only if this many sites use it, so that no weight belongs to one site.
-MIN_SITES = 8
-
-Fitted = TypeVar("Fitted")
+MIN_SITES = 10
+# Longer pages are visited less often, since they cost more and count the same.
+TYPICAL_BLOCKS = 700
 
 
 @dataclass
 class Example:
-    sample: Sample
-    layout: Layout
+    layout: BlockLayout
+    inputs: Inputs
     labels: Floats
-    # Blocks that barely move the score are sampled; `weights` makes up for those left out.
-    chosen: np.ndarray
     weights: Floats
-    inputs: Floats
-
-    @property
-    def fold(self) -> int:
-        return zlib.crc32(self.sample.site.encode()) // 4 % FOLDS
 
 
-def example_of(sample: Sample) -> Example | None:
+def labelled(sample: Sample):
     outline = outline_of(visible_tree(sample.html, sample.url))
-    if not outline.blocks:
-        return None
-    layout = Layout(outline)
-    labels = np.array(block_labels(layout.texts, sample.text), np.float32)
-    sizes = np.array([words(text).total() for text in layout.texts])
-    wanted = words(sample.text).total()
-    # A block matters by its share of the page's score. A page whose text is mostly not in the HTML teaches little.
-    weights = np.minimum((sizes + 1) / (wanted + 100), 0.1) * 300 * min(1, labels @ sizes / wanted + 0.1)
-    chance = np.minimum(1, weights / 3)
-    chosen = np.random.default_rng(zlib.crc32(sample.id.encode())).random(len(chance)) < chance
-    return Example(sample, layout, labels, chosen, np.minimum(weights / chance, 15)[chosen], np.empty(0, np.float32))
+    return sample, outline, block_labels([block.text for block in outline.blocks], sample.text)
 
 
-def names_around(layout: Layout, block: int) -> Iterator[str]:
-    box = layout.box[block]
-    while box:
-        yield from read_name(layout.names[box])[0]
-        box = layout.parents[box]
-
-
-def first_words(layout: Layout, block: int) -> list[str]:
-    return words_of(layout.texts[block][:OPENING])[:FIRST_WORDS]
-
-
-def fit_words(
-    examples: list[Example], bag: Callable[[Layout, int], Iterable[str]], strength: float
-) -> dict[str, float]:
-    bags: list[Counter[str]] = []
+def known_names(pages, layouts):
+    """The words in names that enough sites use, each with its row in the embedding table."""
     sites = defaultdict(set)
-    for example in examples:
-        own = [Counter(bag(example.layout, block)) for block in np.flatnonzero(example.chosen)]
-        bags += own
-        for word in set().union(*own):
-            sites[word].add(example.sample.site)
-    columns = {word: at for at, word in enumerate(sorted(word for word in sites if len(sites[word]) >= MIN_SITES))}
-    cells = [
-        (count, row, columns[word]) for row, own in enumerate(bags) for word, count in own.items() if word in columns
+    for (sample, _, _), layout in zip(pages, layouts, strict=True):
+        for name in {*layout.names, *layout.inline_names, layout.page_name}:
+            for word in read_name(name)[0]:
+                sites[word].add(sample.site)
+    return {word: row for row, word in enumerate(sorted(word for word in sites if len(sites[word]) >= MIN_SITES))}
+
+
+def example_of(layout, labels, wanted, names, cues):
+    """`wanted` is the number of words in the reference text, or None if that is just the blocks with a label."""
+    counts, labels = floats([len(text.split()) for text in layout.texts]), floats(labels)
+    wanted = wanted or labels @ counts
+    weights = np.minimum((counts + 1) / (wanted + 100), 0.1)
+    # A page whose text is mostly not in the HTML teaches little.
+    weights *= min(1, 3 / weights.sum()) * min(1, labels @ counts / (wanted + 1) + 0.1)
+    return Example(layout, inputs_of(layout, names, cues), labels, floats(weights))
+
+
+def loss_of(network, examples, rng):
+    """Cross-entropy, with each block weighed by its share of its page's score."""
+    pages = [(each.layout, each.inputs, 0.9 if rng.random() < NAMELESS_SHARE else WORD_DROPOUT) for each in examples]
+    labels = torch.from_numpy(np.concatenate([example.labels for example in examples]))
+    weights = torch.from_numpy(np.concatenate([example.weights for example in examples]))
+    *earlier, last = (
+        torch.binary_cross_entropy_with_logits(each, labels) @ weights for each in network(batch_of(pages))
+    )
+    return last + 0.5 * sum(earlier)
+
+
+def train(pages, seed=0):
+    """The arrays of a model fitted to these labelled pages."""
+    rng = random.Random(seed)
+    torch.manual_seed(seed)
+    layouts = [BlockLayout(outline) for _, outline, _ in pages]
+    known = known_names(pages, layouts), {cue: row for row, cue in enumerate(CUES)}
+    clutter = [each for sample, *page in pages if sample.type == "article" for each in clutter_of(*page)]
+    variants = []
+    for (sample, outline, labels), layout in zip(pages, layouts, strict=True):
+        variants.append([example_of(layout, labels, words(sample.text).total(), *known)])
+        for _ in range(2 if sample.type == "article" else 0):
+            shorter, remaining = short_story(outline, labels, clutter, rng)
+            variants[-1].append(example_of(BlockLayout(shorter), remaining, None, *known))
+    features = np.vstack([each[0].inputs.features[::5] for each in variants])
+    first = variants[0][0]
+    widths = score_features(first.layout, first.labels).shape[1], len(first.inputs.starts)
+    network = Network(*map(len, known), features.mean(axis=0), features.std(axis=0) + 0.1, *widths)
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.995))
+    visits = [
+        rng.choice(each[1:]) if each[1:] and rng.random() < SHORTENED_SHARE else each[0]
+        for _ in range(EPOCHS)
+        for each in rng.sample(variants, len(variants))
+        if rng.random() < TYPICAL_BLOCKS / each[0].layout.count
     ]
-    counts, rows, places = np.array(cells).T
-    labels, weights = targets(examples)
-    fitted = LogisticRegression(C=strength, solver="liblinear", dual=True, max_iter=200, tol=0.1, random_state=0).fit(
-        sparse.csr_matrix((counts, (rows, places)), (len(bags), len(columns))), labels > 0.5, np.sqrt(weights)
+    steps = range(0, len(visits), PAGES_A_STEP)
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, LEARNING_RATE, len(steps), pct_start=0.1, anneal_strategy="linear"
     )
-    return {word: round(float(weight), 3) for word, weight in zip(columns, fitted.coef_[0], strict=True)}
+    for start in steps:
+        loss_of(network, visits[start : start + PAGES_A_STEP], rng).backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+        average.update_parameters(network)
+    network = average.module.eval()
+    arrays = network.arrays() | {"names": np.array(" ".join(known[0])), "words": np.array(" ".join(known[1]))}
+    expected = network(batch_of([(first.layout, first.inputs, 0)]))[-1].sigmoid().detach().numpy()
+    np.testing.assert_allclose(load(arrays).scores(first.layout), expected, atol=0.02, err_msg="the networks differ")
+    return arrays
 
 
-def fit_wording(examples: list[Example]) -> tuple[dict[str, float], dict[str, float]]:
-    return (
-        fit_words(examples, names_around, 0.002),
-        fit_words(examples, first_words, 0.03),
-    )
-
-
-def targets(examples: list[Example]) -> tuple[Floats, Floats]:
-    return np.concatenate([e.labels[e.chosen] for e in examples]), np.concatenate([e.weights for e in examples])
-
-
-def fit_network(examples: list[Example]) -> Perceptron:
-    inputs = np.vstack([example.inputs[example.chosen] for example in examples])
-    centre, spread = inputs.mean(axis=0), inputs.std(axis=0) + 0.1
-    inputs = (inputs - centre) / spread
-    labels, weights = targets(examples)
-    # Small networks trained apart and set side by side are steadier than one large one.
-    members = [MLPClassifier((HIDDEN,), alpha=0.3, batch_size=512, random_state=seed) for seed in range(NETWORKS)]
-    order = np.random.default_rng(0)
-    for member in members:
-        for _ in range(EPOCHS):
-            at = order.permutation(len(inputs))
-            member.partial_fit(inputs[at], labels[at] > 0.5, (weights / weights.mean())[at], classes=[False, True])
-    hidden = np.hstack([member.coefs_[0] for member in members]) / spread[:, None]
-    parts = (
-        hidden,
-        np.concatenate([member.intercepts_[0] for member in members]) - centre @ hidden,
-        np.vstack([member.coefs_[1] for member in members]) / NETWORKS,
-        np.mean([member.intercepts_[1] for member in members], axis=0),
-    )
-    return Perceptron(*(part.astype(np.float32) for part in parts))
-
-
-def unseen(examples: list[Example], fit: Callable[[list[Example]], Fitted]) -> list[tuple[Example, Fitted]]:
-    """Each example, with a model fitted on other sites."""
-    fitted = [fit([example for example in examples if example.fold != fold]) for fold in range(FOLDS)]
-    return [(example, fitted[example.fold]) for example in examples]
-
-
-def train(examples: list[Example]) -> dict[str, np.ndarray]:
-    stored = {}
-    for kind, weights in zip(("names", "words"), fit_wording(examples), strict=True):
-        telling = {word: weight for word, weight in weights.items() if abs(weight) >= 0.01}
-        stored[kind], stored[f"{kind}_weights"] = np.array(list(telling)), np.array(list(telling.values()), np.float32)
-    for example, weights in unseen(examples, fit_wording):
-        example.inputs = first_inputs(example.layout, *weights)
-    first = fit_network(examples)
-    for example, network in unseen(examples, fit_network):
-        example.inputs = second_inputs(example.layout, example.inputs, network.probability(example.inputs))
-    for name, part in (("first", first), ("second", fit_network(examples))):
-        stored |= {f"{name}_{field}": array for field, array in asdict(part).items()}
-    return stored
-
-
-def main() -> None:
-    examples = list(filter(None, map(example_of, samples(held_out=False))))
-    np.savez_compressed(MODEL, **train(examples))
-    print(f"{len(examples)} pages, {MODEL.stat().st_size // 1024} KB")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folds", type=Path, help="write here one model for each fold, fitted to the other folds")
+    folder = parser.parse_args().folds
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    pages = [page for page in map(labelled, samples()) if page[1].blocks]
+    if folder:
+        folder.mkdir(exist_ok=True)
+        for fold in range(FOLDS):
+            np.savez(folder / f"{fold}.npz", **train([page for page in pages if page[0].fold != fold]))
+    else:
+        np.savez_compressed(MODEL, **train(pages))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 import subprocess
 import sys
 
+import pytest
+
 from browsergate.content import main_content, read, to_markdown, visible_tree
-from tests.content.pages import PROSE, URL, markdown, site
+from tests.content.pages import PROSE, URL, markdown, page, site
 
 PLANS = "".join(
     f'<div class="card"><h3>{name}</h3><div>${price}<span>/month</span></div><ul><li>{perk}</ul>'
@@ -45,6 +47,28 @@ def test_a_small_page_with_no_landmark_loses_only_its_chrome() -> None:
 
 def test_a_landmark_around_only_the_opening_does_not_cost_the_rest() -> None:
     assert "In year 11" in read(f"<main><h1>Dredging</h1></main><section>{STORY}</section>", URL).markdown
+
+
+BRIEFS = {
+    "en": ("Quay reopens", "The north quay reopened on Monday after a winter of repairs, and the first boats tied up before noon, the harbour board said.", "Comments", "Related", "I have kept a boat there for years, and in all that time nobody has asked us what we think of the fees."),
+    "de": ("Kai wieder offen", "Der Nordkai ist nach einem Winter voller Reparaturen seit Montag wieder geöffnet, und die ersten Boote legten vor Mittag an.", "Kommentare", "Ähnliche Artikel", "Ich habe dort seit Jahren ein Boot liegen, und in all der Zeit hat uns niemand nach den Gebühren gefragt."),
+    "zh": ("北码头重新开放", "港务局表示，北码头经过一个冬天的维修，于星期一重新开放，第一批船只在中午之前已经靠岸，其余工程将在春天完成。", "评论", "相关新闻", "我的船在那里停了很多年，从来没有人问过我们对收费有什么意见，希望这次能够改一改。"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("language", BRIEFS)
+def test_a_short_story_comes_without_its_comments_and_teasers_and_says_so(language: str) -> None:
+    title, sentence, comments, related, remark = BRIEFS[language]
+    story = "".join(f"<p>{sentence} ({n})</p>" for n in range(5))
+    teasers = "".join(f'<li><a href="/story/{n}">TEASER {sentence[:40]} {n}</a></li>' for n in range(8))
+    remarks = "".join(f'<div class="comment"><b>ann{n}</b><p>REMARK {n}: {remark} {remark}</p></div>' for n in range(9))
+    found = page(
+        f'<article><h1>{title}</h1>{story}</article><div class="box"><h3>{related}</h3><ul>{teasers}</ul></div>'
+        f'<div id="comments"><h3>{comments}</h3>{remarks}</div>'
+    )
+    assert title in found.markdown and found.markdown.count(sentence) == 5
+    assert "TEASER" not in found.markdown and "REMARK" not in found.markdown
+    assert "outside the main content" in found.notes[0]
 
 
 def test_a_page_that_is_only_a_menu_keeps_it() -> None:

@@ -12,6 +12,7 @@ from browsergate.content.normalize import body_of, make_visible, parse, title_of
 from browsergate.content.omissions import omissions
 from browsergate.content.page import Link, Page
 from browsergate.content.pagination import next_page
+from browsergate.content.patterns import lazy_compile
 from browsergate.content.urls import absolute, base_of, encode_queries
 from browsergate.content.visible_text import VisibleText
 from browsergate.content.walls import wall_of
@@ -20,7 +21,8 @@ from browsergate.content.walls import wall_of
 _FORWARD_SECONDS = 1
 _STUB_FORWARD_SECONDS = 10
 _STUB_CHARACTERS = 300
-_FRAGMENT = re.compile(r"#(?![/!]).*", re.S)
+_MIN_WORDS_REPORTED = 50
+_FRAGMENT = lazy_compile(r"#(?![/!]).*", re.S)
 
 
 def read_html(source: Page, *, whole: bool, links: bool, status: int) -> Page:
@@ -39,10 +41,13 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int) -> Page:
     need = rendered_need(shown, wall) if source.rendered else browser_need(shown, scripts, wall, url, doubt)
     canonical = doc.select_one('head link[rel~=canonical i][href^="http"]')
     forward = _forward(doc, url, base, shown)
-    notes = tuple(omissions(shown, html))
+    notes = list(omissions(shown, html))
     following = next_page(doc, url)
     # A wall is explained by all of its few words.
-    markdown = to_markdown(shown.body if whole or wall else prune(doc, shown))
+    content, left_out = (shown.body, 0) if whole or wall else prune(doc, shown)
+    markdown = to_markdown(content)
+    if left_out >= _MIN_WORDS_REPORTED:
+        notes.append("Running text outside the main content, such as comments, was left out. Set wholePage to get it.")
     if following and f"({following})" not in markdown:
         link = Element("a", {"href": following}, [Text("Next page")])
         markdown += f"\n\n{to_markdown(Element('p', children=[link]))}"
@@ -55,7 +60,7 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int) -> Page:
         forward=forward,
         render_reason=need.reason,
         wall=wall,
-        notes=notes,
+        notes=tuple(notes),
         next_page=following,
         value_hooks=need.value_hooks,
         scripts_to_check=need.scripts_to_check,

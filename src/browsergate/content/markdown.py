@@ -6,12 +6,13 @@ from collections.abc import Callable
 from turbohtml import Element, Markdown
 
 from browsergate.content.normalize.maths import TEX
+from browsergate.content.patterns import lazy_compile
 
-_CODE_BLOCK = re.compile(r"(^[ >]*(?:(?:[-*+]|\d+[.)]) +)*(`{3,}+)[^`\n]*\n.*?(?:\n[ >]*\2$|\Z))", re.M | re.S)
+_CODE_BLOCK = lazy_compile(r"(^[ >]*(?:(?:[-*+]|\d+[.)]) +)*(`{3,}+)[^`\n]*\n.*?(?:\n[ >]*\2$|\Z))", re.M | re.S)
 # A break with no text before it on its line is written as a lone backslash.
-_BARE_BREAK = re.compile(r"\n[ >]*\\(?=\n)")
-_SPLIT_BOLD = re.compile(r"\*\*\*\*(?<=[^\s`*]\*{4})(?=\w)")
-_GAP = re.compile(r"\n\n\n+")
+_BARE_BREAK = lazy_compile(r"\n[ >]*\\(?=\n)")
+_SPLIT_BOLD = lazy_compile(r"\*\*\*\*(?<=[^\s`*]\*{4})(?=\w)")
+_GAP = lazy_compile(r"\n\n\n+")
 
 
 def _marked(mark: str) -> Callable[[Element, str], str]:
@@ -21,7 +22,7 @@ def _marked(mark: str) -> Callable[[Element, str], str]:
         text = _unescaped(element, text)
         if "<br>" in text and element.select_one("br"):
             return text.replace("<br>", "  \n")
-        if "\n" in text or element.select_one("h1, h2, h3, h4, h5, h6, li, pre"):
+        if "\n" in text or (text != element.text and element.select_one("h1, h2, h3, h4, h5, h6, li, pre")):
             return text
         return f"{mark}{text}{mark}" if any(map(str.isalnum, text)) and not text.startswith(mark) else text
 
@@ -52,7 +53,7 @@ _OPTIONS = Markdown(
 
 def to_markdown(element: Element) -> str:
     text = "\n" + element.to_markdown(_OPTIONS)
-    if _tidied(text) != text:
+    if any(mark in text for mark in ("****", "\\\n", "\n\n\n")) and _tidied(text) != text:
         # Splitting gives prose, a code block and its fence in turn.
         parts = _CODE_BLOCK.split(text)
         parts[::3] = map(_tidied, parts[::3])

@@ -1,15 +1,15 @@
 """Notes on what a page has that its Markdown lacks."""
 
-import re
 from collections.abc import Iterator
 
 from browsergate.content.js_detection.gaps import in_content
 from browsergate.content.pagination import more_button
+from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import VisibleText
 
 _EMBEDS = ":is(iframe, embed, object, video, audio):not([width='0'], [height='0'], [width='1'], [height='1'])"
-_ADVERT = re.compile(r"doubleclick|googlesyndication|googletagmanager|adsystem|captcha|facebook\.com/(?:plugins|tr)")
-_PAYWALLED = re.compile(r'"isAccessibleForFree"\s*:\s*"?[Ff]alse')
+_ADVERT = lazy_compile(r"doubleclick|googlesyndication|googletagmanager|adsystem|captcha|facebook\.com/(?:plugins|tr)")
+_PAYWALLED = lazy_compile(r'"isAccessibleForFree"\s*:\s*"?[Ff]alse')
 _MAX_LISTED = 5
 
 

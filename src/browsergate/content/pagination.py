@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import urlsplit
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Text
 
-_NEXT = re.compile(
+from browsergate.content.patterns import lazy_compile
+
+_NEXT = lazy_compile(
     r"\W*(?:(?:go to )?(?:the )?next(?: page| \d+(?: \w+)?| results)?|(?:load |show |see |view )more(?: results)?"
     r"|older(?: posts| entries| articles)?|weiter|nächste(?: seite)?|(?:page )?suivante?|(?:página )?siguiente"
     r"|próxim[ao](?: página)?|seguinte|avanti|(?:pagina )?successiv[ao]|volgende(?: pagina)?|nästa|næste|neste"
@@ -18,10 +21,12 @@ _MAX_LABEL_LENGTH = 30
 _PAGER = (
     "[class*=pagin i], [class*=pager i], [class*=paging i], [class*=page-n i], [aria-label*=pagin i], [id*=pagin i]"
 )
-_PAGE_IN_URL = re.compile(r"(?:page|seite|pagina|/p)[-_/]?\d+(?:\.\w+|/)?$", re.I)
-_PAGE_IN_QUERY = re.compile(r"(?:^|&)[\w.%-]*(?:page\w*|offset|start|cursor|after|skip|token|\bpg?)=", re.I)
-_PAGE_NUMBER = re.compile(r"[-_/]\d{1,3}(?=(?:\.\w+|/)?$)")
-_MORE_BUTTON = re.compile(r"load more(?! comment| repl| review)(?: \w+)?|(?:show|view) more (?:products|results|items)")
+_PAGE_IN_URL = lazy_compile(r"(?:page|seite|pagina|/p)[-_/]?\d+(?:\.\w+|/)?$", re.I)
+_PAGE_IN_QUERY = lazy_compile(r"(?:^|&)[\w.%-]*(?:page\w*|offset|start|cursor|after|skip|token|\bpg?)=", re.I)
+_PAGE_NUMBER = lazy_compile(r"[-_/]\d{1,3}(?=(?:\.\w+|/)?$)")
+_MORE_BUTTON = lazy_compile(
+    r"load more(?! comment| repl| review)(?: \w+)?|(?:show|view) more (?:products|results|items)"
+)
 
 
 def next_page(doc: Document, url: str) -> str | None:
@@ -52,15 +57,16 @@ def _candidates(doc: Document) -> Iterator[Element]:
             numbered.setdefault(int(digits), link)
     # A row of page numbers: the one after the current page, which is the one that is not a link.
     for number, link in numbered.items():
-        before = next((text for each in link.preceding if (text := each.text.strip(" \n\t|·,"))), "")
-        if number - 1 not in numbered and before == str(number - 1):
-            yield link
+        if number - 1 not in numbered:
+            nearby = (each.data.strip(" \n\t|·,") for each in islice(link.preceding, 20) if isinstance(each, Text))
+            if next(filter(None, nearby), "") == str(number - 1):
+                yield link
 
 
 def _has_numbers(link: Element) -> bool:
     """Whether the pager around a link shows page numbers, as the links between posts or chapters do not."""
     pagers = [each for each in (link, *link.ancestors) if isinstance(each, Element) and each.matches(_PAGER)]
-    return any(text.isdecimal() for pager in pagers[:3] for text in pager.stripped_strings)
+    return any(text.isdecimal() for pager in pagers[:3] for text in islice(pager.stripped_strings, 50))
 
 
 def _continues(url: str, target: str) -> bool:

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from browsergate.content.patterns import lazy_compile
+
 # About 200 tokens: enough to hold an answer with its context, few enough that five fit any reply.
 _SIZE = 800
 
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-_FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}+(?=[^`]*$)|~{3,})")
-_TABLE_RULE = re.compile(r"(?=.*-)(?=.*\|)[ \t|:-]+")
-_ITEM = re.compile(r"(?:[-*+]|\d+[.)]) ")
-_SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=[。！？])")
+_HEADING = lazy_compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
+_FENCE = lazy_compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}+(?=[^`]*$)|~{3,})")
+_TABLE_RULE = lazy_compile(r"(?=.*-)(?=.*\|)[ \t|:-]+")
+_ITEM = lazy_compile(r"(?:[-*+]|\d+[.)]) ")
+_SENTENCE_END = lazy_compile(r"(?<=[.!?] )|(?<=[。！？])")
 
 
 @dataclass(frozen=True, slots=True)

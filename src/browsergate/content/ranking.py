@@ -10,6 +10,7 @@ from itertools import pairwise
 import Stemmer  # type: ignore[import-not-found]
 
 from browsergate.content.passages import Passage, passages
+from browsergate.content.patterns import lazy_compile
 
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.6
@@ -25,12 +26,12 @@ _ANSWERS = 8
 # Scripts written without spaces (Thai, kana, Han), and Hangul, whose particles join the word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Indic vowel signs are not "word" characters to `re`, yet stand inside words.
-_WORD = re.compile(rf"([{_UNSPACED}]+)|(\d+(?:[.,]\d+)+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
-_LINK_TARGET = re.compile(r"\]\([^\s()]*\)")
-_PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?(?:[$€£¥₹]|USD|EUR|GBP|CHF)")
-_ASKS_PRICE = re.compile(r"\b(?:pric(?:e|es|ing)|costs?|how much|fees?|cheapest|expensive)\b", re.I)
+_WORD = lazy_compile(rf"([{_UNSPACED}]+)|(\d+(?:[.,]\d+)+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
+_ACCENTS = lazy_compile("[\u0300-\u036f]")
+_CAMEL_HUMP = lazy_compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_LINK_TARGET = lazy_compile(r"\]\([^\s()]*\)")
+_PRICE = lazy_compile(r"[$€£¥₹] ?\d|\d ?(?:[$€£¥₹]|USD|EUR|GBP|CHF)")
+_ASKS_PRICE = lazy_compile(r"\b(?:pric(?:e|es|ing)|costs?|how much|fees?|cheapest|expensive)\b", re.I)
 _CURRENCY = "¤"
 _STOP_WORDS = frozenset(
     re.findall(

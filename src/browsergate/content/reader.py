@@ -10,11 +10,12 @@ from browsergate.content.css.sheets import StyleSheet, linked_sheets
 from browsergate.content.formats.kinds import BINARY_KINDS, Kind, kind_of
 from browsergate.content.html_page import read_html
 from browsergate.content.page import Link, Page
+from browsergate.content.patterns import lazy_compile
 from browsergate.content.urls import absolute
 from browsergate.errors import FetchFailed
 
-_TITLE = re.compile(r"^# +(\S.*)", re.M)
-_TEXT_LINK = re.compile(r"(?<!!)\[([^\[\]\n]{0,300})\]\(([^\s()\[]{1,2000})\)|(https?://[^\s<>\"'`()\[\]\\]+)")
+_TITLE = lazy_compile(r"^# +(\S.*)", re.M)
+_TEXT_LINK = lazy_compile(r"(?<!!)\[([^\[\]\n]{0,300})\]\(([^\s()\[]{1,2000})\)|(https?://[^\s<>\"'`()\[\]\\]+)")
 
 
 def read(

@@ -1,11 +1,11 @@
 """Login, CAPTCHA, bot and consent walls. A wall is all that a page says; a box or banner beside content is none."""
 
-import re
 from itertools import islice
 
 from turbohtml import Element
 
 from browsergate.content.page import Wall
+from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import CHROME, VisibleText, strings_without, text_without
 
 # A page that says more than this is content, whatever else is on it.
@@ -17,14 +17,14 @@ _MAX_CHOICES = 10
 _NOTICE_DEPTH = 6
 
 _CAPTCHA_FRAMES = "iframe[src*=captcha], #px-captcha, #captcha-container, form[action*=captcha i]"
-_CAPTCHA_WORDS = re.compile(
+_CAPTCHA_WORDS = lazy_compile(
     r"(?:verify|verifying|confirm|prove) (?:that )?you(?: are|['’]re) (?:a |not a )?(?:human|robot|bot)"
     r"|are you (?:a )?(?:robot|human)|i['’]m not a robot|press (?:&|and) hold|human verification"
     r"|(?:complete|solve|enter) (?:the|this) (?:captcha|security check|challenge|characters)|type the characters"
     r"|kein roboter|ein mensch sind|pas un robot|êtes (?:un )?humain|no (?:eres|soy) un robot|não (?:é|sou) um robô"
     r"|non (?:sei|sono) un robot|(?:вы|я) не робот|人机验证|安全验证|滑动验证|ロボットではありません|로봇이 아닙니다"
 )
-_BOT_WORDS = re.compile(
+_BOT_WORDS = lazy_compile(
     r"checking (?:if the site connection|your browser)|enable javascript and cookies to continue"
     r"|unusual (?:traffic|activity) from|you(?: have|['’]ve) been blocked"
     r"|request (?:was |has been )?(?:blocked|rejected)"
@@ -35,36 +35,36 @@ _BOT_WORDS = re.compile(
     r"|(?:think|thinks|suspect) (?:that )?you(?: are|['’]re| were| might be) a (?:ro)?bot|website firewall"
     r"|you are now in line|browser wird (?:über|ge)prüft|vérification de votre navigateur|проверка (?:вашего )?браузера"
 )
-_BOT_TITLE = re.compile(
+_BOT_TITLE = lazy_compile(
     r"(?:just a moment|attention required|one moment, please|ddos-guard|(?:vercel )?security checkpoint"
     r"|client challenge|robot challenge screen|bot verification|establishing a secure connection|making sure you)\b"
 )
 # What the challenge pages of Cloudflare, AWS, Anubis, Akamai, Fastly and others hold, in any language.
-_CHALLENGE_MARKUP = re.compile(
+_CHALLENGE_MARKUP = lazy_compile(
     r"_cf_chl_opt|cf-browser-verification|gokuProps|anubis_challenge|/\.within\.website/x/|sucuri_cloudproxy_js"
     r"|sec-if-cpt|/_sec/cp_challenge|bm-verify=|/_fs-ch-[\w/]+script\.js|/\.well-known/(?:sgcaptcha|ddos-guard/js-ch)"
     r"|/\.well-known/vercel/security/|/\.bunny-shield/|/__qrator/|/\.well-known/\.git\.gammaspectra\.live/"
 )
 # These vendors also put their scripts on ordinary pages.
-_BOT_SCRIPT = re.compile(
+_BOT_SCRIPT = lazy_compile(
     r"_Incapsula_Resource|awsWafCookieDomainList|captcha-delivery\.com|KPSDK|_pxAppId|/TSPD/|rbzns"
 )
-_DENIED = re.compile(r"access (?:to this page has been )?denied")
-_LOGIN_WORDS = re.compile(
+_DENIED = lazy_compile(r"access (?:to this page has been )?denied")
+_LOGIN_WORDS = lazy_compile(
     r"\b(?:log|sign)[ -]?(?:in|on)\b|anmeld|einloggen|connexion|se connecter|iniciar sesi|accedi|entrar|inloggen"
     r"|войти|ログイン|登录"
 )
-_LOGIN_DEMAND = re.compile(
+_LOGIN_DEMAND = lazy_compile(
     r"(?:must|need to|have to|please) (?:be )?(?:log|sign)(?:ged|ed)?[ -]?in\b"
     r"|(?:login|sign-in|authentication) required"
     r"|(?:log|sign)[ -]?in to (?:continue|view|see|read|access|your account)"
 )
-_CONSENT_TOPIC = re.compile(r"cookie|consent|einwilligung|your privacy|クッキー")
-_CONSENT_TALK = re.compile(
+_CONSENT_TOPIC = lazy_compile(r"cookie|consent|einwilligung|your privacy|クッキー")
+_CONSENT_TALK = lazy_compile(
     r"cookie|consent|priva|personal|partner|tracking|advertis|\bads\b|your (?:data|choice|preferences)|before you"
     r"|accept|einwillig|daten|fortfahren|données|datos|クッキー"
 )
-_CONSENT_CHOICE = re.compile(
+_CONSENT_CHOICE = lazy_compile(
     r"\b(?:accept|agree|allow|reject|decline|refuse|deny|got it|ok(?:ay)?\b|(?:necessary|essential)(?: \w+)? only"
     r"|only (?:necessary|essential)|no,? thanks|akzeptier|zustimm|ablehn|einverstanden|acept|rechaz|accett|rifiut"
     r"|aceit|akkoord|weiger|godkänn|akcept)|同意|принять"

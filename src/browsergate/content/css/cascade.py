@@ -9,7 +9,7 @@ from turbohtml.convert import css_specificity
 
 from browsergate.content.class_index import ClassIndex
 from browsergate.content.css.concealment import Style
-from browsergate.content.css.rules import Effect, Rule, RuleIndex, parse_declarations
+from browsergate.content.css.rules import Effect, RuleIndex, StyleRule, parse_declarations
 
 # Selector matches allowed for a page. Real pages need a few thousand, but the number is rules times elements.
 _MAX_MATCHES = 1_000_000
@@ -28,7 +28,7 @@ class Cascade:
         self._classes = classes
         self._sheets = sheets
         self._budget = _MAX_MATCHES
-        self._rules: dict[str, list[tuple[int, Rule]]] = {}
+        self._rules: dict[str, list[tuple[int, StyleRule]]] = {}
         self._styles: dict[Element, Style] = {}
 
     @property
@@ -72,7 +72,7 @@ class Cascade:
         style = {name: value for name, value, _ in declarations}
         return style | {name: value for name, value, important in declarations if important}
 
-    def _rules_for(self, key: str) -> list[tuple[int, Rule]]:
+    def _rules_for(self, key: str) -> list[tuple[int, StyleRule]]:
         if key not in self._rules:
             self._rules[key] = [
                 (position, rule)
@@ -83,7 +83,7 @@ class Cascade:
         self._budget -= len(self._rules[key])
         return [] if self.exhausted else self._rules[key]
 
-    def _may_match(self, rule: Rule) -> bool:
+    def _may_match(self, rule: StyleRule) -> bool:
         return self._present.issuperset(rule.classes)
 
     def _select(self, key: str, selector: str) -> Iterator[Element]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from enum import Enum
 
+from browsergate.content.patterns import lazy_compile
+
 Style = Mapping[str, str]
 
 
@@ -18,19 +20,19 @@ class Concealment(Enum):
     ILLEGIBLE = "illegible"
 
 
-_MAY_CONCEAL = re.compile(
+_MAY_CONCEAL = lazy_compile(
     r"display:none|visibility:(?:hidden|collapse)|opacity:0(?!\.\d*[1-9])|font(?:-size)?:[01](?:[;/!]|$|\.?\d?p[xt]|r?em)"
     r"|[:(]-\d{3}|clip(?:-path)?:(?:rect|inset|circle)|scale\(0\)|(?:height|width):[01](?:px)?(?:[;!]|$)"
     r"|color:(?<![-\w]color:)(?:#fff|white|transparent|rgba?\((?:255,?255,?255|0,0,0,0\)))"
 )
-_COLOUR = re.compile(r"color(?<![-\w]color)(:[^;!]+)")
-_ZERO = re.compile(r"0+(?:\.0*)?(?:px|pt|r?em|%)?")
-_NO_SIZE = re.compile(rf"1px|{_ZERO.pattern}")
-_UNREADABLE_SIZE = re.compile(r"[01](?:\.\d+)?p[xt]|0(?:r?em|%|/.*)?")
-_FAR_AWAY = re.compile(r"-(?:999|\d{4,})(?:\.\d+)?px|-\d{3,}r?em")
-_CLIPPED = re.compile(r"rect\((?:[01](?:px)?,?){4}\)|inset\((?:50|100)%\)|circle\(0(?:px|%)?\)")
-_TRANSFORMED_AWAY = re.compile(r"scale\(0\)|translate[xy]?\(-\d{4,}px.*")
-_WHITE = re.compile(r"white|#fff(?:f|fff|fffff)?|rgba?\(255,?255,?255(?:[,/]1)?\)")
+_COLOUR = lazy_compile(r"color(?<![-\w]color)(:[^;!]+)")
+_ZERO = lazy_compile(r"0+(?:\.0*)?(?:px|pt|r?em|%)?")
+_NO_SIZE = lazy_compile(rf"1px|{_ZERO.pattern}")
+_UNREADABLE_SIZE = lazy_compile(r"[01](?:\.\d+)?p[xt]|0(?:r?em|%|/.*)?")
+_FAR_AWAY = lazy_compile(r"-(?:999|\d{4,})(?:\.\d+)?px|-\d{3,}r?em")
+_CLIPPED = lazy_compile(r"rect\((?:[01](?:px)?,?){4}\)|inset\((?:50|100)%\)|circle\(0(?:px|%)?\)")
+_TRANSFORMED_AWAY = lazy_compile(r"scale\(0\)|translate[xy]?\(-\d{4,}px.*")
+_WHITE = lazy_compile(r"white|#fff(?:f|fff|fffff)?|rgba?\(255,?255,?255(?:[,/]1)?\)")
 _CLEAR = ("transparent", "rgba(0,0,0,0)")
 _NO_BACKGROUND = (*_CLEAR, "none", "00", "initial", "unset", "inherit")
 _MOTION = ("transition", "animation", "will-change")

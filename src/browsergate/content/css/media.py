@@ -4,10 +4,12 @@ import operator
 import re
 from functools import lru_cache
 
+from browsergate.content.patterns import lazy_compile
+
 _SCREEN = {"width": 1280, "height": 720}
 _EM = 16
 _MAX_LENGTH = 500
-_SIZE = re.compile(r"\((?:(min|max)-)?(?:device-)?(width|height)(:|[<>]=?)(\d{1,6}(?:\.\d{1,6})?)(px|r?em|)\)")
+_SIZE = lazy_compile(r"\((?:(min|max)-)?(?:device-)?(width|height)(:|[<>]=?)(\d{1,6}(?:\.\d{1,6})?)(px|r?em|)\)")
 _COMPARE = {
     "min": operator.ge,
     "max": operator.le,

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from browsergate.content.css.concealment import may_conceal
 from browsergate.content.css.media import all_hold, at_rule_holds
+from browsergate.content.patterns import lazy_compile
 
 Effect = Literal["conceals", "strikes", "grid"]
 
@@ -21,35 +22,35 @@ _ALIASES = {
     **dict.fromkeys(("transition-property", "transition-duration"), "transition"),
     **dict.fromkeys(("animation-name", "animation-duration"), "animation"),
 }
-_RELEVANT = re.compile(
+_RELEVANT = lazy_compile(
     r"[;\s](?:display|(?:content-)?visibility|opacity|color|background|font(?:-size)?\s*:|position|left|top|clip"
     r"|text-(?:indent|decoration|shadow)|(?:m..-)?height|width|overflow|trans|animation|grid-template-columns"
     r"|margin-left|padding-(?:top|bottom))"
 )
 # Strings are matched too, since they may hold braces or what looks like a comment.
-_COMMENT_OR_STRING = re.compile(r"""/\*.*?(?:\*/|\Z)|\\.|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""", re.S)
-_DECLARATION = re.compile(r"(?:^|;)\s*([\w-]+)\s*:([^;!]*)(!\s*important)?")
+_COMMENT_OR_STRING = lazy_compile(r"""/\*.*?(?:\*/|\Z)|\\.|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""", re.S)
+_DECLARATION = lazy_compile(r"(?:^|;)\s*([\w-]+)\s*:([^;!]*)(!\s*important)?")
 _IDENTIFIER = r"(?:[\w-]++|\\[0-9a-fA-F]{1,6} ?|\\.)++"
-_NAME = re.compile(rf"[.#]{_IDENTIFIER}")
-_SIMPLE = re.compile(r"[.#]?[\w-]+")
-_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6}) ?|(.))")
+_NAME = lazy_compile(rf"[.#]{_IDENTIFIER}")
+_SIMPLE = lazy_compile(r"[.#]?[\w-]+")
+_ESCAPE = lazy_compile(r"\\(?:([0-9a-fA-F]{1,6}) ?|(.))")
 _BRACKETED = r"\[[^\[\]]*+\]|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)"
-_ARGUMENTS = re.compile(rf"(\\.)|{_BRACKETED}")
-_SELECTOR = re.compile(rf"(?:[^,(\[\\]++|\\.|{_BRACKETED})++")
-_COMPOUND = re.compile(r"(?:[^\s>+~\\]++|\\[0-9a-fA-F]{1,6} ?|\\.)++")
-_NEVER_MATCHES = re.compile(r"::|(?<![(\\]):(?:before|after|hover|focus|active|visited|-)")
+_ARGUMENTS = lazy_compile(rf"(\\.)|{_BRACKETED}")
+_SELECTOR = lazy_compile(rf"(?:[^,(\[\\]++|\\.|{_BRACKETED})++")
+_COMPOUND = lazy_compile(r"(?:[^\s>+~\\]++|\\[0-9a-fA-F]{1,6} ?|\\.)++")
+_NEVER_MATCHES = lazy_compile(r"::|(?<![(\\]):(?:before|after|hover|focus|active|visited|-)")
 # A script takes these marks off before anyone sees the page.
-_BEFORE_SCRIPTS = re.compile(r"no-?js|cloak|:defined|hydrated")
+_BEFORE_SCRIPTS = lazy_compile(r"no-?js|cloak|:defined|hydrated")
 # The states by which tabs and accordions work without a script.
-_SWITCHED = re.compile(r"(?<![(\\]):(?:checked|target)")
+_SWITCHED = lazy_compile(r"(?<![(\\]):(?:checked|target)")
 # Matches every element, and is as specific as a pseudo-class.
 _ALWAYS = ":not([no-such-attribute])"
-_REVEALS = re.compile(r"visibility:visible|opacity:(?:1|0?\.\d)|animation")
+_REVEALS = lazy_compile(r"visibility:visible|opacity:(?:1|0?\.\d)|animation")
 _MAX_SELECTOR_LENGTH = 1_000
 _UNLAYERED = 1_000_000
 
 
-class Rule(NamedTuple):
+class StyleRule(NamedTuple):
     selector: str
     # The class names without which it matches nothing.
     classes: tuple[str, ...]
@@ -62,8 +63,8 @@ class Rule(NamedTuple):
 class RuleIndex:
     """A rule's key is a `.class` or `#id` of the element that it styles, or else its tag, or else the empty string."""
 
-    by_key: defaultdict[str, list[Rule]] = field(default_factory=lambda: defaultdict(list))
-    by_effect: defaultdict[Effect, dict[str, list[Rule]]] = field(default_factory=lambda: defaultdict(dict))
+    by_key: defaultdict[str, list[StyleRule]] = field(default_factory=lambda: defaultdict(list))
+    by_effect: defaultdict[Effect, dict[str, list[StyleRule]]] = field(default_factory=lambda: defaultdict(dict))
     # The names in rules that make something opaque or visible, whether or not those rules match yet.
     revealed: set[str] = field(default_factory=set)
 
@@ -89,7 +90,7 @@ def index_rules(css: str) -> RuleIndex:
             else:
                 selector = _SWITCHED.sub(_ALWAYS, selector) if "display:" in compact else selector
                 key, classes = _key_and_classes(selector)
-            rule = Rule(selector, classes, declarations, layer, order)
+            rule = StyleRule(selector, classes, declarations, layer, order)
             index.by_key[key].append(rule)
             for effect in effects:
                 index.by_effect[effect].setdefault(key, []).append(rule)

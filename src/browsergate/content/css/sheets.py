@@ -12,16 +12,17 @@ from turbohtml import Document, Element
 
 from browsergate.content.css.media import media_holds
 from browsergate.content.css.rules import RuleIndex, index_rules, without_comments
+from browsergate.content.patterns import lazy_compile
 from browsergate.content.urls import absolute, base_of
 
 _SOURCES = "style, link[rel~=stylesheet i]:not([rel~=alternate i], [disabled]), link[as=style][onload]"
-_TAGS = re.compile(r"<(?:!--.*?(?:-->|\Z)|(?:link|base)\s[^<>]*+>)", re.I | re.S)
-_STYLE_ELEMENT = re.compile(r"<style[\s>].*?(?:</style>|\Z)", re.I | re.S)
-_IMPORT = re.compile(
+_TAGS = lazy_compile(r"<(?:!--.*?(?:-->|\Z)|(?:link|base)\s[^<>]*+>)", re.I | re.S)
+_STYLE_ELEMENT = lazy_compile(r"<style[\s>].*?(?:</style>|\Z)", re.I | re.S)
+_IMPORT = lazy_compile(
     r"""@import\s*+(?:url\(\s*+)?(?:"([^"\n]*+)"|'([^'\n]*+)'|([^\s)"';]++))\s*+\)?\s*+(?:layer(?:\([^()]*+\))?)?([^;{]*+)"""
 )
 # These hold only fonts and icons.
-_FONT_SHEET = re.compile(r"//fonts\.|//use\.typekit\.|font-?awesome")
+_FONT_SHEET = lazy_compile(r"//fonts\.|//use\.typekit\.|font-?awesome")
 
 _index_linked = lru_cache(maxsize=64)(index_rules)
 # Cached apart, because a crawl may bring new inline CSS with every page.
@@ -45,7 +46,9 @@ class StyleSheet:
 
 def linked_sheets(html: str, url: str) -> tuple[str, ...]:
     """The addresses of the sheets that a page uses on a screen. Only its `<link>` and `<style>` tags are parsed."""
-    tags = _TAGS.findall(html) + (_STYLE_ELEMENT.findall(html) if "@import" in html else [])
+    last_link = max(map(html.rfind, ("<link", "<LINK", "<Link")))
+    tags = _TAGS.findall(html, 0, html.find(">", max(last_link, 0)) + 1)
+    tags += _STYLE_ELEMENT.findall(html) if "@import" in html else []
     sources = _sources(turbohtml.parse("".join(tags), positions=False), url)
     return tuple(dict.fromkeys(source for linked, source in sources if linked))
 

@@ -3,6 +3,7 @@
 import re
 from typing import Literal, cast
 
+from browsergate.content.patterns import lazy_compile
 from browsergate.errors import FetchFailed
 
 Kind = Literal["html", "pdf", "office", "picture", "json", "csv", "tsv", "xml", "text"]
@@ -28,9 +29,9 @@ _KINDS: dict[str, Kind] = {
     ),
 }
 _UNLABELLED = ("", "application/octet-stream", "binary/octet-stream", "application/unknown", "*/*")
-_HTML = re.compile(r"<(?:!doctype html|html|head|body|script|div|h1|p|table|title|meta)[\s>]", re.I)
-_PROLOGUE = re.compile(r"\A(?:<\?[^>]*>\s*|<!--[^>]*>\s*)*")
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_HTML = lazy_compile(r"<(?:!doctype html|html|head|body|script|div|h1|p|table|title|meta)[\s>]", re.I)
+_PROLOGUE = lazy_compile(r"\A(?:<\?[^>]*>\s*|<!--[^>]*>\s*)*")
+_CONTROL = lazy_compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def is_binary_document(body: bytes | str) -> bool:

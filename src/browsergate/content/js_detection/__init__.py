@@ -11,6 +11,7 @@ from browsergate.content.js_detection import gaps, values
 from browsergate.content.js_detection.scripts import Scripts
 from browsergate.content.normalize import TOO_COMPLEX
 from browsergate.content.page import Wall
+from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import VisibleText, text_outside_chrome
 from browsergate.content.walls import consent_notices
 
@@ -20,7 +21,7 @@ __all__ = ["Scripts", "browser_need", "rendered_need"]
 _EMPTY = 120
 _STUB = 400
 
-_WANTS_SCRIPTS = re.compile(
+_WANTS_SCRIPTS = lazy_compile(
     r"(?:enable|activate|turn on|requires?|needs?) javascript|javascript (?:is )?(?:required|disabled|must be)", re.I
 )
 

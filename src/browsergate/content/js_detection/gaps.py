@@ -8,6 +8,7 @@ from turbohtml import Element, Node, Text
 
 from browsergate.content.js_detection.scripts import Scripts
 from browsergate.content.normalize.maths import TEX
+from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import CHROME, VisibleText
 
 _WAITING = (
@@ -16,21 +17,27 @@ _WAITING = (
 )
 _ANY_WAITING = "|".join(_WAITING)
 # With dots it may say what it waits for. Without them, more than a word or two makes it a sentence about loading.
-LOADING = re.compile(
+LOADING = lazy_compile(
     rf"[\w ,]{{0,30}}(?:{_ANY_WAITING})[^.…!?]{{0,40}}(?:\.\.\.|…)(?: ?please wait\W*)?"
     rf"|(?:{_ANY_WAITING})(?:,? \w+){{0,2}}\W{{0,2}}",
     re.I,
 )
-_FIELD = re.compile(r"\{\{ ?[\w$][\w$.|()\[\] ]{0,60}\}\}")
-_SKELETON = re.compile(r"skeleton|shimmer|animate-(?:pulse|spin)|placeholder-glow|spinner|^(?:loader|loading)$", re.I)
-_MOUNT = re.compile(r"(?:.*[-_])?(?:app|root|mount|next|nuxt|gatsby|swagger-ui|redoc)", re.I)
-_DATA = re.compile(r"(?:\b|_)(?:pric(?:e|es|ing)|plans|products|results|listings?|jobs|table|catalog)(?:\b|_)", re.I)
-_PERIPHERAL = re.compile(
+_FIELD = lazy_compile(r"\{\{ ?[\w$][\w$.|()\[\] ]{0,60}\}\}")
+_SKELETON = lazy_compile(r"skeleton|shimmer|animate-(?:pulse|spin)|placeholder-glow|spinner|^(?:loader|loading)$", re.I)
+_MOUNT = lazy_compile(r"(?:.*[-_])?(?:app|root|mount|next|nuxt|gatsby|swagger-ui|redoc)", re.I)
+_DATA = lazy_compile(r"(?:\b|_)(?:pric(?:e|es|ing)|plans|products|results|listings?|jobs|table|catalog)(?:\b|_)", re.I)
+_PERIPHERAL = lazy_compile(
     r"\bads?\b|advert|gpt|banner|comment|disqus|share|social|related|recommend|newsletter|subscri|modal|popup|cookie"
     r"|consent|chat\b|cart|search|menu|\bnav|footer|header|sidebar|toast|tooltip|overlay|error|captcha|video|player"
     r"|review|toc\b|fb-root|portal|recent",
     re.I,
 )
+_FIXTURE = lazy_compile(
+    r"notice|notif|alert|flash|popover|progress|pixel|anchor|background|shadow|indicator|scroller|image|img|signup"
+    r"|(?<![a-z])form(?![a-z])|analytics|button",
+    re.I,
+)
+_CLOSED = "[aria-hidden=true], [data-state=closed], [data-state=inactive], [data-bg]"
 _BOUND = (
     "[x-text], [x-html], [v-text], [v-html], [v-for], [ng-bind], [ng-repeat], [hx-trigger*=load],"
     " [hx-trigger*=revealed], turbo-frame[src], include-fragment[src]"
@@ -110,12 +117,16 @@ def _skeletons(shown: VisibleText) -> Iterator[Element]:
 
 def _mounts(shown: VisibleText, scripts: Scripts) -> Iterator[Element]:
     for element in scripts.blank if scripts.draws else ():
-        if (
-            element.tag in ("tbody", "main")
-            or _is_target(element, scripts)
-            or _invites_content(element, thin=shown.thin)
+        if element.tag in ("tbody", "main") or (
+            (_is_target(element, scripts) or _invites_content(element, thin=shown.thin)) and not _is_fixture(element)
         ):
             yield element
+
+
+def _is_fixture(empty: Element) -> bool:
+    """Whether this is a slot for a notice, an ornament or a closed panel, which stays empty in a browser too."""
+    label = f"{empty.attr('id', '')} {empty.attr('class', '')}"
+    return empty.matches(_CLOSED) or (_FIXTURE.search(label) is not None and not _DATA.search(label))
 
 
 def _invites_content(empty: Element, *, thin: bool) -> bool:
@@ -126,6 +137,9 @@ def _invites_content(empty: Element, *, thin: bool) -> bool:
     if not thin:
         return bool(identifier and (_MOUNT.fullmatch(identifier) or _DATA.search(identifier) or _fills_section(empty)))
     label = _label(empty)
+    # Blank lines are what a server's template leaves when it has no items to list.
+    if empty.text.count("\n") > 1 and not (_MOUNT.fullmatch(identifier) or _DATA.search(label)):
+        return False
     is_list = empty.tag in ("ul", "ol", "table")
     return bool(identifier or is_list or "data-" in label or _DATA.search(label) or _fills_section(empty))
 

@@ -7,36 +7,39 @@ from typing import Self
 
 from turbohtml import Document, Element
 
+from browsergate.content.patterns import lazy_compile
 from browsergate.content.urls import absolute
 
 # A page's own code is short. Longer inline scripts are libraries and data, which mention everything.
 _OWN_SCRIPT = 20_000
 
 _RUNS = ("", "module", "text/javascript", "application/javascript", "text/babel")
-_TRACKER = re.compile(r"analytics|googletagmanager|gtag|plausible|matomo|hotjar|beacon|adsbygoogle|fbevents")
+_TRACKER = lazy_compile(r"analytics|googletagmanager|gtag|plausible|matomo|hotjar|beacon|adsbygoogle|fbevents")
 # Libraries and widgets that change no value in the content unless other code tells them to.
-_LIBRARY = re.compile(
+_LIBRARY = lazy_compile(
     r"/(?:jquery(?:[-.](?:ui|migrate))?|bootstrap(?:\.bundle)?|popper|lodash|underscore|modernizr|polyfills?|lazysizes"
     r"|swiper(?:-bundle)?|slick|gsap|highlight|prism|webfont|email-decode)(?:[-.@][\d.]+)?(?:\.slim)?(?:\.min)?\.js"
     r"|/wp-includes/|captcha|turnstile|cookielaw|cookiebot|doubleclick|googlesyndication|platform\.twitter|mathjax",
     re.I,
 )
-_REDIRECT = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign|reload)\(|\.submit\(\)")
-_WRITES = re.compile(
+_REDIRECT = lazy_compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign|reload)\(|\.submit\(\)")
+_WRITES = lazy_compile(
     r"\.(?:(?:innerHTML|outerHTML|textContent|innerText) *\+?=[^=]|append|prepend|html\(|text\(|load\(|mount\(|render\("
     r"|insertAdjacent|replaceChildren|replaceWith|insertRow|attachShadow|write(?:ln)?\()"
 )
-_LOADS = re.compile(r"""fetch\(|XMLHttpRequest|\$\.(?:get|ajax)|WebSocket|EventSource|IntersectionObserver|scroll""")
-_BY_ID = re.compile(r"""getElementById\(\s*["'`]([\w-]+)""")
-_BY_CLASS = re.compile(r"""getElementsByClassName\(\s*["'`]([\w-]+)""")
-_BY_SELECTOR = re.compile(r"""\(\s*["'`]([\w\s>,*-]{0,40}+[#.\[][a-zA-Z_][^()\n`]{0,120}?)["'`]\s*[,)]""")
-_SELECTOR_PART = re.compile(r"[#.\[][\w-]+")
+_LOADS = lazy_compile(r"""fetch\(|XMLHttpRequest|\$\.(?:get|ajax)|WebSocket|EventSource|IntersectionObserver|scroll""")
+_BY_ID = lazy_compile(r"""getElementById\(\s*["'`]([\w-]+)""")
+_BY_CLASS = lazy_compile(r"""getElementsByClassName\(\s*["'`]([\w-]+)""")
+_BY_SELECTOR = lazy_compile(r"""\(\s*["'`]([\w\s>,*-]{0,40}+[#.\[][a-zA-Z_][^()\n`]{0,120}?)["'`]\s*[,)]""")
+_SELECTOR_PART = lazy_compile(r"[#.\[][\w-]+")
 # An element's id is also a global variable.
-_TEXT_WRITE = re.compile(r"\.(?:innerHTML|outerHTML|textContent|innerText|nodeValue) *\+?=(?!=)|\.(?:text|html)\([^)]")
-_VARIABLE = re.compile(r"[\w$]+$")
-_REQUESTS = re.compile(r"fetch\(|XMLHttpRequest|\$\.(?:get|ajax|post)|axios|WebSocket|EventSource")
-_TAKES_OVER = re.compile(r"hydrateRoot|createRoot|ReactDOM\.|create(?:SSR)?App\b|new Vue\(|customElements\.define")
-_IMPORTS = re.compile(r"""import(?:\s*\(?\s*|[\w\s{},*$]{1,200}+)["'][./]""")
+_TEXT_WRITE = lazy_compile(
+    r"\.(?:innerHTML|outerHTML|textContent|innerText|nodeValue) *\+?=(?!=)|\.(?:text|html)\([^)]"
+)
+_VARIABLE = lazy_compile(r"[\w$]+$")
+_REQUESTS = lazy_compile(r"fetch\(|XMLHttpRequest|\$\.(?:get|ajax|post)|axios|WebSocket|EventSource")
+_TAKES_OVER = lazy_compile(r"hydrateRoot|createRoot|ReactDOM\.|create(?:SSR)?App\b|new Vue\(|customElements\.define")
+_IMPORTS = lazy_compile(r"""import(?:\s*\(?\s*|[\w\s{},*$]{1,200}+)["'][./]""")
 _HYDRATION = ("self.__next_f", "window.__NUXT__", "window.__remixContext", "window.__reactRouterContext")
 _HOLDERS = (
     *("div", "section", "main", "article", "ul", "ol", "dl", "table", "tbody"),

@@ -6,13 +6,14 @@ from any script that could not be read, or that takes over the page and loads da
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from browsergate.content.js_detection.gaps import in_content
 from browsergate.content.js_detection.scripts import Scripts, ScriptSummary
 from browsergate.content.page import Page
+from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import VisibleText
 
 REASON = "a script may replace a value that the page shows"
@@ -28,18 +29,30 @@ _LONG_TEXT, _OPENING = 6_000, 1_000
 
 _CURRENCY = r"[$€£¥₹₽₩円]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b"
 _STOCK = r"(?:in|out of) stock|sold out|auf lager|ausverkauft|en stock|épuisé|agotado"
-_OFFER_HINTS = (*"$€£¥₹₽₩円", "USD", "EUR", "GBP", "CHF", " kr", "zł", "tock", "old out", "uf Lager", "usverkauft")
+_CURRENCY_SIGNS = (*"$€£¥₹₽₩円", "USD", "EUR", "GBP", "CHF", "kr", "zł")
+_STOCK_HINTS = (
+    " stock",
+    " Stock",
+    " STOCK",
+    "old out",
+    "old Out",
+    "OLD OUT",
+    "uf Lager",
+    "usverkauft",
+    "puisé",
+    "gotado",
+)
 # The whole text of an element: a label, then an amount or a stock level, then a unit.
-_OFFER_TEXT = re.compile(
+_OFFER_TEXT = lazy_compile(
     rf"\D{{0,25}}(?:(?:{_CURRENCY}) ?\d[\d.,]*+|\d[\d., ]*+(?:{_CURRENCY})|{_STOCK})"
     r"(?! ?(?:[mb]illion|bn|[mbk]\b)).{0,20}",
     re.I | re.S,
 )
-_STATE = re.compile(r"\d|\b(?:(?:un)?available|open|closed|on(?:line| time)|offline|operational|delayed)\b", re.I)
+_STATE = lazy_compile(r"\d|\b(?:(?:un)?available|open|closed|on(?:line| time)|offline|operational|delayed)\b", re.I)
 _VALUE_NAMES = ("price", "stock", "avail", "status", "count", "total", "remaining", "balance", "score", "rate", "value")
-_VALUE_CLASS = re.compile(rf"(?<![a-z])(?<!like.|vote.|post.|view.)(?:{'|'.join(_VALUE_NAMES)})(?:ability)?$", re.I)
+_VALUE_CLASS = lazy_compile(rf"(?<![a-z])(?<!like.|vote.|post.|view.)(?:{'|'.join(_VALUE_NAMES)})(?:ability)?$", re.I)
 # Ids of posts and headings, which no script knows by name.
-_GENERATED = re.compile(r"\d{4}|title")
+_GENERATED = lazy_compile(r"\d{4}|title")
 _VALUE_TAGS = "span, b, strong, em, p, div, td, dd, li, output, data, bdi, ins"
 _NAMED = f":is({_VALUE_TAGS})[id]"
 _BOUND = "[x-text], [x-html], [v-text], [v-html], [ng-bind], [data-bind], [hx-trigger*=load], [hx-trigger*=every]"
@@ -87,10 +100,19 @@ def _may_replace(hooks: frozenset[str], script: ScriptSummary | None) -> bool:
 
 def _offers(shown: VisibleText) -> Iterator[Element]:
     """The innermost elements whose whole text is a price or a stock level."""
-    if any(map(shown.text.__contains__, _OFFER_HINTS)):
+    # Further down a long page, only a value with a telling id or class is noticed.
+    text = shown.text[: 2 * _LONG_TEXT]
+    if any(map(text.__contains__, _STOCK_HINTS)) or any(_beside_digit(sign, text) for sign in _CURRENCY_SIGNS):
         found = [each for each in shown.region.select(_VALUE_TAGS) if _OFFER_TEXT.fullmatch(_short_text(each))]
         parents = {each.parent for each in found}
         yield from (each for each in found if each not in parents and not _is_emphasis(each))
+
+
+def _beside_digit(sign: str, text: str) -> bool:
+    """A quick test, which spares most pages the search for prices."""
+    return any(
+        before.rstrip()[-1:].isdigit() or after.lstrip()[:1].isdigit() for before, after in pairwise(text.split(sign))
+    )
 
 
 def _quotes_prices(shown: VisibleText, first: Element, hooks: set[str]) -> bool:
@@ -106,8 +128,10 @@ def _shows_state(element: Element) -> bool:
 
 def _is_emphasis(element: Element) -> bool:
     """Whether this is an amount that a sentence merely puts in bold."""
-    parent = element.parent
-    return not element.attrs and parent is not None and len(parent.text) > _MAX_WRAPPER_LENGTH and element.tag != "p"
+    if element.attrs or element.tag == "p":
+        return False
+    beside = (*islice(element.previous_siblings, 1), *islice(element.next_siblings, 1))
+    return sum(len(each.data) for each in beside if isinstance(each, Text)) > _MAX_VALUE_LENGTH
 
 
 def _in_content(elements: Iterable[Element], shown: VisibleText) -> list[Element]:

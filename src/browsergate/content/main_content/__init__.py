@@ -11,14 +11,14 @@ from browsergate.content.visible_text import VisibleText
 def main_content(doc: Document) -> Element:
     """Prunes a visible tree in place, and returns the element that holds what is left."""
     body = body_of(doc)
-    return prune(doc, VisibleText.of(body, ClassIndex(body)))
+    return prune(doc, VisibleText.of(body, ClassIndex(body)))[0]
 
 
-def prune(doc: Document, shown: VisibleText) -> Element:
+def prune(doc: Document, shown: VisibleText) -> tuple[Element, int]:
+    """The element that holds the main content, and how many words of running text the model left out of it."""
     if content := declared_content(shown):
-        return content
+        return content, 0
     # NumPy and the model take a tenth of a second to load, which many runs never need.
     from browsergate.content.main_content.selection import keep_likely
 
-    keep_likely(doc)
-    return shown.body
+    return shown.body, keep_likely(doc)

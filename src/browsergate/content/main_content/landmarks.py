@@ -5,6 +5,7 @@ import re
 from turbohtml import Element
 
 from browsergate.content.normalize import text_length
+from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import CHROME, VisibleText
 from browsergate.content.walls import consent_notices
 
@@ -19,15 +20,28 @@ _CLUTTER = (
     *("related", "recommend", "comment", "share", "sharing", "social", "newsletter", "subscribe", "sidebar", "widget"),
     *("breadcrumb", "promo", "advert", "author", "footer", "modal", "popup", "cookie", "consent", "menu", "filter"),
 )
+_AFTER_STORY = (
+    "omment",
+    "oment",
+    "related",
+    "relacionad",
+    "recommend",
+    "teaser",
+    "popular",
+    "most-read",
+    "more-stories",
+)
+_AFTER_STORY_IDS = ", ".join(f"#{name}" for name in ("comments", "comment", "kommentare", "comentarios", "related"))
+_MIN_CLUTTER_LENGTH = 200
 _CLUTTER_ELEMENTS = "form, footer, [data-card], article article, aside:not(.footnote, .footnote-list, .topic, .sidebar)"
-_FURNITURE = re.compile(
+_BOILERPLATE = lazy_compile(
     r"^(?:(?:site|page|top|main|global)[-_]?)?(?:nav|navbar|navigation|navheader|navfooter|sidebar|breadcrumbs?)$"
     r"|^(?:site|page|top|main|global)[-_]?(?:menu|footer)$|^footer$|^skip[-_]"
     r"|(?:cookie|consent|gdpr)s?[-_]*(?:banner|notice|bar|popup|modal|dialog|consent|wall)"
     r"|^(?:related|share|social|newsletter|advert)(?:[-_](?:posts|articles|links|buttons|signup))?$",
     re.I,
 )
-_FURNITURE_IDS = "#nav, #navigation, #footer, #sidebar, #cc-main, #klaro, #onetrust-consent-sdk"
+_BOILERPLATE_IDS = "#nav, #navigation, #footer, #sidebar, #cc-main, #klaro, #onetrust-consent-sdk"
 
 
 def declared_content(shown: VisibleText) -> Element | None:
@@ -35,13 +49,15 @@ def declared_content(shown: VisibleText) -> Element | None:
     region = shown.region if shown.text or shown.region.select_one("img") else body
     if region == body and len(articles := body.select("article")) == 1 and articles[0].select_one("h1"):
         region = articles[0] if text_length(articles[0]) > 0.8 * len(shown.text) else body
-    return _without_furniture(region, shown) if _is_simple(region, shown) else None
+    return _without_boilerplate(region, shown) if _is_simple(region, shown) else None
 
 
 def _is_simple(region: Element, shown: VisibleText) -> bool:
     body, styles = shown.body, len(shown.classes)
     if shown.thin and text_length(body) < _SHORT_TEXT:
         return True
+    if _has_comments_or_teasers(region, shown):
+        return False
     if region == body:
         plain = not styles or (styles < _FEW_CLASSES and region.select_one("h1, h2") is not None)
         return len(body.select("*")) < _FEW_ELEMENTS or (plain and _is_uncluttered(region, shown))
@@ -51,6 +67,14 @@ def _is_simple(region: Element, shown: VisibleText) -> bool:
     return styles < 2 * _FEW_CLASSES and region.select_one("h1") is not None and _is_uncluttered(region, shown)
 
 
+def _has_comments_or_teasers(region: Element, shown: VisibleText) -> bool:
+    """Whether much of the text is under such a name. It takes the model to tell a story's comments from a forum's."""
+    named = [*shown.classes.containing(*_AFTER_STORY), *region.select(_AFTER_STORY_IDS)]
+    enough = max(_MIN_CLUTTER_LENGTH, len(shown.text) / 10)
+    inside = {each for each in named if region in each.ancestors and not each.closest("pre, code")}
+    return sum(text_length(each) for each in inside if inside.isdisjoint(each.ancestors)) > enough
+
+
 def _is_uncluttered(region: Element, shown: VisibleText) -> bool:
     if region.select_one(_CLUTTER_ELEMENTS):
         return False
@@ -58,21 +82,25 @@ def _is_uncluttered(region: Element, shown: VisibleText) -> bool:
     return not any(region in each.ancestors and not each.closest("aside, [class^=nav]") for each in named)
 
 
-def _without_furniture(region: Element, shown: VisibleText) -> Element:
+def _without_boilerplate(region: Element, shown: VisibleText) -> Element:
     # Inside a main landmark, an aside or a footer belongs to the content.
-    found = region.select(f"{CHROME if region == shown.body else _NAVIGATION}, {_FURNITURE_IDS}")
-    named = shown.classes.containing("nav", "skip", "gdpr", *_CLUTTER, where=_FURNITURE)
+    found = region.select(f"{CHROME if region == shown.body else _NAVIGATION}, {_BOILERPLATE_IDS}")
+    named = shown.classes.containing("nav", "skip", "gdpr", *_CLUTTER, where=_BOILERPLATE)
     found += [each for each in named if each.tag != "aside"]
     notices = consent_notices(shown) if region == shown.body or shown.thin else ()
     found += [each for each in notices if text_length(each) < _SHORT_TEXT and not each.select_one("h1, table")]
-    furniture = {
+    boilerplate = {
         each
         for each in found
         if region in each.ancestors and not each.select_one("main, article h1") and not _is_part_of_card(each)
     }
-    outermost = [each for each in dict.fromkeys(found) if each in furniture and furniture.isdisjoint(each.ancestors)]
+    outermost = [
+        each for each in dict.fromkeys(found) if each in boilerplate and boilerplate.isdisjoint(each.ancestors)
+    ]
     # A page that is nothing but a menu has that as its content.
-    if sum(map(text_length, outermost)) < text_length(region) or region.select_one("img:not(header *, nav *)"):
+    if outermost and (
+        sum(map(text_length, outermost)) < text_length(region) or region.select_one("img:not(header *, nav *)")
+    ):
         titles = region.select("h1")
         for element in outermost:
             if len(titles) == 1 and element in titles[0].ancestors:

@@ -6,8 +6,9 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from browsergate.content.main_content.names import name_of, read_name
-from browsergate.content.main_content.outline import BOX_TAGS, HEADINGS, Outline
+from browsergate.content.main_content.names import read_name
+from browsergate.content.main_content.outline import BOX_TAGS, HEADINGS, PageOutline
+from browsergate.content.main_content.words import words_of
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
@@ -15,28 +16,34 @@ Indices = NDArray[np.intp]
 TAG_CODES = {tag: code for code, tag in enumerate(BOX_TAGS)}
 _PRICE = re.compile(r"[$€£¥₹]")
 # How much of a block is read word by word.
-OPENING = 90
+_OPENING = 100
 
 
-class Layout:
+class BlockLayout:
     """An outline as arrays. Features are rows, with a column for each block."""
 
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: PageOutline) -> None:
         boxes, blocks = outline.boxes, outline.blocks
         self.texts = texts = [block.text for block in blocks]
         self.count = len(blocks)
         self.title, self.description = outline.title, outline.description
-        # Names on the body describe the page, as in "has-sidebar", and say nothing of any one block.
-        self.names = ["body", *(name_of(box.element) for box in boxes[1:])]
+        self.page_name, self.readable = outline.page_name, outline.readable
+        self.names = [box.name for box in boxes]
+        self.inline_names = [block.inline_name for block in blocks]
         self.parents = [box.parent for box in boxes]
         self.start = np.array([box.start for box in boxes])
         self.end = np.array([box.end for box in boxes])
         self.box = np.array([block.box for block in blocks])
-        self.box_tag = np.array([TAG_CODES.get(box.element.tag, 1) for box in boxes])
+        self.box_tag = np.array([TAG_CODES.get(box.tag, 1) for box in boxes])
         self.tag = self.box_tag[self.box]
-        self.size = floats(list(map(len, texts)))
-        self.linked = floats([block.linked for block in blocks])
-        self.bold = floats([block.bold for block in blocks])
+        lengths = np.array(list(map(len, texts)))
+        # The page's characters, and where each block's begin.
+        self.codes = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32)
+        self.offsets = np.cumsum(lengths) - lengths
+        # Sizes are in letters. A Chinese, Japanese or Korean character counts as three.
+        self.size = floats(lengths + 2 * self.per_block((self.codes >= 0x3040) & (self.codes < 0xD7B0)))
+        self.linked = floats([block.linked for block in blocks] * self.size / lengths)
+        self.bold = floats([block.bold for block in blocks] * self.size / lengths)
         self.images = np.bincount([min(at, self.count - 1) for _, at in outline.images], minlength=self.count)
         self.heading = (self.tag >= TAG_CODES[HEADINGS[0]]) & (self.tag <= TAG_CODES[HEADINGS[-1]])
         self.position = np.arange(self.count)
@@ -58,14 +65,14 @@ class Layout:
         # Wrappers that add no text are skipped, so that "one box out" means the same on every site. They come
         # straight before what they wrap, so the outermost is the start of a run of boxes with the same blocks.
         starts_run = np.r_[True, (np.diff(self.start) != 0) | (np.diff(self.end) != 0)]
-        outermost = np.maximum.accumulate(np.arange(len(boxes)) * starts_run)
-        outwards = np.array(self.parents)[outermost]
+        self.outermost = np.maximum.accumulate(np.arange(len(boxes)) * starts_run)
+        outwards = np.array(self.parents)[self.outermost]
         self.levels = [outwards[self.box]]
         for _ in range(3):
             self.levels.append(outwards[self.levels[-1]])
-        self.section = np.cumsum(self.heading)
+        self.last_heading = np.maximum.accumulate(self.position * self.heading)
 
-        openings = [words_of(text[:OPENING]) for text in texts]
+        openings = [words_of(text[:_OPENING]) for text in texts]
         said = list(chain.from_iterable(openings))
         # The page's distinct words; then, for each word said, its place among those, its block and its place there.
         self.vocabulary = {word: index for index, word in enumerate(dict.fromkeys(said))}
@@ -73,6 +80,12 @@ class Layout:
         self.word_count = np.array(list(map(len, openings)))
         self.word_block = np.repeat(self.position, self.word_count)
         self.word_place = np.arange(len(said)) - (np.cumsum(self.word_count) - self.word_count)[self.word_block]
+        # Short words say nothing of a text's subject, unless they are pairs of Chinese or Japanese characters.
+        self.is_topic_word = floats([len(word) > 3 or word >= "\u3040" for word in self.vocabulary])
+
+    def per_block(self, marked: NDArray[np.bool_]) -> Floats:
+        """For a test of each character, how many of each block's pass it."""
+        return floats(np.add.reduceat(marked, self.offsets, dtype=np.int32))
 
     def over_words(self, values: object) -> Floats:
         """For a value of each word said, its sum in each block."""
@@ -87,9 +100,6 @@ class Layout:
     def group_mean(self, groups: Indices, values: Floats, weights: Floats) -> Floats:
         return floats((np.bincount(groups, values * weights) / (np.bincount(groups, weights) + 1e-3))[groups])
 
-    def shifted(self, values: Floats, by: int) -> Floats:
-        return values[..., np.clip(self.position + by, 0, self.count - 1)]
-
     def window(self, values: Floats, before: int, after: int) -> Floats:
         running = np.concatenate([[0], np.cumsum(values)])
         stop = np.minimum(self.position + after + 1, self.count)
@@ -98,7 +108,3 @@ class Layout:
 
 def floats(values: object) -> Floats:
     return np.asarray(values, np.float32)
-
-
-def words_of(text: str) -> list[str]:
-    return text.lower().replace(",", " ").replace(".", " ").split()

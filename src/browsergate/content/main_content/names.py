@@ -1,9 +1,7 @@
-"""What the tag, role, class and id of a box say about it."""
+"""What the tag, role, class and id of an element say about it."""
 
 import re
 from functools import lru_cache
-
-from turbohtml import Element
 
 _KINDS = {
     "menu": "nav navigation navbar menu menubar submenu megamenu dropdown toolbar topbar masthead",
@@ -34,22 +32,37 @@ _KINDS = {
 }
 KINDS = tuple(_KINDS)
 _BITS = {word: 1 << index for index, words in enumerate(_KINDS.values()) for word in words.split()}
-_WORD = re.compile(r"[A-Z]?[a-z]{2,}|h[1-6]\b")
-_MAX_LENGTH = 160
+_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])|h[1-6]\b")
+# Telling words, as they appear inside longer ones (`commentlist`) and in other languages.
+_STEMS = {
+    "comment": r"[ck]omm?ent(?!ary)|reacties|yorum|pinglun",
+    "related": r"relat(?:ed|eer)|relacionad|correlat|verwandt|aehnlich|powiazan|kanren|xiangguan|outbrain|taboola",
+    "recommended": r"recomm?[ae]nd|empfehl|tuijian|osusume",
+    "popular": r"popul[ai]r|most(?:read|view|pop)|meistgelesen|ranking",
+    "share": r"shar(?:e(?!d)|ing)|compart|partag|teilen|condivid",
+    "sidebar": r"sidebar|seitenleiste|lateral",
+    "footer": r"footer|rodape",
+    "advert": r"advert|werbung|anzeige|publici[dt]|reklam",
+    "article": r"arti[ck](?:le|el|ulo|olo|go)|noticia",
+    "content": r"conten(?:t(?!info)|u|ido)|conteudo|inhalt",
+    "author": r"aut(?:h?or(?!i)|eur)",
+    "newsletter": r"newsletter",
+}
+_STEM = re.compile("|".join(f"(?P<{word}>{pattern})" for word, pattern in _STEMS.items()))
 
 
 def bits(*kinds: str) -> int:
     return sum(1 << KINDS.index(kind) for kind in kinds)
 
 
-def name_of(box: Element) -> str:
-    return f"{box.tag} {box.attr('role', '')} {box.attr('itemprop', '')} {box.attr('id', '')} {box.attr('class', '')}"[
-        :_MAX_LENGTH
-    ]
-
-
 @lru_cache(maxsize=20_000)
 def read_name(name: str) -> tuple[frozenset[str], int]:
     """The words of a name, its tag among them as `<tag`, and a bit for each kind that they suggest."""
-    words = frozenset(("<" + name.partition(" ")[0], *map(str.lower, _WORD.findall(name))))
+    words = frozenset(("<" + name.partition(" ")[0], *map(_plain_word, _WORD.findall(name))))
     return words, sum({_BITS[word] for word in words & _BITS.keys()})
+
+
+@lru_cache(maxsize=20_000)
+def _plain_word(word: str) -> str:
+    stem = _STEM.search(word := word.lower())
+    return (stem and stem.lastgroup) or word

@@ -1,4 +1,4 @@
-"""From the model's beliefs to a pruned tree. Whatever the score, content is not left with holes in it."""
+"""From the model's scores to a pruned tree. Rules then see that content is not left with holes in it."""
 
 import re
 
@@ -6,20 +6,30 @@ import numpy as np
 from numpy.typing import NDArray
 from turbohtml import Document, Element
 
-from browsergate.content.main_content.layout import Floats, Indices, Layout
+from browsergate.content.main_content.layout import BlockLayout, Floats, Indices, floats
 from browsergate.content.main_content.model import trained
 from browsergate.content.main_content.names import bits
-from browsergate.content.main_content.outline import BOX_TAGS, Outline, outline_of
+from browsergate.content.main_content.outline import BOX_TAGS, PageOutline, outline_of
 
 Mask = NDArray[np.bool_]
 
-# A little under the cut that would score best, because missing text harms a reader more than extra text does.
-_CAUTION = 0.9
+# Under the cut that the scores call for, because missing text harms a reader more than extra text does.
+_CUT_FACTOR = 0.7
 _POSSIBLE = 0.1
 _NEAR = 3
 _LARGEST_CARD = 60
 _PROSE_LENGTH = 150
-_FURNITURE = bits("menu", "footer", "related", "overlay", "trail", "sharing")
+_BOILERPLATE = bits("menu", "footer", "related", "overlay", "trail", "sharing")
+_STORY_BLOCK_LENGTH, _STORY_SHARE = 120, 0.65
+_MIN_STORY_LENGTH = 300
+_COMMENTS = bits("comments")
+# In the name of a page that is no story. An undated page of Open Graph's type `website` is none either.
+_NOT_A_STORY = re.compile(
+    r"forum|thread|topic|question|discuss|discourse|issues|product|item|^page website(?! dated)", re.I
+)
+_BESIDE_STORY = [bits(kind) for kind in ("related", "comments", "aside", "promotion", "sharing", "byline", "form")]
+_CHROME = bits("footer", "overlay")
+_LETTERS_A_WORD = 6
 _H1 = BOX_TAGS.index("h1")
 _CAPTION = BOX_TAGS.index("figcaption")
 _DATA = [BOX_TAGS.index(tag) for tag in ("table", "pre")]
@@ -27,57 +37,94 @@ _LISTS = [BOX_TAGS.index(tag) for tag in ("ul", "ol", "dl")]
 _RATE = re.compile(r"(?:/ ?|\b(?:per|a|pro|par|al) )(?:mo|yr|year|user|seat|monat|mois|mes)|monthly|billed", re.I)
 
 
-def keep_likely(doc: Document) -> None:
+def keep_likely(doc: Document) -> int:
+    """Removes all but the main content, and returns the number of words of running text that went."""
     outline = outline_of(doc)
-    if outline.blocks:
-        layout = Layout(outline)
-        _remove_the_rest(outline, layout, chosen(layout, trained().beliefs(layout)))
+    if not outline.blocks:
+        return 0
+    layout = BlockLayout(outline)
+    keep = chosen(layout, trained().scores(layout))
+    _remove_the_rest(outline, layout, keep)
+    prose = (layout.size - layout.linked > _PROSE_LENGTH) & ~layout.repeated & (layout.inherited & _CHROME == 0)
+    return int(layout.size[prose & ~keep].sum() / _LETTERS_A_WORD)
 
 
-def chosen(layout: Layout, belief: Floats) -> Mask:
-    keep = belief >= min(_CAUTION * _best_cut(layout, belief), belief.max())
-    # Furniture around the content itself, as in <div class="has-menu">, says nothing about the blocks in it.
+def chosen(layout: BlockLayout, score: Floats) -> Mask:
+    score = np.where(_comments_on_story(layout, score), 0, score)
+    strict = np.where(_around_story(layout, score), score**3, score)
+    keep = strict >= min(_CUT_FACTOR * _best_cut(layout, strict), strict.max())
+    # Boilerplate around the content itself, as in <div class="has-menu">, says nothing about the blocks in it.
     around = np.bitwise_and.reduce(layout.inherited[keep])
-    eligible = (layout.inherited & ~around & _FURNITURE) == 0
+    eligible = (layout.inherited & ~around & _BOILERPLATE) == 0
     for rule in (_plans, _tables_and_code, _captions, _rest_of_lists, _prices, _headings):
-        keep = keep | (rule(layout, keep, belief) & eligible)
+        keep = keep | (rule(layout, keep, score) & eligible)
     return keep
 
 
-def _best_cut(layout: Layout, belief: Floats) -> float:
+def _comments_on_story(layout: BlockLayout, score: Floats) -> Mask:
+    """What is named as comments and follows a titled story, however short that is. In a forum they are the content."""
+    named = (layout.inherited & _COMMENTS) > 0
+    title = np.argmax(layout.tag == _H1)
+    # A class such as `has-comments` may be on a box around the whole story.
+    if layout.tag[title] != _H1 or named[title] or _NOT_A_STORY.search(layout.page_name):
+        return np.zeros(layout.count, bool)
+    named &= layout.position > title
+    story = (layout.position > title) & (np.cumsum(named & (layout.size > _STORY_BLOCK_LENGTH)) == 0) & ~named
+    story &= (score > 0.5) & (layout.size - layout.linked > _STORY_BLOCK_LENGTH / 2)
+    found: Mask = named & (story.sum() > 1 and layout.size[story].sum() > _MIN_STORY_LENGTH)
+    return found
+
+
+def _around_story(layout: BlockLayout, score: Floats) -> Mask:
+    """If the page is mostly prose, the links, teasers and comments around it, which need a higher score to stay."""
+    link_share = layout.linked / layout.size
+    mass = score * layout.size
+    prose = mass * (layout.size > _STORY_BLOCK_LENGTH) * (link_share < 0.5)
+    if prose.sum() <= _STORY_SHARE * mass.sum():
+        return np.zeros(layout.count, bool)
+    held, size = layout.in_boxes(floats([prose, layout.size]))
+    story = np.argmin(np.where(held >= 0.8 * held[0], size, np.inf))
+    found: Mask = (link_share > 0.7) | (layout.position >= layout.end[story])
+    for kind in _BESIDE_STORY:
+        named = (layout.inherited & kind) > 0
+        found |= named & (prose[named].sum() < prose.sum() / 2)
+    return found
+
+
+def _best_cut(layout: BlockLayout, score: Floats) -> float:
     """The cut that gives the best expected F1 is half of that F1, so a doubtful page keeps more."""
-    order = np.argsort(-belief)
-    right = np.cumsum((belief * layout.size)[order])
+    order = np.argsort(-score)
+    right = np.cumsum((score * layout.size)[order])
     return float(np.max(right / (np.cumsum(layout.size[order]) + right[-1])))
 
 
-def _distances(layout: Layout, keep: Mask) -> tuple[Indices, Indices]:
+def _distances(layout: BlockLayout, keep: Mask) -> tuple[Indices, Indices]:
     """How many blocks back, and ahead, the nearest kept one is."""
     position, far = layout.position, 2 * layout.count + 100
     back = position - np.maximum.accumulate(np.where(keep, position, -far))
     return back, np.minimum.accumulate(np.where(keep, position, far)[::-1])[::-1] - position
 
 
-def _tables_and_code(layout: Layout, keep: Mask, belief: Floats) -> Mask:
+def _tables_and_code(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
     back, ahead = _distances(layout, keep)
     near = (np.minimum(back, ahead) <= _NEAR) | (np.maximum(back, ahead) < layout.count)
-    found: Mask = np.isin(layout.tag, _DATA) & (layout.linked < layout.size / 2) & (near | (belief > _POSSIBLE))
+    found: Mask = np.isin(layout.tag, _DATA) & (layout.linked < layout.size / 2) & (near | (score > _POSSIBLE))
     return found
 
 
-def _captions(layout: Layout, keep: Mask, belief: Floats) -> Mask:
+def _captions(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
     back, _ = _distances(layout, keep)
-    found: Mask = (layout.tag == _CAPTION) & (back == 1) & (belief > _POSSIBLE)
+    found: Mask = (layout.tag == _CAPTION) & (back == 1)
     return found
 
 
-def _rest_of_lists(layout: Layout, keep: Mask, belief: Floats) -> Mask:
+def _rest_of_lists(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
     around = layout.levels[0]
     found: Mask = np.isin(layout.box_tag[around], _LISTS) & (_kept_share(layout, keep)[around] > 0.5)
     return found
 
 
-def _prices(layout: Layout, keep: Mask, belief: Floats) -> Mask:
+def _prices(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
     """The price on a card that is kept."""
     share, held = _kept_share(layout, keep), layout.end - layout.start
     on_card = [(share[level] > 0.4) & (held[level] < _LARGEST_CARD) for level in layout.levels[:2]]
@@ -85,7 +132,7 @@ def _prices(layout: Layout, keep: Mask, belief: Floats) -> Mask:
     return found
 
 
-def _plans(layout: Layout, keep: Mask, belief: Floats) -> Mask:
+def _plans(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
     """Every card that offers something at a rate, such as so much a month, wherever there are several."""
     found = np.zeros_like(keep)
     priced = np.flatnonzero(layout.priced * (layout.size < 60))
@@ -98,20 +145,20 @@ def _plans(layout: Layout, keep: Mask, belief: Floats) -> Mask:
     return found
 
 
-def _headings(layout: Layout, keep: Mask, belief: Floats) -> Mask:
+def _headings(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
     """The headings of text that is kept, and the page's title."""
     _, ahead = _distances(layout, keep)
     title = (layout.tag == _H1) & (ahead < layout.count) & (layout.linked == 0) & ~layout.repeated
-    found: Mask = title | (layout.heading & (ahead == 1) & (belief > _POSSIBLE))
+    found: Mask = title | (layout.heading & (ahead == 1) & (score > _POSSIBLE))
     return found
 
 
-def _kept_share(layout: Layout, keep: Mask) -> Floats:
+def _kept_share(layout: BlockLayout, keep: Mask) -> Floats:
     kept, size = layout.in_boxes(np.array([keep * layout.size, layout.size]))
     return np.asarray(kept / (size + 1), np.float32)
 
 
-def _remove_the_rest(outline: Outline, layout: Layout, keep: Mask) -> None:
+def _remove_the_rest(outline: PageOutline, layout: BlockLayout, keep: Mask) -> None:
     kept = layout.in_boxes(keep.astype(np.float32))
     dropped = kept == 0
     for index in np.flatnonzero(dropped & ~dropped[layout.parents]).tolist():
@@ -122,7 +169,7 @@ def _remove_the_rest(outline: Outline, layout: Layout, keep: Mask) -> None:
     _remove_pictures(outline, layout, keep)
 
 
-def _remove_pictures(outline: Outline, layout: Layout, keep: Mask) -> None:
+def _remove_pictures(outline: PageOutline, layout: BlockLayout, keep: Mask) -> None:
     """Only illustrations stay: figures, and pictures amid prose that is kept. Thumbnails, logos and avatars go."""
     kept, texts = [False, *keep.tolist(), False], ["", *layout.texts, ""]
     for image, at in outline.images:

@@ -75,8 +75,9 @@ def make_visible(
     if fallback and text_length(fallback) > 2 * text_length(body):
         body.append(fallback)
         classes, cascade, doubt = drop_unseen()
-    plain_characters(body)
+    # Highlighted code is most of the elements of a manual, so flattening it first shortens every later walk.
     flatten_code(body, classes)
+    plain_characters(body)
     mark_struck(body, classes, cascade)
     spell_sub_and_superscripts(body, classes)
     spell_controls(body)

@@ -1,18 +1,18 @@
 """Code blocks become their bare text and language, without highlighting, line numbers or copy buttons."""
 
-import re
 from itertools import chain, islice
 
 from turbohtml import Element, Text
 
 from browsergate.content.class_index import ClassIndex
+from browsergate.content.patterns import lazy_compile
 
 _GUTTERS = (
     *("linenos", "lineno", "linenodiv", "gutter", "rouge-gutter", "line-numbers-rows", "line-number", "linenumber"),
     *("ln", "lnt", "hljs-ln-numbers", "blob-num", "react-syntax-highlighter-line-number", "line-numbers-wrapper"),
 )
-_NUMBERS = re.compile(r"[\d\s]*")
-_LANGUAGE = re.compile(r"(?:\b(?:language|lang|highlight-source|highlight)-|brush: ?|sourceCode )([\w+#]+)")
+_NUMBERS = lazy_compile(r"[\d\s]*")
+_LANGUAGE = lazy_compile(r"(?:\b(?:language|lang|highlight-source|highlight)-|brush: ?|sourceCode )([\w+#]+)")
 _NO_LANGUAGE = ("default", "none", "text", "plain", "plaintext")
 _LINE = "div, p, tr, .line, .code-line, .token-line, [data-line]"
 
@@ -25,25 +25,23 @@ def flatten_code(body: Element, classes: ClassIndex) -> None:
         if listing:
             listing.text = "\n".join(cell.text.strip("\n") for cell in listing.select(".blob-code"))
             listing.tag = "pre"
-    for code in body.select("code"):
-        if len(code) and not code.closest("pre") and _stands_as_block(code):
+    for code in body.select("div > code:not(pre *)"):
+        if _stands_as_block(code):
             code.tag = "pre"
     # An API signature is code, however its parts are styled.
     for signature in classes.named("sig"):
         if signature.tag == "dt":
-            text = " ".join(signature.remove("a.headerlink, .viewcode-link").text.split())
-            signature.clear()
-            signature.append(Element("code", children=[Text(text)]))
-    for block in reversed(body.select("pre")):
+            signature.text = " ".join(signature.remove("a.headerlink, .viewcode-link").text.split())
+            signature.wrap_children(Element("code"))
+    for block in body.select("td pre"):
         _drop_number_column(block)
+    for block in reversed(body.select("pre")):
         language = _language(block)
         block.text = _source(block)
         block.attrs["class"] = f"language-{language}" if language else ""
 
 
 def _stands_as_block(code: Element) -> bool:
-    if not isinstance(parent := code.parent, Element) or parent.tag != "div":
-        return False
     has_lines = "\n" in code.text.strip() or code.select_one("br") is not None
     return has_lines and not any(each.text.strip() for each in chain(code.previous_siblings, code.next_siblings))
 

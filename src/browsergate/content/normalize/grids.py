@@ -7,13 +7,14 @@ from turbohtml import Element
 from browsergate.content.class_index import ClassIndex
 from browsergate.content.css.cascade import Cascade
 from browsergate.content.normalize.icons import CROSS, TICK
+from browsergate.content.patterns import lazy_compile
 
 _ARIA_TABLE = "[role=table], [role=grid], [role=treegrid]"
 _ARIA_CELL = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
-_COLUMN_CLASS = re.compile(r"grid-cols-(?:(\d\d?)\b|\[(\S+)\])")
-_REPEAT = re.compile(r"repeat\(\s*(\d\d?)\s*,")
-_TABLE_CLASS = re.compile(r"(?:^|[-_])(?:table|matrix|comparison)(?:$|[-_]*body)|Table$")
-_VALUE = re.compile(rf"[\d{TICK}{CROSS}✔✘]|^(?:yes|no)$", re.I)
+_COLUMN_CLASS = lazy_compile(r"grid-cols-(?:(\d\d?)\b|\[(\S+)\])")
+_REPEAT = lazy_compile(r"repeat\(\s*(\d\d?)\s*,")
+_TABLE_CLASS = lazy_compile(r"(?:^|[-_])(?:table|matrix|comparison)(?:$|[-_]*body)|Table$")
+_VALUE = lazy_compile(rf"[\d{TICK}{CROSS}✔✘]|^(?:yes|no)$", re.I)
 _CELL_LENGTH = 120
 _MIN_ROWS = 3
 _MAX_TRACKS_LENGTH = 200

@@ -16,11 +16,13 @@ from browsergate.content.css.concealment import (
     may_conceal,
     may_have_backdrop,
 )
+from browsergate.content.normalize.links import PERMALINK_MARKS
 from browsergate.content.normalize.parsing import text_length
+from browsergate.content.patterns import lazy_compile
 
 _HIDING_CLASSES = ("hidden", "hide", "d-none", "is-hidden", "u-hidden", "invisible", "w-condition-invisible")
 _HIDDEN_ON_DESKTOP = ("sm:hidden", "md:hidden", "lg:hidden", "d-sm-none", "d-md-none", "d-lg-none", "visible-xs")
-_SHOWN_AT_SOME_WIDTH = re.compile(
+_SHOWN_AT_SOME_WIDTH = lazy_compile(
     r"(?<!max-)(?:sm|md|lg|xl):!?(?:block|flex|grid|inline|table|contents|visible)|d-\w\w-(?!none)"
 )
 _SCREEN_READER_CLASSES = ("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only")
@@ -28,16 +30,16 @@ _MAX_LABEL_LENGTH = 40
 # Hiding this many characters, if they are also a third of the page, is more likely a wait for a script.
 _MUCH_TEXT = 1_000
 _MIN_PANEL_LENGTH = 80
-_ANIMATED = re.compile(r"anim|\baos|\bwow\b|reveal|fade|appear|scroll|lazy|in-?view|motion|data-w-id", re.I)
+_ANIMATED = lazy_compile(r"anim|\baos|\bwow\b|reveal|fade|appear|scroll|lazy|in-?view|motion|data-w-id", re.I)
 _AROUND_CONTENT = "nav, header, footer, aside, form, [role=navigation]"
 
 _TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
-_CONTROLS = '[aria-controls], [data-target], [data-bs-target], [data-tab], a[href^="#"]'
-_QUOTED_NAME = re.compile(r"""["']#?([\w-]+)["']""")
-_PERIOD = re.compile(r"month|year|annual", re.I)
-_RATE = re.compile(r"\d.{0,30}(?:/ ?(?:mo|yr)|month|year|annual)", re.I | re.S)
+_CONTROLS = "[aria-controls], [data-target], [data-bs-target], [data-tab]"
+_QUOTED_NAME = lazy_compile(r"""["']#?([\w-]+)["']""")
+_PERIOD = lazy_compile(r"month|year|annual", re.I)
+_RATE = lazy_compile(r"\d.{0,30}(?:/ ?(?:mo|yr)|month|year|annual)", re.I | re.S)
 _RATE_LENGTH = 120
-_FOLD = re.compile(r"accordion|collaps|faq|answer|toggle|expand|spoiler|(?:\b|_)tabs?(?:\b|_|pan|cont|item)", re.I)
+_FOLD = lazy_compile(r"accordion|collaps|faq|answer|toggle|expand|spoiler|(?:\b|_)tabs?(?:\b|_|pan|cont|item)", re.I)
 _TOGGLE = "[aria-expanded], button, summary, dt, h2, h3, h4, h5, h6, [onclick], [role=button], [role=tab]"
 _OVERLAY = "dialog, [role=dialog], [role=alertdialog], [role=menu], [role=tooltip], [role=listbox]"
 
@@ -50,9 +52,11 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
     hidden = dict.fromkeys([*marked, *styled, *(() if rendered else _hidden_by_name(classes, cascade))])
     doubt = None
     if hidden:
-        targets = _control_targets(body)
+        targets = _control_targets(body) if any(each.attr("id") for each in hidden) else set()
         around_title = set() if rendered else _around_title(body)
-        much = max(_MUCH_TEXT, text_length(body) / 3)
+        # Measuring the whole page is worth it only if this much is hidden.
+        is_much = sum(len(each.text) for each in hidden) > _MUCH_TEXT
+        much = max(_MUCH_TEXT, text_length(body) / 3 if is_much else 0)
         kept = {each for each in hidden if _unfolds(each, targets) or _is_panel(each, hidden, cascade)}
         for element in kept:
             element.attrs.pop("hidden", None)
@@ -101,7 +105,7 @@ def _hidden_by_style(body: Element, cascade: Cascade, labels: set[Element]) -> I
     inline = [each for each in body.select("[style]") if _may_conceal(each.attr("style") or "")]
     backdrops: dict[Element, bool] = {}
     for element in dict.fromkeys([*inline, *cascade.affected("conceals")]):
-        if element in labels or not (element.text.strip() or element.tag in ("img", "iframe") or len(element)):
+        if element in labels or _is_permalink(element):
             continue
         style = cascade.style(element)
         match concealment_of(style):
@@ -116,6 +120,11 @@ def _hidden_by_style(body: Element, cascade: Cascade, labels: set[Element]) -> I
             case None if cascade.complete and has_white_text(style):
                 if _inherits(element) and not _has_backdrop(element, cascade, backdrops):
                     yield element
+
+
+def _is_permalink(element: Element) -> bool:
+    """Manuals hide one of these beside every heading. `tidy_links` removes them whatever their style."""
+    return element.tag == "a" and element.text.strip() in PERMALINK_MARKS and not element.select_one("img")
 
 
 def _may_conceal(declarations: str) -> bool:
@@ -166,13 +175,11 @@ def _inherits(element: Element) -> bool:
 
 
 def _control_targets(body: Element) -> set[str]:
+    """The ids that the page's controls and links refer to."""
     handlers = " ".join(control.attr("onclick") or "" for control in body.select("[onclick]"))
-    return set(_QUOTED_NAME.findall(handlers)) | {
-        target.lstrip("#")
-        for control in body.select(_CONTROLS)
-        for name in _TARGET_ATTRIBUTES
-        for target in (control.attr(name) or "").split()
-    }
+    named = [control.attr(name) or "" for control in body.select(_CONTROLS) for name in _TARGET_ATTRIBUTES]
+    named += [link.attr("href") or "" for link in body.select('a[href^="#"]')]
+    return {*_QUOTED_NAME.findall(handlers), *" ".join(named).replace("#", "").split()}
 
 
 def _unfolds(element: Element, targets: set[str]) -> bool:

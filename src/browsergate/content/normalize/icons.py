@@ -6,21 +6,22 @@ from itertools import chain, islice
 from turbohtml import Element, Text
 
 from browsergate.content.class_index import ClassIndex
+from browsergate.content.patterns import lazy_compile
 
 TICK, CROSS = "✓", "✗"
 
 _CELL = "td, th, [role=cell], [role=gridcell]"
 _NAMING = ("aria-label", "alt", "title", "data-icon", "data-testid", "data-lucide", "icon", "name", "class")
-_CROSS = re.compile(
+_CROSS = lazy_compile(
     r" (?:no|not|cross|times|xmark|x(?= (?:$|icon|circle|mark|lg))|close|unavailable|excluded|false|cancel) "
 )
-_DASH = re.compile(r" (?:minus|dash) ")
-_TICK = re.compile(r" (?:yes|check|checkmark|checked|tick|done|included|available|supported|true) ")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_DASH = lazy_compile(r" (?:minus|dash) ")
+_TICK = lazy_compile(r" (?:yes|check|checkmark|checked|tick|done|included|available|supported|true) ")
+_WORD = lazy_compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _LIGATURES = {"check": TICK, "done": TICK, "check_circle": TICK, "close": CROSS, "clear": CROSS, "cancel": CROSS}
-_ICON_FONT = re.compile(r"^material-(?:icons|symbols)(?:-[a-z]+)?$")
-_STRAIGHT_LINES = re.compile(r"[MmLl\d\s,.-]*")
-_NUMBER = re.compile(r"\d*\.\d+|\d+")
+_ICON_FONT = lazy_compile(r"^material-(?:icons|symbols)(?:-[a-z]+)?$")
+_STRAIGHT_LINES = lazy_compile(r"[MmLl\d\s,.-]*")
+_NUMBER = lazy_compile(r"\d*\.\d+|\d+")
 _COLOURS = {"green": TICK, "emerald": TICK, "success": TICK, "red": CROSS, "danger": CROSS}
 # How far above an icon its cell or list item may be.
 _REACH = 4

@@ -8,20 +8,23 @@ from turbohtml import Element, Node, Text
 
 from browsergate.content.class_index import ClassIndex
 from browsergate.content.css.cascade import Cascade
+from browsergate.content.patterns import lazy_compile
 
-_STRUCK_CLASS = re.compile(
+_STRUCK_CLASS = lazy_compile(
     r"^(?:text-decoration-)?line-through$|strike(?:d|through|-through|out)?(?:$|[-_])|crossed-?out"
     r"|(?:^|[-_])(?:old|was|original|previous)[-_]*price|price[-_]*(?:old|was|original|compare)|compare[-_]*at",
     re.I,
 )
-# The last range, the "tag" characters, can spell out a whole sentence unseen.
-_ODD = re.compile("[\xa0\u2002-\u200a\u202f\u00ad\u200b\u2060\ufeff\U000e0000-\U000e007f]")
+_ODD_CHARACTERS = "\xa0\u202f\u00ad\u200b\u2060\ufeff" + "".join(map(chr, range(0x2002, 0x200B)))
+# Unicode's "tag" characters can spell out a whole sentence unseen. In UTF-8 they all begin alike.
+_ODD = lazy_compile(f"[{_ODD_CHARACTERS}\U000e0000-\U000e007f]")
+_TAG_CHARACTER_BYTES = b"\xf3\xa0"
 _STRUCK_LENGTH = 60
 _CURRENCIES = tuple("$€£¥₹")
-_WHOLE_PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,.]{0,12}$")
-_CENTS_CLASS = re.compile(r"(?:^|[-_])(?:cents?|decimals?|fraction)$", re.I)
-_RAISED = re.compile(r"[-+−]?[^\W_]+|[\w(][\w\s+\-−*/=,.()]{1,20}")
-_SUFFIX = re.compile(r"\d(?:st|nd|rd|th|er|re|ème|e)|.?(?:TM|SM)")
+_WHOLE_PRICE = lazy_compile(r"[$€£¥₹]\s?\d[\d,.]{0,12}$")
+_CENTS_CLASS = lazy_compile(r"(?:^|[-_])(?:cents?|decimals?|fraction)$", re.I)
+_RAISED = lazy_compile(r"[-+−]?[^\W_]+|[\w(][\w\s+\-−*/=,.()]{1,20}")
+_SUFFIX = lazy_compile(r"\d(?:st|nd|rd|th|er|re|ème|e)|.?(?:TM|SM)")
 # Sizes and plans are content. A list of every country is not, so only its start is shown.
 _MAX_OPTIONS, _SAMPLE_OPTIONS = 30, 3
 _TEXT_INPUTS = ("text", "number", "url", "email", "tel", "date", "time")
@@ -30,7 +33,11 @@ _SEPARATE = frozenset(("a", "button", "label", "time", "s", "small", "select"))
 
 def plain_characters(body: Element) -> None:
     """Drops characters that show nothing, and makes every space an ordinary one."""
-    if _ODD.search(body.text):
+    text = body.text
+    # A search for each character is many times quicker than one for all of them.
+    if not text.isascii() and (
+        any(map(text.__contains__, _ODD_CHARACTERS)) or _TAG_CHARACTER_BYTES in text.encode(errors="replace")
+    ):
         for node in body.descendants:
             if type(node) is Text and not (text := node.data).isascii() and _ODD.search(text):
                 node.data = _ODD.sub(lambda match: " " if match[0].isspace() else "", text)

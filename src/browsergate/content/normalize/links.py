@@ -5,14 +5,15 @@ import re
 from turbohtml import Document, Element, Text
 
 from browsergate.content.normalize.parsing import body_of
+from browsergate.content.patterns import lazy_compile
 from browsergate.content.urls import absolute, base_of
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-srcset", "data-lazy-srcset")
-_PERMALINK_MARKS = frozenset(("", "¶", "#", "§", "🔗", "\u200b", "↩", "↩︎", "↑"))
+PERMALINK_MARKS = frozenset(("", "¶", "#", "§", "🔗", "\u200b", "↩", "↩︎", "↑"))
 _BLOCKS = "div, p, h1, h2, h3, h4, h5, h6, ul, ol, table, section, article, figure"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _FOLLOWABLE = ", ".join(f'[href^="{scheme}:" i]' for scheme in ("http", "https", "mailto", "tel", "ftp", "file"))
-_CANDIDATE = re.compile(r"(?:^|,\s+|[wx],)\s*([^\s,]\S*)")
+_CANDIDATE = lazy_compile(r"(?:^|,\s+|[wx],)\s*([^\s,]\S*)")
 _ICON_PIXELS = 32
 _NEXT_ARROW = "[href]:is([rel~=next], [aria-label*=next i], [class*=next i])"
 
@@ -39,7 +40,7 @@ def tidy_images(body: Element) -> None:
 
 def reduce_embeds(body: Element) -> None:
     """Leaves a drawing its labels, and a frame, video or other embedded object only its address."""
-    for drawing in body.select("svg:has(text, foreignObject)"):
+    for drawing in [each for each in body.select("svg") if each.select_one("text, foreignObject")]:
         labels = (" ".join(each.text.split()) for each in drawing.select(":is(text, foreignObject):not(defs *)"))
         drawing.text = f" {' '.join(labels)} "
         drawing.tag = "span"
@@ -58,19 +59,19 @@ def tidy_links(doc: Document, url: str) -> None:
     body = body_of(doc)
     # A link within the page says nothing that the page does not.
     for link in body.select('a[href^="#"]:not([href^="#/"], [href^="#!"])'):
-        if link.text.strip() in _PERMALINK_MARKS and not link.select_one("img"):
+        if link.text.strip() in PERMALINK_MARKS and not link.select_one("img"):
             link.extract()
         else:
             del link.attrs["href"]
     _resolve(doc, base_of(doc, url))
-    for link in body.select("a[title]"):
+    for link in body.select("a[href][title]"):
         del link.attrs["title"]
     for link in body.select(f"a[href]:not({_FOLLOWABLE})"):
         del link.attrs["href"]
-    for link in body.select("a"):
-        if link.select_one(_BLOCKS):
-            _move_to_title(link)
-        elif not link.text.strip() and not link.select_one("img"):
+    for card in body.select(f"a:has({_BLOCKS})"):
+        _move_to_title(card)
+    for link in body.select("a[href]"):
+        if not link.text.strip() and not link.select_one("img"):
             if link.matches(_NEXT_ARROW):
                 link.text = "Next"
             else:

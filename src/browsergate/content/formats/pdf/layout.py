@@ -13,8 +13,8 @@ from browsergate.content.formats.pdf.geometry import (
     DOTS,
     ITEM,
     SOFT_HYPHEN,
-    Line,
-    Rect,
+    Bounds,
+    TextLine,
     Word,
     is_unspaced,
     joined,
@@ -33,7 +33,7 @@ _MIN_FULL_LINE_WORDS = 6
 Rows = list[list[str]]
 
 
-def page_markdown(words: list[Word], values: list[Word], rules: list[Rect], body_size: float) -> str:
+def page_markdown(words: list[Word], values: list[Word], rules: list[Bounds], body_size: float) -> str:
     parts: list[str] = []
     for section in _sections(_with_values(words, values), rules):
         if isinstance(section, str):
@@ -53,7 +53,7 @@ def _with_values(words: list[Word], values: list[Word]) -> list[Word]:
     return words
 
 
-def _sections(words: list[Word], rules: list[Rect]) -> list[list[Word] | str]:
+def _sections(words: list[Word], rules: list[Bounds]) -> list[list[Word] | str]:
     """Each ruled table as Markdown, in the place of its first word, and the runs of words between the tables."""
     tables: dict[int, str] = {}
     taken: set[int] = set()
@@ -78,8 +78,8 @@ def _table(rows: Rows) -> str:
     return pipe_table([row[::-1] for row in rows] if backwards else rows)
 
 
-def _flow(lines: list[Line], body_size: float) -> Iterator[str]:
-    prose: list[Line] = []
+def _flow(lines: list[TextLine], body_size: float) -> Iterator[str]:
+    prose: list[TextLine] = []
     start = 0
     while start < len(lines):
         end = table_end(lines, start)
@@ -93,7 +93,7 @@ def _flow(lines: list[Line], body_size: float) -> Iterator[str]:
     yield from _paragraphs(prose, body_size)
 
 
-def _paragraphs(lines: list[Line], body_size: float) -> Iterator[str]:
+def _paragraphs(lines: list[TextLine], body_size: float) -> Iterator[str]:
     gap = max(_PARAGRAPH_GAP, 1.15 * _line_spacing(lines))
     groups = [[line] for line in lines[:1]]
     for before, line in pairwise(lines):
@@ -123,7 +123,7 @@ def _paragraphs(lines: list[Line], body_size: float) -> Iterator[str]:
     yield from filter(None, [waiting])
 
 
-def _line_spacing(lines: list[Line]) -> float:
+def _line_spacing(lines: list[TextLine]) -> float:
     """The usual distance between the lines of a sentence, in line heights."""
     drops = Counter(
         round((before.bottom - line.bottom) / line.height, 1)
@@ -133,7 +133,7 @@ def _line_spacing(lines: list[Line]) -> float:
     return min(max(drops, key=drops.__getitem__, default=0), _MAX_LINE_SPACING)
 
 
-def _paragraph(lines: list[Line], body_size: float) -> str:
+def _paragraph(lines: list[TextLine], body_size: float) -> str:
     text = lines[0].text
     left, right = min(line.left for line in lines), max(line.right for line in lines)
     for before, line in pairwise(lines):

@@ -16,7 +16,7 @@ import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import PdfMatrix, raw
 
 from browsergate.content.formats.pdf.bidi import RIGHT_TO_LEFT, word_text
-from browsergate.content.formats.pdf.geometry import SOFT_HYPHEN, Rect, Word, lines_of
+from browsergate.content.formats.pdf.geometry import SOFT_HYPHEN, Bounds, Word, lines_of
 
 # PDFium puts U+FFFE where it joined a word that was hyphenated across lines.
 _WORD = re.compile(r"[^\s\ufffe\x02]+[\ufffe\x02]?")
@@ -43,7 +43,7 @@ class PageContent:
     words: list[Word] = field(default_factory=list)
     # What was typed into form fields and text boxes, which is drawn apart from the page.
     values: list[Word] = field(default_factory=list)
-    rules: list[Rect] = field(default_factory=list)
+    rules: list[Bounds] = field(default_factory=list)
     characters: int = 0
     # The share of the page that its pictures cover.
     pictured: float = 0
@@ -74,7 +74,7 @@ class _PageReader:
         self._content = PageContent(characters=self._count)
         self._frame = self._upright(*page.get_bbox())
         # Whatever white text could be seen against.
-        self._backdrops: list[Rect] = []
+        self._backdrops: list[Bounds] = []
 
     def read(self) -> PageContent:
         self._read_graphics(self._page, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, PdfMatrix(), 0)
@@ -84,12 +84,12 @@ class _PageReader:
         self._content.garbled = unmapped > len(self._samples) / 2
         return self._content
 
-    def _upright(self, left: float, bottom: float, right: float, top: float) -> Rect:
+    def _upright(self, left: float, bottom: float, right: float, top: float) -> Bounds:
         for _ in range(self._turns):
             left, bottom, right, top = -top, left, -bottom, right
-        return Rect(left, bottom, right, top)
+        return Bounds(left, bottom, right, top)
 
-    def _character_box(self, index: int) -> Rect:
+    def _character_box(self, index: int) -> Bounds:
         raw.FPDFText_GetLooseCharBox(self._handle, index, box := self._box)
         return self._upright(box.left, box.bottom, box.right, box.top)
 
@@ -119,7 +119,7 @@ class _PageReader:
             letters = letters.translate(_LIGATURES)
         return Word(letters, min(first.left, last.left), max(first.right, last.right), *self._line_box(start, first))
 
-    def _line_box(self, index: int, box: Rect) -> tuple[float, float]:
+    def _line_box(self, index: int, box: Bounds) -> tuple[float, float]:
         """The bottom and height of a character's line, by its font size. Its own box depends too much on the font."""
         raw.FPDFText_GetMatrix(self._handle, index, matrix := self._matrix)
         size = raw.FPDFText_GetFontSize(self._handle, index) * math.hypot(matrix.c, matrix.d)
@@ -185,7 +185,7 @@ class _PageReader:
                 self._backdrops.append(box)
                 self._content.pictured += (kind == raw.FPDF_PAGEOBJ_IMAGE) * _area(box) / (_area(self._frame) or 1)
 
-    def _read_path(self, path: Any, box: Rect, outer: PdfMatrix) -> None:
+    def _read_path(self, path: Any, box: Bounds, outer: PdfMatrix) -> None:
         if _is_rule(box):
             self._content.rules.append(box)
             return
@@ -279,15 +279,15 @@ def _matrix_of(drawn: Any) -> PdfMatrix:
     return PdfMatrix.from_raw(matrix)
 
 
-def _area(box: Rect) -> float:
+def _area(box: Bounds) -> float:
     return (box.right - box.left) * (box.top - box.bottom)
 
 
-def _is_rule(box: Rect) -> bool:
+def _is_rule(box: Bounds) -> bool:
     thickness, length = sorted((box.right - box.left, box.top - box.bottom))
     return thickness <= _MAX_RULE_WIDTH and length >= _MIN_RULE_LENGTH
 
 
-def _is_raised(box: Rect, base: Rect) -> bool:
+def _is_raised(box: Bounds, base: Bounds) -> bool:
     height = base.top - base.bottom
     return 0 < box.top - box.bottom < 0.85 * height and 0.25 * height < box.bottom - base.bottom < height

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 
-from browsergate.content.formats.pdf.geometry import Rect, Word, joined, lines_from_top, merged
+from browsergate.content.formats.pdf.geometry import Bounds, Word, joined, lines_from_top, merged
 
 # Lines this close, in points, are one line: borders are often drawn twice, or in pieces.
 _SNAP = 3.5
@@ -27,8 +27,8 @@ class RuledGrid:
     ys: list[float]
 
     @property
-    def box(self) -> Rect:
-        return Rect(self.xs[0], self.ys[0], self.xs[-1], self.ys[-1])
+    def box(self) -> Bounds:
+        return Bounds(self.xs[0], self.ys[0], self.xs[-1], self.ys[-1])
 
     def rows(self, words: list[Word]) -> list[list[str]]:
         """The text of each cell, from the top. Empty if the grid is a frame or a chart, and not a table."""
@@ -59,7 +59,7 @@ class RuledGrid:
         return band, column
 
 
-def ruled_grids(lines: list[Rect]) -> Iterator[RuledGrid]:
+def ruled_grids(lines: list[Bounds]) -> Iterator[RuledGrid]:
     upright = [line for line in lines if line.top - line.bottom > line.right - line.left]
     verticals = _snapped([((line.left + line.right) / 2, line.bottom, line.top) for line in upright])
     flat = [line for line in lines if line.top - line.bottom <= line.right - line.left]
