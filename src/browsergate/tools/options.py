@@ -57,8 +57,8 @@ class VisitArguments(Paged):
 
 class ReadArguments(VisitArguments):
     escalate_to: Literal["fetch", "render", "agent"] = Field("render", description="Highest rung to use")
-    start_at: Literal["fetch", "render"] = Field("fetch", description="Lowest rung to use")
-    save_as: str | None = Field(None, description="Write to this file (.csv, .json, .jsonl, .md) instead")
+    start_at: Literal["fetch", "render"] = Field("fetch", description="Lowest rung")
+    save_as: str | None = Field(None, description="Write to a file: .csv .json .jsonl .md")
 
     @model_validator(mode="after")
     def _rungs_are_in_order(self) -> Self:
