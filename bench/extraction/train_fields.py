@@ -19,7 +19,7 @@ from bench.extraction.fitting import Choice, fit, fold_of, save
 from browsergate.content import Page, read
 from browsergate.extract import Target
 from browsergate.extract.fields.choice import CONFIDENT, candidates, pooled
-from browsergate.extract.fields.features import Reading
+from browsergate.extract.fields.features import FieldReading
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.scoring import Scorer
@@ -44,11 +44,11 @@ class Question:
     page: str
     field: Field
     answers: list[Any]
-    readings: list[Reading]
+    readings: list[FieldReading]
     choice: Choice
 
 
-Answer = tuple[Question, Reading | None, float]
+Answer = tuple[Question, FieldReading | None, float]
 
 
 def rows(path: Path) -> list[dict[str, Any]]:
@@ -100,7 +100,7 @@ def _site(url: str) -> str:
     return next((label for label in reversed(labels) if label not in ("co", "com", "org")), url)
 
 
-def _is_right(verdict: Callable[..., str], dataset: str, reading: Reading, answers: list[Any]) -> bool:
+def _is_right(verdict: Callable[..., str], dataset: str, reading: FieldReading, answers: list[Any]) -> bool:
     value = reading.value
     if dataset == "products" or not isinstance(value, str):
         return value in answers

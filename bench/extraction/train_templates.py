@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from browsergate.content import read
-from browsergate.extract import Extractor, Target, Template
+from browsergate.extract import Extractor, Target, Template, checked_example
 
 
 def train(corpus: Path, errors: bool) -> None:
@@ -26,7 +26,8 @@ def train(corpus: Path, errors: bool) -> None:
             sites[row["site"]].append((row, read(body, url, "text/html; charset=utf-8")))
         for pages in sites.values():
             target = Target.parse(labels["schemas"][pages[0][0]["schema"]], "")
-            layout = Extractor(target).learn(pages[0][1], scorer["first_values"](pages[0][0]["expected"])).layout
+            data = checked_example(target.root, scorer["first_values"](pages[0][0]["expected"]), "the example")
+            layout = Extractor(target).learn(pages[0][1], data).layout
             for row, page in pages[1:] or pages:
                 extractor = Extractor(target)
                 extractor.add(page, template=layout and Template((layout,)))

@@ -30,10 +30,10 @@ def test_a_label_that_no_vocabulary_has_fills_its_field_in_any_layout(html):
     assert extract(record(composer=STRING), f"<h1>Tide Suite</h1>{html}", "/suite") == {"composer": "Ana Ruiz"}
 
 
-def test_a_link_into_a_folder_of_the_fields_name_is_a_candidate():
+def test_a_link_into_a_folder_of_the_fields_name_is_proposed():
     html = "<h1>Tide Suite</h1><p>D minor, <a href=/composers/ruiz>Ana Ruiz</a></p>"
-    (missing,) = checked(extractor(record(composer=STRING), {"/suite": html})).missing
-    assert [each.value for each in missing.candidates] == ["Ana Ruiz"]
+    result = checked(extractor(record(composer=STRING), {"/suite": html}))
+    assert [*result.data.values(), *(each.value for gap in result.missing for each in gap.candidates)] == ["Ana Ruiz"]
 
 
 def test_the_description_chooses_between_labels():

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from browsergate.extract import Layout
-from browsergate.extract.templates.rules import Rule
+from browsergate.extract import TemplateLayout
+from browsergate.extract.templates.rules import FieldRule
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.store.templates import TemplateStore
 from tests.product import Product
@@ -107,7 +107,7 @@ def test_the_command_line_teaches_lists_and_deletes(cli, site, tmp_path):
 async def test_a_template_belongs_to_its_owner(run, stranger):
     mine, theirs = (TemplateStore(run.repositories.store, who) for who in (LOCAL, stranger))
     id = mine.id_of("yard.example", SCHEMA)
-    await mine.save(id, "yard.example", Layout("https://yard.example/", Rule()), str, sealed=False)
+    await mine.save(id, "yard.example", TemplateLayout("https://yard.example/", FieldRule()), str, sealed=False)
     assert theirs.id_of("yard.example", SCHEMA) != id
     assert ((await theirs.load(id)).layouts, await theirs.all()) == ((), [])
     assert (await theirs.delete(id), await theirs.delete("yard.example")) == (0, 0)

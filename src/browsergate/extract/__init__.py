@@ -5,19 +5,19 @@ from browsergate.extract.missing import Missing, MissingCandidate, MissingPassag
 from browsergate.extract.result import Evidence, Extraction
 from browsergate.extract.target import Target
 from browsergate.extract.templates.examples import checked_example
-from browsergate.extract.templates.template import MAX_LAYOUTS, Layout, Lesson, Template
+from browsergate.extract.templates.template import MAX_LAYOUTS, Lesson, Template, TemplateLayout
 
 __all__ = [
     "MAX_LAYOUTS",
     "Evidence",
     "Extraction",
     "Extractor",
-    "Layout",
     "Lesson",
     "Missing",
     "MissingCandidate",
     "MissingPassage",
     "Target",
     "Template",
+    "TemplateLayout",
     "checked_example",
 ]

@@ -4,12 +4,13 @@ A candidate whose `doubt` is empty becomes data. Any other is reported as missin
 its `alternatives` beside it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Literal
 
 from browsergate.extract.page.source import Source
+from browsergate.extract.target import Field
 from browsergate.pointers import join
 
 Scalar = str | int | float | bool | None
@@ -108,6 +109,16 @@ def accepted(found: Found | None) -> Found | None:
     if all(members.get(name) is member for name, member in found.members.items()):
         return found if members else None
     return replace(found, members=members) if members else None
+
+
+def map_fields(field: Field, found: Found | None, change: Callable[[Field, Found], Found]) -> Found | None:
+    """The candidates with a change made to each value that is not an object of the schema."""
+    if isinstance(found, Members) and field.properties and not found.whole:
+        members = {
+            name: map_fields(field.properties[name], each, change) or each for name, each in found.members.items()
+        }
+        return replace(found, members=members)
+    return found and change(field, found)
 
 
 def leaves(found: Found | None, pointer: str = "") -> Iterator[tuple[str, Leaf]]:

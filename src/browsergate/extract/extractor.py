@@ -1,11 +1,10 @@
 """Fills one target from the pages added to it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeGuard
 
 from browsergate.content import Page
-from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, leaves
+from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, leaves, map_fields
 from browsergate.extract.evidence import locate, supports
 from browsergate.extract.joining import screened
 from browsergate.extract.lists.paging import with_paging
@@ -46,16 +45,16 @@ class Extractor:
         now, example = self._merged, self._examples.pop(page.url, None)
         parsed = example if example and example.page is page else ParsedPage(page)
         found, unfit = apply_template(parsed, now.root, template) if template else (None, [])
-        found = _map_fields(now.root, found, lambda _, each: with_paging(parsed, each) if _is_listing(each) else each)
+        found = map_fields(now.root, found, lambda _, each: with_paging(parsed, each) if _is_listing(each) else each)
         if not self._target.is_open and not (
             template and template.is_callers and found and not any(gaps(now.root, found))
         ):
             found = overlaid(propose(parsed, now.root), found)
-        found = _map_fields(
+        found = map_fields(
             now.root, found, lambda field, each: screened(field, each) if isinstance(each, Items) else each
         )
         if page.unsent:
-            found = _map_fields(now.root, found, lambda _, each: replace(each, doubt=each.doubt or _UNSENT))
+            found = map_fields(now.root, found, lambda _, each: replace(each, doubt=each.doubt or _UNSENT))
         pages = {**now.pages, parsed.source: found}
         self._merged = replace(now, pages=pages, redirects={**now.redirects, requested or page.url: page.url})
         return unfit
@@ -91,7 +90,9 @@ class Extractor:
         """The values that were only just accepted, reported as if they were missing. An offer may overrule one."""
         now = self._merged
         weak = {pointer for pointer, leaf in leaves(accepted(now.found)) if is_weak(leaf)}
-        report = report_missing(self._target, _doubted(now.found), sorted(now.pages)) if weak else ()
+        report = (
+            report_missing(self._target, map_fields(now.root, now.found, _doubted), sorted(now.pages)) if weak else ()
+        )
         return tuple(each for each in report if each.pointer in weak)
 
     def offer(self, pointer: str, value: object, url: str, quote: str) -> bool:
@@ -121,20 +122,8 @@ class Extractor:
         return any(gap == pointer or gap.startswith(f"{pointer}/") for gap in missing)
 
 
-def _doubted(found: Found | None) -> Found | None:
-    if isinstance(found, Members):
-        return replace(found, members={name: _doubted(each) or each for name, each in found.members.items()})
-    return replace(found, doubt="it was only just accepted") if found and is_weak(found) else found
-
-
-def _map_fields(field: Field, found: Found | None, change: Callable[[Field, Found], Found]) -> Found | None:
-    """The candidates with a change made to each value that is not an object of the schema."""
-    if isinstance(found, Members) and field.properties and not found.whole:
-        members = {
-            name: _map_fields(field.properties[name], each, change) or each for name, each in found.members.items()
-        }
-        return replace(found, members=members)
-    return found and change(field, found)
+def _doubted(_: Field, found: Found) -> Found:
+    return replace(found, doubt="it was only just accepted") if is_weak(found) else found
 
 
 def _is_listing(found: Found) -> TypeGuard[Items]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from browsergate.approvals.questions import one_line
 from browsergate.errors import BackendFailed, TooLarge
-from browsergate.extract import Layout, Target, Template
+from browsergate.extract import Target, Template, TemplateLayout
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scraping.frontier import site_key
@@ -33,7 +33,7 @@ class SiteTemplates:
         template = self._by_site.get(site)
         return template if template and template.layouts else None
 
-    async def teach(self, layout: Layout) -> None:
+    async def teach(self, layout: TemplateLayout) -> None:
         """Uses a layout for the rest of this call, and stores it for later ones."""
         site, scope = _site_of(layout.url), self._run.scope
         self._by_site[site] = (await self.for_page(layout.url) or Template()).taught(layout)

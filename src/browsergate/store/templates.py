@@ -10,7 +10,7 @@ from itertools import groupby
 from pydantic import TypeAdapter, ValidationError
 
 from browsergate.errors import BackendFailed, TooLarge
-from browsergate.extract import MAX_LAYOUTS, Layout, Template
+from browsergate.extract import MAX_LAYOUTS, Template, TemplateLayout
 from browsergate.policy.grants import Principal
 from browsergate.store import bodies
 from browsergate.store.database import AnyRow, Store
@@ -18,7 +18,7 @@ from browsergate.store.queries import templates as queries
 from browsergate.store.queries.encrypted_columns import template_label
 
 MAX_TEMPLATES = 10_000
-_LAYOUT = TypeAdapter(Layout)
+_LAYOUT = TypeAdapter(TemplateLayout)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ class TemplateStore:
         """The template, which has no layouts if nothing has been learned."""
         return await self._template(list(await self._store.read(queries.owned, self._owner, id)))
 
-    async def save(self, id: str, site: str, layout: Layout, scrub: Callable[[str], str], *, sealed: bool) -> None:
+    async def save(
+        self, id: str, site: str, layout: TemplateLayout, scrub: Callable[[str], str], *, sealed: bool
+    ) -> None:
         """Adds a layout, in place of an earlier one from the same page. `scrub` takes secrets out of it."""
         if await self._store.read(queries.count_others, self._owner, id) >= MAX_TEMPLATES:
             raise TooLarge(f"you have {MAX_TEMPLATES:,} templates. Remove some with: browsergate templates delete")

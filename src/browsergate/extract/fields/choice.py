@@ -8,7 +8,7 @@ from itertools import islice
 from browsergate.extract.candidates import Found, Leaf, Members
 from browsergate.extract.fields import subject, typed
 from browsergate.extract.fields.facts import Fact
-from browsergate.extract.fields.features import SHELL_LINES, FeatureMaker, Reading
+from browsergate.extract.fields.features import SHELL_LINES, FeatureMaker, FieldReading
 from browsergate.extract.fields.labelled import labelled_values, named_elements
 from browsergate.extract.fields.matching import LabelMatcher, all_concepts, core
 from browsergate.extract.fields.sentences import stated
@@ -26,7 +26,7 @@ from browsergate.extract.target import Field
 
 # A value at least this likely is data. One below `_MIN_CANDIDATE` is not worth showing.
 CONFIDENT = 0.7
-_STRONG = 0.85
+_STRONG = 0.8
 _MIN_CANDIDATE = 0.02
 _MAX_ALTERNATIVES = 3
 _MAX_PER_PROPOSER = 300
@@ -71,16 +71,16 @@ def subject_price(page: ParsedPage, field: Field) -> Price | None:
     return ranked[0][0].fact.price if ranked and ranked[0][1] >= CONFIDENT else None
 
 
-def rank(page: ParsedPage, field: Field) -> list[tuple[Reading, float]]:
+def rank(page: ParsedPage, field: Field) -> list[tuple[FieldReading, float]]:
     """Each distinct value with the probability that it is right, likeliest first."""
     readings, features = candidates(page, field)
     return pooled(field, readings, scorer("fields").probabilities(features))
 
 
-def pooled(field: Field, readings: list[Reading], chances: list[float]) -> list[tuple[Reading, float]]:
+def pooled(field: Field, readings: list[FieldReading], chances: list[float]) -> list[tuple[FieldReading, float]]:
     """Adds up the probabilities of readings that agree, as "Canon" and "Canon, Inc." do."""
     totals: defaultdict[str, float] = defaultdict(float)
-    best: dict[str, Reading] = {}
+    best: dict[str, FieldReading] = {}
     for reading, chance in sorted(zip(readings, chances, strict=True), key=lambda pair: -pair[1]):
         totals[reading.key] += chance
         # What the page shows is better evidence than its markup.
@@ -96,14 +96,14 @@ def pooled(field: Field, readings: list[Reading], chances: list[float]) -> list[
     return sorted(((best[key], chance) for key, chance in leaders.items()), key=lambda pair: -pair[1])
 
 
-def _agree(one: Reading, other: Reading) -> bool:
+def _agree(one: FieldReading, other: FieldReading) -> bool:
     """Whether one value is a good part of the other, or its start under the same label."""
     short, long = sorted((one.key, other.key), key=len)
     close = long.count(" ") <= 2 * short.count(" ") + 2 or (one.fact.line and one.fact.line is other.fact.line)
     return bool(close) and f" {short} " in f" {long} " and not short.isdigit()
 
 
-def candidates(page: ParsedPage, field: Field) -> tuple[list[Reading], list[Features]]:
+def candidates(page: ParsedPage, field: Field) -> tuple[list[FieldReading], list[Features]]:
     """Every proposal that can be read as the field's type, and what the scorer is told of each."""
     matcher, types = LabelMatcher(field), value_types(field)
     lines, stems = [] if page.json is not None else page.outline.lines, matcher.search_stems()
@@ -129,12 +129,12 @@ def _script_facts(page: ParsedPage) -> tuple[list[Fact], WordSearch]:
     return page.derived(in_scripts), WordSearch(fact.label for fact in page.derived(in_scripts))
 
 
-def _read_all(page: ParsedPage, field: Field, facts: Iterator[Fact]) -> list[Reading]:
+def _read_all(page: ParsedPage, field: Field, facts: Iterator[Fact]) -> list[FieldReading]:
     types = value_types(field).named
     terms = terms_of(field) if "price" in types else None
     suited = (fact for fact in facts if (_is_price_on(terms, fact) if terms else not fact.price))
     values = ((fact, read(field, fact, page.source.url, page.source.decimal_comma)) for fact in suited)
-    readings = (Reading(fact, *value, _key(value[0], types)) for fact, value in values if value)
+    readings = (FieldReading(fact, *value, _key(value[0], types)) for fact, value in values if value)
     return list(islice(readings, _MAX_PER_PROPOSER))
 
 
@@ -156,7 +156,7 @@ def _key(value: object, types: frozenset[str]) -> str:
     return "".join(filter(str.isdigit, value))[-9:] if "phone" in types else " ".join(words(value))
 
 
-def to_leaf(page: ParsedPage, reading: Reading, confidence: float) -> Leaf:
+def to_leaf(page: ParsedPage, reading: FieldReading, confidence: float) -> Leaf:
     fact, written = reading.fact, reading.written
     if fact.link and written == fact.link and written not in fact.quote:
         return Leaf(reading.value, page.source, f"link: {written}", written, confidence, markup=True)
@@ -172,5 +172,5 @@ def _mapping(page: ParsedPage, field: Field) -> Members | None:
         plain = fact.kind == "colon" or {"colon below", "label cell", "alone in a box"}.intersection(fact.traits)
         wanted = plain and fact.label not in members and topic <= all_concepts(fact.context[-2:])
         if wanted and (reading := read(field.items, fact, page.source.url, page.source.decimal_comma)):
-            members[fact.label] = to_leaf(page, Reading(fact, *reading, ""), CONFIDENT)
+            members[fact.label] = to_leaf(page, FieldReading(fact, *reading, ""), CONFIDENT)
     return Members(page.source, CONFIDENT, members, whole=True) if members else None

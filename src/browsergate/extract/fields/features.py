@@ -44,7 +44,7 @@ _TYPE_WORDS |= {"gtin", "isbn", "isbn13", "13"}
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class FieldReading:
     """A fact, read as a value of the field's type."""
 
     fact: Fact
@@ -57,7 +57,9 @@ class Reading:
 class FeatureMaker:
     """Describes the rival readings of one field on one page."""
 
-    def __init__(self, page: ParsedPage, matcher: LabelMatcher, types: ValueTypes, rivals: Sequence[Reading]) -> None:
+    def __init__(
+        self, page: ParsedPage, matcher: LabelMatcher, types: ValueTypes, rivals: Sequence[FieldReading]
+    ) -> None:
         self._page, self._matcher, self._field, self._types = page, matcher, matcher.wanted, types
         self._title = page.title.index if page.title else 0
         self._page_title = f" {' '.join(words(page.page.title))} "
@@ -78,7 +80,7 @@ class FeatureMaker:
             if fact.line and fact.line.index >= self._title and not (fact.price and fact.price.role not in roles):
                 self._first.setdefault(fact.kind, each.key)
 
-    def features(self, reading: Reading) -> dict[str, float]:
+    def features(self, reading: FieldReading) -> dict[str, float]:
         fact = reading.fact
         group = "labelled" if fact.kind in LABELLED else fact.kind
         found = [f"kind {fact.kind}", *(f"{group}: {trait}" for trait in (*fact.traits, *self._place(reading)))]
@@ -112,7 +114,7 @@ class FeatureMaker:
             taken = any(core(peer) == label for peer in self._field.peers if not peer <= self._field.terms)
             yield from true_of({"label of another field": taken, "a better label exists": self._same_label})
 
-    def _shape(self, reading: Reading) -> tuple[str, ...]:
+    def _shape(self, reading: FieldReading) -> tuple[str, ...]:
         """How a value that was proposed for its label looks."""
         text, field = reading.fact.text, self._field
         padded = len(text) > len(reading.written) + 20
@@ -136,7 +138,7 @@ class FeatureMaker:
             }
         )
 
-    def _suitability(self, reading: Reading) -> tuple[str, ...]:
+    def _suitability(self, reading: FieldReading) -> tuple[str, ...]:
         """How a value that was proposed for its look suits the field."""
         fact, field = reading.fact, self._field
         label, own = concepts(fact.label), "".join(words(fact.text))
@@ -167,7 +169,7 @@ class FeatureMaker:
             }
         return true_of(traits)
 
-    def _place(self, reading: Reading) -> tuple[str, ...]:
+    def _place(self, reading: FieldReading) -> tuple[str, ...]:
         fact, key = reading.fact, reading.key
         if not fact.line:
             shown = key in self._on_show or (len(fact.text) > 3 and fact.text in self._page.source.text)

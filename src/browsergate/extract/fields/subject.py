@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from browsergate.extract.fields.facts import Fact, shown, true_of
-from browsergate.extract.fields.typed import label_before
+from browsergate.extract.fields.typed import label_before, split_byline
 from browsergate.extract.fields.word_search import in_lines
 from browsergate.extract.language.numbers import sums_in
 from browsergate.extract.language.prices import Price, is_price_tag, prices_in, prices_of
@@ -33,7 +33,7 @@ def names(page: ParsedPage) -> Iterator[Fact]:
     counts, tops = Counter(line.live for line in lines), sum(line.style.heading == 1 for line in lines)
     lowered = page.page.title.lower()
     for line in lines:
-        text = _without_byline(line) if line.style.heading else line.live
+        text = split_byline(line)[0] if line.style.heading else line.live
         if not (line.style.heading in (1, 2) or (len(text) > 2 and text[:12].lower() in lowered)) or len(text) > 300:
             continue
         own = " ".join(words(text))
@@ -57,16 +57,6 @@ def names(page: ParsedPage) -> Iterator[Fact]:
     for part in parts[:3]:
         traits = {"title tag": True, "first part": part == parts[0], "longest part": part == max(parts, key=len)}
         yield Fact("", part, f"title: {page.page.title}", markup=True, kind="name", traits=true_of(traits))
-
-
-def _without_byline(heading: Line) -> str:
-    """A heading's words without a badge or a byline that has an element of its own."""
-    starts = (span.start for span in heading.spans[1:] if heading.text[span.start : span.start + 3].lower() == "by ")
-    return (
-        heading.text[: next(starts, len(heading.text))].rstrip()
-        if " by " in heading.live.lower()
-        else heading.main or heading.live
-    )
 
 
 def site_names(page: ParsedPage) -> Iterator[Fact]:

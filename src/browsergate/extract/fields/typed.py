@@ -148,13 +148,20 @@ def _near_title(page: ParsedPage) -> Sequence[Line]:
     return page.outline.lines[max(at - 4, 0) : at + _NEAR_TITLE]
 
 
+def split_byline(heading: Line) -> tuple[str, str]:
+    """A heading's own words, and the name after a "by" that has an element of its own."""
+    for span in heading.spans[1:] if " by " in heading.live.lower() else ():
+        if heading.text[span.start : span.start + 3].lower() == "by ":
+            return heading.text[: span.start].rstrip(), heading.text[span.start + 3 :]
+    return heading.main or heading.live, ""
+
+
 def bylines(page: ParsedPage) -> Iterator[Fact]:
     """A name after "by", or one that stands alone near the title."""
     lines = _near_title(page)
     for at, line in enumerate(lines):
-        if line is page.title:
-            starts = (span.start for span in line.spans[1:] if line.text[span.start : span.start + 3].lower() == "by ")
-            yield from (shown("by", line.text[start + 3 :], [line], "byline", "after by") for start in starts)
+        if line is page.title and (author := split_byline(line)[1]):
+            yield shown("by", author, [line], "byline", "after by")
         if len(line.live) > 120 or line is page.title:
             continue
         dated = ["beside a date"] * any(date_in(other.live[:80]) for other in lines[max(at - 1, 0) : at + 3])

@@ -33,7 +33,7 @@ _NAMES_THE_FIELD = {"same", "same stems", "described", "name and description", "
 
 
 @dataclass(frozen=True, slots=True)
-class Locator:
+class ValueLocator:
     """One place in which an example's value stood."""
 
     path: Path = ()
@@ -59,7 +59,7 @@ class Locator:
     weight: float = 1.0
 
 
-Occurrence = tuple[Locator, TextNode]
+Occurrence = tuple[ValueLocator, TextNode]
 
 
 def occurrences(index: TextIndex, field: Field, value: Scalar, scope: range) -> list[Occurrence]:
@@ -83,17 +83,17 @@ def _shown(index: TextIndex, field: Field, value: Scalar, scope: range) -> Itera
         label, colon, text = node.text.partition(": ")
         prefix, text = (label + colon, text) if colon and len(label) <= MAX_LABEL else ("", node.text)
         if value and node.style.link == value:
-            yield Locator(take="link"), node
+            yield ValueLocator(take="link"), node
         elif len(text) > _MAX_TRIM:
             continue
         elif isinstance(value, int | float) and not isinstance(value, bool):
             numbers = [to_json(number.value) for number in numbers_in(text, index.page.source.decimal_comma)]
             if value in numbers:
-                yield Locator(take="number", rank=numbers.index(value), prefix=prefix, sample=text), node
+                yield ValueLocator(take="number", rank=numbers.index(value), prefix=prefix, sample=text), node
             elif not value and (price := stand_in(text, "")) and price.amount == value:
-                yield Locator(take="number", prefix=prefix, sample=text), node
+                yield ValueLocator(take="number", prefix=prefix, sample=text), node
         elif (reading := _read(index, field, node, text)) and reading[0] == value:
-            yield Locator(take="read", prefix=prefix, sample=text), node
+            yield ValueLocator(take="read", prefix=prefix, sample=text), node
 
 
 def _literal(index: TextIndex, value: str, scope: range) -> Iterator[Occurrence]:
@@ -120,11 +120,11 @@ def _literal(index: TextIndex, value: str, scope: range) -> Iterator[Occurrence]
                 suffix = lines[last].text[match.end() - lines[last].offset :]
             levels = (level for level, box in enumerate(node.box.path(), 1) if box.end == last + 1 > first + 1)
             if len(prefix) + len(suffix) <= _MAX_TRIM:
-                locator = Locator(prefix=prefix, suffix=suffix, sample=value[:_MAX_TRIM], lines=last - first + 1)
+                locator = ValueLocator(prefix=prefix, suffix=suffix, sample=value[:_MAX_TRIM], lines=last - first + 1)
                 yield replace(locator, ends_with=next(levels, 0)), node
 
 
-def _described(index: TextIndex, matcher: LabelMatcher, locator: Locator, node: TextNode) -> Locator:
+def _described(index: TextIndex, matcher: LabelMatcher, locator: ValueLocator, node: TextNode) -> ValueLocator:
     """The locator with its place, and with a weight for how likely that place is to hold the field on every page."""
     path, before = index.path(node.box), _before(index, node)
     label = re.split(r"\d", locator.prefix or (node.text if locator.take == "number" else ""))[0]
@@ -154,7 +154,7 @@ def _before(index: TextIndex, node: TextNode) -> str:
 
 def learn_value(
     index: TextIndex, field: Field, value: Scalar, scope: range, depth: int = WHOLE_PAGE
-) -> tuple[Locator, ...]:
+) -> tuple[ValueLocator, ...]:
     """The few best locators that give the value back on its own page."""
     shown = [locator for locator, _ in occurrences(index, field, value, scope)[: 3 * _MAX_LOCATORS]]
     if len(scope) == len(index.lines):
@@ -163,7 +163,7 @@ def learn_value(
             _key(fact): fact for fact in facts if (leaf := _of_fact(index, field, fact)) and is_same(leaf.value, value)
         }
         named = [(key, LabelMatcher(field).relation(fact.label)) for key, fact in keys.items()]
-        shown += [Locator(take="markup", before=key, weight=3 if relation else 0.5) for key, relation in named]
+        shown += [ValueLocator(take="markup", before=key, weight=3 if relation else 0.5) for key, relation in named]
     sound = (
         each for each in shown if (hit := _locate(index, field, each, scope, depth)) and is_same(hit[0].value, value)
     )
@@ -178,7 +178,7 @@ def is_same(one: Scalar, other: Scalar) -> bool:
 
 
 def find_value(
-    index: TextIndex, field: Field, locators: Sequence[Locator], scope: range, depth: int = WHOLE_PAGE
+    index: TextIndex, field: Field, locators: Sequence[ValueLocator], scope: range, depth: int = WHOLE_PAGE
 ) -> Leaf | None:
     """The value that the locators vote for. Only the `depth` innermost elements need have their old positions."""
     votes: defaultdict[object, float] = defaultdict(float)
@@ -203,7 +203,9 @@ def _nested(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     return " ".join(one) in " ".join(other) or " ".join(other) in " ".join(one)
 
 
-def _locate(index: TextIndex, field: Field, locator: Locator, scope: range, depth: int) -> tuple[Leaf, float] | None:
+def _locate(
+    index: TextIndex, field: Field, locator: ValueLocator, scope: range, depth: int
+) -> tuple[Leaf, float] | None:
     """The value at the place that is most like the locator's, and how well that place fits, from 0 to 1."""
     if locator.take == "markup":
         facts = (fact for find in (marked_up, in_scripts) for fact in index.page.derived(find))
@@ -222,14 +224,14 @@ def _locate(index: TextIndex, field: Field, locator: Locator, scope: range, dept
     return None
 
 
-def _is_in_place(index: TextIndex, locator: Locator, node: TextNode, scope: range, depth: int) -> bool:
+def _is_in_place(index: TextIndex, locator: ValueLocator, node: TextNode, scope: range, depth: int) -> bool:
     ours = locator.line, locator.whole, locator.position, locator.struck
     theirs = node.line.index - scope.start, node.whole, node.position, node.style.struck
     inner = max(depth - 1, 0)
     return ours == theirs and index.path(node.box)[:inner] == locator.path[:inner]
 
 
-def _searches(index: TextIndex, locator: Locator, scope: range) -> Iterator[list[TextNode]]:
+def _searches(index: TextIndex, locator: ValueLocator, scope: range) -> Iterator[list[TextNode]]:
     """The texts on the locator's route. Then, since a wrapper may have come or gone, those with its label or names."""
     yield index.on_route(locator.path, scope)
     own, label = locator.path[0], locator.before.rstrip(":： ").lower().removesuffix("s")
@@ -240,7 +242,7 @@ def _searches(index: TextIndex, locator: Locator, scope: range) -> Iterator[list
         yield [node for node in index.within(scope) if node.box.tag == own.tag]
 
 
-def _fit(index: TextIndex, locator: Locator, node: TextNode, scope: range, depth: int) -> float:
+def _fit(index: TextIndex, locator: ValueLocator, node: TextNode, scope: range, depth: int) -> float:
     """How well a text's place matches the locator's, from 0 to about 1."""
     if (locator.whole and not node.whole) or node.style.struck != locator.struck:
         return 0.0
@@ -272,7 +274,7 @@ def _shape(text: str) -> str:
     return re.sub(r"\d+", "9", text[:60])
 
 
-def take(index: TextIndex, field: Field, locator: Locator, node: TextNode) -> tuple[Leaf, float] | None:
+def take(index: TextIndex, field: Field, locator: ValueLocator, node: TextNode) -> tuple[Leaf, float] | None:
     """The value in a text, and how sure its trimming is."""
     source, first = index.page.source, node.line.index
     end = list(node.box.path())[: locator.ends_with][-1].end if locator.ends_with else first + locator.lines
@@ -295,7 +297,7 @@ def take(index: TextIndex, field: Field, locator: Locator, node: TextNode) -> tu
 
 
 def _number(
-    field: Field, locator: Locator, node: TextNode, text: str, decimal_comma: bool
+    field: Field, locator: ValueLocator, node: TextNode, text: str, decimal_comma: bool
 ) -> tuple[Scalar, str] | None:
     """The number in the example's place: a sum of money if that was one, and not struck through if that was not."""
     start = node.start + node.text.rfind(text)
@@ -313,7 +315,7 @@ def _number(
     return (None if price.amount is None else 0, text) if price else None
 
 
-def _trimmed(text: str, locator: Locator) -> tuple[str, float]:
+def _trimmed(text: str, locator: ValueLocator) -> tuple[str, float]:
     """The text without what stood around the example's value, and how sure that is; 0 if it is not this text."""
     sure = 1.0
     if prefix := locator.prefix.strip():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from browsergate.extract.page.outline import Box
-from browsergate.extract.templates.locators import Locator, Occurrence
+from browsergate.extract.templates.locators import Occurrence, ValueLocator
 from browsergate.extract.templates.text_nodes import ANY_NAMES, Path, TextIndex, TextNode, likeness, similarity
 
 _MAX_PLACES = 12
@@ -22,7 +22,7 @@ _MAX_KEY_LINE = 12
 class Key:
     """Where an example item had its key field, such as its name. Each text in a like place anchors a record."""
 
-    locator: Locator
+    locator: ValueLocator
     # How many of its innermost elements lie within its record. The next one up holds the records.
     depth: int
     # Which of its record's lines it is.
@@ -67,7 +67,7 @@ def key_pairs(index: TextIndex, first: Sequence[Occurrence], second: Sequence[Oc
         )
 
 
-def _generalised(place: Occurrence, partner: Locator) -> Occurrence:
+def _generalised(place: Occurrence, partner: ValueLocator) -> Occurrence:
     """The place without the class names that are its item's own, such as "plan-basic"."""
     (locator, node), other = place, partner.path
     if [step.tag for step in locator.path] != [step.tag for step in other]:

@@ -14,7 +14,7 @@ from browsergate.extract.price_fields import pick, terms_of
 from browsergate.extract.target import Field
 from browsergate.extract.templates.locators import (
     WHOLE_PAGE,
-    Locator,
+    ValueLocator,
     find_value,
     is_same,
     learn_value,
@@ -31,16 +31,16 @@ _SEPARATOR = re.compile(r"\s*[,;|·•/]\s+(?:and |& )?| and ")
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class FieldRule:
     # For a scalar, or for a list that is written out in one text.
-    locators: tuple[Locator, ...] = ()
+    locators: tuple[ValueLocator, ...] = ()
     # For a price in a record: the price that the record leads with was the right one in every example.
     leading_price: bool = False
     # For an object.
-    members: dict[str, "Rule"] = field(default_factory=dict)
+    members: dict[str, "FieldRule"] = field(default_factory=dict)
     # For a list: what anchors its records, the rule for an item, and the look-alikes that stood before the first item.
     keys: tuple[Key, ...] = ()
-    item: "Rule | None" = None
+    item: "FieldRule | None" = None
     ignored: tuple[str, ...] = ()
     # For a part of an item, where it is: the "key" itself, "inside" its record, in the "run" of lines up to the next
     # record, or in the same "column" of the `row`.
@@ -59,7 +59,7 @@ class Region:
 Example = tuple[Any, Region]
 
 
-def learn(index: TextIndex, wanted: Field, examples: Sequence[Example]) -> Rule | None:
+def learn(index: TextIndex, wanted: Field, examples: Sequence[Example]) -> FieldRule | None:
     """A rule that gives each example's value in its region. There are several for the items of a list."""
     examples = [(value, region) for value, region in examples if value not in (None, "", [], {})]
     if not examples:
@@ -68,17 +68,17 @@ def learn(index: TextIndex, wanted: Field, examples: Sequence[Example]) -> Rule 
         names = dict.fromkeys(name for value, _ in examples for name in value)
         rules = {name: learn(index, part_of(wanted, name), [(v.get(name), r) for v, r in examples]) for name in names}
         members = {name: rule for name, rule in rules.items() if rule}
-        return Rule(members=members) if members else None
+        return FieldRule(members=members) if members else None
     if isinstance(examples[0][0], list):
         values, region = examples[0]
         return _learn_list(index, wanted, values[:_MAX_ITEMS_LEARNED], region) or _learn_series(
             index, wanted, values, region
         )
     found = (each for value, r in examples for each in learn_value(index, wanted, value, r.lines, r.depth))
-    rule = Rule(tuple(sorted(found, key=lambda locator: -locator.weight)))
+    rule = FieldRule(tuple(sorted(found, key=lambda locator: -locator.weight)))
     if len(examples) > 1:
         agreed = [each for each in rule.locators if not _contradicts(index, wanted, each, examples)]
-        rule = Rule(tuple({each.path[:1]: each for each in reversed(agreed or rule.locators)}.values())[::-1])
+        rule = FieldRule(tuple({each.path[:1]: each for each in reversed(agreed or rule.locators)}.values())[::-1])
     if "price" in value_types(wanted).named and len(examples[0][1].lines) < len(index.lines):
         leading = [(_leading_price(index, wanted, region), value) for value, region in examples]
         rule = replace(rule, leading_price=all(leaf and is_same(leaf.value, value) for leaf, value in leading))
@@ -90,22 +90,22 @@ def part_of(wanted: Field, name: str) -> Field:
     return part if part and part.name else (part or wanted).shaped(part.schema if part else {}, name)
 
 
-def _contradicts(index: TextIndex, wanted: Field, locator: Locator, examples: Sequence[Example]) -> bool:
+def _contradicts(index: TextIndex, wanted: Field, locator: ValueLocator, examples: Sequence[Example]) -> bool:
     found = ((find_value(index, wanted, [locator], region.lines, region.depth), value) for value, region in examples)
     return any(leaf and not is_same(leaf.value, value) for leaf, value in found)
 
 
-def _learn_series(index: TextIndex, wanted: Field, values: list[Any], region: Region) -> Rule | None:
+def _learn_series(index: TextIndex, wanted: Field, values: list[Any], region: Region) -> FieldRule | None:
     """A list that is written out in one text, as in "Genres: Crime, Drama"."""
     text = wanted.shaped({"type": "string"})
     for locator, _ in occurrences(index, text, str(values[0]), region.lines) if wanted.items else ():
-        rule = Rule((replace(locator, suffix=""),))
+        rule = FieldRule((replace(locator, suffix=""),))
         if (found := apply(index, wanted, rule, region)) and _share_given(found, values) == 1:
             return rule
     return None
 
 
-def _learn_list(index: TextIndex, wanted: Field, values: list[Any], region: Region) -> Rule | None:
+def _learn_list(index: TextIndex, wanted: Field, values: list[Any], region: Region) -> FieldRule | None:
     """Of the rules that the first items suggest, the one that gives the best list."""
     item, items = wanted.items, [value if isinstance(value, dict) else {"": value} for value in values]
     shared = [name for name in items[0] if all(isinstance(each.get(name), str | int | float) for each in items[:2])]
@@ -117,7 +117,7 @@ def _learn_list(index: TextIndex, wanted: Field, values: list[Any], region: Regi
     # The start of a long list teaches as much as all of it.
     last = max((shown[0][1].line.index for shown in places if shown), default=0)
     region = replace(region, lines=range(region.lines.start, min(region.lines.stop, last + _MAX_LINES_AFTER)))
-    rated: list[tuple[float, Rule]] = []
+    rated: list[tuple[float, FieldRule]] = []
     for keys in key_pairs(index, *[*places, []][:2]) if all(places[:2]) else ():
         rule = _learn_items(index, item, name, keys, items, region)
         if rule and isinstance(found := apply(index, wanted, rule, region), Items):
@@ -132,7 +132,7 @@ def _learn_list(index: TextIndex, wanted: Field, values: list[Any], region: Regi
     return best
 
 
-def _merit(found: Items, values: list[Any], rule: Rule) -> float:
+def _merit(found: Items, values: list[Any], rule: FieldRule) -> float:
     """A good list has the given items and starts with them, has more, and has every field in each item."""
     items = found.items[:100]
     fields = [
@@ -145,7 +145,7 @@ def _merit(found: Items, values: list[Any], rule: Rule) -> float:
 
 def _learn_items(
     index: TextIndex, item: Field, name: str, keys: tuple[Key, ...], items: list[dict[str, Any]], region: Region
-) -> Rule | None:
+) -> FieldRule | None:
     """The rule for a list whose records those keys anchor. `name` is that of the key field."""
     records, part = find_records(index, keys, region.lines)[0], part_of(item, name) if name else item
     read = [(leaf.value, record) for record in records[:_MAX_COMPARED] if (leaf := _key_of(index, part, keys, record))]
@@ -155,7 +155,7 @@ def _learn_items(
         matched.update(dict.fromkeys(islice(same, 1), each))
     if len(matched) < len(items[:2]):
         return None
-    members = {name: Rule(place="key")}
+    members = {name: FieldRule(place="key")}
     for other in dict.fromkeys(other for each in items for other in each if other != name):
         given = [(each[other], read[at][1]) for at, each in matched.items() if each.get(other) is not None]
         if rule := _learn_part(index, part_of(item, other), given[:4], region):
@@ -164,19 +164,21 @@ def _learn_items(
     first, given_keys = read[min(matched)][1].group, [each.get(name) for each in items]
     before = [value for value, each in read[: min(matched)] if each.group is not first or first.tag == "tr"]
     ignored = tuple(str(value) for value in before if value not in given_keys)
-    return Rule(keys=keys, item=Rule(members=members) if name else members[name], ignored=ignored)
+    return FieldRule(keys=keys, item=FieldRule(members=members) if name else members[name], ignored=ignored)
 
 
-def _learn_part(index: TextIndex, part: Field, given: list[tuple[Any, LocatedRecord]], region: Region) -> Rule | None:
+def _learn_part(
+    index: TextIndex, part: Field, given: list[tuple[Any, LocatedRecord]], region: Region
+) -> FieldRule | None:
     """The rule for one more field of an item, looked for in its record, after it, and then in its column."""
 
-    def places() -> Iterator[Rule]:
-        yield from (Rule(place="inside"), Rule(place="run"))
+    def places() -> Iterator[FieldRule]:
+        yield from (FieldRule(place="inside"), FieldRule(place="run"))
         if len(given) > 1 and not isinstance(given[0][0], dict | list):
             shown = [occurrences(index, part, value, region.lines) for value, _ in given[:2]]
-            yield from (Rule(place="column", row=keys) for keys in key_pairs(index, *shown))
+            yield from (FieldRule(place="column", row=keys) for keys in key_pairs(index, *shown))
 
-    best: tuple[float, Rule] | None = None
+    best: tuple[float, FieldRule] | None = None
     for rule in places():
         row = _row(index, rule, region)
         examples = [(value, _region(rule, record, row)) for value, record in given]
@@ -205,7 +207,7 @@ def _share_given(found: Found, given: Any) -> float:
     return sum(shares) / max(len(shares), 1)
 
 
-def apply(index: TextIndex, wanted: Field, rule: Rule, region: Region) -> Found | None:
+def apply(index: TextIndex, wanted: Field, rule: FieldRule, region: Region) -> Found | None:
     if rule.members:
         each = {name: apply(index, part_of(wanted, name), part, region) for name, part in rule.members.items()}
         members = {name: member for name, member in each.items() if member}
@@ -235,7 +237,7 @@ def _leading_price(index: TextIndex, wanted: Field, region: Region) -> Leaf | No
     )
 
 
-def _items(index: TextIndex, wanted: Field, rule: Rule, region: Region) -> Items | None:
+def _items(index: TextIndex, wanted: Field, rule: FieldRule, region: Region) -> Items | None:
     assert rule.item and wanted.items
     parts, source = rule.item.members or {"": rule.item}, index.page.source
     fields = {name: part_of(wanted.items, name) if name else wanted.items for name in parts}
@@ -283,11 +285,11 @@ def _key_of(index: TextIndex, part: Field, keys: Sequence[Key], record: LocatedR
     return best and best[0]
 
 
-def _row(index: TextIndex, rule: Rule, region: Region) -> LocatedRecord | None:
+def _row(index: TextIndex, rule: FieldRule, region: Region) -> LocatedRecord | None:
     return next(iter(find_records(index, rule.row, region.lines)[0]), None) if rule.row else None
 
 
-def _region(rule: Rule, record: LocatedRecord, row: LocatedRecord | None) -> Region:
+def _region(rule: FieldRule, record: LocatedRecord, row: LocatedRecord | None) -> Region:
     if rule.place != "column":
         return Region(record.run if rule.place == "run" else record.inside, record.key.depth)
     ours, theirs = record.group.children, row.group.children if row else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from browsergate.extract.candidates import Found, Items, Leaf, Members, leaves, plain
+from browsergate.extract.candidates import Found, Items, Leaf, Members, leaves, map_fields, plain
 from browsergate.extract.fields.values import value_types
 from browsergate.extract.joining import summed_up
 from browsergate.extract.merging import PAGE_EACH
@@ -15,7 +15,7 @@ from browsergate.extract.price_fields import terms_of
 from browsergate.extract.result import Extraction, evidence_of
 from browsergate.extract.target import Field
 from browsergate.extract.templates.locators import is_same, occurrences, take
-from browsergate.extract.templates.rules import Region, Rule, apply, learn, part_of
+from browsergate.extract.templates.rules import FieldRule, Region, apply, learn, part_of
 from browsergate.extract.templates.text_nodes import TextIndex
 from browsergate.pointers import join, split
 
@@ -25,20 +25,20 @@ _BY_MODEL = 0.9
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class TemplateLayout:
     """What one example page taught."""
 
     url: str
-    rule: Rule
+    rule: FieldRule
     by_model: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Template:
     # Those from a caller's examples before those from a model, and then the newest first.
-    layouts: tuple[Layout, ...] = ()
+    layouts: tuple[TemplateLayout, ...] = ()
 
-    def taught(self, layout: Layout) -> "Template":
+    def taught(self, layout: TemplateLayout) -> "Template":
         others = [each for each in self.layouts if (each.url, each.by_model) != (layout.url, layout.by_model)]
         return Template(tuple(sorted([layout, *others], key=lambda each: each.by_model)[:MAX_LAYOUTS]))
 
@@ -56,7 +56,7 @@ class Template:
 class Lesson:
     """What became of one example."""
 
-    layout: Layout | None
+    layout: TemplateLayout | None
     # The evidence of each given value that stands on the page. Any other is in its `missing`.
     checked: Extraction
     # The pointers of values that are on the page, but that no rule gives back.
@@ -67,15 +67,15 @@ def learn_example(page: ParsedPage, root: Field, data: Any, *, by_model: bool = 
     index = page.derived(TextIndex)
     whole = Region(range(len(index.lines)))
 
-    def given_back(rule: Rule | None) -> Iterator[tuple[str, Field, Any, Leaf | None]]:
+    def given_back(rule: FieldRule | None) -> Iterator[tuple[str, Field, Any, Leaf | None]]:
         return _given(root, data, _with_extremes(root, apply(index, root, rule, whole)) if rule else None, "")
 
     rule = learn(index, root, [(data, whole)])
     if rule and (extremes := {name for name in rule.members if _ranked_column(root, name, rule.members)}):
         # A highest price that the list gives is worked out on each page, and needs no place of its own.
-        rest = Rule(members={name: part for name, part in rule.members.items() if name not in extremes})
+        rest = FieldRule(members={name: part for name, part in rule.members.items() if name not in extremes})
         derived = extremes & {split(pointer)[0] for pointer, *_, leaf in given_back(rest) if leaf}
-        rule = Rule(members={name: part for name, part in rule.members.items() if name not in derived})
+        rule = FieldRule(members={name: part for name, part in rule.members.items() if name not in derived})
     found: dict[str, Leaf] = {}
     missing, unlearned = list[Missing](), list[str]()
     for pointer, wanted, value, leaf in given_back(rule):
@@ -86,7 +86,7 @@ def learn_example(page: ParsedPage, root: Field, data: Any, *, by_model: bool = 
         else:
             missing.append(Missing(pointer, (), "the page does not show this value"))
     evidence, texts = evidence_of(found)
-    layout = Layout(page.source.url, rule, by_model) if rule else None
+    layout = TemplateLayout(page.source.url, rule, by_model) if rule else None
     return Lesson(layout, Extraction(data, evidence, tuple(missing), texts, ()), tuple(unlearned))
 
 
@@ -122,8 +122,14 @@ def apply_template(page: ParsedPage, root: Field, template: Template) -> tuple[F
         # Every page of a site has a heading in the same place, so one value in two is not yet a fit.
         labelled = any(each.labelled for pointer in filled for each in _rule_at(layout.rule, pointer).locators)
         if 2 * len(filled) > len(pointers) or labelled or any(isinstance(_at(found, each), Items) for each in filled):
-            best = overlaid(_trusted(found, _BY_MODEL) if layout.by_model else found, best)
-    return _with_extremes(root, _keyed(root, best)), [each for each in template.pointers if not _at(best, each)]
+            if layout.by_model:
+                found = map_fields(
+                    root, found, lambda _, each: replace(each, confidence=min(each.confidence, _BY_MODEL))
+                )
+            best = overlaid(found, best)
+    return _with_extremes(root, map_fields(root, best, _keyed)), [
+        each for each in template.pointers if not _at(best, each)
+    ]
 
 
 def overlaid(below: Found | None, above: Found | None) -> Found | None:
@@ -136,15 +142,7 @@ def overlaid(below: Found | None, above: Found | None) -> Found | None:
     return above or below
 
 
-def _trusted(found: Found | None, confidence: float) -> Found | None:
-    if isinstance(found, Members):
-        return replace(
-            found, members={name: _trusted(each, confidence) or each for name, each in found.members.items()}
-        )
-    return found and replace(found, confidence=min(found.confidence, confidence))
-
-
-def _pointers(rule: Rule, pointer: str) -> list[str]:
+def _pointers(rule: FieldRule, pointer: str) -> list[str]:
     return [each for name, part in rule.members.items() for each in _pointers(part, join(pointer, name))] or [pointer]
 
 
@@ -154,20 +152,16 @@ def _at(found: Found | None, pointer: str) -> Found | None:
     return found
 
 
-def _rule_at(rule: Rule, pointer: str) -> Rule:
+def _rule_at(rule: FieldRule, pointer: str) -> FieldRule:
     for step in split(pointer):
         rule = rule.members[step]
     return rule
 
 
-def _keyed(wanted: Field, found: Found | None) -> Found | None:
-    """Marks the lists that go on over a site's pages. A vendor's plans and regions are whole on one page."""
-    if isinstance(found, Members) and not found.whole:
-        members = {name: _keyed(part_of(wanted, name), each) or each for name, each in found.members.items()}
-        return replace(found, members=members)
-    if isinstance(found, Items) and wanted.items and wanted.items.properties and not wanted.terms & {"plan", "region"}:
-        return replace(found, key=PAGE_EACH)
-    return found
+def _keyed(wanted: Field, found: Found) -> Found:
+    """Marks a list that goes on over a site's pages. A vendor's plans and regions are whole on one page."""
+    goes_on = wanted.items and wanted.items.properties and not wanted.terms & {"plan", "region"}
+    return replace(found, key=PAGE_EACH) if isinstance(found, Items) and goes_on else found
 
 
 def _ranked_column(root: Field, name: str, lists: Any) -> tuple[str, str] | None:
