@@ -132,8 +132,8 @@ async def gitea_triage(trial):
     await trial.do("click", 'button "Close with Comment"')
     await trial.see("closed this issue")
     stored = """select is_closed, label.name, attachment.name, comment.content from issue
-        join issue_label on issue_label.issue_id = issue.id join label on label.id = label_id
-        join attachment on attachment.issue_id = issue.id join comment on comment.id = comment_id"""
+        join issue_label on issue_label.issue_id = issue.id join label on label.id = issue_label.label_id
+        join attachment on attachment.issue_id = issue.id join comment on comment.id = attachment.comment_id"""
     assert query(trial.folder / "gitea.db", stored) == [(1, "urgent", "soundings.txt", "Fixed in the new chart.")]
 
 
@@ -160,9 +160,9 @@ async def wiki_visual_edit(trial):
     await trial.do("click", text="The harbour office opens at eight.")
     await trial.do("press", key="End")
     await trial.do("type", text=" It closes at six.")
-    await trial.do("click", 'button "Save changes…"')
+    await trial.do("click", 'button "Save changes…')
     await trial.see("Summary")
-    await trial.do("click", 'button "Save changes"')
+    await trial.do("click", 'button "Save changes(?!…)')
     await trial.see("Your edit was saved")
     assert "It closes at six." in _wiki_text(trial)
 
@@ -182,6 +182,15 @@ def _wiki_text(trial):
     return query(trial.folder / "wiki.sqlite", "select cast(old_text as text) from text order by old_id desc")[0][0]
 
 
+@task("mlflow", "export the runs as CSV", "DOWNLOAD")
+async def mlflow_export(trial):
+    await trial.open("/#/experiments/1/runs")
+    await trial.see("40 matching runs")
+    await trial.do("click", 'button "More options"')
+    await trial.do("click", 'menuitem "Download')
+    assert trial.download("*.csv").count("FINISHED") == 40
+
+
 @task("mlflow", "find the best run, and tag it", "set-tag|log-batch")
 async def mlflow_tag(trial):
     await trial.open("/#/experiments/1/runs?searchFilter=metrics.rmse%20%3C%200.11")
@@ -190,20 +199,12 @@ async def mlflow_tag(trial):
     await trial.see("Add tags")
     await trial.do("click", 'button "Add tags"')
     await trial.do("type", "combobox", text="stage")
-    await trial.do("press", key="Enter")
+    await trial.do("wait", text='Add tag "stage"')
+    await trial.do("click", r'clickable "Add tag \\"stage')
     await trial.do("fill", 'textbox "Value"', text="best")
     await trial.do("click", 'button "Save tags"')
     tagged = "select name, value from runs join tags using (run_uuid) where key = 'stage'"
     assert query(trial.folder / "mlflow.db", tagged) == [("run-23", "best")]
-
-
-@task("mlflow", "export the runs as CSV", "DOWNLOAD")
-async def mlflow_export(trial):
-    await trial.open("/#/experiments/1/runs")
-    await trial.see("40 matching runs")
-    await trial.do("click", 'button "More options"')
-    await trial.do("click", 'menuitem "Download')
-    assert trial.download("*.csv").count("FINISHED") == 40
 
 
 @task("streamlit", "filter a table, and download it", "DOWNLOAD")

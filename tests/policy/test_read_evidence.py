@@ -29,6 +29,7 @@ READS = [
     request("/$batch", {"requests": [{"id": "1", "method": "GET", "url": "/me/messages"}]}),
     request("/sql/execute", {"sql": "SELECT port, count(*) FROM berths GROUP BY port;"}),
     request("/-/fetch-redirect", "redirect=/issues/7", "Document"),
+    request("/experiments/search-datasets", {"experiment_ids": ["1"]}),
     request("/api/markdown", {"text": "# Title"}),
 ]
 CHANGES = [

@@ -85,6 +85,8 @@ def pressed(label, **more):
         (request("/v1/payments/7/collect", {}), ELSEWHERE, "ask"),
         (request("/v1/capture", {}), pressed("Capture", same_site=False), "ask"),
         (request("/v1/orders", b"{}", content_type="text/plain"), ELSEWHERE, "ask"),
+        (request("/auction", b"{}", content_type="text/plain"), replace(IDLE, same_site=False), "drop"),
+        (request("/track", b"{}", content_type="text/plain"), ELSEWHERE, "hold"),
         (request("DELETE /events/7"), ELSEWHERE, "ask"),
         # A GET that says that it changes something.
         (request("GET /item/7/delete", kind="Document"), FETCH, "ask"),

@@ -44,6 +44,15 @@ async def test_a_page_that_waits_for_its_layout_to_be_saved_goes_on_and_the_layo
     assert (len(model.person.questions), sent) == (1, [(b"[1]", "t")])
 
 
+async def test_a_draft_asks_nothing_and_does_not_hold_up_the_save_that_waits_for_it(model, visit):
+    field = "<input aria-label=Text oninput=\"window.draft = post('/autosave', {text: value}).catch(() => 0)\">"
+    site = await visit(POST + field + button("Save", "draft.then(() => post('/pages/7', 'text=Tides'))"))
+    await model.do("fill", "Text", text="Tides")
+    await model.do("click", "Save")
+    await eventually(lambda: posted(site))
+    assert (len(model.person.questions), posted(site)) == (1, ["/pages/7 text=Tides"])
+
+
 async def test_a_preference_is_asked_about_only_when_it_is_all_that_a_save_button_does(model, visit):
     options = "post('/api.php', 'action=options')"
     site = await visit(

@@ -75,8 +75,8 @@ def _is_post_to_no_item(request: PageRequest) -> bool:
 
 
 def is_committing_label(label: str) -> bool:
-    """Whether a control says that it saves or applies something. One that ends in an ellipsis opens a dialog."""
-    return bool(_COMMITTING_LABEL.search(label)) and not label.rstrip().endswith(("…", "..."))
+    """Whether a control says that it saves or applies something. One with an ellipsis opens a dialog."""
+    return bool(_COMMITTING_LABEL.search(label)) and "…" not in label and "..." not in label
 
 
 def label_names(label: str, operation: Operation) -> bool:

@@ -190,7 +190,8 @@ def _reads(name: str, request: PageRequest, parts: list[str]) -> bool:
         return False
     selecting = [_selects(field) for field in request.fields]
     if strength == "likely" and _may_be_collection(name, parts):
-        filters = _has_field(request, vocabulary.FILTER_WORDS) and all(selecting)
+        within = {"ids"} if _has_word([last], {"search"}) else set()
+        filters = _has_field(request, vocabulary.FILTER_WORDS | within) and all(selecting)
         return not selecting or _has_field(request, vocabulary.PAGING_WORDS) or filters
     if strength == "likely" and not on_an_item:
         # `/list {"price": 5}` and `/count {"n": 5}` store what they are sent.

@@ -176,23 +176,25 @@ def _incidental_rule(request: PageRequest, operation: Operation, context: Reques
         return None
     if housekeeping.is_telemetry(request) or (not context.same_site and housekeeping.may_be_telemetry(request)):
         return TELEMETRY
-    return (
-        HOUSEKEEPING if housekeeping.housekeeping_kind(operation) or _is_unprompted_beacon(request, context) else None
-    )
-
-
-def _is_unprompted_beacon(request: PageRequest, context: RequestContext) -> bool:
-    """A page that is being left sends its beacons during the action that leaves it."""
+    # A page that is being left sends its beacons during the action that leaves it, so a link does not count.
     pressed = context.trigger == "action" and context.control is not None and context.control.href is None
-    return request.kind == "Ping" and not pressed
+    unprompted = not pressed and not context.carries_typed
+    if unprompted and not context.same_site and operation.method == "POST" and not _wants_answer(request):
+        return TELEMETRY
+    is_beacon = unprompted and request.kind == "Ping"
+    return HOUSEKEEPING if is_beacon or housekeeping.housekeeping_kind(operation) else None
+
+
+def _wants_answer(request: PageRequest) -> bool:
+    """A page that wants an answer sends JSON or a form. Trackers send plain text, which needs no preflight."""
+    return request.is_scripted and request.media_type not in ("", "text/plain")
 
 
 def _is_sure_telemetry(request: PageRequest, context: RequestContext) -> bool:
-    """What an action sends as JSON or a form may be meant, so it is held instead, and can still be sent."""
-    wants_answer = request.is_scripted and request.media_type not in ("", "text/plain")
-    if context.trigger == "action" and (wants_answer or (context.same_site and request.is_scripted)):
-        return False
-    return housekeeping.is_telemetry(request) or not wants_answer
+    """What a script sends at an action may be meant, so it is held instead, and can still be sent."""
+    if context.trigger == "action" and request.is_scripted:
+        return housekeeping.is_telemetry(request) and not (context.same_site or _wants_answer(request))
+    return housekeeping.is_telemetry(request) or not _wants_answer(request)
 
 
 def _is_committed(request: PageRequest, operation: Operation, context: RequestContext, incidental: str | None) -> bool:

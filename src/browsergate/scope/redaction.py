@@ -26,6 +26,7 @@ _AMBIGUOUS_WORDS = word_set("code key ticket")
 _DESCRIPTIVE_WORDS = word_set("""
     post postal zip country currency area language lang locale status error product source color colour tag sort primary
     project issue label subject title name type description priority category number count max limit comment body text
+    order
 """)
 # Words that follow "the password is" in a sentence about a password.
 _ORDINARY_WORDS = word_set("""

@@ -18,6 +18,7 @@ from browsergate.browser.session.quiet_holds import QuietHolds
 from browsergate.browser.session.websockets import WebSocketGate
 from browsergate.browser.session.write_preview import WritePreview, fingerprint, shown_fields
 from browsergate.errors import ActionFailed, GateError, PolicyDenied
+from browsergate.policy.housekeeping import is_committing_label
 from browsergate.policy.request_body import leaves
 from browsergate.policy.request_decision import Control
 from browsergate.policy.requests import PageRequest
@@ -106,6 +107,8 @@ class SessionHost(ActionHost):
             await self._confirm_download(step)
         if action.action != "dialog":
             await self._sockets.confirm_press(interaction)
+        if interaction.control and is_committing_label(interaction.control.label):
+            self._quiet.drop_drafts()
         await self._note_edit(step)
 
     async def upload_path(self, name: str) -> Path:

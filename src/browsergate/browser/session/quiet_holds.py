@@ -8,6 +8,7 @@ from browsergate.browser.session.activity import Activity, Interaction
 from browsergate.browser.session.pending_writes import PendingWrite, PendingWrites
 from browsergate.browser.session.write_preview import WritePreview
 from browsergate.errors import ActionFailed
+from browsergate.policy.housekeeping import housekeeping_kind
 from browsergate.runs.request_checks import listed
 
 _MAX_HELD = 20
@@ -66,6 +67,12 @@ class QuietHolds:
         for hold in self._take(chosen):
             hold.outcome.set_result(self._writes.add(hold.preview))
 
+    def drop_drafts(self) -> None:
+        """Call it before a save, which makes them obsolete. An editor may wait for its draft before it saves."""
+        self.drop(
+            lambda each: each.preview.operation is not None and housekeeping_kind(each.preview.operation) == "draft"
+        )
+
     def ask_if_only_write(self) -> None:
         """Call it when an action has ended."""
         interaction = self._activity.interaction
@@ -99,9 +106,9 @@ class QuietHolds:
                 f"Held, not sent: {listed(needed)}. The page sent this by itself, and may be incomplete or wrong "
                 "without it. If so, the send action asks the user for it."
             )
-        if housekeeping := [name for name in new if name not in needed]:
+        if incidental := [name for name in new if name not in needed]:
             run.note(
-                f"Held, not sent, as the page's own housekeeping: {listed(housekeeping)}. If the page is stuck or this "
+                f"Held, not sent, as the page's own housekeeping: {listed(incidental)}. If the page is stuck or this "
                 "is the change that you meant, the send action, with words of it as text, asks the user for it."
             )
 
