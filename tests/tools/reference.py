@@ -13,9 +13,8 @@ def _kind(schema):
     if "enum" in schema:
         return ", ".join(f"`{choice}`" for choice in schema["enum"])
     if "items" in schema:
-        return (
-            "list of [actions](actions.md)" if "properties" in schema["items"] else f"list of {_kind(schema['items'])}"
-        )
+        are_actions = "action" in schema["items"].get("properties", ())
+        return "list of [actions](actions.md)" if are_actions else f"list of {_kind(schema['items'])}"
     if "properties" in schema:
         return ", ".join(f"`{name}`" for name in schema["properties"])
     return schema.get("type", "any")
