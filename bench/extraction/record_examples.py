@@ -137,7 +137,7 @@ def _written_lists() -> Iterator[LabelledList]:
         yield LabelledList(f"written/{layout}", written(html, "/"), request, qualities, count, 0.4)
     for name, html, names in layouts.SECTIONED:
         request = request_for(name, {"properties": {"name": STRING, "price": {"type": "number"}}})
-        yield LabelledList(f"written/{name}", written(html, "/"), request, {"name": _all_of(names)}, len(names))
+        yield LabelledList(f"written/{name}", written(html, "/"), request, {"name": _all_of(names)}, len(names), 2.0)
     values = ["Five years of welding", "A steady hand"]
     for (layout, html), around in product(layouts.VALUE_LAYOUTS.items(), ["", layouts.OTHER_LIST]):
         page = written(f"<h1>Welder</h1>{html.format(*values)}{around}", "/")

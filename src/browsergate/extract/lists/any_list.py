@@ -29,8 +29,8 @@ from browsergate.extract.scoring import Features, scorer
 # An item is data when the groups that have it are together this likely.
 BAR = 0.5
 # Only the groups with most text, and those under a heading that names the list, are scored.
-_MAX_GROUPS = 30
-_MAX_READINGS = 5
+_MAX_GROUPS = 14
+_MAX_READINGS = 4
 _ITEM_CLASS = re.compile(r"item|card|result|product|post|article|entry|row|listing|tile|thread|topic|message|event|job")
 _ASIDE_CLASS = re.compile(
     r"menu|\bnav|filter|facet|footer|header|sidebar|widget|related|recommend|carousel|swiper|slick|slide|breadcrumb"
@@ -111,6 +111,7 @@ class GroupProfiles:
             "start alike": max(Counter(each[0] for each in slots).values()) / len(sample),
             "one heading": fmean(sum(line.style.heading > 0 for line in lines) == 1 for lines in heads),
             "holds a list": fmean(_holds_a_list(record) for record in sample),
+            "holds priced items": fmean(map(_holds_priced_items, sample)),
             "own link": len(set(links) - {""}) / len(sample),
             "only links": fmean(all(line.style.control for line in lines) for lines in heads),
             "bare links": fmean(
@@ -137,14 +138,15 @@ def _weight(line: Line) -> float:
 
 
 def _holds_a_list(record: Record) -> bool:
-    """Whether a record has several like titles or priced items, as a box around several records has."""
-    priced = (
-        line for line in record.lines[:60] if line.tag == "li" and sums_in(line.live[:80]) and line.live[0].isalpha()
-    )
+    """Whether a record has several like headings or titles, as a box around several records has."""
     titles = (line for line in record.lines[:60] if line.style.heading or (line.link and len(line.live) > 20))
-    if len(list(priced)) > 1 and record.lines[0].style.heading:
-        return True
     return max(Counter((line.tag, line.classes, line.style.heading) for line in titles).values(), default=0) > 1
+
+
+def _holds_priced_items(record: Record) -> bool:
+    """Whether a record is a section of a menu or a price list."""
+    items = [line.live for line in record.lines[1:20] if line.tag == "li"]
+    return len(items) > 1 and all(sums_in(text[:80]) for text in items)
 
 
 def rival_groups(page: ParsedPage, request: ListRequest) -> list[tuple[Group, Features]]:
@@ -179,7 +181,7 @@ def rival_groups(page: ParsedPage, request: ListRequest) -> list[tuple[Group, Fe
             f"{shape}: share of the page": looks["share of the page"],
             f"{shape}: heading names it": near,
             "outer heading names it": bool(topic & all_concepts(group.headings[:-1])),
-            "another group is named": near == 0 and any(nears),
+            "another group is named": max(nears) - near,
             "heading names another list": bool(_words_over(group) & _ELSEWHERE - topic),
             "class or link names it": bool(topic & marks),
             "page names it": bool(topic & page_words),
@@ -232,7 +234,7 @@ def choose_list(page: ParsedPage, request: ListRequest) -> Selection | None:
     rivals = rival_groups(page, request)
     odds = scorer("records").probabilities([features for _, features in rivals])
     ranked = sorted(zip(odds, (group for group, _ in rivals), strict=True), key=lambda pair: -pair[0])
-    likely = [(odd, group) for odd, group in ranked[:_MAX_READINGS] if odd > 0.02]
+    likely = [(odd, group) for odd, group in ranked[:_MAX_READINGS] if odd > 0.04]
     readings: list[Reading] = []
     for _, group in likely:
         readings.append(

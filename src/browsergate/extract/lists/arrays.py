@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
 from browsergate.extract.language.prices import PRICE_WORDS
+from browsergate.extract.language.vocabulary import names_a_plan
 from browsergate.extract.lists.any_list import choose_list
 from browsergate.extract.lists.items import FieldReader, ItemReader
 from browsergate.extract.lists.paging import with_paging
@@ -101,7 +102,9 @@ def _passage(page: ParsedPage, chosen: Selection, kind: str) -> str:
     if kind == "plans":
         tags = [line for line in page.derived(priced_lines) if len(line.live) < 80][:_MAX_OFFERED]
         shown.update(at for line in tags for at in range(max(line.index - 3, 0), line.index + 1))
-    return "\n".join(dict.fromkeys(lines[at].text[:70] for at in sorted(shown)))[:_PASSAGE_LENGTH]
+        span = lines[max(tags[0].index - 12, 0) : tags[-1].index + 30] if tags else []
+        shown.update(line.index for line in span if len(line.live) < 30 and (line.style.heading or names_a_plan(line.live)))
+    return "\n".join(dict.fromkeys(lines[at].text[:60] for at in sorted(shown)))[:_PASSAGE_LENGTH]
 
 
 def propose_price_map(page: ParsedPage, field: Field) -> Members | None:

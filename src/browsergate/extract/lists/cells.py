@@ -45,7 +45,8 @@ def columns_of(records: Sequence[Record]) -> list[Column]:
             for key in _keys(cell, record):
                 by_key[key, seen[key]][row] = cell
                 seen[key] += 1
-    least = max(len(records) // 20, min(len(records) // 2, 2), 1)
+    # A table or JSON names its columns, however sparse they are.
+    least = 1 if records[0].labels else max(len(records) // 8, min(len(records) // 2, 2), 1)
     distinct = {tuple(map(id, cells.values())): cells for cells in by_key.values() if len(cells) >= least}
     return [[cells.get(row) for row in range(len(records))] for cells in distinct.values()]
 

@@ -18,8 +18,8 @@ from browsergate.extract.scoring import Features, scorer
 from browsergate.extract.target import Field
 
 # A column is data when it is this likely.
-COLUMN_BAR = 0.5
-_SAMPLE = 8
+COLUMN_BAR = 0.45
+_SAMPLE = 7
 # What a field may ask for, by the concepts that name it in a schema or in a class.
 KINDS = {
     "person": frozenset(

@@ -221,6 +221,7 @@ def _features(page: ParsedPage, request: ListRequest, reading: Reading, label: s
         "title case": fmean(all(not word[0].islower() for word in name.split()) for name in names),
         "areas over places": fmean(_heads_places(row) for row in rows),
         "expanded": expanded,
+        "one place of several": len(names) == 1 and len(page.derived(_groups)) > 12,
         "repeats": len(reading.rows) < len({row.record for row in rows})
         or 3 * len(reading.rows) < 2 * len(group.records),
         "column is asked for": bool(column) and column <= asked,
@@ -229,6 +230,7 @@ def _features(page: ParsedPage, request: ListRequest, reading: Reading, label: s
         and column == {"city"}
         and not concepts(group.records[0].labels[0]) & {"name", "code"},
         "column is another": bool(column) and not column & (asked | {"city", "code"}),
+        "first column is a name": bool(group.records[0].labels) and concepts(label) == {"name"},
         "later column": bool(group.records[0].labels) and label != group.records[0].labels[0],
         "caption says it": bool(caption & cues),
         "heading says it": bool(all_concepts(group.headings[-1:]) & cues),

@@ -21,7 +21,8 @@ from browsergate.extract.page.page_type import page_type
 from browsergate.extract.page.parsed_page import ParsedPage
 
 _MAX_CARD_LINES = 150
-_MAX_GROUPS = 60
+# Only the groups with most price tags are read as plans.
+_MAX_GROUPS = 14
 _NAME = re.compile(
     r"(?!(?:The|Our|A|An|All|Any|Each|Every|And|With|For|Der|Die|Das|Le|La|El) )"
     r"(?<![\w-])[A-ZÀ-Ý][\w+-]*(?: [A-ZÀ-Ý][\w+]*)?"
@@ -59,7 +60,12 @@ def plan_groups(page: ParsedPage) -> list[Group]:
     places = [line.index for line in priced]
     repeated = page.derived(repeated_boxes)
     cards = [group for group in [*repeated, *_around_prices(page, priced)] if _could_be_plans(group, places)]
-    cards = sorted(dict.fromkeys(cards), key=lambda group: -_priced_records(group, places))[:_MAX_GROUPS]
+    tags = [line.index for line in priced if _is_tag(line)]
+    ranks = {group: (_priced_records(group, tags), _priced_records(group, places)) for group in cards}
+    # Among price tags, a group of sentences with amounts is no rival.
+    rivals = [group for group in ranks if ranks[group][0] or len(tags) < 2 or len(group.records[0].lines) == 1]
+    cards = sorted(rivals, key=lambda group: (-min(ranks[group][0], 3), -ranks[group][1] / len(group.sample)))
+    del cards[_MAX_GROUPS:]
     shown = [
         *cards,
         *_with_banner(page, cards),
@@ -70,6 +76,11 @@ def plan_groups(page: ParsedPage) -> list[Group]:
         *_sentences(priced),
     ]
     return [*shown, *marked_up]
+
+
+def _is_tag(line: Line) -> bool:
+    """Whether a line with an amount is mainly that, or a heading, or a bare number."""
+    return is_price_tag(line.live) or line.style.heading > 0 or not sums_in(line.live[:_MAX_PARAGRAPH])
 
 
 def _is_about_prices(group: Group) -> bool:
@@ -101,7 +112,7 @@ def _could_be_plans(group: Group, places: Sequence[int]) -> bool:
 def _around_prices(page: ParsedPage, priced: Sequence[Line]) -> Iterator[Group]:
     """For the price tags of one style, the largest boxes that hold one each. A lone tag gives the boxes around it."""
     cards, by_style = page.derived(Cards), defaultdict(list)
-    tags = [line for line in priced if is_price_tag(line.live) or line.style.heading or not sums_in(line.live)]
+    tags = [line for line in priced if _is_tag(line)]
     for line in tags:
         by_style[line.tag, line.classes.partition(" ")[0]].append(line)
     for alike in (*by_style.values(), tags):

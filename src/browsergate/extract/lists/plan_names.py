@@ -54,6 +54,8 @@ def name_options(record: Record, pricing: Pricing, page_text: str) -> list[NameO
     top = min(headings, key=lambda at: lines[at].style.heading, default=-1)
     options = []
     for at, (line, label) in enumerate(head):
+        if (at > max(price_at + 1, 2) and not (line.style.heading or label)) or (at > 1 and line.tag == "li" and not lines[0].style.item):
+            continue
         label = label.strip() or (
             lines[at - 1].live if at and concepts(lines[at - 1].live) in ({"plan"}, {"name"}) else ""
         )
@@ -95,7 +97,7 @@ def name_options(record: Record, pricing: Pricing, page_text: str) -> list[NameO
                 # A plan is named again in its button, in the next card and in the comparison table.
                 "named again": len(page_text) < 100_000 and page_text.count(text) > 1,
             }
-            options.append(NameOption(Name(text, line), features))
+            options.append(NameOption(Name(text, line), {name: value for name, value in features.items() if value}))
     return options
 
 
@@ -104,7 +106,7 @@ def with_sibling_features(cards: Sequence[Sequence[NameOption]]) -> list[list[Fe
     others = max(len(cards) - 1, 1)
     texts = Counter(text for options in cards for text in {option.name.text for option in options})
     slots = Counter(slot for options in cards for slot in {option.slot for option in options})
-    usual = [{option.slot for option in options[:3] if option.features["usual name"]} for options in cards]
+    usual = [{option.slot for option in options[:3] if "usual name" in option.features} for options in cards]
     usual_slots = Counter(slot for each in usual for slot in each)
     return [
         [

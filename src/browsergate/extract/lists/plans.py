@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from statistics import fmean
 
 from browsergate.extract.fields.matching import all_concepts
@@ -50,7 +51,7 @@ class PlanReader:
         self._page, self.decimal_comma = page, page.source.decimal_comma
         self._cards: dict[Record, tuple[Pricing, list[NameOption]]] = {}
         self._tags = [line for line in page.derived(priced_lines) if is_price_tag(line.live)]
-        self._slots = Counter(map(_slot, self._tags))
+        self._own_tags = [line for line in self._tags if not _is_aside(line.headings[-2:])]
 
     def card(self, record: Record) -> tuple[Pricing, list[NameOption]]:
         if record not in self._cards:
@@ -72,12 +73,12 @@ class PlanReader:
 
     def _own_sections(self, rows: list[Row]) -> list[Row]:
         """A group from all over the page, without its sections of add-ons, support tiers or competitors' plans."""
-        headings = ["".join(row.record.lines[0].headings[-1:]) for row in rows]
+        headings = [row.record.lines[0].headings[-2:] for row in rows]
         if len(distinct := set(headings)) < 2:
             return rows
         kind = self._page.derived(page_type)
-        own = {text for text in distinct if kind.compares and kind.names_the_owner(text)}
-        own = own or {text for text in distinct if not all_concepts(_brief([text])) & (_OTHER_LISTS | _SIDELINES)}
+        own = {text for text in distinct if kind.compares and kind.names_the_owner("".join(text[-1:]))}
+        own = own or {text for text in distinct if not _is_aside(text)}
         return [row for row, text in zip(rows, headings, strict=True) if text in own] or rows
 
     def _rows(self, group: Group) -> Iterator[Row]:
@@ -101,7 +102,7 @@ class PlanReader:
         dropped = [row for row in dropped if not row.name or _is_on_offer(row)]
         inside = {line.index for row in every for line in row.record.lines}
         slots = {_slot(line) for line in lines if is_price_tag(line.live)}
-        strays = [line for line in self._tags if line.index not in inside]
+        strays = [line for line in self._own_tags if line.index not in inside]
         own_texts = {line.live for line in lines}
         sizes = [len(row.record.lines) for row in chosen]
         sample = chosen[:12]
@@ -143,6 +144,7 @@ class PlanReader:
             "free or custom plan": len(paid) < len(leads),
             "feature lists": fmean(sum(line.style.item for line in row.record.lines[1:]) > 1 for row in sample),
             "buttons": fmean(any(line.style.control for line in row.record.lines[1:]) for row in sample),
+            "cart buttons": fmean(any(line.style.buys or "cart" in line.live for line in row.record.lines[:9]) for row in sample),
             "card lines": math.log(min(fmean(sizes), 12)),
             "uneven cards": math.log(max(sizes) / min(sizes)),
             "prose": fmean(sum(len(line.live) > 200 for line in row.record.lines) > 1 for row in sample),
@@ -153,6 +155,7 @@ class PlanReader:
             "share of tags outside": sum(line.live not in own_texts for line in strays) / max(len(self._tags), 1),
             "has the first tag": bool(self._tags) and self._tags[0].index in inside,
             "spans sections": len({row.record.lines[0].headings for row in chosen}) > 1,
+            "some cards lack a button": len({any(line.style.control for line in row.record.lines) for row in sample}) > 1,
         }
         return features | _context_features(self._page, group, chosen, names)
 
@@ -240,6 +243,12 @@ def _brief(headings: Sequence[str]) -> list[str]:
     """The headings that name a list. "No setup fees" names none, and "Plans and add-ons" heads the plans first."""
     short = (text for text in headings if "no" not in concepts(text) and text.count(" ") < 8)
     return [re.split(r" (?:and|&|\+) ", text)[0] for text in short]
+
+
+@lru_cache(maxsize=1024)
+def _is_aside(headings: tuple[str, ...]) -> bool:
+    """Whether some headings are those of add-ons, questions or another list that stands beside the plans."""
+    return bool(all_concepts(_brief(headings)) & (_OTHER_LISTS | _SIDELINES))
 
 
 def _lead(row: Row) -> Price | None:

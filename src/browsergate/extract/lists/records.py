@@ -16,7 +16,7 @@ _NO = frozenset({"false", "no", "✗", "✘", "❌"})
 _YES = frozenset({"yes", "✓", "✔", "✅"})
 _PICTOGRAMS = re.compile("^[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff ]+")
 _MARKS = " ✓✔✅•·*†‡★⭐:…–—-"
-_SAMPLE = 12
+_SAMPLE = 9
 
 
 @dataclass(eq=False)

@@ -223,17 +223,17 @@ def _may_pass(reader: ItemReader, row: Row, sign: int, top: Decimal, is_top: boo
 
 
 def _comparable(reader: ItemReader, rows: Sequence[Row], terms: Terms) -> dict[Row, Amount]:
-    """Each row's price, to compare: the usual period where it has a choice, one currency, and no rates for usage."""
+    """Each row's price, to compare: a period that all rows share, one currency, and no rates for usage."""
     offered = {row: amounts for row in rows if (amounts := reader.pricing(row).amounts)}
     fixed = ({a.price.period for a in each if a.price.amount and a.price.role == "price"} for each in offered.values())
-    periods = Counter(period for each in fixed for period in sorted(each) if period)
-    usual = max(periods, key=lambda period: (periods[period], period == "month"), default="")
+    paid = [periods for periods in fixed if periods]
+    shared = set.intersection(*paid) - {""} if paid else set()
+    usual = "month" if "month" in shared else min(shared, default="")
     chosen = {}
     for row, amounts in offered.items():
         prices = [each.price for each in amounts]
         price = pick(prices, terms)
-        # A plan that is sold only by the year still counts, unless the field names its period.
-        if price and not terms.period and price.period not in ("", usual):
+        if price and usual and not terms.period and price.period not in ("", usual):
             price = pick(prices, replace(terms, period=usual)) or price
         if price and price.amount is not None:
             chosen[row] = next(each for each in amounts if each.price is price)
