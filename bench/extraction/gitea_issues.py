@@ -14,7 +14,14 @@ from bench.apps import servers
 from tests.product import Product
 
 COUNT = 60
-FAULTS = ("Crash when saving", "Wrong tide for", "Cannot delete", "Slow search in", "Typo on the page of", "=SUM breaks")
+FAULTS = (
+    "Crash when saving",
+    "Wrong tide for",
+    "Cannot delete",
+    "Slow search in",
+    "Typo about",
+    "=SUM breaks",
+)
 PLACES = ("Kiel", "berth 7", "the north quay", "invoices", "Oslo", "crew lists", "dock B", "fuel logs", "maps", "tugs")
 FIELDS = {
     "number": {"type": "integer"},

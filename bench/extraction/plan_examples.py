@@ -14,7 +14,7 @@ from browsergate.extract.lists.plan_names import with_sibling_features
 from browsergate.extract.lists.plans import PlanReader
 from browsergate.extract.lists.records import Group, Record
 from browsergate.extract.lists.request import ListRequest
-from browsergate.extract.lists.selection import Reading
+from browsergate.extract.lists.selection import ListReading
 from tests.extract import layouts
 
 # Written pages show the rarer layouts, but must not outweigh the real ones.
@@ -91,7 +91,7 @@ def name_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
                 yield Choice(page.site, features, [each == best for each in verdicts], page.weight)
 
 
-def _are_right(corpus: Path, page: LabelledPage, key: str, readings: list[Reading]) -> list[bool]:
+def _are_right(corpus: Path, page: LabelledPage, key: str, readings: list[ListReading]) -> list[bool]:
     """Whether each reading is wholly right. A written site's labels cover all its pages, so a page may hold a part."""
     outcomes = []
     for reading in readings:

@@ -28,18 +28,32 @@ def milliseconds(page: Page, schema: object) -> tuple[float, object]:
 
 
 def report(name: str, pages: list[tuple[Path, str, object]]) -> None:
-    times = [milliseconds(read(gzip.decompress(path.read_bytes()), url, "text/html"), schema)[0] for path, url, schema in pages]
-    print(f"{name}, {len(times)} pages: median {statistics.median(times):.0f} ms, mean {statistics.fmean(times):.0f} ms")
+    times = [
+        milliseconds(read(gzip.decompress(path.read_bytes()), url, "text/html"), schema)[0]
+        for path, url, schema in pages
+    ]
+    print(
+        f"{name}, {len(times)} pages: median {statistics.median(times):.0f} ms, mean {statistics.fmean(times):.0f} ms"
+    )
 
 
 def main(*sizes: str) -> None:
     rows = [json.loads(line) for line in (CORPUS / "pages.jsonl").read_text(encoding="utf-8").splitlines()]
-    report("a vendor schema on any page", [(CORPUS / f"pages/{row['id']}.html.gz", row["url"], VENDOR) for row in rows[::20]])
+    report(
+        "a vendor schema on any page",
+        [(CORPUS / f"pages/{row['id']}.html.gz", row["url"], VENDOR) for row in rows[::20]],
+    )
     for name in ("pricing", "lists"):
         folder = CORPUS / "extraction" / name
         labels = json.loads((folder / "labels.json").read_text(encoding="utf-8"))
         pages = labels["pages"][::2]
-        report(name, [(folder / row["file"], f"http://127.0.0.1{row['url_path']}", labels["schemas"][row["schema"]]) for row in pages])
+        report(
+            name,
+            [
+                (folder / row["file"], f"http://127.0.0.1{row['url_path']}", labels["schemas"][row["schema"]])
+                for row in pages
+            ],
+        )
     for size in map(int, sizes or ("1000", "10000", "100000")):
         body = "".join(f"<tr><td>Part {n}<td>K-{n}<td>${n + 1}.50" for n in range(size))
         html = f"<h1>Parts</h1><table><tr><th>Name<th>SKU<th>Price{body}</table>"

@@ -2,7 +2,7 @@
 
 In a site, a plan is its name and the price that it leads with, "" if it has none, and `yearly` holds the plans' yearly
 prices. "|" parts the right spellings of a name. A site without `plans` or `regions` has none to give.
-`counted` is false where a list runs over several pages, so that no quote shows its length.
+On an `uncertain` site the scorers are in doubt: a value may be reported as missing, but none may be wrong.
 """
 
 import re
@@ -16,7 +16,7 @@ _SCALES = {None: Decimal(1), "k": Decimal(1000), "K": Decimal(1000), "万": Deci
 def facts_of(site: dict[str, Any]) -> dict[str, Any]:
     plans, regions = site.get("plans", []), site.get("regions", [])
     prices, yearly = [price for _, price in plans if price != ""], site.get("yearly", [])
-    highest, counted = max(prices, default=None), site.get("counted", True)
+    highest = max(prices, default=None)
     return {
         "regions": regions,
         "names": [name for name, _ in plans],
@@ -26,8 +26,8 @@ def facts_of(site: dict[str, Any]) -> dict[str, Any]:
         "highest yearly": max(filter(None, yearly), default=None),
         "top name": next((name for name, price in plans if price == highest), None),
         "currency": site.get("currency"),
-        "region count": counted * len(regions) or None,
-        "plan count": counted * len(plans) or None,
+        "region count": len(regions) or None,
+        "plan count": len(plans) or None,
         "each region": [{"region": region} for region in regions],
         "each plan": [
             {"name": name, "price": price, "yearly": yearly[at] if yearly else None, "plan currency": site["currency"]}
@@ -53,6 +53,20 @@ def is_right(value: Any, answer: Any, facts: dict[str, Any]) -> bool:
         # Any way of writing the amount will do; a plan without one may say so in words.
         return _is_written(value, fact)
     return _same(value, fact)
+
+
+def has_nothing_wrong(value: Any, answer: Any, facts: dict[str, Any]) -> bool:
+    """Whether every value that was returned is right, however many are left out."""
+    if value is None:
+        return True
+    if isinstance(answer, dict):
+        return all(has_nothing_wrong(value.get(key), part, facts) for key, part in answer.items())
+    if isinstance(answer, list):
+        items = facts["each region" if "region" in answer[0].values() else "each plan"]
+        return all(any(has_nothing_wrong(each, answer[0], item) for item in items) for each in value)
+    if isinstance(value, list):
+        return all(any(_same(each, fact) for fact in facts[answer]) for each in value)
+    return is_right(value, answer, facts)
 
 
 def _is_written(text: Any, amount: Any) -> bool:

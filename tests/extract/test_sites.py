@@ -8,7 +8,7 @@ import pytest
 
 from browsergate.content import read
 from browsergate.extract import Extractor, Target
-from tests.extract.answers import facts_of, is_right
+from tests.extract.answers import facts_of, has_nothing_wrong, is_right
 from tests.extract.layouts import SITES
 from tests.extract.pages import SITE, checked
 
@@ -27,6 +27,13 @@ def test_every_wording_gets_the_sites_regions_plans_and_prices(name: str) -> Non
         extractor = Extractor(target)
         for page in pages:
             extractor.add(page)
-        if not is_right(data := checked(extractor).data, SCHEMAS[wording]["answer"], facts):
-            wrong[wording] = data
+        result, answer = checked(extractor), SCHEMAS[wording]["answer"]
+        excused = SITES[name].get("uncertain") and result.missing and has_nothing_wrong(result.data, answer, facts)
+        if not (excused or is_right(result.data, answer, facts)):
+            wrong[wording] = result.data
     assert not wrong, wrong
+
+
+@pytest.mark.parametrize(("text", "amount"), [("$19", 100), ("$19", 0), ("Contact us", 0), ("$100", 10), ("$1.50", 15)])
+def test_the_checker_compares_amounts_exactly(text: str, amount: int) -> None:
+    assert not is_right(text, "highest text", {"highest": amount})

@@ -21,6 +21,8 @@ from browsergate.scraping.robots import Robots
 from browsergate.scraping.site_templates import SiteTemplates
 from browsergate.tasks import run_all
 
+_OUTSIDE_MAIN = "Running text outside the main content"
+
 
 @dataclass(frozen=True)
 class Source:
@@ -106,6 +108,8 @@ class Job:
                 await self._follow_next_pages(sources)
         except BudgetExceeded as error:
             self.tally.stopped = error
+        # Extraction reads the whole page, so what the main content left out is not lacking here.
+        self.tally.page_notes = [each for each in self.tally.page_notes if not each[0].startswith(_OUTSIDE_MAIN)]
         result = await self._findings.result()
         if self._asks_model:
             result = await fill_by_model(self._run, self._findings, result)

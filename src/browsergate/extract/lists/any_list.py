@@ -19,7 +19,7 @@ from browsergate.extract.lists.json_lists import json_groups, script_groups
 from browsergate.extract.lists.records import Group, Record
 from browsergate.extract.lists.repeats import repeated_boxes
 from browsergate.extract.lists.request import ListRequest
-from browsergate.extract.lists.selection import Reading, Row, Selection, select
+from browsergate.extract.lists.selection import ListReading, Row, Selection, select
 from browsergate.extract.lists.tables import same_tables, tables
 from browsergate.extract.page.outline import Line
 from browsergate.extract.page.page_type import page_type
@@ -99,10 +99,7 @@ class GroupProfiles:
             f"origin {group.origin}": 1,
             "records": math.log(min(count, 30)),
             "one record": count == 1,
-            "few records": count <= 3 and share < 0.4,
-            "most of the page": share > 0.5,
             "share of the page": math.log(share),
-            "in the main content": fmean(text[:24] in page.source.markdown for text in longest[:6]),
             "lines": math.log(min(sizes[len(sizes) // 2], 8)),
             "one line": sizes[len(sizes) // 2] == 1,
             "over 30 lines": math.log(max(fmean(sizes) / 30, 1)),
@@ -126,8 +123,6 @@ class GroupProfiles:
             "item class": any(_ITEM_CLASS.search(f"{each.tag} {each.classes}") for each in around[:1]),
             "aside class": bool(_ASIDE_CLASS.search(outer)) or "aside " in outer,
             "before the title": page.title is not None and group.kind != "markup" and group.end <= page.title.index,
-            "spans sections": len({lines[0].headings[:1] + lines[0].headings[-2:-1] for lines in heads}) > 1,
-            "flat": box is not None and box.tag == "flat",
         }
 
 
@@ -174,6 +169,7 @@ def rival_groups(page: ParsedPage, request: ListRequest) -> list[tuple[Group, Fe
             line.live.partition(":")[0] for line in record.lines[:20] if ":" in line.live[:30]
         }
         labelled = fmean(any(label_match(matcher, label) for label in labels) for matcher in matchers)
+        dates_found = ("date" in kinds) * looks["dated"]
         features = {name: value for name, value in looks.items() if name not in ("priced", "dated")}
         features |= {
             f"{shape}: bias": 1,
@@ -185,7 +181,7 @@ def rival_groups(page: ParsedPage, request: ListRequest) -> list[tuple[Group, Fe
             "heading names another list": bool(_words_over(group) & _ELSEWHERE - topic),
             "class or link names it": bool(topic & marks),
             "page names it": bool(topic & page_words),
-            "page never says it": not mentions and not topic & marks and not request.priced,
+            "page never says it": not (mentions or topic & marks or request.priced or dates_found),
             "any list will do": not topic,
             "writings wanted": bool(topic) and not request.words,
             "labelled fields": labelled if group.kind != "markup" and (len(matchers) > 1 or record.labels) else 0,
@@ -196,6 +192,7 @@ def rival_groups(page: ParsedPage, request: ListRequest) -> list[tuple[Group, Fe
             "prices wanted and absent": request.priced * (1 - max(looks["priced"], bool(record.labels) * labelled)),
             "prices unwanted": (not request.priced) * looks["priced"],
             "dated": looks["dated"],
+            "dates wanted and found": dates_found,
             "people wanted, and dated": ("person" in kinds) * looks["dated"],
             "people wanted, and prose": ("person" in kinds) * looks["prose"],
         }
@@ -235,7 +232,7 @@ def choose_list(page: ParsedPage, request: ListRequest) -> Selection | None:
     odds = scorer("records").probabilities([features for _, features in rivals])
     ranked = sorted(zip(odds, (group for group, _ in rivals), strict=True), key=lambda pair: -pair[0])
     likely = [(odd, group) for odd, group in ranked[:_MAX_READINGS] if odd > 0.04]
-    readings: list[Reading] = []
+    readings: list[ListReading] = []
     for _, group in likely:
         readings.append(
             _reading(page, request, group) if not readings else _rival_reading(page, request, group, readings[0])
@@ -263,10 +260,10 @@ def lead_column(page: ParsedPage, request: ListRequest, group: Group) -> Column 
     return ranked[0][1] if ranked and ranked[0][0] > 0.1 else None
 
 
-def _reading(page: ParsedPage, request: ListRequest, group: Group) -> Reading:
+def _reading(page: ParsedPage, request: ListRequest, group: Group) -> ListReading:
     column = None if group.records[0].labels else lead_column(page, request, group)
     if column is None:
-        return Reading(group, [Row(record, _place(record)) for record in group.records])
+        return ListReading(group, [Row(record, _place(record)) for record in group.records])
     usual, rows = _usual_slots(group.sample), []
     seen: dict[tuple[str, str], Record] = {}
     for record, cell in zip(group.records, column, strict=True):
@@ -276,7 +273,7 @@ def _reading(page: ParsedPage, request: ListRequest, group: Group) -> Reading:
             twin = seen.setdefault((cell.link, cell.text), record) if cell.link and request.has_titles else record
             if twin is record or not _is_copy(record, twin):
                 rows.append(Row(record, (cell.line.index, cell.text)))
-    return Reading(group, rows)
+    return ListReading(group, rows)
 
 
 def _slots(record: Record) -> set[tuple[str, str]]:
@@ -293,12 +290,12 @@ def _is_copy(one: Record, other: Record) -> bool:
     return ours <= theirs or theirs <= ours
 
 
-def _rival_reading(page: ParsedPage, request: ListRequest, group: Group, best: Reading) -> Reading:
+def _rival_reading(page: ParsedPage, request: ListRequest, group: Group, best: ListReading) -> ListReading:
     """A record that holds the lead of just one row of the best reading is that row, which saves reading it again."""
     leads = {row.key[0]: row for row in best.rows if isinstance(row.key, tuple)}
     held = [[leads[line.index] for line in record.lines if line.index in leads] for record in group.records]
     if all(len(rows) == 1 for rows in held) and group.kind != "markup":
-        return Reading(
+        return ListReading(
             group, [replace(rows[0], record=record) for rows, record in zip(held, group.records, strict=True)]
         )
     if group.kind == "markup" and best.group.kind != "markup":
@@ -306,7 +303,7 @@ def _rival_reading(page: ParsedPage, request: ListRequest, group: Group, best: R
         texts = {line.live for record in group.records for line in record.lines}
         same = [row for row in best.rows if isinstance(row.key, tuple) and row.key[1] in texts]
         if 2 * len(same) > len(group.records):
-            return Reading(best.group, best.rows)
+            return ListReading(best.group, best.rows)
     return _reading(page, request, group)
 
 
@@ -315,7 +312,7 @@ def _place(record: Record) -> tuple[int, str]:
     return first.index, first.text if first.offset < 0 else first.live
 
 
-def _skipped(chosen: Selection, reading: Reading) -> Sequence[Row]:
+def _skipped(chosen: Selection, reading: ListReading) -> Sequence[Row]:
     """The records without an item that are built like those with one."""
     read = {row.record for row in reading.rows}
     if len(read) == len(chosen.group.records):

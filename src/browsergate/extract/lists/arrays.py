@@ -103,7 +103,9 @@ def _passage(page: ParsedPage, chosen: Selection, kind: str) -> str:
         tags = [line for line in page.derived(priced_lines) if len(line.live) < 80][:_MAX_OFFERED]
         shown.update(at for line in tags for at in range(max(line.index - 3, 0), line.index + 1))
         span = lines[max(tags[0].index - 12, 0) : tags[-1].index + 30] if tags else []
-        shown.update(line.index for line in span if len(line.live) < 30 and (line.style.heading or names_a_plan(line.live)))
+        shown.update(
+            line.index for line in span if len(line.live) < 30 and (line.style.heading or names_a_plan(line.live))
+        )
     return "\n".join(dict.fromkeys(lines[at].text[:60] for at in sorted(shown)))[:_PASSAGE_LENGTH]
 
 

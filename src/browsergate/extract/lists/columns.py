@@ -18,7 +18,7 @@ from browsergate.extract.scoring import Features, scorer
 from browsergate.extract.target import Field
 
 # A column is data when it is this likely.
-COLUMN_BAR = 0.45
+COLUMN_BAR = 0.5
 _SAMPLE = 7
 # What a field may ask for, by the concepts that name it in a schema or in a class.
 KINDS = {
@@ -36,7 +36,6 @@ _DATE = re.compile(
 )
 _STREET = re.compile(r"\d+ \w.*, .*\w|.*, [A-Z]{2}\b|(?i:remote|online|hybrid)\b")
 _PROFILE = re.compile(r"/(?:users?|u|members?|authors?|profiles?|people|by)[/.?]|/@|profile\.php|member\.php|[?&]u=")
-_TAXONOMY = re.compile(r"/(?:tags?|categor(?:y|ies)|topics?|labels?|sections?|brands?)/|[?&](?:labels?|tag|cat)=")
 _SECONDARY = re.compile(
     r"sub|desc|meta|badge|label|eyebrow|kicker|categor|brand|vendor|tag\b|sr-only|hidden|btn|button"
 )
@@ -46,6 +45,7 @@ _PEOPLE = concepts(
     "people person member author speaker tutor teacher doctor physician lawyer attorney agent staff employee player "
     "faculty professor expert freelancer candidate contributor artist coach therapist"
 )
+_SERIAL = frozenset({"number", "code", "rank", "index"})
 _STRONG = frozenset({"same", "same stems", "described", "name and description"})
 _PARTIAL = frozenset({"kind of name", "aspect of name", "part of name", "most of description", "related"})
 
@@ -87,7 +87,6 @@ class _Profile:
     rate: str
     # The words that stand before, in or after most of its cells.
     cue: str
-    link_words: frozenset[str]
 
 
 class Columns:
@@ -126,9 +125,9 @@ class Columns:
                 f"cue is {cue or 'other'}": bool(profile.cue),
                 "cue is of the kind": bool(concepts(profile.cue) & named)
                 or (kind == "person" and "by" in profile.cue.split()),
+                "numbers the records": profile.looks.get("hash number", 0) * bool(field.terms & _SERIAL),
                 "class says the field": bool(specific) and specific <= profile.classes | profile.outer_classes,
                 "class says a part": bool((specific | field.described - KINDS["title"]) & profile.classes),
-                "link says the field": bool(specific & profile.link_words),
             }
             rivals.append(features)
         return rivals
@@ -199,8 +198,7 @@ def _profile(column: Column, records: Sequence[Record]) -> _Profile:
     looks["secondary class"] = bool(_SECONDARY.search(own))
     is_money = middle.label and (looks.get("amount") or CURRENCY_SIGN.search(middle.label))
     rate = f"{re.split(r'[(/]| per ', middle.label)[0]} price" if is_money else ""
-    link_words = concepts(middle.link.partition("//")[2].partition("/")[2][:60])
-    return _Profile(looks, concepts(own), concepts(" ".join(outer)), middle.label, rate, _cue(cells), link_words)
+    return _Profile(looks, concepts(own), concepts(" ".join(outer)), middle.label, rate, _cue(cells))
 
 
 def _build(cell: Cell) -> tuple[str, ...]:
@@ -225,27 +223,24 @@ def _traits(cell: Cell, record: Record) -> list[str]:
     text, line, box = cell.text, cell.line, cell.box
     short, digits = len(text) < 60, any(map(str.isdigit, text[:60]))
     first = next((each for each in record.lines if len(each.live) > 3 and not each.live[0].isdigit()), line)
-    links = [each.link for each in record.lines[:20] if each.link]
     traits = {
         "heading": line.style.heading,
         "bold": line.style.bold,
         "link": cell.link,
-        "first link": cell.link and links[:1] == [cell.link],
         "link names it": cell.link and _is_in_address(text, cell.link),
         "profile link": cell.link and _PROFILE.search(cell.link),
-        "category link": cell.link and _TAXONOMY.search(cell.link),
         "first line": line is first,
         "starts its line": line.live.startswith(text[:20]),
         "longest line": 5 * len(text) >= 4 * max(len(each.live) for each in record.lines[:20]),
         "names the image": _names_the_image(text, record),
         "several parts": cell.form == "line" and len(line.pieces) > 1 and not cell.link and len(line.spans) > 1,
-        "after a label": cell.form.startswith("labelled"),
         "after a colon": cell.before.rstrip().endswith(":"),
         "has a label": cell.form == "line" and short and ": " in text,
         "personal name": short and _PERSONAL_NAME.fullmatch(text),
         "one word": " " not in text,
         "digits": digits,
         "starts with a digit": text.lstrip("#(")[:1].isdigit(),
+        "hash number": text[0] == "#" and text[1:].isdigit(),
         "no letters": not any(map(str.isalpha, text[:40])),
         "amount": digits and sums_in(text[:100]),
         "date": short and _DATE.search(text),

@@ -15,7 +15,7 @@ from browsergate.extract.lists.json_lists import json_groups, script_groups
 from browsergate.extract.lists.records import STATUSES, Group, Record, fragment, lead_in, without_marks
 from browsergate.extract.lists.repeats import repeated_boxes
 from browsergate.extract.lists.request import PLACES, ListRequest
-from browsergate.extract.lists.selection import Name, Reading, Row, Selection, select
+from browsergate.extract.lists.selection import ListReading, Name, Row, Selection, select
 from browsergate.extract.lists.tables import same_tables, tables
 from browsergate.extract.page.outline import Line
 from browsergate.extract.page.page_type import folder_of, page_type
@@ -50,7 +50,7 @@ def choose_places(page: ParsedPage, request: ListRequest) -> Selection | None:
     return replace(chosen, key=folder) if chosen and concepts(folder.rpartition("/")[2]) & PLACES else chosen
 
 
-def place_readings(page: ParsedPage, request: ListRequest) -> list[tuple[Reading, Features]]:
+def place_readings(page: ParsedPage, request: ListRequest) -> list[tuple[ListReading, Features]]:
     wanted = frozenset().union(*request.topics[:2])
     found = []
     for group in page.derived(_groups):
@@ -62,8 +62,8 @@ def place_readings(page: ParsedPage, request: ListRequest) -> list[tuple[Reading
                 if _status(page, group, r, name, label) == wanted & STATUSES
             }
             if kept:
-                reading = Reading(group, list(kept.values()))
-                found.append((reading, _features(page, request, reading, label, len(places) > len(named))))
+                reading = ListReading(group, list(kept.values()))
+                found.append((reading, _features(page, request, reading, label)))
     return found
 
 
@@ -193,7 +193,7 @@ def _says_live(group: Group) -> bool:
     )
 
 
-def _features(page: ParsedPage, request: ListRequest, reading: Reading, label: str, expanded: bool) -> Features:
+def _features(page: ParsedPage, request: ListRequest, reading: ListReading, label: str) -> Features:
     group, kind, rows = reading.group, page.derived(page_type), reading.rows[:40]
     names = [row.name.text for row in rows if row.name]
     asked = request.topic & PLACES or {"region"}
@@ -220,17 +220,13 @@ def _features(page: ParsedPage, request: ListRequest, reading: Reading, label: s
         "could be names": fmean(map(_could_be_a_place, names)),
         "title case": fmean(all(not word[0].islower() for word in name.split()) for name in names),
         "areas over places": fmean(_heads_places(row) for row in rows),
-        "expanded": expanded,
         "one place of several": len(names) == 1 and len(page.derived(_groups)) > 12,
         "repeats": len(reading.rows) < len({row.record for row in rows})
         or 3 * len(reading.rows) < 2 * len(group.records),
         "column is asked for": bool(column) and column <= asked,
         "column is a region": label.strip().lower() == "region",
-        "column is a city": "region" in asked
-        and column == {"city"}
-        and not concepts(group.records[0].labels[0]) & {"name", "code"},
         "column is another": bool(column) and not column & (asked | {"city", "code"}),
-        "first column is a name": bool(group.records[0].labels) and concepts(label) == {"name"},
+        "beside a column of names": "Name" in group.records[0].labels and label != "Name",
         "later column": bool(group.records[0].labels) and label != group.records[0].labels[0],
         "caption says it": bool(caption & cues),
         "heading says it": bool(all_concepts(group.headings[-1:]) & cues),

@@ -23,7 +23,6 @@ _TRAILING_NOTE = re.compile(r"\s*[(\[][^()\[\]]{1,40}[)\]]$")
 _AUDIENCE = re.compile(r"^(?:(?:best|ideal|perfect|great|built|made) )?(?:for|für|pour|para) ", re.IGNORECASE)
 _NAME_CLASS = re.compile(r"name|title|heading")
 _BADGE_CLASS = re.compile(r"badge|ribbon|popular|pill|label|eyebrow|flag|recommend|\btag\b")
-_BLURB_CLASS = re.compile(r"desc|sub|tagline|blurb|feature")
 _NAMING = frozenset({"plan", "name", "title", "product"})
 _NO_NAME = PRICE_WORDS | {"action", "buy", "discount", "former", "percent", "upcoming", "upto", "plan", "name"}
 
@@ -54,7 +53,9 @@ def name_options(record: Record, pricing: Pricing, page_text: str) -> list[NameO
     top = min(headings, key=lambda at: lines[at].style.heading, default=-1)
     options = []
     for at, (line, label) in enumerate(head):
-        if (at > max(price_at + 1, 2) and not (line.style.heading or label)) or (at > 1 and line.tag == "li" and not lines[0].style.item):
+        if (at > max(price_at + 1, 2) and not (line.style.heading or label)) or (
+            at > 1 and line.tag == "li" and not lines[0].style.item
+        ):
             continue
         label = label.strip() or (
             lines[at - 1].live if at and concepts(lines[at - 1].live) in ({"plan"}, {"name"}) else ""
@@ -68,17 +69,10 @@ def name_options(record: Record, pricing: Pricing, page_text: str) -> list[NameO
                 "position": math.log1p(sum(other < at for other in worded)),
                 "just before the price": at == price_at - 1,
                 "after the price": at > price_at,
-                "is the price": at == price_at and form == "line",
                 "heading": line.style.heading > 0,
-                "page heading": line.style.heading == 1,
                 "top heading": at == top,
-                "bold": line.style.bold,
-                "small": line.style.aside,
-                "control": line.style.control,
-                "in a feature list": line.tag == "li" and at > 0,
                 "name class": bool(_NAME_CLASS.search(line.classes)),
                 "badge class": bool(_BADGE_CLASS.search(line.classes)),
-                "blurb class": bool(_BLURB_CLASS.search(line.classes)),
                 "naming label": bool(label) and frozenset() < concepts(label) <= _NAMING,
                 "other label": bool(label) and at > 0 and not concepts(label) <= _NAMING,
                 "words": math.log(count),
@@ -87,11 +81,9 @@ def name_options(record: Record, pricing: Pricing, page_text: str) -> list[NameO
                 "lower case": text[0].islower(),
                 "starts with a digit": text[0].isdigit(),
                 "usual name": names_a_plan(text),
-                "says plan": "plan" in said and not said <= _NO_NAME,
                 "badge": "badge" in said,
                 "only price words": (bool(said) and said <= _NO_NAME) or is_qualifier(text),
                 "action": bool(said & {"action", "buy"}),
-                "stands in for a price": stand_in(text, "") is not None,
                 "has an amount": bool(sums_in(text)),
                 "audience": bool(_AUDIENCE.match(text)),
                 # A plan is named again in its button, in the next card and in the comparison table.

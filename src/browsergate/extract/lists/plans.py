@@ -17,7 +17,7 @@ from browsergate.extract.lists.lead_price import Pricing, pricing_of, with_infer
 from browsergate.extract.lists.plan_groups import plan_groups, priced_lines
 from browsergate.extract.lists.plan_names import NameOption, name_options, with_sibling_features
 from browsergate.extract.lists.records import STATUSES, Group, Record
-from browsergate.extract.lists.selection import Reading, Row, Selection, select
+from browsergate.extract.lists.selection import ListReading, Row, Selection, select
 from browsergate.extract.page.outline import Line
 from browsergate.extract.page.page_type import folder_of, page_type
 from browsergate.extract.page.parsed_page import ParsedPage
@@ -38,7 +38,7 @@ _MAX_PRICES = 24
 
 
 @dataclass(frozen=True)
-class PlanReading(Reading):
+class PlanReading(ListReading):
     features: Features
     # Plans with a price that are marked as coming.
     announced: Sequence[Row] = ()
@@ -117,7 +117,6 @@ class PlanReader:
             "no amount": not any(price.sign or price.amount for price in leads),
             "millions": any(amount >= 1_000_000 for amount in amounts) and paid[0].currency in ("USD", "EUR", "GBP"),
             "lower-case names": fmean(name[0].islower() for name in names),
-            "one amount": len(paid) == 1,
             "unpriced share": len(unpriced) / len(plans),
             "unpriced with an odd name": min(sum(not _has_usual_name(row) for row in unpriced), 2),
             "dropped a usual name": any(map(_has_usual_name, dropped)),
@@ -133,29 +132,28 @@ class PlanReader:
                 concepts(name) <= PRICE_WORDS | {"addon"} and "price" in concepts(name) for name in names
             ),
             "names have amounts": any(sums_in(name) for name in names),
-            "names repeat": len(set(names)) < len(names),
             "merged": len(plans) < len(chosen),
             "names differ in style": len({row.name.line.tag for row in chosen if row.name}) > 1,
             "recurring": sum(price.period in ("month", "year") for price in paid) / max(len(paid), 1),
             "periods differ": len({price.period in ("month", "year") for price in paid}) > 1,
-            "metered": sum(price.metered for price in paid) / max(len(paid), 1),
             "tags": sum(is_price_tag(line.live) for line in lines) / max(len(paid), len(lines), 1),
             "rising": len(amounts) > 1 and amounts == sorted(set(amounts)),
             "free or custom plan": len(paid) < len(leads),
             "feature lists": fmean(sum(line.style.item for line in row.record.lines[1:]) > 1 for row in sample),
             "buttons": fmean(any(line.style.control for line in row.record.lines[1:]) for row in sample),
-            "cart buttons": fmean(any(line.style.buys or "cart" in line.live for line in row.record.lines[:9]) for row in sample),
+            "cart buttons": fmean(
+                any(line.style.buys or "cart" in line.live for line in row.record.lines[:9]) for row in sample
+            ),
             "card lines": math.log(min(fmean(sizes), 12)),
             "uneven cards": math.log(max(sizes) / min(sizes)),
-            "prose": fmean(sum(len(line.live) > 200 for line in row.record.lines) > 1 for row in sample),
             "several prices in a card": fmean(map(_holds_several_plans, sample)),
             "like tags outside": math.log1p(
                 sum(_slot(line) in slots and line.live not in own_texts for line in strays)
             ),
             "share of tags outside": sum(line.live not in own_texts for line in strays) / max(len(self._tags), 1),
             "has the first tag": bool(self._tags) and self._tags[0].index in inside,
-            "spans sections": len({row.record.lines[0].headings for row in chosen}) > 1,
-            "some cards lack a button": len({any(line.style.control for line in row.record.lines) for row in sample}) > 1,
+            "some cards lack a button": len({any(line.style.control for line in row.record.lines) for row in sample})
+            > 1,
         }
         return features | _context_features(self._page, group, chosen, names)
 
@@ -219,7 +217,6 @@ def _context_features(page: ParsedPage, group: Group, rows: Sequence[Row], names
     claimed = len(ours) == len(names) or any(kind.names_the_owner(text) or "our" in words(text) for text in brief)
     return {
         "heading says plans": bool(said & _PRICING),
-        "outer heading says plans": bool(above & _PRICING),
         "page says plans": bool(kind.topics & _PRICING),
         "heading says another list": bool(
             said & _OTHER_LISTS or (above - concepts(page.source.title)) & {"rival", "addon"}

@@ -32,7 +32,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ListReading:
     """One way to read a list from a group."""
 
     group: Group
@@ -53,7 +53,7 @@ class Selection:
     key: str = ""
 
 
-def select(readings: Sequence[Reading], odds: Sequence[float], bar: float) -> Selection | None:
+def select(readings: Sequence[ListReading], odds: Sequence[float], bar: float) -> Selection | None:
     """The likeliest reading. A row's confidence is the total probability of the readings that have it."""
     support: dict[Hashable, float] = defaultdict(float)
     totals: dict[frozenset[Hashable], float] = defaultdict(float)

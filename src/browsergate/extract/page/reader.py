@@ -38,7 +38,7 @@ _LONG_MENU = 15
 
 def outline(document: Document) -> Outline:
     root = Box("root", "", 0)
-    reader = _Reader(sides(document))
+    reader = _OutlineReader(sides(document))
     reader.children(document, root, root, Style(), 0)
     reader.flush(root)
     root.end = len(reader.lines)
@@ -54,7 +54,7 @@ def outline(document: Document) -> Outline:
     )
 
 
-class _Reader:
+class _OutlineReader:
     def __init__(self, toggled: Mapping[Element, Side]) -> None:
         self._toggled = toggled
         self.lines: list[Line] = []
