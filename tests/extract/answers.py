@@ -71,7 +71,7 @@ def has_nothing_wrong(value: Any, answer: Any, facts: dict[str, Any]) -> bool:
 
 def _is_written(text: Any, amount: Any) -> bool:
     """Whether a text is just that amount. Words alone stand for no amount, and for 0 if they say that it is free."""
-    match = re.search(r"(\d[\d.,'’ ]*\d|\d)(?: ?(k|K|万))?", text or "")
+    match = re.search(r"(\d[\d.,'’ ]*\d|\d)(?: ?(k|K|万)(?![a-zč]))?", text or "")
     if match is None:
         return amount == "" or (amount == 0 and bool(_FREE.search(text or "")))
     digits, scale = re.sub("['’ ]", "", match[1]), _SCALES[match[2]]

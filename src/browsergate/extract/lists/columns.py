@@ -161,7 +161,11 @@ def _agree(one: Column, other: Column) -> bool:
     """Whether two columns hold much the same words wherever both have a cell."""
     pairs = list(islice(((a.text, b.text) for a, b in zip(one, other, strict=True) if a and b), 200))
     same = sum(a == b or (a in b and 2 * len(a) > len(b)) or (b in a and 2 * len(b) > len(a)) for a, b in pairs)
-    return bool(pairs) and same >= 0.9 * len(pairs)
+    if not pairs:
+        # No record has both, so they are one field if their elements are alike.
+        ours, theirs = (next(filter(None, column)) for column in (one, other))
+        return ours.label == theirs.label and ours.form == theirs.form and _build(ours)[:1] == _build(theirs)[:1]
+    return same >= 0.9 * len(pairs)
 
 
 def _profile(column: Column, records: Sequence[Record]) -> _Profile:

@@ -49,7 +49,7 @@ class ItemReader:
         if not field.is_scalar:
             return lambda row: None
         named = all(row.name for row in self._selection.rows[:1])
-        if is_price(field) and not self._has_own_column(field):
+        if is_price(field) and field.terms != {"name"} and not self._has_own_column(field):
             return lambda row: self._price(field, row)
         if "currency" in field.terms and not self._has_own_column(field):
             return lambda row: self.currency(field, self.pricing(row).amounts[:1])
