@@ -20,6 +20,7 @@ MAX_CHARACTERS_A_PAGE = 6_000
 _MAX_PAGES_COUNTED = 5
 # When more items of a list than this lack the same field, the last entry stands for the rest.
 _MAX_ITEM_GAPS = 5
+MORE_ITEMS = "later items of the list lack this field too"
 _MAX_CANDIDATES = 40
 _QUOTE_LENGTH = 120
 _PASSAGES = 3
@@ -90,7 +91,7 @@ def report_missing(target: Target, found: Found | None, sources: Sequence[Source
             continue
         entry = _entry(gap, target.prompt, sources)
         if seen[gap.field] == _MAX_ITEM_GAPS and (rest := totals[gap.field] - _MAX_ITEM_GAPS):
-            entry = replace(entry, reason=f"{entry.reason}; {rest:,} later items of the list lack this field too")
+            entry = replace(entry, reason=f"{entry.reason}; {rest:,} {MORE_ITEMS}")
         entries.append(entry)
     return _trimmed(entries, MAX_CHARACTERS_A_PAGE * min(max(len(sources), 1), _MAX_PAGES_COUNTED))
 

@@ -25,14 +25,14 @@ _OUTSIDE_MAIN = "Running text outside the main content"
 
 
 @dataclass(frozen=True)
-class Source:
+class UrlSource:
     """One page or, where its path has a `*`, the crawl that starts before it."""
 
     url: Url
     within: str | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "Source":
+    def parse(cls, text: str) -> "UrlSource":
         url = Url.parse(text)
         before, star, _ = url.path.partition("*")
         if not star:
@@ -40,9 +40,9 @@ class Source:
         return cls(replace(Url.parse(f"{url.origin}{before}"), credentials=url.credentials), url.path)
 
 
-def by_site(sources: list[Source]) -> list[list[Source]]:
+def by_site(sources: list[UrlSource]) -> list[list[UrlSource]]:
     """Pages of one host make one site. Each crawl is a site of its own, since several may share a host."""
-    sites: dict[tuple[str, str | None], list[Source]] = {}
+    sites: dict[tuple[str, str | None], list[UrlSource]] = {}
     for source in sources:
         sites.setdefault((site_key(source.url), source.within), []).append(source)
     return list(sites.values())
@@ -98,7 +98,7 @@ class Job:
             reading = self._examples[url.href] = await self._fetch(url)
         return await self._findings.learn(reading.page, data)
 
-    async def run(self, sources: list[Source]) -> Extraction:
+    async def run(self, sources: list[UrlSource]) -> Extraction:
         try:
             async with self._run.spend.stage("crawl"):
                 await run_all(self._read(source.url) for source in sources if source.within is None)
@@ -117,7 +117,7 @@ class Job:
             result = await self._top_rung.climb(self._run, self._findings, result, self._entry_points, self.tally)
         return result
 
-    async def _follow_next_pages(self, sources: list[Source]) -> None:
+    async def _follow_next_pages(self, sources: list[UrlSource]) -> None:
         """Reads the pages on which lists go on, as a crawl would: on their own site, where robots.txt allows."""
         sites = {site_key(source.url): source.url for source in sources}
         tried: set[str] = set()

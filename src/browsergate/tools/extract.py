@@ -19,7 +19,7 @@ from browsergate.tools.tool import Model, Tool
 if TYPE_CHECKING:
     from browsergate.extract import Extraction, Target
     from browsergate.runs.run import Run
-    from browsergate.scraping.extraction import Job, Source
+    from browsergate.scraping.extraction import Job, UrlSource
     from browsergate.tools.data_output import DataOutput
     from browsergate.tools.services import Services
 
@@ -64,7 +64,7 @@ class Extract(ReadArguments):
 async def extract(arguments: Extract, run: Run, services: Services) -> None:
     from browsergate.extract import Target
     from browsergate.scraping.agent_rung import AgentRung
-    from browsergate.scraping.extraction import Job, Source, by_site
+    from browsergate.scraping.extraction import Job, UrlSource, by_site
     from browsergate.scraping.site_templates import SiteTemplates
     from browsergate.tools.data_output import DataOutput
 
@@ -74,7 +74,7 @@ async def extract(arguments: Extract, run: Run, services: Services) -> None:
         raise InvalidInput("give a schema, a prompt, or both, to say what to extract.")
     output = DataOutput(run, arguments.file_name, services.files_url, per_site=arguments.per_site)
     target = Target.parse(arguments.wanted, arguments.prompt)
-    sources = [Source.parse(url) for url in arguments.urls]
+    sources = [UrlSource.parse(url) for url in arguments.urls]
     read_options = arguments.read_options()
     groups = by_site(sources) if arguments.per_site else [sources]
     if len(groups) > _MAX_SITES:
@@ -115,7 +115,7 @@ def _checked(examples: list[Example], target: Target) -> list[tuple[Url, object]
     ]
 
 
-def _job_for(url: Url, groups: list[list[Source]], jobs: list[Job]) -> Job:
+def _job_for(url: Url, groups: list[list[UrlSource]], jobs: list[Job]) -> Job:
     """The job that reads an example's site, whose budget then pays for the example's page."""
     return next((job for group, job in zip(groups, jobs, strict=True) if group[0].url.site == url.site), jobs[0])
 
@@ -178,9 +178,13 @@ async def _emit(
     ]
     run.trail.meta["valid"] = not problems
     if missing:
+        from browsergate.extract.missing import MORE_ITEMS
+
+        # An entry that stands for the rest of a list's items says how many they are.
+        rest = [f" At {each['pointer']}: {each['reason']}." for each in missing if MORE_ITEMS in each["reason"]]
         run.note(
-            f"Not found: {_listed([each['pointer'] for each in missing])}. The second block has the reason, candidates "
-            "and passages for each. To finish, call again with the right values as examples."
+            f"Not found: {_listed([each['pointer'] for each in missing])}.{''.join(rest[:3])} The second block has the "
+            "reason, candidates and passages for each. To finish, call again with the right values as examples."
         )
     if problems:
         run.note(f"The data does not yet satisfy the schema: {'; '.join(problems[:5])}")

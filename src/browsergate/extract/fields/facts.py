@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from browsergate.extract.language.prices import Price
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,14 +20,14 @@ class Fact:
     # The headings or keys above it.
     context: tuple[str, ...] = ()
     # The line on which its quote starts. There is none for markup.
-    line: Line | None = None
+    line: TextLine | None = None
     # Written for machines: not seen on the page, and with a point before the decimals.
     markup: bool = False
     link: str = ""
     price: Price | None = None
 
 
-def shown(label: str, text: str, lines: Sequence[Line], kind: str, *traits: str, link: str = "") -> Fact:
+def shown(label: str, text: str, lines: Sequence[TextLine], kind: str, *traits: str, link: str = "") -> Fact:
     """A fact that stands in some consecutive lines."""
     quote = "\n".join(line.text for line in lines)
     return Fact(label, text, quote, kind, traits, lines[0].headings, lines[0], link=link)

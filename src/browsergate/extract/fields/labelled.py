@@ -12,7 +12,7 @@ from browsergate.extract.fields.facts import Fact, shown, true_of
 from browsergate.extract.fields.word_search import WordSearch
 from browsergate.extract.language.numbers import numbers_in
 from browsergate.extract.language.vocabulary import concepts
-from browsergate.extract.page.outline import Box, Line
+from browsergate.extract.page.outline import DomBox, TextLine
 from browsergate.extract.page.parsed_page import ParsedPage
 
 MAX_LABEL = 50
@@ -33,7 +33,9 @@ _CELLS = ("td", "th")
 Wanted = Callable[[str], object]
 
 
-def labelled_values(lines: Sequence[Line], wanted: Wanted = bool, only: Sequence[int] | None = None) -> Iterator[Fact]:
+def labelled_values(
+    lines: Sequence[TextLine], wanted: Wanted = bool, only: Sequence[int] | None = None
+) -> Iterator[Fact]:
     """The values among consecutive lines whose label is `wanted`. `only` narrows the lines that may hold the label."""
     for at in range(len(lines)) if only is None else only:
         line = lines[at]
@@ -52,7 +54,7 @@ def labelled_values(lines: Sequence[Line], wanted: Wanted = bool, only: Sequence
                 yield shown(label, lines[at - 1].live, lines[at - 1 : at + 1], "caption")
 
 
-def without_more(line: Line, text: str) -> str:
+def without_more(line: TextLine, text: str) -> str:
     """The text without a link such as "See more »" at its end."""
     for span in reversed(line.spans[1:]) if line.link else ():
         words = line.text[span.start : span.end]
@@ -62,7 +64,7 @@ def without_more(line: Line, text: str) -> str:
     return text
 
 
-def _after_colons(line: Line, wanted: Wanted) -> Iterator[Fact]:
+def _after_colons(line: TextLine, wanted: Wanted) -> Iterator[Fact]:
     text = line.live
     cuts = [0, len(text)]
     if text == line.text and text.count(":") > 1:
@@ -85,7 +87,7 @@ def _paired(label: str, text: str, wanted: Wanted) -> list[tuple[str, str]]:
     return [(label, text)] if wanted(label) else []
 
 
-def _within(line: Line, wanted: Wanted) -> Iterator[Fact]:
+def _within(line: TextLine, wanted: Wanted) -> Iterator[Fact]:
     """A label and its value in one line with no colon: set apart by an element, a preposition or the first digit."""
     text = line.live
     lead = line.lead or (text[: line.spans[0].end] if len(line.pieces) > 1 and text == line.text and line.spans else "")
@@ -104,7 +106,7 @@ def _within(line: Line, wanted: Wanted) -> Iterator[Fact]:
             yield from _measure(line, part, numbers[0].start, numbers[-1].end, len(numbers), wanted)
 
 
-def _measure(line: Line, text: str, start: int, end: int, count: int, wanted: Wanted) -> Iterator[Fact]:
+def _measure(line: TextLine, text: str, start: int, end: int, count: int, wanted: Wanted) -> Iterator[Fact]:
     """A short text that is quantities and what they count: "407 reviews", "27 mpg city / 36 mpg hwy"."""
     if count > 1:
         if wanted(label := re.sub(r"[\d.,]+", " ", text)) and ":" not in text:
@@ -114,7 +116,7 @@ def _measure(line: Line, text: str, start: int, end: int, count: int, wanted: Wa
         yield shown(label, text[start : end + (unit.end() if unit else 0)], [line], "measure")
 
 
-def _below(label: str, line: Line, following: Sequence[Line], wanted: Wanted) -> Iterator[Fact]:
+def _below(label: str, line: TextLine, following: Sequence[TextLine], wanted: Wanted) -> Iterator[Fact]:
     """The next line as the value, and all the lines that share a cell with it."""
     colon = line.live.rstrip(" *")[-1:] in ":：" or (bool(following) and following[0].live == ":")
     skipped = list(takewhile(lambda part: part.live == ":" or (part.link and _MORE.fullmatch(part.live)), following))
@@ -164,13 +166,13 @@ def _below(label: str, line: Line, following: Sequence[Line], wanted: Wanted) ->
         yield shown(own_label, text, [line, *skipped, value], "below", *said, link=value.link)
 
 
-def _is_like(line: Line, label: Line, value: Line) -> bool:
+def _is_like(line: TextLine, label: TextLine, value: TextLine) -> bool:
     """Whether a line after a value looks like the next label."""
     build, labels, values = ((each.tag, each.classes, each.style.bold) for each in (line, label, value))
     return ":" in line.live or (build == labels != values)
 
 
-def _in_column(label: str, line: Line, lines: Sequence[Line]) -> Iterator[Fact]:
+def _in_column(label: str, line: TextLine, lines: Sequence[TextLine]) -> Iterator[Fact]:
     """The cell under a header in the first row of a table."""
     cell = next((box for box in line.box.path() if box.tag in _CELLS), None)
     table = next((box for box in cell.path() if box.tag == "table"), None) if cell and len(cell) == 1 else None
@@ -179,7 +181,7 @@ def _in_column(label: str, line: Line, lines: Sequence[Line]) -> Iterator[Fact]:
     first = lines[0].index
     if row.start > table.start + 1 or not first <= row.end < min(table.end, first + len(lines)):
         return
-    below: Box = next((box for box in lines[row.end - first].box.path() if box.tag == "tr"), table)
+    below: DomBox = next((box for box in lines[row.end - first].box.path() if box.tag == "tr"), table)
     if len(below.children) == len(row.children) and len(under := below.children[row.children.index(cell)]) == 1:
         traits = ["many rows"] * (below.end < table.end) + ["header cell"] * (cell.tag == "th" or line.style.bold)
         for value in lines[under.start - first : under.end - first]:
@@ -194,7 +196,7 @@ def named_elements(page: ParsedPage, wanted: Wanted, stems: Iterable[str]) -> It
             yield from _element_text(name, box, line, page.outline.lines)
 
 
-def _elements_by_name(page: ParsedPage) -> tuple[list[tuple[str, list[tuple[Box, Line]]]], WordSearch]:
+def _elements_by_name(page: ParsedPage) -> tuple[list[tuple[str, list[tuple[DomBox, TextLine]]]], WordSearch]:
     """The elements of up to three lines, each with its first line. A name from a link's path starts with a slash."""
     found, seen = defaultdict(list), {page.outline.root}
     for line in page.outline.lines if page.json is None else ():
@@ -211,7 +213,7 @@ def _elements_by_name(page: ParsedPage) -> tuple[list[tuple[str, list[tuple[Box,
     return list(found.items()), WordSearch(found)
 
 
-def _element_text(name: str, box: Box, line: Line, lines: Sequence[Line]) -> Iterator[Fact]:
+def _element_text(name: str, box: DomBox, line: TextLine, lines: Sequence[TextLine]) -> Iterator[Fact]:
     inside = lines[box.start : box.end] or [line]
     spans = [span for span in line.spans if box in span.box.path()] if not len(box) else []
     texts = [line.text[spans[0].start : spans[-1].end]] if spans else [part.live for part in inside]

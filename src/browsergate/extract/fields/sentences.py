@@ -9,7 +9,7 @@ from browsergate.extract.fields.values import truth
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.numbers import numbers_in
 from browsergate.extract.language.vocabulary import UNITS, concepts, sequence
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.target import Field
 
 _SENTENCE = re.compile(r"(?<=[.!?;]) | [|·•] ")
@@ -21,7 +21,7 @@ _DATES = frozenset({"deadline", "published", "modified"})
 _DOUBT = frozenset({"upcoming", "rival", "addon"})
 
 
-def stated(field: Field, lines: Sequence[Line], decimal_comma: bool) -> Iterator[Fact]:
+def stated(field: Field, lines: Sequence[TextLine], decimal_comma: bool) -> Iterator[Fact]:
     wanted = core(field.terms) - {"highest", "support"} - ({"certification"} if "boolean" in field.types else set()) | (
         field.terms & {"plan"}
     )

@@ -11,7 +11,7 @@ from browsergate.extract.fields.word_search import in_lines
 from browsergate.extract.language.numbers import sums_in
 from browsergate.extract.language.prices import Price, is_price_tag, prices_in, prices_of
 from browsergate.extract.language.vocabulary import concepts, search_stems, sequence, words
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.page.page_type import host_name
 from browsergate.extract.page.parsed_page import ParsedPage
 
@@ -112,7 +112,7 @@ def prices(page: ParsedPage) -> Iterator[Fact]:
             yield replace(fact, price=price)
 
 
-def _prices_at(lines: Sequence[Line], line: Line, decimal_comma: bool) -> list[Price]:
+def _prices_at(lines: Sequence[TextLine], line: TextLine, decimal_comma: bool) -> list[Price]:
     if is_price_tag(line.live) or line.live != line.text:
         # The lines around a price tag may give its period, or say that it is the former price.
         around = prices_of(lines[max(line.index - 1, 0) : line.index + 3], decimal_comma)
@@ -121,7 +121,7 @@ def _prices_at(lines: Sequence[Line], line: Line, decimal_comma: bool) -> list[P
     return prices_in(line.live, line.text, decimal_comma)
 
 
-def _stock_lines(page: ParsedPage) -> list[Line]:
+def _stock_lines(page: ParsedPage) -> list[TextLine]:
     """The lines that may say whether something can be bought."""
     stems = {"available", "left"}.union(*map(search_stems, ("buy", "instock", "soldout")))
     mentions = set(page.derived(in_lines).having(stems))
@@ -132,7 +132,7 @@ def stock_of_page(page: ParsedPage) -> Iterator[Fact]:
     return stock(page.derived(_stock_lines))
 
 
-def stock(lines: Sequence[Line]) -> Iterator[Fact]:
+def stock(lines: Sequence[TextLine]) -> Iterator[Fact]:
     """Each sign of whether a thing can be bought. A buy button that works is one."""
     signs = [(line, sign) for line in lines if (sign := _stock_sign(line))]
     buttons = {line.index for line, sign in signs if sign == "buy"}
@@ -144,7 +144,7 @@ def stock(lines: Sequence[Line]) -> Iterator[Fact]:
         yield shown("", "OutOfStock" if sign == "soldout" else "InStock", [line], "stock", *traits)
 
 
-def _stock_sign(line: Line) -> str:
+def _stock_sign(line: TextLine) -> str:
     said = sequence(line.live) if len(line.live) < 80 else ()
     if _SOME_LEFT.fullmatch(line.live):
         return "instock"

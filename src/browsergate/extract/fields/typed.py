@@ -12,7 +12,7 @@ from browsergate.extract.fields.labelled import MAX_LABEL
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.places import kind_of_place
 from browsergate.extract.language.vocabulary import concepts, words
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.page.parsed_page import ParsedPage
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
@@ -56,20 +56,20 @@ _MAX_MENTIONS = 100
 _NEAR_TITLE = 12
 
 
-def label_before(lines: Sequence[Line], at: int, start: int) -> str:
+def label_before(lines: Sequence[TextLine], at: int, start: int) -> str:
     """The words before a position in a line or, if there are none, a short line above that could be a label."""
     before = re.split(r"\d{3}|[|·•!?⋅]|(?<=\w{4})\. ", lines[at].live[max(start - MAX_LABEL, 0) : start])[-1].strip()
     above = lines[at - 1].live if at and not concepts(before) else ""
     return above if 0 < len(above) <= 30 and not re.search(r"[\d@]", above) else before
 
 
-def _found(lines: Sequence[Line], at: int, text: str, kind: str, *traits: str) -> Fact:
+def _found(lines: Sequence[TextLine], at: int, text: str, kind: str, *traits: str) -> Fact:
     line = lines[at]
     traits += ("whole line",) if len(line.live) <= len(text) + 3 else ("in prose",) if len(line.live) > 100 else ()
     return shown(label_before(lines, at, line.live.find(text)), text, [line], kind, *traits)
 
 
-def dates(lines: Sequence[Line]) -> Iterator[Fact]:
+def dates(lines: Sequence[TextLine]) -> Iterator[Fact]:
     for at, line in enumerate(lines):
         rest = line.live if len(line.live) < 200 and _YEAR.search(line.live) else ""
         while rest and (found := date_in(rest)):
@@ -77,7 +77,7 @@ def dates(lines: Sequence[Line]) -> Iterator[Fact]:
             rest = rest.replace(found[1], "")
 
 
-def emails(lines: Sequence[Line]) -> Iterator[Fact]:
+def emails(lines: Sequence[TextLine]) -> Iterator[Fact]:
     for at, line in enumerate(lines):
         if "@" in line.live:
             for match in EMAIL.finditer(line.live):
@@ -86,7 +86,7 @@ def emails(lines: Sequence[Line]) -> Iterator[Fact]:
             yield Fact(line.live, linked[0], f"mailto: {linked[0]}", markup=True, kind="email", traits=("linked",))
 
 
-def phones(lines: Sequence[Line]) -> Iterator[Fact]:
+def phones(lines: Sequence[TextLine]) -> Iterator[Fact]:
     for at, line in enumerate(lines):
         for match in PHONE.finditer(line.live[:300]):
             fact = _found(lines, at, match[0], "phone", *["linked"] * line.link.startswith("tel:"))
@@ -94,7 +94,7 @@ def phones(lines: Sequence[Line]) -> Iterator[Fact]:
                 yield fact
 
 
-def addresses(lines: Sequence[Line]) -> Iterator[Fact]:
+def addresses(lines: Sequence[TextLine]) -> Iterator[Fact]:
     """A street down to its postcode, or the lines of an `<address>`."""
     for at, line in enumerate(lines):
         street = _STREET.search(line.live) if len(line.live) < 150 and _DIGIT.search(line.live) else None
@@ -115,20 +115,20 @@ def addresses(lines: Sequence[Line]) -> Iterator[Fact]:
                 yield shown(label, line.live[street.start() :], [line], "address")
 
 
-def places(lines: Sequence[Line]) -> Iterator[Fact]:
+def places(lines: Sequence[TextLine]) -> Iterator[Fact]:
     for at, line in enumerate(lines):
         for part in _SEPARATOR.split(line.live) if len(line.live) < 120 and not line.style.chrome else ():
             if len(part) < 45 and (_CITY_AND_STATE.fullmatch(part) or kind_of_place(part.partition(", ")[0]) == "city"):
                 yield _found(lines, at, part, "place")
 
 
-def web_addresses(lines: Sequence[Line]) -> Iterator[Fact]:
+def web_addresses(lines: Sequence[TextLine]) -> Iterator[Fact]:
     for at, line in enumerate(lines):
         if "." in line.live and " " not in line.live and WEB_ADDRESS.fullmatch(line.live):
             yield _found(lines, at, line.live, "website")
 
 
-def barcodes(lines: Sequence[Line]) -> Iterator[Fact]:
+def barcodes(lines: Sequence[TextLine]) -> Iterator[Fact]:
     """Thirteen digits that end in the check digit of a GTIN, as an EAN and an ISBN do."""
     for at, line in enumerate(lines):
         for match in _BARCODE.finditer(line.live[:300]):
@@ -137,18 +137,18 @@ def barcodes(lines: Sequence[Line]) -> Iterator[Fact]:
                 yield _found(lines, at, match[0], "barcode")
 
 
-def ratings(lines: Sequence[Line]) -> Iterator[Fact]:
+def ratings(lines: Sequence[TextLine]) -> Iterator[Fact]:
     for at, line in enumerate(lines):
         if len(line.live) < 80 and (match := _RATING.match(line.live)):
             yield _found(lines, at, match[1] or match[2], "rating", *["out of five"] * bool(match[1]))
 
 
-def _near_title(page: ParsedPage) -> Sequence[Line]:
+def _near_title(page: ParsedPage) -> Sequence[TextLine]:
     at = page.title.index if page.title else 0
     return page.outline.lines[max(at - 4, 0) : at + _NEAR_TITLE]
 
 
-def split_byline(heading: Line) -> tuple[str, str]:
+def split_byline(heading: TextLine) -> tuple[str, str]:
     """A heading's own words, and the name after a "by" that has an element of its own."""
     for span in heading.spans[1:] if " by " in heading.live.lower() else ():
         if heading.text[span.start : span.start + 3].lower() == "by ":
@@ -195,5 +195,5 @@ def codes(page: ParsedPage) -> Iterator[Fact]:
                 break
 
 
-def on_page(propose: Callable[[Sequence[Line]], Iterator[Fact]]) -> Callable[[ParsedPage], Iterator[Fact]]:
+def on_page(propose: Callable[[Sequence[TextLine]], Iterator[Fact]]) -> Callable[[ParsedPage], Iterator[Fact]]:
     return lambda page: propose(page.outline.lines)

@@ -10,7 +10,7 @@ from typing import Literal
 
 from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, sums_in
 from browsergate.extract.language.vocabulary import CURRENCIES, concepts, sequence
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 
 PERIODS = frozenset({"hour", "day", "week", "month", "year", "once"})
 CURRENCY_WORDS = frozenset(code.lower() for code in CURRENCIES)
@@ -159,7 +159,7 @@ def is_qualifier(text: str) -> bool:
     return bool(PER.match(text)) or (bool(said & (PERIODS | {"seat"})) and said <= PRICE_WORDS)
 
 
-def prices_of(lines: Sequence[Line], decimal_comma: bool, label: str = "") -> list[Price]:
+def prices_of(lines: Sequence[TextLine], decimal_comma: bool, label: str = "") -> list[Price]:
     """The prices of one card or cell, the one that it leads with first."""
     tags: list[Price] = []
     worded: list[Price] = []
@@ -209,7 +209,7 @@ def _has_other_words(text: str) -> bool:
     return any(word.isalpha() and word not in PRICE_WORDS and word != "former" for word in concepts(text))
 
 
-def toggled_prices(shown: Price, line: Line, decimal_comma: bool) -> list[Price]:
+def toggled_prices(shown: Price, line: TextLine, decimal_comma: bool) -> list[Price]:
     """The prices that a toggle would put in the place of the one on show."""
     held = [(side, text, key, n.value) for side, text, key in line.toggled for n in numbers_in(text, decimal_comma)[:1]]
     return [
@@ -238,7 +238,7 @@ def with_periods(prices: list[Price]) -> list[Price]:
     ]
 
 
-def recurring_in(line: Line, decimal_comma: bool) -> list[Price]:
+def recurring_in(line: TextLine, decimal_comma: bool) -> list[Price]:
     """The prices of a short sentence such as "Costs $49 a month", which can stand in for a price tag."""
     if len(line.live) > 2 * _MAX_TAG_LENGTH or line.style.quoted or (line.tag == "li" and line.leads == 0):
         return []

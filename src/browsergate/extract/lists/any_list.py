@@ -16,12 +16,12 @@ from browsergate.extract.lists.cells import Column
 from browsergate.extract.lists.columns import COLUMN_BAR, Columns, kind_of_field, label_match
 from browsergate.extract.lists.enumerations import enumerations
 from browsergate.extract.lists.json_lists import json_groups, script_groups
-from browsergate.extract.lists.records import Group, Record
+from browsergate.extract.lists.records import Group, Record, fragment
 from browsergate.extract.lists.repeats import repeated_boxes
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.selection import ListReading, Row, Selection, select
 from browsergate.extract.lists.tables import same_tables, tables
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.page.page_type import page_type
 from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.scoring import Features, scorer
@@ -126,7 +126,7 @@ class GroupProfiles:
         }
 
 
-def _weight(line: Line) -> float:
+def _weight(line: TextLine) -> float:
     """How much a line adds to a group's text. The short links of menus and filters add little."""
     length = len(line.live)
     return 0 if line.style.chrome else 3 if line.style.control and length < 25 else min(length, 160) + 10
@@ -157,6 +157,8 @@ def rival_groups(page: ParsedPage, request: ListRequest) -> list[tuple[Group, Fe
     page_words = page.derived(page_type).topics | concepts(page.page.title) | concepts(page.source.title)
     text = page.source.text[:100_000].lower()
     mentions = max((text.count(word[: max(len(word) - 1, 3)]) for word in request.words), default=9)
+    # A JSON page is an answer to a request, and need not say what it lists.
+    mentions += page.json is not None
     shape = "records" if request.item.properties else "values"
     rivals: list[tuple[Group, Features]] = []
     nears = [_named(request, group) for group in groups]
@@ -181,7 +183,7 @@ def rival_groups(page: ParsedPage, request: ListRequest) -> list[tuple[Group, Fe
             "heading names another list": bool(_words_over(group) & _ELSEWHERE - topic),
             "class or link names it": bool(topic & marks),
             "page names it": bool(topic & page_words),
-            "page never says it": not (mentions or topic & marks or request.priced or dates_found),
+            "page never says it": not (mentions or near or topic & marks or request.priced or dates_found),
             "any list will do": not topic,
             "writings wanted": bool(topic) and not request.words,
             "labelled fields": labelled if group.kind != "markup" and (len(matchers) > 1 or record.labels) else 0,
@@ -220,11 +222,12 @@ def _overlap(topic: frozenset[str], text: str) -> float:
 def _written(page: ParsedPage, request: ListRequest) -> Iterator[Group]:
     """The lists in sentences that name the topic, or that follow a line which does."""
     if not request.item.properties and page.json is None:
-        named = False
+        label = ""
         for line in page.outline.lines:
-            follows, named = named, not request.topic.isdisjoint(concepts(line.live[:200]))
-            if named or follows:
-                yield from enumerations(page, line)
+            named = not request.topic.isdisjoint(concepts(line.live[:200]))
+            if named or label:
+                yield from enumerations(page, line if named else fragment(line, f"{label}: {line.live}"))
+            label = line.live.rstrip(": ") if named and len(line.live) < 50 else ""
 
 
 def choose_list(page: ParsedPage, request: ListRequest) -> Selection | None:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from browsergate.extract.lists.records import Record
-from browsergate.extract.page.outline import Box, Line, Span
+from browsergate.extract.page.outline import DomBox, Span, TextLine
 
 _MAX_LINES = 80
 _MAX_SPANS = 16
@@ -17,11 +17,11 @@ _LABELLED = re.compile(r"([^\W\d][^:：]{0,24})[:：] ?(?!//)(?=\S)|(?:[Pp]osted
 
 class Cell(NamedTuple):
     text: str
-    line: Line
+    line: TextLine
     # "line", "element" inside a line, bare "text" beside elements, "piece" between separators, or "joined" lines.
     form: str
     # The innermost element that holds all of it; None in JSON.
-    box: Box | None = None
+    box: DomBox | None = None
     link: str = ""
     # Its table header or JSON key.
     label: str = ""
@@ -97,16 +97,16 @@ def _cells(record: Record) -> Iterator[Cell]:
         above = text if len(text) < 30 else ""
 
 
-def _common_box(spans: Sequence[Span]) -> Box:
+def _common_box(spans: Sequence[Span]) -> DomBox:
     around_last = set(spans[-1].box.path())
     return next(box for box in spans[0].box.path() if box in around_last)
 
 
-def _elements(line: Line, spans: Sequence[Span], outer: Box, label: str) -> Iterator[Cell]:
+def _elements(line: TextLine, spans: Sequence[Span], outer: DomBox, label: str) -> Iterator[Cell]:
     """Each element inside a line, and each run of text between them."""
-    parts: dict[Box | int, list[Span]] = defaultdict(list)
+    parts: dict[DomBox | int, list[Span]] = defaultdict(list)
     for at, span in enumerate(spans):
-        box: Box | None = span.box
+        box: DomBox | None = span.box
         if box is outer:
             parts[at].append(span)
         while box is not None and box is not outer:
@@ -123,7 +123,7 @@ def _elements(line: Line, spans: Sequence[Span], outer: Box, label: str) -> Iter
             yield Cell(text, line, form, box, own[0].style.link, label, before, after)
 
 
-def _pieces(line: Line, box: Box, label: str) -> Iterator[Cell]:
+def _pieces(line: TextLine, box: DomBox, label: str) -> Iterator[Cell]:
     """The parts of a line such as "Engineer – Berlin", and the value of one such as "Author: Ann"."""
     pieces = _PIECES.split(line.live)
     for piece in pieces:
@@ -134,7 +134,7 @@ def _pieces(line: Line, box: Box, label: str) -> Iterator[Cell]:
             yield Cell(piece, line, "piece", box, "", label)
 
 
-def _joined(record: Record, at: int, box: Box, label: str) -> Iterator[Cell]:
+def _joined(record: Record, at: int, box: DomBox, label: str) -> Iterator[Cell]:
     """The text of a link, a paragraph or a body that starts at this line and runs over several."""
     line = record.lines[at]
     block = next((each for each in box.path() if len(each) > 1), None)

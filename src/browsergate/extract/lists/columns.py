@@ -13,7 +13,7 @@ from browsergate.extract.language.numbers import CURRENCY_SIGN, sums_in
 from browsergate.extract.language.places import names_a_place
 from browsergate.extract.language.vocabulary import MONTHS, concepts, words
 from browsergate.extract.lists.cells import Cell, Column, columns_of
-from browsergate.extract.lists.records import Record
+from browsergate.extract.lists.records import Record, spread
 from browsergate.extract.scoring import Features, scorer
 from browsergate.extract.target import Field
 
@@ -161,16 +161,12 @@ def _agree(one: Column, other: Column) -> bool:
     """Whether two columns hold much the same words wherever both have a cell."""
     pairs = list(islice(((a.text, b.text) for a, b in zip(one, other, strict=True) if a and b), 200))
     same = sum(a == b or (a in b and 2 * len(a) > len(b)) or (b in a and 2 * len(b) > len(a)) for a, b in pairs)
-    if not pairs:
-        # No record has both, so they are one field if their elements are alike.
-        ours, theirs = (next(filter(None, column)) for column in (one, other))
-        return ours.label == theirs.label and ours.form == theirs.form and _build(ours)[:1] == _build(theirs)[:1]
-    return same >= 0.9 * len(pairs)
+    return bool(pairs) and same >= 0.9 * len(pairs)
 
 
 def _profile(column: Column, records: Sequence[Record]) -> _Profile:
     rows = [row for row, cell in enumerate(column) if cell]
-    sampled = [(cell, records[row]) for row in rows[:: -(-len(rows) // _SAMPLE) | 1] if (cell := column[row])]
+    sampled = [(cell, records[row]) for row in spread(rows, _SAMPLE) if (cell := column[row])]
     cells = [cell for cell, _ in sampled]
     counts: Counter[str] = Counter()
     for cell, record in sampled:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from browsergate.extract.language.places import could_lie_in, kind_of_place
 from browsergate.extract.language.vocabulary import concepts
 from browsergate.extract.lists.records import STATUSES, Group, Record, fragment, lead_in
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.page.parsed_page import ParsedPage
 
 SENTENCE = re.compile(r"(?<=[^A-Z\s][.!?]) (?=[A-ZÀ-Ý])|; (?=[a-z]+ [a-z])")
@@ -24,7 +24,7 @@ _BRACKETED = re.compile(r"(?<=[a-z]s) \(([A-Z][^(),]{1,40}(?:,[^(),]{1,40}){2,30
 _MAX_SENTENCE = 1_000
 
 
-def enumerations(page: ParsedPage, line: Line) -> Iterator[Group]:
+def enumerations(page: ParsedPage, line: TextLine) -> Iterator[Group]:
     """The lists that one line writes out."""
     if line.style.chrome or line.style.quoted or line.style.heading:
         return

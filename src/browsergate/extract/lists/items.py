@@ -17,10 +17,10 @@ from browsergate.extract.lists.cells import Cell
 from browsergate.extract.lists.columns import COLUMN_BAR, Columns, kind_of_field
 from browsergate.extract.lists.lead_price import Amount, Pricing, pricing_of
 from browsergate.extract.lists.record_facts import inner_list, price_facts, stated_facts
-from browsergate.extract.lists.records import without_marks
+from browsergate.extract.lists.records import spread, without_marks
 from browsergate.extract.lists.request import NAMES, ListRequest
 from browsergate.extract.lists.selection import Row, Selection
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.price_fields import is_price, pick, terms_of
 from browsergate.extract.target import Field
@@ -152,7 +152,7 @@ class ItemReader:
 
         if field.terms & {"url", "image"} or field.shape.get("format") in ("uri", "url"):
             return self._address(field, stated)
-        sample = rows[:: max(len(rows) // _SAMPLE, 1)]
+        sample = spread(rows, _SAMPLE)
         kind = kind_of_field(field)
         tabular = bool(self._selection.group.records[0].labels) and not any(row.name for row in sample)
         if not tabular and kind != "title" and 2 * sum(stated(row) is not None for row in sample) >= len(sample):
@@ -258,7 +258,7 @@ def _currency_codes(page: ParsedPage) -> frozenset[str]:
     return frozenset(re.findall(r"\b[A-Z]{3}\b", page.source.text))
 
 
-def _fact(text: str, line: Line) -> Fact:
+def _fact(text: str, line: TextLine) -> Fact:
     return Fact("", text, line.text, line=line, markup=line.offset < 0, link=line.link)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from browsergate.extract.lists.records import Group, Record
 from browsergate.extract.page.markup import script_data, text_of, type_of
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.page.style import Style
 
@@ -54,7 +54,7 @@ def _arrays(value: Any, path: tuple[str, ...], origin: str) -> Iterator[Group]:
 def _records(values: list[Any], name: str, depth: int = 0) -> list[Record]:
     records = []
     for at, value in enumerate(values):
-        lines: list[Line] = []
+        lines: list[TextLine] = []
         labels: list[str] = []
         record = Record(lines, labels)
         for keys, part in _members(value, ()):
@@ -63,7 +63,7 @@ def _records(values: list[Any], name: str, depth: int = 0) -> list[Record]:
             elif text := text_of(part):
                 quote = ".".join([f"{name}[{at}]", *keys]) + f": {text}"
                 link = text if text.startswith(("http://", "https://")) else ""
-                lines.append(Line(-1, quote, text, _PLAIN, "", "", link, offset=-1))
+                lines.append(TextLine(-1, quote, text, _PLAIN, "", "", link, offset=-1))
                 labels.append(" ".join([key for key in keys if key not in _WRAPPERS] or keys[-1:]))
         records += [record] if lines else []
     return records

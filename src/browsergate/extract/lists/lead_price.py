@@ -20,7 +20,7 @@ from browsergate.extract.language.prices import (
 )
 from browsergate.extract.language.vocabulary import concepts, sequence
 from browsergate.extract.lists.records import Record
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.scoring import Features, scorer
 
 _MAX_AMOUNTS = 24
@@ -39,7 +39,7 @@ class Amount:
     """A price with its place in a record."""
 
     price: Price
-    line: Line
+    line: TextLine
     # Its table header or JSON key, or else the short line above it.
     label: str = ""
     bare: bool = False
@@ -109,7 +109,7 @@ def _label_words(label: str) -> frozenset[str]:
     return concepts(PER.sub(lambda per: per[0] if concepts(per[1]) & PERIODS else "", label)) if label else frozenset()
 
 
-def bare_amount(line: Line, label: str = "", below: Sequence[Line] = ()) -> re.Match[str] | None:
+def bare_amount(line: TextLine, label: str = "", below: Sequence[TextLine] = ()) -> re.Match[str] | None:
     """A number with no currency, where its label, its class or its period says that it is a price."""
     if not (line.live[:1].isdigit() and (match := _BARE.fullmatch(line.live))):
         return None
@@ -161,7 +161,7 @@ def amounts_in(record: Record, decimal_comma: bool) -> list[Amount]:
     return found[:_MAX_AMOUNTS]
 
 
-def _labels_the_next(line: Line) -> bool:
+def _labels_the_next(line: TextLine) -> bool:
     text, said = line.live, concepts(line.live)
     if len(text) > 40 or "%" in text or sums_in(text):
         return False
@@ -247,7 +247,7 @@ def _is_its_pair(other: Amount, amount: Amount) -> bool:
     return 0 <= abs(other.line.index - amount.line.index) <= 1 and (other.bare or is_price_tag(other.line.live))
 
 
-def _classes_around(line: Line, written: str) -> str:
+def _classes_around(line: TextLine, written: str) -> str:
     """The classes of the element that holds an amount, and of its parent."""
     if not line.pieces:
         return ""

@@ -17,7 +17,7 @@ from browsergate.extract.lists.repeats import repeated_boxes
 from browsergate.extract.lists.request import PLACES, ListRequest
 from browsergate.extract.lists.selection import ListReading, Name, Row, Selection, select
 from browsergate.extract.lists.tables import same_tables, tables
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.page.page_type import folder_of, page_type
 from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.scoring import Features, scorer
@@ -107,7 +107,7 @@ def _is_cue(text: str) -> bool:
     )
 
 
-def _lone_places(line: Line) -> Iterator[Group]:
+def _lone_places(line: TextLine) -> Iterator[Group]:
     """A place that a sentence names alone, as "We also have a region in Mumbai" does."""
     for sentence in SENTENCE.split(line.live[:2_000]) if not (line.style.chrome or line.style.quoted) else ():
         found = [match[1].strip(" .,") for match in _INTRODUCED.finditer(sentence)]
@@ -118,7 +118,7 @@ def _lone_places(line: Line) -> Iterator[Group]:
                 yield Group("sentence", records, "lone place", "", rest, line.headings, line.index, line.index + 1)
 
 
-def _name_columns(group: Group) -> Iterator[tuple[str, list[tuple[Record, Line]]]]:
+def _name_columns(group: Group) -> Iterator[tuple[str, list[tuple[Record, TextLine]]]]:
     """Each way to name a group's records: the header of a column, and each record with its line in it."""
     records = group.records
     labels = list(dict.fromkeys(records[0].labels))[: 1 if group.kind == "columns" else 8]
@@ -138,7 +138,7 @@ def _name_columns(group: Group) -> Iterator[tuple[str, list[tuple[Record, Line]]
         yield "", [(each, next((line for line in own if line.style.heading), own[0])) for each, own in worded if own]
 
 
-def _names(line: Line) -> list[Name]:
+def _names(line: TextLine) -> list[Name]:
     """The place that a line names, without remarks; or each place of a group such as "Europe: Oslo, Rome"."""
     text = re.sub(r"^\d\d?[.)] ", "", without_marks(line.main or line.live))
     if not text or text.endswith("?") or len(text) > 200 or (_AND_MORE.match(text) and not names_a_place(text)):
@@ -274,7 +274,7 @@ def _is_a_site(row: Row) -> bool:
 
 def _heads_places(row: Row) -> bool:
     """Whether a record is a continent or a country with its places below it."""
-    inner: Sequence[Line] = row.record.lines[1:6] if not row.record.labels else ()
+    inner: Sequence[TextLine] = row.record.lines[1:6] if not row.record.labels else ()
     listed = [line for line in inner if names_a_place(line.live)]
     return (
         bool(row.name)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 
 from browsergate.extract.language.numbers import sums_in
 from browsergate.extract.language.prices import PRICE_WORDS, is_price_tag, stand_in
@@ -16,7 +16,7 @@ from browsergate.extract.lists.lead_price import bare_amount
 from browsergate.extract.lists.records import Group, Record, fragment
 from browsergate.extract.lists.repeats import Cards, repeated_boxes
 from browsergate.extract.lists.tables import same_tables, tables
-from browsergate.extract.page.outline import Box, Line
+from browsergate.extract.page.outline import DomBox, TextLine
 from browsergate.extract.page.page_type import page_type
 from browsergate.extract.page.parsed_page import ParsedPage
 
@@ -36,7 +36,7 @@ _NO_NAMES = PRICE_WORDS | {"addon", "plan", "support", "storage", "shipping", "e
 _MAX_PARAGRAPH = 1_500
 
 
-def priced_lines(page: ParsedPage) -> list[Line]:
+def priced_lines(page: ParsedPage) -> list[TextLine]:
     """The lines outside the navigation that have an amount."""
     lines = page.outline.lines
     shown = (line for line in lines if not (line.style.chrome or line.style.quoted))
@@ -55,6 +55,7 @@ def plan_groups(page: ParsedPage) -> list[Group]:
     if not priced or page.derived(page_type).shell:
         marked_up += [group for group in page.derived(script_groups) if _is_about_prices(group)]
     grids = [group for group in page.derived(tables) if _has_amounts(group)]
+    grids = [*grids[: 2 * _MAX_GROUPS], *islice(same_tables(grids), _MAX_GROUPS)]
     if not priced and not any("plan" in concepts(line.live) for line in page.outline.lines if line.style.heading):
         return [*grids, *marked_up]
     places = [line.index for line in priced]
@@ -70,15 +71,14 @@ def plan_groups(page: ParsedPage) -> list[Group]:
         *cards,
         *_with_banner(page, cards),
         *_zipped(cards, repeated),
-        *_flat_grids(page, places),
+        *islice(_flat_grids(page, places), _MAX_GROUPS),
         *grids,
-        *same_tables(grids),
-        *_sentences(priced),
+        *islice(_sentences(priced), _MAX_GROUPS),
     ]
     return [*shown, *marked_up]
 
 
-def _is_tag(line: Line) -> bool:
+def _is_tag(line: TextLine) -> bool:
     """Whether a line with an amount is mainly that, or a heading, or a bare number."""
     return is_price_tag(line.live) or line.style.heading > 0 or not sums_in(line.live[:_MAX_PARAGRAPH])
 
@@ -109,7 +109,7 @@ def _could_be_plans(group: Group, places: Sequence[int]) -> bool:
     return headed and sum(names_a_plan(record.lines[0].live) for record in sample) > 1
 
 
-def _around_prices(page: ParsedPage, priced: Sequence[Line]) -> Iterator[Group]:
+def _around_prices(page: ParsedPage, priced: Sequence[TextLine]) -> Iterator[Group]:
     """For the price tags of one style, the largest boxes that hold one each. A lone tag gives the boxes around it."""
     cards, by_style = page.derived(Cards), defaultdict(list)
     tags = [line for line in priced if _is_tag(line)]
@@ -124,12 +124,12 @@ def _around_prices(page: ParsedPage, priced: Sequence[Line]) -> Iterator[Group]:
             # Cards with no box of their own: a name, its price, perhaps more, then the next name.
             starts = [line.index - 1 for line in alike]
             spans = pairwise([*starts, starts[-1] + 2])
-            yield cards.group([Box("flat", "", start, end) for start, end in spans], "flat")
+            yield cards.group([DomBox("flat", "", start, end) for start, end in spans], "flat")
         if len(alike) <= 2:
             yield from (cards.group([box], "alone") for each in around for box in each[:3])
 
 
-def _boxes_around(line: Line, after: int, before: int) -> list[Box]:
+def _boxes_around(line: TextLine, after: int, before: int) -> list[DomBox]:
     boxes = (box for box in line.box.path() if 1 < len(box) <= _MAX_CARD_LINES and after < box.start)
     return list({len(box): box for box in boxes if box.end <= before}.values())
 
@@ -167,7 +167,7 @@ def _zipped(priced: Sequence[Group], every: Sequence[Group]) -> Iterator[Group]:
                 yield replace(names, records=records, origin="zipped", end=prices.end)
 
 
-def _parent(group: Group) -> Box | None:
+def _parent(group: Group) -> DomBox | None:
     box = group.records[0].box
     return None if box is None else box.parent
 
@@ -203,7 +203,7 @@ def _flat_grids(page: ParsedPage, places: Sequence[int]) -> Iterator[Group]:
                 break
 
 
-def _sentences(priced: Sequence[Line]) -> Iterator[Group]:
+def _sentences(priced: Sequence[TextLine]) -> Iterator[Group]:
     """Plans that are only written out: "Starter costs $9 a month, and the Team plan is $49"."""
     for headings, section in groupby(priced, lambda line: line.headings):
         lines = [line for line in section if "respectively" not in line.live and line.tag != "li"]
@@ -219,7 +219,7 @@ def _largest_rate(record: Record) -> Decimal:
     return max((number.value for number in sums_in(price) if recurs), default=Decimal(0))
 
 
-def _written_plans(line: Line) -> Iterator[Record]:
+def _written_plans(line: TextLine) -> Iterator[Record]:
     """A record for each amount of a line. One that has a name is labelled as a table row would be."""
     text, at = line.live[:_MAX_PARAGRAPH], 0
     amounts, named = sums_in(text), None

@@ -12,7 +12,7 @@ from browsergate.extract.language.vocabulary import concepts, names_a_plan
 from browsergate.extract.lists.lead_price import Pricing
 from browsergate.extract.lists.records import Record, without_marks
 from browsergate.extract.lists.selection import Name
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.scoring import Features
 
 # A card's name is among its first lines.
@@ -114,7 +114,7 @@ def with_sibling_features(cards: Sequence[Sequence[NameOption]]) -> list[list[Fe
     ]
 
 
-def _forms(line: Line) -> Iterator[tuple[str, str]]:
+def _forms(line: TextLine) -> Iterator[tuple[str, str]]:
     """The line, and each part of it that could be a name beside a price or a blurb."""
     text = line.live[:300]
     parts = [part for part in _SEPARATOR.split(text) if part]
@@ -141,7 +141,10 @@ def _has_words(text: str) -> bool:
 
 def _without_badge(name: str) -> str:
     """The name "Pro", from "Pro (most popular)" or "Pro Most popular"."""
-    if (note := _TRAILING_NOTE.search(name, max(len(name) - 50, 0))) and concepts(note[0]) <= PRICE_WORDS | {"badge"}:
+    if (note := _TRAILING_NOTE.search(name, max(len(name) - 50, 0))) and concepts(note[0]) <= PRICE_WORDS | {
+        "badge",
+        "free",
+    }:
         return name[: note.start()] or name
     parts = name.split()
     if "badge" in concepts(name) and concepts(name) != {"badge"}:

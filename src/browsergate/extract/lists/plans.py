@@ -18,7 +18,7 @@ from browsergate.extract.lists.plan_groups import plan_groups, priced_lines
 from browsergate.extract.lists.plan_names import NameOption, name_options, with_sibling_features
 from browsergate.extract.lists.records import STATUSES, Group, Record
 from browsergate.extract.lists.selection import ListReading, Row, Selection, select
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.page.page_type import folder_of, page_type
 from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.scoring import Features, scorer
@@ -198,7 +198,7 @@ def _strays(chosen: Selection, readings: Sequence[PlanReading]) -> list[Row]:
         row.key: replace(row, confidence=0.3)
         for row in rows
         if row.name and _has_usual_name(row) and row.confidence > 0.5 and (price := _lead(row)) and price.amount
-        if _slot(row.name.line) in slots and not any(name in plan_key(row.name.text) for name in names)
+        if _slot(row.name.line) in slots and names.isdisjoint([plan_key(row.name.text), *words(row.name.text)])
     }
     own = next(each for each in readings if each.group is chosen.group)
     return [*found.values(), *(replace(row, confidence=0.1) for row in own.announced)]
@@ -252,7 +252,7 @@ def _lead(row: Row) -> Price | None:
     return row.pricing.lead if row.pricing else None
 
 
-def _slot(line: Line) -> tuple[str, str]:
+def _slot(line: TextLine) -> tuple[str, str]:
     return line.tag, line.classes.partition(" ")[0]
 
 

@@ -20,7 +20,7 @@ from browsergate.extract.lists.plans import plan_key
 from browsergate.extract.lists.records import Record, fragment
 from browsergate.extract.lists.selection import Row
 from browsergate.extract.lists.tables import tables
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.target import Field
 
@@ -118,7 +118,7 @@ def inner_list(field: Field, row: Row) -> list[Record]:
     return [Record([line]) for line in kept if not (line.style.control and "action" in concepts(line.live))]
 
 
-def _named_elements(field: Field, lines: Sequence[Line]) -> Iterator[Line]:
+def _named_elements(field: Field, lines: Sequence[TextLine]) -> Iterator[TextLine]:
     """The short texts whose class, or whose parent's, has the list's name: `<a class="label">bug</a>`."""
     name = field.name.lower().rpartition("_")[2].removesuffix("s")
     for line in lines if len(name) > 2 else ():
@@ -129,5 +129,5 @@ def _named_elements(field: Field, lines: Sequence[Line]) -> Iterator[Line]:
                 yield fragment(line, text)
 
 
-def _fact(label: str, text: str, line: Line) -> Fact:
+def _fact(label: str, text: str, line: TextLine) -> Fact:
     return Fact(label, text, line.text, line=line, markup=line.offset < 0, link=line.link)

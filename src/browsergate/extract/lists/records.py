@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 from browsergate.extract.language.vocabulary import concepts, sequence
-from browsergate.extract.page.outline import Box, Line
+from browsergate.extract.page.outline import DomBox, TextLine
 
 STATUSES = frozenset({"upcoming", "retired"})
 _STATUS_CLASS = re.compile(r"soon|planned|upcoming|deprecated|retired")
@@ -17,22 +17,25 @@ _YES = frozenset({"yes", "✓", "✔", "✅"})
 _PICTOGRAMS = re.compile("^[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff ]+")
 _MARKS = " ✓✔✅•·*†‡★⭐:…–—-"
 _SAMPLE = 9
+_GOLDEN_RATIO = 1.618034
+
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
 class Record:
     """One card, row, column, list item or JSON object."""
 
-    lines: Sequence[Line]
+    lines: Sequence[TextLine]
     # For each line, the table header or JSON key that labels it. Empty for a card.
     labels: Sequence[str] = ()
-    box: Box | None = None
+    box: DomBox | None = None
     # The row that spans a table above this one and heads a part of it.
     section: str = ""
     # The lists inside a JSON object, by key.
     lists: dict[str, list["Record"]] = field(default_factory=dict)
 
-    def labelled(self) -> Iterator[tuple[Line, str]]:
+    def labelled(self) -> Iterator[tuple[TextLine, str]]:
         return zip(self.lines, self.labels or [""] * len(self.lines), strict=True)
 
     @property
@@ -92,14 +95,20 @@ class Group:
     start: int = 0
     end: int = 0
 
-    @property
+    @cached_property
     def sample(self) -> list[Record]:
         """A few records from all over the group, from which its features are computed."""
-        # An odd step does not hide that records alternate between two kinds.
-        return self.records[:: -(-len(self.records) // _SAMPLE) | 1]
+        return spread(self.records, _SAMPLE)
 
 
-def fragment(line: Line, text: str) -> Line:
+def spread(values: Sequence[T], count: int) -> list[T]:
+    """Some values from all over a sequence. Even steps would hide that every second or third one is different."""
+    if len(values) <= count:
+        return list(values)
+    return [values[at] for at in sorted({int(step * _GOLDEN_RATIO % 1 * len(values)) for step in range(count)})]
+
+
+def fragment(line: TextLine, text: str) -> TextLine:
     """A part of a line, which is still quoted whole."""
     return replace(line, live=text, lead="", main="")
 
@@ -109,7 +118,7 @@ def without_marks(text: str) -> str:
     return _PICTOGRAMS.sub("", text).strip(_MARKS)
 
 
-def lead_in(lines: Sequence[Line], start: int) -> str:
+def lead_in(lines: Sequence[TextLine], start: int) -> str:
     """The line before a group, if it introduces it."""
     if not start or (line := lines[start - 1]).style.heading or line.style.control:
         return ""

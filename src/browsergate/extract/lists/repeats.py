@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 
 from browsergate.extract.lists.records import Group, Record, lead_in
-from browsergate.extract.page.outline import Box, Outline
+from browsergate.extract.page.outline import DomBox, PageOutline
 from browsergate.extract.page.parsed_page import ParsedPage
 
 # With more sibling groups than this at one path, they are the insides of records and not lists of their own.
@@ -21,7 +21,7 @@ class Cards:
         self._records: dict[tuple[int, int], Record] = {}
         self._groups: dict[tuple[Record, ...], Group] = {}
 
-    def group(self, boxes: Sequence[Box], origin: str) -> Group:
+    def group(self, boxes: Sequence[DomBox], origin: str) -> Group:
         records = [self._record(box) for box in boxes]
         key = tuple(records)
         if key not in self._groups:
@@ -31,7 +31,7 @@ class Cards:
             self._groups[key] = Group("cards", records, origin, build, caption, headings, first.start, boxes[-1].end)
         return self._groups[key]
 
-    def _record(self, box: Box) -> Record:
+    def _record(self, box: DomBox) -> Record:
         span = box.start, box.end
         if span not in self._records:
             self._records[span] = Record(self._lines[box.start : box.end], box=box)
@@ -57,8 +57,8 @@ def repeated_boxes(page: ParsedPage) -> list[Group]:
 
 
 def _index(
-    outline: Outline,
-) -> tuple[dict[int, list[Box]], dict[tuple[str, str], list[Box]], dict[tuple[int, str], list[list[Box]]]]:
+    outline: PageOutline,
+) -> tuple[dict[int, list[DomBox]], dict[tuple[str, str], list[DomBox]], dict[tuple[int, str], list[list[DomBox]]]]:
     """The boxes by their path of tags and by their first class, and the runs of like siblings by path and class."""
     # How many lines outside the navigation come before each line.
     content = [0, *accumulate([not line.style.chrome for line in outline.lines])]
@@ -84,7 +84,7 @@ def _index(
     return by_path, by_class, siblings
 
 
-def _like_siblings(children: list[Box]) -> Iterator[tuple[str, list[Box]]]:
+def _like_siblings(children: list[DomBox]) -> Iterator[tuple[str, list[DomBox]]]:
     """The children with one tag, and those among them that share a class. Each run comes with that class."""
     by_tag = defaultdict(list)
     for child in children:
@@ -98,23 +98,23 @@ def _like_siblings(children: list[Box]) -> Iterator[tuple[str, list[Box]]]:
                 by_name[name].append(box)
         if not any(len(run) == len(boxes) for run in by_name.values()):
             yield "", boxes
-        covered: set[Box] = set()
+        covered: set[DomBox] = set()
         for name, run in sorted(by_name.items(), key=lambda entry: -len(entry[1])):
             if (len(run) > 1 or len(boxes) == 1) and not covered.issuperset(run):
                 covered.update(run)
                 yield name, run
 
 
-def _with_followers(run: list[Box], children: list[Box]) -> list[Box]:
+def _with_followers(run: list[DomBox], children: list[DomBox]) -> list[DomBox]:
     """Records with no box of their own: each of the run, with the siblings between it and the next."""
     gaps = sorted(after.start - before.end for before, after in pairwise(run))
     if not gaps or not (usual := gaps[len(gaps) // 3]):
         return []
     ends = [*(box.start for box in run[1:]), min(run[-1].end + usual, children[-1].end)]
-    return [Box("flat", box.classes, box.start, end, [], box.parent) for box, end in zip(run, ends, strict=True)]
+    return [DomBox("flat", box.classes, box.start, end, [], box.parent) for box, end in zip(run, ends, strict=True)]
 
 
-def _widened(boxes: list[Box]) -> list[Box]:
+def _widened(boxes: list[DomBox]) -> list[DomBox]:
     """The parts of records, such as their headers, widened to the whole records."""
     while len(boxes) > 2 and len(boxes[0]) > 1:
         parents = [box.parent for box in boxes if box.parent is not None and len(box.parent)]
@@ -124,7 +124,7 @@ def _widened(boxes: list[Box]) -> list[Box]:
     return boxes
 
 
-def _outermost(boxes: Iterable[Box]) -> Iterator[Box]:
+def _outermost(boxes: Iterable[DomBox]) -> Iterator[DomBox]:
     end = 0
     for box in boxes:
         if box.start >= end:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from browsergate.extract.lists.lead_price import Pricing
 from browsergate.extract.lists.records import Group, Record
-from browsergate.extract.page.outline import Line
+from browsergate.extract.page.outline import TextLine
 
 # A row less likely than this is not worth a warning, and a reading less likely than this is not worth offering.
 _POSSIBLE_ROW = 0.2
@@ -18,7 +18,7 @@ class Name:
     """What a row goes by, and the line in which that stands."""
 
     text: str
-    line: Line
+    line: TextLine
 
 
 @dataclass(slots=True, eq=False)

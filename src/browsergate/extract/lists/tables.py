@@ -9,16 +9,16 @@ from itertools import pairwise
 from browsergate.extract.language.prices import is_price_tag
 from browsergate.extract.language.vocabulary import concepts
 from browsergate.extract.lists.records import Group, Record, lead_in
-from browsergate.extract.page.outline import Box, Line
+from browsergate.extract.page.outline import DomBox, TextLine
 from browsergate.extract.page.parsed_page import ParsedPage
 
 # A table with more rows than this is not read by column: nothing has so many properties.
 _MAX_PROPERTIES = 400
 _TOTAL = re.compile(r"(?:grand |sub-?)?totals?(?:\W*$| (?:for|of|due|per)\b)|summe\W*$|gesamt", re.IGNORECASE)
 _NAMING = frozenset({"name", "plan", "product", "title", "region", "feature"})
-_NO_CELL = Box("th", "", 0)
+_NO_CELL = DomBox("th", "", 0)
 
-Grid = Sequence[Sequence[Box]]
+Grid = Sequence[Sequence[DomBox]]
 
 
 def tables(page: ParsedPage) -> list[Group]:
@@ -45,7 +45,7 @@ def same_tables(grids: Sequence[Group]) -> Iterator[Group]:
             yield replace(groups[0], records=records, origin="same header", end=groups[-1].end)
 
 
-def _both_ways(box: Box, rows: Grid, lines: Sequence[Line]) -> Iterator[Group]:
+def _both_ways(box: DomBox, rows: Grid, lines: Sequence[TextLine]) -> Iterator[Group]:
     caption = next((lines[child.start].live for child in box.children[:1] if child.tag == "caption"), "")
     origin = "table" if box.tag == "table" else "drawn table"
     caption, headings = caption or lead_in(lines, box.start), lines[box.start].headings
@@ -64,7 +64,7 @@ def _both_ways(box: Box, rows: Grid, lines: Sequence[Line]) -> Iterator[Group]:
         yield replace(frame, kind="columns", records=[each for each in records if each.lines], build="columns")
 
 
-def _records(rows: Grid, labels: Sequence[str], lines: Sequence[Line]) -> Iterator[Record]:
+def _records(rows: Grid, labels: Sequence[str], lines: Sequence[TextLine]) -> Iterator[Record]:
     section = ""
     last_full = max((at for at, row in enumerate(rows) if any(map(len, row[1:]))), default=0)
     for at, row in enumerate(rows):
@@ -76,8 +76,8 @@ def _records(rows: Grid, labels: Sequence[str], lines: Sequence[Line]) -> Iterat
             yield from [record] if record.lines else []
 
 
-def _record(cells: Sequence[Box], labels: Sequence[str], lines: Sequence[Line]) -> Record:
-    own: list[Line] = []
+def _record(cells: Sequence[DomBox], labels: Sequence[str], lines: Sequence[TextLine]) -> Record:
+    own: list[TextLine] = []
     named: list[str] = []
     for at, cell in enumerate(cells):
         own += lines[cell.start : cell.end]
@@ -86,11 +86,11 @@ def _record(cells: Sequence[Box], labels: Sequence[str], lines: Sequence[Line]) 
     return Record(own, named)
 
 
-def _text(cell: Box, lines: Sequence[Line]) -> str:
+def _text(cell: DomBox, lines: Sequence[TextLine]) -> str:
     return " ".join([line.live for line in lines[cell.start : min(cell.end, cell.start + 3)]]).strip()
 
 
-def _is_header(row: Sequence[Box], lines: Sequence[Line]) -> bool:
+def _is_header(row: Sequence[DomBox], lines: Sequence[TextLine]) -> bool:
     texts = [_text(cell, lines) for cell in row]
     if all(cell.tag == "th" or not len(cell) for cell in row):
         return True
@@ -103,8 +103,8 @@ def _is_header(row: Sequence[Box], lines: Sequence[Line]) -> bool:
     return naming or (len(row) > 2 and row[0].tag != "th" and numbered)
 
 
-def _table_rows(table: Box) -> list[list[Box]]:
-    rows: list[list[Box]] = []
+def _table_rows(table: DomBox) -> list[list[DomBox]]:
+    rows: list[list[DomBox]] = []
     stack = list(reversed(table.children))
     while stack:
         box = stack.pop()
@@ -115,7 +115,7 @@ def _table_rows(table: Box) -> list[list[Box]]:
     return rows
 
 
-def _drawn_rows(box: Box, lines: Sequence[Line]) -> list[list[Box]]:
+def _drawn_rows(box: DomBox, lines: Sequence[TextLine]) -> list[list[DomBox]]:
     """A table made of plain boxes: equal rows of short cells, under a first row that reads as a header."""
     children = box.children
     if len(children) < 2 or box.tag in ("tbody", "thead", "tr") or (width := len(children[1].children)) < 2:
@@ -135,7 +135,7 @@ def _drawn_rows(box: Box, lines: Sequence[Line]) -> list[list[Box]]:
     return [[_NO_CELL] * (width - len(head.children)) + [replace(cell, tag="th") for cell in head.children], *rows]
 
 
-def _flowed_rows(box: Box, lines: Sequence[Line]) -> list[list[Box]]:
+def _flowed_rows(box: DomBox, lines: Sequence[TextLine]) -> list[list[DomBox]]:
     """A grid of cells with no rows. Its width shows in the spacing of its prices."""
     cells = box.children
     if len(cells) < 4 or len(cells) != len(box) or box.tag in ("tr", "ul", "ol"):

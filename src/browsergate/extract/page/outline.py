@@ -12,7 +12,7 @@ from browsergate.extract.page.style import Style
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 
 # A text node as it was read: its raw text, its style and the element that holds it.
-Piece = tuple[str, Style, "Box"]
+Piece = tuple[str, Style, "DomBox"]
 
 
 def squeeze(text: str) -> str:
@@ -26,11 +26,11 @@ class Span(NamedTuple):
     start: int
     end: int
     style: Style
-    box: "Box"
+    box: "DomBox"
 
 
 @dataclass(slots=True, eq=False)
-class Line:
+class TextLine:
     index: int
     # As seen, which is what quotes are cut from.
     text: str
@@ -68,13 +68,13 @@ class Line:
         return self._spans
 
     @property
-    def box(self) -> "Box":
+    def box(self) -> "DomBox":
         """The innermost element that holds its first word."""
         return next((box for raw, _, box in self.pieces if not raw.isspace()), self.pieces[0][2])
 
 
 @dataclass(slots=True, eq=False)
-class Box:
+class DomBox:
     """An element, or a run of elements that reads as one. It covers the lines from `start` up to `end`.
 
     `children` is the layout: blocks, sections under a heading, and a "text" box for each line. `parent` is the DOM.
@@ -85,16 +85,16 @@ class Box:
     classes: str
     start: int
     end: int = 0
-    children: list["Box"] = field(default_factory=list)
-    parent: "Box | None" = None
+    children: list["DomBox"] = field(default_factory=list)
+    parent: "DomBox | None" = None
     element: Element | None = None
 
     def __len__(self) -> int:
         return self.end - self.start
 
-    def path(self) -> Iterator["Box"]:
+    def path(self) -> Iterator["DomBox"]:
         """This element and those around it, innermost first."""
-        box: Box | None = self
+        box: DomBox | None = self
         while box is not None:
             yield box
             box = box.parent
@@ -102,7 +102,7 @@ class Box:
     def attribute(self, name: str) -> str:
         return (self.element.attr(name) or "") if self.element is not None else ""
 
-    def walk(self) -> Iterator["Box"]:
+    def walk(self) -> Iterator["DomBox"]:
         stack = [self]
         while stack:
             box = stack.pop()
@@ -111,15 +111,15 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Outline:
-    lines: list[Line]
-    root: Box
+class PageOutline:
+    lines: list[TextLine]
+    root: DomBox
     decimal_comma: bool
     # The currency of the page's language or country, if its sign is one that several share.
     currency: str
 
     @cached_property
-    def forks(self) -> list[Box]:
+    def forks(self) -> list[DomBox]:
         """The boxes in which a list, a table or cards could be, in order: all but the wrappers of one line."""
         return [box for box in self.root.walk() if box.end - box.start > 1 or box.tag in ("ul", "ol")]
 
@@ -127,5 +127,5 @@ class Outline:
     def text(self) -> str:
         return "\n".join(line.text for line in self.lines)
 
-    def within(self, box: Box) -> list[Line]:
+    def within(self, box: DomBox) -> list[TextLine]:
         return self.lines[box.start : box.end]

@@ -9,7 +9,7 @@ from turbohtml import Document, Element, Node, Text
 
 from browsergate.extract.language.vocabulary import DECIMAL_COMMA, LOCAL_CURRENCIES, concepts
 from browsergate.extract.page.fragments import cents, joint
-from browsergate.extract.page.outline import Box, Line, Outline, Piece, squeeze
+from browsergate.extract.page.outline import DomBox, PageOutline, Piece, TextLine, squeeze
 from browsergate.extract.page.sections import place_under_headings, sections
 from browsergate.extract.page.style import Style, style_of
 from browsergate.extract.page.toggles import Side, sides
@@ -36,8 +36,8 @@ _MAX_DEPTH = 120
 _LONG_MENU = 15
 
 
-def outline(document: Document) -> Outline:
-    root = Box("root", "", 0)
+def outline(document: Document) -> PageOutline:
+    root = DomBox("root", "", 0)
     reader = _OutlineReader(sides(document))
     reader.children(document, root, root, Style(), 0)
     reader.flush(root)
@@ -49,7 +49,7 @@ def outline(document: Document) -> Outline:
     html = document.select_one("html")
     language = ((html.attr("lang") if html else "") or "").lower()
     decimal_comma = language[:2] in DECIMAL_COMMA and not language.endswith(("-ch", "-mx"))
-    return Outline(
+    return PageOutline(
         reader.lines, root, decimal_comma, LOCAL_CURRENCIES.get(language[2:]) or LOCAL_CURRENCIES.get(language[:2], "")
     )
 
@@ -57,12 +57,12 @@ def outline(document: Document) -> Outline:
 class _OutlineReader:
     def __init__(self, toggled: Mapping[Element, Side]) -> None:
         self._toggled = toggled
-        self.lines: list[Line] = []
+        self.lines: list[TextLine] = []
         self._pieces: list[Piece] = []
         # Lines before this one are in another cell or item, and nothing is joined to them.
         self._fence = 0
 
-    def children(self, node: Node, box: Box, holder: Box, style: Style, depth: int) -> None:
+    def children(self, node: Node, box: DomBox, holder: DomBox, style: Style, depth: int) -> None:
         """Reads the children of `holder`, the element, into `box`, the nearest block."""
         # Text is taken out of its node once, since each look at a node crosses into the parser.
         pieces, worded = self._pieces, False
@@ -88,11 +88,11 @@ class _OutlineReader:
                 after_element = True
 
     def _element(
-        self, element: Element, tag: str, parent: Box, holder: Box, outer: Style, depth: int, apart: bool
+        self, element: Element, tag: str, parent: DomBox, holder: DomBox, outer: Style, depth: int, apart: bool
     ) -> None:
         tag = _ROLE_TAGS.get(element.attr("role") or "", tag)
         classes = (element.attr("class") or "").lower()
-        box = Box(tag, classes, 0, 0, [], holder, element)
+        box = DomBox(tag, classes, 0, 0, [], holder, element)
         if tag == "br":
             return self._pieces.append((" ", outer, holder)) if outer.heading else self.flush(parent)
         if tag == "pre" and not outer.heading:
@@ -138,24 +138,24 @@ class _OutlineReader:
             parent.children.append(box)
         return None
 
-    def _plain(self, box: Box, texts: Iterable[str], parent: Box, style: Style) -> None:
+    def _plain(self, box: DomBox, texts: Iterable[str], parent: DomBox, style: Style) -> None:
         """Fills a box with a line for each text."""
         self.flush(parent)
         box.start = len(self.lines)
         for at, text in enumerate(filter(None, map(squeeze, texts)), box.start):
-            self.lines.append(Line(at, text, text, style, box.tag, "", pieces=[(text, style, box)]))
+            self.lines.append(TextLine(at, text, text, style, box.tag, "", pieces=[(text, style, box)]))
             if not style.chrome:
-                box.children.append(Box("text", "", at, at + 1))
+                box.children.append(DomBox("text", "", at, at + 1))
         box.end = self._fence = len(self.lines)
         if len(box):
             parent.children.append(box)
 
-    def _close(self, box: Box) -> None:
+    def _close(self, box: DomBox) -> None:
         box.children = sections(box.children, self.lines)
         if len(box) <= 4 and not self.lines[box.start].leads:
             self.lines[box.start].leads = len(box) - 1
 
-    def _input(self, element: Element, box: Box, parent: Box, outer: Style) -> None:
+    def _input(self, element: Element, box: DomBox, parent: DomBox, outer: Style) -> None:
         if element.attr("type") in ("submit", "button", "image") and (
             value := element.attr("value") or element.attr("alt")
         ):
@@ -163,7 +163,7 @@ class _OutlineReader:
             self._pieces.append((value, style_of(element, "button", box.classes, outer), box))
             self.flush(parent)
 
-    def _raised(self, text: str, box: Box, style: Style) -> bool:
+    def _raised(self, text: str, box: DomBox, style: Style) -> bool:
         """Reads raised digits as the cents of the amount before them, or else as a footnote mark."""
         pending = "".join(piece for piece, _, _ in self._pieces[-6:]).strip()
         last = self.lines[-1] if not pending and len(self.lines) > self._fence else None
@@ -185,7 +185,7 @@ class _OutlineReader:
             return True
         return False
 
-    def flush(self, box: Box) -> None:
+    def flush(self, box: DomBox) -> None:
         pieces = self._pieces.copy()
         self._pieces.clear()
         if not pieces or not (text := squeeze("".join([piece for piece, _, _ in pieces]))):
@@ -209,13 +209,13 @@ class _OutlineReader:
         lead = ""
         if style.bold and not worded[-1].bold:
             lead = squeeze("".join(piece for piece, _, _ in takewhile(lambda part: part[1].bold, pieces)))
-        line = Line(
+        line = TextLine(
             len(self.lines), text, live, style, box.tag, box.classes, link, lead, toggled=toggled, pieces=pieces
         )
         if worded[-1].aside and not style.aside and live == text:
             line.main = squeeze("".join(piece for piece, _, _ in takewhile(lambda part: not part[1].aside, pieces)))
         self.lines.append(line)
-        box.children.append(Box("text", "", len(self.lines) - 1, len(self.lines)))
+        box.children.append(DomBox("text", "", len(self.lines) - 1, len(self.lines)))
 
 
 def _is_a_long_menu(element: Element) -> bool:

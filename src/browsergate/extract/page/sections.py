@@ -3,24 +3,24 @@
 from collections import Counter
 from itertools import accumulate
 
-from browsergate.extract.page.outline import Box, Line
+from browsergate.extract.page.outline import DomBox, TextLine
 from browsergate.extract.page.style import HEADINGS
 
 _SELF_CONTAINED = ("section", "article", "aside", "li")
 
 
-def sections(children: list[Box], lines: list[Line]) -> list[Box]:
+def sections(children: list[DomBox], lines: list[TextLine]) -> list[DomBox]:
     """Boxes each heading or term with what follows it, so that flat markup reads like cards."""
     openers = [child.tag for child in children if child.tag in HEADINGS or child.tag == "dt"]
     repeated = [tag for tag in set(openers) if openers.count(tag) > 1]
     if not repeated:
         return children
     top = min(repeated)
-    grouped: list[Box] = []
-    section: Box | None = None
+    grouped: list[DomBox] = []
+    section: DomBox | None = None
     for child in children:
         if child.tag == top:
-            section = Box("section", top, child.start)
+            section = DomBox("section", top, child.start)
             grouped.append(section)
         elif child.tag in HEADINGS and child.tag < top:
             section = None
@@ -37,11 +37,11 @@ def sections(children: list[Box], lines: list[Line]) -> list[Box]:
     return grouped
 
 
-def _is_card(box: Box, builds: Counter[tuple[str, str]]) -> bool:
+def _is_card(box: DomBox, builds: Counter[tuple[str, str]]) -> bool:
     return bool(box.classes) and builds[box.tag, box.classes] > 1
 
 
-def place_under_headings(lines: list[Line], root: Box) -> None:
+def place_under_headings(lines: list[TextLine], root: DomBox) -> None:
     """A heading rules until the next of its rank, or until the box that holds it and its content ends."""
     ends: dict[int, int] = {}
     # How many headings come before each line, so that boxes without one are passed over.
@@ -57,7 +57,7 @@ def place_under_headings(lines: list[Line], root: Box) -> None:
                 ends.update(
                     {line.index: box.end for line in lines[box.start : box.start + 2] if line.style.heading > 1}
                 )
-    open_: list[Line] = []
+    open_: list[TextLine] = []
     path: tuple[str, ...] = ()
     for line in lines:
         level = 0 if line.style.chrome else line.style.heading

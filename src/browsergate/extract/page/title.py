@@ -1,9 +1,9 @@
 """Finds the line that names a page's subject."""
 
-from browsergate.extract.page.outline import Line, Outline
+from browsergate.extract.page.outline import PageOutline, TextLine
 
 
-def title_line(page: Outline, page_title: str) -> Line | None:
+def title_line(page: PageOutline, page_title: str) -> TextLine | None:
     """The line that names the subject: of several, the one that the page's title repeats."""
     lines = [line for line in page.lines if line.live and not line.style.chrome]
     first_rank = [line for line in lines if line.style.heading == 1]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from browsergate.extract.page.outline import Box
+from browsergate.extract.page.outline import DomBox
 from browsergate.extract.templates.locators import Occurrence, ValueLocator
 from browsergate.extract.templates.text_nodes import ANY_NAMES, Path, TextIndex, TextNode, likeness, similarity
 
@@ -37,8 +37,8 @@ class LocatedRecord:
     anchor: TextNode
     key: Key
     # The largest element that holds this anchor and no other, and the element that holds the records around it.
-    box: Box
-    group: Box
+    box: DomBox
+    group: DomBox
     # The lines of that element, and those up to the next record, for markup that does not wrap its records.
     inside: range
     run: range
@@ -123,14 +123,14 @@ def _is_alike(ours: Path, theirs: Path, depth: int) -> bool:
     return inside >= _MIN_SIMILARITY and all(likeness(a.names, b.names) >= _MIN_GROUP_LIKENESS for a, b in around)
 
 
-def find_records(index: TextIndex, keys: Sequence[Key], scope: range) -> tuple[list[LocatedRecord], list[Box]]:
+def find_records(index: TextIndex, keys: Sequence[Key], scope: range) -> tuple[list[LocatedRecord], list[DomBox]]:
     """The records within some lines, and the elements among them that are built like one but have no anchor."""
     by_line = {
         node.line.index: (node, key) for key in reversed(keys) for node in reversed([*_anchors(index, key, scope)])
     }
     anchors = list(by_line.values())
     # An element that holds anchors of two keys is one record, whose first key is the more trusted.
-    by_record: dict[Box, Key] = {}
+    by_record: dict[DomBox, Key] = {}
     for node, key in sorted(anchors, key=lambda pair: keys.index(pair[1])):
         by_record.setdefault(_level(node, key.depth - 1), key)
     anchors = [(node, key) for node, key in anchors if by_record[_level(node, key.depth - 1)] is key or not key.depth]
@@ -143,11 +143,11 @@ def find_records(index: TextIndex, keys: Sequence[Key], scope: range) -> tuple[l
     return _records(sorted(anchors, key=lambda pair: pair[0].line.index), scope), unread
 
 
-def _level(node: TextNode, level: int) -> Box:
+def _level(node: TextNode, level: int) -> DomBox:
     return list(node.box.path())[: max(level, 0) + 1][-1]
 
 
-def _odd_siblings(index: TextIndex, records: dict[Box, Key], scope: range) -> Iterator[tuple[Box, Key]]:
+def _odd_siblings(index: TextIndex, records: dict[DomBox, Key], scope: range) -> Iterator[tuple[DomBox, Key]]:
     """The elements beside the records that look like one, as a featured plan's card does."""
     for group, (record, key) in {box.parent: (box, key) for box, key in records.items() if len(box) > 1}.items():
         names = index.path(record)[0].names
@@ -157,7 +157,7 @@ def _odd_siblings(index: TextIndex, records: dict[Box, Key], scope: range) -> It
                 yield box, key
 
 
-def _odd_anchor(index: TextIndex, key: Key, record: Box) -> TextNode | None:
+def _odd_anchor(index: TextIndex, key: Key, record: DomBox) -> TextNode | None:
     """The text of a record that is most like the key, whatever elements have been put around it or taken away."""
     ours = {mark for step in key.locator.path[: max(key.depth - 1, 1)] for mark in (step.tag, *step.names)}
     outer = len(index.path(record))
@@ -182,7 +182,7 @@ def _records(anchors: Sequence[tuple[TextNode, Key]], scope: range) -> list[Loca
         inside = range(own[-1].start, own[-1].end) if own else range(rows[at + 1], rows[at + 1] + 1)
         placed.append((node, key, own[-1] if own else node.box, boxes[depth], inside))
     ends = [*(inside.start for *_, inside in placed[1:]), scope.stop]
-    records, counts = [], Counter[Box]()
+    records, counts = [], Counter[DomBox]()
     for (node, key, box, group, inside), end in zip(placed, ends, strict=False):
         run = range(inside.start, max(inside.stop, min(end, group.end or end)))
         records.append(LocatedRecord(node, key, box, group, inside, run, counts[group]))

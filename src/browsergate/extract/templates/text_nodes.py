@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from browsergate.extract.page.outline import Box, Line
+from browsergate.extract.page.outline import DomBox, TextLine
 from browsergate.extract.page.parsed_page import ParsedPage
 from browsergate.extract.page.style import Style
 
@@ -34,10 +34,10 @@ Path = tuple[Step, ...]
 class TextNode:
     """`line.text[start:end]`: all of an element's text in that line, or one text node among its other children."""
 
-    line: Line
+    line: TextLine
     start: int
     end: int
-    box: Box
+    box: DomBox
     style: Style
     whole: bool
     # How many texts of the element come before it.
@@ -53,17 +53,17 @@ class TextNode:
 class TextIndex:
     def __init__(self, page: ParsedPage) -> None:
         self.page, self.lines = page, page.outline.lines
-        self._steps: dict[Box, Step] = {}
-        self._routes: dict[Box | None, str] = {None: ""}
-        self._siblings: Counter[tuple[Box | None, str]] = Counter()
-        self._texts: Counter[Box] = Counter()
+        self._steps: dict[DomBox, Step] = {}
+        self._routes: dict[DomBox | None, str] = {None: ""}
+        self._siblings: Counter[tuple[DomBox | None, str]] = Counter()
+        self._texts: Counter[DomBox] = Counter()
         self.by_line = [self._nodes(line) for line in self.lines]
         self._by_route: defaultdict[str, list[TextNode]] = defaultdict(list)
         for nodes in self.by_line:
             for node in nodes:
                 self._by_route[self.route(node.box)].append(node)
 
-    def route(self, box: Box | None) -> str:
+    def route(self, box: DomBox | None) -> str:
         """The tags from an element up to the root."""
         if box not in self._routes:
             assert box is not None
@@ -77,7 +77,7 @@ class TextIndex:
             self._routes[box] = f"{box.tag} {above}"
         return self._routes[box]
 
-    def path(self, box: Box) -> Path:
+    def path(self, box: DomBox) -> Path:
         self.route(box)
         return tuple([self._steps[each] for each in box.path()])
 
@@ -90,10 +90,10 @@ class TextIndex:
     def within(self, scope: range) -> list[TextNode]:
         return [node for nodes in self.by_line[scope.start : scope.stop] for node in nodes]
 
-    def _nodes(self, line: Line) -> list[TextNode]:
+    def _nodes(self, line: TextLine) -> list[TextNode]:
         spans = line.spans
         chains = [list(span.box.path()) for span in spans] if len(spans) > 1 else [[span.box] for span in spans]
-        covered: dict[Box, list[int]] = {}
+        covered: dict[DomBox, list[int]] = {}
         for at, chain in enumerate(chains):
             for box in chain:
                 covered.setdefault(box, []).append(at)
