@@ -85,11 +85,7 @@ async def jupyter_read(trial):
 async def jupyter_run(trial):
     await trial.open("/lab")
     await trial.see("tides.ipynb")
-    opened = await trial.do("click", text="tides.ipynb", count=2)
-    # The notebook starts no kernel until its checkpoint has been made.
-    if "checkpoints" not in opened.notes:
-        await trial.see("Python 3")
-    await trial.do("send", text="checkpoints")
+    await trial.do("click", text="tides.ipynb", count=2)
     await trial.see("Idle")
     code = "import pathlib; 1000 * pathlib.Path('berths.txt').write_text('Berth 7 is taken.')"
     await trial.do("fill", "textbox", text=code)

@@ -114,7 +114,7 @@ async def test_only_a_signed_in_approver_of_its_grant_and_tenant_can_answer(offi
     assert carol.post(path, answer="maybe").status_code == 400
     assert (carol.get("/waiting").json(), posts(shop)) == ([id], [])
 
-    assert [carol.post(path, **yes).status_code for _ in range(2)] == [303, 400]
+    assert [carol.post(path, **yes).status_code for _ in range(2)] == [303, 303]
     await result_of(alice, held)
     assert len(posts(shop)) == 1
 

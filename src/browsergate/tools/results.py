@@ -56,6 +56,8 @@ async def read_result(arguments: ReadResult, run: Run, services: Services) -> No
         run.note(note)
     if reply.error:
         code, _, message = reply.error.partition(": ")
+        # It was redacted when it was stored, apart from a person's own words.
+        run.scope.redactor.spare(message)
         raise BY_CODE[code](message)
 
 

@@ -18,7 +18,10 @@ _MAX_LISTED = 20
 # For this long after an action, what the page sends is still taken for its answer to it.
 _REQUEST_AFTERMATH_SECONDS = 5
 _MESSAGE_AFTERMATH_SECONDS = 1.5
-_GERUNDS = {"click": "clicking", "fill": "filling", "type": "typing", "select": "selecting", "press": "pressing"}
+_GERUNDS = {
+    "click": "clicking", "double-click": "double-clicking", "fill": "filling", "type": "typing", "select": "selecting",
+    "press": "pressing", "check": "ticking", "drag": "dragging",
+}  # fmt: skip
 
 
 @dataclass(eq=False)
