@@ -8,17 +8,23 @@ from turbohtml import Element, Markdown
 from browsergate.content.normalize.maths import TEX
 from browsergate.content.patterns import lazy_compile
 
-_CODE_BLOCK = lazy_compile(r"(^[ >]*(?:(?:[-*+]|\d+[.)]) +)*(`{3,}+)[^`\n]*\n.*?(?:\n[ >]*\2$|\Z))", re.M | re.S)
+_CODE_BLOCK = lazy_compile(
+    r"\n([ >]*+(?:(?:[-*+]|\d++[.)]) ++)*+(`{3,}+)[^`\n]*+(?=\n)(?:\n.*+)*?(?:\n[ >]*+\2$|\Z))", re.M
+)
 # A break with no text before it on its line is written as a lone backslash.
 _BARE_BREAK = lazy_compile(r"\n[ >]*\\(?=\n)")
 _SPLIT_BOLD = lazy_compile(r"\*\*\*\*(?<=[^\s`*]\*{4})(?=\w)")
 _GAP = lazy_compile(r"\n\n\n+")
+# Each with a string that it needs, which is far quicker to look for.
+_FAULTS = (("****", _SPLIT_BOLD, ""), ("\\\n", _BARE_BREAK, "\n"), ("\n\n\n", _GAP, "\n\n"))
 
 
 def _marked(mark: str) -> Callable[[Element, str], str]:
     """Left to itself, the library falls back to HTML tags wherever a strict parser might misread a mark."""
 
     def convert(element: Element, text: str) -> str:
+        if text.isalnum():
+            return f"{mark}{text}{mark}"
         text = _unescaped(element, text)
         if "<br>" in text and element.select_one("br"):
             return text.replace("<br>", "  \n")
@@ -53,14 +59,17 @@ _OPTIONS = Markdown(
 
 def to_markdown(element: Element) -> str:
     text = "\n" + element.to_markdown(_OPTIONS)
-    if any(mark in text for mark in ("****", "\\\n", "\n\n\n")) and _tidied(text) != text:
-        # Splitting gives prose, a code block and its fence in turn.
+    if any(sign in text for sign, _, _ in _FAULTS):
+        # Splitting gives prose without its last line break, a code block and its fence in turn.
         parts = _CODE_BLOCK.split(text)
-        parts[::3] = map(_tidied, parts[::3])
+        parts[::3] = [_tidied(f"{prose}\n") for prose in parts[::3]]
         del parts[2::3]
         text = "".join(parts)
     return text.strip("\n")
 
 
 def _tidied(prose: str) -> str:
-    return _GAP.sub("\n\n", _BARE_BREAK.sub("\n", _SPLIT_BOLD.sub("", prose)))
+    for sign, pattern, replacement in _FAULTS:
+        if sign in prose:
+            prose = pattern.sub(replacement, prose)
+    return prose

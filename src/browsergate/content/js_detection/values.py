@@ -54,7 +54,7 @@ _VALUE_CLASS = lazy_compile(rf"(?<![a-z])(?<!like.|vote.|post.|view.)(?:{'|'.joi
 # Ids of posts and headings, which no script knows by name.
 _GENERATED = lazy_compile(r"\d{4}|title")
 _VALUE_TAGS = "span, b, strong, em, p, div, td, dd, li, output, data, bdi, ins"
-_NAMED = f":is({_VALUE_TAGS})[id]"
+_NAMED = f"[id]:is({_VALUE_TAGS})"
 _BOUND = "[x-text], [x-html], [v-text], [v-html], [ng-bind], [data-bind], [hx-trigger*=load], [hx-trigger*=every]"
 _FIXED_TEXT = "pre, code, blockquote, time, s"
 

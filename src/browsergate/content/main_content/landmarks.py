@@ -98,9 +98,8 @@ def _without_boilerplate(region: Element, shown: VisibleText) -> Element:
         each for each in dict.fromkeys(found) if each in boilerplate and boilerplate.isdisjoint(each.ancestors)
     ]
     # A page that is nothing but a menu has that as its content.
-    if outermost and (
-        sum(map(text_length, outermost)) < text_length(region) or region.select_one("img:not(header *, nav *)")
-    ):
+    size = sum(map(text_length, outermost))
+    if size < len(shown.text) / 2 or size < text_length(region) or region.select_one("img:not(header *, nav *)"):
         titles = region.select("h1")
         for element in outermost:
             if len(titles) == 1 and element in titles[0].ancestors:

@@ -9,6 +9,8 @@ import re
 # Scripts written without spaces, whose characters each say about as much as three letters.
 _DENSE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_DENSE}]+|\d+|[^\W\d_{_DENSE}]+|[©|@%:?»→…]")
+# The same for ASCII, and quicker.
+_ASCII_WORD = re.compile(r"[a-z]+|[0-9]+|[|@%:?]")
 _HAS_DENSE = re.compile(f"[{_DENSE}]")
 
 _CUES = {
@@ -49,8 +51,10 @@ _CUE_BY_WORD = {word: cue for cue in CUES for word in (cue, *_CUES.get(cue, "").
 
 def words_of(text: str) -> list[str]:
     """Lower-case words and a few marks. Scripts without spaces give pairs of characters."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
     words = _WORD.findall(text.lower())
-    if text.isascii() or not _HAS_DENSE.search(text):
+    if not _HAS_DENSE.search(text):
         return words
     return [part for word in words for part in (_pairs(word) if _HAS_DENSE.match(word) else (word,))]
 

@@ -39,6 +39,7 @@ def flatten_code(body: Element, classes: ClassIndex) -> None:
         language = _language(block)
         block.text = _source(block)
         block.attrs["class"] = f"language-{language}" if language else ""
+    body.strip_tags("code span")
 
 
 def _stands_as_block(code: Element) -> bool:

@@ -20,7 +20,7 @@ _MAX_FALLBACK_NODES = 50
 def parse(html: str) -> Document:
     if len(html) > _MAX_CHARACTERS:
         raise TooLarge(f"the page has over {_MAX_CHARACTERS:,} characters of HTML. Ask for a smaller page")
-    if html.count("<") > 2 * _MAX_ELEMENTS:
+    if len(html) > 2 * _MAX_ELEMENTS and html.count("<") > 2 * _MAX_ELEMENTS:
         raise TooLarge(f"the page has over {_MAX_ELEMENTS:,} elements. Ask for a smaller page")
     doc = turbohtml.parse(html, positions=False, scripting=True, allow_declarative_shadow_roots=False)
     if doc.xpath(f"count(//*) > {_MAX_ELEMENTS}"):
