@@ -71,6 +71,14 @@ def test_a_short_story_comes_without_its_comments_and_teasers_and_says_so(langua
     assert "outside the main content" in found.notes[0]
 
 
+def test_comments_with_no_story_above_them_are_the_content() -> None:
+    remarks = "".join(
+        f'<div class="comment"><b>ann{n}</b><p>REMARK {n}: {BRIEFS["en"][4]}</p></div>' for n in range(15)
+    )
+    text = markdown(f'<h1><a href="https://news.example/quay">Quay reopens</a></h1><div id="comments">{remarks}</div>')
+    assert text.count("REMARK") == 15
+
+
 def test_a_page_that_is_only_a_menu_keeps_it() -> None:
     assert "Tides" in read('<nav><a href="/t">Tides</a></nav>', URL).markdown
 

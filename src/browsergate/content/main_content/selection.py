@@ -51,6 +51,7 @@ def keep_likely(doc: Document) -> int:
 
 def chosen(layout: BlockLayout, score: Floats) -> Mask:
     score = np.where(_comments_on_story(layout, score), 0, score)
+    score = np.where(_comments_without_story(layout, score), np.maximum(score, 0.9), score)
     strict = np.where(_around_story(layout, score), score**3, score)
     keep = strict >= min(_CUT_FACTOR * _best_cut(layout, strict), strict.max())
     # Boilerplate around the content itself, as in <div class="has-menu">, says nothing about the blocks in it.
@@ -72,6 +73,15 @@ def _comments_on_story(layout: BlockLayout, score: Floats) -> Mask:
     story = (layout.position > title) & (np.cumsum(named & (layout.size > _STORY_BLOCK_LENGTH)) == 0) & ~named
     story &= (score > 0.5) & (layout.size - layout.linked > _STORY_BLOCK_LENGTH / 2)
     found: Mask = named & (story.sum() > 1 and layout.size[story].sum() > _MIN_STORY_LENGTH)
+    return found
+
+
+def _comments_without_story(layout: BlockLayout, score: Floats) -> Mask:
+    """The text of the comments on a page that says little else, such as the discussion of a link."""
+    named = (layout.inherited & _COMMENTS) > 0
+    prose = (layout.size - layout.linked > _STORY_BLOCK_LENGTH / 2) & (layout.inherited & _CHROME == 0)
+    story = layout.size[prose & ~named & (score > 0.5)].sum()
+    found: Mask = named & prose & (story < _MIN_STORY_LENGTH < layout.size[prose & named].sum())
     return found
 
 
