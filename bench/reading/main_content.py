@@ -43,7 +43,8 @@ def main() -> None:
     parser.add_argument("--worst", type=int, default=5, help="how many of the worst pages to list")
     parser.add_argument("--reader", choices=READERS, default=READERS[0], help="a peer must be installed")
     arguments = parser.parse_args()
-    pages = samples()
+    # Only the folds that have a model are scored.
+    pages = [each for each in samples() if not arguments.folds or (arguments.folds / f"{each.fold}.npz").exists()]
     for sample in pages[:10]:
         extracted(arguments.reader, sample, sample.body)
 
