@@ -77,6 +77,18 @@ async def django_delete(caller, group):
     await caller.do("click", 'button "Yes, I’m sure"')
 
 
+async def django_contact(caller, name, email):
+    await caller.open("/admin/auth/user/")
+    await caller.do("click", 'link "ann"')
+    await caller.do("fill", 'textbox "First name:"', text=name)
+    await caller.do("fill", 'textbox "Email address:"', text=email)
+    await caller.do("click", 'button "Save"')
+
+
+def django_has_contact(folder, name, email):
+    return query(folder / "db.sqlite3", "select first_name, email from auth_user") == [(name, email)]
+
+
 async def gitea_sign_in(caller):
     await caller.open("/user/login")
     await caller.do("fill", '"Username or Email Address"', text="ann")
@@ -180,24 +192,6 @@ def streamlit_has_exported(folder, port):
     return len(rows) == 10 and all(row[1] == port for row in rows)
 
 
-async def mlflow_tag(caller, run, stage):
-    await caller.open("/#/experiments/1/runs")
-    await caller.see("run-1")
-    await caller.do("click", f'link "{run}"')
-    await caller.see("Add tags")
-    await caller.do("click", 'button "Add tags"')
-    await caller.do("type", "combobox", text="stage")
-    await caller.do("wait", text='Add tag "stage"')
-    await caller.do("click", r'clickable "Add tag \\"stage')
-    await caller.do("fill", 'textbox "Value"', text=stage)
-    await caller.do("click", 'button "Save tags"')
-
-
-def mlflow_has_tag(folder, run, stage):
-    tagged = "select name from runs join tags using (run_uuid) where key = 'stage' and value = ?"
-    return query(folder / "mlflow.db", tagged, stage) == [(run,)]
-
-
 def _code(number):
     return f"# Tides\n\n    def height(hour):\n        return (hour *\n\n                {number})\n"
 
@@ -206,7 +200,6 @@ _ISSUES = ["Mast is loose", "Buoy is adrift", "Lamp is out", "Rope is frayed"]
 _COMMENTS = ["Tightened.", "Towed back.", "New bulb.", "Reset."]
 _RENAMES = [("Pilots", "Sea pilots"), ("Riggers", "Sailmakers"), ("Divers", "Salvors"), ("Cooks", "Chefs")]
 _VESSELS = [("Fram", "39", "Summer"), ("Maud", "36", "Winter"), ("Gjoa", "21", "Summer"), ("Vega", "43", "Winter")]
-_STAGES = [("run-23", "best"), ("run-31", "spare"), ("run-27", "trial"), ("run-29", "retired")]
 
 DJANGO_RENAME = RecipeTask(
     "rename a group", django_rename, django_has_renamed, values("group name", _RENAMES), "{group}"
@@ -217,6 +210,13 @@ DJANGO_DELETE = RecipeTask(
     lambda folder, group: group not in django_groups(folder),
     values("group", zip(["Welders", "Tug crew", "Clerks", "Porters"])),
     "Select this object for an action - {group}",
+)
+DJANGO_CONTACT = RecipeTask(
+    "change a user's name and address",
+    django_contact,
+    django_has_contact,
+    values("name email", [(name, f"desk{n}@example.com") for n, name in enumerate(["Anna", "Anke", "Anja", "Anouk"])]),
+    "Save",
 )
 GITEA_REPORT = RecipeTask(
     "report an issue",
@@ -259,16 +259,16 @@ STREAMLIT_EXPORT = RecipeTask(
     values("port", zip(["Kiel", "Porto", "Bergen", "Kiel"])),
     "{port}",
 )
-MLFLOW_TAG = RecipeTask("tag a run", mlflow_tag, mlflow_has_tag, values("run stage", _STAGES), "{run}")
 
 _GITEA_IDS = ["status-button", "commit-button", "comment-button", "edit_area", "file-name", "tree_path"]
 APPLICATIONS = {
-    "django": AppUnderTest(servers.django, [DJANGO_RENAME, DJANGO_DELETE], django_sign_in, django_prepare),
+    "django": AppUnderTest(
+        servers.django, [DJANGO_RENAME, DJANGO_DELETE, DJANGO_CONTACT], django_sign_in, django_prepare
+    ),
     "gitea": AppUnderTest(servers.gitea, [GITEA_REPORT, GITEA_CLOSE, GITEA_COMMIT], gitea_sign_in, keep=_GITEA_IDS),
     "mediawiki": AppUnderTest(
         servers.mediawiki, [WIKI_PRICE, WIKI_EXPORT], wiki_sign_in, keep=["wpTextbox1", "wpSave"]
     ),
     "gradio": AppUnderTest(servers.gradio, [GRADIO_FEE], server_rendered=False),
     "streamlit": AppUnderTest(servers.streamlit, [STREAMLIT_EXPORT], server_rendered=False),
-    "mlflow": AppUnderTest(servers.mlflow, [MLFLOW_TAG], server_rendered=False),
 }

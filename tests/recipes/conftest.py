@@ -25,7 +25,7 @@ async def model(shared_model):
 
 @pytest.fixture
 def name():
-    return f"task-{secrets.token_hex(3)}"
+    return f"Zoë's Übung {secrets.token_hex(3)}"
 
 
 @pytest.fixture

@@ -35,12 +35,15 @@ async def test_cron_is_told_of_a_changed_price_by_the_exit_status(model, serve, 
 
 async def test_a_recipe_keeps_its_profile_by_name_and_no_token(model, serve, name):
     site, cli = serve({"/": page("Tides")}), model.gate.product.cli
-    profile = (await model.gate.call("create_profile", name=name)).json()["id"]
+    profile = (await model.gate.call("create_profile", name="tides")).json()["id"]
     options = {"profile": {"id": profile}}
     done = await model.gate.call("scrape_webpage", url=f"{site.url}/?token=s3cr3t-value", sessionOptions=options)
     await model.gate.call("save_recipe", name=name, id=done.meta["run"])
     exported = json.loads(cli("recipes", "export", name).stdout)
-    assert exported["arguments"] == {"url": site.url + "/?token={{token}}", "sessionOptions": {"profile": {"id": name}}}
+    assert exported["arguments"] == {
+        "url": site.url + "/?token={{token}}",
+        "sessionOptions": {"profile": {"id": "tides"}},
+    }
     assert "Tides" in (await model.gate.call("run_recipe", name=name, parameters={"token": "another-one"})).text
     assert site.log[-1].query == "token=another-one"
     assert cli("recipes", "delete", name).returncode == 0

@@ -129,11 +129,11 @@ async def test_what_cannot_be_replayed_faithfully_is_not_saved(model, serve, nam
 async def test_a_profile_that_is_still_signed_in_skips_the_sign_in_and_one_that_is_not_repeats_it(model, harbour, name):
     cli, harbour.needs_sign_in = model.gate.product.cli, True
     cli("secrets", "set", "harbour", "--domain", harbour.site.address, input=PASSWORD)
-    await model.gate.call("create_profile", name=name)
-    await record_booking(model, harbour, name, sessionOptions={"profile": {"id": name}})
+    await model.gate.call("create_profile", name="harbour")
+    await record_booking(model, harbour, name, sessionOptions={"profile": {"id": "harbour"}})
     assert "Skipped" in (await run(model, name, ship="Fram")).notes
-    await model.gate.call("delete_profile", profileId=name)
-    await model.gate.call("create_profile", name=name)
+    await model.gate.call("delete_profile", profileId="harbour")
+    await model.gate.call("create_profile", name="harbour")
     assert (await run(model, name, ship="Maud")).code is None
     assert harbour.site.paths.count("/in") == 2 and len(harbour.bookings) == 3
 

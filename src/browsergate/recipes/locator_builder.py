@@ -125,7 +125,7 @@ class _LocatorBuilder:
     def _acts_on_its_row(self) -> bool:
         """A Delete button does, even as the only one on the page. A field, or a link with a title, is its own thing."""
         element = self._element
-        is_title = element.role in ("link", "text") and len(element.name.split()) > 1
+        is_title = element.is_title or (element.role in ("link", "text") and len(element.name.split()) > 1)
         return element.role not in _FIELDS and not is_title and element.container not in _LAYERS
 
     def _naming(self, texts: list[str], twins: list[ElementDescription]) -> list[str]:

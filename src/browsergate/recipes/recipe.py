@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from browsergate.approvals.questions import one_line
 from browsergate.browser.actions.schema import Action
@@ -22,9 +22,23 @@ MAX_FILE_BYTES = 5_000_000
 URL_FIELDS = ("url", "urls")
 TEXT_FIELDS = ("text", "old", "values", "prompt", "query", "input", "saveAs")
 
-RecipeName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\w[\w .-]{0,63}$")]
-ParameterName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=rf"^{parameters.NAME}$")]
 _SECRET = re.compile(r"\{\{\s*(?:secret|totp)\s*:")
+
+
+def _recipe_name(given: str) -> str:
+    if not (1 <= len(name := given.strip()) <= 64 and name.isprintable()):
+        raise ValueError("a recipe's name is 1 to 64 characters on one line")
+    return name
+
+
+def _parameter_name(given: str) -> str:
+    if not re.fullmatch(parameters.NAME, name := given.strip()):
+        raise ValueError("a parameter's name is up to 40 letters, digits, - and _, and starts with a letter")
+    return name
+
+
+RecipeName = Annotated[str, AfterValidator(_recipe_name)]
+ParameterName = Annotated[str, AfterValidator(_parameter_name)]
 
 
 class RecipeStep(BaseModel):

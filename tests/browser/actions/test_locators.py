@@ -116,6 +116,10 @@ CASES = {
         "<form><h2>Draft</h2><a href=/d/1 data-is=a>Delete</a></form>", "a",
         "<form><h2>Draft</h2></form><form><h2>Account</h2><a href=/me data-is=b>Delete</a></form>", None,
     ),
+    "a row's title, after its other cells have changed": (
+        "<table><tr><th><a href=/1 data-is=a>ann</a><td>Pilot</table>", "a",
+        "<table><tr><th><a href=/1 data-is=b>ann</a><td>Captain</table>", "b",
+    ),
     "a longer name": ("<button data-is=a>Save</button>", "a", "<button data-is=b>Save and delete</button>", None),
     "a count": ("<a href=/in data-is=a>Issues 3</a>", "a", "<a href=/in data-is=b>Issues 14</a>", "b"),
     "a number that is no count": ("<a href=/17 data-is=a>Order 17</a>", "a", "<a href=/18 data-is=b>Order 18</a>", None),

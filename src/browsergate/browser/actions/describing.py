@@ -58,6 +58,7 @@ def _description(context: ActionContext, found: Json, ref: str = "") -> ElementD
         **{name: clean(found[name]) for name in texts},
         rings=tuple(rings),
         clues={kind: clean(clue) for kind, clue in found["clues"].items()},
+        is_title=found["isTitle"],
         checked=found["checked"],
         ref=ref,
     )

@@ -41,6 +41,8 @@ class ElementDescription:
     effect: str = ""
     # What a form may send for it in place of its name.
     value: str = ""
+    # It is the link by which its row or card is known.
+    is_title: bool = False
     checked: bool = False
     ref: str = ""
 

@@ -28,7 +28,7 @@ def put(connection: Connection, row: Mapping[str, Any]) -> None:
 
 
 def find(connection: Connection, owner: Principal, name: str) -> AnyRow | None:
-    query = select(recipes).where(owned_by(recipes, owner), func.lower(recipes.c.name) == name.lower())
+    query = select(recipes).where(owned_by(recipes, owner), func.lower(recipes.c.name) == func.lower(name))
     return connection.execute(query).first()
 
 

@@ -169,6 +169,14 @@ function namedElements(role) {
   return found;
 }
 
+// Whether a link is what its row or card is called, as opposed to something that can be done to it.
+function isTitle(el, name) {
+  if (!name || roleOf(el) !== "link") return false;
+  if (closest(el, (up) => matches(up, `${HEADINGS}, th, [role=rowheader]`))) return true;
+  const row = closest(el, (up) => matches(up, "tr, [role=row]"));
+  return Boolean(row) && squeeze(textOf(row)).startsWith(name);
+}
+
 // The nameless icons of one row are not each other's twins, or the row's texts would count for none of them.
 function kindOf(el, name) {
   if (name) return name.toLowerCase();
@@ -203,6 +211,7 @@ function describeAll(role, named) {
       before: textBefore(drawn),
       clues,
       effect: effectOf(el, clues.href),
+      isTitle: isTitle(el, name),
       checked: checkedOf(el) === true,
       value: valueOf(el).slice(0, MAX_TEXT),
     };
