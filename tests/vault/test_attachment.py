@@ -11,8 +11,7 @@ from browsergate.errors import ApprovalDenied, InvalidInput, NotFound, PolicyDen
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.policy.patterns import SitePattern
 from browsergate.policy.urls import Url
-from browsergate.store.tables import audit
-from browsergate.store.vault_tables import profiles
+from browsergate.store.tables import audit, profiles
 from browsergate.vault import ProfileSettings
 
 ALICE = Principal("alice")

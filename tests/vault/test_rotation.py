@@ -6,7 +6,7 @@ from browsergate.policy.patterns import SitePattern
 from browsergate.runs import output
 from browsergate.store import artifacts
 from browsergate.store.queries import results
-from browsergate.store.vault_tables import profiles
+from browsergate.store.tables import profiles
 from browsergate.vault import ProfileSettings, StorageState, key_rotation
 from browsergate.vault.key_rotation import Rotation, rotate_key
 

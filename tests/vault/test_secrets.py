@@ -6,7 +6,7 @@ from browsergate.errors import BackendFailed, InvalidInput, NotFound, PolicyDeni
 from browsergate.policy.grants import Principal
 from browsergate.policy.patterns import SitePattern
 from browsergate.policy.urls import Site
-from browsergate.store.vault_tables import secrets
+from browsergate.store.tables import secrets
 from browsergate.vault import totp
 
 ALICE = Principal("alice")

@@ -23,7 +23,7 @@ T = TypeVar("T")
 _CREDENTIALS = ("liveUrl", "wsEndpoint", "token", "computerActionEndpoint", "webdriverEndpoint")
 _STOP_RETRIES = 4
 _STOP_SECONDS = 20
-_SHORTEST_TOKEN = 12
+_MIN_TOKEN_LENGTH = 12
 
 
 async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
@@ -44,7 +44,7 @@ def keep_secret(run: Run, credential: str, public: str | None = None) -> None:
     run.scope.redactor.add(credential)
     with suppress(ValueError):
         for _, value in parse_qsl(urlsplit(credential).query):
-            if len(value) >= _SHORTEST_TOKEN and value != public:
+            if len(value) >= _MIN_TOKEN_LENGTH and value != public:
                 run.scope.redactor.add(value)
 
 

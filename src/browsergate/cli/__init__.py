@@ -21,7 +21,7 @@ _COMMANDS = {
     "scrape": ("tool_commands:scrape", "Read one page."),
     "crawl": ("tool_commands:crawl", "Read several pages of one site."),
     "extract": ("tool_commands:extract", "Fill a JSON Schema from pages or sites, with evidence."),
-    "search": ("search:search", "Search the web."),
+    "search": ("tool_commands:search", "Search the web."),
     "agent": ("agent:agent", "Have a model carry out a task in the gated browser."),
     "recipes": ("recipes:app", "Run saved tasks again, with no model."),
     "templates": ("templates:app", "Show and delete what extraction has learned from examples."),

@@ -65,7 +65,7 @@ async def sign_in_through_console(url: Url | None) -> LoginState:
     async with _serving(_LoginPolicy(), None) as site:
         login = await ProfileLogin.open(site.gateway, url)
         _invite(site, f"/live/{login.session.id}")
-        remark("There, take over, sign in, and hand back.")
+        remark("On that page, press Take over, sign in to the site, and press Hand back.")
         return await login.harvest()
 
 
@@ -81,7 +81,7 @@ async def _serving(files: PolicyFiles, port: int | None) -> AsyncIterator[Consol
 
 def _invite(site: ConsoleState, then: str = "") -> None:
     port = site.base_url.rpartition(":")[2]
-    remark("Open this link within ten minutes. It signs in once, so keep it from any model. Ctrl-C stops the console.")
+    remark("Open this link to the console within ten minutes. It works once; keep it from any model. Ctrl-C stops.")
     # With `then`, standard output is for the command's own result.
     print(link(site, then), flush=True, file=sys.stderr if then else sys.stdout)
     remark(f"From another machine, first run: ssh -L {port}:127.0.0.1:{port} THIS_MACHINE")

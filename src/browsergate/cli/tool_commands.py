@@ -78,7 +78,7 @@ async def _answer(gateway: Gateway, reply: Reply) -> Reply:
             approve = await asyncio.to_thread(typer.confirm, "Approve?", err=True)
             if approve and (rule := approval.question.recipe):
                 remark(f"For this recipe, that would cover: {one_line(rule.description)}")
-                if await asyncio.to_thread(typer.confirm, "Approve it for this recipe?", err=True):
+                if await asyncio.to_thread(typer.confirm, "Approve it for future runs of this recipe too?", err=True):
                     reach = "recipe"
         else:
             remark(f"Waiting for a person to run: browsergate approvals approve {id}")
@@ -112,3 +112,4 @@ def _progress_bar() -> Iterator[Progress | None]:
 scrape = tool_command("scrape_webpage", "url")
 crawl = tool_command("crawl_webpages", "url")
 extract = tool_command("extract_structured_data", "urls")
+search = tool_command("search_with_bing", "query")

@@ -10,7 +10,7 @@ from starlette.types import Message, Receive, Scope, Send
 from browsergate.auth.authenticator import Authenticator
 from browsergate.console import login
 from browsergate.console.audit_check import AuditCheck
-from browsergate.console.cookies import DOOR, LoginCookies
+from browsergate.console.cookies import SECRET_PATH, LoginCookies
 from browsergate.console.login_sessions import LoginSessions
 from browsergate.console.pages import (
     approvals,
@@ -55,8 +55,8 @@ class Console:
         if scope["type"] != "http":
             await send({"type": "websocket.close"})
             return
-        door = DOOR.match(scope["path"])
-        root = {"root_path": door[0]} if door else {}
+        secret_path = SECRET_PATH.match(scope["path"])
+        root = {"root_path": secret_path[0]} if secret_path else {}
 
         async def guarded(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from browsergate.store.audit import digest
 
 ROOT = "/console"
-DOOR = re.compile(rf"{ROOT}/~[\da-f]{{24}}(?=/)")
+SECRET_PATH = re.compile(rf"{ROOT}/~[\da-f]{{24}}(?=/)")
 
 
 def csrf_token(secret: str) -> str:

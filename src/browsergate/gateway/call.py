@@ -2,16 +2,39 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from browsergate.errors import BackendFailed, GateError, Halted
 from browsergate.gateway.audit_records import record_outcome
+from browsergate.policy.grants import Principal
 from browsergate.runs.reply import Progress, Reply
 from browsergate.runs.run import Run
 from browsergate.runs.run_status import awaiting_approval, still_running, with_cursor
 from browsergate.tools.services import Services
 from browsergate.tools.tool import Arguments, Tool
+
+
+@dataclass(frozen=True)
+class FinishedCall:
+    run: str
+    principal: Principal
+    # "unknown" where the caller named no real tool.
+    tool: str
+    # "ok", "cancelled" or an error code.
+    outcome: str
+    # Seconds since 1970.
+    started: float
+    seconds: float
+    host: str | None = None
+    step: str | None = None
+    pages: int = 0
+    usd: float = 0
+
+
+Observer = Callable[[FinishedCall], None]
 
 log = logging.getLogger(__name__)
 

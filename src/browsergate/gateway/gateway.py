@@ -21,8 +21,7 @@ from browsergate.egress.address_guard import AddressGuard
 from browsergate.errors import BackendFailed, GateError, InvalidInput
 from browsergate.gateway import audit_records
 from browsergate.gateway.admission import CallRequest
-from browsergate.gateway.call import Call
-from browsergate.gateway.observing import FinishedCall, Observer
+from browsergate.gateway.call import Call, FinishedCall, Observer
 from browsergate.gateway.poller import poll
 from browsergate.gateway.rate_limits import ALWAYS_OPEN
 from browsergate.gateway.retention import run_maintenance

@@ -11,7 +11,7 @@ from browsergate.errors import NotFound, PolicyDenied
 from browsergate.policy.grants import Principal
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|\u202a-\u202e\u2066-\u2069]')
-_LONGEST_STEM = 60
+_MAX_STEM_LENGTH = 60
 _MAX_NAME_BYTES = 200
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)", re.IGNORECASE)
 
@@ -47,7 +47,7 @@ class Files:
     def keep(self, source: Path, suggested: str) -> Path:
         """Copies a download into the folder, under a safe form of the name that its site suggested."""
         name = Path(_UNSAFE.sub("_", suggested).strip(". ") or "download")
-        path = self.create(f"{name.stem[:_LONGEST_STEM]}{name.suffix[:12]}")
+        path = self.create(f"{name.stem[:_MAX_STEM_LENGTH]}{name.suffix[:12]}")
         shutil.copyfile(source, path)
         return path
 

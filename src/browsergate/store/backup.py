@@ -9,8 +9,7 @@ from sqlalchemy import select
 from browsergate.errors import BackendFailed, InvalidInput
 from browsergate.store.audit import anchors_path
 from browsergate.store.database import Store
-from browsergate.store.schema import LASTING
-from browsergate.store.tables import runs
+from browsergate.store.tables import LASTING, runs
 
 _BATCH = 200
 

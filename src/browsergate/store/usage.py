@@ -5,9 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, func, literal_column, select
 
-from browsergate.store.console_tables import hourly_usage
 from browsergate.store.database import Store, upsert
-from browsergate.store.tables import runs
+from browsergate.store.tables import hourly_usage, runs
 
 DAY = 86_400
 _HOUR = 3600

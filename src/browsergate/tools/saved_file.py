@@ -26,7 +26,7 @@ PICTURE_FORMATS: tuple[Format, ...] = ("png", "jpeg")
 _OTHER_ENDINGS = {"ndjson": "jsonl", "markdown": "md", "htm": "html", "jpg": "jpeg"}
 _START_BYTES = 600
 _MAX_STORED_BYTES = 200_000_000
-_LONGEST_EXCEL_CELL = 32_767
+_MAX_EXCEL_CELL_LENGTH = 32_767
 _MARKDOWN_SYNTAX = re.compile(r"[\\|<\[\]`*]")
 
 
@@ -114,7 +114,7 @@ class SavedFile:
         if self._guarded_cells:
             yield f"Cells that a spreadsheet would run as a formula start with an apostrophe: {self._guarded_cells:,}."
         if self._long_cells:
-            yield f"Cells that Excel will cut, at {_LONGEST_EXCEL_CELL:,} characters: {self._long_cells:,}."
+            yield f"Cells that Excel will cut, at {_MAX_EXCEL_CELL_LENGTH:,} characters: {self._long_cells:,}."
         if self._run.scope.signed_in:
             yield "The file holds what was read while signed in, and is not encrypted."
 
@@ -138,7 +138,7 @@ class SavedFile:
         text = cell_text(value)
         guarded = text if isinstance(value, int | float) else as_text(text)
         self._guarded_cells += guarded != text
-        self._long_cells += len(guarded) > _LONGEST_EXCEL_CELL
+        self._long_cells += len(guarded) > _MAX_EXCEL_CELL_LENGTH
         return guarded
 
     def _write(self, text: str) -> None:

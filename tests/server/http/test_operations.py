@@ -13,7 +13,7 @@ from standardwebhooks import Webhook
 
 from browsergate.config.server import ServerSettings
 from browsergate.errors import InvalidInput
-from browsergate.server.http import request_body
+from browsergate.server.http import middleware
 from browsergate.server.http.listener import listen
 from tests.server.http.service import EVERYONE, Service, bearer, until
 
@@ -72,8 +72,8 @@ async def test_a_webhook_is_signed_is_tried_again_and_holds_up_no_call(service, 
 
 
 async def test_a_body_that_never_comes_counts_as_a_client_that_left(monkeypatch):
-    monkeypatch.setattr(request_body, "BODY_SECONDS", 0)
-    assert await request_body.with_deadline(asyncio.Event().wait)() == {"type": "http.disconnect"}
+    monkeypatch.setattr(middleware, "BODY_SECONDS", 0)
+    assert await middleware.with_deadline(asyncio.Event().wait)() == {"type": "http.disconnect"}
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "0"])

@@ -33,9 +33,9 @@ _LINK = re.compile(r"\b(?:wss?://\S+|(https?://[^\s?#]+)[?#]\S*)")
 # With these the service has turned a request away, so that sending it again cannot start two of anything.
 _TURNED_AWAY = (429, 503)
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "ProxyError", "UnsupportedProtocol")
-_LONGEST_PAUSE_SECONDS = 10
-_BACKOFF = wait_exponential(multiplier=0.2, max=_LONGEST_PAUSE_SECONDS)
-_SHORTEST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.02, 2
+_MAX_PAUSE_SECONDS = 10
+_BACKOFF = wait_exponential(multiplier=0.2, max=_MAX_PAUSE_SECONDS)
+_MIN_POLL_SECONDS, _MAX_POLL_SECONDS = 0.02, 2
 _ADVICE = {401: "Check HYPERBROWSER_API_KEY.", 402: "Check the account's credits.", 403: "Check the key and its plan."}
 
 _replies: ContextVar[list[dict[str, Any]] | None] = ContextVar("replies", default=None)
@@ -125,7 +125,7 @@ class HyperbrowserApi:
         retrying = AsyncRetrying(
             retry=retry_if_exception(is_transient),
             wait=lambda state: max(_BACKOFF(state), _asked_pause(state)),
-            stop=lambda state: state.attempt_number > retries or state.upcoming_sleep > _LONGEST_PAUSE_SECONDS,
+            stop=lambda state: state.attempt_number > retries or state.upcoming_sleep > _MAX_PAUSE_SECONDS,
             reraise=True,
         )
         try:
@@ -146,7 +146,7 @@ class HyperbrowserApi:
         started = time.monotonic()
         while (await self.call(doing, status, retries)).status in ("pending", "running"):
             waited = time.monotonic() - started
-            await asyncio.sleep(min(max(waited / 4, _SHORTEST_POLL_SECONDS), _LONGEST_POLL_SECONDS))
+            await asyncio.sleep(min(max(waited / 4, _MIN_POLL_SECONDS), _MAX_POLL_SECONDS))
 
     def said(self, message: object) -> str:
         """The service's words as one short line, without the key or any link that could be a live view."""

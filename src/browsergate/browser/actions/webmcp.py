@@ -12,7 +12,7 @@ from browsergate.browser.actions.tab import Json, Tab
 from browsergate.browser.actions.waits import Interrupted
 from browsergate.errors import ActionFailed, InvalidInput
 
-_LARGEST_SCHEMA = 20_000
+_MAX_SCHEMA_SIZE = 20_000
 _REFERENCES = 2000
 
 
@@ -86,7 +86,7 @@ async def _validate(context: ActionContext, schema: Any, given: Json) -> None:
         keywords = {"pattern": pattern, "$ref": reference, "$dynamicRef": reference}
         checker = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
         try:
-            if len(json.dumps(schema)) > _LARGEST_SCHEMA:
+            if len(json.dumps(schema)) > _MAX_SCHEMA_SIZE:
                 raise RecursionError
             return list(checker(_tamed(schema), registry=Registry()).iter_errors(given))
         except Exception as error:  # A malformed schema can raise anything.

@@ -3,7 +3,7 @@ export const root = document.body.dataset.root;
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 // A link from a model or a webhook lacks the secret path of this login. sign_in.js adds it from here.
-localStorage.setItem("door", root);
+localStorage.setItem("root", root);
 
 const title = document.title;
 const firstSeen = new WeakMap();

@@ -1,6 +1,6 @@
-// Over plain HTTP a sign-in holds only under its door, a secret path. This takes a plain link through it.
-const door = localStorage.getItem("door");
+// Over plain HTTP a sign-in holds only under a secret path. This adds that path to a plain link.
+const root = localStorage.getItem("root");
 const { then } = document.getElementById("entrance").dataset;
 
-if (door && location.pathname.startsWith(`${door}/`)) localStorage.removeItem("door");
-else if (door && then) location.replace(door + then);
+if (root && location.pathname.startsWith(`${root}/`)) localStorage.removeItem("root");
+else if (root && then) location.replace(root + then);

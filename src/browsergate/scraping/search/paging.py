@@ -20,7 +20,7 @@ from browsergate.scraping.throttle import RetryLater
 _MAX_PAGES = 10
 # Read beyond those that the number asked for takes, to make up for short pages and results that are left out.
 _SPARE_PAGES = 3
-_LONGEST_TITLE, _LONGEST_SNIPPET = 300, 1000
+_MAX_TITLE_LENGTH, _MAX_SNIPPET_LENGTH = 300, 1000
 _HOSTED_SEARCH = Site("the hosted search", 443)
 _ENGINE_FAULTS = (BlockedBySite, FetchFailed)
 
@@ -164,7 +164,10 @@ def _with_urls(batch: ResultPage) -> Iterator[tuple[Url, SearchResult]]:
             url = Url.parse(result.url)
         except GateError:
             continue
-        yield url, SearchResult(_line(result.title, _LONGEST_TITLE), url.href, _line(result.snippet, _LONGEST_SNIPPET))
+        yield (
+            url,
+            SearchResult(_line(result.title, _MAX_TITLE_LENGTH), url.href, _line(result.snippet, _MAX_SNIPPET_LENGTH)),
+        )
 
 
 def _may_visit(run: Run, url: Url) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from starlette.types import Scope
 
-from browsergate.gateway.observing import FinishedCall
+from browsergate.gateway.call import FinishedCall
 from browsergate.scope.redaction import Redactor
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.requests import Request
 from starlette.responses import Response
 
+from browsergate.gateway.call import FinishedCall
 from browsergate.gateway.gateway import Gateway
-from browsergate.gateway.observing import FinishedCall
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 

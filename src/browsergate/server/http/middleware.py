@@ -1,16 +1,17 @@
-"""The checks that every HTTP request passes first: its Host and Origin headers, and a deadline for its body."""
+"""The checks that every HTTP request passes first: its Host and Origin, and the time and size of its body."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Mapping
 
 from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from browsergate.server.http.listener import ListenAddress, bracketed
 from browsergate.server.http.logs import fields, peer
-from browsergate.server.http.request_body import with_deadline
 
 log = logging.getLogger(__name__)
 
@@ -49,3 +50,39 @@ def _is_console(scope: Scope) -> bool:
 def problem(status: int, error: str, description: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     """Builds an HTTP error response in the shape of an OAuth error, which is the one that MCP clients show."""
     return JSONResponse({"error": error, "error_description": description}, status, headers)
+
+
+BODY_SECONDS = 30.0
+
+
+def with_deadline(receive: Receive) -> Receive:
+    """Wraps `receive` so that a client that is too slow to send its body counts as disconnected."""
+    deadline: float | None = asyncio.get_running_loop().time() + BODY_SECONDS
+
+    async def bounded() -> Message:
+        nonlocal deadline
+        if deadline is None:
+            return await receive()
+        try:
+            async with asyncio.timeout_at(deadline):
+                message = await receive()
+        except TimeoutError:
+            return {"type": "http.disconnect"}
+        if not message.get("more_body"):
+            deadline = None
+        return message
+
+    return bounded
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    """Reads the body. It returns nothing if the body is larger than `limit` or was cut short."""
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > limit:
+                return b""
+    except ClientDisconnect:
+        return b""
+    return bytes(body)

@@ -20,9 +20,8 @@ from browsergate.policy.grants import Principal
 from browsergate.runs.reply import Reply
 from browsergate.server.http.logs import fields, peer
 from browsergate.server.http.metrics import Metrics
-from browsergate.server.http.middleware import problem
+from browsergate.server.http.middleware import problem, read_body
 from browsergate.server.http.replica_encryption import ReplicaCipher
-from browsergate.server.http.request_body import read_body
 from browsergate.store.audit import digest
 from browsergate.store.database import AnyRow
 from browsergate.store.queries import replicas as queries

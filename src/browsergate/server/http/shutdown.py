@@ -11,8 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from browsergate.gateway.gateway import Gateway
 from browsergate.gateway.rate_limits import ALWAYS_OPEN
 from browsergate.server.elicitation import Context
-from browsergate.server.http.middleware import problem
-from browsergate.server.http.request_body import read_body
+from browsergate.server.http.middleware import problem, read_body
 
 _POLL_SECONDS = 0.05
 _LAST_REPLIES_SECONDS = 3.0

@@ -15,7 +15,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import SpanKind, StatusCode, Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from browsergate.gateway.observing import FinishedCall
+from browsergate.gateway.call import FinishedCall
 from browsergate.server.elicitation import Context
 
 _EXPORT_SECONDS = 3

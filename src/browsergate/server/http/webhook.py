@@ -30,7 +30,7 @@ _MAX_TRIES = 4
 _TRY_SECONDS = 10
 _SENDERS = 8
 _MAX_WAITING = 1000
-_SHORTEST_KEY = 24
+_MIN_KEY_LENGTH = 24
 
 
 class WebhookSender:
@@ -108,9 +108,9 @@ def _key(variable: str) -> bytes:
         key = base64.b64decode(os.environ.get(variable, "").strip().removeprefix("whsec_"), validate=True)
     except ValueError:
         key = b""
-    if len(key) < _SHORTEST_KEY:
+    if len(key) < _MIN_KEY_LENGTH:
         raise InvalidInput(
-            f"the webhook needs a secret of at least {_SHORTEST_KEY} bytes, in base64, in {variable}. "
+            f"the webhook needs a secret of at least {_MIN_KEY_LENGTH} bytes, in base64, in {variable}. "
             "To make one: openssl rand -base64 32"
         )
     return key

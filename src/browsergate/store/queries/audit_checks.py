@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, func, select
 
-from browsergate.store.console_tables import audit_checks
 from browsergate.store.database import AnyRow
-from browsergate.store.tables import audit, heads, runs
+from browsergate.store.tables import audit, audit_checks, heads, runs
 
 
 def log_size(connection: Connection) -> tuple[int, int]:

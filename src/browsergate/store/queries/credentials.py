@@ -6,9 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
-from browsergate.store.console_tables import sign_ins
 from browsergate.store.database import AnyRow
-from browsergate.store.identity_tables import tokens
+from browsergate.store.tables import sign_ins, tokens
 
 _TOKEN_BY_HASH = select(tokens).where(tokens.c.sha256 == bindparam("sha256"))
 

@@ -8,10 +8,16 @@ from sqlalchemy import Column, ColumnElement, Connection, LargeBinary, func, sel
 
 from browsergate.store.database import AnyRow
 from browsergate.store.encryption import HEADER_BYTES
-from browsergate.store.recipe_tables import recipe_results, recipes, recordings
-from browsergate.store.tables import exhibits, results
-from browsergate.store.template_tables import template_layouts
-from browsergate.store.vault_tables import profiles, secrets
+from browsergate.store.tables import (
+    exhibits,
+    profiles,
+    recipe_results,
+    recipes,
+    recordings,
+    results,
+    secrets,
+    template_layouts,
+)
 
 
 def profile_label(id: str) -> str:

@@ -7,11 +7,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, exists, select
 
 from browsergate.policy.grants import LOCAL
-from browsergate.store.console_tables import live_inputs, live_sessions, sign_ins
 from browsergate.store.database import AnyRow
 from browsergate.store.heartbeat import alive
-from browsergate.store.identity_tables import tokens
-from browsergate.store.tables import writers
+from browsergate.store.tables import live_inputs, live_sessions, sign_ins, tokens, writers
 
 
 def insert(connection: Connection, row: Mapping[str, Any]) -> None:

@@ -9,8 +9,7 @@ from sqlalchemy import ColumnElement, Connection, desc, false, func, or_, select
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.policy.permit import Permit
 from browsergate.store.database import AnyRow, owned_by, upsert
-from browsergate.store.tables import runs
-from browsergate.store.vault_tables import profile_runs, profiles
+from browsergate.store.tables import profile_runs, profiles, runs
 
 _WITHOUT_STATE = select(*(column for column in profiles.c if column.name != "state"))
 

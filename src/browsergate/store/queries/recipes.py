@@ -7,8 +7,7 @@ from sqlalchemy import Connection, Table, func, select
 
 from browsergate.policy.grants import Principal
 from browsergate.store.database import AnyRow, owned_by, upsert
-from browsergate.store.recipe_tables import recipe_results, recipe_runs, recipes, recordings
-from browsergate.store.tables import approvals, runs
+from browsergate.store.tables import approvals, recipe_results, recipe_runs, recipes, recordings, runs
 
 
 def put_recording(connection: Connection, row: Mapping[str, Any]) -> None:

@@ -5,8 +5,7 @@ from sqlalchemy import Connection, select
 from browsergate.policy.grants import Principal
 from browsergate.store.database import AnyRow, owned_by
 from browsergate.store.heartbeat import alive
-from browsergate.store.identity_tables import replica_keys
-from browsergate.store.tables import runs, writers
+from browsergate.store.tables import replica_keys, runs, writers
 
 
 def publish_key(connection: Connection, replica: str, key: str) -> None:

@@ -3,8 +3,7 @@
 from sqlalchemy import ColumnElement, Table, select, tuple_
 
 from browsergate.store.database import Store
-from browsergate.store.recipe_tables import recipe_results, recordings
-from browsergate.store.tables import exhibits, journal, results, runs
+from browsergate.store.tables import exhibits, journal, recipe_results, recordings, results, runs
 
 _BATCH = 500
 _IS_SCREENSHOT = exhibits.c.media_type.startswith("image/")

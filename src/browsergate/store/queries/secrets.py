@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from browsergate.policy.grants import Principal
 from browsergate.store.database import AnyRow, owned_by, upsert
-from browsergate.store.vault_tables import secrets
+from browsergate.store.tables import secrets
 
 
 def put(connection: Connection, row: Mapping[str, Any]) -> None:

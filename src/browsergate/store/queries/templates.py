@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, or_, select
 
 from browsergate.policy.grants import Principal
 from browsergate.store.database import AnyRow, owned_by, upsert
-from browsergate.store.template_tables import template_layouts as layouts
+from browsergate.store.tables import template_layouts as layouts
 
 
 def put(connection: Connection, row: Mapping[str, Any], keep: int) -> None:
