@@ -198,6 +198,7 @@ async def mlflow_tag(trial):
     await trial.do("wait", text='Add tag "stage"')
     await trial.do("click", r'clickable "Add tag \\"stage')
     await trial.do("fill", 'textbox "Value"', text="best")
+    await trial.do("click", 'button "Add tag"')
     await trial.do("click", 'button "Save tags"')
     tagged = "select name, value from runs join tags using (run_uuid) where key = 'stage'"
     assert query(trial.folder / "mlflow.db", tagged) == [("run-23", "best")]

@@ -23,7 +23,7 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 @dataclass(frozen=True)
-class _Cookie:
+class _StoredCookie:
     name: str
     value: str
     # With a leading dot if it also goes to subdomains.
@@ -49,7 +49,7 @@ class CookieJar:
     """Cookies are exported and replaced as dictionaries in the shape of a browser's storage state."""
 
     def __init__(self) -> None:
-        self._cookies: dict[tuple[str, str, str], _Cookie] = {}
+        self._cookies: dict[tuple[str, str, str], _StoredCookie] = {}
 
     def __len__(self) -> int:
         return len(self._cookies)
@@ -71,7 +71,7 @@ class CookieJar:
         for cookie in cookies:
             self._store(_imported(cookie))
 
-    def _store(self, cookie: _Cookie) -> None:
+    def _store(self, cookie: _StoredCookie) -> None:
         key = cookie.domain, cookie.path, cookie.name
         if cookie.expired:
             self._cookies.pop(key, None)
@@ -79,7 +79,7 @@ class CookieJar:
             self._cookies[key] = cookie
 
 
-def _parse(line: str, url: Url) -> _Cookie | None:
+def _parse(line: str, url: Url) -> _StoredCookie | None:
     """None for a Set-Cookie header that a browser would ignore."""
     pair, *parts = line.split(";")
     if len(pair) > _MAX_COOKIE_LENGTH or _CONTROL_CHARACTER.search(line) or not pair.strip(" ="):
@@ -95,7 +95,7 @@ def _parse(line: str, url: Url) -> _Cookie | None:
         return None
     same_site = attributes.get("samesite", "").capitalize()
     same_site = same_site if same_site in ("Strict", "None") else "Lax"
-    return _Cookie(name, value, domain, path, _expiry(attributes), "httponly" in attributes, secure, same_site)
+    return _StoredCookie(name, value, domain, path, _expiry(attributes), "httponly" in attributes, secure, same_site)
 
 
 def _domain(asked: str, host: str) -> str | None:
@@ -122,7 +122,7 @@ def _is_secure(url: Url) -> bool:
     return url.scheme == "https" or any(address in LOOPBACK for address in known_addresses(url.site.host))
 
 
-def _exported(cookie: _Cookie) -> dict[str, Any]:
+def _exported(cookie: _StoredCookie) -> dict[str, Any]:
     return {
         "name": cookie.name,
         "value": cookie.value,
@@ -135,9 +135,9 @@ def _exported(cookie: _Cookie) -> dict[str, Any]:
     }
 
 
-def _imported(cookie: Mapping[str, Any]) -> _Cookie:
+def _imported(cookie: Mapping[str, Any]) -> _StoredCookie:
     expires = cookie.get("expires", _SESSION)
-    return _Cookie(
+    return _StoredCookie(
         name=cookie["name"],
         value=cookie["value"],
         domain=cookie["domain"].lower(),
