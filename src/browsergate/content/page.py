@@ -1,13 +1,10 @@
 """The result of reading a document."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from browsergate.content.css.sheets import StyleSheet
+from browsergate.content.css.sheets import StyleSheet
 
 
 # A tuple, since thousands come back from a worker with each index page.
