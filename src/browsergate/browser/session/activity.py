@@ -146,6 +146,8 @@ class Activity:
     def note(self, text: str) -> None:
         if len(self.notes) < _MAX_LISTED:
             self.notes[text] = None
+        elif text not in self.notes:
+            self.notes["More happened than these notes have room for. The network action lists every request."] = None
 
     def drop(self, what: str) -> None:
         if len(self.dropped) < _MAX_LISTED:
