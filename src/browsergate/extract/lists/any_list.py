@@ -171,6 +171,9 @@ def rival_groups(page: ParsedPage, request: ListRequest) -> list[tuple[Group, Fe
             line.live.partition(":")[0] for line in record.lines[:20] if ":" in line.live[:30]
         }
         labelled = fmean(any(label_match(matcher, label) for label in labels) for matcher in matchers)
+        if looks["bare links"] > 0.8 and looks["aside class"] and not near:
+            # A menu can be far longer than the list beside it.
+            continue
         dates_found = ("date" in kinds) * looks["dated"]
         features = {name: value for name, value in looks.items() if name not in ("priced", "dated")}
         features |= {

@@ -42,6 +42,8 @@ _REMARKS = STATUSES | {"badge", "available", "default"}
 
 
 def choose_places(page: ParsedPage, request: ListRequest) -> Selection | None:
+    if page.derived(page_type).editorial:
+        return None
     rivals = place_readings(page, request)
     odds = scorer("places").probabilities([features for _, features in rivals])
     chosen = select([reading for reading, _ in rivals], odds, BAR)

@@ -159,6 +159,8 @@ class PlanReader:
 
 
 def choose_plans(page: ParsedPage) -> Selection | None:
+    if page.derived(page_type).posted:
+        return None
     readings = PlanReader(page).readings()
     odds = scorer("plans").probabilities([reading.features for reading in readings])
     chosen = select(readings, odds, BAR)
