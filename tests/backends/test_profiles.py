@@ -94,7 +94,9 @@ async def test_an_adopted_one_is_its_owners_alone_and_is_deleted_at_the_service_
     assert keyed.product.cli("profiles", "adopt", hers, "--owner", "alice").returncode == 0
     assert (await reading(keyed, site, hers)).code == "not_found"
     keyed.product.configure(grant(lines='hosted_agents = true\nprofiles = "allow"'))
-    await keyed.call("browser_use_agent", task="Look", sessionOptions={"profile": {"id": own}})
+    # On a new server, since a caller who has read a signed-in page is asked before its text goes elsewhere.
+    async with keyed.product.connect() as fresh:
+        await fresh.call("browser_use_agent", task="Look", sessionOptions={"profile": {"id": own}})
     assert service.sent("POST /task/browser-use")[0]["sessionOptions"]["allowOut"] == ["vendor.example"]
     assert (await keyed.call("delete_profile", profileId=hers)).code == "not_found"
     service.faults["DELETE /profile/*"] += [failing(403)]

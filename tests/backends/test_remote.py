@@ -68,10 +68,12 @@ async def test_failures_there_have_the_codes_that_they_have_here(remote, serve, 
     assert result.code == code, result
 
 
-async def test_a_search_goes_out_from_there(remote, serve):
+async def test_a_search_goes_out_from_there(remote, gate, serve):
+    """The server is a new one, since a caller who has read a signed-in page is asked before a search."""
     engine = serve({"/search": '<li class="b_algo"><h2><a href="https://a.example/">A</a></h2></li>'})
     remote.configure('domains = ["a.example"]', f'[search]\nurl = "{far(engine, "/search", "engine")}"')
-    result = await remote.call("search_with_bing", query="tea", numResults=1)
+    gate.product.configure(remote.product.config.read_text())
+    result = await gate.call("search_with_bing", query="tea", numResults=1)
     assert result.json() == {"allSearchResults": [{"title": "A", "url": "https://a.example/", "snippet": ""}]}
 
 

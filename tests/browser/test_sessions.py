@@ -88,7 +88,7 @@ async def test_a_cookie_notice_is_declined_before_the_model_looks(sessions, call
 
 async def test_an_anonymous_public_page_may_post_to_load_but_not_once_it_is_touched(sessions, call, serve):
     site = serve(
-        {"/": "<script>const go = () => fetch('/data', {method: 'POST'}); go()</script><button onclick=go()>Go"}
+        {"/": "<script>const go = () => fetch('/data', {method: 'POST'}); go()</script><button onclick=go()>Save"}
     )
     run = call()
     run.scope.proxy = site.url
@@ -96,7 +96,7 @@ async def test_an_anonymous_public_page_may_post_to_load_but_not_once_it_is_touc
     await eventually(lambda: "/data" in site.paths)
     asked = []
     run.repositories.approvals.listeners.append(asked.append)
-    clicking = asyncio.create_task(session.act(run, [Action(action="click", text="Go")]))
+    clicking = asyncio.create_task(session.act(run, [Action(action="click", text="Save")]))
     await eventually(lambda: run.trail.waiting_for)
     assert await artifacts.load(run.repositories.store, run.id, asked[0].question.picture)
     await run.repositories.approvals.decide(asked[0].id, run.principal, False)

@@ -28,6 +28,7 @@ async def test_the_policy_page_says_whether_and_by_which_rule(office, sitting, s
     root = await sitting("root")
     await root.by_keyboard(root.link("Policy"))
     await root.page.get_by_label("Who").fill("alice")
+    await root.page.get_by_label("Tool").select_option("browser_act")
     await root.page.get_by_label("Method").select_option("POST")
     await root.by_keyboard(root.page.get_by_label("URL"), f"{shop.url}/orders")
     await root.shows(f"by grant 1, writes: POST {shop.url}/orders is held until a person approves")
@@ -52,7 +53,8 @@ async def test_an_admin_halts_and_resumes_their_own_tenant_alone(office, sitting
     assert [office[name].post("/halt").status_code for name in ("vera", "carol")] == [403, 403]
     root = await sitting("root")
     await root.by_keyboard(root.link("Halt"))
-    await root.by_keyboard(root.page.get_by_label("Reason"), "A drill")
+    await root.page.get_by_label("Reason").fill("A drill")
+    await root.by_keyboard(root.button("Halt"))
     assert await codes() == ["halted", None]
     assert await root.faults() == []
     assert ["Halted:" in office[name].get("/runs").text for name in ("vera", "gail")] == [True, False]

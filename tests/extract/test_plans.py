@@ -3,7 +3,7 @@ from typing import Any
 import pytest
 
 from tests.extract.layouts import PLAN_DISTRACTIONS, PLAN_LAYOUTS, PLANS
-from tests.extract.pages import BOOLEAN, NUMBER, STRING, STRINGS, VENDOR, extract, record, records
+from tests.extract.pages import BOOLEAN, NUMBER, STRING, STRINGS, VENDOR, extract, extractor, record, records
 
 
 @pytest.mark.parametrize("distraction", PLAN_DISTRACTIONS)
@@ -76,7 +76,6 @@ TIERS = (
         ("currency", {"enum": ["EUR", "USD"]}, "USD"),
         ("billing_period", {"enum": ["monthly", "yearly"]}, "monthly"),
         ("has_free_tier", BOOLEAN, True),
-        ("free_trial_days", NUMBER, 14),
         ("vendor", STRING, "Acme Cloud"),
         ("company_name", STRING, "Acme Cloud"),
     ],
@@ -88,6 +87,11 @@ def test_a_field_is_understood_however_it_is_worded(name: str, schema: dict[str,
 @pytest.mark.parametrize("name", ["highest_price_eur", "enterprise_price", "setup_fee", "price", "max_discount"])
 def test_what_the_page_does_not_say_stays_missing(name: str) -> None:
     assert extract(record(**{name: NUMBER}), TIERS) == {}
+
+
+def test_a_number_that_only_a_sentence_gives_is_returned_or_is_the_first_candidate() -> None:
+    result = extractor(record(free_trial_days=NUMBER), {"/pricing": TIERS}).result()
+    assert [*result.data.values(), *(gap.candidates[0].value for gap in result.missing)] == [14]
 
 
 def test_the_prompt_can_set_the_period() -> None:

@@ -33,6 +33,8 @@ async def test_only_the_tools_that_the_caller_may_use_are_listed(gate):
     gate.product.configure('[[grant]]\nwho = ["local"]\ntools = ["scrape_webpage"]')
     assert [tool.name for tool in (await gate.client.list_tools()).tools] == [
         "scrape_webpage",
+        "save_recipe",
+        "run_recipe",
         "read_result",
         "cancel_run",
     ]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sqlalchemy import text
 
 from browsergate.errors import BackendFailed
-from browsergate.store import artifacts, schema
+from browsergate.store import artifacts, tables
 from browsergate.store.audit import AuditLog, digest
 from browsergate.store.audit_export import export
 from browsergate.store.audit_verify import verify, verify_store
@@ -87,7 +87,7 @@ async def test_an_export_with_any_lines_removed_does_not_verify(log, removed):
 
 async def test_the_migrations_give_the_tables_that_the_code_uses(log):
     with log.store.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
 
 
 def test_a_store_from_a_later_release_is_left_alone(tmp_path):

@@ -38,7 +38,7 @@ class _Account:
     queues: list[str] = field(default_factory=lambda: ["emails"])
 
 
-class _Handler(SimpleHTTPRequestHandler):
+class _SiteHandler(SimpleHTTPRequestHandler):
     def __init__(self, account: _Account, *connection: Any) -> None:
         self._account = account
         super().__init__(*connection, directory=str(_FOLDER))
@@ -83,7 +83,7 @@ class _Handler(SimpleHTTPRequestHandler):
 def serve_site(port: int = 0) -> Iterator[str]:
     """Serves the site on loopback, and yields its host and port."""
     try:
-        server = ThreadingHTTPServer(("127.0.0.1", port), partial(_Handler, _Account()))
+        server = ThreadingHTTPServer(("127.0.0.1", port), partial(_SiteHandler, _Account()))
     except OSError as error:
         raise InvalidInput(f"cannot listen on port {port}: {error.strerror}. Choose another.") from None
     with server:

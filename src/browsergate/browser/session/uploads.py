@@ -11,7 +11,7 @@ from browsergate.policy.requests import PageRequest
 from browsergate.policy.urls import Site
 from browsergate.policy.vocabulary import is_change_verb, split_words, word_set
 
-_UPLOADING = word_set("upload attach add create save put submit")
+_UPLOADING = word_set("upload attach add create save put submit write")
 
 
 class ApprovedUploads:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from browsergate.content.main_content.names import read_name
-from browsergate.content.main_content.outline import BOX_TAGS, HEADINGS, PageOutline
+from browsergate.content.main_content.outline import BOX_TAGS, HEADINGS, BlockOutline
 from browsergate.content.main_content.words import words_of
 
 Floats = NDArray[np.float32]
@@ -22,7 +22,7 @@ _OPENING = 100
 class BlockLayout:
     """An outline as arrays. Features are rows, with a column for each block."""
 
-    def __init__(self, outline: PageOutline) -> None:
+    def __init__(self, outline: BlockOutline) -> None:
         boxes, blocks = outline.boxes, outline.blocks
         self.texts = texts = [block.text for block in blocks]
         self.count = len(blocks)

@@ -51,7 +51,7 @@ class TextBlock:
 
 
 @dataclass(slots=True)
-class PageOutline:
+class BlockOutline:
     title: str
     description: str
     # What the page says of its own kind: its Open Graph type, its generator, its path and the classes of its body.
@@ -64,18 +64,18 @@ class PageOutline:
     readable: int = 0
 
 
-def outline_of(doc: Document) -> PageOutline:
+def outline_of(doc: Document) -> BlockOutline:
     body = body_of(doc)
     description = _content(doc, 'meta[name=description], meta[property="og:description"]')
     # Names on the body describe the page, as in "has-sidebar", and say nothing of any one block.
-    outline = PageOutline(title_of(doc), description, _page_name(doc, body), [ContentBox(body, "body", "body", 0, 0)])
+    outline = BlockOutline(title_of(doc), description, _page_name(doc, body), [ContentBox(body, "body", "body", 0, 0)])
     _walk(outline, body)
     readable = body.main_content()
     outline.readable = next((at for at, box in enumerate(outline.boxes) if box.element == readable), 0)
     return outline
 
 
-def _walk(outline: PageOutline, body: Element) -> None:
+def _walk(outline: BlockOutline, body: Element) -> None:
     boxes, blocks = outline.boxes, outline.blocks
     pieces: list[list[str]] = []
     # A stack, not recursion: pages nest deeper than Python does.
@@ -160,7 +160,7 @@ def _is_whole(element: Element, tag: str) -> bool:
     return not element.select_one("main, article, h1")
 
 
-def _add_whole(outline: PageOutline, element: Element, pieces: list[list[str]]) -> None:
+def _add_whole(outline: BlockOutline, element: Element, pieces: list[list[str]]) -> None:
     if texts := list(element.stripped_strings):
         linked = sum([len(" ".join(link.stripped_strings)) + 1 for link in element.iter_elements("a")])
         size = sum(map(len, texts)) + len(texts) - 1

@@ -9,7 +9,7 @@ from turbohtml import Document, Element
 from browsergate.content.main_content.layout import BlockLayout, Floats, Indices, floats
 from browsergate.content.main_content.model import trained
 from browsergate.content.main_content.names import bits
-from browsergate.content.main_content.outline import BOX_TAGS, PageOutline, outline_of
+from browsergate.content.main_content.outline import BOX_TAGS, BlockOutline, outline_of
 
 Mask = NDArray[np.bool_]
 
@@ -168,7 +168,7 @@ def _kept_share(layout: BlockLayout, keep: Mask) -> Floats:
     return np.asarray(kept / (size + 1), np.float32)
 
 
-def _remove_the_rest(outline: PageOutline, layout: BlockLayout, keep: Mask) -> None:
+def _remove_the_rest(outline: BlockOutline, layout: BlockLayout, keep: Mask) -> None:
     kept = layout.in_boxes(keep.astype(np.float32))
     dropped = kept == 0
     for index in np.flatnonzero(dropped & ~dropped[layout.parents]).tolist():
@@ -179,7 +179,7 @@ def _remove_the_rest(outline: PageOutline, layout: BlockLayout, keep: Mask) -> N
     _remove_pictures(outline, layout, keep)
 
 
-def _remove_pictures(outline: PageOutline, layout: BlockLayout, keep: Mask) -> None:
+def _remove_pictures(outline: BlockOutline, layout: BlockLayout, keep: Mask) -> None:
     """Only illustrations stay: figures, and pictures amid prose that is kept. Thumbnails, logos and avatars go."""
     kept, texts = [False, *keep.tolist(), False], ["", *layout.texts, ""]
     for image, at in outline.images:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from itertools import pairwise
 
-from browsergate.content.formats.pdf.geometry import TextLine, joined, lines_from_top, spans_of
+from browsergate.content.formats.pdf.geometry import PdfLine, joined, lines_from_top, spans_of
 from browsergate.content.formats.pdf.ruled_tables import NUMBER
 
 # In line heights.
@@ -15,7 +15,7 @@ _MAX_COLUMNS = 40
 _MAX_WRAPPED_LINES = 12
 
 
-def table_end(lines: list[TextLine], start: int) -> int:
+def table_end(lines: list[PdfLine], start: int) -> int:
     """Where the run of lines that may be a table ends. Some files draw a table by lines, and others by cells."""
     first = lines[start]
     end = start + 1
@@ -37,7 +37,7 @@ def table_end(lines: list[TextLine], start: int) -> int:
     return end
 
 
-def table_rows(drawn: list[TextLine]) -> list[list[str]]:
+def table_rows(drawn: list[PdfLine]) -> list[list[str]]:
     """The cells of these lines, or nothing if they do not line up."""
     lines = lines_from_top(word for line in drawn for word in line.words)
     lefts = _column_lefts(lines) if len(lines) > 1 else []
@@ -55,7 +55,7 @@ def table_rows(drawn: list[TextLine]) -> list[list[str]]:
     return rows if len(rows) > 1 else []
 
 
-def _is_wrapped_cell(lines: list[TextLine], start: int) -> bool:
+def _is_wrapped_cell(lines: list[PdfLine], start: int) -> bool:
     """Whether a line soon after this one goes back up to stand beside it."""
     first = lines[start]
     return first.right - first.left < _MAX_LABEL_WIDTH * first.height and any(
@@ -64,7 +64,7 @@ def _is_wrapped_cell(lines: list[TextLine], start: int) -> bool:
     )
 
 
-def _is_aligned(lines: list[TextLine]) -> bool:
+def _is_aligned(lines: list[PdfLine]) -> bool:
     """Whether most cells line up with another. The wide spaces in justified prose do not."""
     margin = max(line.right for line in lines)
     cells = [cell for line in lines for cell in (line.cells[1:] or line.cells) if cell.left > lines[0].cells[0].right]
@@ -79,7 +79,7 @@ def _is_aligned(lines: list[TextLine]) -> bool:
     return short or sum(any(counts[edge] > 1 for edge in each) for each in edges) >= len(cells) / 2 > 0
 
 
-def _column_lefts(lines: list[TextLine]) -> list[float]:
+def _column_lefts(lines: list[PdfLine]) -> list[float]:
     widest = max(len(line.cells) for line in lines)
     # Columns are the stretches that the fuller rows cover; a heading across several would fuse them.
     for fewest in (2, max(2, widest - 1)):
@@ -90,7 +90,7 @@ def _column_lefts(lines: list[TextLine]) -> list[float]:
     return [cell.left for cell in full[0].cells] if 2 <= widest <= _MAX_COLUMNS and len(full) > len(lines) / 2 else []
 
 
-def _by_column(line: TextLine, lefts: list[float]) -> list[str]:
+def _by_column(line: PdfLine, lefts: list[float]) -> list[str]:
     if len(line.cells) == len(lefts):
         return [cell.text for cell in line.cells]
     texts = [""] * len(lefts)

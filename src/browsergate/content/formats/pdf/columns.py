@@ -1,7 +1,7 @@
 """Columns of prose in a file that draws each line across the whole page."""
 
 from browsergate.content.formats.pdf.bidi import is_right_to_left
-from browsergate.content.formats.pdf.geometry import CELL_GAP, TextLine, merged, spans_of
+from browsergate.content.formats.pdf.geometry import CELL_GAP, PdfLine, merged, spans_of
 
 # In line heights.
 _MIN_WIDTH = 9
@@ -10,9 +10,9 @@ _MIN_LINES = 3
 _MAX_TRIES = 10
 
 
-def by_columns(lines: list[TextLine]) -> list[TextLine]:
+def by_columns(lines: list[PdfLine]) -> list[PdfLine]:
     """The lines in reading order, with those that cross columns of prose cut apart."""
-    ordered: list[TextLine] = []
+    ordered: list[PdfLine] = []
     start = failures = 0
     while start < len(lines):
         end, spans = _gutter_run(lines, start)
@@ -30,7 +30,7 @@ def by_columns(lines: list[TextLine]) -> list[TextLine]:
     return ordered
 
 
-def _gutter_run(lines: list[TextLine], start: int) -> tuple[int, list[tuple[float, float]]]:
+def _gutter_run(lines: list[PdfLine], start: int) -> tuple[int, list[tuple[float, float]]]:
     """How far the lines leave a gutter free, and the stretches on either side of it."""
     gap = CELL_GAP * lines[start].height
     spans, end = spans_of(lines[start].cells, gap), start + 1
@@ -42,12 +42,12 @@ def _gutter_run(lines: list[TextLine], start: int) -> tuple[int, list[tuple[floa
     return end, spans
 
 
-def _inside(lines: list[TextLine], left: float, right: float) -> list[TextLine]:
+def _inside(lines: list[PdfLine], left: float, right: float) -> list[PdfLine]:
     parts = ([word for word in line.words if left <= word.left <= right] for line in lines)
-    return [TextLine(words) for words in parts if words]
+    return [PdfLine(words) for words in parts if words]
 
 
-def _is_prose(lines: list[TextLine]) -> bool:
+def _is_prose(lines: list[PdfLine]) -> bool:
     """Whether the lines mostly fill their width and run on from one to the next, as the cells of a table do not."""
     if len(lines) < _MIN_LINES:
         return False

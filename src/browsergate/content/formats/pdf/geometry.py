@@ -45,7 +45,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TextLine:
+class PdfLine:
     """Words on one baseline, from left to right."""
 
     words: list[Word]
@@ -72,7 +72,7 @@ class TextLine:
         return _LEADER.sub(DOTS, text) if text.count(".") > 4 else text
 
     @cached_property
-    def cells(self) -> list["TextLine"]:
+    def cells(self) -> list["PdfLine"]:
         """Runs of words with wide gaps between them. A bullet or item number belongs to the text after it."""
         runs = [[self.words[0]]]
         gap = CELL_GAP * self.height
@@ -80,7 +80,7 @@ class TextLine:
             if word.left - before.right > gap and not (before is self.words[0] and _is_marker(before.text)):
                 runs.append([])
             runs[-1].append(word)
-        return [TextLine(run) for run in runs] if len(runs) > 1 else [self]
+        return [PdfLine(run) for run in runs] if len(runs) > 1 else [self]
 
     @cached_property
     def is_monospaced(self) -> bool:
@@ -98,7 +98,7 @@ def on_one_line(one: Word, other: Word) -> bool:
     return apart < _SAME_LINE * max(one.height, other.height)
 
 
-def lines_of(words: Iterable[Word]) -> list[TextLine]:
+def lines_of(words: Iterable[Word]) -> list[PdfLine]:
     """Joins the words that follow one another on a baseline, and keeps their order otherwise."""
     runs: list[list[Word]] = []
     for word in words:
@@ -106,15 +106,15 @@ def lines_of(words: Iterable[Word]) -> list[TextLine]:
             runs[-1].append(word)
         else:
             runs.append([word])
-    return [TextLine(sorted(run, key=lambda word: word.left)) for run in runs]
+    return [PdfLine(sorted(run, key=lambda word: word.left)) for run in runs]
 
 
-def lines_from_top(words: Iterable[Word]) -> list[TextLine]:
+def lines_from_top(words: Iterable[Word]) -> list[PdfLine]:
     """The lines that these words make, whatever order they were drawn in."""
     return lines_of(sorted(words, key=lambda word: -word.centre[1]))
 
 
-def spans_of(lines: Iterable[TextLine], gap: float = 0) -> list[tuple[float, float]]:
+def spans_of(lines: Iterable[PdfLine], gap: float = 0) -> list[tuple[float, float]]:
     """The stretches of the page's width that these lines cover, with more than `gap` between them."""
     return merged(((line.left, line.right) for line in lines), gap)
 

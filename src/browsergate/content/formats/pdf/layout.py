@@ -14,7 +14,7 @@ from browsergate.content.formats.pdf.geometry import (
     ITEM,
     SOFT_HYPHEN,
     Bounds,
-    TextLine,
+    PdfLine,
     Word,
     is_unspaced,
     joined,
@@ -78,8 +78,8 @@ def _table(rows: Rows) -> str:
     return pipe_table([row[::-1] for row in rows] if backwards else rows)
 
 
-def _flow(lines: list[TextLine], body_size: float) -> Iterator[str]:
-    prose: list[TextLine] = []
+def _flow(lines: list[PdfLine], body_size: float) -> Iterator[str]:
+    prose: list[PdfLine] = []
     start = 0
     while start < len(lines):
         end = table_end(lines, start)
@@ -93,7 +93,7 @@ def _flow(lines: list[TextLine], body_size: float) -> Iterator[str]:
     yield from _paragraphs(prose, body_size)
 
 
-def _paragraphs(lines: list[TextLine], body_size: float) -> Iterator[str]:
+def _paragraphs(lines: list[PdfLine], body_size: float) -> Iterator[str]:
     gap = max(_PARAGRAPH_GAP, 1.15 * _line_spacing(lines))
     groups = [[line] for line in lines[:1]]
     for before, line in pairwise(lines):
@@ -123,7 +123,7 @@ def _paragraphs(lines: list[TextLine], body_size: float) -> Iterator[str]:
     yield from filter(None, [waiting])
 
 
-def _line_spacing(lines: list[TextLine]) -> float:
+def _line_spacing(lines: list[PdfLine]) -> float:
     """The usual distance between the lines of a sentence, in line heights."""
     drops = Counter(
         round((before.bottom - line.bottom) / line.height, 1)
@@ -133,7 +133,7 @@ def _line_spacing(lines: list[TextLine]) -> float:
     return min(max(drops, key=drops.__getitem__, default=0), _MAX_LINE_SPACING)
 
 
-def _paragraph(lines: list[TextLine], body_size: float) -> str:
+def _paragraph(lines: list[PdfLine], body_size: float) -> str:
     text = lines[0].text
     left, right = min(line.left for line in lines), max(line.right for line in lines)
     for before, line in pairwise(lines):
