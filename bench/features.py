@@ -10,7 +10,7 @@ from pathlib import Path
 from bench.plain import report, timed
 from bench.sites import POSTGRES_DOCS, serving
 from tests.agents.providers import Providers, Reply, act
-from tests.content.pages import pdf
+from tests.content.test_pdf import pdf
 from tests.product import OPEN_LOOPBACK, Product
 from tests.site import Response, Site
 
