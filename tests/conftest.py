@@ -69,7 +69,7 @@ async def gate(product):
         yield gate
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 async def shared_gate(tmp_path_factory, apart_from_the_user):
     """One server, and so one Chromium, for all the tests that need no config or state of their own."""
     async with Product(tmp_path_factory.mktemp("shared") / "state").connect() as gate:

@@ -17,7 +17,7 @@ def _service(cdp_url):
     service.close()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 async def _keyed(tmp_path_factory, _service, apart_from_the_user, anyio_backend):
     product = Product(tmp_path_factory.mktemp("keyed") / "state")
     product.env |= {"HYPERBROWSER_API_KEY": KEY, "HYPERBROWSER_BASE_URL": _service.url}

@@ -33,7 +33,7 @@ async def screen(persons_browser):
     assert screen.troubles == []
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 async def office(tmp_path_factory, apart_from_the_user):
     models = Providers()
     with Service(Product(tmp_path_factory.mktemp("office") / "state", CONFIG), env=models.env) as service:
