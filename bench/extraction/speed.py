@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from browsergate.content import Page, read
-from browsergate.extract import Extractor, Target
+from browsergate.extract import Extractor, Target, read_source
 
 CORPUS = Path("../shared/corpus")
 ITEM = {"properties": {"name": {"type": "string"}, "price": {"type": "number"}}}
@@ -29,7 +29,7 @@ def milliseconds(page: Page, schema: object) -> tuple[float, object]:
 
 def report(name: str, pages: list[tuple[Path, str, object]]) -> None:
     times = [
-        milliseconds(read(gzip.decompress(path.read_bytes()), url, "text/html"), schema)[0]
+        milliseconds(read(gzip.decompress(path.read_bytes()), url, "text/html", keep_tree=read_source), schema)[0]
         for path, url, schema in pages
     ]
     print(
@@ -57,7 +57,9 @@ def main(*sizes: str) -> None:
     for size in map(int, sizes or ("1000", "10000", "100000")):
         body = "".join(f"<tr><td>Part {n}<td>K-{n}<td>${n + 1}.50" for n in range(size))
         html = f"<h1>Parts</h1><table><tr><th>Name<th>SKU<th>Price{body}</table>"
-        spent, data = milliseconds(read(html.encode(), "https://parts.example/", "text/html"), PARTS)
+        spent, data = milliseconds(
+            read(html.encode(), "https://parts.example/", "text/html", keep_tree=read_source), PARTS
+        )
         assert isinstance(data, dict) and (len(data["parts"]), data["highest_price"]) == (size, size + 0.5)
         print(f"a table of {size:,} rows: {spent:,.0f} ms, {spent * 1000 / size:.0f} µs a row")
 

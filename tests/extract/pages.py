@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from browsergate.content import read
-from browsergate.extract import Extraction, Extractor, Target
+from browsergate.extract import Extraction, Extractor, Target, read_source
 from browsergate.pointers import leaves
 
 SITE = "https://vendor.example"
@@ -26,7 +26,7 @@ VENDOR = record(regions=STRINGS, plans=records(name=STRING, price=NUMBER), highe
 def extractor(schema: object, pages: dict[str, str], prompt: str = "") -> Extractor:
     made = Extractor(Target.parse(schema, prompt))
     for path, html in pages.items():
-        made.add(read(html.encode(), SITE + path, "text/html; charset=utf-8"))
+        made.add(read(html.encode(), SITE + path, "text/html; charset=utf-8", keep_tree=read_source))
     return made
 
 

@@ -1,4 +1,6 @@
-import time
+import cProfile
+import pickle
+from dataclasses import replace
 from itertools import permutations
 
 import pytest
@@ -6,7 +8,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from browsergate.content import read
-from browsergate.extract import Extractor
+from browsergate.extract import Extractor, Target, read_source
 from tests.extract.pages import BOOLEAN, NUMBER, SITE, STRING, STRINGS, VENDOR, checked, extractor, record, records
 
 
@@ -155,13 +157,22 @@ def test_any_page_gives_valid_data_with_evidence(pieces: list[str]) -> None:
         "<div><p>Weight: {0}</p></div>",
     ],
 )
-def test_time_grows_no_faster_than_the_page(piece: str) -> None:
-    def seconds(count: int) -> float:
-        began = time.process_time()
-        extractor(WIDE, {"/pricing": "".join(map(piece.format, range(count)))}).result()
-        return time.process_time() - began
+def test_work_grows_no_faster_than_the_page(piece: str) -> None:
+    def calls(count: int) -> int:
+        # Each size has numbers of its own, so that neither gains from what the other has cached.
+        html = "".join(map(piece.format, range(count, 2 * count)))
+        with cProfile.Profile() as profile:
+            extractor(WIDE, {"/pricing": html}).result()
+        return sum(entry.callcount for entry in profile.getstats())
 
-    assert seconds(2000) < 24 * seconds(200) + 0.2
+    assert calls(400) < 6 * calls(100)
+
+
+def test_a_page_that_kept_its_tree_is_not_parsed_again() -> None:
+    page = read("<h1>Winch</h1><p>Weight: 4 kg</p>", SITE, keep_tree=read_source)
+    made = Extractor(Target.parse(record(weight=STRING), ""))
+    made.add(replace(pickle.loads(pickle.dumps(page)), html="<p>Weight: 9 kg</p>"))
+    assert made.result().data == {"weight": "4 kg"}
 
 
 def test_kept_values_stand_while_later_pages_fill_the_gaps() -> None:

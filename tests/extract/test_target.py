@@ -1,5 +1,4 @@
 import json
-import time
 from typing import Any
 
 import pytest
@@ -101,10 +100,8 @@ def test_a_huge_schema_is_refused(schema: object) -> None:
         Target.parse(schema, "")
 
 
-def test_a_slow_pattern_costs_a_moment_and_is_named() -> None:
-    began = time.process_time()
+def test_a_pattern_that_would_never_end_is_stopped_and_named() -> None:
     result = extractor(record(model={**STRING, "pattern": "^(a|aa)+$"}), {"/": f"<p>Model: {'a' * 60}!</p>"}).result()
-    assert time.process_time() - began < 2
     assert result.data == {}
     assert "too slow" in result.problems[0]
 

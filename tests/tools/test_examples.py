@@ -11,6 +11,7 @@ from browsergate.extract.templates.rules import FieldRule
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.store.templates import TemplateStore
 from tests.product import Product
+from tests.site import Response
 
 SCHEMA = {"type": "object", "properties": {"vessel": {"type": "string"}, "skipper": {"type": "string"}}}
 ALBA = {"vessel": "Alba", "skipper": "Ana Ruiz"}
@@ -44,6 +45,20 @@ async def test_an_example_teaches_other_pages_and_later_calls(shared_gate, site)
     later = await extract(shared_gate, site, "/tern")
     assert later.json() == TERN and "used on 1 of 1 pages" in later.notes
     assert (await extract(shared_gate, site, "/tern", schema=SCHEMA | {"title": "Another"})).json() == {}
+
+
+async def test_a_session_extracts_with_the_sites_template(model, site):
+    await extract(model.gate, site, "/alba", example=ALBA)
+    await model.open(f"{site.url}/tern")
+    result = await model.do("extract", schema=SCHEMA)
+    assert result.json()["data"] == TERN and "used on 1 of 1 pages" in result.notes
+
+
+async def test_what_a_linked_style_sheet_hides_is_not_data(shared_gate, serve):
+    page = "<link rel=stylesheet href=/s.css><h1>Winch</h1><p class=a>Price: $90</p><p class=b>Price: $70</p>"
+    shop = serve({"/": page, "/s.css": Response(".a { display: none }", "text/css")})
+    result = await extract(shared_gate, shop, "/", schema={"properties": {"price": {"type": "number"}}})
+    assert result.json() == {"price": 70} and "$90" not in result.text
 
 
 async def test_an_example_that_is_also_a_source_is_fetched_once(shared_gate, site):

@@ -9,8 +9,7 @@ from browsergate.cli.terminal import AsJson, local_time, print_json, print_table
 from browsergate.errors import NotFound
 from browsergate.policy.addresses import with_scheme
 from browsergate.policy.grants import LOCAL, Principal
-from browsergate.policy.urls import Url
-from browsergate.scraping.frontier import site_key
+from browsergate.policy.urls import Url, site_key
 from browsergate.store.templates import StoredTemplate, TemplateStore
 from browsergate.vault.profiles import moment
 

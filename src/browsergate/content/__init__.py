@@ -7,7 +7,7 @@ from browsergate.content.js_detection.values import script_render_reason
 from browsergate.content.main_content import main_content
 from browsergate.content.markdown import to_markdown
 from browsergate.content.normalize import visible_tree
-from browsergate.content.page import Link, Page, Picture, Wall
+from browsergate.content.page import Link, Page, Picture, SourceHook, Wall
 from browsergate.content.passages import Passage, passages
 from browsergate.content.ranking import answering, best_passages, rank_passages, terms
 from browsergate.content.reader import read, style_sheet_urls
@@ -18,6 +18,7 @@ __all__ = [
     "Passage",
     "Picture",
     "ScriptSummary",
+    "SourceHook",
     "StyleSheet",
     "Wall",
     "answering",

@@ -10,7 +10,7 @@ from browsergate.content.main_content import prune
 from browsergate.content.markdown import to_markdown
 from browsergate.content.normalize import body_of, make_visible, parse, title_of
 from browsergate.content.omissions import omissions
-from browsergate.content.page import Link, Page
+from browsergate.content.page import Link, Page, PageTree, SourceHook
 from browsergate.content.pagination import next_page
 from browsergate.content.patterns import lazy_compile
 from browsergate.content.urls import absolute, base_of, encode_queries
@@ -25,7 +25,7 @@ _MIN_WORDS_REPORTED = 50
 _FRAGMENT = lazy_compile(r"#(?![/!]).*", re.S)
 
 
-def read_html(source: Page, *, whole: bool, links: bool, status: int) -> Page:
+def read_html(source: Page, *, whole: bool, links: bool, status: int, keep_tree: SourceHook | None = None) -> Page:
     """Fills in a page that so far has only its address, its HTML and how that was obtained."""
     url, html = source.url, source.html
     doc = parse(html)
@@ -34,6 +34,7 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int) -> Page:
     # Links come first: a crawl wants those in closed menus too.
     found = _links(doc, base) if links else ()
     scripts = Scripts.of(doc, base)
+    tree = PageTree(doc, keep_tree(doc)) if keep_tree else None
     classes, doubt = make_visible(doc, url, rendered=source.rendered, style_sheets=source.style_sheets)
     title = title_of(doc)
     shown = VisibleText.of(body_of(doc), classes)
@@ -44,7 +45,7 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int) -> Page:
     notes = list(omissions(shown, html))
     following = next_page(doc, url)
     # A wall is explained by all of its few words.
-    content, left_out = (shown.body, 0) if whole or wall else prune(doc, shown)
+    content, left_out = (shown.body, 0) if whole or wall or tree else prune(doc, shown)
     markdown = to_markdown(content)
     if left_out >= _MIN_WORDS_REPORTED:
         notes.append("Running text outside the main content, such as comments, was left out. Set wholePage to get it.")
@@ -64,6 +65,7 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int) -> Page:
         next_page=following,
         value_hooks=need.value_hooks,
         scripts_to_check=need.scripts_to_check,
+        tree=tree,
     )
 
 

@@ -1,8 +1,10 @@
 """The result of reading a document."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from turbohtml import Document
 
 from browsergate.content.css.sheets import StyleSheet
 
@@ -18,6 +20,17 @@ class Picture(NamedTuple):
 
     data: bytes
     media_type: str
+
+
+# Sees a document before it is normalised, while it still has its scripts and its hidden elements.
+SourceHook = Callable[[Document], Any]
+
+
+class PageTree(NamedTuple):
+    """The normalised document of a whole page, and what the reader's `SourceHook` returned for it."""
+
+    document: Document
+    from_source: Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +68,9 @@ class Page:
     # `script_render_reason` compares the two.
     value_hooks: frozenset[str] = frozenset()
     scripts_to_check: tuple[str, ...] = ()
-    # What `make_visible` needs to build the same tree from `html` again.
+    # Kept only if it was asked for, so that extraction need not parse the page again.
+    tree: PageTree | None = field(default=None, repr=False, compare=False)
+    # What is needed to build the same tree from `html` again, as a run that resumes from a checkpoint must.
     rendered: bool = False
     encoding: str = "utf-8"
     style_sheets: Mapping[str, StyleSheet] = field(default_factory=dict, repr=False, hash=False)

@@ -9,7 +9,7 @@ from w3lib.encoding import html_to_unicode
 from browsergate.content.css.sheets import StyleSheet, linked_sheets
 from browsergate.content.formats.kinds import BINARY_KINDS, Kind, kind_of
 from browsergate.content.html_page import read_html
-from browsergate.content.page import Link, Page
+from browsergate.content.page import Link, Page, SourceHook
 from browsergate.content.patterns import lazy_compile
 from browsergate.content.urls import absolute
 from browsergate.errors import FetchFailed
@@ -28,12 +28,14 @@ def read(
     rendered: bool = False,
     status: int = 200,
     style_sheets: Mapping[str, StyleSheet] | None = None,
+    keep_tree: SourceHook | None = None,
 ) -> Page:
     """Reads a response whose final address is `url`.
 
     `whole` keeps menus and footers, `links` fills `Page.links`, and `rendered` says that the HTML comes from a
     browser, which has marked what it did not display as `hidden`. `style_sheets` holds the sheets at the addresses
-    that `style_sheet_urls` and `StyleSheet.imports` gave.
+    that `style_sheet_urls` and `StyleSheet.imports` gave. With `keep_tree`, an HTML page is read whole and has a
+    `Page.tree`.
     """
     kind = kind_of(body, content_type)
     if kind in BINARY_KINDS:
@@ -44,7 +46,7 @@ def read(
     encoding, text = _decoded(body, url, content_type)
     if kind == "html":
         source = Page(url, "", "", html=text, rendered=rendered, encoding=encoding, style_sheets=style_sheets or {})
-        page = read_html(source, whole=whole, links=links, status=status)
+        page = read_html(source, whole=whole, links=links, status=status, keep_tree=keep_tree)
     else:
         page = _read_text(kind, text, url, links=links)
     if isinstance(body, bytes) and "\ufffd" in page.markdown and "\ufffd".encode() not in body:

@@ -2,6 +2,7 @@
 
 from browsergate.extract.extractor import Extractor
 from browsergate.extract.missing import Missing, MissingCandidate, MissingPassage
+from browsergate.extract.page.parsed_page import read_source
 from browsergate.extract.result import Evidence, Extraction
 from browsergate.extract.target import Target
 from browsergate.extract.templates.examples import checked_example
@@ -20,4 +21,5 @@ __all__ = [
     "Template",
     "TemplateLayout",
     "checked_example",
+    "read_source",
 ]

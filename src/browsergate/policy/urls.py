@@ -74,6 +74,11 @@ class Url:
         return self.href
 
 
+def site_key(url: Url) -> str:
+    """The same for a site's http, https and www spellings."""
+    return str(url.site).removeprefix("www.")
+
+
 def normal_host(text: str) -> str:
     """Returns the canonical form of a host name or address. Raises ValueError if the text is more than a host."""
     if ":" in text and not text.startswith("["):

@@ -11,7 +11,7 @@ from browsergate.agents.missing_fields import describe_wanted
 from browsergate.agents.prompts import prompt
 from browsergate.content import Page
 from browsergate.errors import ActionFailed, GateError, Halted, TooLarge
-from browsergate.extract import Extraction
+from browsergate.extract import Extraction, read_source
 from browsergate.policy.urls import Url
 from browsergate.runs.run import Run
 from browsergate.scraping.crawl_stats import CrawlStats
@@ -117,7 +117,7 @@ class _Reader:
 
     async def has_everything(self, session: Session) -> bool:
         try:
-            page = await session.page()
+            page = await session.page(keep_tree=read_source)
         except (ActionFailed, TooLarge):
             return False
         if page.wall or (page.url, page.markdown) in self.seen:

@@ -12,7 +12,8 @@ from browsergate.runs.run import Run
 from browsergate.scraping.page_read import PageRead
 from browsergate.store.queries import results
 
-_READING = TypeAdapter(tuple[PageRead], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
+_CONFIG = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", arbitrary_types_allowed=True)
+_READING = TypeAdapter(tuple[PageRead], config=_CONFIG)
 
 
 def _key(url: Url) -> str:
@@ -20,10 +21,10 @@ def _key(url: Url) -> str:
 
 
 async def save(run: Run, url: Url, reading: PageRead) -> None:
-    """Of its style sheets, which many pages share, only the addresses are stored."""
+    """Of its style sheets, which many pages share, only the addresses are stored. Its tree is not stored."""
     store, key = run.repositories.store, _key(url)
     sheets = dict.fromkeys(reading.page.style_sheets, StyleSheet(""))
-    reading = replace(reading, page=replace(reading.page, style_sheets=sheets))
+    reading = replace(reading, page=replace(reading.page, style_sheets=sheets, tree=None))
     body = store.cipher.seal(zlib.compress(_READING.dump_json((reading,)), 1), f"journal {run.id} {key}")
     await store.write(results.save_checkpoint, run.id, key, body)
 

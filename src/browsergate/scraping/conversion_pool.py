@@ -80,7 +80,7 @@ async def convert(
     style_sheets: Mapping[str, content.StyleSheet] | None = None,
 ) -> content.Page:
     read = partial(content.read, body, url, content_type, whole=options.whole, links=options.links)
-    read = partial(read, rendered=rendered, status=status, style_sheets=style_sheets)
+    read = partial(read, rendered=rendered, status=status, style_sheets=style_sheets, keep_tree=options.keep_tree)
     # A PDF, an Office file or a picture may crash or hang its parser.
     if len(body) > _NEVER_INLINE_BYTES or content.is_binary_document(body):
         page = await _in_worker(read, url, None)

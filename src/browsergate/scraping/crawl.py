@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 
 from browsergate.egress.http_client import TimedOut
 from browsergate.errors import BackendFailed, BlockedBySite, BudgetExceeded, GateError, RenderFailed
-from browsergate.policy.urls import Url
+from browsergate.policy.urls import Url, site_key
 from browsergate.runs.run import Run
 from browsergate.scraping.crawl_stats import CrawlStats, Skip
 from browsergate.scraping.fetch import CrawlPolicy
-from browsergate.scraping.frontier import MAX_QUEUED, Frontier, QueuedLink, may_be_file, page_key, site_key, tier
+from browsergate.scraping.frontier import MAX_QUEUED, Frontier, QueuedLink, may_be_file, page_key, tier
 from browsergate.scraping.ladder import Ladder
 from browsergate.scraping.link_filter import CrawlLimits, LinkFilter
 from browsergate.scraping.link_priority import LinkScorer

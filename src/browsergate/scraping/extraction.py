@@ -3,25 +3,22 @@
 from dataclasses import dataclass, replace
 
 from browsergate.errors import BackendFailed, BudgetExceeded, GateError, Halted, NeedsInteraction
-from browsergate.extract import Extraction, Extractor, Lesson, Target
-from browsergate.policy.urls import Url
+from browsergate.extract import Extraction, Extractor, Lesson, Target, read_source
+from browsergate.policy.urls import Url, site_key
 from browsergate.runs.run import Run
+from browsergate.runs.site_templates import SiteTemplates
 from browsergate.scraping.agent_rung import AgentEntryPoints, AgentRung
 from browsergate.scraping.crawl import Crawl
 from browsergate.scraping.crawl_stats import CrawlStats, Skip
 from browsergate.scraping.fetch import CrawlPolicy
 from browsergate.scraping.findings import Findings
-from browsergate.scraping.frontier import site_key
 from browsergate.scraping.ladder import Ladder
 from browsergate.scraping.link_filter import CrawlLimits
 from browsergate.scraping.link_priority import LinkScorer
 from browsergate.scraping.model_filling import fill_by_model
 from browsergate.scraping.page_read import PageRead, ReadOptions
 from browsergate.scraping.robots import Robots
-from browsergate.scraping.site_templates import SiteTemplates
 from browsergate.tasks import run_all
-
-_OUTSIDE_MAIN = "Running text outside the main content"
 
 
 @dataclass(frozen=True)
@@ -75,19 +72,12 @@ class Job:
         top_rung: AgentRung | None = None,
     ) -> None:
         """`top_rung` is given only where the caller asked for it."""
-        self._ladder, self._run, self._read_options, self._max_pages, self._top_rung = (
-            ladder,
-            run,
-            read_options,
-            max_pages,
-            top_rung,
-        )
+        self._ladder, self._run, self._max_pages, self._top_rung = ladder, run, max_pages, top_rung
+        self._read_options = replace(read_options, keep_tree=read_source)
         model = run.policy.config.model
         self._asks_model = bool(model.name and model.extract)
-        self._findings, self._entry_points = (
-            Findings(target, templates, keep_pages=self._asks_model),
-            AgentEntryPoints(),
-        )
+        self._findings = Findings(target, templates, keep_pages=self._asks_model)
+        self._entry_points = AgentEntryPoints()
         # The example pages by address, so that one which is also a source is fetched once.
         self._examples: dict[str, PageRead] = {}
         self.tally = CrawlStats()
@@ -108,8 +98,6 @@ class Job:
                 await self._follow_next_pages(sources)
         except BudgetExceeded as error:
             self.tally.stopped = error
-        # Extraction reads the whole page, so what the main content left out is not lacking here.
-        self.tally.page_notes = [each for each in self.tally.page_notes if not each[0].startswith(_OUTSIDE_MAIN)]
         result = await self._findings.result()
         if self._asks_model:
             result = await fill_by_model(self._run, self._findings, result)

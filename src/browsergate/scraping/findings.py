@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from browsergate.content import Page
 from browsergate.extract import Extraction, Extractor, Lesson, Missing, Target
-from browsergate.scraping.site_templates import SiteTemplates
+from browsergate.runs.site_templates import SiteTemplates
 
 T = TypeVar("T")
 
@@ -21,10 +22,7 @@ class Findings:
         self._one_at_a_time = asyncio.Lock()
 
     async def add(self, page: Page, requested: str = "") -> None:
-        template = await self._templates.for_page(page.url)
-        unfit = await self._work(lambda: self.extractor.add(page, requested, template))
-        if template:
-            self._templates.applied(page.url, unfit)
+        await self._templates.apply(page.url, partial(self._work, self.extractor.add, page, requested))
         if self._keep_pages:
             self._pages[page.url] = page, requested
 
@@ -57,9 +55,9 @@ class Findings:
     async def weak(self) -> tuple[Missing, ...]:
         return await self._work(self.extractor.weak)
 
-    async def _work(self, work: Callable[[], T]) -> T:
+    async def _work(self, work: Callable[..., T], *arguments: object) -> T:
         async with self._one_at_a_time:
-            working = asyncio.ensure_future(asyncio.to_thread(work))
+            working = asyncio.ensure_future(asyncio.to_thread(work, *arguments))
             try:
                 return await asyncio.shield(working)
             finally:

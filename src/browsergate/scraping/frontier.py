@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from browsergate.policy.urls import Url
+from browsergate.policy.urls import Url, site_key
 from browsergate.scraping.escalation import has_route
 
 MAX_QUEUED = 200_000
@@ -50,11 +50,6 @@ class QueuedLink:
     @property
     def tier(self) -> int:
         return self.rank[1]
-
-
-def site_key(url: Url) -> str:
-    """The same for a site's http, https and www spellings."""
-    return str(url.site).removeprefix("www.")
 
 
 def page_key(url: Url) -> str:

@@ -9,10 +9,10 @@ from browsergate.policy.destructive import Audience
 from browsergate.policy.permit import Permit
 from browsergate.policy.request_decision import Control, RequestContext, decide
 from browsergate.policy.requests import PageRequest
-from browsergate.policy.urls import Url
+from browsergate.policy.urls import Url, site_key
 from browsergate.scraping.crawl_stats import Skip
 from browsergate.scraping.escalation import has_route
-from browsergate.scraping.frontier import is_file, is_trap, site_key
+from browsergate.scraping.frontier import is_file, is_trap
 
 _DUPLICATES_TO_LEARN = 3
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from browsergate.content import Page, Picture
+from browsergate.content import Page, Picture, SourceHook
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class ReadOptions:
     markdown_only: bool = False
     # The address changes something, so it is requested once whatever the answer.
     once: bool = False
+    # Given by extraction, which reads the page's tree and needs no main content.
+    keep_tree: SourceHook | None = None
 
 
 @dataclass(frozen=True)

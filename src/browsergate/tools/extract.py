@@ -63,9 +63,9 @@ class Extract(ReadArguments):
 
 async def extract(arguments: Extract, run: Run, services: Services) -> None:
     from browsergate.extract import Target
+    from browsergate.runs.site_templates import SiteTemplates
     from browsergate.scraping.agent_rung import AgentRung
     from browsergate.scraping.extraction import Job, UrlSource, by_site
-    from browsergate.scraping.site_templates import SiteTemplates
     from browsergate.tools.data_output import DataOutput
 
     if not arguments.urls:

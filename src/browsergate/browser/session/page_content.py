@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 
 from browsergate import content
 from browsergate.browser import dom
@@ -16,7 +17,9 @@ from browsergate.runs.run import Run
 _SECONDS = 20
 
 
-async def content_of(run: Run, page: BrowserPage, *, whole: bool = False, links: bool = False) -> content.Page:
+async def content_of(
+    run: Run, page: BrowserPage, *, whole: bool = False, keep_tree: content.SourceHook | None = None
+) -> content.Page:
     try:
         async with asyncio.timeout(_SECONDS):
             document = await dom.serialize(page)
@@ -26,7 +29,7 @@ async def content_of(run: Run, page: BrowserPage, *, whole: bool = False, links:
         run.note(document.note)
     # Before anything is cut into passages, which could leave a part of a secret.
     html = run.scope.redactor.scrub(document.html)
-    return await asyncio.to_thread(content.read, html, page.url, rendered=True, whole=whole, links=links)
+    return await asyncio.to_thread(content.read, html, page.url, rendered=True, whole=whole, keep_tree=keep_tree)
 
 
 async def _pdf_content(run: Run, pdf: EmbeddedPdf) -> content.Page | None:
@@ -44,20 +47,31 @@ async def _pdf_content(run: Run, pdf: EmbeddedPdf) -> content.Page | None:
 
 async def read(run: Run, page: BrowserPage, action: Action, pdfs: Sequence[EmbeddedPdf], held: Sequence[str]) -> str:
     """`held` names the requests of the page that wait, and that it may need."""
-    found = replace(await content_of(run, page, whole=action.full_page), unsent=tuple(held))
+    if action.action == "extract":
+        return await _extract(run, page, action, pdfs, held)
+    found, *documents = await _documents(run, await content_of(run, page, whole=action.full_page), pdfs)
+    markdown = "\n\n".join([found.markdown, *(f"PDF at {each.url}\n\n{each.markdown}" for each in documents)]).strip()
+    return (action.prompt and content.answering(markdown, action.prompt)) or markdown or "The page is empty."
+
+
+async def _documents(run: Run, found: content.Page, pdfs: Sequence[EmbeddedPdf]) -> list[content.Page]:
+    """The page, and the embedded documents that could be read."""
     note_addresses(run, found.markdown, supplied=found.url)
-    documents = [document for pdf in pdfs if (document := await _pdf_content(run, pdf))]
-    if action.action == "read":
-        markdown = "\n\n".join(
-            [found.markdown, *(f"PDF at {each.url}\n\n{each.markdown}" for each in documents)]
-        ).strip()
-        return (action.prompt and content.answering(markdown, action.prompt)) or markdown or "The page is empty."
+    return [found, *[document for pdf in pdfs if (document := await _pdf_content(run, pdf))]]
 
-    from browsergate.extract import Extractor, Target
 
-    extractor = Extractor(Target.parse(action.schema_, action.prompt or ""))
-    for document in (found, *documents):
-        await asyncio.to_thread(extractor.add, document)
+async def _extract(
+    run: Run, page: BrowserPage, action: Action, pdfs: Sequence[EmbeddedPdf], held: Sequence[str]
+) -> str:
+    from browsergate.extract import Extractor, Target, read_source
+    from browsergate.runs.site_templates import SiteTemplates
+
+    target = Target.parse(action.schema_, action.prompt or "")
+    extractor, templates = Extractor(target), SiteTemplates(run, target)
+    found = replace(await content_of(run, page, keep_tree=read_source), unsent=tuple(held))
+    for document in await _documents(run, found, pdfs):
+        await templates.apply(document.url, partial(asyncio.to_thread, extractor.add, document, ""))
+    templates.report()
     result = extractor.result()
     stored = {
         sha256: await run.keep(text.encode(errors="replace"), "text/plain") for sha256, text in result.texts.items()

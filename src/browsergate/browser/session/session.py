@@ -179,9 +179,9 @@ class Session:
             except GateError as error:
                 log.warning("The recording of session %s was not kept: %s", self.id, error)
 
-    async def page(self, *, whole: bool = False, links: bool = False) -> content.Page:
+    async def page(self, *, keep_tree: content.SourceHook | None = None) -> content.Page:
         """Converts the current tab's content, as a scrape would."""
-        return await content_of(self._activity.run, self.driver.page, whole=whole, links=links)
+        return await content_of(self._activity.run, self.driver.page, keep_tree=keep_tree)
 
     async def finish(self, run: Run) -> None:
         """Closes the session at its caller's request, after asking about any write that has not been put to anyone."""

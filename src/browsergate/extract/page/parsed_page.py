@@ -2,13 +2,14 @@
 
 import html
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from markdown_it import MarkdownIt
+from turbohtml import Document
 
 from browsergate.content import Page
-from browsergate.content.normalize import make_visible
-from browsergate.content.normalize.parsing import parse
+from browsergate.content.html_page import read_html
 from browsergate.extract.page.markup import Markup, parse_json
 from browsergate.extract.page.reader import outline
 from browsergate.extract.page.source import Source
@@ -20,20 +21,27 @@ T = TypeVar("T")
 _MARKDOWN = MarkdownIt("commonmark", {"breaks": True, "html": False}).enable(["table", "strikethrough"])
 
 
+def read_source(document: Document) -> Markup:
+    """Takes a document's markup before normalising removes it. Pass it to `content.read` as `keep_tree`."""
+    reveal(document)
+    return Markup.of(document)
+
+
 class ParsedPage:
+    """A page's lines, boxes and markup."""
+
     def __init__(self, page: Page) -> None:
         self.page = page
         parsed = None if page.html else parse_json(page.markdown.strip().removeprefix("```json"))
         # The page's value if it is a JSON object or array. Its numbers are strings, as they were written.
         self.json = parsed if isinstance(parsed, dict | list) else None
-        self.document = parse(page.html or self._as_html(page.markdown))
-        # Markup is taken first, since making the tree visible removes it.
-        self.markup = Markup.of(self.document)
-        reveal(self.document)
-        make_visible(
-            self.document, page.url, rendered=page.rendered, style_sheets=page.style_sheets, encoding=page.encoding
-        )
-        self.outline = outline(self.document)
+        if (tree := page.tree) is None:
+            # The page is not HTML, or was not read for extraction.
+            as_html = replace(page, html=page.html or self._as_html(page.markdown))
+            tree = read_html(as_html, whole=True, links=False, status=200, keep_tree=read_source).tree
+            assert tree
+        self.markup: Markup = tree.from_source
+        self.outline = outline(tree.document)
         self.title = title_line(self.outline, page.title)
         text = self.outline.text.encode(errors="replace").decode()
         title = self.title.live if self.title else page.title

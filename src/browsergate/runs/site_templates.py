@@ -1,13 +1,13 @@
 """The templates that one extraction uses: loads them by site, stores what is learned, and says how they did."""
 
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
 
 from browsergate.approvals.questions import one_line
 from browsergate.errors import BackendFailed, TooLarge
 from browsergate.extract import Target, Template, TemplateLayout
-from browsergate.policy.urls import Url
+from browsergate.policy.urls import Url, site_key
 from browsergate.runs.run import Run
-from browsergate.scraping.frontier import site_key
 from browsergate.store.templates import TemplateStore
 
 _MAX_NAMED = 5
@@ -21,7 +21,7 @@ class SiteTemplates:
         # For each site's pages, the template's fields that were not found there.
         self._unfit: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
 
-    async def for_page(self, url: str) -> Template | None:
+    async def _for_page(self, url: str) -> Template | None:
         site = _site_of(url)
         if site not in self._by_site and self._schema is not None:
             try:
@@ -36,7 +36,7 @@ class SiteTemplates:
     async def teach(self, layout: TemplateLayout) -> None:
         """Uses a layout for the rest of this call, and stores it for later ones."""
         site, scope = _site_of(layout.url), self._run.scope
-        self._by_site[site] = (await self.for_page(layout.url) or Template()).taught(layout)
+        self._by_site[site] = (await self._for_page(layout.url) or Template()).taught(layout)
         id = self._store.id_of(site, self._schema)
         try:
             await self._store.save(id, site, layout, scope.redactor.scrub, sealed=scope.signed_in or bool(scope.logins))
@@ -45,8 +45,13 @@ class SiteTemplates:
         else:
             self._run.record("template_saved", template=id, url=layout.url, by_model=layout.by_model)
 
-    def applied(self, url: str, unfit: list[str]) -> None:
-        self._unfit[_site_of(url)][url] = unfit
+    async def apply(self, url: str, read: Callable[[Template | None], Awaitable[list[str]]]) -> None:
+        """Has a page read with its site's template, if any. `read` returns the template's fields that it missed."""
+        # A session may show a page that has no site, such as `about:blank`.
+        template = await self._for_page(url) if url.startswith(("http://", "https://")) else None
+        unfit = await read(template)
+        if template:
+            self._unfit[_site_of(url)][url] = unfit
 
     def report(self) -> None:
         for site, pages in self._unfit.items():
