@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import mcp_types as types
 import pytest
@@ -117,3 +120,19 @@ async def test_the_model_is_told_the_reason_for_a_denial(gate):
     result = await gate.call("read_result", id=held.meta["run"])
     assert result.code == "approval_denied"
     assert "the password is confidential, so use the shared one" in result.text
+
+
+@pytest.mark.parametrize("to_file", [False, True])
+def test_the_server_answers_through_a_pipe_or_a_file_whatever_the_length_of_a_line(tmp_path, to_file):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "é" * 200_000, "version": "1"}}
+    request = {"jsonrpc": "2.0", "id": "é" * 100_000, "method": "initialize", "params": hello}
+    with (tmp_path / "out").open("wb") as file:
+        ended = subprocess.run(
+            [sys.executable, "-m", "browsergate"],
+            input=json.dumps(request, ensure_ascii=False).encode() + b"\r\n",
+            stdout=file if to_file else subprocess.PIPE,
+            env=os.environ | {"BROWSERGATE_HOME": str(tmp_path)},
+            timeout=60,
+            check=True,
+        )
+    assert json.loads(ended.stdout or (tmp_path / "out").read_bytes())["id"] == request["id"]

@@ -51,7 +51,7 @@ class CallerHistory:
 
     async def marks(self, principal: Principal) -> CallerMarks:
         marks = CallerMarks(self._local.read, self._local.cleared) if principal == LOCAL else CallerMarks()
-        for row in await self._store.read(queries.current, principal):
+        for row in await self._store.read_briefly(queries.current, principal):
             getattr(marks, row.kind).add(row.key)
         return marks
 

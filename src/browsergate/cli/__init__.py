@@ -13,6 +13,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from browsergate.cli.platforms import use_utf8_output
 from browsergate.errors import GateError
+from browsergate.imports import import_quickly
 
 # Name: the function or Typer app behind it, and its line in --help.
 _COMMANDS = {
@@ -51,7 +52,7 @@ class _Lazy(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in _COMMANDS:
             module, _, attribute = _COMMANDS[args[0]][0].partition(":")
-            found = getattr(import_module(f"browsergate.cli.{module}"), attribute)
+            found = getattr(import_quickly(f"browsergate.cli.{module}"), attribute)
             app = typer.Typer(**_PLAIN)
             if isinstance(found, typer.Typer):
                 app.add_typer(found, name=args[0])
@@ -75,11 +76,11 @@ def _root(
     if version:
         print(import_module("importlib.metadata").version("browsergate"))
     elif context.invoked_subcommand is None:
-        import_module("browsergate.cli.serve").serve()
+        import_quickly("browsergate.cli.serve").serve()
 
 
 def main() -> None:
-    # At the default threshold, collecting garbage is a quarter of the time that imports and leaving take.
+    # At the default threshold, collecting garbage is a quarter of the time that late imports and leaving take.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     use_utf8_output()

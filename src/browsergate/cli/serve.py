@@ -14,6 +14,7 @@ from browsergate.config.loading import PolicyFiles
 from browsergate.config.schema import describe
 from browsergate.config.server import ServerSettings
 from browsergate.errors import InvalidInput, needs_extra
+from browsergate.imports import import_quickly
 
 
 def serve(
@@ -37,12 +38,11 @@ def serve(
 
 
 def _over_stdio() -> None:
-    from browsergate.server.stdio import serve_stdio
-
+    stdio = import_quickly("browsergate.server.stdio")
     start_logging()
     if sys.stdin.isatty():
         remark("Waiting for an MCP client on standard input. For the commands: browsergate --help")
-    asyncio.run(serve_stdio(PolicyFiles()))
+    asyncio.run(stdio.serve_stdio(PolicyFiles()))
 
 
 def _over_http(given: dict[str, str | int]) -> None:

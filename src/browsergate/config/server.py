@@ -65,7 +65,8 @@ SecureUrl = Annotated[str, AfterValidator(secure_url)]
 Origin = Annotated[str, AfterValidator(_origin)]
 File = Annotated[Path, AfterValidator(Path.expanduser)]
 Text = Annotated[str, Field(min_length=1)]
-Tenant = Annotated[Name, Field(pattern=r"^\w[\w.@:-]{0,199}$")]
+# A counted repeat of \w takes pydantic a tenth of a second to compile, so the length is limited apart.
+Tenant = Annotated[Name, Field(pattern=r"^\w[\w.@:-]*$", max_length=200)]
 
 
 class Webhook(Section):
@@ -104,7 +105,7 @@ class ServerSettings(Section):
 
 class Issuer(Section):
     # Stands before every user, group and tenant that this issuer names, as in "okta:alice".
-    name: Annotated[Name, Field(pattern=r"^[A-Za-z][\w-]{0,39}$")]
+    name: Annotated[Name, Field(pattern=r"^[A-Za-z][\w-]*$", max_length=40)]
     prefix: bool = True
     issuer: Text
     # Unset means this service's own URL, ending in /mcp.

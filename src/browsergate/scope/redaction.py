@@ -82,8 +82,10 @@ def redact(text: str) -> str:
     # Most strings of an audit entry are short names, which no pattern can match.
     if len(text) < _MIN_SHAPE_LENGTH and text.isidentifier():
         return text
-    text = _USERINFO.sub(f"{MASK}@", text)
-    text = _PARAMETER.sub(lambda found: f"{found[1]}={MASK}" if _is_secret(found) else found[0], text)
+    if "@" in text:
+        text = _USERINFO.sub(f"{MASK}@", text)
+    if "=" in text:
+        text = _PARAMETER.sub(lambda found: f"{found[1]}={MASK}" if _is_secret(found) else found[0], text)
     text = _LABELLED.sub(_mask_labelled, text)
     return _SHAPES.sub(MASK, text)
 
@@ -158,8 +160,8 @@ class Redactor:
     def redact(self, value: Any) -> Any:
         """A JSON value with known secrets, and whatever looks like one, masked in every string."""
         if isinstance(value, str):
-            pieces = self.scrub(value).split(self._spared) if self._spared else [self.scrub(value)]
-            return self._spared.join(map(redact, pieces))
+            text = self.scrub(value)
+            return self._spared.join(map(redact, text.split(self._spared))) if self._spared else redact(text)
         if isinstance(value, Mapping):
             return {self.redact(str(key)): self.redact(item) for key, item in value.items()}
         if isinstance(value, list | tuple):

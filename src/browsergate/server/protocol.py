@@ -83,23 +83,7 @@ def _listed(tool: Tool[Any]) -> types.Tool:
         hints = types.ToolAnnotations(read_only_hint=True)
     else:
         hints = types.ToolAnnotations(destructive_hint=tool.destructive)
-    schema = _shortened(tool.input_schema)
-    return types.Tool(name=tool.name, description=tool.description, input_schema=schema, annotations=hints)
-
-
-def _shortened(schema: dict[str, Any]) -> dict[str, Any]:
-    """Leaves out what a model would assume anyway, since the list takes room in every conversation."""
-    obvious = {"minimum", "minItems", "minLength", "maxLength", "pattern"}
-    if "enum" in schema and schema.get("default") == schema["enum"][0]:
-        obvious.add("default")
-    schema = {key: value for key, value in schema.items() if key not in obvious}
-    if "items" in schema:
-        schema["items"] = _shortened(schema["items"])
-    if "properties" in schema:
-        schema["properties"] = {name: _shortened(each) for name, each in schema["properties"].items()}
-        # Each long reply says how to get its next part.
-        schema["properties"].get("maxTokens", {}).pop("description", None)
-    return schema
+    return types.Tool(name=tool.name, description=tool.description, input_schema=tool.listed_schema, annotations=hints)
 
 
 def tool_result(reply: Reply) -> types.CallToolResult:

@@ -14,7 +14,9 @@ from mcp.server.stdio import stdio_server
 from browsergate.config.loading import PolicyFiles, state_folder
 from browsergate.console.desktop import Desktop
 from browsergate.errors import GateError
+from browsergate.imports import import_quickly
 from browsergate.policy.grants import LOCAL
+from browsergate.server.pipes import standard_pipes
 from browsergate.server.protocol import build_server
 
 if TYPE_CHECKING:
@@ -39,18 +41,19 @@ class _LateGateway:
     async def get(self) -> Gateway:
         async with self._lock:
             if self._gateway is None:
-                module = await asyncio.to_thread(import_module, "browsergate.gateway.gateway")
+                module = await asyncio.to_thread(import_quickly, "browsergate.gateway.gateway")
                 self._gateway = await self._opened.enter_async_context(module.open_gateway(self._files, state_folder()))
             return self._gateway
 
     async def warm_up(self) -> None:
         await asyncio.sleep(_WARM_UP_AFTER_SECONDS)
         with suppress(GateError):
-            await self.get()
-        # A call that was waiting for the gateway goes first.
-        await asyncio.sleep(_WARM_UP_AFTER_SECONDS)
-        for module in _WARM_MODULES:
-            await asyncio.to_thread(import_module, module)
+            http = (await self.get()).services.http
+            # A call that was waiting for the gateway goes first.
+            await asyncio.sleep(_WARM_UP_AFTER_SECONDS)
+            for module in _WARM_MODULES:
+                await asyncio.to_thread(import_module, module)
+            await asyncio.to_thread(lambda: http.tls)
 
     async def aclose(self) -> None:
         async with self._lock:
@@ -69,12 +72,12 @@ async def serve_stdio(files: PolicyFiles) -> None:
     async def exit_when_told() -> None:
         await told_to_stop.wait()
         await gateway.aclose()
-        # The thread that reads standard input cannot be interrupted, and would keep the process alive.
+        # A thread that reads standard input cannot be interrupted, and would keep the process alive.
         os._exit(0)
 
     chores = [asyncio.create_task(gateway.warm_up()), asyncio.create_task(exit_when_told())]
     try:
-        async with stdio_server() as (reader, writer):
+        async with standard_pipes() as pipes, stdio_server(pipes, pipes) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
     finally:
         await gateway.aclose()

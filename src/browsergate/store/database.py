@@ -120,6 +120,15 @@ class Store:
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
+    async def read_briefly(
+        self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """For a few rows by their index. SQLite's readers wait for no writer, so waking a thread would cost more."""
+        if not self.is_sqlite:
+            return await self.read(work, *args, **kwargs)
+        with self.reading() as connection:
+            return work(connection, *args, **kwargs)
+
     async def write(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs `work` in one transaction."""
 

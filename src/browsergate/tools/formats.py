@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
@@ -25,6 +26,10 @@ class Formatted(ReadArguments):
     whole_page: bool = Field(False, description="Keep menus and footers")
 
     def first_url(self) -> Url:
+        return self._parsed_url
+
+    @cached_property
+    def _parsed_url(self) -> Url:
         return Url.parse(self.url)
 
     def read_options(self, *, may_take_markdown: bool = False) -> read.ReadOptions:

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, PrivateAttr, StringConstraints, WithJson
 from browsergate.policy.grants import DRIVING_TOOLS, READING_TOOLS, Principal
 from browsergate.policy.urls import Url
 from browsergate.scope.redaction import masked
-from browsergate.tools.tool import DEFAULT_MAX_TOKENS, Arguments, Paged, Tool
+from browsergate.tools.tool import Arguments, Paged, Tool
 
 if TYPE_CHECKING:
     from browsergate.runs.repositories import Repositories
@@ -45,8 +45,6 @@ class SaveRecipe(_WithParameters):
 
 class RunRecipe(_WithParameters, Paged):
     name: _Word = ""
-    # Without the description, which would be repeated in every client's context.
-    max_tokens: Annotated[int, WithJsonSchema({"type": "integer"})] = Field(DEFAULT_MAX_TOKENS, ge=1)
     _call: RecipeCall | None = PrivateAttr(None)
 
     async def resolve(self, principal: Principal, repositories: Repositories) -> None:

@@ -94,6 +94,11 @@ class Tool(Generic[A]):
         plain: dict[str, Any] = _plain(schema, schema.get("$defs", {}))
         return {"properties": {}} | plain
 
+    @cached_property
+    def listed_schema(self) -> dict[str, Any]:
+        """The input schema as `tools/list` gives it. The reference page has the whole one."""
+        return _shortened(self.input_schema)
+
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
     """Without what some clients refuse ($ref, anyOf, const, exclusiveMinimum), and what only costs tokens."""
@@ -118,4 +123,19 @@ def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any
     # that must be empty. The handler still takes whatever the argument's model takes.
     if schema.setdefault("type", "object") == "object" and "properties" not in schema:
         schema["additionalProperties"] = True
+    return schema
+
+
+def _shortened(schema: dict[str, Any]) -> dict[str, Any]:
+    """Leaves out what a model would assume anyway, since the list takes room in every conversation."""
+    obvious = {"minimum", "minItems", "minLength", "maxLength", "pattern"}
+    if "enum" in schema and schema.get("default") == schema["enum"][0]:
+        obvious.add("default")
+    schema = {key: value for key, value in schema.items() if key not in obvious}
+    if "items" in schema:
+        schema["items"] = _shortened(schema["items"])
+    if "properties" in schema:
+        schema["properties"] = {name: _shortened(each) for name, each in schema["properties"].items()}
+        # Each long reply says how to get its next part.
+        schema["properties"].get("maxTokens", {}).pop("description", None)
     return schema
