@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 from bench.extraction.fitting import Choice, fit, fold_of, save
 from browsergate.content import Page, read
-from browsergate.extract import Target
+from browsergate.extract import Target, read_source
 from browsergate.extract.fields.choice import CONFIDENT, candidates, pooled
 from browsergate.extract.fields.features import FieldReading
 from browsergate.extract.language.dates import date_in
@@ -58,7 +58,7 @@ def rows(path: Path) -> list[dict[str, Any]]:
 def load(path: Path, url: str, *, markup: bool = True) -> Page:
     html = gzip.decompress(path.read_bytes()).decode(errors="replace")
     html = html if markup else _MARKUP.sub(lambda match: "<link" if match[0][0] == "<" else "x", html)
-    return read(html.encode(), url, "text/html; charset=utf-8")
+    return read(html.encode(), url, "text/html; charset=utf-8", keep_tree=read_source)
 
 
 def questions(corpus: Path) -> Iterator[Question]:

@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from browsergate.content import read
-from browsergate.extract import Extractor, Target, Template, checked_example
+from browsergate.extract import Extractor, Target, Template, checked_example, read_source
 
 
 def train(corpus: Path, errors: bool) -> None:
@@ -23,7 +23,7 @@ def train(corpus: Path, errors: bool) -> None:
         labels = json.loads((folder / "labels.json").read_text(encoding="utf-8"))
         for row in labels["pages"]:
             body, url = gzip.decompress((folder / row["file"]).read_bytes()), f"https://site.example{row['url_path']}"
-            sites[row["site"]].append((row, read(body, url, "text/html; charset=utf-8")))
+            sites[row["site"]].append((row, read(body, url, "text/html; charset=utf-8", keep_tree=read_source)))
         for pages in sites.values():
             target = Target.parse(labels["schemas"][pages[0][0]["schema"]], "")
             data = checked_example(target.root, scorer["first_values"](pages[0][0]["expected"]), "the example")

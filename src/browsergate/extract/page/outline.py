@@ -1,5 +1,6 @@
-"""Lines, boxes, and the outline that they make."""
+"""A page's outline: its visible lines of text, and the boxes that hold them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +10,7 @@ from turbohtml import Element
 
 from browsergate.extract.page.style import Style
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
 
 # A text node as it was read: its raw text, its style and the element that holds it.
 Piece = tuple[str, Style, "DomBox"]
@@ -17,7 +18,7 @@ Piece = tuple[str, Style, "DomBox"]
 
 def squeeze(text: str) -> str:
     """The text with single spaces and no invisible characters."""
-    return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
+    return " ".join((text if text.isascii() else _INVISIBLE.sub("", text)).split())
 
 
 class Span(NamedTuple):
@@ -31,6 +32,8 @@ class Span(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class TextLine:
+    """One line of a page's visible text."""
+
     index: int
     # As seen, which is what quotes are cut from.
     text: str

@@ -11,9 +11,9 @@ from turbohtml import Document
 from browsergate.content import Page
 from browsergate.content.html_page import read_html
 from browsergate.extract.page.markup import Markup, parse_json
+from browsergate.extract.page.outline import TextLine
 from browsergate.extract.page.reader import outline
 from browsergate.extract.page.source import Source
-from browsergate.extract.page.title import title_line
 from browsergate.extract.page.toggles import reveal
 
 T = TypeVar("T")
@@ -42,7 +42,7 @@ class ParsedPage:
             assert tree
         self.markup: Markup = tree.from_source
         self.outline = outline(tree.document)
-        self.title = title_line(self.outline, page.title)
+        self.title = _title_line(self.outline.lines, page.title)
         text = self.outline.text.encode(errors="replace").decode()
         title = self.title.live if self.title else page.title
         self.source = Source(page.url, text, page.markdown, title, self.outline.decimal_comma, self.outline.currency)
@@ -59,3 +59,15 @@ class ParsedPage:
             self._derived[compute] = compute(self)
         result: T = self._derived[compute]
         return result
+
+
+def _title_line(lines: list[TextLine], page_title: str) -> TextLine | None:
+    """The line that names the subject: of several, the one that the page's title repeats."""
+    lines = [line for line in lines if line.live and not line.style.chrome]
+    first_rank = [line for line in lines if line.style.heading == 1]
+    title = page_title.lower()
+    echoed = [line for line in first_rank if line.live.lower() in title]
+    if not first_rank:
+        echoed = [line for line in lines if 4 * len(line.live) > len(title) > 0 and line.live.lower() in title]
+        echoed = [line for line in echoed if line.style.heading] or echoed
+    return max(echoed, key=lambda line: len(line.live)) if echoed else next(iter(first_rank), None)

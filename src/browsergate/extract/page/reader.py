@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from itertools import takewhile
 
 from turbohtml import Document, Element, Node, Text
@@ -30,7 +29,8 @@ _ROLE_TAGS = {
     "contentinfo": "footer",
     "button": "button",
 }
-_CENTS = re.compile(r"cents|fraction|decimal")
+_SPECIAL = frozenset({"br", "input", "pre", "select", "nav"})
+_COUNT_WHEN_EMPTY = frozenset({"td", "th", "li", "input", "select", "pre"})
 # Deeper than any real layout; below it an element is read as plain text, which bounds the recursion.
 _MAX_DEPTH = 120
 _LONG_MENU = 15
@@ -65,16 +65,16 @@ class _OutlineReader:
     def children(self, node: Node, box: DomBox, holder: DomBox, style: Style, depth: int) -> None:
         """Reads the children of `holder`, the element, into `box`, the nearest block."""
         # Text is taken out of its node once, since each look at a node crosses into the parser.
-        pieces, worded = self._pieces, False
+        pieces, has_words = self._pieces, False
         children: list[Element | str] = []
         for each in node.children:
             if type(each) is Text:
                 children.append(text := each.data)
-                worded = worded or bool(text and not text.isspace())
+                has_words = has_words or bool(text and not text.isspace())
             elif type(each) is Element:
                 children.append(each)
         # Inline elements with no words between them are laid out by CSS, as a name beside its price is.
-        apart = not (pieces or style.heading or worded)
+        apart = not (pieces or style.heading or has_words)
         after_element = False
         for child in children:
             if isinstance(child, str):
@@ -84,7 +84,8 @@ class _OutlineReader:
             elif (tag := child.tag) not in _SKIPPED:
                 if after_element and pieces and pieces[-1][0][-1:].isalpha() and len(child.text) > 1:
                     pieces.append((" ", style, holder))
-                self._element(child, tag, box, holder, style, depth + 1, apart)
+                if pieces or len(child) or tag in _COUNT_WHEN_EMPTY or child.attr("role"):
+                    self._element(child, tag, box, holder, style, depth + 1, apart)
                 after_element = True
 
     def _element(
@@ -92,37 +93,24 @@ class _OutlineReader:
     ) -> None:
         tag = _ROLE_TAGS.get(element.attr("role") or "", tag)
         classes = (element.attr("class") or "").lower()
-        box = DomBox(tag, classes, 0, 0, [], holder, element)
-        if tag == "br":
-            return self._pieces.append((" ", outer, holder)) if outer.heading else self.flush(parent)
-        if tag == "pre" and not outer.heading:
-            return self._plain(box, element.text.splitlines(), parent, outer)
         if tag == "li" and (status := element.attr("data-status")):
-            classes = box.classes = f"{classes} {status.lower()}"
-        if tag == "input":
-            return self._input(element, box, parent, outer)
-        if (tag == "sup" or (classes and _holds_cents(classes[:300]))) and self._raised(
-            element.text.strip().removeprefix("^"), box, outer
-        ):
-            return None
+            classes = f"{classes} {status.lower()}"
+        box = DomBox(tag, classes, 0, 0, [], holder, element)
+        may_be_cents = tag == "sup" or "cents" in classes or "fraction" in classes or "decimal" in classes
+        if may_be_cents and self._raised(element.text.strip().removeprefix("^"), box, outer):
+            return
         style = style_of(element, tag, classes, outer) if classes or tag not in _UNSTYLED else outer
         if self._toggled and (side := self._toggled.get(element)):
             style = style._replace(billing=side.billing or style.billing, toggled=side.amounts)
-        if tag == "select" and not outer.heading:
-            # The visible tree writes a menu's options in a row.
-            options = [option for option in element.text.split(" / ") if "action" not in concepts(option)]
-            return self._plain(box, options, parent, style)
-        if tag == "nav" and not outer.heading and _is_a_long_menu(element):
-            # A long menu is often most of a page's elements. Only its words are kept, for quotes.
-            return self._plain(box, element.stripped_strings, parent, style)
-        if depth > _MAX_DEPTH:
-            return self._pieces.append((element.text, style, box))
+        if (tag in _SPECIAL or depth > _MAX_DEPTH) and self._special(element, box, parent, outer, style, depth):
+            return
         # The two sides of a billing toggle are never seen together, so each has its own line.
         apart = apart or (style.billing != outer.billing and any(map(str.isdigit, element.text[:12])))
         if (tag in _INLINE and not apart) or outer.heading:
             if tag not in _INLINE and self._pieces:
                 self._pieces.append((" ", outer, holder))
-            return self.children(element, parent, box, style, depth)
+            self.children(element, parent, box, style, depth)
+            return
         if self._pieces:
             self.flush(parent)
         box.start = len(self.lines)
@@ -132,11 +120,40 @@ class _OutlineReader:
         if self._pieces:
             self.flush(box)
         box.end = len(self.lines)
-        if box.end - box.start > 1:
-            self._close(box)
-        if box.end > box.start or tag in ("td", "th"):
+        if (size := box.end - box.start) > 1:
+            box.children = sections(box.children, self.lines) if len(box.children) > 1 else box.children
+            if size <= 4 and not self.lines[box.start].leads:
+                self.lines[box.start].leads = size - 1
+        if size or tag in ("td", "th"):
             parent.children.append(box)
-        return None
+
+    def _special(self, element: Element, box: DomBox, parent: DomBox, outer: Style, style: Style, depth: int) -> bool:
+        """Reads an element whose children are not read one by one. Returns False for any other."""
+        tag = box.tag
+        if tag == "br" and outer.heading:
+            self._pieces.append((" ", outer, parent if box.parent is None else box.parent))
+        elif tag == "br":
+            self.flush(parent)
+        elif tag == "input":
+            is_button = element.attr("type") in ("submit", "button", "image")
+            if is_button and (label := element.attr("value") or element.attr("alt")):
+                self.flush(parent)
+                self._pieces.append((label, style_of(element, "button", box.classes, outer), box))
+                self.flush(parent)
+        elif tag == "pre" and not outer.heading:
+            self._plain(box, element.text.splitlines(), parent, outer)
+        elif tag == "select" and not outer.heading:
+            # The visible tree writes a menu's options in a row.
+            options = [option for option in element.text.split(" / ") if "action" not in concepts(option)]
+            self._plain(box, options, parent, style)
+        elif tag == "nav" and not outer.heading and _is_long_menu(element):
+            # A long menu is often most of a page's elements. Only its words are kept, for quotes.
+            self._plain(box, element.stripped_strings, parent, style)
+        elif depth > _MAX_DEPTH:
+            self._pieces.append((element.text, style, box))
+        else:
+            return False
+        return True
 
     def _plain(self, box: DomBox, texts: Iterable[str], parent: DomBox, style: Style) -> None:
         """Fills a box with a line for each text."""
@@ -149,19 +166,6 @@ class _OutlineReader:
         box.end = self._fence = len(self.lines)
         if len(box):
             parent.children.append(box)
-
-    def _close(self, box: DomBox) -> None:
-        box.children = sections(box.children, self.lines)
-        if len(box) <= 4 and not self.lines[box.start].leads:
-            self.lines[box.start].leads = len(box) - 1
-
-    def _input(self, element: Element, box: DomBox, parent: DomBox, outer: Style) -> None:
-        if element.attr("type") in ("submit", "button", "image") and (
-            value := element.attr("value") or element.attr("alt")
-        ):
-            self.flush(parent)
-            self._pieces.append((value, style_of(element, "button", box.classes, outer), box))
-            self.flush(parent)
 
     def _raised(self, text: str, box: DomBox, style: Style) -> bool:
         """Reads raised digits as the cents of the amount before them, or else as a footnote mark."""
@@ -186,11 +190,12 @@ class _OutlineReader:
         return False
 
     def flush(self, box: DomBox) -> None:
+        """Ends the line that is being read, and adds it to a box."""
         pieces = self._pieces.copy()
         self._pieces.clear()
-        if not pieces or not (text := squeeze("".join([piece for piece, _, _ in pieces]))):
+        if not (text := squeeze(pieces[0][0] if len(pieces) == 1 else "".join([piece for piece, _, _ in pieces]))):
             return
-        worded = [style for piece, style, _ in pieces if piece.strip()]
+        worded = [pieces[0][1]] if len(pieces) == 1 else [style for piece, style, _ in pieces if piece.strip()]
         live, style, mixed = text, worded[0], len(worded) > 1
         if style.struck or (mixed and any(part.struck for part in worded)):
             live = squeeze("".join(" " if part.struck else piece for piece, part, _ in pieces))
@@ -209,20 +214,14 @@ class _OutlineReader:
         lead = ""
         if style.bold and not worded[-1].bold:
             lead = squeeze("".join(piece for piece, _, _ in takewhile(lambda part: part[1].bold, pieces)))
-        line = TextLine(
-            len(self.lines), text, live, style, box.tag, box.classes, link, lead, toggled=toggled, pieces=pieces
-        )
+        line = TextLine(len(self.lines), text, live, style, box.tag, box.classes, link, lead)
+        line.toggled, line.pieces = toggled, pieces
         if worded[-1].aside and not style.aside and live == text:
             line.main = squeeze("".join(piece for piece, _, _ in takewhile(lambda part: not part[1].aside, pieces)))
         self.lines.append(line)
         box.children.append(DomBox("text", "", len(self.lines) - 1, len(self.lines)))
 
 
-def _is_a_long_menu(element: Element) -> bool:
+def _is_long_menu(element: Element) -> bool:
     # An unclosed menu takes in the whole page, and a footer's holds the ways to get in touch.
     return len(element.select("a")) > _LONG_MENU and not element.select_one("h1, [href^='tel:'], [href^='mailto:']")
-
-
-@lru_cache(maxsize=4096)
-def _holds_cents(classes: str) -> bool:
-    return bool(_CENTS.search(classes))

@@ -1,4 +1,4 @@
-"""What belongs under which heading."""
+"""Groups a page's lines under their headings."""
 
 from collections import Counter
 from itertools import accumulate
@@ -10,7 +10,7 @@ _SELF_CONTAINED = ("section", "article", "aside", "li")
 
 
 def sections(children: list[DomBox], lines: list[TextLine]) -> list[DomBox]:
-    """Boxes each heading or term with what follows it, so that flat markup reads like cards."""
+    """Puts each heading or term in a box with what follows it, so that flat markup reads like cards."""
     openers = [child.tag for child in children if child.tag in HEADINGS or child.tag == "dt"]
     repeated = [tag for tag in set(openers) if openers.count(tag) > 1]
     if not repeated:
@@ -37,26 +37,22 @@ def sections(children: list[DomBox], lines: list[TextLine]) -> list[DomBox]:
     return grouped
 
 
-def _is_card(box: DomBox, builds: Counter[tuple[str, str]]) -> bool:
-    return bool(box.classes) and builds[box.tag, box.classes] > 1
-
-
 def place_under_headings(lines: list[TextLine], root: DomBox) -> None:
-    """A heading rules until the next of its rank, or until the box that holds it and its content ends."""
+    """Sets each line's headings. A heading applies until the next of its rank, or until its card or section ends."""
     ends: dict[int, int] = {}
     # How many headings come before each line, so that boxes without one are passed over.
     before = [0, *accumulate(bool(line.style.heading) for line in lines)]
     stack = [root]
     while stack:
         parent = stack.pop()
-        stack += [box for box in parent.children if before[box.end] > before[box.start]]
-        builds = Counter((box.tag, box.classes) for box in parent.children)
-        for box in parent.children:
+        headed = [box for box in parent.children if before[box.end] > before[box.start]]
+        stack += [box for box in headed if len(box) > 1]
+        builds = Counter([(box.tag, box.classes) for box in parent.children if box.classes])
+        for box in headed:
             # Any other box may be only the heading's own wrapper, with a subtitle or a toggle.
-            if box.tag == "details" or (len(box) > 2 and (box.tag in _SELF_CONTAINED or _is_card(box, builds))):
-                ends.update(
-                    {line.index: box.end for line in lines[box.start : box.start + 2] if line.style.heading > 1}
-                )
+            is_card = box.tag in _SELF_CONTAINED or builds[box.tag, box.classes] > 1
+            if box.tag == "details" or (len(box) > 2 and is_card):
+                ends |= {line.index: box.end for line in lines[box.start : box.start + 2] if line.style.heading > 1}
     open_: list[TextLine] = []
     path: tuple[str, ...] = ()
     for line in lines:
