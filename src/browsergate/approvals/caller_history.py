@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cachetools import LRUCache
-
+from browsergate.approvals.seen_addresses import SeenAddresses
 from browsergate.policy.domains import registrable_domain
 from browsergate.policy.grants import LOCAL, Principal
 from browsergate.policy.urls import Site, Url
@@ -17,8 +16,6 @@ from browsergate.store.queries import caller_marks as queries
 MarkKind = Literal["read", "cleared", "denied"]
 
 _LIFETIME_SECONDS: dict[MarkKind, int] = {"read": 12 * 3600, "cleared": 12 * 3600, "denied": 3600}
-_MAX_CALLERS = 200
-_MAX_ADDRESSES = 100_000
 
 
 @dataclass
@@ -47,7 +44,7 @@ class CallerHistory:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._local = CallerMarks()
-        self._addresses: LRUCache[tuple[str, str], set[int]] = LRUCache(_MAX_CALLERS)
+        self.seen = SeenAddresses()
 
     async def marks(self, principal: Principal) -> CallerMarks:
         marks = CallerMarks(self._local.read, self._local.cleared) if principal == LOCAL else CallerMarks()
@@ -63,16 +60,6 @@ class CallerHistory:
 
     async def note_denied(self, principal: Principal, url: Url) -> None:
         await self._mark(principal, "denied", {_digest(url)})
-
-    def note_addresses(self, principal: Principal, addresses: Iterable[str]) -> None:
-        """Remembers addresses that stood on a page. One that is forgotten only costs a question."""
-        seen = self._addresses.setdefault((principal.tenant, principal.name), set())
-        if len(seen) > _MAX_ADDRESSES:
-            seen.clear()
-        seen.update(map(hash, addresses))
-
-    def has_seen(self, principal: Principal, url: Url) -> bool:
-        return hash(url.href) in self._addresses.get((principal.tenant, principal.name), ())
 
     async def _mark(self, principal: Principal, kind: MarkKind, keys: set[str]) -> None:
         if principal == LOCAL and kind != "denied":

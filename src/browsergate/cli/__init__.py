@@ -13,7 +13,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from browsergate.cli.platforms import use_utf8_output
 from browsergate.errors import GateError
-from browsergate.imports import import_quickly
+from browsergate.tuning import import_quickly, tune_memory
 
 # Name: the function or Typer app behind it, and its line in --help.
 _COMMANDS = {
@@ -80,8 +80,7 @@ def _root(
 
 
 def main() -> None:
-    # At the default threshold, collecting garbage is a quarter of the time that late imports and leaving take.
-    gc.set_threshold(100_000)
+    tune_memory()
     atexit.register(gc.freeze)
     use_utf8_output()
     anywhere = argparse.ArgumentParser(prog="browsergate", add_help=False, allow_abbrev=False)

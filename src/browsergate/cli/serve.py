@@ -14,7 +14,7 @@ from browsergate.config.loading import PolicyFiles
 from browsergate.config.schema import describe
 from browsergate.config.server import ServerSettings
 from browsergate.errors import InvalidInput, needs_extra
-from browsergate.imports import import_quickly
+from browsergate.tuning import import_quickly
 
 
 def serve(

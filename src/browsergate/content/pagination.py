@@ -10,12 +10,11 @@ from turbohtml import Document, Element, Text
 from browsergate.content.patterns import lazy_compile
 
 _NEXT = lazy_compile(
-    r"\W*(?:(?:go to )?(?:the )?next(?: page| \d+(?: \w+)?| results)?|(?:load |show |see |view )more(?: results)?"
+    r"\W*+(?:(?:go to )?(?:the )?next(?: page| \d+(?: \w+)?| results)?|(?:load |show |see |view )more(?: results)?"
     r"|older(?: posts| entries| articles)?|weiter|nächste(?: seite)?|(?:page )?suivante?|(?:página )?siguiente"
     r"|próxim[ao](?: página)?|seguinte|avanti|(?:pagina )?successiv[ao]|volgende(?: pagina)?|nästa|næste|neste"
     r"|następna(?: strona)?|další|sonraki|далее|дальше|впер[её]д|следующая(?: страница)?|下一?[页頁]|次へ|次のページへ?"
-    r"|다음|التالي)\W*|[>›»→❯]{1,2}",
-    re.I,
+    r"|다음|التالي)\W*|[>›»→❯]{1,2}"
 )
 _MAX_LABEL_LENGTH = 30
 _PAGER = (
@@ -48,13 +47,17 @@ def more_button(content: Element) -> str | None:
 
 def _candidates(doc: Document) -> Iterator[Element]:
     yield from doc.select("[rel~=next i][href]")
+    links = doc.select("a[href]")
+    texts = [link.text.strip() for link in links]
+    described = {link: (link.attr("aria-label") or "").strip() for link in doc.select("a[aria-label]")}
+    labels = {*texts, *described.values()}
+    saying_next = {label for label in labels if len(label) <= _MAX_LABEL_LENGTH and _NEXT.fullmatch(label.lower())}
     numbered: dict[int, Element] = {}
-    for link in doc.select("a[href]"):
-        label = link.attr("aria-label") or link.text
-        if len(label := label.strip()) <= _MAX_LABEL_LENGTH and _NEXT.fullmatch(label):
+    for link, text in zip(links, texts, strict=True):
+        if ((described and described.get(link)) or text) in saying_next:
             yield link
-        elif len(digits := link.text.strip()) < 5 and digits.isdecimal() and "aria-current" not in link.attrs:
-            numbered.setdefault(int(digits), link)
+        elif text.isdecimal() and len(text) < 5 and "aria-current" not in link.attrs:
+            numbered.setdefault(int(text), link)
     # A row of page numbers: the one after the current page, which is the one that is not a link.
     for number, link in numbered.items():
         if number - 1 not in numbered:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
 
 from browsergate.approvals.questions import Question
 from browsergate.errors import Halted, PolicyDenied
@@ -20,8 +18,6 @@ if TYPE_CHECKING:
     from browsergate.runs.run import Run
 
 IsPublic = Callable[[Url], Awaitable[bool]]
-
-_ADDRESS = re.compile(r"(https?://([^\s/?#<>\"'()\[\]]++)(?:[^\s<>\"()\[\]]++|\([^\s()]{0,200}\))*+)")
 
 
 async def decide_request(
@@ -57,14 +53,8 @@ def listed(requests: Sequence[str]) -> str:
 
 
 def note_addresses(run: Run, text: str, supplied: str = "") -> None:
-    """Remembers the addresses in a page's text.
-
-    `supplied` is the page's own address, or the search query. A host that stands in it may only have been echoed.
-    """
-    echoed = unquote(supplied.split("/", 3)[-1] if "://" in supplied[:8] else supplied).lower()
-    addresses = [address for address, host in set(_ADDRESS.findall(text)) if host.lower() not in echoed]
-    spellings = {each for address in addresses for each in (address, address.partition("#")[0], address.rstrip(".,;:"))}
-    run.repositories.history.note_addresses(run.principal, spellings)
+    """Remembers the addresses in a page's text. `supplied` is the page's own address, or the search query."""
+    run.repositories.history.seen.add(run.principal, text, supplied)
 
 
 async def confirm_address(run: Run, url: Url) -> None:
@@ -81,7 +71,7 @@ async def _confirm_disclosure(
     run: Run, site: Site, url: Url | None, what: str, summary: str, *fields: tuple[str, str]
 ) -> None:
     history, marks = run.repositories.history, await run.marks()
-    seen = bool(marks.read) and url is not None and history.has_seen(run.principal, url)
+    seen = bool(marks.read) and url is not None and history.seen.has(run.principal, url)
     decision = decide_disclosure(run.permit, site, url, Provenance(marks.read, marks.cleared, seen))
     if decision.sends:
         return

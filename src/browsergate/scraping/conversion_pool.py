@@ -1,7 +1,6 @@
 """Converts responses to pages, in worker processes where that helps. The parser holds the GIL, so threads would not."""
 
 import asyncio
-import gc
 import os
 import threading
 import time
@@ -16,6 +15,7 @@ import anyio.to_process
 from browsergate import content
 from browsergate.errors import FetchFailed, TooLarge
 from browsergate.scraping.page_read import ReadOptions
+from browsergate.tuning import tune_memory
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # One event loop cannot keep more than this many busy.
@@ -113,7 +113,7 @@ def _work(read: Read) -> content.Page:
 
 @cache
 def _prepare_worker() -> None:
-    gc.set_threshold(100_000)
+    tune_memory()
     threading.Thread(target=_exit_when_idle, daemon=True).start()
 
 

@@ -14,10 +14,10 @@ from mcp.server.stdio import stdio_server
 from browsergate.config.loading import PolicyFiles, state_folder
 from browsergate.console.desktop import Desktop
 from browsergate.errors import GateError
-from browsergate.imports import import_quickly
 from browsergate.policy.grants import LOCAL
 from browsergate.server.pipes import standard_pipes
 from browsergate.server.protocol import build_server
+from browsergate.tuning import import_quickly
 
 if TYPE_CHECKING:
     from browsergate.gateway.gateway import Gateway

@@ -9,7 +9,7 @@ from turbohtml.convert import css_specificity
 
 from browsergate.content.class_index import ClassIndex
 from browsergate.content.css.concealment import Style
-from browsergate.content.css.rules import Effect, RuleIndex, StyleRule, parse_declarations
+from browsergate.content.css.rules import Effect, RuleIndex, StyleRule, parse_declarations, required_classes
 
 # Selector matches allowed for a page. Real pages need a few thousand, but the number is rules times elements.
 _MAX_MATCHES = 1_000_000
@@ -84,7 +84,7 @@ class Cascade:
         return [] if self.exhausted else self._rules[key]
 
     def _may_match(self, rule: StyleRule) -> bool:
-        return self._present.issuperset(rule.classes)
+        return self._present.issuperset(required_classes(rule.selector))
 
     def _select(self, key: str, selector: str) -> Iterator[Element]:
         if key.startswith((".", "#")):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from browsergate.content.css.concealment import may_conceal
@@ -52,8 +53,6 @@ _UNLAYERED = 1_000_000
 
 class StyleRule(NamedTuple):
     selector: str
-    # The class names without which it matches nothing.
-    classes: tuple[str, ...]
     declarations: str
     layer: int
     order: int
@@ -82,15 +81,15 @@ def index_rules(css: str) -> RuleIndex:
         for selector in _split(selectors):
             if "conceals" in effects and (_BEFORE_SCRIPTS.search(selector) or _SWITCHED.search(selector)):
                 continue
-            classes: tuple[str, ...]
             if _SIMPLE.fullmatch(selector):
-                key, classes = selector, (selector[1:],) if selector[0] == "." else ()
-            elif len(selector) > _MAX_SELECTOR_LENGTH or _NEVER_MATCHES.search(selector):
+                key = selector
+            elif len(selector) > _MAX_SELECTOR_LENGTH or (":" in selector and _NEVER_MATCHES.search(selector)):
                 continue
             else:
-                selector = _SWITCHED.sub(_ALWAYS, selector) if "display:" in compact else selector
-                key, classes = _key_and_classes(selector)
-            rule = StyleRule(selector, classes, declarations, layer, order)
+                if ":" in selector and "display:" in compact:
+                    selector = _SWITCHED.sub(_ALWAYS, selector)
+                key = _key_of(selector)
+            rule = StyleRule(selector, declarations, layer, order)
             index.by_key[key].append(rule)
             for effect in effects:
                 index.by_effect[effect].setdefault(key, []).append(rule)
@@ -103,6 +102,12 @@ def parse_declarations(block: str) -> list[tuple[str, str, bool]]:
         (_ALIASES.get(name, name), value.strip() if name.startswith("grid") else "".join(value.split()), bool(mark))
         for name, value, mark in _DECLARATION.findall(block.lower())
     ]
+
+
+@lru_cache(maxsize=8_192)
+def required_classes(selector: str) -> tuple[str, ...]:
+    """The class names without which a selector matches nothing."""
+    return tuple([_unescaped(name[1:]) for name in _NAME.findall(_without_arguments(selector)) if name[0] == "."])
 
 
 def without_comments(css: str) -> str:
@@ -162,12 +167,17 @@ def _split(selectors: str) -> list[str]:
     return [selector for each in _SELECTOR.findall(selectors) if (selector := each.strip())]
 
 
-def _key_and_classes(selector: str) -> tuple[str, tuple[str, ...]]:
-    bare = _ARGUMENTS.sub(r"\1", selector) if "(" in selector or "[" in selector else selector
-    subject = "".join(_COMPOUND.findall(bare)[-1:]) if bare[-1:].strip(" >+~") else ""
+def _key_of(selector: str) -> str:
+    bare = _without_arguments(selector)
+    if not bare[-1:].strip(" >+~"):
+        return ""
+    subject = "".join(_COMPOUND.findall(bare)[-1:])
     named = _NAME.search(subject)
-    key = _unescaped(named[0]) if named else subject.partition(":")[0].strip("*").lower()
-    return key, tuple([_unescaped(name[1:]) for name in _NAME.findall(bare) if name[0] == "."])
+    return _unescaped(named[0]) if named else subject.partition(":")[0].strip("*").lower()
+
+
+def _without_arguments(selector: str) -> str:
+    return _ARGUMENTS.sub(r"\1", selector) if "(" in selector or "[" in selector else selector
 
 
 def _unescaped(name: str) -> str:

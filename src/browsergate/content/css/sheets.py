@@ -46,7 +46,7 @@ class StyleSheet:
 
 def linked_sheets(html: str, url: str) -> tuple[str, ...]:
     """The addresses of the sheets that a page uses on a screen. Only its `<link>` and `<style>` tags are parsed."""
-    last_link = max(map(html.rfind, ("<link", "<LINK", "<Link")))
+    last_link = max(html.rfind("<link"), html.rfind("<L"))
     tags = _TAGS.findall(html, 0, html.find(">", max(last_link, 0)) + 1)
     tags += _STYLE_ELEMENT.findall(html) if "@import" in html else []
     sources = _sources(turbohtml.parse("".join(tags), positions=False), url)

@@ -93,6 +93,7 @@ def make_visible(
 
 def _drop_bare_markers(body: Element) -> None:
     """Headings and bullets that held only an icon would come out as a bare `#` or `-`."""
-    for element in body.iter_elements(("h1", "h2", "h3", "h4", "h5", "h6", "li")):
+    # A link that still has its address has something to show.
+    for element in [*body.iter_elements(("h1", "h2", "h3", "h4", "h5", "h6")), *body.select("li:not(:has(> a[href]))")]:
         if next(element.stripped_strings, None) is None and not element.select_one("img"):
             element.tag = "div"

@@ -54,16 +54,13 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
     if hidden:
         targets = _control_targets(body) if any(each.attr("id") for each in hidden) else set()
         around_title = set() if rendered else _around_title(body)
-        # Measuring the whole page is worth it only if this much is hidden.
-        is_much = sum(len(each.text) for each in hidden) > _MUCH_TEXT
-        much = max(_MUCH_TEXT, text_length(body) / 3 if is_much else 0)
         kept = {each for each in hidden if _unfolds(each, targets) or _is_panel(each, hidden, cascade)}
         for element in kept:
             element.attrs.pop("hidden", None)
-        if waiting := {each for each in hidden if each in around_title and text_length(each) > much} - kept:
+        if waiting := {each for each in hidden if each in around_title and _is_much(text_length(each), body)} - kept:
             kept |= waiting
             doubt = "the page is hidden until a script runs"
-        elif not rendered and _prose_length([each for each in styled if each not in kept], body) > much:
+        elif not rendered and _is_much(_prose_length([each for each in styled if each not in kept], body), body):
             doubt = "a style hides much of the page, which a script may show"
         for element in hidden:
             if element not in kept:
@@ -74,6 +71,10 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
         if len(text) > _MAX_LABEL_LENGTH or not (any(map(str.isdigit, text)) or element.closest("td, th, [role=cell]")):
             _drop(element)
     return doubt
+
+
+def _is_much(length: int, body: Element) -> bool:
+    return length > _MUCH_TEXT and length > text_length(body) / 3
 
 
 def _around_title(body: Element) -> set[object]:

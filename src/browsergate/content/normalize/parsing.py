@@ -1,6 +1,7 @@
 """Parsing within limits, with the parts that HTML stores out of line put where a browser shows them."""
 
 from itertools import islice
+from typing import cast
 
 import turbohtml
 from turbohtml import Comment, Document, Element, Node
@@ -23,9 +24,9 @@ def parse(html: str) -> Document:
     if len(html) > 2 * _MAX_ELEMENTS and html.count("<") > 2 * _MAX_ELEMENTS:
         raise TooLarge(f"the page has over {_MAX_ELEMENTS:,} elements. Ask for a smaller page")
     doc = turbohtml.parse(html, positions=False, scripting=True, allow_declarative_shadow_roots=False)
-    if doc.xpath(f"count(//*) > {_MAX_ELEMENTS}"):
+    if (count := cast("float", doc.xpath("count(//*)"))) > _MAX_ELEMENTS:
         raise TooLarge(f"the page has over {_MAX_ELEMENTS:,} elements. Ask for a smaller page")
-    if doc.xpath(f"count({_AT_FULL_DEPTH}//*) > {_MAX_AT_FULL_DEPTH}") and _count_deepest(doc) > _MAX_AT_FULL_DEPTH:
+    if count > _MAX_AT_FULL_DEPTH and _is_too_deep(doc):
         raise TooLarge("the page nests thousands of elements over 500 levels deep, so its HTML is probably broken")
     _flatten_shadow_roots(doc)
     _place_streamed_parts(doc)
@@ -55,11 +56,13 @@ def text_length(element: Element) -> int:
     return sum(map(len, element.stripped_strings))
 
 
-def _count_deepest(doc: Document) -> int:
+def _is_too_deep(doc: Document) -> bool:
+    if not doc.xpath(f"count({_AT_FULL_DEPTH}//*) > {_MAX_AT_FULL_DEPTH}"):
+        return False
     level = [doc.root] if doc.root else []
     for _ in range(500):
         level = [child for parent in level for child in parent.children if isinstance(child, Element)]
-    return sum(len(each.select("*")) + 1 for each in level)
+    return sum(len(each.select("*")) + 1 for each in level) > _MAX_AT_FULL_DEPTH
 
 
 def _flatten_shadow_roots(doc: Document) -> None:

@@ -1,8 +1,15 @@
-"""Speeds up the large imports with which a command or the server starts."""
+"""Tunes the interpreter for a process that imports much and then allocates a tree for every page."""
 
 import gc
 from importlib import import_module
 from types import ModuleType
+
+
+def tune_memory() -> None:
+    # At the default threshold, collecting garbage is a quarter of the time that imports and conversion take.
+    gc.set_threshold(100_000)
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse, and each page causes fewer page faults.
+    bytes(4_000_000)
 
 
 def import_quickly(name: str) -> ModuleType:
