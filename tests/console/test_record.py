@@ -12,6 +12,7 @@ from tests.browser.model import Model
 from tests.console.office import posts, result_of
 from tests.pages import page
 from tests.product import COMMAND
+from tests.server.http.service import until
 
 SCHEMA = {"type": "object", "properties": {"colour": {"type": "string"}}}
 
@@ -143,3 +144,14 @@ def test_a_console_that_ignores_interrupts_as_a_background_job_does_still_stops_
             assert console.wait(60) == 0
         finally:
             console.kill()
+
+
+async def test_an_admin_sees_no_fault_that_names_another_tenants_run(office, alice):
+    run = (await alice.gate.call("list_profiles")).meta["run"]
+    tamper(office, "UPDATE runs SET pages = 7 WHERE id = ?", run)
+    office["gail"].post("/audit/verify")
+    until(lambda: run in office["root"].get("/audit").text)
+    seen = office["gail"].get("/audit").text
+    assert "Not intact" in seen
+    assert "outside your tenant" in seen
+    assert run not in seen

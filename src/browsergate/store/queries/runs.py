@@ -77,11 +77,16 @@ def states(connection: Connection, ids: Collection[str]) -> Sequence[AnyRow]:
     return connection.execute(query).all()
 
 
+def of_tenant(connection: Connection, ids: Collection[str], tenant: str) -> set[str]:
+    """Those of the runs that belong to the tenant."""
+    return set(connection.scalars(select(runs.c.id).where(runs.c.id.in_(ids), runs.c.tenant == tenant)))
+
+
 def count_running(connection: Connection, principal: Principal, exempt_tools: Sequence[str]) -> tuple[int, int]:
     """Counts the calls in progress on all replicas: those of the principal's tenant, and the principal's own."""
     values = {"who": principal.name, "where": principal.tenant, "since": time.time() - GONE_SECONDS}
-    of_tenant, of_principal = connection.execute(_COUNT_RUNNING, {**values, "exempt": exempt_tools}).one()
-    return of_tenant, of_principal
+    in_tenant, of_principal = connection.execute(_COUNT_RUNNING, {**values, "exempt": exempt_tools}).one()
+    return in_tenant, of_principal
 
 
 def abandoned(connection: Connection, since: float) -> Sequence[AnyRow]:
