@@ -27,5 +27,5 @@ def omissions(shown: VisibleText, html: str) -> Iterator[str]:
         yield f"Embedded frames or media were not read: {', '.join(list(sources)[:_MAX_LISTED])}{more}."
     if label := more_button(shown.region):
         yield f'The page has a "{label}" button, so its list may be incomplete.'
-    if _PAYWALLED.search(html):
+    if "isAccessibleForFree" in html and _PAYWALLED.search(html):
         yield "The site marks this page as paid content, so the text may be only its beginning."
