@@ -119,3 +119,21 @@ def test_title_and_canonical_address_are_read() -> None:
 )
 def test_only_a_prompt_refresh_to_another_page_forwards(content: str, expected: str | None) -> None:
     assert page("Moved", head=f'<meta http-equiv="Refresh" content="{content}">').forward == expected
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<ul><li><i class=icon></i><h4>Rope</h4><li><div></div><p>Chain</p></ul>", "- #### Rope\n\n- Chain"),
+        ("<ol><li>One<li><svg></svg><li>Three</ol>", "1. One\n3. Three"),
+        ("<ul><li><ul><li><div></div><li></ul><li>Rope<li></ul><p>End", "- Rope\n\nEnd"),
+        ("<h2><svg></svg></h2><p>Text</p><h3><a href=/x></a></h3>", "Text"),
+        (
+            "<ul><li><i></i><pre>- \n\n\n## \n[](http://a)</pre></ul>",
+            "- ```\n  - \n  \n  \n  ## \n  [](http://a)\n  ```",
+        ),
+        ("<p>-</p><p>#</p><p><code>[](int a)</code></p><p>1.</p>", "-\n\n#\n\n`[](int a)`\n\n1."),
+    ],
+)
+def test_what_held_only_an_icon_leaves_no_bare_marker(html: str, expected: str) -> None:
+    assert markdown(html) == expected

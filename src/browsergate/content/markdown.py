@@ -9,14 +9,28 @@ from browsergate.content.normalize.maths import TEX
 from browsergate.content.patterns import lazy_compile
 
 _CODE_BLOCK = lazy_compile(
-    r"\n([ >]*+(?:(?:[-*+]|\d++[.)]) ++)*+(`{3,}+)[^`\n]*+(?=\n)(?:\n.*+)*?(?:\n[ >]*+\2$|\Z))", re.M
+    r"(\n[ >]*+(?:(?:[-*+]|\d++[.)]) ++)*+(`{3,}+)[^`\n]*+)(?=\n)((?:\n.*+)*?(?:\n[ >]*+\2$|\Z))", re.M
 )
 # A break with no text before it on its line is written as a lone backslash.
 _BARE_BREAK = lazy_compile(r"\n[ >]*\\(?=\n)")
 _SPLIT_BOLD = lazy_compile(r"\*\*\*\*(?<=[^\s`*]\*{4})(?=\w)")
 _GAP = lazy_compile(r"\n\n\n+")
+# These are left of elements that held only an icon or a picture.
+_EMPTY_LINK = lazy_compile(r"\[\]\((?<!!\[\]\()(?:https?://|mailto:|tel:)[^\s()]*+\)")
+_EMPTY_HEADING = lazy_compile(r"\n *+#{1,6} (?=\n)")
+_BLANK_LINE = lazy_compile(r"\n +(?=\n)")
+_BARE_MARKER = lazy_compile(r"\n *+(?:(?:[-*+]|\d++\.) )++(?=\n)")
+_MARKER_AT_END = lazy_compile(r"\n *+(?:[-*+] )*?([-*+]|\d++\.|#{1,6})\Z")
 # Each with a string that it needs, which is far quicker to look for.
-_FAULTS = (("****", _SPLIT_BOLD, ""), ("\\\n", _BARE_BREAK, "\n"), ("\n\n\n", _GAP, "\n\n"))
+_FAULTS = (
+    ("****", _SPLIT_BOLD, ""),
+    ("\\\n", _BARE_BREAK, "\n"),
+    ("[](", _EMPTY_LINK, ""),
+    ("# \n", _EMPTY_HEADING, "\n"),
+    ("\n ", _BLANK_LINE, "\n"),
+    (" \n", _BARE_MARKER, None),
+    ("\n\n\n", _GAP, "\n\n"),
+)
 
 
 def _marked(mark: str) -> Callable[[Element, str], str]:
@@ -59,17 +73,33 @@ _OPTIONS = Markdown(
 
 def to_markdown(element: Element) -> str:
     text = "\n" + element.to_markdown(_OPTIONS)
-    if any(sign in text for sign, _, _ in _FAULTS):
-        # Splitting gives prose without its last line break, a code block and its fence in turn.
-        parts = _CODE_BLOCK.split(text)
-        parts[::3] = [_tidied(f"{prose}\n") for prose in parts[::3]]
-        del parts[2::3]
-        text = "".join(parts)
+    if (marker := _MARKER_AT_END.search(text[-80:])) and not element.text.rstrip().endswith(marker[1]):
+        # The library trims its output, and the space is what tells a marker from text.
+        text += " \n"
+    if any(sign in text and pattern.search(text) for sign, pattern, _ in _FAULTS):
+        # Splitting gives prose, the line that opens a code block, its fence and its other lines in turn.
+        parts = [*_CODE_BLOCK.split(text), "\n", "", ""]
+        text = "".join(_tidied(parts[at] + parts[at + 1]) + parts[at + 3] for at in range(0, len(parts), 4))
     return text.strip("\n")
 
 
 def _tidied(prose: str) -> str:
     for sign, pattern, replacement in _FAULTS:
-        if sign in prose:
-            prose = pattern.sub(replacement, prose)
+        if sign in prose and pattern.search(prose):
+            prose = _without_bare_markers(prose) if replacement is None else pattern.sub(replacement, prose)
     return prose
+
+
+def _without_bare_markers(prose: str) -> str:
+    """Moves a list item's first line up beside its marker, and drops an item that has no line."""
+    # In reverse, so that an item is seen after those inside it.
+    below: list[str] = []
+    blank = 0
+    for line in reversed(prose.split("\n")):
+        if not _BARE_MARKER.match(f"\n{line}\n"):
+            blank = 0 if line else blank + 1
+            below.append(line)
+        elif blank < len(below) and (first := below[-blank - 1]).startswith(" " * len(line)):
+            below[-blank - 1 :] = [line + first[len(line) :]]
+            blank = 0
+    return "\n".join(reversed(below))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from turbohtml import Document, Element
+from turbohtml import Document
 
 from browsergate.content.class_index import ClassIndex
 from browsergate.content.css.cascade import Cascade
@@ -87,13 +87,4 @@ def make_visible(
     tidy_links(doc, url)
     tabulate_grids(body, classes, cascade)
     tidy_tables(body)
-    _drop_bare_markers(body)
     return Normalized(classes, TOO_COMPLEX if cascade.exhausted else doubt)
-
-
-def _drop_bare_markers(body: Element) -> None:
-    """Headings and bullets that held only an icon would come out as a bare `#` or `-`."""
-    # A link that still has its address has something to show.
-    for element in [*body.iter_elements(("h1", "h2", "h3", "h4", "h5", "h6")), *body.select("li:not(:has(> a[href]))")]:
-        if next(element.stripped_strings, None) is None and not element.select_one("img"):
-            element.tag = "div"
