@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from browsergate.runs.blocks import BYTES_A_TOKEN, Block
 from browsergate.runs.reply import Reply
+from browsergate.store import bodies
 from browsergate.store.database import AnyRow, Store
 from browsergate.store.queries import results
 from browsergate.store.queries.encrypted_columns import result_label
@@ -73,10 +74,8 @@ class Output:
         return self._rows(sealed, self._last)
 
     def row(self, part: int, reply: Reply, sealed: bool) -> dict[str, Any]:
-        body = _REPLY.dump_json(reply)
-        if sealed:
-            body = self._store.cipher.seal(body, result_label(self._run, part))
-        return {"run": self._run, "part": part, "body": body, "sealed": sealed, "created": time.time()}
+        columns = bodies.encode(self._store, _REPLY.dump_json(reply), result_label(self._run, part), sealed=sealed)
+        return {"run": self._run, "part": part, "created": time.time(), **columns}
 
     def _rows(self, sealed: bool, up_to: int) -> list[dict[str, Any]]:
         parts = [part for part in self._parts if 1 < part <= up_to]
@@ -114,5 +113,4 @@ async def load_all(store: Store, run: str) -> list[Block]:
 
 
 def _decode(store: Store, row: AnyRow) -> Reply:
-    body = store.cipher.unseal(row.body, result_label(row.run, row.part)) if row.sealed else row.body
-    return _REPLY.validate_json(body)
+    return _REPLY.validate_json(bodies.decode(store, row, result_label(row.run, row.part)))

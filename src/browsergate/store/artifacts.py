@@ -6,6 +6,7 @@ import time
 from sqlalchemy import select
 
 from browsergate.errors import BackendFailed
+from browsergate.store import bodies
 from browsergate.store.database import AnyRow, Store, upsert
 from browsergate.store.queries.encrypted_columns import artifact_label
 from browsergate.store.tables import exhibits
@@ -16,11 +17,11 @@ NOTES_MEDIA_TYPE = "text/x-notes"
 async def keep(store: Store, run: str, body: bytes, media_type: str, *, sealed: bool) -> str:
     """Stores an artifact, and returns the SHA-256 by which the audit log refers to it."""
     sha256 = hashlib.sha256(body).hexdigest()
-    stored = store.cipher.seal(body, artifact_label(run, sha256)) if sealed else body
-    row = {"run": run, "sha256": sha256, "media_type": media_type, "body": stored, "sealed": sealed}
+    row = {"run": run, "sha256": sha256, "media_type": media_type}
+    columns = await bodies.to_columns(store, body, artifact_label(run, sha256), sealed=sealed)
     await store.write(
         lambda connection: connection.execute(
-            upsert(connection, exhibits).values(created=time.time(), **row).on_conflict_do_nothing()
+            upsert(connection, exhibits).values(created=time.time(), **row, **columns).on_conflict_do_nothing()
         )
     )
     return sha256
@@ -42,9 +43,7 @@ async def load(store: Store, run: str, sha256: str) -> tuple[bytes, str] | None:
 
 def checked_body(store: Store, row: AnyRow) -> bytes:
     """Decrypts an artifact if need be, and checks it against the hash that the audit log knows it by."""
-    body = row.body if isinstance(row.body, bytes) else str(row.body).encode()
-    if row.sealed:
-        body = store.cipher.unseal(body, artifact_label(row.run, row.sha256))
+    body = bodies.decode(store, row, artifact_label(row.run, row.sha256))
     if hashlib.sha256(body).hexdigest() != row.sha256:
         kind = {"image/jpeg": "picture", "application/json": "extraction", NOTES_MEDIA_TYPE: "text of the notes"}
         raise BackendFailed(f"the {kind.get(row.media_type, 'page text')} {row.sha256} of run {row.run} was changed.")
