@@ -11,26 +11,16 @@ from browsergate.content.patterns import lazy_compile
 _CODE_BLOCK = lazy_compile(
     r"(\n[ >]*+(?:(?:[-*+]|\d++[.)]) ++)*+(`{3,}+)[^`\n]*+)(?=\n)((?:\n.*+)*?(?:\n[ >]*+\2$|\Z))", re.M
 )
-# A break with no text before it on its line is written as a lone backslash.
-_BARE_BREAK = lazy_compile(r"\n[ >]*\\(?=\n)")
 _SPLIT_BOLD = lazy_compile(r"\*\*\*\*(?<=[^\s`*]\*{4})(?=\w)")
-_GAP = lazy_compile(r"\n\n\n+")
-# These are left of elements that held only an icon or a picture.
+# Empty links, headings and list items are what is left of elements that held only an icon or a picture.
 _EMPTY_LINK = lazy_compile(r"\[\]\((?<!!\[\]\()(?:https?://|mailto:|tel:)[^\s()]*+\)")
-_EMPTY_HEADING = lazy_compile(r"\n *+#{1,6} (?=\n)")
-_BLANK_LINE = lazy_compile(r"\n +(?=\n)")
 _BARE_MARKER = lazy_compile(r"\n *+(?:(?:[-*+]|\d++\.) )++(?=\n)")
 _MARKER_AT_END = lazy_compile(r"\n *+(?:[-*+] )*?([-*+]|\d++\.|#{1,6})\Z")
-# Each with a string that it needs, which is far quicker to look for.
-_FAULTS = (
-    ("****", _SPLIT_BOLD, ""),
-    ("\\\n", _BARE_BREAK, "\n"),
-    ("[](", _EMPTY_LINK, ""),
-    ("# \n", _EMPTY_HEADING, "\n"),
-    ("\n ", _BLANK_LINE, "\n"),
-    (" \n", _BARE_MARKER, None),
-    ("\n\n\n", _GAP, "\n\n"),
-)
+# A break with no text before it on its line is written as a lone backslash.
+_EMPTY_LINE = lazy_compile(r"\n(?:[ >]*+\\| *+#{1,6} | ++)(?=\n)")
+_GAP = lazy_compile(r"\n\n\n+")
+# One search for all three, which share their first character.
+_BAD_LINE = lazy_compile("|".join(each.pattern for each in (_EMPTY_LINE, _BARE_MARKER, _GAP)))
 
 
 def _marked(mark: str) -> Callable[[Element, str], str]:
@@ -76,18 +66,22 @@ def to_markdown(element: Element) -> str:
     if (marker := _MARKER_AT_END.search(text[-80:])) and not element.text.rstrip().endswith(marker[1]):
         # The library trims its output, and the space is what tells a marker from text.
         text += " \n"
-    if any(sign in text and pattern.search(text) for sign, pattern, _ in _FAULTS):
+    if _is_untidy(text):
         # Splitting gives prose, the line that opens a code block, its fence and its other lines in turn.
         parts = [*_CODE_BLOCK.split(text), "\n", "", ""]
         text = "".join(_tidied(parts[at] + parts[at + 1]) + parts[at + 3] for at in range(0, len(parts), 4))
     return text.strip("\n")
 
 
+def _is_untidy(text: str) -> bool:
+    return bool(_BAD_LINE.search(text) or _EMPTY_LINK.search(text) or _SPLIT_BOLD.search(text))
+
+
 def _tidied(prose: str) -> str:
-    for sign, pattern, replacement in _FAULTS:
-        if sign in prose and pattern.search(prose):
-            prose = _without_bare_markers(prose) if replacement is None else pattern.sub(replacement, prose)
-    return prose
+    if not _is_untidy(prose):
+        return prose
+    prose = _EMPTY_LINE.sub("\n", _EMPTY_LINK.sub("", _SPLIT_BOLD.sub("", prose)))
+    return _GAP.sub("\n\n", _without_bare_markers(prose) if _BARE_MARKER.search(prose) else prose)
 
 
 def _without_bare_markers(prose: str) -> str:
