@@ -22,18 +22,24 @@ class VisibleText:
     classes: ClassIndex
     # The main landmark if there is just one, else the body.
     region: Element
-    # The text of the region outside chrome.
+    # The pieces of text in the region outside chrome, and the same joined by spaces.
+    strings: list[str]
     text: str
 
     @classmethod
     def of(cls, body: Element, classes: ClassIndex) -> Self:
         landmarks = body.select("main, [role=main]")
         if landmarks and all(landmarks[0] in each.ancestors for each in landmarks[1:]):
-            inside = cls(body, classes, landmarks[0], text_outside_chrome(landmarks[0]))
+            inside = cls._of_region(body, classes, landmarks[0])
             # Some pages mark only their opening, or an empty slot, as the main part.
             if not inside.thin or len(text_outside_chrome(body)) < _THIN + 2 * len(inside.text):
                 return inside
-        return cls(body, classes, body, text_outside_chrome(body))
+        return cls._of_region(body, classes, body)
+
+    @classmethod
+    def _of_region(cls, body: Element, classes: ClassIndex, region: Element) -> Self:
+        strings = strings_without(region, set(region.select(CHROME)))
+        return cls(body, classes, region, strings, " ".join(strings))
 
     @property
     def thin(self) -> bool:

@@ -5,10 +5,10 @@ that is enough.
 """
 
 import re
-from typing import NamedTuple
 
-from browsergate.content.js_detection import gaps, values
+from browsergate.content.js_detection import gaps
 from browsergate.content.js_detection.scripts import Scripts
+from browsergate.content.js_detection.values import BrowserNeed, need_for_values
 from browsergate.content.normalize import TOO_COMPLEX
 from browsergate.content.page import Wall
 from browsergate.content.patterns import lazy_compile
@@ -18,20 +18,12 @@ from browsergate.content.walls import consent_notices
 __all__ = ["Scripts", "browser_need", "rendered_need"]
 
 # Characters of text outside the chrome.
-_EMPTY = 120
-_STUB = 400
+_EMPTY_LENGTH = 120
+_STUB_LENGTH = 400
 
-_WANTS_SCRIPTS = lazy_compile(
+_ASKS_FOR_JAVASCRIPT = lazy_compile(
     r"(?:enable|activate|turn on|requires?|needs?) javascript|javascript (?:is )?(?:required|disabled|must be)", re.I
 )
-
-
-class BrowserNeed(NamedTuple):
-    """Why a browser is needed or, where that depends on external scripts, what to look for in which of them."""
-
-    reason: str | None = None
-    value_hooks: frozenset[str] = frozenset()
-    scripts_to_check: tuple[str, ...] = ()
 
 
 def browser_need(shown: VisibleText, scripts: Scripts, wall: Wall | None, url: str, doubt: str | None) -> BrowserNeed:
@@ -43,12 +35,12 @@ def browser_need(shown: VisibleText, scripts: Scripts, wall: Wall | None, url: s
         return BrowserNeed("part of the content is in a frame")
     if doubt == TOO_COMPLEX or not scripts.present:
         return BrowserNeed(doubt if doubt == TOO_COMPLEX else None)
-    if reason := _whole_page(shown, scripts) or doubt or gaps.first_gap(shown, scripts):
+    if reason := _page_level_reason(shown, scripts) or doubt:
         return BrowserNeed(reason)
-    hooks = values.value_hooks(shown)
-    if values.replaced_by_own_scripts(hooks, shown, scripts):
-        return BrowserNeed(values.REASON)
-    return BrowserNeed(None, hooks, scripts.sources[: values.MAX_SCRIPTS]) if hooks else BrowserNeed()
+    bound = gaps.bound_elements(shown)
+    if reason := gaps.first_gap(shown, scripts, bound):
+        return BrowserNeed(reason)
+    return need_for_values(shown, scripts, bound)
 
 
 def rendered_need(shown: VisibleText, wall: Wall | None) -> BrowserNeed:
@@ -64,15 +56,15 @@ def _shows_something_else(shown: VisibleText) -> bool:
     return bool(elsewhere) or shown.region.select_one("img, canvas, input") is not None
 
 
-def _whole_page(shown: VisibleText, scripts: Scripts) -> str | None:
+def _page_level_reason(shown: VisibleText, scripts: Scripts) -> str | None:
     size = len(shown.text)
-    if size < _STUB and scripts.redirects:
+    if size < _STUB_LENGTH and scripts.redirects:
         return "a script redirects the page"
-    if not size or (size < _EMPTY and scripts.draws) or (size < _STUB and scripts.hydrates):
+    if not size or (size < _EMPTY_LENGTH and scripts.draws) or (size < _STUB_LENGTH and scripts.hydrates):
         return "the page is an empty shell"
-    if size < _STUB and scripts.draws and consent_notices(shown):
+    if size < _STUB_LENGTH and scripts.draws and consent_notices(shown):
         return "a consent notice may hold back the content"
-    if shown.thin and _WANTS_SCRIPTS.search(shown.text):
+    if shown.thin and _ASKS_FOR_JAVASCRIPT.search(shown.text):
         return "the page asks for JavaScript"
     if shown.thin and scripts.writes and scripts.loads:
         return "a script loads more content"
@@ -85,7 +77,7 @@ def _has_frame(shown: VisibleText, url: str) -> bool:
     origin = "/".join(url.split("/", 3)[:3]) + "/"
     for frame in shown.region.select("iframe:not([width='0'], [height='0'], [width='1'], [height='1'])"):
         source = frame.attr("src") or ""
-        whole_page = len(shown.text) < _EMPTY and source.startswith("http")
+        whole_page = len(shown.text) < _EMPTY_LENGTH and source.startswith("http")
         if (source.startswith(origin) or "srcdoc" in frame.attrs or whole_page) and gaps.in_content(frame, shown):
             return True
     return False

@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from functools import cached_property, lru_cache
+from typing import Literal, Self
 
 from turbohtml import Document, Element
 
@@ -11,9 +11,9 @@ from browsergate.content.patterns import lazy_compile
 from browsergate.content.urls import absolute
 
 # A page's own code is short. Longer inline scripts are libraries and data, which mention everything.
-_OWN_SCRIPT = 20_000
+_MAX_OWN_SCRIPT_LENGTH = 20_000
 
-_RUNS = ("", "module", "text/javascript", "application/javascript", "text/babel")
+_EXECUTABLE_TYPES = ("", "module", "text/javascript", "application/javascript", "text/babel")
 _TRACKER = lazy_compile(r"analytics|googletagmanager|gtag|plausible|matomo|hotjar|beacon|adsbygoogle|fbevents")
 # Libraries and widgets that change no value in the content unless other code tells them to.
 _LIBRARY = lazy_compile(
@@ -32,19 +32,22 @@ _BY_ID = lazy_compile(r"""getElementById\(\s*["'`]([\w-]+)""")
 _BY_CLASS = lazy_compile(r"""getElementsByClassName\(\s*["'`]([\w-]+)""")
 _BY_SELECTOR = lazy_compile(r"""\(\s*["'`]([\w\s>,*-]{0,40}+[#.\[][a-zA-Z_][^()\n`]{0,120}?)["'`]\s*[,)]""")
 _SELECTOR_PART = lazy_compile(r"[#.\[][\w-]+")
-# An element's id is also a global variable.
 _TEXT_WRITE = lazy_compile(
     r"\.(?:innerHTML|outerHTML|textContent|innerText|nodeValue) *\+?=(?!=)|\.(?:text|html)\([^)]"
 )
+# An element's id is also a global variable.
 _VARIABLE = lazy_compile(r"[\w$]+$")
 _REQUESTS = lazy_compile(r"fetch\(|XMLHttpRequest|\$\.(?:get|ajax|post)|axios|WebSocket|EventSource")
 _TAKES_OVER = lazy_compile(r"hydrateRoot|createRoot|ReactDOM\.|create(?:SSR)?App\b|new Vue\(|customElements\.define")
 _IMPORTS = lazy_compile(r"""import(?:\s*\(?\s*|[\w\s{},*$]{1,200}+)["'][./]""")
 _HYDRATION = ("self.__next_f", "window.__NUXT__", "window.__remixContext", "window.__reactRouterContext")
-_HOLDERS = (
-    *("div", "section", "main", "article", "ul", "ol", "dl", "table", "tbody"),
-    *("span", "p", "td", "b", "strong", "dd", "output"),
+_CONTAINER_TAGS = frozenset(
+    {"div", "section", "main", "article", "ul", "ol", "dl", "table", "tbody"}
+    | {"span", "p", "td", "b", "strong", "dd", "output"}
 )
+_SHOP_SCRIPT = lazy_compile(r"pric|product|stock|inventory|currenc|variant|variation", re.I)
+# Next.js says so when it loaded the page's data for this very request.
+_PER_REQUEST = lazy_compile(r'"(?:gssp|gip)":true')
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +68,7 @@ class ScriptSummary:
             targets.update(f"#{name}" for name in _BY_ID.findall(code))
             targets.update(f".{name}" for name in _BY_CLASS.findall(code))
             targets.update(_SELECTOR_PART.findall(" ".join(_BY_SELECTOR.findall(code))))
-        draws = (bool(writes) and len(code) < _OWN_SCRIPT) or _TAKES_OVER.search(code)
+        draws = (bool(writes) and len(code) < _MAX_OWN_SCRIPT_LENGTH) or _TAKES_OVER.search(code)
         return cls(frozenset(targets), bool((draws and _REQUESTS.search(code)) or _IMPORTS.search(code)))
 
 
@@ -73,13 +76,15 @@ class ScriptSummary:
 class Scripts:
     """The scripts of one page."""
 
-    # The external ones that may be the site's own code, those on the page's host first.
+    # The external ones that may be the site's own code: those named for prices first, then those on the page's host.
     sources: tuple[str, ...]
     # Whether there is code that cannot be read here.
     opaque: bool
     inline: str
     # Whether a framework takes the page over from the server.
     hydrates: bool
+    # The JSON and the long scripts in the page, which hold the data that its code starts from.
+    data: list[Element]
     # Where React left a part to the browser, or a script writes in its own place.
     deferred: list[Element]
     # Elements with nothing in them. Later they could not be told from those that held an icon or hidden text.
@@ -90,29 +95,45 @@ class Scripts:
         inline = [each.attr("onload") or "" for each in doc.select("body[onload]")]
         opaque, hydrates = bool(inline), False
         sources: dict[str, None] = {}
+        data = []
         deferred = [each.parent for each in doc.select("template[data-dgst]")]
         for script in doc.select("script"):
-            if (script.attr("type") or "").lower() not in _RUNS:
+            if (script.attr("type") or "").lower() not in _EXECUTABLE_TYPES:
                 hydrates = hydrates or script.attr("id") in ("__NEXT_DATA__", "__NUXT_DATA__")
+                data.append(script)
             elif source := script.attr("src"):
-                if not _TRACKER.search(source):
+                if (kind := _kind_of_script(source)) != "tracker":
                     opaque = True
-                    if not _LIBRARY.search(source) and (address := absolute(source, base) or "").startswith("http"):
+                    if kind == "own" and (address := absolute(source, base) or "").startswith("http"):
                         sources[address] = None
             elif (code := script.text).startswith(_HYDRATION):
                 opaque = hydrates = True
-            elif len(code) > _OWN_SCRIPT:
+            elif len(code) > _MAX_OWN_SCRIPT_LENGTH:
                 opaque = True
+                data.append(script)
             else:
                 opaque = opaque or "import" in code
                 inline.append(code)
                 if "document.write" in code and "<scr" not in code:
                     deferred.append(script.parent)
-        blank = [each for each in doc.select(":empty") if each.tag in _HOLDERS or "-" in each.tag]
         host = "/".join(base.split("/", 3)[:3]) + "/"
-        own_first = tuple(sorted(sources, key=lambda address: not address.startswith(host)))
-        holders = [each for each in deferred if isinstance(each, Element)]
-        return cls(own_first, opaque, "\n".join(inline), hydrates, holders, blank)
+        return cls(
+            sources=tuple(sorted(sources, key=lambda each: (not _SHOP_SCRIPT.search(each), not each.startswith(host)))),
+            opaque=opaque,
+            inline="\n".join(inline),
+            hydrates=hydrates,
+            data=data,
+            deferred=[each for each in deferred if isinstance(each, Element)],
+            blank=[each for each in doc.select(":empty") if (tag := each.tag) in _CONTAINER_TAGS or "-" in tag],
+        )
+
+    @cached_property
+    def data_text(self) -> str:
+        return "\n".join([self.inline, *(each.text for each in self.data)])
+
+    @property
+    def rendered_per_request(self) -> bool:
+        return _PER_REQUEST.search(self.data_text) is not None
 
     @property
     def present(self) -> bool:
@@ -138,3 +159,8 @@ class Scripts:
     def summary(self) -> ScriptSummary:
         """What the inline scripts could change."""
         return ScriptSummary.parse(self.inline)
+
+
+@lru_cache(maxsize=2_000)
+def _kind_of_script(source: str) -> Literal["tracker", "library", "own"]:
+    return "tracker" if _TRACKER.search(source) else "library" if _LIBRARY.search(source) else "own"

@@ -1,12 +1,14 @@
 """Values that the HTML shows and a script may then replace, such as a price, a stock level or a count.
 
 A value is at risk when a script that writes to the page names its element. A price or a stock level is also at risk
-from any script that could not be read, or that takes over the page and loads data.
+from any script that could not be read, or that takes over the page and loads data. That doubt is weaker where the
+page's own data gives the same price, since that data is what its scripts start from.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from turbohtml import Element, Text
 
@@ -17,8 +19,8 @@ from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import VisibleText
 
 REASON = "a script may replace a value that the page shows"
-# Reading more scripts than this costs more than a render.
-MAX_SCRIPTS = 6
+# Reading more scripts than this costs about as much as a render. It pays longer where a render is likely needless.
+_MAX_SCRIPTS, _MAX_SCRIPTS_IF_CONFIRMED = 6, 12
 # Stands among a page's hooks when it shows a price or a stock level.
 _OFFER = "offer"
 _MAX_VALUE_LENGTH = 60
@@ -29,19 +31,14 @@ _LONG_TEXT, _OPENING = 6_000, 1_000
 
 _CURRENCY = r"[$€£¥₹₽₩円]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b"
 _STOCK = r"(?:in|out of) stock|sold out|auf lager|ausverkauft|en stock|épuisé|agotado"
-_CURRENCY_SIGNS = (*"$€£¥₹₽₩円", "USD", "EUR", "GBP", "CHF", "kr", "zł")
-_STOCK_HINTS = (
-    " stock",
-    " Stock",
-    " STOCK",
-    "old out",
-    "old Out",
-    "OLD OUT",
-    "uf Lager",
-    "usverkauft",
-    "puisé",
-    "gotado",
-)
+_CURRENCY_SIGNS = tuple(sign.encode() for sign in (*"$€£¥₹₽₩円", "USD", "EUR", "GBP", "CHF", "kr", "zł"))
+_STOCK_HINTS = (b" stock", b"sold out", b"auf lager", b"ausverkauft", "puisé".encode(), b"agotado")
+_SPACES = " \t\r\n\xa0\u2009\u202f".encode()
+_AMOUNT = lazy_compile(r"\d[\d.,]*+")
+_DATA_PRICE = lazy_compile(r'rice\\?"\s*:\s*\\?"?(\d[\d.,]*+)')
+_PRICE_METADATA = '[itemprop=price][content], meta[property$="price:amount"]'
+# The first few prices are the page's own. Later ones are often for shipping or other products.
+_LEADING_OFFERS = 3
 # The whole text of an element: a label, then an amount or a stock level, then a unit.
 _OFFER_TEXT = lazy_compile(
     rf"\D{{0,25}}(?:(?:{_CURRENCY}) ?\d[\d.,]*+|\d[\d., ]*+(?:{_CURRENCY})|{_STOCK})"
@@ -55,14 +52,52 @@ _VALUE_CLASS = lazy_compile(rf"(?<![a-z])(?<!like.|vote.|post.|view.)(?:{'|'.joi
 _GENERATED = lazy_compile(r"\d{4}|title")
 _VALUE_TAGS = "span, b, strong, em, p, div, td, dd, li, output, data, bdi, ins"
 _NAMED = f"[id]:is({_VALUE_TAGS})"
-_BOUND = "[x-text], [x-html], [v-text], [v-html], [ng-bind], [data-bind], [hx-trigger*=load], [hx-trigger*=every]"
 _FIXED_TEXT = "pre, code, blockquote, time, s"
 
 
-def value_hooks(shown: VisibleText) -> frozenset[str]:
+class BrowserNeed(NamedTuple):
+    """Why a browser is needed or, where that depends on external scripts, what to look for in which of them."""
+
+    reason: str | None = None
+    value_hooks: frozenset[str] = frozenset()
+    scripts_to_check: tuple[str, ...] = ()
+
+
+def need_for_values(shown: VisibleText, scripts: Scripts, bound: list[Element]) -> BrowserNeed:
+    """Judges a page that looks complete. `bound` are the elements whose content a framework's attribute sets."""
+    if _in_content(filter(_shows_state, bound), shown):
+        return BrowserNeed(REASON)
+    offers = _in_content(_offers(shown), shown)
+    if not (hooks := _value_hooks(shown, offers)):
+        return BrowserNeed()
+    if _may_replace(hooks, scripts.summary):
+        return BrowserNeed(REASON)
+    if _OFFER not in hooks or not (scripts.hydrates or len(scripts.sources) > _MAX_SCRIPTS):
+        return BrowserNeed(None, hooks, scripts.sources[:_MAX_SCRIPTS])
+    # An application that was built ahead of time is as stale in its data as in its HTML.
+    if (scripts.hydrates and not scripts.rendered_per_request) or not _is_confirmed(offers, shown, scripts):
+        return BrowserNeed(REASON)
+    return BrowserNeed(
+        None, hooks - {_OFFER} if scripts.hydrates else hooks, scripts.sources[:_MAX_SCRIPTS_IF_CONFIRMED]
+    )
+
+
+def _is_confirmed(offers: list[Element], shown: VisibleText, scripts: Scripts) -> bool:
+    """Whether the page's JSON or metadata gives one of the first prices that it shows."""
+    metadata = (shown.body.parent or shown.body).select(_PRICE_METADATA)
+    stated = [*_DATA_PRICE.findall(scripts.data_text), *(each.attr("content") or "" for each in metadata)]
+    amounts = (amount for each in offers[:_LEADING_OFFERS] for amount in _AMOUNT.findall(each.text))
+    return not ({*map(_significant_digits, stated)} - {""}).isdisjoint(map(_significant_digits, amounts))
+
+
+def _significant_digits(amount: str) -> str:
+    """The same for "39,90", 39.9 and 3990 cents."""
+    return "".join(filter(str.isdigit, amount)).strip("0")
+
+
+def _value_hooks(shown: VisibleText, offers: list[Element]) -> frozenset[str]:
     """The `#id`, `.class` and `[data-attribute` names by which a script could find the values in the content."""
     hooks: set[str] = set()
-    offers = _in_content(_offers(shown), shown)
     for element in offers:
         for holder in (element, *islice(element.ancestors, 3)):
             if not isinstance(holder, Element) or (holder != element and len(holder.text) > _MAX_WRAPPER_LENGTH):
@@ -76,15 +111,6 @@ def value_hooks(shown: VisibleText) -> frozenset[str]:
     for element in _in_content(filter(_shows_state, classed), shown):
         hooks.update(name for name in _names(element) if _VALUE_CLASS.search(name[1:]))
     return frozenset(hooks)
-
-
-def replaced_by_own_scripts(hooks: frozenset[str], shown: VisibleText, scripts: Scripts) -> bool:
-    """Whether the page alone, before any external script is read, gives reason enough to render."""
-    if any(_shows_state(each) and in_content(each, shown) for each in shown.region.select(_BOUND)):
-        return True
-    if _OFFER in hooks and (scripts.hydrates or len(scripts.sources) > MAX_SCRIPTS):
-        return True
-    return bool(hooks) and _may_replace(hooks, scripts.summary)
 
 
 def script_render_reason(page: Page, summaries: Iterable[ScriptSummary | None]) -> str | None:
@@ -101,18 +127,18 @@ def _may_replace(hooks: frozenset[str], script: ScriptSummary | None) -> bool:
 def _offers(shown: VisibleText) -> Iterator[Element]:
     """The innermost elements whose whole text is a price or a stock level."""
     # Further down a long page, only a value with a telling id or class is noticed.
-    text = shown.text[: 2 * _LONG_TEXT]
-    if any(map(text.__contains__, _STOCK_HINTS)) or any(_beside_digit(sign, text) for sign in _CURRENCY_SIGNS):
+    text = shown.text[: 2 * _LONG_TEXT].encode(errors="replace")
+    signs = filter(text.__contains__, _CURRENCY_SIGNS)
+    if any(map(text.lower().__contains__, _STOCK_HINTS)) or any(_beside_digit(sign, text) for sign in signs):
         found = [each for each in shown.region.select(_VALUE_TAGS) if _OFFER_TEXT.fullmatch(_short_text(each))]
         parents = {each.parent for each in found}
         yield from (each for each in found if each not in parents and not _is_emphasis(each))
 
 
-def _beside_digit(sign: str, text: str) -> bool:
+def _beside_digit(sign: bytes, text: bytes) -> bool:
     """A quick test, which spares most pages the search for prices."""
-    return any(
-        before.rstrip()[-1:].isdigit() or after.lstrip()[:1].isdigit() for before, after in pairwise(text.split(sign))
-    )
+    pieces = (piece.strip(_SPACES) for piece in text.split(sign))
+    return any(before[-1:].isdigit() or after[:1].isdigit() for before, after in pairwise(pieces))
 
 
 def _quotes_prices(shown: VisibleText, first: Element, hooks: set[str]) -> bool:

@@ -15,7 +15,8 @@ _FEW_ELEMENTS = 150
 # Distinct class names tell a plain document from a designed site, which has hundreds.
 _FEW_CLASSES = 75
 
-_NAVIGATION = "nav, [role=navigation], [role=search], [role=contentinfo]"
+# `[id]:is(...)` is quicker than a plain list, since most elements fail at its first test.
+_NAVIGATION = "nav, [role]:is([role=navigation], [role=search], [role=contentinfo])"
 _CLUTTER = (
     *("related", "recommend", "comment", "share", "sharing", "social", "newsletter", "subscribe", "sidebar", "widget"),
     *("breadcrumb", "promo", "advert", "author", "footer", "modal", "popup", "cookie", "consent", "menu", "filter"),
@@ -31,7 +32,7 @@ _AFTER_STORY = (
     "most-read",
     "more-stories",
 )
-_AFTER_STORY_IDS = ", ".join(f"#{name}" for name in ("comments", "comment", "kommentare", "comentarios", "related"))
+_AFTER_STORY_IDS = "[id]:is(#comments, #comment, #kommentare, #comentarios, #related)"
 _MIN_CLUTTER_LENGTH = 200
 _CLUTTER_ELEMENTS = "form, footer, [data-card], article article, aside:not(.footnote, .footnote-list, .topic, .sidebar)"
 _BOILERPLATE = lazy_compile(
@@ -41,7 +42,7 @@ _BOILERPLATE = lazy_compile(
     r"|^(?:related|share|social|newsletter|advert)(?:[-_](?:posts|articles|links|buttons|signup))?$",
     re.I,
 )
-_BOILERPLATE_IDS = "#nav, #navigation, #footer, #sidebar, #cc-main, #klaro, #onetrust-consent-sdk"
+_BOILERPLATE_IDS = "[id]:is(#nav, #navigation, #footer, #sidebar, #cc-main, #klaro, #onetrust-consent-sdk)"
 
 
 def declared_content(shown: VisibleText) -> Element | None:
