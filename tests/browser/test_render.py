@@ -45,6 +45,10 @@ LATE = {
     "IndexedDB": f"indexedDB.open('db').onsuccess = () => {DRAW}",
     "an event stream": f"new EventSource('/events').onmessage = () => {DRAW}",
     "the load of an image": f"Object.assign(new Image(), {{onload: () => {DRAW}, src: '/picture.png'}})",
+    "the load of an image in the page": f"out.innerHTML = '<img src=/picture.png>'; out.firstChild.onload = () => {DRAW}",
+    "a decoded image": f"const i = new Image(); i.setAttribute('src', '/picture.png'); i.decode().then(() => i.complete && i.naturalWidth && ({DRAW}))",
+    "an observed element that appears": f"""out.hidden = true; new IntersectionObserver(([seen]) => seen.isIntersecting && ({DRAW})).observe(out);
+        fetch('/slow').then(() => out.hidden = false)""",
     "the load event": f"onload = () => setTimeout(() => {DRAW}, 30)",
 }
 

@@ -1,11 +1,15 @@
 """A context is used again only by the same caller, and only once nothing of the last page is left in it."""
 
+import base64
+import hashlib
 import json
 import re
+import secrets
 
 import pytest
 
 from browsergate.browser.render.rendering import Rendering
+from browsergate.browser.render.script_cache import lifetime
 from browsergate.policy.grants import Principal
 from browsergate.policy.urls import Url
 from tests.product import OPEN_LOOPBACK
@@ -92,3 +96,76 @@ async def test_a_context_never_passes_to_another_caller_or_to_or_from_a_sign_in(
         await browsers.render(run, url)
     assert len(set(contexts[:8])) < 8
     assert [contexts.count(each) for each in contexts[8:11]] == [1, 1, 1]
+
+
+BUNDLE = "/main.3f9a8b7c.js"
+SHOW = "fetch('/price').then(r => r.text()).then(price => out.textContent = 'Now at é ' + price)"
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [{}, {"Cache-Control": "max-age=600"}, {"Last-Modified": "Mon, 01 Jan 2001 00:00:00 GMT"}],
+    ids=["not cacheable", "with a lifetime", "with a date"],
+)
+async def test_a_bundle_is_kept_for_its_caller_alone_and_data_for_nobody(browsers, new_run, serve, headers):
+    integrity = base64.b64encode(hashlib.sha256(SHOW.encode()).digest()).decode()
+    page = f"<p id=out>Loading…</p><script src={BUNDLE} integrity=sha256-{integrity}></script>"
+    site = serve({"/": page, BUNDLE: Response(SHOW, "text/javascript; charset=utf-8")})
+
+    async def bundles_fetched(name, signed_in=False):
+        site.log.clear()
+        site.routes["/price"] = Response(price := secrets.token_hex(4), headers=headers)
+        run = new_run(f'{OPEN_LOOPBACK}[[grant]]\nwho = ["*"]', principal=Principal(name))
+        run.scope.signed_in = signed_in
+        assert f"Now at é {price}" in (await browsers.render(run, Url.parse(site.url))).html
+        return site.paths.count(BUNDLE)
+
+    assert [await bundles_fetched("ann") for _ in range(5)][::2] == [1, 0, 0]
+    if not headers:
+        assert [await bundles_fetched("bob"), await bundles_fetched("ann", signed_in=True)] == [1, 1]
+
+
+async def test_a_kept_bundle_is_judged_again_by_each_calls_grant(browsers, new_run, serve):
+    forever = {"Cache-Control": "max-age=31536000"}
+    other = serve({"/app.js": Response("out.textContent = 'Ran'", "text/javascript", headers=forever)})
+    other.routes["/"] = page = (
+        f"<p>A page that has enough words on it.<p id=out></p><script src={other.url}/app.js></script>"
+    )
+    site = serve({"/": page})
+    for url in (site.url, site.url, other.url, other.url, other.url):
+        assert "Ran" in (await browsers.render(new_run(), Url.parse(url))).html
+    narrow = f'{OPEN_LOOPBACK}[[grant]]\nwho = ["local"]\ndomains = ["{site.address}"]\nasset_domains = []'
+    assert "Ran" not in (await browsers.render(new_run(narrow), Url.parse(site.url))).html
+
+
+@pytest.mark.parametrize(
+    ("url", "headers", "seconds"),
+    [
+        ("/_next/static/chunks/255-e5de0d18cabbc2d6.js", {}, 600),
+        ("/index-BkX3a_9z.js", {"cache-control": "public, max-age=31536000"}, 600),
+        ("/app.js?v=2", {"cache-control": "max-age=100, immutable", "age": "70", "vary": "Accept-Encoding"}, 30),
+        (BUNDLE, {"cache-control": "max-age=5"}, 5),
+        (BUNDLE, {"cache-control": "no-cache"}, 0),
+        (BUNDLE, {"cache-control": "private, max-age=31536000"}, 0),
+        (BUNDLE, {"vary": "Origin, Cookie"}, 0),
+        (BUNDLE, {"content-type": "text/html"}, 0),
+        (f"{BUNDLE}?callback=show", {}, 0),
+        ("/prices-20270102.js", {}, 0),
+        ("/products/5f3a9c0e1b.js", {}, 0),
+        ("/prices.js", {"cache-control": "max-age=3600"}, 0),
+    ],
+)
+def test_only_what_is_immutable_is_kept(url, headers, seconds):
+    assert lifetime(f"https://shop.example{url}", headers) == seconds
+
+
+async def test_a_connection_is_kept_only_under_the_same_network_rules(browsers, new_run, serve, names):
+    names["inside.example"] = "127.0.0.2"
+    inside = serve({"/data": Response("{}")}, host="127.0.0.2")
+    page = f"<p>A page that has enough words on it.<script src=http://inside.example:{inside.port}/data></script>"
+    url = Url.parse(serve({"/": page}).url)
+    for _ in range(6):
+        await browsers.render(new_run('[network]\nprivate = ["127.0.0.1", "127.0.0.2"]'), url)
+    assert inside.connections < len(inside.log) == 6
+    await browsers.render(new_run(), url)
+    assert len(inside.log) == 6

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from browsergate.browser.chromium import find_chromium, is_headless_shell
-from browsergate.browser.interception import Interception, refuse
 from browsergate.browser.launch import NO_PROXY_AT_ALL, installed, launched
 from browsergate.browser.navigation_errors import UntrustedCertificate
 from browsergate.browser.page import Browser, CdpError
+from browsergate.browser.page.interception import Interception, refuse
 from browsergate.browser.page.websocket import connect
-from browsergate.browser.render.context import ContextKind
+from browsergate.browser.render.context import Build, ContextKind
 from browsergate.browser.render.context_pool import ContextPool
 from browsergate.browser.render.job import BeforeNavigation, Deadlines, Rendered, RenderJob
 from browsergate.browser.render.rendering import Rendering
@@ -43,15 +43,15 @@ class Browsers:
         self._pages = asyncio.Semaphore(settings.pages)
         self._tasks = BackgroundTasks()
         self._closed = False
-        # The browsers that renders share, by whether the headless shell was preferred.
-        self._shared: dict[bool, tuple[Path, Resource[ContextPool]]] = {}
+        # The browsers that renders share.
+        self._shared: dict[Build, Resource[ContextPool]] = {}
         self._refusing_shell: dict[Site, None] = {}
         self._spare: Resource[SessionBrowser] | None = None
         self._lent: set[Resource[SessionBrowser]] = set()
 
     async def aclose(self) -> None:
         self._closed = True
-        for resource in (*(pool for _, pool in self._shared.values()), self._spare, *self._lent):
+        for resource in (*self._shared.values(), self._spare, *self._lent):
             if resource:
                 resource.release()
         await self._tasks.finish()
@@ -79,7 +79,7 @@ class Browsers:
         try:
             async with self._pages:
                 if endpoint := self._endpoint(run):
-                    async with endpoint as address, connect(address) as browser, _pooled(browser, None) as pool:
+                    async with endpoint as address, connect(address) as browser, _pooled(browser, "full", None) as pool:
                         return await _render_in(pool, run, job)
                 return await self._render_here(run, job)
         except (CdpError, TimeoutError) as error:
@@ -117,7 +117,7 @@ class Browsers:
     async def _render_here(self, run: Run, job: RenderJob) -> Rendered:
         if not (job.challenge or job.url.site in self._refusing_shell):
             try:
-                async with self._shared_pool(prefer_shell=True) as pool:
+                async with self._shared_pool("shell" if job.screenshot else "text") as pool:
                     rendered = await _render_in(pool, run, job)
                 if not ((rendered.is_refusal or rendered.met_unknown_authority) and self._has_both_builds()):
                     return rendered
@@ -125,7 +125,7 @@ class Browsers:
                 # Only the full browser can be given the system's certificate authorities.
                 if not self._has_both_builds():
                     raise
-        async with self._shared_pool(prefer_shell=False) as pool:
+        async with self._shared_pool("full") as pool:
             rendered = await _render_in(pool, run, job)
         if not rendered.is_refusal:
             self._refusing_shell[job.url.site] = None
@@ -137,27 +137,26 @@ class Browsers:
         return find_chromium(self.settings) != find_chromium(self.settings, prefer_shell=True)
 
     @asynccontextmanager
-    async def _shared_pool(self, *, prefer_shell: bool) -> AsyncIterator[ContextPool]:
-        _, resource = self._shared.get(prefer_shell) or self._start_shared(prefer_shell)
-        if not await _is_running(resource):
-            _, resource = self._start_shared(prefer_shell)
+    async def _shared_pool(self, wanted: Build) -> AsyncIterator[ContextPool]:
+        resource = self._shared.get(wanted)
+        if not (resource and await _is_running(resource)):
+            resource = self._shared[wanted] = self._start_shared(wanted)
         async with resource.use() as pool:
             yield pool
 
-    def _start_shared(self, prefer_shell: bool) -> tuple[Path, Resource[ContextPool]]:
+    def _start_shared(self, wanted: Build) -> Resource[ContextPool]:
         """Where only one build is installed, or another call has just started it, the running one is taken."""
-        executable = installed(self.settings, prefer_shell=prefer_shell)
-        running = (each for path, each in self._shared.values() if path == executable and not each.released)
-        resource = next(running, None) or Resource(self._tasks, self._launch_shared(executable), _IDLE_SECONDS)
-        self._shared[prefer_shell] = executable, resource
-        return executable, resource
+        executable = installed(self.settings, prefer_shell=wanted != "full")
+        build: Build = "full" if not is_headless_shell(executable) else "text" if wanted == "text" else "shell"
+        if build not in self._shared or self._shared[build].released:
+            self._shared[build] = Resource(self._tasks, self._launch_shared(executable, build), _IDLE_SECONDS)
+        return self._shared[build]
 
     @asynccontextmanager
-    async def _launch_shared(self, executable: Path) -> AsyncIterator[ContextPool]:
-        shell = is_headless_shell(executable)
+    async def _launch_shared(self, executable: Path, build: Build) -> AsyncIterator[ContextPool]:
         async with (
-            launched(executable, NO_PROXY_AT_ALL, popups=False) as browser,
-            _pooled(browser, self._guard, shell) as pool,
+            launched(executable, NO_PROXY_AT_ALL, popups=False, text_only=build == "text") as browser,
+            _pooled(browser, build, self._guard) as pool,
         ):
             yield pool
 
@@ -181,14 +180,15 @@ async def _is_running(resource: Resource[ContextPool] | Resource[SessionBrowser]
 
 async def _render_in(pool: ContextPool, run: Run, job: RenderJob) -> Rendered:
     anonymous = run.scope.is_anonymous
-    user = (run.principal, run.scope.proxy) if anonymous else None
+    # Connections and cached scripts are kept for the user, and their addresses were judged by these network rules.
+    user = (run.principal, run.scope.proxy, run.permit.networks, run.scope.device) if anonymous else None
     async with pool.lend(ContextKind(run.scope.device, sockets=anonymous), user) as context:
         return await Rendering(run, context, job).result()
 
 
 @asynccontextmanager
-async def _pooled(browser: Browser, guard: AddressGuard | None, shell: bool = False) -> AsyncIterator[ContextPool]:
-    pool = ContextPool(browser, guard, shell=shell)
+async def _pooled(browser: Browser, build: Build, guard: AddressGuard | None) -> AsyncIterator[ContextPool]:
+    pool = ContextPool(browser, build, guard)
     await pool.start()
     try:
         yield pool

@@ -98,14 +98,11 @@ _FLAGS = (
     "--password-store=basic",
     "--use-mock-keychain",
 )
-_HEADLESS = (
-    "--headless",
-    "--hide-scrollbars",
-    "--mute-audio",
-    # Without a mouse attached, pages would be told that nothing can hover.
-    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
-)
-
+_HEADLESS = ("--headless", "--hide-scrollbars", "--mute-audio")
+# Without a mouse attached, pages would be told that nothing can hover.
+_MOUSE = "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
+# An image or font that is never asked for costs far less than one that is intercepted and refused.
+_TEXT_ONLY = (f"--blink-settings={_MOUSE},loadsImagesAutomatically=false", "--disable-remote-fonts")
 
 # The full browser is told in its preferences not to fetch ahead. The shell has none, so it gets no slots to do it in.
 _NO_PREFETCH = "PrefetchSchedulerTesting:" + "/".join(
@@ -122,18 +119,21 @@ def installed(settings: BrowserSettings, *, prefer_shell: bool = False) -> Path:
 
 @asynccontextmanager
 async def launched(
-    executable: Path, proxy_rules: str, *, headed: bool = False, popups: bool = True
+    executable: Path, proxy_rules: str, *, headed: bool = False, popups: bool = True, text_only: bool = False
 ) -> AsyncIterator[Browser]:
     """`proxy_rules` hold for the browser itself, and for each context that is given none of its own.
 
     The full browser blocks pop-ups that no click asked for. The shell blocks all of them or, with `popups`, none.
+    With `text_only`, pages load no images or fonts.
     """
     shell = is_headless_shell(executable)
     if shell and headed:
         raise RenderFailed(f"{executable} has no window to show. Leave out --headed. {HOW_TO_INSTALL}")
     async with AsyncExitStack() as stack:
         folder = await stack.enter_async_context(browser_folder(data_parent(executable)))
-        flags = [*_FLAGS, *(() if headed else _HEADLESS), f"--proxy-server={proxy_rules}"]
+        flags = [*_FLAGS, f"--proxy-server={proxy_rules}"]
+        if not headed:
+            flags += [*_HEADLESS, *(_TEXT_ONLY if text_only else [f"--blink-settings={_MOUSE}"])]
         flags.append(f"--enable-features={','.join((*_ENABLED, _NO_PREFETCH) if shell else _ENABLED)}")
         if not shell:
             await asyncio.to_thread(_write_preferences, folder)

@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-from browsergate.browser.interception import Interception, refuse
 from browsergate.browser.launch import PROXY_HOST, installed, launched
 from browsergate.browser.page import Browser
+from browsergate.browser.page.interception import Interception, refuse
 from browsergate.config.browser import BrowserSettings
 from browsergate.egress.address_guard import AddressGuard
 from browsergate.egress.socks_proxy import SocksProxy

@@ -34,6 +34,8 @@ _GRANTED, _NOT_ALLOWED = (b"\x05%c\x00\x01\x00\x00\x00\x00\x00\x00" % code for c
 @dataclass(eq=False)
 class _Tunnel:
     browser: asyncio.StreamWriter
+    # Set once it carries HTTP to this site, which it may do only while the site is expected.
+    http_site: Site | None = None
     awaiting_answer: bool = False
     last_sent: float = 0
 
@@ -69,14 +71,26 @@ class SocksProxy:
         self, scope: Scope, valve: Valve | None = None, *, socket_rule: Callable[[Site], bool] | None = None
     ) -> None:
         """`socket_rule` says where WebSockets may go, for a context that has no separate proxy for them."""
-        self.cut()
+        self.unbind()
         self._scope, self._valve, self._socket_rule = scope, valve, socket_rule
+
+    def unbind(self) -> None:
+        """Forgets the scope, and ends every connection but those that carry HTTP. The next scope may use these.
+
+        Nothing is sent on one until `expect` names its site again. Its address is not judged again, so the next scope
+        must have the same network rules.
+        """
+        self._scope = self._valve = self._socket_rule = None
+        self._expected.clear()
+        self.failures.clear()
+        for tunnel in self._tunnels:
+            if not tunnel.http_site:
+                self._end(tunnel)
 
     def cut(self) -> None:
         """Ends every connection and forgets the scope, at once."""
-        self._scope = self._valve = self._socket_rule = None
-        for remembered in (self._expected, self._private, self.failures):
-            remembered.clear()
+        self.unbind()
+        self._private.clear()
         for tunnel in self._tunnels:
             self._end(tunnel)
 
@@ -152,6 +166,7 @@ class SocksProxy:
         self.failures.pop(site, None)
         if route.address and classify(route.address) != "public":
             self._private.add(site)
+        tunnel.http_site = None if may_pass or is_socket else site
         directions = [
             asyncio.create_task(self._send(site, may_pass, tunnel, first, reader, route)),
             asyncio.create_task(self._receive(site, tunnel, route, secure=secure)),
@@ -175,6 +190,8 @@ class SocksProxy:
     ) -> None:
         body_left = 0
         while data and (may_pass is None or await may_pass(data)):
+            if tunnel.http_site and tunnel.http_site not in self._expected:
+                return
             if route.forwarder and body_left:
                 body_left -= len(data)
             elif route.forwarder:

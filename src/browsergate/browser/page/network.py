@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import base64
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
-from browsergate.browser.page.connection import CdpSession, Json
+from browsergate.browser.page.connection import CdpError, CdpSession, Json
 
 if TYPE_CHECKING:
     from browsergate.browser.page.frames import Frame
@@ -40,6 +41,10 @@ class NetworkRequest:
     media_type: str = ""
     # By lower-case name.
     response_headers: dict[str, str] = field(default_factory=dict, repr=False)
+    # The response came over a connection, and not from a cache or from interception.
+    from_network: bool = False
+    # The bytes of the response's body so far, unpacked.
+    size: int = 0
     # Chromium's name for the error, such as net::ERR_ABORTED.
     failure: str | None = None
 
@@ -49,10 +54,18 @@ class NetworkRequest:
         return b"".join(base64.b64decode(part.get("bytes", "")) for part in self._body_parts)
 
     async def response_body(self) -> bytes:
-        """Chromium keeps the latest bodies, in an interactive context only, until the page navigates."""
+        """Until the page navigates, Chromium keeps its scripts and styles, and in an interactive context all else."""
         reply = await self._session.send("Network.getResponseBody", {"requestId": self.id})
         body: str = reply["body"]
         return base64.b64decode(body) if reply["base64Encoded"] else body.encode(errors="replace")
+
+    async def exact_body(self) -> bytes | None:
+        """The body byte for byte, or None. Chromium gives text decoded, which is reversible only for plain UTF-8."""
+        with suppress(CdpError):
+            body = await self.response_body()
+            if len(body) == self.size and "\N{REPLACEMENT CHARACTER}".encode() not in body:
+                return body
+        return None
 
     @property
     def is_main_navigation(self) -> bool:
@@ -69,6 +82,7 @@ class NetworkTracker:
     def follow(self, session: CdpSession) -> None:
         session.on("Network.requestWillBeSent", partial(self._on_request, session))
         session.on("Network.responseReceived", self._on_response)
+        session.on("Network.dataReceived", self._on_data)
         session.on("Network.loadingFinished", self._on_end)
         session.on("Network.loadingFailed", self._on_end)
         session.on("Network.webSocketFrameSent", lambda event: self._page.emit("socketsent", event["requestId"]))
@@ -102,7 +116,12 @@ class NetworkTracker:
             response = event["response"]
             request.status, request.media_type = response["status"], response.get("mimeType", "")
             request.response_headers = {name.lower(): value for name, value in response["headers"].items()}
+            request.from_network = bool(response.get("remoteIPAddress"))
             self._page.emit("response", request)
+
+    def _on_data(self, event: Json) -> None:
+        if request := self._open.get(event["requestId"]):
+            request.size += event["dataLength"]
 
     def _on_end(self, event: Json) -> None:
         if request := self._open.pop(event["requestId"], None):

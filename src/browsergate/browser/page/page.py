@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import base64
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -94,10 +95,7 @@ class BrowserPage(Emitter):
         session.on("Page.domContentEventFired", lambda _: self.parsed.set())
         session.on("Page.frameNavigated", self._on_document)
         if (device := self.context.options.device) and not self._hidden:
-            session.post(
-                "Emulation.setDeviceMetricsOverride",
-                self._metrics(device.width, device.height, self.context.options.thumbnail),
-            )
+            session.post("Emulation.setDeviceMetricsOverride", self._metrics(device.width, device.height))
             # Every tab behaves as the one in front, whichever is.
             session.post("Emulation.setFocusEmulationEnabled", {"enabled": True})
         self._start_process(session)
@@ -121,8 +119,20 @@ class BrowserPage(Emitter):
         sessions = {frame.session for frame in self.frames}
         await asyncio.gather(*map(self._refresh, sessions))
 
-    async def set_viewport(self, width: int, height: int, *, thumbnail: bool = False) -> None:
-        await self.session.send("Emulation.setDeviceMetricsOverride", self._metrics(width, height, thumbnail))
+    async def add_init_script(self, source: str) -> Callable[[], None]:
+        """Runs it in each new document of the tab's own process. Returns a function that removes it again."""
+        added = await self.session.send("Page.addScriptToEvaluateOnNewDocument", {"source": source})
+        return partial(self.session.post, "Page.removeScriptToEvaluateOnNewDocument", added)
+
+    async def hide_toolbar(self) -> None:
+        """Even headless, Chromium paints its toolbar. A minimized window would save more, but gets no frames."""
+        with suppress(CdpError):
+            window = (await self.session.send("Browser.getWindowForTarget"))["windowId"]
+            bounds = {"windowState": "fullscreen"}
+            await self.session.send("Browser.setWindowBounds", {"windowId": window, "bounds": bounds})
+
+    async def set_viewport(self, width: int, height: int) -> None:
+        await self.session.send("Emulation.setDeviceMetricsOverride", self._metrics(width, height))
         self.viewport = width, height
 
     async def bring_to_front(self) -> None:
@@ -179,12 +189,12 @@ class BrowserPage(Emitter):
         if self.url.startswith("about:blank"):
             self.parsed.set()
 
-    def _metrics(self, width: int, height: int, thumbnail: bool) -> Json:
+    def _metrics(self, width: int, height: int) -> Json:
         options = self.context.options
         # A true phone lays a page with no viewport tag out 980 pixels wide, which hides its narrow layout from a read.
         mobile = bool(options.device and options.device.mobile and options.interactive)
         size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
-        small = {"scale": 0.05, "dontSetVisibleSize": True} if thumbnail else {}
+        small = {"scale": 0.05, "dontSetVisibleSize": True} if options.thumbnail else {}
         return {**size, "deviceScaleFactor": 1, "mobile": mobile, **small}
 
     def _on_attached(self, parent: CdpSession, event: Json) -> None:

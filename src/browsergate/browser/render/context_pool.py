@@ -5,19 +5,20 @@ from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-from browsergate.browser.interception import Interception, PausedRequest, refuse
 from browsergate.browser.page import Browser
-from browsergate.browser.render.context import ContextKind, RenderContext
+from browsergate.browser.page.interception import Interception, PausedRequest, refuse
+from browsergate.browser.render.context import Build, ContextKind, RenderContext
+from browsergate.browser.render.script_cache import ScriptCache
 from browsergate.browser.tasks import BackgroundTasks
 from browsergate.egress.address_guard import AddressGuard
 from browsergate.egress.socks_proxy import SocksProxy
 
-_BUILD_SECONDS = 60
+_OPEN_SECONDS = 60
 _LOOKUP_SECONDS = 2
 _MAX_SPARE = 8
-# A wipe waits this long unless its context is needed, so that it competes neither with the reply nor with the start
-# of the next render.
-_WIPE_DELAY_SECONDS = 0.03
+# A wipe would slow the reply, and the loading of the next page. So it waits until its context is needed, until another
+# page has asked for its data and so has nothing to do, or for this long.
+_WIPE_DELAY_SECONDS = 0.15
 
 
 @dataclass(eq=False)
@@ -27,14 +28,15 @@ class _Spare:
     user: Hashable
     # Gives None for a context that could not be wiped.
     readying: asyncio.Task[RenderContext | None]
-    needed: asyncio.Event = field(default_factory=asyncio.Event)
+    wipe_due: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class ContextPool:
     """With no guard there are no proxies and no spares, for a browser that is not on this machine."""
 
-    def __init__(self, browser: Browser, guard: AddressGuard | None, *, shell: bool) -> None:
-        self.browser, self._shell = browser, shell
+    def __init__(self, browser: Browser, build: Build, guard: AddressGuard | None) -> None:
+        self.browser, self._build = browser, build
+        self._cache = ScriptCache()
         self._guard = guard
         self._open: set[RenderContext] = set()
         self._spares: list[_Spare] = []
@@ -60,15 +62,15 @@ class ContextPool:
         A new context costs five times as much as a small page does.
         """
         context, waited = await self._take(kind, user)
-        reusable = False
+        context.user, reusable = user if self._guard else None, False
         try:
             yield context
-            reusable = user is not None and self._guard is not None
+            reusable = context.user is not None
         finally:
-            context.shut()
+            context.end_render()
             if reusable:
-                needed = asyncio.Event()
-                self._keep(_Spare(kind, user, self._tasks.spawn(self._wiped(context, needed)), needed))
+                due = asyncio.Event()
+                self._keep(_Spare(kind, user, self._tasks.spawn(self._wiped(context, due)), due))
             else:
                 self._tasks.spawn(self._close(context))
             # Only now, so as not to slow the render that has just ended.
@@ -76,16 +78,16 @@ class ContextPool:
                 self._add_new(kind)
 
     async def _take(self, kind: ContextKind, user: Hashable) -> tuple[RenderContext, bool]:
-        """Also says whether the only spare of the user's was still being wiped."""
+        """Also says whether all of the user's spares were still to be wiped."""
         waited = False
         while True:
             fitting = [each for each in self._spares if each.kind == kind and each.user in (None, user)]
             spare = max(fitting, key=lambda each: (each.readying.done(), each.user is not None), default=None)
             if spare:
                 self._spares.remove(spare)
-                spare.needed.set()
-                waited |= len(fitting) == 1 and spare.user is not None and not spare.readying.done()
-            readying = spare.readying if spare else self._tasks.spawn(self._build(kind))
+                spare.wipe_due.set()
+                waited |= all(each.user is not None for each in fitting) and not spare.readying.done()
+            readying = spare.readying if spare else self._tasks.spawn(self._open_new(kind))
             try:
                 context = await asyncio.shield(readying)
             except asyncio.CancelledError:
@@ -102,24 +104,24 @@ class ContextPool:
 
     def _add_new(self, kind: ContextKind) -> None:
         if self._guard and self.browser.is_connected():
-            self._keep(_Spare(kind, None, self._tasks.spawn(self._build(kind))))
+            self._keep(_Spare(kind, None, self._tasks.spawn(self._open_new(kind))))
 
-    async def _wiped(self, context: RenderContext, needed: asyncio.Event) -> RenderContext | None:
+    async def _wiped(self, context: RenderContext, due: asyncio.Event) -> RenderContext | None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(needed.wait(), _WIPE_DELAY_SECONDS)
-        if await context.wipe(self._interception.session):
+            await asyncio.wait_for(due.wait(), _WIPE_DELAY_SECONDS)
+        if await context.wipe():
             return context
         self._tasks.spawn(self._close(context))
         self._add_new(context.kind)
         return None
 
-    async def _build(self, kind: ContextKind) -> RenderContext | None:
+    async def _open_new(self, kind: ContextKind) -> RenderContext | None:
         proxy = SocksProxy(self._guard) if self._guard else None
         if proxy:
             self._proxies.add(proxy)
             await proxy.start()
-        async with asyncio.timeout(_BUILD_SECONDS):
-            context = await RenderContext.build(self.browser, kind, proxy, shell=self._shell)
+        async with asyncio.timeout(_OPEN_SECONDS):
+            context = await RenderContext.open(self.browser, self._build, kind, proxy, self._cache)
         self._open.add(context)
         return context
 
@@ -145,6 +147,9 @@ class ContextPool:
             context = self._showing(paused.frame) or await self._search(paused.frame)
         if context:
             await context.gate(paused)
+            if paused.is_scripted and context.gate is not refuse:
+                for spare in self._spares:
+                    spare.wipe_due.set()
 
     def _showing(self, frame: str) -> RenderContext | None:
         return next((context for context in self._open if context.page.frame(frame)), None)

@@ -1,10 +1,12 @@
 """Carries out the decision on each request of a page that is only being read."""
 
 import base64
+from collections.abc import Iterable
 
 from browsergate.browser.confinement import judge_destination
-from browsergate.browser.interception import PausedRequest
+from browsergate.browser.page.interception import PausedRequest
 from browsergate.browser.render.context import RenderContext
+from browsergate.browser.render.script_cache import CACHED_KINDS, CachedFile
 from browsergate.egress.http_client import Response
 from browsergate.errors import GateError, PolicyDenied, RenderFailed
 from browsergate.policy.decision import Refused
@@ -68,15 +70,23 @@ class RenderGate:
             if request.kind == "Image":
                 await paused.answer(200, _PIXEL_HEADERS, _PIXEL)
             return
-        main = request.kind == "Document" and paused.frame == self._context.main_frame
+        main = request.kind == "Document" and paused.frame == self._context.page.id
         destination = await judge_destination(self._scope, request, self._context.context)
         if not destination.allowed:
             if main:
                 self.failure = Refused(destination)
         elif not (decision := await self._decide(request)).sends:
             self._drop(request, decision, main=main)
+        elif decision.verdict == "read" and (file := self._cached(paused, request)):
+            await paused.answer(200, _unspent(file.headers), file.body)
         elif not main or await self._navigating(paused, request):
             await self._send(paused, request, decision)
+
+    def _cached(self, paused: PausedRequest, request: PageRequest) -> CachedFile | None:
+        is_own = paused.frame == self._context.page.id and request.method == "GET"
+        if is_own and request.kind.lower() in CACHED_KINDS:
+            return self._context.caches.lookup(self.page.origin, request.url.href)
+        return None
 
     async def _decide(self, request: PageRequest) -> RequestDecision:
         own = same_site(request.url.site, self.page.site)
@@ -120,8 +130,11 @@ class RenderGate:
         fetched, self._fetched = self._fetched, None
         if fetched is None or fetched.url.href.partition("#")[0] != request.url.href:
             return True
-        headers = [(name, value) for name, value in fetched.headers.items() if name.lower() not in _SPENT_HEADERS]
-        return not await paused.answer(fetched.status, headers, fetched.body)
+        return not await paused.answer(fetched.status, _unspent(fetched.headers.items()), fetched.body)
+
+
+def _unspent(headers: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in headers if name.lower() not in _SPENT_HEADERS]
 
 
 def _add(requests: dict[str, None], name: str) -> None:

@@ -10,9 +10,9 @@ from typing import Any
 
 from browsergate.browser import consent, dom
 from browsergate.browser.consent import Consent
-from browsergate.browser.interception import PausedRequest
 from browsergate.browser.navigation_errors import explained
 from browsergate.browser.page import BrowserPage, Dialog, Frame, Json
+from browsergate.browser.page.interception import PausedRequest
 from browsergate.browser.render.context import READER, RenderContext
 from browsergate.browser.render.gate import RenderGate
 from browsergate.browser.render.job import Rendered, RenderJob
@@ -88,13 +88,12 @@ class Rendering:
 
     async def _prepare(self) -> None:
         context, scope = self._context, self._run.scope
+        await context.caches.begin_render(context.user, self._job.url.origin)
         if self._full_storage:
             await self._storage.seed_storage()
         elif scope.storage:
             await context.add_init_script(f"({script('local_storage')})({json.dumps(scope.storage)})")
         await self._storage.seed_cookies()
-        if self._job.screenshot:
-            await context.paint_in_full()
         context.on("crash", partial(self._on_lost, "crashed its tab, most likely by using too much memory"))
         context.on("close", partial(self._on_lost, "was closed, or the browser ended, before it was read"))
         context.on("dialog", self._on_dialog)

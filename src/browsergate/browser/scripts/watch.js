@@ -17,6 +17,7 @@
   const POLL = /poll|heart_?beat|keep_?alive/i;
   const SLICE = 500;
   const LITTLE_TEXT = 20;
+  const MAX_OBSERVED = 300;
   const PLACEHOLDER =
     /^(?:loading|fetching|please wait|one moment|just a moment|processing|wird geladen|lädt|laden|chargement|cargando|caricamento|carregando|загрузка|読み込み中|加载中)(?:[\p{L} ]{0,30}(?:…|\.{3})|[\p{L} ]{0,12}|\W*)$/iu;
   const BUSY = [
@@ -30,10 +31,14 @@
   const histories = new Map();
   const expected = new Map();
   const roots = new Set([document]);
+  // One entry for each thing that waits for the next animation frame.
+  const frameWaits = new Set();
+  // The elements that intersection and resize observers watch, and their boxes at the last frame that was asked for.
+  const observed = new Set();
+  let observedBoxes = { at: 0, boxes: "" };
   let activity = 0;
   let text = 0;
   let longestText = 0;
-  let framesAsked = 0;
   let listening = 0;
   let requestsOut = 0;
   let messageAt = -Infinity;
@@ -62,6 +67,8 @@
     if (!expected.has(key)) expected.set(key, { since: now(), patience });
     return () => expected.delete(key) && stir();
   };
+
+  Object.assign(watch, { after, expect });
 
   const length = (nodes) => [...nodes].reduce((sum, node) => sum + (node.textContent?.length ?? 0), 0);
   const account = (records) => {
@@ -127,7 +134,17 @@
   }
   for (const name of ["clearTimeout", "clearInterval"]) after(window, name, (_, __, [id]) => timers.delete(id) && wake());
 
-  after(window, "requestAnimationFrame", () => framesAsked++);
+  const measureObserved = () =>
+    [...observed].map((element) => Object.values(Element.prototype.getBoundingClientRect.call(element).toJSON())).join();
+  const awaitFrame = (measure = false) => {
+    const wait = {};
+    frameWaits.add(wait);
+    requestAnimationFrame((at) => {
+      frameWaits.delete(wait);
+      if (measure && observedBoxes.at !== at) observedBoxes = { at, boxes: measureObserved() };
+    });
+  };
+  after(window, "requestAnimationFrame", () => awaitFrame());
   wrap(window, "requestIdleCallback", (target, self, [callback, options]) => {
     const done = expect({}, [200, 2000]);
     return target.call(window, (deadline) => (done(), callback(deadline)), options);
@@ -194,8 +211,13 @@
     if (!event.destination.sameDocument) expect({}, [300, 300]);
   });
 
-  after(IntersectionObserver.prototype, "observe", () => ((watch.observes = true), framesAsked++));
-  after(ResizeObserver.prototype, "observe", () => framesAsked++);
+  for (const kind of [IntersectionObserver, ResizeObserver]) {
+    after(kind.prototype, "observe", (_, __, [element]) => {
+      watch.observes ||= kind === IntersectionObserver;
+      if (observed.size < MAX_OBSERVED) observed.add(element);
+      awaitFrame(true);
+    });
+  }
   after(EventTarget.prototype, "addEventListener", (_, __, [type]) => {
     if (type === "scroll" || type === "scrollend") watch.scrolls = true;
   });
@@ -246,7 +268,7 @@
     const brief = ({ playState, effect }) => playState === "running" && effect?.getComputedTiming().endTime <= 2000;
     const animations = document.getAnimations().filter(brief);
     for (const animation of animations) if (animation.playbackRate) animation.finish();
-    framesAsked += animations.length;
+    if (animations.length) awaitFrame();
     return animations.length > 0;
   };
 
@@ -280,8 +302,8 @@
       if (hasty && requestsOut) return null;
       const [before, textBefore] = [activity, longestText];
       // An animation asks for frames without end, so only those that add something keep us here.
-      if (framesAsked && idleFrames < 3) {
-        framesAsked = 0;
+      if (frameWaits.size && idleFrames < 3) {
+        frameWaits.clear();
         await watch.frame();
         idleFrames = longestText > textBefore ? 0 : idleFrames + 1;
         continue;
@@ -291,8 +313,13 @@
       if (hasty && requestsOut) return null;
       if (activity !== before && (idleFrames < 3 || longestText > textBefore)) continue;
       if (idleFrames < 3 && skipTransitions()) continue;
+      // An observer learns only at the next frame that its element has appeared, moved or grown.
+      if (idleFrames < 3 && patient && measureObserved() !== observedBoxes.boxes) {
+        awaitFrame(true);
+        continue;
+      }
       const unfinished = !hasWork(0) && looksUnfinished();
-      const animating = unfinished && patient && framesAsked > 0;
+      const animating = unfinished && patient && frameWaits.size > 0;
       const hoping = unfinished && patient && now() - stirredAt < PLACEHOLDER_SILENCE && hasPlaceholder();
       if (!animating && !hoping && !hasWork(unfinished && patient ? 1 : 0)) return { busy: false, unfinished, listening: listening > 0 };
       await stirred(50);

@@ -11,8 +11,8 @@ from dataclasses import replace
 from cachetools import LRUCache
 
 from browsergate.browser.confinement import judge_destination
-from browsergate.browser.interception import PausedRequest
 from browsergate.browser.page import BrowserContext, BrowserPage, CdpError, Frame, NetworkRequest
+from browsergate.browser.page.interception import PausedRequest
 from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.pending_writes import PendingWrite, PendingWrites, WriteAbandoned
 from browsergate.browser.session.quiet_holds import QuietHold, QuietHolds

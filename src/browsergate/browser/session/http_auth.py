@@ -3,7 +3,7 @@
 from collections import deque
 
 from browsergate.browser.actions import LoginPrompt
-from browsergate.browser.interception import AuthChallenge
+from browsergate.browser.page.interception import AuthChallenge
 from browsergate.scope.scope import Scope
 
 

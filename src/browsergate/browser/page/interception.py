@@ -30,6 +30,7 @@ class PausedRequest:
         self.after: str | None = event.get("redirectedRequestId")
         # The id of the `NetworkRequest` that its page reports for it.
         self.network_id: str | None = event.get("networkId")
+        self.is_scripted: bool = event["resourceType"] in ("XHR", "Fetch")
         # Chromium gives a script's request the highest priority only if it is synchronous.
         self.blocks_page: bool = (
             event["resourceType"] == "XHR" and event["request"].get("initialPriority") == "VeryHigh"

@@ -1,0 +1,52 @@
+// In a browser that loads no images, tells a page's scripts that each image has loaded, as a picture of one pixel.
+// Without that, a script that waits for an image would never draw, and a lazy image would never be revealed.
+(watch) => {
+  const { setTimeout } = window;
+  const prototype = HTMLImageElement.prototype;
+  const reported = new WeakMap();
+  const due = new Set();
+
+  // Chromium itself decodes an image that is given as data.
+  const isSkipped = (image) => Boolean(image.srcset || (image.src && !image.src.startsWith("data:")));
+  const report = () => {
+    for (const image of [...due]) {
+      due.delete(image);
+      image.dispatchEvent(new Event("load"));
+    }
+  };
+  const notice = (image, again = false) => {
+    const source = `${image.src} ${image.srcset}`;
+    if (!isSkipped(image) || (reported.get(image) === source && !again)) return;
+    reported.set(image, source);
+    if (!due.size) {
+      const done = watch.expect({});
+      setTimeout(() => (report(), done()));
+    }
+    due.add(image);
+  };
+
+  const observer = new MutationObserver((records) => {
+    for (const { type, target, addedNodes } of records) {
+      if (type === "attributes" && target instanceof HTMLImageElement) notice(target);
+      for (const node of addedNodes) {
+        if (node instanceof HTMLImageElement) notice(node);
+        else if (node.firstElementChild) for (const image of Element.prototype.querySelectorAll.call(node, "img")) notice(image);
+      }
+    }
+  });
+  const observe = (root) => observer.observe(root, { childList: true, subtree: true, attributeFilter: ["src", "srcset"] });
+  observe(document);
+  watch.after(Element.prototype, "attachShadow", observe);
+
+  // An image that is preloaded is in no document, where the observer would see it.
+  const replace = (name, part, apply) => {
+    const property = Object.getOwnPropertyDescriptor(prototype, name);
+    Object.defineProperty(prototype, name, { ...property, [part]: new Proxy(property[part], { apply }) });
+  };
+  for (const name of ["src", "srcset"]) replace(name, "set", (set, image, given) => (Reflect.apply(set, image, given), notice(image, true)));
+  watch.after(prototype, "setAttribute", (_, image, [name]) => /^src(?:set)?$/i.test(name) && notice(image, true));
+  watch.after(prototype, "addEventListener", (_, image, [type]) => type === "load" && notice(image));
+  replace("complete", "get", (get, image) => get.call(image) || isSkipped(image));
+  for (const name of ["naturalWidth", "naturalHeight"]) replace(name, "get", (get, image) => get.call(image) || Number(isSkipped(image)));
+  replace("decode", "value", (decode, image) => (isSkipped(image) ? Promise.resolve() : decode.call(image)));
+};
