@@ -1,21 +1,35 @@
 """The cascade for one page. A style is computed only for the few elements that a rule may hide, strike or lay out."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from turbohtml import Element
+from turbohtml import Element, Node
 from turbohtml.convert import css_specificity
 
 from browsergate.content.class_index import ClassIndex
 from browsergate.content.css.concealment import Style
-from browsergate.content.css.rules import Effect, RuleIndex, StyleRule, parse_declarations, required_classes
+from browsergate.content.css.rules import (
+    Effect,
+    RuleIndex,
+    StyleRule,
+    parse_declarations,
+    required_classes,
+    variables_of,
+)
+from browsergate.content.patterns import lazy_compile
 
 # Selector matches allowed for a page. Real pages need a few thousand, but the number is rules times elements.
 _MAX_MATCHES = 1_000_000
 # A search of the whole tree is charged as this many matches.
 _SEARCH_COST = 2_000
+_FEW_ROOTS = 8
 _NO_TEXT = frozenset(("input", "br", "hr", "svg", "path", "script", "template", "audio", "video", "textarea"))
+_REFERENCE = lazy_compile(r"var\( ?(--[\w-]+) ?(?:, ?((?:[^()]|\([^()]*\))*))?\)")
+_MAX_REFERENCES = 4
+_MAX_VALUE_LENGTH = 200
+_RESOLVED = ("display", "visibility", "opacity", "color", "background", "font-size")
 
 _declared = lru_cache(maxsize=4_096)(parse_declarations)
 
@@ -38,13 +52,23 @@ class Cascade:
 
     def affected(self, effect: Effect) -> list[Element]:
         """The elements that a rule with this effect matches. Another rule may still override it."""
-        found: list[Element] = []
-        for sheet in self._sheets:
-            for key, rules in sheet.by_effect.get(effect, {}).items():
-                if key[:1] != "." or key[1:] in self._classes:
-                    for rule in filter(self._may_match, rules):
-                        found += self._select(key, rule.selector)
-        return list(dict.fromkeys(found))
+        return self._matching(sheet.by_effect.get(effect, {}) for sheet in self._sheets)
+
+    def coloured(self, wanted: Callable[[str], bool]) -> list[Element]:
+        """The elements that a rule matches which gives text one of the wanted colours."""
+        return self._matching(
+            rules for sheet in self._sheets for value, rules in sheet.by_colour.items() if wanted(value)
+        )
+
+    def resolved(self, value: str) -> str:
+        """The value with each custom property filled in that is the same throughout the page."""
+        for _ in range(_MAX_REFERENCES):
+            if "var(" not in value or len(value) > _MAX_VALUE_LENGTH:
+                break
+            before, value = value, _REFERENCE.sub(self._variable, value)
+            if value == before:
+                break
+        return value
 
     def style(self, element: Element) -> Style:
         """The winning declarations for an element, without inherited ones."""
@@ -60,6 +84,23 @@ class Cascade:
         names = _keys(element)
         return any(not sheet.revealed.isdisjoint(names) for sheet in self._sheets)
 
+    def _matching(self, groups: Iterable[Mapping[str, list[StyleRule]]]) -> list[Element]:
+        found: list[Element] = []
+        for group in groups:
+            for key, rules in group.items():
+                if key[:1] != "." or key[1:] in self._classes:
+                    for rule in filter(self._may_match, rules):
+                        found += self._select(key, rule.selector)
+        return list(dict.fromkeys(found))
+
+    def _variable(self, reference: re.Match[str]) -> str:
+        name, fallback = reference.groups()
+        tables = [self._inline_variables, *(sheet.variables for sheet in self._sheets)]
+        values = {value for table in tables for value in table.get(name, ())}
+        if self.complete and len(values) == 1 and any(name in sheet.root_variables for sheet in self._sheets):
+            return values.pop()
+        return fallback if self.complete and fallback and not values else reference[0]
+
     def _compute(self, element: Element) -> Style:
         matched = sorted(
             (rule.layer, _specificity(rule.selector), position, rule.order, rule.declarations)
@@ -67,10 +108,15 @@ class Cascade:
             for position, rule in self._rules_for(key)
             if rule.selector == key or self._matches(element, rule.selector)
         )
-        declarations = [each for match in matched for each in _declared(match[-1])]
+        declarations = [("color", (element.attr("color") or "").lower(), False)] if element.tag == "font" else []
+        declarations += [each for match in matched for each in _declared(match[-1])]
         declarations += parse_declarations(element.attr("style") or "")
         style = {name: value for name, value, _ in declarations}
-        return style | {name: value for name, value, important in declarations if important}
+        if "all" in style:
+            reset = max(at for at, (name, _, _) in enumerate(declarations) if name == "all")
+            style = {name: value for name, value, _ in declarations[reset:]}
+        style |= {name: value for name, value, important in declarations if important}
+        return style | {name: self.resolved(style[name]) for name in _RESOLVED if "var(" in style.get(name, "")}
 
     def _rules_for(self, key: str) -> list[tuple[int, StyleRule]]:
         if key not in self._rules:
@@ -95,7 +141,16 @@ class Cascade:
         elif key not in _NO_TEXT:
             self._budget -= _SEARCH_COST
             with suppress(ValueError, RecursionError):
-                yield from () if self.exhausted else self._body.select(selector)
+                for root in () if self.exhausted else self._roots(selector):
+                    yield from root.select(selector)
+
+    def _roots(self, selector: str) -> Iterable[Node]:
+        """Where a selector's matches can be: under the parent of any element that has one of its classes."""
+        holders = (self._classes.named(name) for name in required_classes(selector) if name not in self._outer)
+        fewest = min(holders, key=len, default=None)
+        if fewest is None or len(fewest) > _FEW_ROOTS:
+            return [self._body]
+        return dict.fromkeys(each.parent for each in fewest if each.parent is not None)
 
     @staticmethod
     def _matches(element: Element, selector: str) -> bool:
@@ -107,9 +162,18 @@ class Cascade:
 
     @cached_property
     def _present(self) -> set[str]:
+        return {*self._classes, *self._outer}
+
+    @cached_property
+    def _outer(self) -> set[str]:
+        """The classes of the body and the root element."""
         outer = [self._body, *self._body.ancestors]
-        names = " ".join(each.attr("class") or "" for each in outer if isinstance(each, Element))
-        return {*self._classes, *names.split()}
+        return set(" ".join(each.attr("class") or "" for each in outer if isinstance(each, Element)).split())
+
+    @cached_property
+    def _inline_variables(self) -> dict[str, set[str]]:
+        elements = [self._body, *self._body.ancestors, *self._body.select("[style*='--']")]
+        return variables_of(";".join(each.attr("style") or "" for each in elements if isinstance(each, Element)))
 
     @cached_property
     def _by_id(self) -> dict[str, list[Element]]:

@@ -1,94 +1,148 @@
-"""The ways in which an element's style keeps it from being seen."""
+"""The ways in which an element's style keeps it from being seen. In doubt, it is seen."""
 
-import re
 from collections.abc import Mapping
-from enum import Enum
 
+from browsergate.content.css.values import Colour, colour, fraction, pixels, quantity
 from browsergate.content.patterns import lazy_compile
 
 Style = Mapping[str, str]
 
-
-class Concealment(Enum):
-    # The element and everything in it take no part in the layout.
-    REMOVED = "removed"
-    # The element is off the screen, clipped away or has no size.
-    OUT_OF_VIEW = "out of view"
-    # The element is transparent or invisible, which is also how things wait to fade in.
-    TRANSPARENT = "transparent"
-    # Its text has no size or no contrast, which descendants can set again.
-    ILLEGIBLE = "illegible"
-
-
 _MAY_CONCEAL = lazy_compile(
-    r"display:none|visibility:(?:hidden|collapse)|opacity:0(?!\.\d*[1-9])|font(?:-size)?:[01](?:[;/!]|$|\.?\d?p[xt]|r?em)"
-    r"|[:(]-\d{3}|clip(?:-path)?:(?:rect|inset|circle)|scale\(0\)|(?:height|width):[01](?:px)?(?:[;!]|$)"
-    r"|color:(?<![-\w]color:)(?:#fff|white|transparent|rgba?\((?:255,?255,?255|0,0,0,0\)))"
+    r"display:(?:none|var)|visibility:(?:hidden|collapse|var)|opacity[:(](?:var|0?\.0|0(?!\.))"
+    r"|font(?:-size)?:(?:[01](?:[;/!%]|$|\.?\d*p[xt]|r?em)|0?\.0)|[:(]-\d{3}|text-indent:100%"
+    r"|clip(?:-path)?:(?:rect|inset|circle|polygon)|scale[xy]?[:(]0(?!\.)|(?:height|width):[01](?:px)?(?:[;!]|$)"
+    r"|text-fill-color|inset:[^;]*-\d{3}"
 )
-_COLOUR = lazy_compile(r"color(?<![-\w]color)(:[^;!]+)")
-_ZERO = lazy_compile(r"0+(?:\.0*)?(?:px|pt|r?em|%)?")
-_NO_SIZE = lazy_compile(rf"1px|{_ZERO.pattern}")
-_UNREADABLE_SIZE = lazy_compile(r"[01](?:\.\d+)?p[xt]|0(?:r?em|%|/.*)?")
-_FAR_AWAY = lazy_compile(r"-(?:999|\d{4,})(?:\.\d+)?px|-\d{3,}r?em")
-_CLIPPED = lazy_compile(r"rect\((?:[01](?:px)?,?){4}\)|inset\((?:50|100)%\)|circle\(0(?:px|%)?\)")
-_TRANSFORMED_AWAY = lazy_compile(r"scale\(0\)|translate[xy]?\(-\d{4,}px.*")
-_WHITE = lazy_compile(r"white|#fff(?:f|fff|fffff)?|rgba?\(255,?255,?255(?:[,/]1)?\)")
-_CLEAR = ("transparent", "rgba(0,0,0,0)")
-_NO_BACKGROUND = (*_CLEAR, "none", "00", "initial", "unset", "inherit")
+_TEXT_COLOUR = lazy_compile(r"color(?<![-\w]color)(:[^;!]+)")
+_FAR_PIXELS = 999
+_UNREADABLE_PIXELS = 2
+_FONT_SIZE = lazy_compile(r"(?:^| )([\d.]+[a-z%]+|0)(?=[/ ]|$)")
+_CLIPPED = lazy_compile(r"rect\((?: ?[01](?:px)? ?,?){4}\)")
+_CLIPPED_BY_PATH = lazy_compile(r"inset\((?:50|100)%\)|circle\(0(?:px|%)?\)|polygon\(([^,]+)(?:, ?\1)+\)")
+_TRANSFORM = lazy_compile(r"(scale|translate)[xy]?\(([^,()]+)")
+_FILTERED_OUT = lazy_compile(r"opacity\(0%?\)")
+_NO_BACKGROUND = ("none", "0 0", "initial", "unset", "inherit")
 _MOTION = ("transition", "animation", "will-change")
+# Width and height do not apply to these as they come.
+_UNSIZED = frozenset(("a", "b", "em", "font", "i", "label", "small", "span", "strong", "td", "th", "tr", "table"))
 
 
 def may_conceal(declarations: str) -> bool:
     """A quick test that errs towards yes. The declarations are in lower case, without spaces."""
     if _MAY_CONCEAL.search(declarations):
         return True
-    colour = _COLOUR.search(declarations) if "background" in declarations else None
-    return bool(colour and (f"background{colour[1]}" in declarations or f"d-color{colour[1]}" in declarations))
+    text = _TEXT_COLOUR.search(declarations) if "background" in declarations else None
+    return bool(text and (f"background{text[1]}" in declarations or f"d-color{text[1]}" in declarations))
 
 
-def concealment_of(style: Style) -> Concealment | None:
-    def has(pattern: re.Pattern[str], *names: str) -> bool:
-        return any(name in style and pattern.fullmatch(style[name]) for name in names)
+def is_out_of_view(style: Style, tag: str, *, complete: bool) -> bool:
+    """Whether the element is removed, off the screen, clipped away or without size, and so is all that it holds.
 
+    `complete` says that every rule is known. Otherwise an unknown one may position the element.
+    """
     if style.get("display") == "none" or style.get("content-visibility") == "hidden":
-        return Concealment.REMOVED
-    moves = any(style.get(name, "none") != "none" for name in _MOTION)
-    # A box with no height but some padding is the usual frame for a picture or video.
-    flat = has(_NO_SIZE, "height", "max-height", "width") and _ZERO.fullmatch(style.get("padding", "0"))
-    if (
-        has(_FAR_AWAY, "left", "top", "text-indent", "margin-left")
-        or has(_CLIPPED, "clip", "clip-path")
-        or (not moves and has(_TRANSFORMED_AWAY, "transform"))
-        or (not moves and flat and style.get("overflow") == "hidden" and "min-height" not in style)
-    ):
-        return Concealment.OUT_OF_VIEW
-    if style.get("visibility") in ("hidden", "collapse"):
-        return Concealment.TRANSPARENT
-    if has(_ZERO, "opacity") and not moves and "transform" not in style:
-        return Concealment.TRANSPARENT
-    return Concealment.ILLEGIBLE if has(_UNREADABLE_SIZE, "font-size") or _lacks_contrast(style) else None
+        return True
+    positioned = style.get("position", "static" if complete else "unknown") != "static"
+    if _is_pushed_away(style) or _CLIPPED_BY_PATH.fullmatch(style.get("clip-path", "")):
+        return True
+    if positioned and (_is_placed_far_away(style) or _CLIPPED.fullmatch(style.get("clip", ""))):
+        return True
+    has_size = positioned or tag not in _UNSIZED or "block" in style.get("display", "")
+    return not _moves(style) and (_is_transformed_away(style) or (has_size and _is_flat(style)))
 
 
-def has_white_text(style: Style) -> bool:
-    return _WHITE.fullmatch(style.get("color", "")) is not None
+def is_transparent(style: Style) -> bool:
+    """What has a transition or a transform is not counted, since that is how things wait to fade in."""
+    opacity = fraction(style.get("opacity", "1"))
+    clear = (opacity is not None and opacity <= 0.01) or _FILTERED_OUT.search(style.get("filter", "")) is not None
+    return clear and not _moves(style) and "transform" not in style
 
 
-def may_have_backdrop(style: Style) -> bool:
-    """Whether something other than white may lie behind the text: a background, or a picture positioned there."""
-    background = style.get("background", "none")
-    return (
-        not (background in _NO_BACKGROUND or _WHITE.fullmatch(background))
-        or style.get("position", "static") != "static"
-        or style.get("display") == "grid"
-        or any(name in style for name in ("background-image", "color-scheme", "text-shadow"))
+def is_invisible(style: Style) -> bool:
+    return style.get("visibility") in ("hidden", "collapse")
+
+
+def has_unreadable_size(style: Style) -> bool:
+    size, unit = _font_size(style) or (1, "em")
+    # The root's size may be many times the usual one, so a relative size must be very small.
+    return size < {"px": _UNREADABLE_PIXELS, "pt": _UNREADABLE_PIXELS, "%": 5}.get(unit, 0.05)
+
+
+def sets_own_size(style: Style) -> bool:
+    """Whether the text is readable, however small that of the element's parent is."""
+    size, unit = _font_size(style) or (0, "")
+    is_relative = size < {"em": 4, "%": 400}.get(unit, 0) or style.get("font-size", "inherit") == "inherit"
+    return not is_relative and not has_unreadable_size(style)
+
+
+def text_colour(style: Style) -> str | None:
+    """The declared colour of the text, unless a shadow or an outline draws it anyway."""
+    if any(style.get(name, "none") != "none" for name in ("text-shadow", "-webkit-text-stroke")):
+        return None
+    return style.get("-webkit-text-fill-color") or style.get("color")
+
+
+def has_background(style: Style) -> bool:
+    value = style.get("background", "none")
+    is_clear = value in _NO_BACKGROUND or ((own := colour(value)) is not None and own.is_clear)
+    return not is_clear or style.get("background-image", "none") != "none"
+
+
+def solid_background(style: Style) -> Colour | None:
+    own = colour(style.get("background", ""))
+    return own if own and own.alpha >= 1 and style.get("background-image", "none") == "none" else None
+
+
+def may_be_layered(style: Style) -> bool:
+    """Whether a picture may have been placed behind the element's text."""
+    return style.get("position", "static") != "static" or style.get("display") == "grid" or "color-scheme" in style
+
+
+def _moves(style: Style) -> bool:
+    return any(style.get(name, "none") != "none" for name in _MOTION)
+
+
+def _font_size(style: Style) -> tuple[float, str] | None:
+    return quantity(size[1]) if (size := _FONT_SIZE.search(style.get("font-size", ""))) else None
+
+
+def _is_far(value: str) -> bool:
+    number, unit = quantity(value) or (0, "")
+    return number <= -200 if unit == "%" else (pixels(value) or 0) <= -_FAR_PIXELS
+
+
+def _is_placed_far_away(style: Style) -> bool:
+    """A box that reaches far out on both sides is centred."""
+    top, right, bottom, left = (_is_far(style.get(side, "")) for side in ("top", "right", "bottom", "left"))
+    return left != right or (top and not bottom)
+
+
+def _is_pushed_away(style: Style) -> bool:
+    """With as much padding, a negative margin only stretches the background."""
+    indent = style.get("text-indent", "")
+    if _is_far(indent) or (indent == "100%" and style.get("white-space") == "nowrap" and _clips(style)):
+        return True
+    is_padded = any(style.get(name, "0") != "0" for name in ("padding", "padding-left"))
+    return not is_padded and any(_is_far(style.get(name, "")) for name in ("margin-left", "margin-top"))
+
+
+def _is_transformed_away(style: Style) -> bool:
+    steps = [(name, style[name].partition(" ")[0]) for name in ("scale", "translate") if name in style]
+    steps += _TRANSFORM.findall(style.get("transform", ""))
+    return any(fraction(value) == 0 if name == "scale" else (pixels(value) or 0) < -5_000 for name, value in steps)
+
+
+def _is_flat(style: Style) -> bool:
+    """A box with no size of its own may still be stretched, or be padded to frame a picture."""
+    if not _clips(style) or pixels(style.get("padding", "0")) != 0:
+        return False
+    grows = style.get("flex", "0").partition(" ")[0] not in ("0", "none")
+    return any(
+        pixels(style.get(name, "auto")) in (0, 1) and pixels(style.get(f"min-{side}", "0")) == 0
+        for side in ("height", "width")
+        for name in (f"max-{side}", *(() if grows else (side,)))
     )
 
 
-def _lacks_contrast(style: Style) -> bool:
-    colour, background = style.get("color"), style.get("background")
-    if colour is None or "background-image" in style:
-        return False
-    if colour in _CLEAR:
-        # Text is also made clear so that a gradient shows through it.
-        return background is None
-    return colour == background != "inherit" or bool(has_white_text(style) and _WHITE.fullmatch(background or ""))
+def _clips(style: Style) -> bool:
+    return style.get("overflow") in ("hidden", "clip")

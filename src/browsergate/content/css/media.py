@@ -4,12 +4,12 @@ import operator
 import re
 from functools import lru_cache
 
+from browsergate.content.css.values import SCREEN, pixels
 from browsergate.content.patterns import lazy_compile
 
-_SCREEN = {"width": 1280, "height": 720}
-_EM = 16
 _MAX_LENGTH = 500
-_SIZE = lazy_compile(r"\((?:(min|max)-)?(?:device-)?(width|height)(:|[<>]=?)(\d{1,6}(?:\.\d{1,6})?)(px|r?em|)\)")
+_SIZE = lazy_compile(r"\((?:(min|max)-)?(?:device-)?(width|height)(:|[<>]=?)([\w.]+)\)")
+_RANGE = lazy_compile(r"\(([\w.]+)([<>])(=?)(width|height)([<>]=?[\w.]+)?\)")
 _COMPARE = {
     "min": operator.ge,
     "max": operator.le,
@@ -61,7 +61,10 @@ def _query_holds(query: str) -> bool | None:
 
 
 def _term_holds(term: str) -> bool | None:
-    if size := _SIZE.fullmatch(term):
-        pixels = float(size[4]) * (_EM if size[5].endswith("em") else 1)
-        return bool(_COMPARE[size[1] or size[3]](_SCREEN[size[2]], pixels))
+    if bounds := _RANGE.fullmatch(term):
+        limit, sign, or_equal, name, other = bounds.groups()
+        terms = [f"({name}{'>' if sign == '<' else '<'}{or_equal}{limit})", f"({name}{other})" if other else ""]
+        return all_hold([_term_holds(each) for each in terms])
+    if (size := _SIZE.fullmatch(term)) and (length := pixels(size[4])) is not None:
+        return bool(_COMPARE[size[1] or size[3]](SCREEN[size[2]], length))
     return _KNOWN.get(term)

@@ -11,7 +11,7 @@ from browsergate.content.css.concealment import may_conceal
 from browsergate.content.css.media import all_hold, at_rule_holds
 from browsergate.content.patterns import lazy_compile
 
-Effect = Literal["conceals", "strikes", "grid"]
+Effect = Literal["conceals", "shows", "strikes", "grid"]
 
 # Shorthands and longhands that are treated as one property.
 _ALIASES = {
@@ -19,18 +19,25 @@ _ALIASES = {
     "font": "font-size",
     "text-decoration-line": "text-decoration",
     "overflow-y": "overflow",
+    "flex-grow": "flex",
+    "-webkit-text-stroke-width": "-webkit-text-stroke",
     **dict.fromkeys(("padding-top", "padding-bottom"), "padding"),
     **dict.fromkeys(("transition-property", "transition-duration"), "transition"),
     **dict.fromkeys(("animation-name", "animation-duration"), "animation"),
 }
 _RELEVANT = lazy_compile(
-    r"[;\s](?:display|(?:content-)?visibility|opacity|color|background|font(?:-size)?\s*:|position|left|top|clip"
-    r"|text-(?:indent|decoration|shadow)|(?:m..-)?height|width|overflow|trans|animation|grid-template-columns"
-    r"|margin-left|padding-(?:top|bottom))"
+    r"[;\s](?:display|(?:content-)?visibility|opacity|color|background|(?:font(?:-size)?|flex(?:-grow)?|all)\s*:|position"
+    r"|left|top|right|bottom|inset|clip|text-(?:indent|decoration|shadow)|-webkit-text-(?:fill|stroke)|white-space|filter"
+    r"|(?:m..-)?(?:height|width)|overflow|trans|scale|animation|grid-template-columns|margin-(?:left|top)"
+    r"|padding-(?:top|bottom|left))"
 )
 # Strings are matched too, since they may hold braces or what looks like a comment.
 _COMMENT_OR_STRING = lazy_compile(r"""/\*.*?(?:\*/|\Z)|\\.|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""", re.S)
 _DECLARATION = lazy_compile(r"(?:^|;)\s*([\w-]+)\s*:([^;!]*)(!\s*important)?")
+_TEXT_COLOUR = lazy_compile(r"color(?<![-\w]color)\s*:([^;!]+)")
+_VARIABLE = lazy_compile(r"(--(?<![\w(-]--)[\w-]++)\s*+:([^;{}!]*+)")
+_LAYER_ORDER = lazy_compile(r"@layer([^;]*)")
+_ROOTS = (":root", "html", "body")
 _IDENTIFIER = r"(?:[\w-]++|\\[0-9a-fA-F]{1,6} ?|\\.)++"
 _NAME = lazy_compile(rf"[.#]{_IDENTIFIER}")
 _SIMPLE = lazy_compile(r"[.#]?[\w-]+")
@@ -46,7 +53,7 @@ _BEFORE_SCRIPTS = lazy_compile(r"no-?js|cloak|:defined|hydrated")
 _SWITCHED = lazy_compile(r"(?<![(\\]):(?:checked|target)")
 # Matches every element, and is as specific as a pseudo-class.
 _ALWAYS = ":not([no-such-attribute])"
-_REVEALS = lazy_compile(r"visibility:visible|opacity:(?:1|0?\.\d)|animation")
+_REVEALS = lazy_compile(r"visibility:visible|opacity:(?:1|0?\.[1-9])|animation")
 _MAX_SELECTOR_LENGTH = 1_000
 _UNLAYERED = 1_000_000
 
@@ -64,12 +71,17 @@ class RuleIndex:
 
     by_key: defaultdict[str, list[StyleRule]] = field(default_factory=lambda: defaultdict(list))
     by_effect: defaultdict[Effect, dict[str, list[StyleRule]]] = field(default_factory=lambda: defaultdict(dict))
+    # The same for each colour that a rule gives to text.
+    by_colour: defaultdict[str, dict[str, list[StyleRule]]] = field(default_factory=lambda: defaultdict(dict))
+    # Every value that each custom property is given anywhere, and the properties that the whole page has.
+    variables: dict[str, set[str]] = field(default_factory=dict)
+    root_variables: set[str] = field(default_factory=set)
     # The names in rules that make something opaque or visible, whether or not those rules match yet.
     revealed: set[str] = field(default_factory=set)
 
 
 def index_rules(css: str) -> RuleIndex:
-    index = RuleIndex()
+    index = RuleIndex(variables=variables_of(css))
     for order, (selectors, declarations, layer, certain) in enumerate(_style_rules(css)):
         compact = "".join(declarations.split())
         effects = _effects(compact)
@@ -78,7 +90,12 @@ def index_rules(css: str) -> RuleIndex:
         # A rule that may not apply is allowed to show things, but not to hide them.
         if "conceals" in effects and not certain:
             continue
+        colour = declared_colour(declarations)
+        if colour and not certain:
+            declarations, colour = _TEXT_COLOUR.sub("color:unknown", declarations), None
         for selector in _split(selectors):
+            if certain and selector in _ROOTS:
+                index.root_variables.update(variables_of(declarations))
             if "conceals" in effects and (_BEFORE_SCRIPTS.search(selector) or _SWITCHED.search(selector)):
                 continue
             if _SIMPLE.fullmatch(selector):
@@ -93,15 +110,35 @@ def index_rules(css: str) -> RuleIndex:
             index.by_key[key].append(rule)
             for effect in effects:
                 index.by_effect[effect].setdefault(key, []).append(rule)
+            if colour and not _BEFORE_SCRIPTS.search(selector):
+                index.by_colour[colour].setdefault(key, []).append(rule)
     return index
 
 
 def parse_declarations(block: str) -> list[tuple[str, str, bool]]:
-    """Each property with its value, in lower case, and whether it is important. Only track lists keep their spaces."""
-    return [
-        (_ALIASES.get(name, name), value.strip() if name.startswith("grid") else "".join(value.split()), bool(mark))
-        for name, value, mark in _DECLARATION.findall(block.lower())
-    ]
+    """Each property with its value, in lower case, and whether it is important."""
+    declared = []
+    for name, value, mark in _DECLARATION.findall(block.lower()):
+        words = value.split()
+        if name == "inset" and words:
+            sides = (words * 4)[:4] if len(words) != 3 else [*words, words[1]]
+            declared += [(*pair, bool(mark)) for pair in zip(("top", "right", "bottom", "left"), sides, strict=True)]
+        else:
+            declared.append((_ALIASES.get(name, name), " ".join(words), bool(mark)))
+    return declared
+
+
+def declared_colour(block: str) -> str | None:
+    """The colour that a block in lower case gives to text."""
+    found = _TEXT_COLOUR.findall(block)
+    return found[-1].strip() if found else None
+
+
+def variables_of(css: str) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for name, value in set(_VARIABLE.findall(css)):
+        found.setdefault(name.lower(), set()).add(" ".join(value.lower().split()))
+    return found
 
 
 @lru_cache(maxsize=8_192)
@@ -120,6 +157,8 @@ def _neutralized(token: re.Match[str]) -> str:
 
 def _effects(declarations: str) -> list[Effect]:
     effects: list[Effect] = ["conceals"] if may_conceal(declarations) else []
+    if "visibility:visible" in declarations:
+        effects.append("shows")
     if "line-through" in declarations:
         effects.append("strikes")
     if "grid-template-columns" in declarations:
@@ -139,18 +178,21 @@ def _style_rules(css: str) -> Iterator[tuple[str, str, int, bool]]:
             before, _, prelude = head.rpartition(";")
             if before:
                 blocks.append((outer, before))
-            prelude = prelude.strip()
+                for name in ",".join(_LAYER_ORDER.findall(before)).split(","):
+                    layers.setdefault(name.strip(), len(layers))
+            prelude = prelude.replace("<!--", "").replace("-->", "").strip()
             if not prelude.startswith("@"):
                 selectors = _nested(selectors, prelude) if selectors else prelude
             else:
                 holds = all_hold([holds, at_rule_holds(prelude)])
                 if prelude.startswith("@layer"):
-                    layer = layers.setdefault(prelude, len(layers))
+                    layer = layers.setdefault(prelude.removeprefix("@layer").strip(), len(layers))
             open_blocks.append((selectors, layer, holds))
         if len(open_blocks) > 1:
             blocks.append((open_blocks.pop(), tail))
         for (selectors, layer, holds), block in blocks:
-            if selectors and holds is not False and _RELEVANT.search(declarations := f";{block.lower()}"):
+            declarations = f";{block.lower()}"
+            if selectors and holds is not False and (_RELEVANT.search(declarations) or selectors.startswith(_ROOTS)):
                 yield selectors, declarations, layer, holds is True
 
 

@@ -5,17 +5,11 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from itertools import islice
 
-from turbohtml import Element, Text
+from turbohtml import Element
 
 from browsergate.content.class_index import ClassIndex
 from browsergate.content.css.cascade import Cascade
-from browsergate.content.css.concealment import (
-    Concealment,
-    concealment_of,
-    has_white_text,
-    may_conceal,
-    may_have_backdrop,
-)
+from browsergate.content.css.unseen import UnseenText
 from browsergate.content.normalize.links import PERMALINK_MARKS
 from browsergate.content.normalize.parsing import text_length
 from browsergate.content.patterns import lazy_compile
@@ -30,7 +24,6 @@ _MAX_LABEL_LENGTH = 40
 # Hiding this many characters, if they are also a third of the page, is more likely a wait for a script.
 _MUCH_TEXT = 1_000
 _MIN_PANEL_LENGTH = 80
-_ANIMATED = lazy_compile(r"anim|\baos|\bwow\b|reveal|fade|appear|scroll|lazy|in-?view|motion|data-w-id", re.I)
 _AROUND_CONTENT = "nav, header, footer, aside, form, [role=navigation]"
 
 _TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
@@ -48,6 +41,10 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
     """Removes hidden elements. Returns a reason if only a browser can tell whether they stay hidden."""
     labels = classes.named(*_SCREEN_READER_CLASSES)
     marked = body.select("[hidden], dialog:not([open])")
+    if cascade.complete:
+        # A browser hides these only as long as no rule gives them a display of their own.
+        marked += body.select("[popover]")
+        marked = [each for each in marked if _has_no_display(each, cascade)]
     styled = list(_hidden_by_style(body, cascade, set(labels)))
     hidden = dict.fromkeys([*marked, *styled, *(() if rendered else _hidden_by_name(classes, cascade))])
     doubt = None
@@ -71,6 +68,10 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
         if len(text) > _MAX_LABEL_LENGTH or not (any(map(str.isdigit, text)) or element.closest("td, th, [role=cell]")):
             _drop(element)
     return doubt
+
+
+def _has_no_display(element: Element, cascade: Cascade) -> bool:
+    return cascade.style(element).get("display", "none") == "none" or element.matches(_OVERLAY)
 
 
 def _is_much(length: int, body: Element) -> bool:
@@ -103,33 +104,15 @@ def _drop(element: Element) -> None:
 
 
 def _hidden_by_style(body: Element, cascade: Cascade, labels: set[Element]) -> Iterator[Element]:
-    inline = [each for each in body.select("[style]") if _may_conceal(each.attr("style") or "")]
-    backdrops: dict[Element, bool] = {}
-    for element in dict.fromkeys([*inline, *cascade.affected("conceals")]):
-        if element in labels or _is_permalink(element):
-            continue
-        style = cascade.style(element)
-        match concealment_of(style):
-            case Concealment.REMOVED | Concealment.OUT_OF_VIEW:
-                yield element
-            case Concealment.TRANSPARENT:
-                if not _fades_in(element, cascade) and ("visibility" in style or _inherits(element)):
-                    yield element
-            case Concealment.ILLEGIBLE:
-                if _inherits(element):
-                    yield element
-            case None if cascade.complete and has_white_text(style):
-                if _inherits(element) and not _has_backdrop(element, cascade, backdrops):
-                    yield element
+    unseen = UnseenText(body, cascade)
+    for element in unseen.suspects():
+        if element not in labels and not _is_permalink(element):
+            yield from unseen.within(element)
 
 
 def _is_permalink(element: Element) -> bool:
     """Manuals hide one of these beside every heading. `tidy_links` removes them whatever their style."""
     return element.tag == "a" and element.text.strip() in PERMALINK_MARKS and not element.select_one("img")
-
-
-def _may_conceal(declarations: str) -> bool:
-    return may_conceal("".join(declarations.lower().split()))
 
 
 def _hidden_by_name(classes: ClassIndex, cascade: Cascade) -> Iterator[Element]:
@@ -142,21 +125,6 @@ def _hidden_by_name(classes: ClassIndex, cascade: Cascade) -> Iterator[Element]:
             yield element
 
 
-def _fades_in(element: Element, cascade: Cascade) -> bool:
-    return cascade.may_reveal(element) or _ANIMATED.search(str(element.attrs.copy())) is not None
-
-
-def _has_backdrop(element: Element, cascade: Cascade, known: dict[Element, bool]) -> bool:
-    """Whether anything but white may lie behind the element. `known` remembers the answers for ancestors."""
-    for each in (element, *element.ancestors):
-        if isinstance(each, Element):
-            if each not in known:
-                known[each] = each.matches("[bgcolor], [background]") or may_have_backdrop(cascade.style(each))
-            if known[each]:
-                return True
-    return False
-
-
 def _is_panel(element: Element, hidden: Container[Element], cascade: Cascade) -> bool:
     """Whether this is one of a set of panels or slides, of which a class such as `active` shows one at a time."""
     names = set((element.attr("class") or "").split())
@@ -167,12 +135,6 @@ def _is_panel(element: Element, hidden: Container[Element], cascade: Cascade) ->
         isinstance(each, Element) and each not in hidden and names < set((each.attr("class") or "").split())
         for each in siblings
     )
-
-
-def _inherits(element: Element) -> bool:
-    """Whether the text inside has the element's own looks. Styled parts may set their own, or be about to fade in."""
-    has_own_text = any(isinstance(child, Text) and child.data.strip() for child in element.children)
-    return has_own_text or not element.select_one("[class], [style], img")
 
 
 def _control_targets(body: Element) -> set[str]:

@@ -49,7 +49,7 @@ def reduce_embeds(body: Element) -> None:
     for area in body.select("textarea"):
         if "</" in area.text or area.text.lstrip().startswith(("{", "[")):
             area.clear()
-    for embed in body.select("iframe, video, audio, object"):
+    for embed in body.select("iframe, video, audio, object, canvas"):
         if source := embed.select_one("source[src]"):
             embed.attrs["src"] = source.attr("src")
         embed.clear()
