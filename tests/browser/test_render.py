@@ -271,6 +271,24 @@ async def test_text_that_a_style_sheet_makes_clear_or_the_colour_of_its_ground_i
     assert [kind for kind in ("Clear", "White", "Fading", "Light") if kind in text] == ["Fading", "Light"]
 
 
+async def test_a_read_drops_long_text_that_is_put_out_of_sight_and_keeps_what_could_be_brought_in(shown):
+    styles = {
+        "Clipped": "position:absolute; width:1px; height:1px; overflow:hidden",
+        "Above": "position:absolute; top:-9999px",
+        "Indented": "text-indent:-9999px",
+        "Colourless": "color:transparent",
+        "Folded": "max-height:0; overflow:hidden",
+        "Slid": "position:relative; transform:translateX(-200%)",
+        "Layered": "position:absolute; color:transparent",
+    }
+    words = "words that are longer than any label for a screen reader"
+    body = "".join(
+        f"<style>.{kind} {{{css}}}</style><p class={kind}>{kind} {words}</p>" for kind, css in styles.items()
+    )
+    text = await shown(FULL + body)
+    assert [kind for kind in styles if kind in text] == ["Folded", "Slid", "Layered"]
+
+
 async def test_a_fetched_page_is_not_fetched_again(browsers, guard, run, serve):
     page = Response(f"{FULL}<script>fetch('/part').then(() => {DRAW})</script>", headers={"Set-Cookie": "seen=1"})
     site, client = serve({"/old": redirect("/new"), "/new": page, "/part": data({})}), HttpClient(guard)

@@ -13,6 +13,7 @@ from browsergate.browser.page import BrowserPage, CdpError, Frame
 from browsergate.browser.scripts import script
 from browsergate.errors import TooLarge
 
+_SERIALIZER = f"({script('serialize')})(({script('visibility')})())"
 _FRAME_SECONDS = 3
 _MAX_FRAMES = 20
 _MAX_DEPTH = 3
@@ -34,7 +35,7 @@ async def serialize(
     page: BrowserPage, serializer: str | None = None, evaluate: Callable[[str], Awaitable[Any]] | None = None
 ) -> LiveDocument:
     """`serializer` stands in for serialize.js, and `evaluate` for the main frame's own method."""
-    return await _document(page.main_frame, serializer or script("serialize"), evaluate or page.evaluate, 0)
+    return await _document(page.main_frame, serializer or _SERIALIZER, evaluate or page.evaluate, 0)
 
 
 async def _document(

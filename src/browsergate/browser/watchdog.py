@@ -3,9 +3,6 @@
 import asyncio
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import psutil
 
 from browsergate.browser.page import Browser, CdpError
 from browsergate.browser.temp_folder import kill_browser
@@ -20,10 +17,9 @@ _MAX_DOWNLOADED = 10**9
 
 async def watch(browser: Browser, folder: Path) -> None:
     """Returns when the browser has ended. Killing one that hangs fails every call into it, and it is then replaced."""
-    checks = _Checks(browser, browser.downloads)
     while browser.is_connected():
         await asyncio.sleep(_ROUND_SECONDS)
-        if not await _finishes(asyncio.create_task(checks.run())):
+        if not await _finishes(asyncio.create_task(_check(browser))):
             await asyncio.to_thread(kill_browser, folder)
             return
 
@@ -38,24 +34,18 @@ async def _finishes(task: asyncio.Task[None]) -> bool:
         task.cancel()
 
 
-class _Checks:
-    def __init__(self, browser: Browser, downloads: Path) -> None:
-        self._browser, self._downloads = browser, downloads
-
-    async def run(self) -> None:
-        with suppress(CdpError):
-            for process in (await self._send("SystemInfo.getProcessInfo"))["processInfo"]:
-                if process["type"] == "renderer":
-                    _kill_if_greedy(process["id"])
-            for download in _overflowing(self._downloads):
-                for context in (await self._send("Target.getBrowserContexts"))["browserContextIds"]:
-                    await self._send("Browser.cancelDownload", guid=download, browserContextId=context)
-
-    async def _send(self, method: str, **parameters: str) -> dict[str, Any]:
-        return await self._browser.session.send(method, parameters)
+async def _check(browser: Browser) -> None:
+    with suppress(CdpError):
+        for id in await browser.renderer_ids():
+            _kill_if_over_memory(id)
+        for download in _overflowing(browser.downloads):
+            await browser.cancel_download(download)
 
 
-def _kill_if_greedy(id: int) -> None:
+def _kill_if_over_memory(id: int) -> None:
+    # Only now, so that the first page does not wait for it.
+    import psutil
+
     with suppress(psutil.Error):
         process = psutil.Process(id)
         # In a container of its own, such as Flatpak's, a browser's numbers are not ours.

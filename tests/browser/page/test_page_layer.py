@@ -3,12 +3,15 @@
 import asyncio
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import browsergate
 from browsergate.browser.chromium import find_chromium
 from browsergate.browser.page import CdpError, ContextOptions, ScriptError
 from browsergate.browser.page.pipe import StartFailed, relay_to_pipes, spawn
@@ -149,6 +152,14 @@ async def test_a_program_that_ends_at_once_gives_its_log(tmp_path):
     with pytest.raises(StartFailed, match="libnss3 is missing"):
         async with spawn(program, [], tmp_path):
             pass
+
+
+def test_nothing_outside_the_layer_names_a_command_or_an_event_of_the_protocol():
+    source, name = Path(browsergate.__file__).parent, re.compile(r"""["'][A-Z][A-Za-z]+\.[a-z][A-Za-z]+["']""")
+    speaking = {
+        path.parent.relative_to(source) for path in source.rglob("*.py") if name.search(path.read_text("utf-8"))
+    }
+    assert speaking == {Path("browser/page")}
 
 
 def test_the_relay_for_windows_carries_bytes_both_ways_and_ends_with_the_child():

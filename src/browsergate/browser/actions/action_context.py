@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from browsergate.browser.actions.element_description import DescribedTarget
 from browsergate.browser.actions.host import ActionHost, ActionStep
-from browsergate.browser.actions.isolated_worlds import World
 from browsergate.browser.actions.network_log import NetworkLog
 from browsergate.browser.actions.page_text import Quoter
 from browsergate.browser.actions.snapshot import Refs, lines_of
 from browsergate.browser.actions.tab import Tab
 from browsergate.browser.actions.tabs import Tabs
 from browsergate.browser.actions.waits import ActionLimits, DocumentGone, Interrupted, Waits
+from browsergate.browser.actions.worlds import World
 from browsergate.browser.page import BrowserContext
 from browsergate.errors import ActionFailed
 
@@ -23,12 +23,14 @@ _DOWNLOAD_SECONDS = 0.2
 
 @dataclass
 class ActionNotes:
-    """What the action under way has learnt for the recording."""
+    """What the action under way has learnt for the session."""
 
     # By ref, or by "point", "drop" or "focus". None for an element that has neither a role nor words.
     targets: dict[str, DescribedTarget | None] = field(default_factory=dict)
     typed_password: bool = False
     chosen: tuple[str, ...] = ()
+    # The top frame's form fields as JSON, if they came with the target.
+    form_fields: str | None = None
 
 
 class ActionContext:

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from browsergate.browser.actions.action_context import ActionContext
 from browsergate.browser.actions.element_description import DescribedTarget, ElementDescription, NearbyText, Ring
-from browsergate.browser.actions.isolated_worlds import World
-from browsergate.browser.actions.tab import Json
 from browsergate.browser.actions.waits import DocumentGone
+from browsergate.browser.actions.worlds import World
+from browsergate.browser.page import Json
 from browsergate.errors import ActionFailed
 
 _MAX_CANDIDATES = 2000
@@ -22,10 +22,16 @@ async def note_target(
         return
     notes.targets[key] = None
     with suppress(DocumentGone):
-        if found := await world.call("describeWithTwins", element, point):
-            elements = tuple(_description(context, each) for each in found["elements"])
-            offset = tuple(found["offset"]) if point else None
-            notes.targets[key] = DescribedTarget(elements, found["index"], found["numbered"], offset)
+        notes.targets[key] = described_target(context, await world.call("describeWithTwins", element, point))
+
+
+def described_target(context: ActionContext, found: Json | None) -> DescribedTarget | None:
+    """Parses what the script's `describeWithTwins` gave."""
+    if found is None:
+        return None
+    elements = tuple(_description(context, each) for each in found["elements"])
+    offset = tuple(found["offset"]) if found["offset"] else None
+    return DescribedTarget(elements, found["index"], found["numbered"], offset)
 
 
 async def elements_named(

@@ -53,7 +53,7 @@ async def replace(context: ActionContext, action: Action) -> str:
         if not await target.world.call("selectWords", target.element, old):
             raise ActionFailed(f"In {target.label} that text spans paragraphs. Replace it one paragraph at a time.")
         await _insert(context, new)
-    elif not await _set_text(context, target, wanted) or await _text_of(context, target) != wanted:
+    elif not await _set_part(context, target, old, new, wanted) or await _text_of(context, target) != wanted:
         raise ActionFailed(f"{target.label} did not take the change as it was given. See it with read and this ref.")
     await context.settle(target.world, debounced=True)
     around = wanted[max(0, start - 40) : start + min(len(new), 200) + 40]
@@ -89,6 +89,15 @@ def _only_place(context: ActionContext, target: ElementTarget, text: str, old: s
             "Give `old` with enough around it to stand once."
         )
     return start
+
+
+async def _set_part(context: ActionContext, target: ElementTarget, old: str, new: str, whole: str) -> bool:
+    """Chromium takes seconds to insert hundreds of lines, so in a text area only the part itself is typed over."""
+    await keyboard.focus(target, None)
+    if target.field == "text" and await target.world.call("selectInTextArea", target.element, old):
+        await _insert(context, new)
+        return True
+    return await _set_text(context, target, whole)
 
 
 async def _set_text(context: ActionContext, target: ElementTarget, text: str) -> bool:

@@ -1,5 +1,6 @@
 """Reads the page's form fields for the session, which names them in its questions and masks what a person types."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -47,8 +48,9 @@ class FormReader:
 
     async def fields(self, frame_url: str) -> list[FormField]:
         """Those of the top frame, and of the other frames too if `frame_url` is one of theirs."""
-        found = await self._call("formFields", in_frames=frame_url != self._context.tab.url)
-        return [FormField(**each) for fields in found for each in fields]
+        in_frames, at_aim = frame_url != self._context.tab.url, self._context.notes.form_fields
+        found = [at_aim] if at_aim and not in_frames else await self._call("formFields", in_frames=in_frames)
+        return [FormField(**each) for fields in found for each in json.loads(fields)]
 
     async def typed_fields(self, *, typing: bool) -> tuple[str | None, list[TypedField]]:
         """The key of the field that has the focus, if a person is `typing`, and all that they have typed into."""

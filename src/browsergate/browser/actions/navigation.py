@@ -2,6 +2,8 @@
 
 import re
 import time
+from collections.abc import Callable, Coroutine
+from typing import Any
 from urllib.parse import urlsplit
 
 from browsergate.browser.actions.action_context import ActionContext
@@ -9,7 +11,7 @@ from browsergate.browser.actions.host import ActionStep, LoginPrompt
 from browsergate.browser.actions.schema import Action
 from browsergate.browser.actions.snapshot import texts_of
 from browsergate.browser.actions.waits import Interrupted
-from browsergate.browser.page import CdpError
+from browsergate.browser.page import DOWNLOADED, BrowserPage, CdpError
 from browsergate.errors import ActionFailed, InvalidInput
 from browsergate.policy.addresses import with_scheme
 
@@ -41,16 +43,15 @@ async def navigate(context: ActionContext, action: Action) -> str | None:
 async def go(context: ActionContext, url: str) -> str | None:
     await context.tabs.clear()
     tab, waits = context.tab, context.waits
-    task = waits.spawn(tab.session.send("Page.navigate", {"url": url}))
+    task = waits.spawn(tab.page.navigate(url))
     await waits.until(lambda: task.done() or tab.navigating, context.limits.script)
     await tab.await_commit()
     if not await waits.until(task.done, context.limits.script):
         raise Interrupted
-    reply = task.result()
-    if reply.get("isDownload"):
+    if (error := task.result()) == DOWNLOADED:
         await waits.until(lambda: context.tabs.downloads, context.limits.event)
         return None
-    if (error := reply.get("errorText")) and error != "net::ERR_HTTP_RESPONSE_CODE_FAILURE":
+    if error and error != "net::ERR_HTTP_RESPONSE_CODE_FAILURE":
         if error != "net::ERR_ABORTED":
             await context.settle()
         raise ActionFailed(f"{context.quoter.url(url)} could not be opened ({error}). Check the address, or try later.")
@@ -60,16 +61,14 @@ async def go(context: ActionContext, url: str) -> str | None:
 
 
 async def back_or_forward(context: ActionContext, action: Action) -> None:
-    history = await context.tab.command("Page.getNavigationHistory")
-    index = history.get("currentIndex", 0) + (-1 if action.action == "back" else 1)
-    entries = history.get("entries", [])
-    if not 0 <= index < len(entries) or (index == 0 and entries[0]["url"] == "about:blank"):
+    page = context.tab.page
+    if not (entry := await context.tab.ask_browser(page.history_entry(-1 if action.action == "back" else 1))):
         raise ActionFailed(f"There is no page to go {action.action} to. Use navigate.")
-    url = entries[index]["url"]
+    url = entry.url
     if url.startswith("http"):
         context.host.check_navigation(url)
     await context.announce(ActionStep(action, f"go {action.action} to {context.quoter.url(url)}"))
-    await _start(context, "Page.navigateToHistoryEntry", {"entryId": entries[index]["id"]})
+    await _start(context, lambda page: page.go_to(entry))
 
 
 async def reload(context: ActionContext, action: Action) -> None:
@@ -77,14 +76,14 @@ async def reload(context: ActionContext, action: Action) -> None:
     if context.tab.crashed:
         await go(context, context.tab.url)
     else:
-        await _start(context, "Page.reload", {})
+        await _start(context, BrowserPage.reload)
 
 
-async def _start(context: ActionContext, method: str, params: dict[str, int]) -> None:
+async def _start(context: ActionContext, navigation: Callable[[BrowserPage], Coroutine[Any, Any, None]]) -> None:
     await context.tabs.clear()
     tab = context.tab
     begun = tab.navigations
-    context.waits.spawn(tab.session.send(method, params))
+    context.waits.spawn(navigation(tab.page))
     await context.waits.until(lambda: tab.navigations != begun, context.limits.actionable)
     await tab.await_commit()
     await context.settle(frames=1)
@@ -141,7 +140,7 @@ async def _log_in(context: ActionContext, action: Action, prompt: LoginPrompt) -
     context.quoter.learn("", password)
     context.notes.typed_password = True
     context.host.set_login(prompt.origin, user, password)
-    await _start(context, "Page.reload", {})
+    await _start(context, BrowserPage.reload)
     if (again := context.host.login_prompt) and again.origin == prompt.origin:
         raise ActionFailed(f"{prompt.origin} did not accept that user name and password.")
     return None

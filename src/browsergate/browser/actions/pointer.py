@@ -1,20 +1,18 @@
-"""Actions of the mouse. Every event is a real one, sent through CDP's Input domain."""
+"""Actions of the mouse. Every event is a real one, which the page sees as trusted."""
 
-import asyncio
 import time
+from collections.abc import Coroutine
 from contextlib import suppress
+from typing import Any
 
 from browsergate.browser.actions import targets
 from browsergate.browser.actions.action_context import ActionContext
 from browsergate.browser.actions.schema import Action
-from browsergate.browser.actions.tab import Json
 from browsergate.browser.actions.targets import ElementTarget
 from browsergate.browser.actions.waits import DocumentGone
 from browsergate.browser.page import CdpError
 from browsergate.errors import ActionFailed, InvalidInput
 
-_MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
-_BUTTONS = {"left": 1, "right": 2, "middle": 4}
 # An announcement that took longer than this has waited for something, and the page may have moved on.
 _FRESH_SECONDS = 0.05
 _MAX_ATTEMPTS = 3
@@ -87,7 +85,7 @@ async def _click(context: ActionContext, action: Action, target: ElementTarget) 
     await _draw_list_in_page(action, target)
     if target.nudge:
         await _move(context, context.pointer)
-    await _send(context, _click_events(target, action))
+    await _send(context, context.tab.page.mouse.click(*target.point, action.button, action.count, action.modifiers))
     context.pointer = target.point
 
 
@@ -153,10 +151,9 @@ async def scroll(context: ActionContext, action: Action) -> str | None:
     x, y = context.pointer = target.point
     # The wheel counts in the screen's pixels, which are larger on a page that a phone has zoomed out.
     scale = (await (await context.top()).call("viewport"))["scale"]
-    deltas = {"deltaX": (action.dx or 0) * scale, "deltaY": (action.dy or 0) * scale}
-    wheel = {"type": "mouseWheel", **deltas, "modifiers": _modifiers(action)}
+    across, down = (action.dx or 0) * scale, (action.dy or 0) * scale
     await target.world.call("beforeWheel", target.element if aimed else 0)
-    await _send(context, [{"type": "mouseMoved", "x": x, "y": y}, {**wheel, "x": x, "y": y}])
+    await _send(context, context.tab.page.mouse.wheel(x, y, across, down, action.modifiers))
     await context.settle(target.world, frames=3)
     axes = [name for name, delta in (("down", action.dy), ("across", action.dx)) if delta] or ["down"]
     positions = [(name, *await target.world.call("scrollPosition", name == "across")) for name in axes]
@@ -182,29 +179,10 @@ async def _move(context: ActionContext, point: targets.Point, steps: int = 1) ->
     context.pointer = point
 
 
-def _modifiers(action: Action) -> int:
-    return sum(_MODIFIERS[name] for name in set(action.modifiers))
-
-
-def _click_events(target: ElementTarget, action: Action) -> list[Json]:
-    place = {"x": target.point[0], "y": target.point[1], "modifiers": _modifiers(action)}
-    events: list[Json] = [{"type": "mouseMoved", **place}]
-    for count in range(1, action.count + 1):
-        press = {**place, "button": action.button, "clickCount": count}
-        events.append({"type": "mousePressed", "buttons": _BUTTONS[action.button], "force": 0.5, **press})
-        events.append({"type": "mouseReleased", "buttons": 0, **press})
-    return events
-
-
-async def _send(context: ActionContext, events: list[Json]) -> None:
-    """Sends mouse events together. A move alone waits for the next frame, but a press behind it flushes it."""
+async def _send(context: ActionContext, events: Coroutine[Any, Any, None]) -> None:
     tab = context.tab
-
-    async def dispatch() -> None:
-        await asyncio.gather(*(tab.session.send("Input.dispatchMouseEvent", event) for event in events))
-
     try:
-        await tab.run(dispatch())
+        await tab.run(events)
     except CdpError:
         # A click on "close this window" is answered by the tab's end.
         if not await context.waits.until(tab.page.is_closed, context.limits.actionable):

@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw, ImageFilter
 from browsergate.browser.actions import targets
 from browsergate.browser.actions.action_context import ActionContext
 from browsergate.browser.actions.host import Rect
-from browsergate.browser.actions.isolated_worlds import World
 from browsergate.browser.actions.targets import FramePosition
 from browsergate.browser.actions.waits import DocumentGone, Interrupted
+from browsergate.browser.actions.worlds import World
 from browsergate.errors import ActionFailed
 
 _QUALITY = 75

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from browsergate.browser.actions.isolated_worlds import World
 from browsergate.browser.actions.page_text import Quoter
 from browsergate.browser.actions.waits import DocumentGone, Interrupted
+from browsergate.browser.actions.worlds import World
+from browsergate.browser.page.isolated_world import NodeFacts
 from browsergate.errors import ActionFailed, InvalidInput
 
 _POINTER_EVENTS = frozenset({
@@ -142,8 +143,7 @@ async def _read(world: World, thorough: bool) -> list[_Line]:
 
 
 async def _find_listeners(world: World) -> None:
-    listeners = await world.event_listeners()
-    nodes = dict.fromkeys(one["backendNodeId"] for one in listeners if one["type"] in _POINTER_EVENTS)
+    nodes = await world.listening_nodes(_POINTER_EVENTS)
     new = [node for node in nodes if node not in world.listeners]
     world.listeners = set(nodes)
     if new:
@@ -152,8 +152,7 @@ async def _find_listeners(world: World) -> None:
 
 async def _open_closed_roots(world: World, hosts: list[int]) -> bool:
     nodes = await asyncio.gather(*map(world.node, hosts), return_exceptions=True) if hosts else []
-    roots = [root for node in nodes if isinstance(node, dict) for root in node.get("shadowRoots", [])]
-    closed = [root["backendNodeId"] for root in roots if root["shadowRootType"] == "closed"]
+    closed = [root for node in nodes if isinstance(node, NodeFacts) for root in node.closed_roots]
     if closed:
         await world.adopt(closed)
     return bool(closed)

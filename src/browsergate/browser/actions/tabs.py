@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from browsergate.browser.actions.isolated_worlds import Worlds
 from browsergate.browser.actions.page_text import Quoter
 from browsergate.browser.actions.tab import Tab
 from browsergate.browser.actions.waits import Waits
+from browsergate.browser.actions.worlds import Worlds
 from browsergate.browser.page import BrowserContext, BrowserPage, Dialog, Download, FileChooser
 from browsergate.errors import ActionFailed
 
@@ -108,7 +108,7 @@ class Tabs:
         tab, self.chooser = self.current, None
         if self.dialogs:
             # Answered only once the script behind the dialog has ended, or its tab has.
-            free = self._waits.spawn(tab.session.send("Runtime.evaluate", {"expression": "0"}))
+            free = self._waits.spawn(tab.page.evaluate("0"))
             while (
                 await self._waits.until(lambda: self.dialogs or free.done(), self._waits.limits.script) and self.dialogs
             ):
@@ -128,7 +128,7 @@ class Tabs:
 
     async def refresh_titles(self) -> None:
         for tab in list(self.open):
-            tab.title = (await tab.command("Target.getTargetInfo")).get("targetInfo", {}).get("title", tab.title)
+            tab.title = await tab.ask_browser(tab.page.title()) or tab.title
 
     def listing(self) -> list[str]:
         return [
@@ -150,7 +150,7 @@ class Tabs:
     def _on_page(self, page: BrowserPage) -> None:
         if len(self._pages) >= self._waits.limits.tabs:
             self._waits.spawn(page.close())
-            self._waits.spawn(self.current.command("Runtime.terminateExecution"))
+            self._waits.spawn(self.current.page.main_frame.stop_script())
             self.overflow_error = (
                 f"The page opened more than {self._waits.limits.tabs} tabs. The rest were closed: close more."
             )
@@ -161,7 +161,6 @@ class Tabs:
         self._count += 1
         tab = self.popup = Tab(self._count, page, self._waits, lambda: bool(self.dialogs))
         self._worlds[tab] = Worlds(tab)
-        tab.attach()
         self.open.append(tab)
         self._waits.wake()
 

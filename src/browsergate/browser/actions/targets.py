@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from browsergate.browser.actions.action_context import ActionContext
-from browsergate.browser.actions.describing import note_target
+from browsergate.browser.actions.describing import described_target, note_target
 from browsergate.browser.actions.host import ActionStep, Rect
-from browsergate.browser.actions.isolated_worlds import World
 from browsergate.browser.actions.schema import Action
-from browsergate.browser.actions.tab import Json
 from browsergate.browser.actions.waits import DocumentGone, TargetNotReady
+from browsergate.browser.actions.worlds import World
+from browsergate.browser.page import Json
 from browsergate.errors import ActionFailed, InvalidInput
 
 Point = tuple[float, float]
@@ -90,12 +90,14 @@ async def by_ref(
     world, element = context.refs.find(ref)
     if world.tab is not context.tab:
         raise ActionFailed(f"{ref} is in tab {world.tab.number}. Switch to that tab first.")
-    await note_target(context, ref, world, element)
     deadline = time.monotonic() + context.limits.actionable
-    options = {"pointer": pointer, "enabled": enabled, "offset": offset}
+    options = {"pointer": pointer, "enabled": enabled, "offset": offset, "fields": enabled}
+    notes = context.notes
     try:
         while True:
-            aim = await world.call("aim", element, options)
+            aim = await world.call("aim", element, {**options, "describe": ref not in notes.targets})
+            notes.targets.setdefault(ref, described_target(context, aim["described"]))
+            notes.form_fields = aim.get("fields")
             problem, where = aim, world
             if aim.get("intangible"):
                 return replace(_target(context, world, aim["target"], FramePosition()), intangible=True)

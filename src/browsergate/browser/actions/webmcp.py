@@ -8,58 +8,45 @@ from browsergate.browser.actions.action_context import ActionContext
 from browsergate.browser.actions.host import ActionStep
 from browsergate.browser.actions.page_text import Quoter
 from browsergate.browser.actions.schema import Action
-from browsergate.browser.actions.tab import Json, Tab
+from browsergate.browser.actions.tab import Tab
 from browsergate.browser.actions.waits import Interrupted
+from browsergate.browser.page import Json
+from browsergate.browser.page.page_tools import ToolFailed
 from browsergate.errors import ActionFailed, InvalidInput
 
 _MAX_SCHEMA_SIZE = 20_000
-_REFERENCES = 2000
+_MAX_REFERENCES = 2000
 
 
 def tool_lines(tab: Tab, quoter: Quoter) -> list[str]:
     return [
-        f"webmcp {quoter.quote(name, 128)} {quoter.quote(tool.get('description', ''), 300)} "
-        f"input={quoter.line(json.dumps(tool.get('inputSchema', {}), separators=(',', ':'), ensure_ascii=False), 1500)}"
-        for name, tool in tab.tools.items()
+        f"webmcp {quoter.quote(name, 128)} {quoter.quote(tool.description, 300)} "
+        f"input={quoter.line(json.dumps(tool.input_schema, separators=(',', ':'), ensure_ascii=False), 1500)}"
+        for name, tool in tab.page.tools.by_name.items()
     ]
 
 
 async def call(context: ActionContext, action: Action) -> str:
     tab, quote = context.tab, context.quoter.quote
-    if not (tool := tab.tools.get(action.tool or "")):
-        offered = ", ".join(quote(name, 128) for name in tab.tools) or "none"
+    if not (tool := tab.page.tools.by_name.get(action.tool or "")):
+        offered = ", ".join(quote(name, 128) for name in tab.page.tools.by_name) or "none"
         raise ActionFailed(f"The page has no tool {quote(action.tool or '', 128)}. It offers: {offered}.")
-    await _validate(context, tool.get("inputSchema", {}), action.input or {})
-    name = context.quoter.line(tool["name"], 128)
+    await _validate(context, tool.input_schema, action.input or {})
+    name = context.quoter.line(tool.name, 128)
     await context.announce(ActionStep(action, f"call the page's tool {quote(name)}", "tool", name, frame_url=tab.url))
     await (await context.top()).call("arm")
-    responses: dict[str, Json] = {}
-
-    def on_response(event: Json) -> None:
-        responses[event["invocationId"]] = event
-        context.waits.wake()
-
-    # By id where the browser has one, so that the page cannot swap the tool while a person decides.
-    which = {"toolId": tool["toolId"]} if "toolId" in tool else {"toolName": tool["name"]}
-    tab.session.on("WebMCP.toolResponded", on_response)
-    try:
-        started = await tab.send(
-            "WebMCP.invokeTool", {"frameId": tool["frameId"], **which, "input": action.input or {}}
-        )
-        invocation = started["invocationId"]
-        await context.waits.until(lambda: invocation in responses or context.tabs.dialogs, context.limits.event)
-    finally:
-        tab.session.remove_listener("WebMCP.toolResponded", on_response)
-    if not (response := responses.get(invocation)):
+    calling = context.waits.spawn(tab.page.tools.call(tool, action.input or {}))
+    await context.waits.until(lambda: calling.done() or context.tabs.dialogs, context.limits.event)
+    if not calling.done():
         if context.waits.held.is_set() or context.tabs.dialogs:
             raise Interrupted
-        context.waits.spawn(tab.session.send("WebMCP.cancelInvocation", {"invocationId": invocation}))
+        calling.cancel()
         raise ActionFailed(f"The tool {quote(name)} did not answer in {context.limits.event:g} s. Take a snapshot.")
-    if response["status"] != "Completed":
-        reason = response.get("errorText") or response.get("exception", {}).get("description", response["status"])
-        raise ActionFailed(f"The tool {quote(name)} failed: {quote(reason, 500)}. Check its input.")
+    try:
+        output = json.dumps(calling.result(), ensure_ascii=False)
+    except ToolFailed as error:
+        raise ActionFailed(f"The tool {quote(name)} failed: {quote(error.message, 500)}. Check its input.") from None
     await context.settle()
-    output = json.dumps(response.get("output"), ensure_ascii=False)
     return f"The tool {quote(name)} returned {context.quoter.line(output, 20_000)}"
 
 
@@ -78,7 +65,7 @@ async def _validate(context: ActionContext, schema: Any, given: Json) -> None:
     def reference(validator: Any, target: str, instance: Any, parent: Any) -> Iterator[ValidationError]:
         nonlocal followed
         followed += 1
-        if followed > _REFERENCES:
+        if followed > _MAX_REFERENCES:
             raise RecursionError
         yield from Draft202012Validator.VALIDATORS["$ref"](validator, target, instance, parent)
 
@@ -88,7 +75,7 @@ async def _validate(context: ActionContext, schema: Any, given: Json) -> None:
         try:
             if len(json.dumps(schema)) > _MAX_SCHEMA_SIZE:
                 raise RecursionError
-            return list(checker(_tamed(schema), registry=Registry()).iter_errors(given))
+            return list(checker(_without_unsafe_keywords(schema), registry=Registry()).iter_errors(given))
         except Exception as error:  # A malformed schema can raise anything.
             raise ActionFailed("The tool's input schema is unusable. Use the page's own controls instead.") from error
 
@@ -101,13 +88,13 @@ async def _validate(context: ActionContext, schema: Any, given: Json) -> None:
         raise InvalidInput(f"`input` does not fit the tool's schema: {context.quoter.line(listed, 500)}. Correct it.")
 
 
-def _tamed(schema: Any) -> Any:
+def _without_unsafe_keywords(schema: Any) -> Any:
     """Removes the keywords that would run the page's patterns here, or bring back the stock validator."""
     if isinstance(schema, list):
-        return [_tamed(item) for item in schema]
+        return [_without_unsafe_keywords(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
     dropped = {"$schema", "unevaluatedProperties", "unevaluatedItems"}
     if "patternProperties" in schema:
         dropped |= {"patternProperties", "additionalProperties"}
-    return {key: _tamed(value) for key, value in schema.items() if key not in dropped}
+    return {key: _without_unsafe_keywords(value) for key, value in schema.items() if key not in dropped}

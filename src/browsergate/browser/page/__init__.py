@@ -6,20 +6,20 @@ as their page or browser has gone.
 """
 
 from browsergate.browser.page.browser import Browser
-from browsergate.browser.page.connection import CdpError, CdpSession, Json
+from browsergate.browser.page.connection import CdpError, Json
 from browsergate.browser.page.context import BrowserContext, ContextOptions
 from browsergate.browser.page.frames import Frame, ScriptError
 from browsergate.browser.page.messages import ConsoleMessage
 from browsergate.browser.page.network import NetworkRequest
-from browsergate.browser.page.page import BrowserPage
+from browsergate.browser.page.page import DOWNLOADED, BrowserPage
 from browsergate.browser.page.prompts import Dialog, Download, FileChooser
 
 __all__ = [
+    "DOWNLOADED",
     "Browser",
     "BrowserContext",
     "BrowserPage",
     "CdpError",
-    "CdpSession",
     "ConsoleMessage",
     "ContextOptions",
     "Dialog",

@@ -52,6 +52,15 @@ class Browser(Emitter):
         await self.session.send("Browser.setDownloadBehavior", {**created, **behavior})
         return context
 
+    async def renderer_ids(self) -> list[int]:
+        """The process ids of its renderers."""
+        processes = (await self.session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        return [process["id"] for process in processes if process["type"] == "renderer"]
+
+    async def cancel_download(self, id: str) -> None:
+        for context in list(self.contexts):
+            await self.session.send("Browser.cancelDownload", {"guid": id, **context.selector})
+
     def frame(self, id: str) -> Frame | None:
         frames = (page.frame(id) for context in self.contexts for page in context.targets.values())
         return next(filter(None, frames), None)

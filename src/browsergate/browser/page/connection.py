@@ -29,6 +29,11 @@ class CdpError(Exception):
         """Whether a navigation replaced the document that the command was for."""
         return bool(_DOCUMENT_GONE.search(self.message))
 
+    @property
+    def script_stopped(self) -> bool:
+        """Whether the command's script was terminated, which leaves its document as it was."""
+        return "terminated" in self.message
+
 
 class CdpSession(Emitter):
     """The channel to one target: the browser, a tab, an out-of-process frame or a worker.

@@ -15,7 +15,12 @@ _NO_DOCUMENT = ("", ":")
 
 
 class ScriptError(CdpError):
-    """An evaluated script threw."""
+    """An evaluated script threw. The message describes what it threw, with the stack."""
+
+    def __init__(self, details: Json) -> None:
+        thrown = details.get("exception", {})
+        super().__init__(str(thrown.get("description", thrown.get("value", details["text"]))))
+        self.class_name: str | None = thrown.get("className")
 
 
 class Frame:
@@ -26,6 +31,8 @@ class Frame:
         self.url = ""
         self.children: list[Frame] = []
         self.detached = False
+        # How many documents it has been given.
+        self.documents = 0
         # The unique id of its main world, known only once the Runtime domain is on.
         self.context_id = ""
 
@@ -36,6 +43,15 @@ class Frame:
             return None
         scheme, _, authority = self.url.split("/", 3)[:3]
         return f"{scheme}//{authority.rpartition('@')[2]}"
+
+    @property
+    def is_out_of_process(self) -> bool:
+        """Whether it runs in another process than its tab's main frame."""
+        return self.session is not self.page.session
+
+    async def stop_script(self) -> None:
+        """Ends the script that its process is running, which the browser can do even for one that never returns."""
+        await self.session.send("Runtime.terminateExecution")
 
     async def evaluate(self, expression: str, *, isolated: bool = False, gesture: bool = False) -> Any:
         """Returns the expression's value as JSON, awaited if it is a promise.
@@ -119,6 +135,7 @@ class FrameTree:
     def _on_navigated(self, session: CdpSession, event: Json) -> None:
         described = event["frame"]
         if frame := self.place(session, described["id"], described.get("parentId")):
+            frame.documents += 1
             self._remove_children(frame)
             self._set_url(frame, described["url"] + described.get("urlFragment", ""))
 
@@ -166,7 +183,13 @@ class FrameTree:
         del self.by_id[frame.id]
 
 
-def _value(reply: Json) -> Any:
+def result_of(reply: Json) -> Json:
+    """The remote object in the reply to an evaluation or a call."""
     if details := reply.get("exceptionDetails"):
-        raise ScriptError(details.get("exception", {}).get("description") or details["text"])
-    return reply["result"].get("value")
+        raise ScriptError(details)
+    result: Json = reply["result"]
+    return result
+
+
+def _value(reply: Json) -> Any:
+    return result_of(reply).get("value")

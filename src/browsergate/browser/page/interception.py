@@ -10,14 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from browsergate.browser.page import Browser, CdpError, CdpSession
+from browsergate.browser.page.browser import Browser
+from browsergate.browser.page.connection import CdpError, CdpSession, Json
 from browsergate.browser.tasks import BackgroundTasks
 from browsergate.egress.http_client import basic
 from browsergate.errors import GateError
 from browsergate.policy.requests import PageRequest
 from browsergate.policy.urls import Url
-
-Json = dict[str, Any]
 
 
 class PausedRequest:

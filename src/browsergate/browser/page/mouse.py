@@ -1,9 +1,11 @@
 """A mouse that remembers its buttons, and turns its moves into drag events when the page starts an HTML drag."""
 
-from browsergate.browser.page.connection import CdpSession, Json
-from browsergate.browser.page.keyboard import Keyboard
+from collections.abc import Iterable
 
-BUTTON_BITS = {"left": 1, "right": 2, "middle": 4}
+from browsergate.browser.page.connection import CdpSession, Json
+from browsergate.browser.page.keyboard import MODIFIER_BITS, Keyboard
+
+_BUTTON_BITS = {"left": 1, "right": 2, "middle": 4}
 
 
 class Mouse:
@@ -28,6 +30,17 @@ class Mouse:
             if self._dragged:
                 await self._drag("dragOver")
 
+    async def click(self, x: float, y: float, button: str, count: int, modifiers: Iterable[str]) -> None:
+        events: list[Json] = []
+        for number in range(1, count + 1):
+            press = {"button": button, "clickCount": number}
+            events.append({"type": "mousePressed", "buttons": _BUTTON_BITS[button], "force": 0.5, **press})
+            events.append({"type": "mouseReleased", "buttons": 0, **press})
+        await self._move_and_send(x, y, modifiers, events)
+
+    async def wheel(self, x: float, y: float, across: float, down: float, modifiers: Iterable[str]) -> None:
+        await self._move_and_send(x, y, modifiers, [{"type": "mouseWheel", "deltaX": across, "deltaY": down}])
+
     async def down(self, button: str = "left") -> None:
         if button == "left":
             # Otherwise the system would run the drag, and follow the real pointer.
@@ -43,8 +56,15 @@ class Mouse:
             self._dragged, self._entered = None, False
             self._session.post("Input.setInterceptDrags", {"enabled": False})
 
+    async def _move_and_send(self, x: float, y: float, modifiers: Iterable[str], events: list[Json]) -> None:
+        """Sends them together. A move alone waits for the next frame, but a press behind it flushes it."""
+        self._x, self._y = x, y
+        place = {"x": x, "y": y, "modifiers": sum(MODIFIER_BITS[name] for name in set(modifiers))}
+        events = [{"type": "mouseMoved"}, *events]
+        await self._session.send_all(*(("Input.dispatchMouseEvent", event | place) for event in events))
+
     async def _dispatch(self, kind: str, button: str, **more: int) -> None:
-        buttons = sum(BUTTON_BITS[each] for each in self._held)
+        buttons = sum(_BUTTON_BITS[each] for each in self._held)
         event = {"type": kind, "button": button, "buttons": buttons, "force": 0.5 if buttons else 0, **more}
         await self._session.send("Input.dispatchMouseEvent", event | self._position())
 

@@ -7,7 +7,7 @@ import base64
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from browsergate.browser.page.connection import CdpError, CdpSession, Json
 from browsergate.browser.page.events import Emitter
@@ -15,7 +15,9 @@ from browsergate.browser.page.frames import Frame, FrameTree
 from browsergate.browser.page.keyboard import Keyboard
 from browsergate.browser.page.messages import follow_console
 from browsergate.browser.page.mouse import Mouse
+from browsergate.browser.page.navigation import follow_navigation
 from browsergate.browser.page.network import NetworkTracker
+from browsergate.browser.page.page_tools import PageTools
 from browsergate.browser.page.prompts import Dialog, FileChooser
 from browsergate.scope.devices import Device
 
@@ -30,6 +32,12 @@ _ATTACH_CHILDREN = {
 }
 _LANGUAGE = "en-US"
 _JPEG_QUALITY = 75
+DOWNLOADED = "net::ERR_ABORTED, for a download"
+
+
+class HistoryEntry(NamedTuple):
+    id: int
+    url: str
 
 
 class BrowserPage(Emitter):
@@ -42,6 +50,7 @@ class BrowserPage(Emitter):
     | socketsent, socketreceived | the id of the WebSocket |
     | dialog | a `Dialog`, which is dismissed if nothing listens |
     | console, filechooser | a `ConsoleMessage` or `FileChooser`, in an interactive context |
+    | navigation, windowopening | see `follow_navigation`, in an interactive context |
     | crash, close | the page |
     """
 
@@ -53,6 +62,9 @@ class BrowserPage(Emitter):
         self.announced = False
         self.keyboard = Keyboard(session)
         self.mouse = Mouse(session, self.keyboard)
+        # Followed only in an interactive context: its WebMCP tools, and the address that an error page stands for.
+        self.tools = PageTools(session)
+        self.unreachable_url: str | None = None
         device = context.options.device
         # Width and height in CSS pixels; None if the browser's own window decides.
         self.viewport = (device.width, device.height) if device else None
@@ -98,6 +110,9 @@ class BrowserPage(Emitter):
             session.post("Emulation.setDeviceMetricsOverride", self._metrics(device.width, device.height))
             # Every tab behaves as the one in front, whichever is.
             session.post("Emulation.setFocusEmulationEnabled", {"enabled": True})
+        if self.context.options.interactive and not self._hidden:
+            follow_navigation(self)
+            self.tools.follow()
         self._start_process(session)
 
     def announce(self) -> None:
@@ -110,9 +125,31 @@ class BrowserPage(Emitter):
         return await self.main_frame.evaluate(expression)
 
     async def navigate(self, url: str) -> str | None:
-        """Returns when the new document has been committed, or else Chromium's name for the error."""
-        error: str | None = (await self.session.send("Page.navigate", {"url": url})).get("errorText")
-        return error
+        """Returns when the new document has been committed, or else Chromium's name for the error, or `DOWNLOADED`."""
+        reply = await self.session.send("Page.navigate", {"url": url})
+        error: str | None = reply.get("errorText")
+        return DOWNLOADED if reply.get("isDownload") else error
+
+    async def reload(self) -> None:
+        await self.session.send("Page.reload")
+
+    async def stop_loading(self) -> None:
+        await self.session.send("Page.stopLoading")
+
+    async def history_entry(self, offset: int) -> HistoryEntry | None:
+        """The entry that many steps forward, or back. The blank document with which a tab starts is none."""
+        history = await self.session.send("Page.getNavigationHistory")
+        index, entries = history["currentIndex"] + offset, history["entries"]
+        if not 0 <= index < len(entries) or (index == 0 and entries[0]["url"] == "about:blank"):
+            return None
+        return HistoryEntry(entries[index]["id"], entries[index]["url"])
+
+    async def go_to(self, entry: HistoryEntry) -> None:
+        await self.session.send("Page.navigateToHistoryEntry", {"entryId": entry.id})
+
+    async def title(self) -> str:
+        """As the browser knows it, so that a busy page is not waited for."""
+        return str((await self.session.send("Target.getTargetInfo"))["targetInfo"]["title"])
 
     async def refresh_frames(self) -> None:
         """Learns of every frame that exists by now. A frame's first request can arrive before word of the frame."""

@@ -1,7 +1,7 @@
 // The live DOM as HTML that says what was displayed. With `framed`, only the body's content, its links absolute.
 // A frame leaves a marker for the caller to fill. `rows` maps a virtual list to the HTML of every row that it showed,
 // and `replaced` maps an element to the HTML that stands for it. `only` gives one element, and `inside` a grid cell's content.
-({ framed = false, marker = "", rows = new Map(), replaced = new Map(), only = null, inside = null, styled = true } = {}) => {
+(visibility) => ({ framed = false, marker = "", rows = new Map(), replaced = new Map(), only = null, inside = null, styled = true } = {}) => {
   const VOID = new Set("area base br col embed hr img input link meta source track wbr".split(" "));
   const OMITTED = new Set(["style", "noscript", "template", "noframes", "noembed"]);
   const UNSTYLED = new Set("head title meta link base script source track option optgroup area".split(" "));
@@ -11,50 +11,30 @@
   const MAX_CHARACTERS = 30_000_000;
   const MAX_DEPTH = 400;
   const SPOKEN_LABEL = 40;
-  const WHITE = "rgb(255, 255, 255)";
+  // How much text is kept although it is hidden in one of these ways.
+  const ALLOWED_LENGTHS = { tiny: 0, blank: SPOKEN_LABEL / 2, indented: SPOKEN_LABEL };
 
   const frames = [];
   let html = "";
   const escaped = (text, pattern) => text.replace(pattern, (character) => ESCAPES[character]);
 
-  const children = (element) => {
-    if (element.shadowRoot) return element.shadowRoot.childNodes;
-    const assigned = element.localName === "slot" && element.assignedNodes?.();
-    // A form's fields shadow its properties, and one may be named "childNodes".
-    return assigned?.length ? assigned : Reflect.get(Node.prototype, "childNodes", element);
-  };
+  const { childrenOf, boxConcealment, textConcealment } = visibility;
+  visibility.reset();
 
-  // The colour behind an element, or null where a picture or another layer may be there.
-  const backdrops = new Map();
-  const backdrop = (element) => {
-    if (!element) return framed || getComputedStyle(document.documentElement).colorScheme !== "normal" ? null : WHITE;
-    if (!backdrops.has(element)) {
-      const { position, backgroundImage, backgroundColor, display } = getComputedStyle(element);
-      const layered = position !== "static" || backgroundImage !== "none" || display === "grid" || element.shadowRoot;
-      const behind = () => (element.parentElement || element === document.documentElement ? backdrop(element.parentElement) : null);
-      backdrops.set(element, layered ? null : backgroundColor === "rgba(0, 0, 0, 0)" ? behind() : backgroundColor);
-    }
-    return backdrops.get(element);
-  };
-  const isBlankInk = (element, style) =>
-    element instanceof HTMLElement &&
-    element.textContent.length > SPOKEN_LABEL / 2 &&
-    style.color === backdrop(element) &&
-    style.textShadow === "none";
   // What has a transition or a transform is waiting to be brought in.
-  const isForeverClear = (style) =>
-    style.opacity === "0" && style.transitionDuration === "0s" && style.animationName === "none" && style.transform === "none";
-
+  const mayAppear = (style) => style.transitionDuration !== "0s" || style.animationName !== "none" || style.transform !== "none";
+  // A read keeps what a person could unfold or slide in, and the short labels that a screen reader would speak.
   const unseen = (element, style) => {
     if (style.display === "none") return true;
     if (style.visibility !== "visible") {
       return ![...element.querySelectorAll("*")].some((each) => getComputedStyle(each).visibility === "visible");
     }
-    if (isForeverClear(style) || (!element.firstElementChild && isBlankInk(element, style))) return true;
-    if (!element.firstElementChild && parseFloat(style.fontSize) < 2) return element.textContent.trim() !== "";
-    if (style.position !== "absolute" || element.textContent.length <= SPOKEN_LABEL) return false;
-    const box = element.getBoundingClientRect();
-    return box.right + scrollX < -900 && parseFloat(style.left) < -900;
+    const isLonger = (length) => element.textContent.trim().length > length;
+    const box = boxConcealment(element, style);
+    if (box === "transparent" && !mayAppear(style)) return true;
+    if ((box === "far" || (box === "clipped" && !mayAppear(style))) && isLonger(SPOKEN_LABEL)) return true;
+    const allowed = element.firstChild && !element.firstElementChild && ALLOWED_LENGTHS[textConcealment(element, style)];
+    return typeof allowed === "number" && isLonger(allowed);
   };
 
   const attributes = (element, styled) => {
@@ -107,7 +87,7 @@
     if (wrapped) html += "<s>";
     const striking = struck || (lined && !wrapped && !element.matches("s, del, strike"));
     if (rows.has(element)) html += rows.get(element);
-    else for (const child of children(element)) write(child, shown && !hidden && tag !== "head", striking, depth + 1);
+    else for (const child of childrenOf(element)) write(child, shown && !hidden && tag !== "head", striking, depth + 1);
     if (wrapped) html += "</s>";
     if (!bare) html += `</${name}>`;
   };
@@ -116,12 +96,12 @@
     const styles = styled ? [cell, cell.closest("[aria-rowindex]")].map((each) => [each, getComputedStyle(each)]) : [];
     if (styles.some(([each, style]) => unseen(each, style))) return;
     const struck = styles.some(([, style]) => style.textDecorationLine.includes("line-through"));
-    for (const child of children(cell)) write(child, styled, struck, 0);
+    for (const child of childrenOf(cell)) write(child, styled, struck, 0);
   };
 
   if (only) write(only, true, false, 0);
   else if (inside) writeCell(inside);
-  else if (framed) for (const child of document.body ? children(document.body) : []) write(child, true, false, 0);
+  else if (framed) for (const child of document.body ? childrenOf(document.body) : []) write(child, true, false, 0);
   else if (document.documentElement) {
     html = "<!doctype html>";
     write(document.documentElement, true, false, 0);

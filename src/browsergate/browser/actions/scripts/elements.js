@@ -1,7 +1,8 @@
 // What an element is: its role, name and states. The files of this folder share one scope, in an isolated world.
 
 // A form's fields shadow its properties even here (<input name="firstChild">), so these go by the prototype.
-const getter = (type, name) => Function.call.bind(Object.getOwnPropertyDescriptor(type.prototype, name).get);
+const visibility = makeVisibility((el) => shadowOf(el));
+const { getter, rectOf, parentOf, childrenOf, closest } = visibility;
 const tagOf = getter(Element, "localName");
 const firstChildOf = getter(Node, "firstChild");
 const nextOf = getter(Node, "nextSibling");
@@ -9,7 +10,6 @@ const previousOf = getter(Node, "previousSibling");
 const parentNodeOf = getter(Node, "parentNode");
 const textOf = getter(Node, "textContent");
 const openRootOf = getter(Element, "shadowRoot");
-const slotOf = getter(Element, "assignedSlot");
 const isEditable = (
   (get) => (el) =>
     el instanceof HTMLElement && get(el)
@@ -17,7 +17,6 @@ const isEditable = (
 const attr = Function.call.bind(Element.prototype.getAttribute);
 const matches = Function.call.bind(Element.prototype.matches);
 const contains = Function.call.bind(Node.prototype.contains);
-const rectOf = Function.call.bind(Element.prototype.getBoundingClientRect);
 const treeOf = Function.call.bind(Node.prototype.getRootNode);
 
 const sides = (box) => [box.x, box.y, box.width, box.height];
@@ -107,27 +106,6 @@ const shadowOf = (el) => openRootOf(el) ?? closedRoots.get(el);
 const isElement = (node) => node instanceof Element;
 const isFrame = (el) => el instanceof HTMLIFrameElement || el instanceof HTMLFrameElement;
 const isField = (el) => el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement;
-
-function parentOf(el) {
-  const parent = slotOf(el) ?? parentNodeOf(el);
-  return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
-}
-
-function closest(el, test) {
-  while (el && !test(el)) el = parentOf(el);
-  return el;
-}
-
-// The children as they are drawn: a shadow tree in place of its host's, assigned nodes in place of a slot's.
-function childrenOf(el) {
-  if (el instanceof HTMLSlotElement) {
-    const assigned = el.assignedNodes();
-    if (assigned.length) return assigned;
-  }
-  const children = [];
-  for (let node = firstChildOf(shadowOf(el) ?? el); node; node = nextOf(node)) children.push(node);
-  return children;
-}
 
 // The text that stands in an element itself, not in its children.
 function ownTextOf(el) {

@@ -66,6 +66,13 @@ api.choose = (id, wanted) => {
 api.isPlainField = (id) => isField(elementOf(id));
 api.fieldText = (id) => (isField(elementOf(id)) ? elementOf(id).value : elementOf(id).innerText);
 
+api.selectInTextArea = (id, wanted) => {
+  const el = elementOf(id);
+  const start = el instanceof HTMLTextAreaElement ? el.value.replaceAll("\xa0", " ").indexOf(wanted.replaceAll("\xa0", " ")) : -1;
+  if (start >= 0) el.setSelectionRange(start, start + wanted.length);
+  return start >= 0;
+};
+
 // Selects words in formatted text, where replacing the whole would lose the formatting. False if they do not stand
 // there in one piece.
 api.selectWords = (id, wanted) => {

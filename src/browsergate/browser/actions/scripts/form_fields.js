@@ -23,14 +23,14 @@ function formFieldOf(el) {
   };
 }
 
+// As JSON text, which crosses to the driver several times faster than objects do.
 api.formFields = () => {
   labelsByTree = new Map();
   const trees = new Set([document, treeOf(focused() ?? document)]);
   const found = [...trees].flatMap((tree) => [...tree.querySelectorAll("input, textarea, select, [contenteditable]")]);
   const sent = (el) => !["submit", "button", "reset", "image", "file"].includes(el.type);
-  return found.filter((el) => (isField(el) && sent(el)) || el instanceof HTMLSelectElement || isEditable(el))
-    .slice(0, MAX_FORM_FIELDS)
-    .map(formFieldOf);
+  const fields = found.filter((el) => (isField(el) && sent(el)) || el instanceof HTMLSelectElement || isEditable(el));
+  return JSON.stringify(fields.slice(0, MAX_FORM_FIELDS).map(formFieldOf));
 };
 
 // A user name is no secret, and masking it wherever it stands would damage addresses such as /admin/.

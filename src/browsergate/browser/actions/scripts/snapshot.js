@@ -14,49 +14,8 @@ let unprobed = [];
 let allowance = 0;
 let lastLines = [];
 
-const alphaOf = (color) => Number(color.match(/^rgba\(.*, ([\d.]+)\)$/)?.[1] ?? 1);
-
-function isOutOfSight(el, style) {
-  if (Number(style.opacity) < 0.05) return true;
-  const placed = style.position !== "static";
-  const clips = style.overflow !== "visible" && style.display !== "inline" && style.display !== "contents";
-  if ((!placed && !clips) || el === document.body || el === document.documentElement) return false;
-  const box = rectOf(el);
-  if (clips && (box.width <= 1 || box.height <= 1) && !hasEscapingChild(el, placed)) return true;
-  if (!placed) return false;
-  if (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || /^inset\((?:50|100)%\)$/.test(style.clipPath)) return true;
-  if (box.right + scrollX >= 0 && box.bottom + scrollY >= 0) return false;
-  // Left of the page or above it, unless a box that scrolls can bring it back.
-  return (
-    style.direction !== "rtl" &&
-    !closest(parentOf(el), (up) => up !== document.scrollingElement && (up.scrollTop > 0 || up.scrollLeft > 0))
-  );
-}
-
-// Modals often hang from an empty box that clips, which has no hold on what is positioned outside it.
-function hasEscapingChild(el, placed) {
-  return childrenOf(el).some((child) => {
-    const position = child instanceof Element && getComputedStyle(child).position;
-    return position === "fixed" || (position === "absolute" && !placed);
-  });
-}
-
-function isLegible(el, style, backdrop) {
-  if (style.visibility !== "visible" || parseFloat(style.fontSize) < 2) return false;
-  if (el instanceof SVGElement) return true;
-  const color = style.color;
-  if (color === backdrop && style.textShadow === "none") return false;
-  if (alphaOf(color) < 0.05 && !closest(el, (up) => getComputedStyle(up).backgroundClip === "text")) return false;
-  return !(parseFloat(style.textIndent) < -900);
-}
-
-// The colour behind an element's text, or null where a picture or another layer may be there.
-function backdropOf(style, inherited) {
-  if (style.backgroundImage !== "none") return null;
-  const color = style.backgroundColor;
-  if (color === "rgba(0, 0, 0, 0)") return style.position === "static" ? inherited : null;
-  return style.position === "static" ? color : null;
-}
+const isOutOfSight = (el, style) => visibility.boxConcealment(el, style) !== null;
+const isLegible = (el, style) => visibility.textConcealment(el, style) === null;
 
 function scrolls(el, style) {
   if (el === document.documentElement || el instanceof HTMLTextAreaElement) return false;
@@ -145,7 +104,7 @@ function walkChildren(el, style, flow, context) {
     if (node instanceof Element) walk(node, flow, context);
     else if (!(node instanceof Text)) continue;
     else if (!/\S/.test(node.data)) flow.run += " ";
-    else if (context.mute || !(legible ??= isLegible(el, style, context.backdrop))) continue;
+    else if (context.mute || !(legible ??= isLegible(el, style))) continue;
     else if (!node.data.includes("\n") || style.whiteSpaceCollapse === "collapse") flow.run += node.data;
     else {
       node.data.split("\n").forEach((line, index) => {
@@ -219,7 +178,6 @@ function walk(el, flow, outer) {
     depth: outer.depth + 1,
     cursor,
     delegated,
-    backdrop: backdropOf(style, outer.backdrop),
     inControl: outer.inControl || Boolean(labelled) || (isControl && (role === "button" || role === "link")),
     mute: outer.mute,
   };
@@ -316,8 +274,8 @@ function walkPage() {
   allowance = MAX_ELEMENTS;
   const flow = new Flow();
   const root = document.documentElement;
-  const light = root && !getComputedStyle(root).colorScheme.includes("dark") && window === top;
-  if (root) walk(root, flow, { depth: 0, backdrop: light ? "rgb(255, 255, 255)" : null });
+  visibility.reset();
+  if (root) walk(root, flow, { depth: 0 });
   flow.end();
   if (allowance < 0) flow.add({ role: "(the page is too large to show further: use read)", name: "" });
   lastLines = flatten(flow.items, 0, []);

@@ -26,7 +26,7 @@ function gatherTexts(nodes, parent, texts, key = false) {
   let run = "";
   const end = () => {
     const text = squeeze(run).slice(0, MAX_TEXT);
-    if (/[\p{L}\p{N}]/u.test(text) && isLegible(parent, getComputedStyle(parent), null)) texts.push({ text, key });
+    if (/[\p{L}\p{N}]/u.test(text) && isLegible(parent, getComputedStyle(parent))) texts.push({ text, key });
     run = "";
   };
   for (const node of nodes) {
@@ -162,7 +162,7 @@ function namedElements(role) {
     const style = getComputedStyle(el);
     if (controls.has(el) || !isShown(el, style)) return;
     const text = ownTextOf(el);
-    if (text && isLegible(el, style, null) && !isField(el)) found.set(el, text);
+    if (text && isLegible(el, style) && !isField(el)) found.set(el, text);
     for (const child of childrenOf(el)) if (isElement(child)) search(child);
   };
   search(document.body);

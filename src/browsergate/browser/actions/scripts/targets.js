@@ -139,7 +139,7 @@ api.activate = (id) => {
   el.click();
 };
 
-api.aim = (id, { pointer, enabled, offset, stay }) => {
+function aim(id, { pointer, enabled, offset, stay }) {
   const el = elementOf(id);
   if (!el) return { problem: "stale" };
   labelsByTree = new Map();
@@ -161,6 +161,14 @@ api.aim = (id, { pointer, enabled, offset, stay }) => {
   if (pointer === "press") guard(el);
   const nudge = underRestingPointer instanceof Element && !scrolled && !reaches(underRestingPointer, el);
   return { target: { ...describe(found.hit), box: sides(rectOf(surface)) }, point: found.point, scrolled, nudge };
+}
+
+// It can also give the element's description and the page's form fields, which saves a call for each.
+api.aim = (id, options) => {
+  const described = options.describe ? api.describeWithTwins(id, null) : null;
+  const found = aim(id, options);
+  const hasFields = found.target && found.target.role !== "link" && !found.problem && window === top;
+  return { ...found, described, ...(options.fields && hasFields && { fields: api.formFields() }) };
 };
 
 api.at = (x, y) => {
