@@ -26,7 +26,7 @@ from browsergate.extract.scoring import Scorer
 from browsergate.extract.target import Field
 
 HERE = Path(__file__).parent
-PENALTY = 1.5
+PENALTY = 0.8
 PRODUCT = {
     "price": {"type": "number"},
     "sku": {"type": "string"},
@@ -65,8 +65,9 @@ def questions(corpus: Path) -> Iterator[Question]:
     verdict = runpy.run_path(str(corpus / "extraction/matching.py"))["verdict"]
 
     def ask(
-        dataset: str, kind: str, site: str, page: Page, fields: dict[str, Any], weight: float
+        dataset: str, path: Path, url: str, kind: str, site: str, fields: dict[str, Any], weight: float
     ) -> Iterator[Question]:
+        page = load(path, url, markup=dataset != "no markup")
         parsed, root = ParsedPage(page), Target.parse({"properties": fields}, "").root
         for name, field in root.properties.items():
             if (answers := fields[name].get("answers")) is not None:
@@ -74,24 +75,34 @@ def questions(corpus: Path) -> Iterator[Question]:
                 right = [_is_right(verdict, dataset, each, answers) for each in readings]
                 yield Question(dataset, kind, page.url, field, answers, readings, Choice(site, features, right, weight))
 
+    # Each page's file, address, kind and site, by its id.
+    pages: dict[str, tuple[Path, str, str, str]] = {}
     folder = corpus / "extraction/fields"
     labels = json.loads((folder / "labels.json").read_text(encoding="utf-8"))
     for row in labels["pages"]:
         parts = labels["schemas"][row["schema"]]["properties"].items()
         fields = {name: {**part, "answers": row["expected"][name] or None} for name, part in parts}
+        page = pages[Path(row["file"]).name.partition(".")[0]] = (
+            folder / row["file"],
+            row["url"],
+            row["schema"],
+            row["site"],
+        )
         # Ten pages of one site teach little more than four.
-        yield from ask("swde", row["schema"], row["site"], load(folder / row["file"], row["url"]), fields, 0.4)
+        yield from ask("swde", *page, fields, 0.4)
     for row in rows(corpus / "products.jsonl"):
         answers = {**row, "price": [float(price) for price in row["price"]]}
         fields = {name: {**part, "answers": answers[name]} for name, part in PRODUCT.items()}
-        page = load(corpus / f"products/{row['id']}.html.gz", row["url"])
-        yield from ask("products", "shop", _site(row["url"]), page, fields, 1.0)
-    pages = {row["id"]: row for row in rows(corpus / "pages.jsonl")}
+        page = pages[row["id"]] = corpus / f"products/{row['id']}.html.gz", row["url"], "shop", _site(row["url"])
+        yield from ask("products", *page, fields, 1.0)
+    wcxb = {row["id"]: row for row in rows(corpus / "pages.jsonl")}
     for row in rows(HERE / "field_labels.jsonl"):
-        url, kind = pages[row["id"]]["url"], pages[row["id"]]["type"].replace("product", "shop")
+        if row["id"] in pages:
+            yield from ask("other fields", *pages[row["id"]], row["fields"], 1.0)
+            continue
+        url, kind = wcxb[row["id"]]["url"], wcxb[row["id"]]["type"].replace("product", "shop")
         for dataset in ("mixed", "no markup"):
-            page = load(corpus / f"pages/{row['id']}.html.gz", url, markup=dataset == "mixed")
-            yield from ask(dataset, kind, _site(url), page, row["fields"], 0.6)
+            yield from ask(dataset, corpus / f"pages/{row['id']}.html.gz", url, kind, _site(url), row["fields"], 0.6)
 
 
 def _site(url: str) -> str:
@@ -101,7 +112,7 @@ def _site(url: str) -> str:
 
 
 def _is_right(verdict: Callable[..., str], dataset: str, reading: FieldReading, answers: list[Any]) -> bool:
-    value = reading.value
+    value = reading.leaf.value
     if dataset == "products" or not isinstance(value, str):
         return value in answers
     same = (found := date_in(value)) is not None and found[0].isoformat() in answers
@@ -116,7 +127,8 @@ def held_out(asked: list[Question], group: Callable[[Question], object], prior: 
         scorer = Scorer(fit([each.choice for each in asked if group(each) != part], PENALTY, prior))
         for each in (each for each in asked if group(each) == part):
             ranked = pooled(each.field, each.readings, scorer.probabilities(each.choice.rivals))
-            yield (each, *ranked[0]) if ranked else (each, None, 0.0)
+            best = next((one for one in each.readings if one.fact is ranked[0].fact), None)
+            yield each, best, ranked[0].leaf.confidence if best else 0.0
 
 
 def report(title: str, answers: list[Answer], errors: bool) -> None:
@@ -132,7 +144,7 @@ def report(title: str, answers: list[Answer], errors: bool) -> None:
             fact, offered = reading and reading.fact, "offered" if any(question.choice.right) else "not proposed"
             print(
                 f"  {'WRONG' if given else 'missed'} {name} {question.page[7:50]} {question.field.name} {chance:.2f}",
-                f"{fact.kind} {fact.label[:25]!r} {reading.value!r:.50}" if fact and reading else "",
+                f"{fact.kind} {fact.label[:25]!r} {reading.leaf.value!r:.50}" if fact and reading else "",
                 "" if right else f"want {question.answers!r:.60} ({offered})",
             )
     for name, tally in sorted(tallies.items()):

@@ -19,6 +19,7 @@ def described(description):
         "<p><b>Key:</b> D minor <b>Composer:</b> Ana Ruiz</p>",
         "<p>Composer/Arranger: Ana Ruiz / Bo Lind</p>",
         "<p>Ana Ruiz (Composer)</p>",
+        "<p>A suite in four parts composed by Ana Ruiz, and first heard in 1998.</p>",
         "<dl><dt>Key<dd>D minor<dt>Composer<dd>Ana Ruiz<dt>Year<dd>1998</dl>",
         "<table><tr><td>Key:<td>D minor<td>Composer:<td>Ana Ruiz</table>",
         "<table><tr><th>Key<th>Composer<th>Year<tr><td>D minor<td>Ana Ruiz<td>1998</table>",
@@ -42,6 +43,12 @@ def test_the_description_chooses_between_labels():
     assert extract(record(place=described("Shipyard")), html, "/f") == {"place": "Turku"}
 
 
+def test_the_thing_that_a_description_says_the_field_is_of_is_no_label():
+    html = "<h1>Ferry</h1><dl><dt>Ships<dd>Alba<dt>Launched<dd>4 May 2020</dl>"
+    schema = record(beam=described("Width of the ship"), crossing=described("Sailing time of the ship"))
+    assert extract(schema, html, "/f") == {}
+
+
 def test_an_abbreviation_matches_its_word():
     assert extract(record(weight=NUMBER), "<h1>Anchor</h1><p>Wt: 12</p>", "/a") == {"weight": 12}
 
@@ -60,6 +67,8 @@ def test_the_values_of_one_cell_are_given_together():
         ("colour", "<p>Colour: Select a colour</p>"),
         ("barcode", "<p>Barcode:</p><p>Quantity: 3</p>"),
         ("material", ""),
+        ("barcode", "<table><tr><td>Barcode:<td><tr><td>Quantity:<td>3</table>"),
+        ("serial", "<form><div>Serial:</div><input name=s><input type=submit value=Go></form>"),
     ],
 )
 def test_a_value_of_something_else_is_not_data(name, html):

@@ -3,7 +3,7 @@ from typing import Any
 import pytest
 
 from tests.extract.layouts import PLAN_DISTRACTIONS, PLAN_LAYOUTS, PLANS
-from tests.extract.pages import BOOLEAN, NUMBER, STRING, STRINGS, VENDOR, extract, extractor, record, records
+from tests.extract.pages import BOOLEAN, NUMBER, STRING, STRINGS, VENDOR, extract, record, records
 
 
 @pytest.mark.parametrize("distraction", PLAN_DISTRACTIONS)
@@ -89,9 +89,9 @@ def test_what_the_page_does_not_say_stays_missing(name: str) -> None:
     assert extract(record(**{name: NUMBER}), TIERS) == {}
 
 
-def test_a_number_that_only_a_sentence_gives_is_returned_or_is_the_first_candidate() -> None:
-    result = extractor(record(free_trial_days=NUMBER), {"/pricing": TIERS}).result()
-    assert [*result.data.values(), *(gap.candidates[0].value for gap in result.missing)] == [14]
+def test_a_quantity_that_only_a_sentence_gives_is_data() -> None:
+    schema = record(free_trial_days=NUMBER, trial_length=STRING, trial_period=STRING)
+    assert extract(schema, TIERS) == {"free_trial_days": 14, "trial_length": "14-day", "trial_period": "14-day"}
 
 
 def test_the_prompt_can_set_the_period() -> None:

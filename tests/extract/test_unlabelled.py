@@ -23,7 +23,7 @@ def test_a_product_page_in_plain_words() -> None:
     }
 
 
-@pytest.mark.parametrize(("attribute", "data"), [("data-product-id", {"sku": "987929"}), ("data-category-id", {})])
+@pytest.mark.parametrize(("attribute", "data"), [("data-sku", {"sku": "987929"}), ("data-category-id", {})])
 def test_a_number_in_the_address_is_the_code_only_if_the_page_calls_it_that(attribute: str, data: Any) -> None:
     assert extract(record(sku=STRING), f'<h1>Bag</h1><div {attribute}="987929">Blue</div>', "/bag-987929.html") == data
 

@@ -62,8 +62,7 @@ class _Proposers:
             if item and accepted(item) and (not listed or listed.doubt or page.title):
                 return Items([item], page.source, 0.5, PAGE_EACH, identities=((page.source.url, ""),))
         if (not listed or listed.doubt) and request.item.is_scalar and field.terms & {"email", "phone", "author"}:
-            ranked = choice.rank(page, request.item)
-            values: list[Found] = [choice.to_leaf(page, reading, chance) for reading, chance in ranked if chance > 0.1]
+            values: list[Found] = [each.leaf for each in choice.rank(page, request.item) if each.leaf.confidence > 0.1]
             return Items(values, page.source, 0.6) if values else listed
         return listed
 

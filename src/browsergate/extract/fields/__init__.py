@@ -5,4 +5,5 @@ from browsergate.extract.fields.labelled import labelled_values
 from browsergate.extract.fields.matching import GENERIC, SUBJECTS, LabelMatcher, all_concepts, core
 from browsergate.extract.fields.sentences import stated
 from browsergate.extract.fields.subject import stock
-from browsergate.extract.fields.values import read, truth
+from browsergate.extract.fields.typed import by_look
+from browsergate.extract.fields.values import read, read_leaf, truth, value_types

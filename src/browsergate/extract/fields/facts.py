@@ -1,13 +1,22 @@
-"""The one shape of every proposed value."""
+"""The one shape of every proposed value, and a quick search for the few that mention a field's words."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import Generic, TypeVar
 
 from browsergate.extract.language.prices import Price
-from browsergate.extract.page.outline import TextLine
+from browsergate.extract.language.vocabulary import fold
+from browsergate.extract.page import ParsedPage, TextLine
+
+T = TypeVar("T")
+
+# A shorter stem stands inside many words, and counts only at the start of a word that is little longer.
+_MIN_INNER_STEM = 4
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Fact:
     """A text that may be some field's value, and the label that it has on the page."""
 
@@ -27,12 +36,38 @@ class Fact:
     price: Price | None = None
 
 
-def shown(label: str, text: str, lines: Sequence[TextLine], kind: str, *traits: str, link: str = "") -> Fact:
-    """A fact that stands in some consecutive lines."""
-    quote = "\n".join(line.text for line in lines)
-    return Fact(label, text, quote, kind, traits, lines[0].headings, lines[0], link=link)
+def shown(label: str, text: str, lines: Sequence[TextLine], kind: str, *traits: str) -> Fact:
+    """A fact that stands in some consecutive lines. Its link is that of the last."""
+    quote = "\n".join([line.text for line in lines])
+    return Fact(label, text, quote, kind, traits, lines[0].headings, lines[0], link=lines[-1].link)
 
 
 def true_of(traits: Mapping[str, object]) -> tuple[str, ...]:
     """The names of the traits that hold."""
     return tuple([trait for trait, holds in traits.items() if holds])
+
+
+class WordSearch(Generic[T]):
+    """Finds things by the words in their texts, so that only those need be read closely."""
+
+    def __init__(self, things: Sequence[T], text_of: Callable[[T], str]) -> None:
+        texts = [fold(text_of(thing)) for thing in things]
+        self._things, self._text = things, "\n".join(["", *texts])
+        self._starts = list(accumulate([len(text) + 1 for text in texts], initial=1))
+
+    def having(self, stems: Iterable[str]) -> list[T]:
+        """The things whose texts contain any of some lower-case stems, in order."""
+        found, text = set(), self._text
+        for stem in stems:
+            at, anywhere = text.find(stem), len(stem) >= _MIN_INNER_STEM or not stem.isascii()
+            while at >= 0:
+                word = text[at : at + len(stem) + 4].ljust(len(stem) + 4)
+                if anywhere or not (text[at - 1].isalpha() or word.isalpha()):
+                    found.add(number := bisect_right(self._starts, at) - 1)
+                    at = self._starts[number + 1] - 1
+                at = text.find(stem, at + 1)
+        return [self._things[number] for number in sorted(found)]
+
+
+def line_search(page: ParsedPage) -> WordSearch[TextLine]:
+    return WordSearch(page.outline.lines if page.json is None else [], lambda line: line.live)

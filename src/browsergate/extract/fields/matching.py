@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from functools import lru_cache
 
 from browsergate.extract.language.vocabulary import UNITS, concepts, search_stems, sequence, words
@@ -15,46 +14,36 @@ GENERIC = frozenset({"name", "title", "price", "date", "type", "code", "descript
 # With one of these, a label is about something else: a shipping weight is not the weight.
 CONTRARY = frozenset({"lowest", "highest", "addon", "former", "shipping", "upcoming", "retired", "discount", "no"})
 CONTRARY |= {"fax", "modified", "deadline", "end", "related"}
-_SLIGHT = SUBJECTS | UNITS.keys() | {"limit", "count", "number", "total", "available", "upto", "length", "duration"}
+# Words that add little to a label that has others.
+_MINOR = SUBJECTS | UNITS.keys() | {"limit", "count", "number", "total", "available", "upto", "length", "duration"}
 # Concepts that gather words on one topic, which are not each other's synonyms.
-_TOPICS = frozenset(
-    {"editorial", "legal", "docs", "action", "rival", "infrastructure", "hosted", "badge", "only", "tax"}
-)
+_TOPICS = {"editorial", "legal", "docs", "action", "rival", "infrastructure", "hosted", "badge", "only", "tax"}
 _SAME = {
     frozenset({"title"}): frozenset({"name"}),
-    frozenset({"instock"}): frozenset({"availability"}),
-    frozenset({"available"}): frozenset({"availability"}),
+    **{frozenset({word}): frozenset({"availability"}) for word in ("instock", "available")},
     **{frozenset({"date", word}): frozenset({word}) for word in ("published", "modified", "start", "end", "born")},
 }
-# What a label may stand in for when nothing closer is on the page.
-_RELATED = {
-    "date": {"published", "start"},
-    "published": {"date", "start"},
-    "start": {"date"},
-    "end": {"date"},
-    "role": {"name"},
-    "sku": {"reference", "code"},
-    "reference": {"sku"},
-    "region": {"city", "address"},
-    "address": {"region"},
-    "organization": {"publisher"},
-    "type": {"category"},
-    "category": {"type"},
-}
+# For a field's name, the labels that may stand in for it when nothing closer is on the page.
+_RELATED = {"date": {"published", "start"}, "published": {"date", "start"}, "start": {"date"}, "end": {"date"}}
+_RELATED |= {"role": {"name"}, "sku": {"reference", "code"}, "reference": {"sku"}, "organization": {"publisher"}}
+_RELATED |= {"region": {"city", "address"}, "address": {"region"}, "type": {"category"}, "category": {"type"}}
 # Labels whose meaning is in words or signs that are otherwise passed over.
-_SHORT_LABELS = {"when": "date", "where": "location", "by": "author", "item#": "sku", "product#": "sku"}
-_SHORT_LABELS |= {"style#": "sku", "sku#": "sku"}
-_HAS_THE_NAME = {"same", "same stems", "described", "name and description", "kind of name", "aspect of name"}
-_HAS_THE_NAME |= {"name first"}
-# "Director", "directed" and "direction" share a stem.
+_SHORT_LABELS = {"when": "date", "where": "location", "by": "author"}
+_SHORT_LABELS |= dict.fromkeys(("item#", "product#", "style#", "sku#"), "sku")
+# The relations of a label that means the field, and of one that at least has all the words of its name.
+MEANS_THE_FIELD = {"same", "same stems", "described", "name and description", "abbreviation", "completed"}
+_HAS_THE_NAME = MEANS_THE_FIELD - {"abbreviation"} | {"kind of name", "aspect of name", "name first"}
 _DIGITS = re.compile(r"\d+")
+# "Director", "directed" and "direction" share a stem.
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ation|ion|ator|[eo]r|ing|ated|ed|ate|e|al|ment)$")
+# "Height of the player" describes a height, and a label "Players" has nothing to do with it.
+_OWNER = re.compile(r" of (?:the|this|an?) [^.,;:()/]*")
 
 
 @lru_cache(maxsize=4096)
 def core(terms: frozenset[str]) -> frozenset[str]:
     """The concepts that tell one label from another."""
-    kept = terms - _SLIGHT or terms - SUBJECTS or terms
+    kept = terms - _MINOR or terms - SUBJECTS or terms
     kept = kept - {"name"} or kept
     return _SAME.get(kept, kept)
 
@@ -67,7 +56,7 @@ def all_concepts(texts: Iterable[str]) -> frozenset[str]:
 def _stems(text: str) -> frozenset[str]:
     """The stems of a text's own words, which unlike its concepts do not depend on the vocabulary."""
     kept = [word for word in words(_DIGITS.sub(r" \g<0> ", text[:200])) if concepts(word)]
-    return frozenset(_SUFFIX.sub("", word) for word in [w for w in kept if not concepts(w) <= _SLIGHT] or kept)
+    return frozenset(_SUFFIX.sub("", word) for word in [w for w in kept if not concepts(w) <= _MINOR] or kept)
 
 
 def _short_forms(name: tuple[str, ...]) -> set[str]:
@@ -78,39 +67,32 @@ def _short_forms(name: tuple[str, ...]) -> set[str]:
     return {word[:3], *([word[0] + word[-1]] if word[-1] not in "aeiousr" else [])} if len(word) > 5 else set()
 
 
-@dataclass(slots=True)
 class LabelMatcher:
     """Compares labels with one field."""
 
-    wanted: Field
-    _relations: dict[str, str] = field(default_factory=dict)
-    _name: frozenset[str] = frozenset()
-    _name_stems: frozenset[str] = frozenset()
-    _described_stems: frozenset[str] = frozenset()
-    _phrases: set[frozenset[str]] = field(default_factory=set)
-
-    def __post_init__(self) -> None:
-        wanted = self.wanted
-        self._name = core(wanted.terms - {"support"} or wanted.terms if "boolean" in wanted.types else wanted.terms)
+    def __init__(self, wanted: Field) -> None:
+        self.wanted, self._relations, self._spelled = wanted, dict[str, str](), words(wanted.name)
+        self._name = self._core(wanted.terms)
         # A field that has been given another meaning than its name's is matched by that meaning alone.
         self._name_stems = _stems(wanted.name) if concepts(wanted.name) == wanted.terms else frozenset()
-        self._described_stems = _stems(wanted.description)
-        # "Address of the company" describes an address. Only a name may be labelled with the thing that it is of.
-        phrases = re.split(r"[.,;:()/]| or ", wanted.description)
-        phrases = [
-            part for each in phrases for part in re.split(" of (?:the|an?) ", each)[: 1 + (self._name == {"name"})]
-        ]
-        self._phrases = {core(concepts(phrase)) for phrase in phrases} | {core(wanted.described)}
+        # Only a name may be labelled with the thing that it is the name of.
+        head = wanted.description if self._name == {"name"} else _OWNER.sub("", wanted.description)
+        self._described = wanted.described - (concepts(wanted.description) - concepts(head))
+        self._described_stems, phrases = _stems(head), re.split(r"[.,;:()/]| or | of (?:the|an?) ", head)
+        self._phrases = {core(self._described), *(core(concepts(phrase)) for phrase in phrases)}
+
+    def _core(self, terms: frozenset[str]) -> frozenset[str]:
+        return core(terms - {"support"} or terms if "boolean" in self.wanted.types else terms)
 
     def search_stems(self) -> set[str]:
         """Stems of which any related label contains one."""
-        name, spelled = self._name | self.wanted.terms - _SLIGHT, words(self.wanted.name)
-        meant = name | self.wanted.described - _SLIGHT | {other for word in name for other in _RELATED.get(word, ())}
+        name = self._name | self.wanted.terms - _MINOR
+        meant = name | self._described - _MINOR | {other for word in name for other in _RELATED.get(word, ())}
         meant |= {word for said, same in _SAME.items() if same == self._name for word in said}
         stems = {stem for word in meant - _TOPICS for stem in search_stems(word)}
         stems |= {label.rstrip("#") for label, meaning in _SHORT_LABELS.items() if concepts(meaning) & meant}
         stems |= {stem.removesuffix("y") or stem for stem in self._name_stems | self._described_stems}
-        return stems | _short_forms(spelled)
+        return stems | _short_forms(self._spelled)
 
     def relation(self, label: str) -> str:
         """A name for how the label's words overlap the field's; empty if they have nothing in common."""
@@ -127,19 +109,18 @@ class LabelMatcher:
         return self._name - concepts(label) - {"contact", "organization"}
 
     def _relate(self, text: str) -> str:
-        wanted, name, said = self.wanted, self._name, concepts(text)
-        label, stems = core(said - {"support"} or said if "boolean" in wanted.types else said), _stems(text)
-        if not label:
+        wanted, name, said, stems = self.wanted, self._name, concepts(text), _stems(text)
+        if not (label := self._core(said)):
             return ""
         if "(" not in text:
             # "Model year" is not the model, though "Warranty (years)" is the warranty.
             label |= said & {"year", "day"} - wanted.said
         if len(name) == len(label) == 1 and label <= _RELATED.get(min(name), set()):
             return "related"
-        if not (label & (name | wanted.described) - _TOPICS or stems & (self._name_stems | self._described_stems)):
-            ours, theirs = words(wanted.name), words(text[:30])
-            short = "".join(theirs) in _short_forms(ours) or "".join(ours) in _short_forms(theirs)
-            return "abbreviation" if short else ""
+        if not (label & (name | self._described) - _TOPICS or stems & (self._name_stems | self._described_stems)):
+            ours, theirs = self._spelled, words(text[:30])
+            is_short = "".join(theirs) in _short_forms(ours) or "".join(ours) in _short_forms(theirs)
+            return "abbreviation" if is_short else ""
         units = (wanted.terms - said) & UNITS.keys(), (said - wanted.terms) & UNITS.keys()
         if any(UNITS[ours] == UNITS[theirs] for ours in units[0] for theirs in units[1]):
             return ""
@@ -152,11 +133,10 @@ class LabelMatcher:
             return "same" if text.lower().endswith(" by") else "same stems"
         if label in self._phrases:
             return "generic" if label <= GENERIC else "described"
-        return self._overlap(
-            label, stems, sequence(text.partition(" of ")[0] or text)[-1:] in [(word,) for word in name]
-        )
+        return self._overlap(text, label, stems)
 
-    def _overlap(self, label: frozenset[str], stems: frozenset[str], ends_with_name: bool) -> str:
+    def _overlap(self, text: str, label: frozenset[str], stems: frozenset[str]) -> str:
+        """The relation of a label that has more words than the field's name, or fewer."""
         wanted, name = self.wanted, self._name
         explained = label <= wanted.said | wanted.prompted or stems <= self._name_stems | self._described_stems
         if name and (name < label or frozenset() < self._name_stems < stems):
@@ -165,15 +145,15 @@ class LabelMatcher:
             if len(label - wanted.said) > len(name):
                 return "name in a phrase"
             # "Standard engine" is an engine, "engine type" nearly so, and "engine oil" is not.
-            if ends_with_name or len(name) > 1:
+            if len(name) > 1 or name.intersection(sequence(text.partition(" of ")[0] or text)[-1:]):
                 return "kind of name"
             return "aspect of name" if label - name <= GENERIC else "name first"
         if not explained:
-            if len(shared := label & wanted.described - GENERIC) > 1 and len(label - shared) == 1:
+            if len(shared := label & self._described - GENERIC) > 1 and len(label - shared) == 1:
                 return "most of description"
             return "overlap" if label & name - GENERIC or len(shared) > 1 else ""
         if label <= GENERIC | {"contact"}:
             return "generic"
         if label & name or stems & self._name_stems:
             return "part of name"
-        return "most of description" if 2 * len(label) >= len(core(wanted.described)) else "word of description"
+        return "most of description" if 2 * len(label) >= len(core(self._described)) else "word of description"

@@ -6,12 +6,11 @@ from dataclasses import replace
 from decimal import Decimal
 from itertools import islice
 
-from browsergate.extract.fields.facts import Fact
+from browsergate.extract.fields.facts import Fact, WordSearch
 from browsergate.extract.language.numbers import numbers_in
 from browsergate.extract.language.prices import PERIODS, PRICE_WORDS, Price, prices_in, stand_in
 from browsergate.extract.language.vocabulary import concepts
-from browsergate.extract.page.markup import Entity, script_data, text_of, type_of
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import Entity, ParsedPage, script_data, text_of, type_of
 
 # Types that describe the site or the page's furniture, and so never its subject.
 _FURNITURE = re.compile(r"Breadcrumb|List|WebSite|Page|Navigation|WP[A-Z]|Object|Gallery|Action|Review|Comment|Answer")
@@ -66,6 +65,10 @@ def marked_up(page: ParsedPage) -> list[Fact]:
 
 def in_scripts(page: ParsedPage) -> list[Fact]:
     return [replace(fact, kind="script") for fact in _facts(script_data(page.markup), "")]
+
+
+def script_search(page: ParsedPage) -> WordSearch[Fact]:
+    return WordSearch(page.derived(in_scripts), lambda fact: fact.label)
 
 
 def _facts(entity: Entity, trait: str, path: tuple[str, ...] = ()) -> list[Fact]:

@@ -1,19 +1,17 @@
-"""Proposes what a page shows of its own subject without a label: its name, owner, price and stock."""
+"""Proposes what a page shows of its own subject without a label: its name, owner, author, price, code and stock."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from browsergate.extract.fields.facts import Fact, shown, true_of
-from browsergate.extract.fields.typed import label_before, split_byline
-from browsergate.extract.fields.word_search import in_lines
+from browsergate.extract.fields.facts import Fact, line_search, shown, true_of
+from browsergate.extract.fields.typed import by_look, label_before
 from browsergate.extract.language.numbers import sums_in
-from browsergate.extract.language.prices import Price, is_price_tag, prices_in, prices_of
+from browsergate.extract.language.prices import is_price_tag
 from browsergate.extract.language.vocabulary import concepts, search_stems, sequence, words
-from browsergate.extract.page.outline import TextLine
-from browsergate.extract.page.page_type import host_name
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.lists.lead_price import amounts_in
+from browsergate.extract.lists.records import Record
+from browsergate.extract.page import ParsedPage, TextLine, host_name
 
 _TITLE_PARTS = re.compile(r" +[|·•–—»-]+ +| ?:+ ")
 _COPYRIGHT = re.compile(
@@ -21,111 +19,111 @@ _COPYRIGHT = re.compile(
 )
 _SOME_LEFT = re.compile(r"(?:Only |More than )?[1-9]\d{0,3} (?:available|left)[.!]?", re.IGNORECASE)
 _PAGE_WORDS = frozenset({"price", "plan", "region", "home", "about", "contact", "docs", "feature", "editorial", "job"})
-_OLD_PRICE_CLASS = re.compile(r"old|was|list|regular|compare|strike|orig|rrp|before|sav|ship|unit|tax|cart|total")
+_OTHER_PRICE_CLASS = re.compile(r"old|was|list|regular|compare|strike|orig|rrp|before|sav|ship|unit|tax|cart|total")
 _MAX_PRICE_LINE = 160
+# Only this many lines with amounts are read, those nearest after the title.
+_MAX_PRICED_LINES = 25
+# How many lines after the title still count as its byline.
+_BYLINE_LINES = 12
 
 
 def names(page: ParsedPage) -> Iterator[Fact]:
     """Top headings, lines that the page's title repeats, and the parts of that title."""
-    title = " ".join(words(page.page.title))
-    parts = [part for part in _TITLE_PARTS.split(page.page.title) if part]
-    lines = page.outline.lines
-    counts, tops = Counter(line.live for line in lines), sum(line.style.heading == 1 for line in lines)
-    lowered = page.page.title.lower()
-    for line in lines:
-        text = split_byline(line)[0] if line.style.heading else line.live
-        if not (line.style.heading in (1, 2) or (len(text) > 2 and text[:12].lower() in lowered)) or len(text) > 300:
+    title, lowered = " ".join(words(page.page.title)), page.page.title.lower()
+    h1_count = sum([line.style.heading == 1 for line in page.outline.lines])
+    for line in page.outline.lines:
+        level, text = line.style.heading, _split_byline(line)[0] if line.style.heading else line.live
+        if not (level in (1, 2) or (len(text) > 2 and text[:12].lower() in lowered)) or len(text) > 300:
             continue
         own = " ".join(words(text))
         echoed = bool(own) and f" {own} " in f" {title} "
         share = len(set(own.split()) & set(title.split())) / max(len(set(own.split())), 1)
-        if echoed or line.style.heading == 1 or (line.style.heading and share > 0.7):
+        if echoed or level == 1 or (level and share > 0.7):
             traits = {
-                "h1": line.style.heading == 1,
-                "only h1": line.style.heading == tops == 1,
-                "lower heading": line.style.heading > 1,
-                "in the title": echoed,
+                "h1": level == 1,
+                "only h1": level == h1_count == 1,
+                "lower heading": level > 1,
                 "opens the title": echoed and title.startswith(own),
-                "a part of the title": text.lower() in map(str.lower, parts),
                 "much of the title": echoed and 3 * len(own) > len(title),
                 "words of the title": share > 0.7,
                 "title class": "title" in line.classes or "name" in line.classes,
-                "link": bool(line.link),
-                "said often": counts[text] > 1,
+                "link": line.link,
             }
             yield shown("", text, [line], "name", *true_of(traits))
-    for part in parts[:3]:
-        traits = {"title tag": True, "first part": part == parts[0], "longest part": part == max(parts, key=len)}
-        yield Fact("", part, f"title: {page.page.title}", markup=True, kind="name", traits=true_of(traits))
+    for at, part in enumerate(filter(None, _TITLE_PARTS.split(page.page.title)[:3])):
+        yield Fact("", part, f"title: {page.page.title}", "name", ("later part" if at else "first part",), markup=True)
+
+
+def _split_byline(heading: TextLine) -> tuple[str, str]:
+    """A heading's own words, and the name after a "by" that has an element of its own."""
+    for span in heading.spans[1:] if " by " in heading.live.lower() else ():
+        if heading.text[span.start : span.start + 3].lower() == "by ":
+            return heading.text[: span.start].rstrip(), heading.text[span.start + 3 :]
+    return heading.main or heading.live, ""
+
+
+def bylines(page: ParsedPage) -> Iterator[Fact]:
+    """A name after "by", or one that stands alone, near the title."""
+    at = page.title.index if page.title else 0
+    if page.title and (author := _split_byline(page.title)[1]):
+        yield shown("by", author, [page.title], "author")
+    near = page.outline.lines[max(at - 4, 0) : at + _BYLINE_LINES]
+    yield from (fact for fact in by_look("author", near) if fact.line is not page.title)
 
 
 def site_names(page: ParsedPage) -> Iterator[Fact]:
     """The name of the site: the part of the title that is not about this page, or the holder of its copyright."""
-    title, host = page.page.title, host_name(page.source.url)
+    title, host, heading = page.page.title, host_name(page.source.url), page.source.title
+    if match := re.match(rf"{re.escape(heading[:200])} (?:at|bei|@) ([^|·•–—]{{2,40}})", title):
+        yield Fact("organization", match[1].strip(), f"title: {title}", "markup", markup=True)
     parts = _TITLE_PARTS.split(title)
-    if page.title and (
-        match := re.match(rf"{re.escape(page.title.live[:200])} (?:at|bei|@) ([^|·•–—]{{2,40}})", title)
-    ):
-        yield Fact("organization", match[1].strip(), f"title: {title}", markup=True, kind="markup")
     own = [part for part in parts if host and host in "".join(words(part))]
-    for part in own or parts[1:][-1:] + parts[:-1][:1]:
-        said = concepts(part)
-        if not said & (_PAGE_WORDS | {"rival"}) and len(part.split()) <= 6 and (own or part != page.source.title):
-            yield Fact("", part, f"title: {title}", markup=True, kind="site name")
+    for part in own or [part for part in parts[1:][-1:] + parts[:-1][:1] if part != heading]:
+        if not concepts(part) & (_PAGE_WORDS | {"rival"}) and len(part.split()) <= 6:
+            yield Fact("", part, f"title: {title}", "organization", markup=True)
     for line in page.outline.lines[-30:]:
         if "©" in line.live and (match := _COPYRIGHT.search(line.live[:200])):
-            yield shown("", match[1].strip(), [line], "site name", "copyright")
+            yield shown("", match[1].strip(), [line], "organization", "copyright")
 
 
 def prices(page: ParsedPage) -> Iterator[Fact]:
-    """Each sum of money in a short line, with how it stands among its neighbours."""
-    lines, comma = page.outline.lines, page.outline.decimal_comma
+    """Each sum of money in a short line, with the signs that it is the subject's own price."""
+    lines, title = page.outline.lines, page.title.index if page.title else 0
     priced = [line for line in lines if len(line.text) <= _MAX_PRICE_LINE and sums_in(line.text)]
+    priced = sorted(priced, key=lambda line: max(line.index - title, 4 * (title - line.index)))[:_MAX_PRICED_LINES]
     buttons = {line.index for line in page.derived(_stock_lines) if _stock_sign(line) == "buy"} if priced else set()
-    for line in priced:
-        found = _prices_at(lines, line, comma)
-        around = [other for other in lines[max(line.index - 2, 0) : line.index + 3] if other is not line]
-        beside = [number.value for other in around if is_price_tag(other.text) for number in sums_in(other.text, comma)]
-        names = " ".join(f"{box.classes} {box.attribute('id')}" for box in list(line.box.path())[:3]).lower()
-        for rank, price in enumerate(found):
-            amount = price.amount or 0
+    for line in sorted(priced, key=lambda line: line.index):
+        # The lines around a price may give its period, or say that it is the former price.
+        around = amounts_in(Record(lines[max(line.index - 1, 0) : line.index + 2]), page.source.decimal_comma)
+        boxes = zip(line.box.path(), range(3), strict=False)
+        class_names = " ".join([f"{box.classes} {box.attribute('id')}" for box, _ in boxes]).lower()
+        for rank, price in enumerate(each.price for each in around if each.line is line and each.price.sign):
             traits = {
                 f"{price.role} role": True,
                 "tag": is_price_tag(line.live),
-                "later in its line": any(other.role == price.role for other in found[:rank]),
-                "recurring": bool(price.period or price.unit),
-                "zero": not amount,
-                "reduced": any(amount < other < 3 * amount for other in beside),
-                "higher": any(other < amount < 3 * other for other in beside),
-                "price class": "price" in names,
-                "other price class": bool(_OLD_PRICE_CLASS.search(f"{line.classes} {line.box.classes}")),
+                "price class": "price" in class_names,
+                "other price class": _OTHER_PRICE_CLASS.search(f"{line.classes} {line.box.classes}"),
                 "near a buy button": not buttons.isdisjoint(range(line.index - 3, line.index + 25)),
-                "nothing to buy": not buttons,
-                "emphasised": line.style.bold or line.style.heading > 0,
-                "link": bool(line.link),
             }
             label = label_before(lines, line.index, max(line.live.find(price.written), 0))
             if line.live != line.text or rank:
                 # The words before another amount are that amount's label.
                 label = re.split(r"\d", line.text.partition(price.written)[0])[-1]
-            fact = shown(label, price.written, [line], "price", *true_of(traits))
-            yield replace(fact, price=price)
+            yield replace(shown(label, price.written, [line], "price", *true_of(traits)), price=price)
 
 
-def _prices_at(lines: Sequence[TextLine], line: TextLine, decimal_comma: bool) -> list[Price]:
-    if is_price_tag(line.live) or line.live != line.text:
-        # The lines around a price tag may give its period, or say that it is the former price.
-        around = prices_of(lines[max(line.index - 1, 0) : line.index + 3], decimal_comma)
-        if own := {(p.amount, p.role, p.period): p for p in around if p.quote.startswith(line.text) and p.sign}:
-            return list(own.values())
-    return prices_in(line.live, line.text, decimal_comma)
+def codes(page: ParsedPage) -> Iterator[Fact]:
+    """The product code that an order form would send."""
+    for name, value in page.markup.fields:
+        if concepts(name) - {"product"} == {"sku"} and 0 < len(code := value.strip()) < 60:
+            yield Fact("", code, f"{name}: {code}", "sku", markup=True)
 
 
 def _stock_lines(page: ParsedPage) -> list[TextLine]:
     """The lines that may say whether something can be bought."""
     stems = {"available", "left"}.union(*map(search_stems, ("buy", "instock", "soldout")))
-    mentions = set(page.derived(in_lines).having(stems))
-    return [line for line in page.outline.lines if line.style.buys or line.index in mentions]
+    mentions = set(page.derived(line_search).having(stems))
+    return [line for line in page.outline.lines if line.style.buys or line in mentions]
 
 
 def stock_of_page(page: ParsedPage) -> Iterator[Fact]:
@@ -137,19 +135,16 @@ def stock(lines: Sequence[TextLine]) -> Iterator[Fact]:
     signs = [(line, sign) for line in lines if (sign := _stock_sign(line))]
     buttons = {line.index for line, sign in signs if sign == "buy"}
     for line, sign in signs:
-        traits = [sign, f"{sign} control"] if line.style.control else [sign]
-        if sign == "soldout" and not buttons.isdisjoint(range(line.index - 5, line.index + 25)):
-            # Beside a working button, "Sold out" is about another size or colour.
-            traits.append("sold out beside a button")
-        yield shown("", "OutOfStock" if sign == "soldout" else "InStock", [line], "stock", *traits)
+        # Beside a working button, "Sold out" is about another size or colour.
+        beside = sign == "soldout" and not buttons.isdisjoint(range(line.index - 5, line.index + 25))
+        state = "OutOfStock" if sign == "soldout" else "InStock"
+        yield shown("", state, [line], "availability", "sold out beside a button" if beside else sign)
 
 
 def _stock_sign(line: TextLine) -> str:
     said = sequence(line.live) if len(line.live) < 80 else ()
-    if _SOME_LEFT.fullmatch(line.live):
-        return "instock"
     if "soldout" in said and len(said) <= 5 and "if" not in line.live.lower().split():
         return "soldout"
-    if "instock" in said and not {"no", "notify", "back"}.intersection(said):
+    if _SOME_LEFT.fullmatch(line.live) or ("instock" in said and not {"no", "notify", "back"}.intersection(said)):
         return "instock"
     return "buy" if ("buy" in said or line.style.buys) and not line.style.disabled else ""

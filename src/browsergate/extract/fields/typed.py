@@ -1,24 +1,23 @@
-"""Proposes values that are known by their look: dates, contact details, places, bylines, ratings and codes.
+"""Proposes values that are known by their look: dates, contact details, places, bylines, ratings and barcodes.
 
 The label of such a fact is whatever words stand before the value, and may be empty.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, takewhile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 
-from browsergate.extract.fields.facts import Fact, shown
+from browsergate.extract.fields.facts import Fact, shown, true_of
 from browsergate.extract.fields.labelled import MAX_LABEL
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.places import kind_of_place
-from browsergate.extract.language.vocabulary import concepts, words
-from browsergate.extract.page.outline import TextLine
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.page import TextLine
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
 PHONE = re.compile(r"(?<![\w.])\+?\(?\d[\d ().\-/–]{5,20}\d")
 WEB_ADDRESS = re.compile(r"(?:https?://|www\.)\S+|[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,6}(?:/\S*)?", re.IGNORECASE)
-_DIALLABLE = re.compile(r"\+\d.{7,}|(?:1[ .-]?)?\(?\d{3}\)?[ ./-]{0,2}\d{3}[ .-]\d{4}")
+_DIALLABLE = re.compile(r"\+\d.{7,}|(?:1[ .-]?)?\(?\d{3}\)?[ ./-]{0,2}\d{3}[ .-]\d{4}|\(?0\d{1,4}\)? \d[\d ]{6,9}")
 _STREET = re.compile(
     r"""(?<![\w$.,-])(?:\d{1,6}[a-zA-Z]?,?\ (?:[\w.'’-]+\ ){0,4}(?i:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln
         |Drive|Dr|Way|Place|Pl|Court|Ct|Circle|Cir|Highway|Hwy|Parkway|Pkwy|Square|Plaza|Terrace|Pike|Broadway)\b
@@ -33,76 +32,78 @@ _POSTCODE = re.compile(
     r"|\b\d{4,5} [A-ZÀ-Ý][\w-]+"
 )
 _CITY_AND_STATE = re.compile(r"[A-Z][\w.' -]{2,30}, ?[A-Z]{2}(?:,? \d{5})?(?:,? USA?)?")
-_PERSON = r"[A-ZÀ-Ý][\w.'’-]*(?: (?:[A-ZÀ-Ý][\w.'’-]*|van|von|de|der|da|di)){0,3}"
+_NAME_PART = r"[A-ZÀ-Ý][\w.'’-]*"
 _BYLINE = re.compile(
-    rf"(?:^|(?<=[\d|·•,)–-] )|(?i:written|posted|published) )(?i:by|von|par|por):? ({_PERSON}|\w+(?=$| [»|·•–-]))"
+    rf"(?:^|(?<=[\d|·•,)–-] )|(?i:written|posted|published) )(?i:by|von|par|por):? "
+    rf"({_NAME_PART}(?: (?:{_NAME_PART}|van|von|de|der|da|di)){{0,3}}|\w+(?=$| [»|·•–-]))"
+    rf"|^(?!By )({_NAME_PART}(?: {_NAME_PART}){{1,2}})(?:$|, | [|·•–] )"
 )
 _RATING = re.compile(
-    r"(?:[★☆⭐ ]*|Rated )(\d(?:[.,]\d\d?)?) ?(?:(?:out of|/|von|sur) ?5\b|stars\b|★)|\(?([1-5]\.\d)\)?$"
+    r"^(?:[★☆⭐ ]*|Rated )(\d(?:[.,]\d\d?)?) ?(?:(?:out of|/|von|sur) ?5\b|stars\b|★)|^\(?([1-5]\.\d)\)?$"
 )
 _EMPLOYMENT = re.compile(r"(?:full|part)[- ]time|contract|internship|temporary|freelance|vollzeit|teilzeit", re.I)
 _BARCODE = re.compile(r"(?<![\d-])(?:\d-?){12}\d(?!\d)")
-_URL_TOKEN = re.compile(r"\b(?=[A-Za-z]*\d[A-Za-z]*\d)[A-Za-z\d]{5,30}\b")
-_CODE_KEY = re.compile(
-    r"""(sku(?:[-_]?id)?|asin|(?:prod|product|item|article|goods|deal)s?[-_]?(?:id|no|code|number))
-    ["']?\s?(?:[:=]|value=)\s?["']?$""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _SEPARATOR = re.compile(r" [|·•–] ")
-_YEAR = re.compile(r"\d{4}")
+_NUMERAL = re.compile(r"\d\d\d")
 _DIGIT = re.compile(r"\d")
-_MAX_MENTIONS = 100
-# How many lines after the title still count as its byline or subtitle.
-_NEAR_TITLE = 12
+_MAX_LINE = 300
+
+
+def _dates(text: str) -> Iterator[str]:
+    while _NUMERAL.search(text) and (found := date_in(text)):
+        yield found[1]
+        text = text.replace(found[1], "")
+
+
+def _is_place(text: str) -> bool:
+    return len(text) < 45 and (
+        bool(_CITY_AND_STATE.fullmatch(text)) or kind_of_place(text.partition(", ")[0]) == "city"
+    )
+
+
+def _has_check_digit(barcode: str) -> bool:
+    """Whether thirteen digits end in the check digit of a GTIN, as an EAN and an ISBN do."""
+    digits = [int(digit) for digit in barcode if digit != "-"]
+    return (sum(digits) + 2 * sum(digits[1::2])) % 10 == 0
+
+
+# For each type of value, the function that finds such values in a line.
+_FINDERS: dict[str, Callable[[str], Iterable[str]]] = {
+    "date": _dates,
+    "email": lambda text: EMAIL.findall(text) if "@" in text else (),
+    "phone": lambda text: filter(_DIALLABLE.fullmatch, PHONE.findall(text)) if _NUMERAL.search(text) else (),
+    "url": lambda text: [text] if "." in text and WEB_ADDRESS.fullmatch(text) else (),
+    "barcode": lambda text: filter(_has_check_digit, _BARCODE.findall(text)),
+    "rating": lambda text: map("".join, _RATING.findall(text)),
+    "author": lambda text: map("".join, _BYLINE.findall(text)) if len(text) <= 120 else (),
+    "place": lambda text: filter(_is_place, _SEPARATOR.split(text)),
+    "employment": lambda text: filter(_EMPLOYMENT.fullmatch, _SEPARATOR.split(text)),
+}
+
+
+def by_look(kind: str, lines: Sequence[TextLine]) -> Iterator[Fact]:
+    """The values of one type among some lines; none for a type that has no look of its own."""
+    if kind == "address":
+        yield from _addresses(lines)
+    for at, line in enumerate(lines if kind in _FINDERS else ()):
+        text, linked = line.live, line.link.startswith(("tel:", "mailto:"))
+        # An address or a number may be only in the link behind "Write to us".
+        for value in [*_FINDERS[kind](text[:_MAX_LINE])] or (_FINDERS[kind](line.link) if linked else ()):
+            traits = {"linked": linked, "whole line": len(text) <= len(value) + 3, "in prose": len(text) > 100}
+            yield shown(label_before(lines, at, text.find(value)), value, [line], kind, *true_of(traits))
 
 
 def label_before(lines: Sequence[TextLine], at: int, start: int) -> str:
     """The words before a position in a line or, if there are none, a short line above that could be a label."""
     before = re.split(r"\d{3}|[|·•!?⋅]|(?<=\w{4})\. ", lines[at].live[max(start - MAX_LABEL, 0) : start])[-1].strip()
-    above = lines[at - 1].live if at and not concepts(before) else ""
+    above = lines[at - 1].live if at and not concepts(before) and before.lower().rstrip(":") != "by" else ""
     return above if 0 < len(above) <= 30 and not re.search(r"[\d@]", above) else before
 
 
-def _found(lines: Sequence[TextLine], at: int, text: str, kind: str, *traits: str) -> Fact:
-    line = lines[at]
-    traits += ("whole line",) if len(line.live) <= len(text) + 3 else ("in prose",) if len(line.live) > 100 else ()
-    return shown(label_before(lines, at, line.live.find(text)), text, [line], kind, *traits)
-
-
-def dates(lines: Sequence[TextLine]) -> Iterator[Fact]:
+def _addresses(lines: Sequence[TextLine]) -> Iterator[Fact]:
+    """A street down to its postcode, or else the rest of its line."""
     for at, line in enumerate(lines):
-        rest = line.live if len(line.live) < 200 and _YEAR.search(line.live) else ""
-        while rest and (found := date_in(rest)):
-            yield _found(lines, at, found[1], "date")
-            rest = rest.replace(found[1], "")
-
-
-def emails(lines: Sequence[TextLine]) -> Iterator[Fact]:
-    for at, line in enumerate(lines):
-        if "@" in line.live:
-            for match in EMAIL.finditer(line.live):
-                yield _found(lines, at, match[0], "email", *["linked"] * line.link.startswith("mailto:"))
-        elif line.link.startswith("mailto:") and (linked := EMAIL.search(line.link)):
-            yield Fact(line.live, linked[0], f"mailto: {linked[0]}", markup=True, kind="email", traits=("linked",))
-
-
-def phones(lines: Sequence[TextLine]) -> Iterator[Fact]:
-    for at, line in enumerate(lines):
-        for match in PHONE.finditer(line.live[:300]):
-            fact = _found(lines, at, match[0], "phone", *["linked"] * line.link.startswith("tel:"))
-            if "linked" in fact.traits or _DIALLABLE.fullmatch(match[0]) or "phone" in concepts(fact.label):
-                yield fact
-
-
-def addresses(lines: Sequence[TextLine]) -> Iterator[Fact]:
-    """A street down to its postcode, or the lines of an `<address>`."""
-    for at, line in enumerate(lines):
-        street = _STREET.search(line.live) if len(line.live) < 150 and _DIGIT.search(line.live) else None
-        if not street:
-            if line.tag == "address" and not (at and lines[at - 1].tag == "address"):
-                block = list(takewhile(lambda part: part.tag == "address" and not part.link, lines[at : at + 4]))
-                if _DIGIT.search(text := ", ".join(part.live.rstrip(",") for part in block)) and ":" not in text:
-                    yield shown("", text, block, "address", "complete")
+        if not (len(line.live) < 150 and _DIGIT.search(line.live) and (street := _STREET.search(line.live))):
             continue
         label, text = label_before(lines, at, street.start()), ""
         for count, part in enumerate(takewhile(lambda part: len(part.live) < 150, lines[at : at + 6]), 1):
@@ -113,87 +114,3 @@ def addresses(lines: Sequence[TextLine]) -> Iterator[Fact]:
         else:
             if len(street[0].split()) > 2 and len(line.live) < 80:
                 yield shown(label, line.live[street.start() :], [line], "address")
-
-
-def places(lines: Sequence[TextLine]) -> Iterator[Fact]:
-    for at, line in enumerate(lines):
-        for part in _SEPARATOR.split(line.live) if len(line.live) < 120 and not line.style.chrome else ():
-            if len(part) < 45 and (_CITY_AND_STATE.fullmatch(part) or kind_of_place(part.partition(", ")[0]) == "city"):
-                yield _found(lines, at, part, "place")
-
-
-def web_addresses(lines: Sequence[TextLine]) -> Iterator[Fact]:
-    for at, line in enumerate(lines):
-        if "." in line.live and " " not in line.live and WEB_ADDRESS.fullmatch(line.live):
-            yield _found(lines, at, line.live, "website")
-
-
-def barcodes(lines: Sequence[TextLine]) -> Iterator[Fact]:
-    """Thirteen digits that end in the check digit of a GTIN, as an EAN and an ISBN do."""
-    for at, line in enumerate(lines):
-        for match in _BARCODE.finditer(line.live[:300]):
-            digits = [int(digit) for digit in match[0] if digit != "-"]
-            if (sum(digits) + 2 * sum(digits[1::2])) % 10 == 0:
-                yield _found(lines, at, match[0], "barcode")
-
-
-def ratings(lines: Sequence[TextLine]) -> Iterator[Fact]:
-    for at, line in enumerate(lines):
-        if len(line.live) < 80 and (match := _RATING.match(line.live)):
-            yield _found(lines, at, match[1] or match[2], "rating", *["out of five"] * bool(match[1]))
-
-
-def _near_title(page: ParsedPage) -> Sequence[TextLine]:
-    at = page.title.index if page.title else 0
-    return page.outline.lines[max(at - 4, 0) : at + _NEAR_TITLE]
-
-
-def split_byline(heading: TextLine) -> tuple[str, str]:
-    """A heading's own words, and the name after a "by" that has an element of its own."""
-    for span in heading.spans[1:] if " by " in heading.live.lower() else ():
-        if heading.text[span.start : span.start + 3].lower() == "by ":
-            return heading.text[: span.start].rstrip(), heading.text[span.start + 3 :]
-    return heading.main or heading.live, ""
-
-
-def bylines(page: ParsedPage) -> Iterator[Fact]:
-    """A name after "by", or one that stands alone near the title."""
-    lines = _near_title(page)
-    for at, line in enumerate(lines):
-        if line is page.title and (author := split_byline(line)[1]):
-            yield shown("by", author, [line], "byline", "after by")
-        if len(line.live) > 120 or line is page.title:
-            continue
-        dated = ["beside a date"] * any(date_in(other.live[:80]) for other in lines[max(at - 1, 0) : at + 3])
-        if match := _BYLINE.search(line.live):
-            yield shown(line.live[: match.start(1)][-20:], match[1], [line], "byline", "after by", *dated)
-        elif (
-            (match := re.match(rf"({_PERSON})(?:$|, | [|·•–] )", line.live))
-            and 0 < match[1].count(" ") < 3
-            and "by" not in words(match[1])
-        ):
-            linked = bool(re.search("author|people|user|member|profile", line.link))
-            yield _found(lines, at, match[1], "byline", *dated, *["linked"] * linked)
-
-
-def employment_types(page: ParsedPage) -> Iterator[Fact]:
-    for line in _near_title(page):
-        parts = _SEPARATOR.split(line.live[:120])
-        yield from (shown("employment type", part, [line], "colon") for part in parts if _EMPLOYMENT.fullmatch(part))
-
-
-def codes(page: ParsedPage) -> Iterator[Fact]:
-    """The code that an order form would send, and a part of the page's address that its source calls a code."""
-    for name, value in page.markup.fields:
-        if concepts(name) - {"product"} == {"sku"} and 0 < len(code := value.strip()) < 60:
-            yield Fact("", code, f"{name}: {code}", markup=True, kind="code", traits=("in a form",))
-    source = page.page.html
-    for token in _URL_TOKEN.findall(page.source.url.split("/", 3)[-1].replace("_", " "))[:4]:
-        for mention in islice(re.finditer(rf"{token}\b", source), _MAX_MENTIONS):
-            if key := _CODE_KEY.search(source[max(mention.start() - 40, 0) : mention.start()]):
-                yield Fact("", token, f"{key[1]}: {token}", markup=True, kind="code")
-                break
-
-
-def on_page(propose: Callable[[Sequence[TextLine]], Iterator[Fact]]) -> Callable[[ParsedPage], Iterator[Fact]]:
-    return lambda page: propose(page.outline.lines)

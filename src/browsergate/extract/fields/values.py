@@ -1,4 +1,4 @@
-"""A page's words as a value of the type that a field declares."""
+"""Reads a page's words as a value of the type that a field declares."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import urljoin
 
-from browsergate.extract.candidates import Scalar
+from browsergate.extract.candidates import Leaf, Scalar
 from browsergate.extract.fields.facts import Fact
 from browsergate.extract.fields.matching import SUBJECTS, core
 from browsergate.extract.fields.typed import EMAIL, PHONE, WEB_ADDRESS
@@ -14,6 +14,7 @@ from browsergate.extract.language.dates import TIMESTAMP, date_in
 from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, to_json
 from browsergate.extract.language.prices import CURRENCY_WORDS
 from browsergate.extract.language.vocabulary import UNITS, concepts, fold, words
+from browsergate.extract.page import Source
 from browsergate.extract.price_fields import is_price
 from browsergate.extract.target import Field
 
@@ -39,26 +40,34 @@ _TYPES = {
     "rating": {"rating"},
     "employment": {"employment"},
 }
+# The part of a labelled text that is the value.
+_PATTERNS = {
+    "email": EMAIL,
+    "phone": PHONE,
+    "barcode": re.compile(r"\d[\d -]{6,16}[\dX]"),
+    "sku": re.compile(r"(?:^(?!#)|(?<=^#)|(?<=^# ))(?:\S*\d\S*(?: \d\S*)*|\S+$)"),
+}
 _LOOSE_DATE = re.compile(r"\b(?:1[5-9]|20)\d\d\b|\d[/.-]\d\d?[/.-]\d| ago$")
 _FORMATS = {"date": "date", "date-time": "date", "email": "email", "uri": "url", "url": "url"}
 
 
 @dataclass(frozen=True, slots=True)
 class ValueTypes:
-    """The types of value, such as "date" or "phone", that a field's name and its description ask for."""
+    """The types of value, such as "date" or "phone", that a field asks for."""
 
     named: frozenset[str]
-    described: frozenset[str]
-    # Those for which values with no label are proposed.
+    # Those for which values with no label are proposed: the name's, or else the description's.
     proposed: frozenset[str]
 
 
 @lru_cache(maxsize=1024)
 def value_types(field: Field) -> ValueTypes:
     named, described = ({kind for kind, said in _TYPES.items() if said & of} for of in (field.terms, field.described))
-    if {"time", "status"}.intersection(spelled := words(field.name)):
+    spelled = words(field.name)
+    for kinds, said in ((named, spelled), (described, words(field.description))):
         # A running time is no date, and the status of an order says nothing of stock.
-        named -= {"date", "availability"} if not {"date", "stock"}.intersection(spelled) else set()
+        if {"time", "status"}.intersection(said) and not {"date", "stock"}.intersection(said):
+            kinds -= {"date", "availability"}
     if "10" in spelled or (not field.is_numeric and field.terms - {"rating"} - SUBJECTS):
         # An ISBN-10 is no barcode, and an age rating or a safety rating is not stars out of five.
         named -= {"barcode" if "10" in spelled else "rating"}
@@ -75,7 +84,18 @@ def value_types(field: Field) -> ValueTypes:
     called = field.described & {"name", "title"} or field.terms - SUBJECTS in ({"model"}, {"subject"})
     described |= {"name"} if called and not named and "brand" not in field.terms else set()
     proposed = named | (described if named <= {"place"} else set())
-    return ValueTypes(frozenset(named), frozenset(described), frozenset(proposed))
+    return ValueTypes(frozenset(named), frozenset(proposed))
+
+
+def read_leaf(field: Field, fact: Fact, source: Source, confidence: float = 1.0) -> Leaf | None:
+    """A fact as a value of the field's type with its evidence, or None if it is no such value."""
+    if not (reading := read(field, fact, source.url, source.decimal_comma)):
+        return None
+    value, written = reading
+    if written in fact.link and written not in fact.quote:
+        return Leaf(value, source, f"link: {fact.link}", written, confidence, markup=True)
+    offset = fact.line.offset if fact.line and not fact.markup else -1
+    return Leaf(value, source, fact.quote, written, confidence, fact.markup, offset=offset)
 
 
 def read(field: Field, fact: Fact, url: str, decimal_comma: bool) -> tuple[Scalar, str] | None:
@@ -169,20 +189,15 @@ def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
         if not found or form == "date" or field.described & {"iso", "yyyy"} or "pattern" in field.shape:
             return [(found[0].isoformat(), found[1])] if found else []
         return [(text, text) if TIMESTAMP.fullmatch(text) else (found[1], found[1])]
-    if "email" in types:
-        return [(match[0], match[0])] if (match := EMAIL.search(text)) else []
-    if "phone" in types:
-        return [(match[0], match[0])] if (match := PHONE.search(text)) else []
+    for kind, pattern in _PATTERNS.items():
+        if kind in types and not (kind == "sku" and fact.markup):
+            return [(match[0], match[0])] if (match := pattern.search(text)) else []
     if "url" in types:
         if not text.startswith("http") and WEB_ADDRESS.fullmatch(text) and "image" not in field.terms:
             return [(text, text), *_address(fact.link or f"https://{text}", url)]
         return _address(text if re.fullmatch(r"(?:https?:/)?/\S*", text) else fact.link, url)
     if "author" in field.terms and (title := _JOB_TITLE.search(text[:200])):
         return [(text[: title.start()], text[: title.start()])]
-    if "barcode" in types:
-        return [(match[0], match[0])] if (match := re.search(r"\d[\d -]{6,16}[\dX]", text)) else []
-    if "sku" in types and not fact.markup:
-        return [(match[1], match[1])] if (match := re.match(r"#? ?(\S*\d\S*(?: \d\S*)*|\S+$)", text)) else []
     if "availability" in types and (state := concepts(text) & {"instock", "soldout"}):
         return [("OutOfStock" if "soldout" in state else "InStock", text)]
     if fact.markup and (match := re.fullmatch(r"([A-Z][a-z]+)Condition", text)):
@@ -190,11 +205,9 @@ def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
     if (aside := re.search(r" \(([^()]{6,25})\)$", text)) and date_in(aside[1]):
         # In "Acme Press (4 May 2020)" the date is another fact.
         text = text[: aside.start()]
-    readings: list[tuple[Scalar, str]] = [(text, text)]
-    if isinstance(pattern := field.shape.get("pattern"), str):
-        parts = (part for part in re.split(r"[\s(),]+", text[:200]) if field.checker.search(pattern, part))
-        readings += [(part, part) for part in parts]
-    return readings
+    # A pattern may be of one word of the text.
+    parts = re.split(r"[\s(),]+", text[:200]) if "pattern" in field.shape else []
+    return [(part, part) for part in (text, *parts)]
 
 
 def _address(link: str, base: str) -> list[tuple[Scalar, str]]:

@@ -9,7 +9,7 @@ from browsergate.extract.fields.labelled import labelled_values
 from browsergate.extract.fields.matching import LabelMatcher, core
 from browsergate.extract.fields.sentences import stated
 from browsergate.extract.fields.subject import stock
-from browsergate.extract.fields.typed import emails, ratings
+from browsergate.extract.fields.typed import by_look
 from browsergate.extract.fields.values import truth
 from browsergate.extract.language.places import REGION_CODE
 from browsergate.extract.language.prices import PERIODS, is_price_tag, is_qualifier
@@ -61,10 +61,8 @@ def _by_look(field: Field, row: Row) -> Iterator[Fact]:
     if wanted == {"availability"}:
         signs = list(stock(lines))
         yield from [fact for fact in signs if fact.text == "OutOfStock"] or signs
-    elif wanted == {"rating"}:
-        yield from ratings(lines)
-    elif wanted == {"email"}:
-        yield from emails(lines)
+    elif wanted in ({"rating"}, {"email"}):
+        yield from by_look(min(wanted), lines)
     elif wanted == {"badge"} and "boolean" in field.types:
         yield from (shown("", "yes", [line], "badge") for line in lines if concepts(line.live) == {"badge"})
     elif wanted - {"region"} == {"code"} and row.name:

@@ -8,8 +8,6 @@ from browsergate.extract.language.vocabulary import concepts, names_a_plan, word
 from browsergate.extract.page.markup import text_of, type_of
 from browsergate.extract.page.parsed_page import ParsedPage
 
-# With fewer lines than this a page is a shell, and its scripts hold what it would show.
-_SHELL_LINES = 20
 _NAME_LENGTH = 4
 _PARAGRAPH = 250
 # Site builders mark any page as an article, and help centres file theirs as one.
@@ -67,7 +65,7 @@ def page_type(page: ParsedPage) -> PageType:
     about_plans = topics & _OFFICIAL - {"plan"} or concepts(" ".join(slug)) == {"plan"}
     shop = "product" in kinds and bool(path.strip("/")) and not about_plans
     careers = {"job"} in names and not official
-    return PageType(topics, kinds, _owners(page), posted, editorial, compares, shop, careers, len(lines) < _SHELL_LINES)
+    return PageType(topics, kinds, _owners(page), posted, editorial, compares, shop, careers, page.is_shell)
 
 
 def _is_signed(page: ParsedPage) -> bool:

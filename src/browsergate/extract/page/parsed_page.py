@@ -18,6 +18,7 @@ from browsergate.extract.page.toggles import reveal
 
 T = TypeVar("T")
 
+_SHELL_LINES = 20
 _MARKDOWN = MarkdownIt("commonmark", {"breaks": True, "html": False}).enable(["table", "strikethrough"])
 
 
@@ -46,6 +47,8 @@ class ParsedPage:
         text = self.outline.text.encode(errors="replace").decode()
         title = self.title.live if self.title else page.title
         self.source = Source(page.url, text, page.markdown, title, self.outline.decimal_comma, self.outline.currency)
+        # A shell shows little, and its scripts hold what it would show.
+        self.is_shell = len(self.outline.lines) < _SHELL_LINES
         self._derived: dict[object, Any] = {}
 
     def _as_html(self, markdown: str) -> str:
