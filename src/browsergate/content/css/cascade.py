@@ -15,7 +15,7 @@ from browsergate.content.css.rules import (
     RuleIndex,
     StyleRule,
     parse_declarations,
-    required_classes,
+    required_names,
     variables_of,
 )
 from browsergate.content.patterns import lazy_compile
@@ -130,11 +130,11 @@ class Cascade:
         return [] if self.exhausted else self._rules[key]
 
     def _may_match(self, rule: StyleRule) -> bool:
-        return self._present.issuperset(required_classes(rule.selector))
+        return self._present.issuperset(required_names(rule.selector))
 
     def _select(self, key: str, selector: str) -> Iterator[Element]:
         if key.startswith((".", "#")):
-            named = self._classes.named(key[1:]) if key[0] == "." else self._by_id.get(key[1:], [])
+            named = self._named(key)
             self._budget -= len(named)
             if not self.exhausted:
                 yield from named if selector == key else (each for each in named if self._matches(each, selector))
@@ -144,9 +144,12 @@ class Cascade:
                 for root in () if self.exhausted else self._roots(selector):
                     yield from root.select(selector)
 
+    def _named(self, name: str) -> list[Element]:
+        return self._classes.named(name[1:]) if name[0] == "." else self._by_id.get(name, [])
+
     def _roots(self, selector: str) -> Iterable[Node]:
-        """Where a selector's matches can be: under the parent of any element that has one of its classes."""
-        holders = (self._classes.named(name) for name in required_classes(selector) if name not in self._outer)
+        """Where a selector's matches can be: under the parent of any element that has one of its names."""
+        holders = (self._named(name) for name in required_names(selector) if name not in self._outer)
         fewest = min(holders, key=len, default=None)
         if fewest is None or len(fewest) > _FEW_ROOTS:
             return [self._body]
@@ -162,13 +165,12 @@ class Cascade:
 
     @cached_property
     def _present(self) -> set[str]:
-        return {*self._classes, *self._outer}
+        return {*(f".{name}" for name in self._classes), *self._by_id, *self._outer}
 
     @cached_property
     def _outer(self) -> set[str]:
-        """The classes of the body and the root element."""
-        outer = [self._body, *self._body.ancestors]
-        return set(" ".join(each.attr("class") or "" for each in outer if isinstance(each, Element)).split())
+        """The names of the body and the root element."""
+        return {key for each in (self._body, *self._body.ancestors) if isinstance(each, Element) for key in _keys(each)}
 
     @cached_property
     def _inline_variables(self) -> dict[str, set[str]]:
@@ -179,7 +181,7 @@ class Cascade:
     def _by_id(self) -> dict[str, list[Element]]:
         found: dict[str, list[Element]] = {}
         for element in self._body.select("[id]"):
-            found.setdefault(element.attr("id") or "", []).append(element)
+            found.setdefault(f"#{element.attr('id')}", []).append(element)
         return found
 
 

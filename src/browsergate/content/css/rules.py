@@ -142,9 +142,9 @@ def variables_of(css: str) -> dict[str, set[str]]:
 
 
 @lru_cache(maxsize=8_192)
-def required_classes(selector: str) -> tuple[str, ...]:
-    """The class names without which a selector matches nothing."""
-    return tuple([_unescaped(name[1:]) for name in _NAME.findall(_without_arguments(selector)) if name[0] == "."])
+def required_names(selector: str) -> tuple[str, ...]:
+    """Each `.class` and `#id` without which a selector matches nothing."""
+    return tuple(map(_unescaped, _NAME.findall(_without_arguments(selector))))
 
 
 def without_comments(css: str) -> str:
@@ -215,6 +215,8 @@ def _key_of(selector: str) -> str:
         return ""
     subject = "".join(_COMPOUND.findall(bare)[-1:])
     named = _NAME.search(subject)
+    if not named and subject.startswith(":root"):
+        return "html"
     return _unescaped(named[0]) if named else subject.partition(":")[0].strip("*").lower()
 
 
