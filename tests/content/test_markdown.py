@@ -137,3 +137,39 @@ def test_only_a_prompt_refresh_to_another_page_forwards(content: str, expected: 
 )
 def test_what_held_only_an_icon_leaves_no_bare_marker(html: str, expected: str) -> None:
     assert markdown(html) == expected
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<ol reversed><li>Ketch<li>Sloop</ol>", "- (2) Ketch\n- (1) Sloop"),
+        ("<ol type=a start=26><li>Ketch<li><p>Sloop</ol>", "- (z) Ketch\n- (aa) Sloop"),
+        ("<ol style='list-style:upper-roman'><li value=14>Ketch<li>Sloop</ol>", "- (XIV) Ketch\n- (XV) Sloop"),
+        ("<p>Rated <svg aria-label='4.5 out of 5 stars'><path/></svg>", "Rated 4.5 out of 5 stars"),
+        ("<p>Vote <button aria-label='1 out of 5 stars'></button>", "Vote"),
+        ("<p>Berths <meter value=7 max=10></meter>", "Berths 7 of 10"),
+        (
+            "<ul><li><input type=checkbox checked disabled>Wash<li><input type=checkbox disabled>Dry",
+            "- [x] Wash\n- [ ] Dry",
+        ),
+        ("Port <input readonly value=Kiel> CVC <input value=123>", "Port Kiel CVC"),
+        ("<input type=submit value='Sold out' disabled><input type=submit value=Go>", "Sold out"),
+        ("<p>Posted <time-ago datetime=2026-03-04></time-ago>", "Posted 2026-03-04"),
+        (
+            "<a href=/cdn-cgi/l/email-protection#00><span data-cfemail=7f1e3f1d511c10>[email protected]</span></a>",
+            "a@b.co",
+        ),
+        ("<p>Use 1<sup>1</sup>/<sub>2</sub> cups a m<sup>2</sup>/s", "Use 1 1/2 cups a m^2/s"),
+        ("<p>Status: <img src=s.png alt='Sold out' width=16> <img src=f.png alt=Share width=16>", "Status: Sold out"),
+        (
+            "<p style='display:flex'><span>berth</span><span>fee</span><p><span>har</span><span>bour",
+            "berth fee\n\nharbour",
+        ),
+        (
+            "<table><thead><tr><th>A<th>B<tfoot><tr><td>Sum<td>4<tbody><tr><td>x<td>4</table>",
+            "| A | B |\n| --- | --- |\n| x | 4 |\n| Sum | 4 |",
+        ),
+    ],
+)
+def test_what_a_browser_draws_without_text_is_written_out(html: str, expected: str) -> None:
+    assert markdown(html) == expected

@@ -17,6 +17,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from cachetools import TTLCache
 from multidict import CIMultiDictProxy
 
+from browsergate.egress import content_coding
 from browsergate.egress.address_guard import AddressGuard
 from browsergate.egress.upstream_proxy import UpstreamProxy
 from browsergate.errors import BackendFailed, FetchFailed, InvalidInput, TooLarge
@@ -144,6 +145,7 @@ class HttpClient:
             # aiohttp asks no resolver about a literal address.
             await self.guard.addresses(scope, url.site)
         headers |= {"User-Agent": scope.device.user_agent, "Accept-Language": "en-US,en;q=0.9"}
+        headers["Accept-Encoding"] = content_coding.ACCEPT_ENCODING
         if cookie := scope.cookies.header(url):
             headers["Cookie"] = cookie
         if login := scope.logins.get(url.origin):
@@ -189,6 +191,7 @@ class HttpClient:
                 connector=self._connector(proxy),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=_TIMEOUT,
+                auto_decompress=False,
                 max_line_size=_MAX_HEADER_BYTES,
                 max_field_size=_MAX_HEADER_BYTES,
             )
@@ -236,7 +239,9 @@ async def _body(response: aiohttp.ClientResponse, url: Url, limit: int) -> bytes
             if (size := size + len(chunk)) > limit:
                 break
         else:
-            return b"".join(chunks)
+            codings = ",".join(response.headers.getall("Content-Encoding", ()))
+            if len(body := content_coding.decode(b"".join(chunks), codings, limit)) <= limit:
+                return body
     raise TooLarge(f"{url} is larger than {limit // 1_000_000} MB once unpacked, which is the most that is read.")
 
 

@@ -42,7 +42,8 @@ def is_binary_document(body: bytes | str) -> bool:
 def kind_of(body: bytes | str, content_type: str) -> Kind:
     if isinstance(body, bytes) and (signature := _SIGNATURES.match(body, 0, 1024)):
         return cast(Kind, signature.lastgroup)
-    media = content_type.partition(";")[0].strip().lower()
+    # A proxy may have joined two such headers.
+    media = content_type.partition(";")[0].rpartition(",")[2].strip().lower()
     start = body[:1024] if isinstance(body, str) else body[:1024].decode("latin-1")
     opening = start.lstrip("\ufeff\xef\xbb\xbf \t\r\n")
     if opening.startswith("%PDF-"):

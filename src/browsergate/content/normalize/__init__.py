@@ -16,13 +16,13 @@ from browsergate.content.normalize.inline import (
     mark_struck,
     plain_characters,
     separate_neighbours,
-    spell_controls,
     spell_sub_and_superscripts,
 )
 from browsergate.content.normalize.links import reduce_embeds, tidy_images, tidy_links
 from browsergate.content.normalize.maths import spell_maths
 from browsergate.content.normalize.parsing import body_of, noscript_copy, parse, text_length, title_of
 from browsergate.content.normalize.tables import tidy_tables
+from browsergate.content.normalize.widgets import spell_ratings, spell_widgets
 from browsergate.content.urls import encode_queries
 
 __all__ = ["TOO_COMPLEX", "Normalized", "body_of", "make_visible", "parse", "text_length", "title_of", "visible_tree"]
@@ -63,9 +63,10 @@ def make_visible(
     def drop_unseen() -> tuple[ClassIndex, Cascade, str | None]:
         classes = ClassIndex(body)
         cascade = Cascade(body, classes, rules, complete=complete)
-        # Formulas and icons keep their meaning in parts that are not displayed, so they go first.
+        # Formulas, icons and ratings keep their meaning in parts that are not displayed, so they go first.
         spell_maths(body, classes)
         spell_icons(body, classes)
+        spell_ratings(body)
         doc.remove(_NO_TEXT)
         reduce_embeds(body)
         return classes, cascade, drop_hidden(body, classes, cascade, rendered=rendered)
@@ -80,8 +81,8 @@ def make_visible(
     plain_characters(body)
     mark_struck(body, classes, cascade)
     spell_sub_and_superscripts(body, classes)
-    spell_controls(body)
-    separate_neighbours(body)
+    spell_widgets(body)
+    separate_neighbours(body, cascade)
     tidy_images(body)
     encode_queries(doc, encoding)
     tidy_links(doc, url)

@@ -1,4 +1,4 @@
-"""Meaning that running text carries in its looks: struck prices, raised digits, controls, gaps made by layout."""
+"""Meaning that running text carries in its looks: struck prices, raised digits, and gaps made by layout."""
 
 import re
 from collections.abc import Iterator
@@ -25,9 +25,7 @@ _WHOLE_PRICE = lazy_compile(r"[$€£¥₹]\s?\d[\d,.]{0,12}$")
 _CENTS_CLASS = lazy_compile(r"(?:^|[-_])(?:cents?|decimals?|fraction)$", re.I)
 _RAISED = lazy_compile(r"[-+−]?[^\W_]+|[\w(][\w\s+\-−*/=,.()]{1,20}")
 _SUFFIX = lazy_compile(r"\d(?:st|nd|rd|th|er|re|ème|e)|.?(?:TM|SM)")
-# Sizes and plans are content. A list of every country is not, so only its start is shown.
-_MAX_OPTIONS, _SAMPLE_OPTIONS = 30, 3
-_TEXT_INPUTS = ("text", "number", "url", "email", "tel", "date", "time")
+_BLOCKS = frozenset(("block", "flex", "grid", "list-item", "table-cell"))
 _SEPARATE = frozenset(("a", "button", "label", "time", "s", "small", "select"))
 
 
@@ -67,10 +65,20 @@ def spell_sub_and_superscripts(body: Element, classes: ClassIndex) -> None:
         after_price = _WHOLE_PRICE.search(lead) or (lead[-1:].isdigit() and rest.lstrip()[:1] in _CURRENCIES)
         if len(text) == 2 and text.isdigit() and (after_price or (element in cents and lead[-1:].isdigit())):
             element.text = ("" if lead[-1] in ".," else "," if "." in lead[-5:] else ".") + text
+        elif text.isdigit() and _is_in_fraction(element):
+            element.text = f" {text}" if element.tag == "sup" and lead[-1:].isdigit() else text
         elif element.tag == "rt":
             element.text = f"({text})"
         elif element.tag in ("sup", "sub"):
             _spell_script(element, text, lead, rest)
+
+
+def _is_in_fraction(element: Element) -> bool:
+    """Whether this is the top or bottom of `<sup>1</sup>/<sub>2</sub>`."""
+    nearby = element.next_siblings if element.tag == "sup" else element.previous_siblings
+    slash, other, *_ = *islice(nearby, 2), None, None
+    is_pair = isinstance(other, Element) and {element.tag, other.tag} == {"sup", "sub"}
+    return is_pair and slash is not None and slash.text in ("/", "⁄")
 
 
 def _spell_script(element: Element, text: str, lead: str, rest: str) -> None:
@@ -89,21 +97,7 @@ def _nearby(siblings: Iterator[Node], *, reverse: bool = False) -> str:
     return "".join(reversed(texts))[-20:] if reverse else "".join(texts)[:20]
 
 
-def spell_controls(body: Element) -> None:
-    """Writes out what form controls show: a menu's options, and the value of a field that is there to be read."""
-    for control in body.select("select, textarea, input[readonly][value], input[disabled][value]"):
-        if control.tag == "select":
-            options = [text for option in control.select("option") if (text := " ".join(option.text.split()))]
-            if len(options) > _MAX_OPTIONS:
-                options[_SAMPLE_OPTIONS:] = [f"({len(options) - _SAMPLE_OPTIONS} more options)"]
-            control.text = " / ".join(options)
-        elif control.tag == "textarea":
-            control.tag = "pre" if control.text.strip() else "textarea"
-        elif (control.attr("type") or "text").lower() in _TEXT_INPUTS:
-            control.insert_after(Text(f" {control.attr('value')} "))
-
-
-def separate_neighbours(body: Element) -> None:
+def separate_neighbours(body: Element, cascade: Cascade) -> None:
     """Puts a space between inline elements that layout sets apart, so that `Pro` and `20` do not become `Pro20`."""
     for element in body.iter_elements((*_SEPARATE, "span", "strong", "b")):
         before = element.previous_sibling
@@ -116,8 +110,18 @@ def separate_neighbours(body: Element) -> None:
         changes_kind = left.isalnum() and right.isalnum() and left.isdigit() != right.isdigit()
         two_numbers = left.isdigit() and right.isdigit() and before.text[-2:-1].isdigit()
         apart = two_numbers or element.tag in _SEPARATE or before.tag in _SEPARATE
-        if (starts_anew or changes_kind or apart) and not element.closest("code"):
+        if (starts_anew or changes_kind or apart or _are_boxes(before, element, cascade)) and not element.closest(
+            "code"
+        ):
             element.insert_before(Text(" "))
+
+
+def _are_boxes(first: Element, second: Element, cascade: Cascade) -> bool:
+    """Whether a style makes blocks of two words. Single letters are boxed too, to animate them."""
+    if len(first.text) < 3 or len(second.text) < 3 or not isinstance(parent := second.parent, Element):
+        return False
+    displays = (cascade.style(each).get("display") for each in (first, second))
+    return cascade.style(parent).get("display", "").endswith(("flex", "grid")) or not _BLOCKS.isdisjoint(displays)
 
 
 def _one_number_at_most(text: str) -> bool:

@@ -32,10 +32,17 @@ def tidy_images(body: Element) -> None:
             # An emoji drawn as a picture.
             image.replace_with(Text(alt))
         elif icon or not source or source.startswith(("data:", "blob:")):
-            image.extract()
+            image.replace_with(Text(alt if alt and _stands_for_value(image) else ""))
         else:
             image.attrs.clear()
             image.attrs.update(src=source, alt=alt)
+
+
+def _stands_for_value(image: Element) -> bool:
+    """Whether the picture follows a label, or is all that a cell holds."""
+    cell = image.closest("td, dd")
+    before = image.previous_sibling
+    return (before is not None and before.text.rstrip().endswith(":")) or (cell is not None and not cell.text.strip())
 
 
 def reduce_embeds(body: Element) -> None:

@@ -15,6 +15,8 @@ Grid = list[list[Element | None]]
 
 def tidy_tables(body: Element) -> None:
     for table in reversed(body.select("table")):
+        # A browser draws the footer last, wherever it is written.
+        table.extend(_own(table, "tfoot"))
         rows = [row for part in _own(table, "tr", "thead", "tbody", "tfoot") for row in _rows(part)]
         cells = [_own(row, "td", "th") for row in rows]
         if _lays_out(table, cells):
