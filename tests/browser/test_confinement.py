@@ -115,10 +115,10 @@ async def test_without_the_guard_every_way_gets_out(hostile, forbidden, tmp_path
         await browser.close()
 
 
-@pytest.mark.parametrize("signed_in", [False, True])
-async def test_a_rendered_page_gets_no_connection(browsers, run, hostile, forbidden, signed_in):
+@pytest.mark.parametrize(("signed_in", "screenshot"), [(False, False), (False, True), (True, False)])
+async def test_a_rendered_page_gets_no_connection(browsers, run, hostile, forbidden, signed_in, screenshot):
     run.scope.signed_in = signed_in
-    assert "All tried" in (await browsers.render(run, Url.parse(hostile.url), screenshot=True)).html
+    assert "All tried" in (await browsers.render(run, Url.parse(hostile.url), screenshot=screenshot)).html
     assert forbidden.reached == set()
     assert hostile.paths.count("/run.js") >= 4
     assert any(site.startswith("127.0.0.2") for site in run.scope.blocked)

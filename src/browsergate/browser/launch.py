@@ -134,7 +134,11 @@ async def launched(
         flags = [*_FLAGS, f"--proxy-server={proxy_rules}"]
         if not headed:
             flags += [*_HEADLESS, *(_TEXT_ONLY if text_only else [f"--blink-settings={_MOUSE}"])]
-        flags.append(f"--enable-features={','.join((*_ENABLED, _NO_PREFETCH) if shell else _ENABLED)}")
+        features = [*_ENABLED, _NO_PREFETCH] if shell else [*_ENABLED]
+        if text_only and sys.platform == "linux":
+            # One process fewer to start. Only on Linux does that process have no sandbox to lose.
+            features.append("NetworkServiceInProcess2")
+        flags.append(f"--enable-features={','.join(features)}")
         if not shell:
             await asyncio.to_thread(_write_preferences, folder)
         elif not popups:

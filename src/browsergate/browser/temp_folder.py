@@ -1,6 +1,6 @@
 """A temporary folder for a Chromium. When it goes, so does every process that uses it, even if we are killed.
 
-For that case this file is also a program, which waits for the end of its input and then sweeps.
+For that case a small process waits for the end of its input, and then sweeps.
 """
 
 import asyncio
@@ -14,13 +14,15 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 _ENDING_SECONDS = 5
+# It loads this file only when it has work to do, since it starts at the same moment as the browser.
+_SWEEPER = "import sys; sys.stdin.read(); import runpy; runpy.run_path(sys.argv[1], run_name='__main__')"
 
 
 @asynccontextmanager
 async def browser_folder(parent: Path | None = None) -> AsyncIterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix="browsergate-", dir=parent))
     # In a session of its own, since a client may kill our whole process group.
-    command = [sys.executable, "-P", __file__, str(folder)]
+    command = [sys.executable, "-P", "-c", _SWEEPER, __file__, str(folder)]
     quiet = subprocess.DEVNULL
     sweeper = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)
 
@@ -42,7 +44,7 @@ def sweep(folder: Path) -> None:
 
 def kill_browser(folder: Path) -> None:
     """Finds it by the folder on its command line: a process id may have become another program's."""
-    # Only now, so that the program is small while it waits.
+    # Only now, so that the first page does not wait for it.
     import psutil
 
     flag, found = f"--user-data-dir={folder}", set()
@@ -62,5 +64,4 @@ def kill_browser(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    sys.stdin.read()
-    sweep(Path(sys.argv[1]))
+    sweep(Path(sys.argv[-1]))

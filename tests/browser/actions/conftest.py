@@ -1,13 +1,15 @@
+import asyncio
 import re
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
 
 from browsergate.browser.actions import Action, ActionHost, ActionLimits, Driver
-from browsergate.browser.page import ContextOptions
+from browsergate.browser.page import CdpError, ContextOptions
+from browsergate.browser.page.wipe import wipe
 from browsergate.config.schema import parse_config
 from browsergate.errors import PolicyDenied
 from browsergate.policy.grants import LOCAL
@@ -17,6 +19,7 @@ from browsergate.runs.run import Run, new_run_id
 from browsergate.scope.devices import DEVICES
 
 SECRET = "tr0ub4dor-horse"
+SIZE = 800, 600
 
 
 class RecordingHost(ActionHost):
@@ -107,20 +110,40 @@ def limits():
     return ActionLimits(actionable=0.2)
 
 
+@pytest.fixture(scope="package")
+async def spare_contexts(chromium):
+    """Holds the last test's context if it could be wiped, which costs a fifth of a new one."""
+    spare = []
+    yield spare
+    for context in spare:
+        await context.close()
+
+
+async def is_wiped(context):
+    if len(context.targets) == 1 and (page := next(iter(context.pages), None)) and page.viewport == SIZE:
+        with suppress(CdpError, TimeoutError):
+            async with asyncio.timeout(1):
+                await page.mouse.move(-1, -1)
+                return await wipe(page)
+    return False
+
+
 @pytest.fixture
-async def user(chromium, serve, tmp_path, limits):
+async def user(chromium, spare_contexts, serve, tmp_path, limits):
     async def send(paused):
         for proxy in (chromium.proxy, chromium.socket_proxy):
             proxy.expect(paused.parse().url.site)
         await paused.send()
 
     chromium.interception.gate = send
-    context = await chromium.browser.new_context(
-        ContextOptions(replace(DEVICES["desktop"], width=800, height=600), interactive=True)
-    )
+    options = ContextOptions(replace(DEVICES["desktop"], width=SIZE[0], height=SIZE[1]), interactive=True)
+    context = spare_contexts.pop() if spare_contexts else await chromium.browser.new_context(options)
     host = RecordingHost(tmp_path)
     driver = Driver(context, host, limits)
     await driver.start()
     yield User(driver, host, serve, limits)
     await driver.close()
-    await context.close()
+    if await is_wiped(context):
+        spare_contexts.append(context)
+    else:
+        await context.close()

@@ -1,5 +1,6 @@
 """Targets are described on one real page, and looked for on another."""
 
+import json
 import random
 
 import pytest
@@ -50,18 +51,24 @@ def button(port, without):
 
 
 @pytest.fixture
-def replay(user):
+async def replay(user):
     """Records a hover on the element marked `was`, and gives the mark of the one that is found on the second page."""
 
+    await user.open("")
+
+    async def show(html):
+        await user.driver.page.evaluate(f"document.body.innerHTML = {json.dumps(html)}")
+        await user.look()
+
     async def run(first, was, second, recorded=None, given=None):
-        await user.open(first)
+        await show(first)
         box = await user.driver.page.evaluate(
             f"(() => {{ const b = document.querySelector(`[data-is='{was}']`).getBoundingClientRect();"
             "return [b.x + b.width / 2, b.y + b.height / 2] })()"
         )
         outcome = await user.driver.perform(Action(action="hover", x=box[0], y=box[1]))
         locator = build_locator(outcome.target, recorded or {})
-        await user.open(second)
+        await show(second)
         matcher = ElementMatcher(locator, given or recorded or {})
         try:
             found = matcher.choose(

@@ -4,6 +4,8 @@ import asyncio
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -12,6 +14,7 @@ from browsergate.browser.actions.waits import DocumentGone, Interrupted
 from browsergate.browser.actions.worlds import World
 from browsergate.browser.page.isolated_world import NodeFacts
 from browsergate.errors import ActionFailed, InvalidInput
+from browsergate.tasks import run_all
 
 _POINTER_EVENTS = frozenset({
     "click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup", "mouseenter", "mouseover",
@@ -26,8 +29,14 @@ _MAX_UNFOLDED_RUN = 12
 _REF = re.compile(r"\[ref=e(\d+)\]")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 
-# Depth, role, name, the element's number in its world or 0, states.
-_Line = tuple[int, str, str, int, list[list[str]]]
+
+@dataclass
+class _FrameSnapshot:
+    world: World
+    # Each is a JSON array: depth, role, name, the element's number in its world or 0, and states.
+    lines: list[str]
+    # By the index of an `iframe` line: its depth, and what it shows unless that could not be read.
+    frames: dict[int, tuple[int, "_FrameSnapshot | None"]]
 
 
 class Refs:
@@ -65,28 +74,52 @@ class Refs:
 
 async def lines_of(world: World, refs: Refs, quoter: Quoter, *, thorough: bool, whole: bool = False) -> list[str]:
     """Takes a snapshot. `thorough` always looks for new listeners; `whole` neither cuts values nor folds runs."""
-    lines: list[str] = []
-    quote = quoter.quote
-    for owner, base, (depth, role, name, element, states) in await _gather(world, 0, 0, thorough):
-        parts = [role] if role else []
-        if name:
-            parts.append(quote(name, 300 if element else None))
-        if element:
-            parts.append(f"[ref={refs.of(owner, element)}]")
-        for key, *values in states:
-            limit = None if whole else _MAX_LENGTHS.get(key, 200)
-            listed = values if whole else values[:_MAX_OPTIONS]
-            shown = ",".join(quote(value, limit) for value in listed)
-            more = f" and {len(values) - len(listed)} more" if len(values) > len(listed) else ""
-            parts.append(f"[{key}={shown}{more}]" if values else f"[{key}]")
-            if key == "value" and limit and len(values[0]) > limit:
-                parts.append(f"[length={len(values[0])}, cut: use read or find]")
-        lines.append(" " * min(base + depth, 20) + " ".join(parts))
+    lines = _frame_lines(await _gather(world, 0, thorough), 0, refs, quoter, whole)
     return lines if whole else list(folded(lines))
+
+
+def _frame_lines(frame: _FrameSnapshot, indent: int, refs: Refs, quoter: Quoter, whole: bool) -> list[str]:
+    """An action changes few lines, so the others are taken from the last snapshot."""
+    world, settings, lines = frame.world, (indent, whole, quoter.hidden), []
+    known = world.lines if world.line_settings == settings else {}
+    world.lines, world.line_settings = {}, settings
+    for at, raw in enumerate(frame.lines):
+        line = world.lines[raw] = known.get(raw) or _line(raw, world, indent, refs, quoter, whole)
+        if at not in frame.frames:
+            lines.append(line)
+        elif (shown := frame.frames[at])[1]:
+            lines += [line, *_frame_lines(shown[1], indent + shown[0] + 1, refs, quoter, whole)]
+        else:
+            lines.append(f"{line} [unread]")
+    return lines
+
+
+def _line(raw: str, world: World, indent: int, refs: Refs, quoter: Quoter, whole: bool) -> str:
+    depth, role, name, element, states = json.loads(raw)
+    parts = [role] if role else []
+    if name:
+        parts.append(quoter.quote(name, 300 if element else None))
+    if element:
+        parts.append(f"[ref={refs.of(world, element)}]")
+    for key, *values in states:
+        limit = None if whole else _MAX_LENGTHS.get(key, 200)
+        listed = values if whole else values[:_MAX_OPTIONS]
+        shown = ",".join(quoter.quote(value, limit) for value in listed)
+        more = f" and {len(values) - len(listed)} more" if len(values) > len(listed) else ""
+        parts.append(f"[{key}={shown}{more}]" if values else f"[{key}]")
+        if key == "value" and limit and len(values[0]) > limit:
+            parts.append(f"[length={len(values[0])}, cut: use read or find]")
+    return " " * min(indent + depth, 20) + " ".join(parts)
 
 
 def folded(lines: list[str]) -> Iterator[str]:
     """Gives a long run of lines that differ only in their refs as its first line, and one that names the other refs."""
+    for _, group in groupby(lines, key=lambda line: line.partition("[ref=")[0]):
+        alike = list(group)
+        yield from alike if len(alike) <= _MAX_UNFOLDED_RUN else _folded_runs(alike)
+
+
+def _folded_runs(lines: list[str]) -> Iterator[str]:
     for shape, group in groupby(lines, key=lambda line: _REF.sub("[ref]", line)):
         run = list(group)
         if len(run) <= _MAX_UNFOLDED_RUN or shape == run[0]:
@@ -104,31 +137,22 @@ def texts_of(lines: list[str]) -> list[str]:
     return [re.sub(r'\\(["\\])', r"\1", text) for line in lines for text in _QUOTED.findall(line)]
 
 
-async def _gather(world: World, base: int, nesting: int, thorough: bool) -> list[tuple[World, int, _Line]]:
-    lines = await _read(world, thorough)
-    frames = [line for line in lines if line[1] == "iframe"]
-    if not frames:
-        return [(world, base, line) for line in lines]
+async def _gather(world: World, nesting: int, thorough: bool) -> _FrameSnapshot:
+    page = await _read(world, thorough)
 
-    async def inside(index: int, line: _Line) -> list[tuple[World, int, _Line]]:
-        try:
+    async def inside(index: int, element: int) -> _FrameSnapshot | None:
+        with suppress(DocumentGone, Interrupted, ActionFailed):
             if index < _MAX_CHILD_FRAMES and nesting < _MAX_FRAME_DEPTH:
-                return await _gather(await world.child(line[3]), base + line[0] + 1, nesting + 1, thorough)
-        except (DocumentGone, Interrupted, ActionFailed):
-            pass
-        line[4].append(["unread"])
-        return []
+                return await _gather(await world.child(element), nesting + 1, thorough)
+        return None
 
-    contents = iter(await asyncio.gather(*(inside(index, line) for index, line in enumerate(frames))))
-    gathered = []
-    for line in lines:
-        gathered.append((world, base, line))
-        if line[1] == "iframe":
-            gathered += next(contents)
-    return gathered
+    frames = page["frames"]
+    contents = await run_all(inside(index, element) for index, (_, _, element) in enumerate(frames)) if frames else []
+    shown = {at: (depth, content) for (at, depth, _), content in zip(frames, contents, strict=True)}
+    return _FrameSnapshot(world, page["lines"], shown)
 
 
-async def _read(world: World, thorough: bool) -> list[_Line]:
+async def _read(world: World, thorough: bool) -> dict[str, Any]:
     page: dict[str, Any] = {"grown": True} if thorough else json.loads(await world.call("snapshot", False))
     for _ in range(3):
         if page.get("grown"):
@@ -138,8 +162,7 @@ async def _read(world: World, thorough: bool) -> list[_Line]:
         page = json.loads(await world.call("snapshot", True))
     if world.owner is None:
         world.tab.title = page["title"]
-    lines: list[_Line] = page["lines"]
-    return lines
+    return page
 
 
 async def _find_listeners(world: World) -> None:

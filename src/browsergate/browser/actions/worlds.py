@@ -38,6 +38,9 @@ class World:
         self.children: dict[int, World] = {}
         self.refs: dict[int, str] = {}
         self.listeners: set[int] = set()
+        # The lines of its last snapshot, by the script's text for each, and the settings that they were made with.
+        self.lines: dict[str, str] = {}
+        self.line_settings: object = None
         self._document = frame.documents
         self._lost = False
         self._scripts: IsolatedWorld

@@ -16,8 +16,8 @@ from browsergate.egress.socks_proxy import SocksProxy
 _OPEN_SECONDS = 60
 _LOOKUP_SECONDS = 2
 _MAX_SPARE = 8
-# A wipe would slow the reply, and the loading of the next page. So it waits until its context is needed, until another
-# page has asked for its data and so has nothing to do, or for this long.
+# A wipe would slow the reply, and the loading of the next page. So it waits until its context is needed, until every
+# page under way has asked for its data and so has nothing to do, or for this long.
 _WIPE_DELAY_SECONDS = 0.15
 
 
@@ -39,6 +39,8 @@ class ContextPool:
         self._cache = ScriptCache()
         self._guard = guard
         self._open: set[RenderContext] = set()
+        # Those whose pages have yet to ask for data.
+        self._loading: set[RenderContext] = set()
         self._spares: list[_Spare] = []
         self._proxies: set[SocksProxy] = set()
         self._tasks = BackgroundTasks()
@@ -63,10 +65,12 @@ class ContextPool:
         """
         context, waited = await self._take(kind, user)
         context.user, reusable = user if self._guard else None, False
+        self._loading.add(context)
         try:
             yield context
             reusable = context.user is not None
         finally:
+            self._loading.discard(context)
             context.end_render()
             if reusable:
                 due = asyncio.Event()
@@ -147,8 +151,9 @@ class ContextPool:
             context = self._showing(paused.frame) or await self._search(paused.frame)
         if context:
             await context.gate(paused)
-            if paused.is_scripted and context.gate is not refuse:
-                for spare in self._spares:
+            if paused.is_scripted and context in self._loading:
+                self._loading.remove(context)
+                for spare in () if self._loading else self._spares:
                     spare.wipe_due.set()
 
     def _showing(self, frame: str) -> RenderContext | None:

@@ -292,7 +292,9 @@ api.snapshot = (listenersKnown) => {
     .sort((a, b) => !!firstChildOf(a) - !!firstChildOf(b))
     .slice(0, 40)
     .map(idOf);
-  return JSON.stringify({ title: document.title, lines: lastLines, hosts });
+  // Each line is a text of its own, so that the driver can tell at a glance which it has seen before.
+  const frames = lastLines.flatMap(([depth, role, , id], at) => (role === "iframe" ? [[at, depth, id]] : []));
+  return JSON.stringify({ title: document.title, lines: lastLines.map((line) => JSON.stringify(line)), frames, hosts });
 };
 
 api.adopt = (...nodes) => {
