@@ -277,7 +277,15 @@ async def test_a_read_drops_long_text_that_is_put_out_of_sight_and_keeps_what_co
         "Above": "position:absolute; top:-9999px",
         "Indented": "text-indent:-9999px",
         "Colourless": "color:transparent",
-        "Folded": "max-height:0; overflow:hidden",
+        "Faint": "color:#fefefe",
+        "Unfilled": "-webkit-text-fill-color:transparent",
+        "Shut": "max-height:0; overflow:hidden",
+        "Shrunk": "scale:0",
+        "Filtered": "filter:opacity(0)",
+        "Cut": "clip-path:polygon(0 0, 0 0, 0 0)",
+        "Outside": "position:fixed; left:-200%",
+        "Moved": "translate:-9999px",
+        "Folded": "max-height:0; overflow:hidden; transition:max-height 1s",
         "Slid": "position:relative; transform:translateX(-200%)",
         "Layered": "position:absolute; color:transparent",
     }
@@ -285,8 +293,11 @@ async def test_a_read_drops_long_text_that_is_put_out_of_sight_and_keeps_what_co
     body = "".join(
         f"<style>.{kind} {{{css}}}</style><p class={kind}>{kind} {words}</p>" for kind, css in styles.items()
     )
+    body += f"<p style='color:#fff'>Beside {words} <b style='color:#000'>Bold</b></p>"
+    body += f"<div class=Shut><div><p style='position:fixed; top:0'>Escaped {words}</p></div></div>"
     text = await shown(FULL + body)
-    assert [kind for kind in styles if kind in text] == ["Folded", "Slid", "Layered"]
+    kept = [kind for kind in (*styles, "Beside", "Bold", "Escaped") if kind in text]
+    assert kept == ["Folded", "Slid", "Layered", "Bold", "Escaped"]
 
 
 async def test_a_fetched_page_is_not_fetched_again(browsers, guard, run, serve):

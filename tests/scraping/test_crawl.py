@@ -281,3 +281,38 @@ async def test_a_page_that_timed_out_is_tried_once_more(serve, impatient_crawl, 
     )
     stats = await impatient_crawl(site)
     assert (stats.pages, len(stats.failures), site.paths.count("/dead"), run.spend.used["pages"]) == (2, 1, 2, 3)
+
+
+async def test_an_address_that_is_taken_for_another_is_named_and_ordered_values_are_not_merged(serve, crawl):
+    async def sorted_by(request):
+        return await Response(page(f"By {request.query['by']}"))(request)
+
+    links = "/a", "/a/", "/moved", "/moved/", "/s?by=size&by=age", "/s?by=age&by=size"
+    routes = {"/": page("Home", *links), "/a": page("A"), "/moved": redirect("/moved/"), "/moved/": page("Moved")}
+    site = serve(routes | {"/s": sorted_by})
+    result = await crawl(site)
+    assert len(result.pages) == 5
+    assert result.meta["skipped"] == {"alias": 1}
+    assert f"index file: {site.url}/a/" in result.notes
+
+
+async def test_a_first_page_whose_menu_a_script_draws_is_rendered_for_its_links(serve, crawl):
+    menu = Response("document.querySelector('nav').innerHTML = '<a href=/a>A</a>'", "text/javascript")
+    prose = "<p>The harbour has two hundred berths, and is open in every season.</p>" * 40
+    home = f"<nav></nav><main><h1>Home</h1>{prose}</main><script src=/menu.js></script>"
+    result = await crawl(serve({"/": home, "/menu.js": menu, "/a": page("A")}))
+    assert (result.pages, result.meta["pages"]) == (["/", "/a"], 2)
+
+
+@pytest.mark.parametrize(
+    "sitemap",
+    [
+        "<urlset><url><loc>/orphan</loc></url></urlset>",
+        "<rss><channel><item><link>{}/orphan</link></item></channel></rss>",
+        "<feed xmlns='x'><entry><link rel='alternate' href='{}/orphan'/></entry></feed>",
+    ],
+)
+async def test_a_sitemap_may_be_a_feed_or_list_paths(serve, crawl, sitemap):
+    site = serve({"/": page("Home"), "/orphan": page("Orphan")})
+    site.routes["/sitemap.xml"] = Response(sitemap.format(site.url), "application/xml")
+    assert (await crawl(site)).pages == ["/", "/orphan"]

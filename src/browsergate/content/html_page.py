@@ -22,6 +22,7 @@ _FORWARD_SECONDS = 1
 _STUB_FORWARD_SECONDS = 10
 _STUB_CHARACTERS = 300
 _MIN_WORDS_REPORTED = 50
+_LINKS = 'a[href]:not([href^="#"]), a[href^="#/"], a[href^="#!"], area[href], frame[src], link[rel~=next][href]'
 _FRAGMENT = lazy_compile(r"#(?![/!]).*", re.S)
 
 
@@ -72,7 +73,7 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int, keep_tree:
 def _links(doc: Document, base: str) -> tuple[Link, ...]:
     found: dict[str, str] = {}
     targets: dict[str, str | None] = {}
-    for link in doc.select('a[href]:not([href^="#"]), a[href^="#/"], a[href^="#!"], area[href], frame[src]'):
+    for link in doc.select(_LINKS):
         whole = link.attr("href") or link.attr("src") or ""
         written, _, fragment = whole.partition("#")
         if fragment[:1] in ("/", "!"):

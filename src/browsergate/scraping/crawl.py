@@ -12,7 +12,8 @@ from browsergate.policy.urls import Url, site_key
 from browsergate.runs.run import Run
 from browsergate.scraping.crawl_stats import CrawlStats, Skip
 from browsergate.scraping.fetch import CrawlPolicy
-from browsergate.scraping.frontier import MAX_QUEUED, Frontier, QueuedLink, may_be_file, page_key, tier
+from browsergate.scraping.found_links import FoundLinks
+from browsergate.scraping.frontier import Frontier, QueuedLink, may_be_file, page_key
 from browsergate.scraping.ladder import Ladder
 from browsergate.scraping.link_filter import CrawlLimits, LinkFilter
 from browsergate.scraping.link_priority import LinkScorer
@@ -22,7 +23,6 @@ from browsergate.scraping.sitemaps import SitemapListing, read_sitemaps
 from browsergate.scraping.throttle import MAX_AT_ONCE, RetryLater
 
 Deliver = Callable[[PageRead], Awaitable[None]]
-_CIRCUMSTANTIAL = (Skip.TOO_DEEP, Skip.NOT_FOLLOWED, Skip.TRAP)
 
 
 class _Diverted(Exception):
@@ -52,40 +52,62 @@ class Crawl:
         scorer: LinkScorer,
         stats: CrawlStats,
     ) -> None:
-        self._ladder, self._run, self._start = ladder, run, start
+        self._ladder, self._run = ladder, run
         self._limits, self._scorer, self._stats = limits, scorer, stats
         self._read_options = replace(read_options, links=True)
         self._frontier = Frontier()
         self._filter = LinkFilter(start, limits, run.permit, signed_in=not run.scope.is_anonymous)
         self._robots: dict[str, Robots] = {}
         self._reading_robots = asyncio.Lock()
-        self._offered: set[tuple[str, str]] = set()
-        # By page key. A better link to the same page may still get it read.
-        self._unfollowed: dict[str, tuple[Skip, str]] = {}
+        self._links = FoundLinks(start, self._frontier, self._filter, scorer, self._robots)
         self._fingerprints: set[bytes] = set()
         self._reads: dict[asyncio.Task[PageRead], _Visit] = {}
         self._retries: deque[_Visit] = deque()
         self._sitemaps: asyncio.Task[SitemapListing] | None = None
+        # The first page, if it was only fetched and has scripts.
+        self._scripted_start: QueuedLink | None = None
         self._must_pause = False
 
     async def run(self, deliver: Deliver) -> None:
         """Failures and skipped links go to the statistics; one failed page does not end the crawl."""
         try:
             await self._read_start(deliver)
-            while self._launch():
-                await asyncio.wait(self._tasks(), return_when=asyncio.FIRST_COMPLETED)
-                await self._collect(deliver)
+            await self._read_rest(deliver)
+            if self._scripted_start and self._led_nowhere():
+                await self._offer_drawn_links(self._scripted_start)
+                await self._read_rest(deliver)
         finally:
             self._stats.unread += len(self._frontier) + len(self._reads)
             self._stats.failures += (visit.failure for visit in self._retries if visit.failure)
-            self._stats.skipped += (skip for key, skip in self._unfollowed.items() if key not in self._frontier)
+            self._stats.skipped += self._links.skipped()
             await _cancel(self._tasks())
+
+    async def _read_rest(self, deliver: Deliver) -> None:
+        while self._launch():
+            await asyncio.wait(self._tasks(), return_when=asyncio.FIRST_COMPLETED)
+            await self._collect(deliver)
+
+    def _led_nowhere(self) -> bool:
+        limits, stats = self._limits, self._stats
+        follows = limits.follow_links and limits.pages > 1 and limits.depth != 0 and self._read_options.may_render
+        return follows and self._links.lead_nowhere and not stats.stopped
+
+    async def _offer_drawn_links(self, start: QueuedLink) -> None:
+        """Renders the first page, whose menu a script may draw. It counts against the budget once."""
+        self._run.spend.add("pages", -1)
+        try:
+            drawn = await self._read(_Visit(start), replace(self._read_options, must_render=True))
+        except GateError as error:
+            self._run.note(f"The first page links to no other, unless a script draws its links: {error.text}")
+        else:
+            for found in drawn.page.links:
+                self._links.offer(found.url, found.text, 1, start.url)
 
     def _tasks(self) -> list[asyncio.Task[PageRead] | asyncio.Task[SitemapListing]]:
         return [*self._reads, *filter(None, [self._sitemaps])]
 
     async def _read_start(self, deliver: Deliver) -> None:
-        start = self._start
+        start = self._links.start
         try:
             self._run.spend.require("pages")
             await self._require_permission(start)
@@ -99,12 +121,12 @@ class Crawl:
             self._start_read(self._retries.pop())
             await asyncio.wait(self._reads)
             await self._collect_reads(deliver)
-        if self._start.origin != start.origin:
+        if self._links.start.origin != start.origin:
             await _cancel(self._tasks())
             self._start_sitemaps()
 
     def _start_sitemaps(self) -> None:
-        start, limits = self._start, self._limits
+        start, limits = self._links.start, self._limits
         robots = self._robots.get(start.origin)
         self._sitemaps = None
         if robots and limits.sitemap and limits.pages > 1 and limits.depth != 0:
@@ -159,9 +181,9 @@ class Crawl:
 
     def _start_read(self, visit: _Visit) -> None:
         self._frontier.take(visit.link.key)
-        self._reads[asyncio.create_task(self._read(visit))] = visit
+        self._reads[asyncio.create_task(self._read(visit, self._read_options))] = visit
 
-    async def _read(self, visit: _Visit) -> PageRead:
+    async def _read(self, visit: _Visit, options: ReadOptions) -> PageRead:
         link = visit.link
         visit.hops.add(link.key)
 
@@ -173,6 +195,7 @@ class Crawl:
                 raise _Diverted(Skip.LEFT_SITE)
             elif not (await self._robots_of(url)).allows(url):
                 raise _Diverted(Skip.ROBOTS)
+            self._links.note_request(url)
 
         async def before_redirect(url: Url) -> None:
             await before_navigation(url)
@@ -184,7 +207,7 @@ class Crawl:
         await before_navigation(link.url)
         throttle, delay = self._ladder.throttle(link.url.site), self._robots[link.url.origin].delay
         policy = CrawlPolicy(throttle, delay, before_redirect, before_navigation)
-        return await self._ladder.read(self._run, link.url, self._read_options, policy)
+        return await self._ladder.read(self._run, link.url, options, policy)
 
     async def _robots_of(self, url: Url) -> Robots:
         if url.origin not in self._robots:
@@ -204,7 +227,7 @@ class Crawl:
             listing, self._sitemaps = self._sitemaps.result(), None
             self._stats.sitemap_faults += listing.faults
             for number, address in enumerate(listing.pages):
-                self._offer(address, "", 1, None)
+                self._links.offer(address, "", 1, None)
                 if number % 500 == 499:
                     await asyncio.sleep(0)
 
@@ -241,7 +264,9 @@ class Crawl:
         url = Url.parse(page.url)
         if not link.depth:
             self._filter.sites.add(site_key(url))
-            self._start = self._start if url.origin == self._start.origin else url
+            if url.origin != self._links.start.origin:
+                self._links.start = url
+            self._scripted_start = link if reading.rung == "fetch" and "<script" in page.html else None
         elif not page.html and may_be_file(url):
             self._stats.skipped.append((Skip.FILE, page.url))
             return
@@ -257,34 +282,7 @@ class Crawl:
             self._stats.count(reading)
             await deliver(reading)
         for found in page.links:
-            self._offer(found.url, found.text, link.depth + 1, url)
-
-    def _offer(self, address: str, text: str, depth: int, linked_from: Url | None) -> None:
-        # Most links of a page are its site's menu again, or anchors in pages already met.
-        bare, _, fragment = address.partition("#")
-        address = address if fragment.startswith(("/", "!")) else bare
-        seen = address, text if self._scorer.strong else ""
-        if seen in self._offered:
-            return
-        try:
-            url = Url.parse(address)
-        except GateError:
-            self._unfollowed[address[:2000]] = Skip.BAD_URL, address[:200]
-            return
-        key, robots = page_key(url), self._robots.get(url.origin)
-        reason = self._filter.skip_reason(url, text, depth, linked_from)
-        if not reason and robots and key not in self._frontier and not robots.allows(url):
-            reason = Skip.ROBOTS
-        if not reason and self._frontier.is_full:
-            reason = Skip.QUEUE_FULL
-        # These depend on where the link was met, so another link to the page is judged afresh.
-        if reason not in _CIRCUMSTANTIAL and len(self._offered) < 2 * MAX_QUEUED:
-            self._offered.add(seen)
-        if not reason:
-            rank = self._scorer.score(url.href, text), tier(url, self._start), depth + (linked_from is None)
-            self._frontier.add(url, key, text, depth, rank)
-        elif len(self._unfollowed) < 2 * MAX_QUEUED:
-            self._unfollowed.setdefault(key, (reason, url.href))
+            self._links.offer(found.url, found.text, link.depth + 1, url)
 
 
 async def _cancel(tasks: list[asyncio.Task[PageRead] | asyncio.Task[SitemapListing]]) -> None:

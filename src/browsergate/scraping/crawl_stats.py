@@ -27,6 +27,7 @@ class Skip(Enum):
     MAY_ACT = "skipped, since following them might change something"
     TRAP = "skipped, since their paths repeat without end"
     DUPLICATE = "left out, with the same text as another page"
+    ALIAS = "skipped, as differing from another address only by a final slash or an index file"
     ROUTE_ANCHOR = "skipped, as places within a view of the app that was read"
     BAD_URL = "skipped, as addresses that cannot be opened"
     QUEUE_FULL = "skipped, since too many links were waiting"

@@ -83,7 +83,9 @@ def tier(url: Url, start: Url) -> int:
 
 
 def _sorted(query: str) -> str:
-    return query and "&".join(sorted(pair for pair in query.split("&") if pair and not _TRACKING.match(pair)))
+    """The order of a repeated parameter's values may matter, and is kept."""
+    pairs = (pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
+    return query and "&".join(sorted(pairs, key=lambda pair: pair.partition("=")[0]))
 
 
 class Frontier:

@@ -20,6 +20,8 @@ MAX_URLS = 50_000
 MAX_SECONDS = 10
 # Matched, not parsed: real sitemaps are often ill-formed, and a parser can be made to expand entities.
 _LOCATION = re.compile(r"<(?:(?!image:|video:)\w{1,20}:)?loc>\s*+(?:<!\[CDATA\[\s*+)?([^<\s\]]{1,2048})")
+_FEED_LINK = re.compile(r"""<link(?:>\s*+(?:<!\[CDATA\[\s*+)?|\s[^<>]{0,200}?href=["'])([^<\s\]"']{1,2048})""")
+_PATH = re.compile(r"/(?!/)")
 _LINE = re.compile(r"^[ \t]*(https?://\S{1,2048})", re.MULTILINE)
 
 
@@ -67,7 +69,8 @@ async def _read(
     try:
         response = await fetch(http, run, Url.parse(address, site), crawl_policy, "application/xml,*/*")
         if response.status == 200:
-            return parse(response.body)
+            is_index, found = parse(response.body)
+            return is_index, [f"{response.url.origin}{each}" if _PATH.match(each) else each for each in found]
         # Most sites that name no sitemap have none.
         if address != "/sitemap.xml" or response.status not in (404, 410):
             listing.faults.append(f"{address[:200]} answered HTTP {response.status}")
@@ -84,5 +87,7 @@ def parse(body: bytes) -> tuple[bool, list[str]]:
         body = zlib.decompressobj(wbits=31).decompress(body, MAX_BODY_BYTES)
     text = body.decode("utf-16" if body.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", errors="replace")
     pattern = _LOCATION if text.lstrip().startswith("<") else _LINE
+    if pattern is _LOCATION and re.search(r"<(?:rss|feed)[\s>]", text[:4096]):
+        pattern = _FEED_LINK
     found = [html.unescape(match[1]) for match in islice(pattern.finditer(text), MAX_URLS + 1)]
     return "sitemapindex" in text[:4096], found

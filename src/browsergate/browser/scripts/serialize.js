@@ -12,17 +12,19 @@
   const MAX_DEPTH = 400;
   const SPOKEN_LABEL = 40;
   // How much text is kept although it is hidden in one of these ways.
-  const ALLOWED_LENGTHS = { tiny: 0, blank: SPOKEN_LABEL / 2, indented: SPOKEN_LABEL };
+  const ALLOWED_LENGTHS = { invisible: 0, tiny: 0, blank: SPOKEN_LABEL / 2, indented: SPOKEN_LABEL };
 
   const frames = [];
   let html = "";
   const escaped = (text, pattern) => text.replace(pattern, (character) => ESCAPES[character]);
 
-  const { childrenOf, boxConcealment, textConcealment } = visibility;
+  const { childrenOf, boxConcealment, textConcealment, isOutOfReach } = visibility;
   visibility.reset();
 
   // What has a transition or a transform is waiting to be brought in.
   const mayAppear = (style) => style.transitionDuration !== "0s" || style.animationName !== "none" || style.transform !== "none";
+  const holdsPlacedBox = (element) =>
+    [...element.querySelectorAll("*")].some((each) => each.shadowRoot || /fixed|absolute/.test(getComputedStyle(each).position));
   // A read keeps what a person could unfold or slide in, and the short labels that a screen reader would speak.
   const unseen = (element, style) => {
     if (style.display === "none") return true;
@@ -32,10 +34,20 @@
     const isLonger = (length) => element.textContent.trim().length > length;
     const box = boxConcealment(element, style);
     if (box === "transparent" && !mayAppear(style)) return true;
-    if ((box === "far" || (box === "clipped" && !mayAppear(style))) && isLonger(SPOKEN_LABEL)) return true;
-    const allowed = element.firstChild && !element.firstElementChild && ALLOWED_LENGTHS[textConcealment(element, style)];
-    return typeof allowed === "number" && isLonger(allowed);
+    const isShut = (box === "clipped" || (box === "collapsed" && !holdsPlacedBox(element))) && !mayAppear(style);
+    if ((box === "far" || isShut) && isLonger(SPOKEN_LABEL)) return true;
+    return !element.firstElementChild && hidesOwnText(element, style);
   };
+  const hidesOwnText = (element, style) => {
+    let length = 0;
+    for (const node of childrenOf(element)) if (node.nodeType === Node.TEXT_NODE) length += node.data.trim().length;
+    if (!length) return false;
+    const allowed = ALLOWED_LENGTHS[textConcealment(element, style)];
+    return length > allowed || (length > SPOKEN_LABEL && isOutOfReach(element, style));
+  };
+
+  const isBeforeWord = (element) =>
+    element.localName === "span" && /^\p{L}{3}/u.test(element.nextSibling?.textContent ?? "") && !element.closest("pre");
 
   const attributes = (element, styled) => {
     let text = "";
@@ -87,9 +99,17 @@
     if (wrapped) html += "<s>";
     const striking = struck || (lined && !wrapped && !element.matches("s, del, strike"));
     if (rows.has(element)) html += rows.get(element);
-    else for (const child of childrenOf(element)) write(child, shown && !hidden && tag !== "head", striking, depth + 1);
+    else {
+      const isMute = style !== null && !hidden && element.firstElementChild && hidesOwnText(element, style);
+      for (const child of childrenOf(element)) {
+        if (isMute && child.nodeType === Node.TEXT_NODE) html += " ";
+        else write(child, shown && !hidden && tag !== "head", striking, depth + 1);
+      }
+    }
     if (wrapped) html += "</s>";
     if (!bare) html += `</${name}>`;
+    // Words that a style puts in boxes of their own would otherwise run together.
+    if (style?.display === "block" && isBeforeWord(element)) html += " ";
   };
 
   const writeCell = (cell) => {

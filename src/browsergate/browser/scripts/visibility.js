@@ -5,6 +5,9 @@
   const CLEAR = "rgba(0, 0, 0, 0)";
   const FAINT = 0.05;
   const FAR_PX = 900;
+  // No slide of a carousel is moved this far.
+  const REMOTE_PX = 5000;
+  const SAME_COLOUR = 6;
 
   // A form's fields shadow its properties (<input name="firstChild">), so these go by the prototype.
   const getter = (type, name) => Function.call.bind(Object.getOwnPropertyDescriptor(type.prototype, name).get);
@@ -69,21 +72,59 @@
     return isFar && position === "absolute" ? "far" : closest(parentOf(element), isScrolled) ? null : "aside";
   };
 
+  const channels = (color) => /^rgb\((\d+), (\d+), (\d+)\)$/.exec(color)?.slice(1);
+  const looksLike = (color, other) => {
+    if (color === other) return true;
+    const theirs = other && channels(other);
+    return Boolean(theirs && channels(color)?.every((value, at) => Math.abs(value - theirs[at]) <= SAME_COLOUR));
+  };
+
   // How an element's own text is hidden, or null:
   // "invisible"; "tiny"; "blank" on its backdrop; "overlaid", as clear text over a picture is; or "indented" out of view.
   const textConcealment = (element, style) => {
     if (style.visibility !== "visible") return "invisible";
     if (parseFloat(style.fontSize) < 2) return "tiny";
     if (element instanceof SVGElement) return null;
-    const [color, backdrop] = [style.color, backdropOf(element, style)];
+    const [color, backdrop] = [style.webkitTextFillColor, backdropOf(element, style)];
     const isClear = color.startsWith("rgba") && parseFloat(color.slice(color.lastIndexOf(" "))) < FAINT;
-    if ((isClear || color === backdrop) && style.textShadow === "none" && style.webkitTextStrokeWidth === "0px") {
+    if ((isClear || looksLike(color, backdrop)) && style.textShadow === "none" && style.webkitTextStrokeWidth === "0px") {
       if (!closest(element, (up) => getComputedStyle(up).backgroundClip === "text")) return backdrop ? "blank" : "overlaid";
     }
-    return parseFloat(style.textIndent) < -FAR_PX ? "indented" : null;
+    const indent = style.textIndent;
+    const isPushedOut = indent === "100%" && style.whiteSpace === "nowrap" && style.overflow === "hidden";
+    return isPushedOut || parseFloat(indent) < -FAR_PX ? "indented" : null;
+  };
+
+  // Whether a filter or a path around the element leaves nothing of it.
+  let erasures = new WeakMap();
+  const isErased = (element) => {
+    if (!element) return false;
+    if (!erasures.has(element)) {
+      const style = getComputedStyle(element);
+      const erases = style.filter.includes("opacity(0)") || /^(?:circle\(0|polygon\(([^,]+)(?:, \1)+\)$)/.test(style.clipPath);
+      erasures.set(element, erases ? !isAnimated(element) : isErased(parentOf(element)));
+    }
+    return erasures.get(element);
+  };
+  const isAnimated = (element) => {
+    const style = getComputedStyle(element);
+    return style.transitionDuration !== "0s" || style.animationName !== "none";
+  };
+
+  // Whether the element is drawn where nobody can scroll to, or at no size, and nothing around it is set to move.
+  // It goes by the box that results, whatever style led to it, which costs too much to ask of every element.
+  const isOutOfReach = (element, style) => {
+    if (isErased(element)) return true;
+    if (style.display === "contents") return false;
+    const box = rectOf(element);
+    const isShrunk = (box.width < 1 || box.height < 1) && element.offsetWidth > 1 && element.offsetHeight > 1;
+    const reach = ["absolute", "fixed"].includes(style.position) ? 0 : REMOTE_PX;
+    const isBefore = box.bottom + scrollY < -reach || (box.right + scrollX < -reach && style.direction === "ltr");
+    const isSlid = (up) => up !== element && new DOMMatrix(getComputedStyle(up).transform).e !== 0;
+    return (isShrunk || isBefore) && !closest(element, (up) => isAnimated(up) || isScrolled(up) || isSlid(up));
   };
 
   // Call it before each pass over the page, whose colours may have changed since the last.
-  const reset = () => void (backdrops = new WeakMap());
-  return { getter, rectOf, parentOf, childrenOf, closest, boxConcealment, textConcealment, reset };
+  const reset = () => void ([backdrops, erasures] = [new WeakMap(), new WeakMap()]);
+  return { getter, rectOf, parentOf, childrenOf, closest, boxConcealment, textConcealment, isOutOfReach, reset };
 };

@@ -66,7 +66,7 @@ def spell_sub_and_superscripts(body: Element, classes: ClassIndex) -> None:
         if len(text) == 2 and text.isdigit() and (after_price or (element in cents and lead[-1:].isdigit())):
             element.text = ("" if lead[-1] in ".," else "," if "." in lead[-5:] else ".") + text
         elif text.isdigit() and _is_in_fraction(element):
-            element.text = f" {text}" if element.tag == "sup" and lead[-1:].isdigit() else text
+            element.text = f" {text}" if element.tag == "sup" else text
         elif element.tag == "rt":
             element.text = f"({text})"
         elif element.tag in ("sup", "sub"):
