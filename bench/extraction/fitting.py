@@ -32,8 +32,13 @@ def fold_of(site: str) -> int:
     return hashlib.sha256(site.encode()).digest()[0] % FOLDS
 
 
-def fit(choices: Sequence[Choice], penalty: float = 1.0, prior: Mapping[str, float] | None = None) -> Weights:
-    """The weights that make the right rivals likeliest, with an L2 penalty on their distance from `prior`."""
+def fit(
+    choices: Sequence[Choice], penalty: float = 1.0, prior: Mapping[str, float] | None = None, keep_signs: bool = False
+) -> Weights:
+    """The weights that make the right rivals likeliest, with an L2 penalty on their distance from `prior`.
+
+    With `keep_signs`, a weight may shrink to 0 but never takes the opposite sign to its prior.
+    """
     prior = prior or {}
     columns = {name: at for at, name in enumerate(prior)}
     values, indices, starts, right, groups = [], [], [0], [], []
@@ -66,7 +71,8 @@ def fit(choices: Sequence[Choice], penalty: float = 1.0, prior: Mapping[str, flo
         value = counts @ (log_all - log_right) + penalty * distance @ distance / 2
         return value, matrix.T @ ((every - good) * counts[group]) + penalty * distance
 
-    best = optimize.minimize(loss, centre, jac=True, method="L-BFGS-B").x
+    bounds = optimize.Bounds(np.where(centre > 0, 0, -np.inf), np.where(centre < 0, 0, np.inf)) if keep_signs else None
+    best = optimize.minimize(loss, centre, jac=True, method="L-BFGS-B", bounds=bounds).x
     return {name: round(float(best[at]), 3) for name, at in sorted(columns.items()) if abs(best[at]) >= 0.005}
 
 

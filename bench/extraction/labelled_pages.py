@@ -25,6 +25,13 @@ class LabelledPage:
     # For each field, its acceptable values or its items, as in the corpus's `labels.json`.
     expected: dict[str, list[Any]]
     weight: float = 1.0
+    # The saved file of a page of the corpus.
+    file: Path | None = None
+
+    @property
+    def html(self) -> str:
+        assert self.file
+        return gzip.decompress(self.file.read_bytes()).decode(errors="replace")
 
 
 @cache
@@ -55,6 +62,7 @@ def labelled(corpus: Path, folder: str) -> list[LabelledPage]:
             ),
             labels["schemas"][row["schema"]],
             row["expected"],
+            file=corpus / "extraction" / folder / row["file"],
         )
         for row in labels["pages"]
     ]

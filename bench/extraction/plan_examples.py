@@ -1,29 +1,34 @@
 """Training examples for the scorers of a card's price, a card's name, the price list and the list of places."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from bench.extraction.fitting import Choice
 from bench.extraction.labelled_pages import LabelledPage, labelled, matching, pages_with, written
+from bench.extraction.variants import foreign, in_cipher, unnamed
 from browsergate.extract import Target
+from browsergate.extract.lists.choice import rival_readings
 from browsergate.extract.lists.lead_price import amounts_in, price_features
-from browsergate.extract.lists.places import place_readings
 from browsergate.extract.lists.plan_groups import plan_groups
 from browsergate.extract.lists.plan_names import with_sibling_features
-from browsergate.extract.lists.plans import PlanReader
+from browsergate.extract.lists.plans import PlanCards
 from browsergate.extract.lists.records import Group, Record
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.selection import ListReading
 from tests.extract import layouts
 
 # Written pages show the rarer layouts, but must not outweigh the real ones.
-WRITTEN = 0.35
+WRITTEN = 0.5
+ALTERED = 0.5
 AMOUNT = r"[$€£] ?\d"
-PLACE = r"\b(?:[Rr]egions?|[Ll]ocations|[Dd]ata [Cc]ent(?:er|re)s?|available in|[Cc]ountries)\b"
-REGIONS = ListRequest(
-    Target.parse({"properties": {"regions": {"items": {"type": "string"}}}}, "").root.properties["regions"]
-)
+EDITORIAL = ("plans: editorial", "plans: compares, and unclaimed")
+REQUESTS = {
+    name: ListRequest(Target.parse({"properties": {name: {"items": {}}}}, "").root.properties[name])
+    for name in ("plans", "regions")
+}
 
 
 def vendor_pages(corpus: Path) -> list[LabelledPage]:
@@ -31,7 +36,6 @@ def vendor_pages(corpus: Path) -> list[LabelledPage]:
     pages = labelled(corpus, "pricing")
     for kind, limit in (("article", 90), ("product", 20), ("collection", 10), ("forum", 10)):
         pages += [LabelledPage(*each, {}, {"plans": []}, 0.5) for each in pages_with(corpus, kind, AMOUNT, 4, limit)]
-    pages += [LabelledPage(*each, {}, {"regions": []}, 0.5) for each in pages_with(corpus, "article", PLACE, 3, 40)]
     for name, path, html, plans, regions, weight in layouts.examples():
         expected = {
             "plans": [{"name": each.split("|"), "price": prices} for each, prices in plans],
@@ -41,11 +45,13 @@ def vendor_pages(corpus: Path) -> list[LabelledPage]:
     return pages
 
 
-def _label_of(corpus: Path, reader: PlanReader, record: Record, labels: list[Any]) -> dict[str, Any] | None:
+def _label_of(corpus: Path, page: LabelledPage, record: Record) -> dict[str, Any] | None:
     """The labelled plan whose name and price both stand in a record."""
-    verdict = matching(corpus)["verdict"]
-    names = [option.name.text for option in reader.card(record)[1]]
-    amounts = {each.price.amount and float(each.price.amount) for each in amounts_in(record, reader.decimal_comma)}
+    verdict, labels = matching(corpus)["verdict"], page.expected["plans"]
+    names = [option.name.text for option in PlanCards(page.page).card(record)[1]]
+    amounts = {
+        each.price.amount and float(each.price.amount) for each in amounts_in(record, page.page.source.decimal_comma)
+    }
     priced = [label for label in labels if None in label.get("price", [None]) or amounts & set(label["price"])]
     for wanted in ("right", "near"):
         for label in priced:
@@ -54,15 +60,15 @@ def _label_of(corpus: Path, reader: PlanReader, record: Record, labels: list[Any
     return None
 
 
-def _true_cards(corpus: Path, page: LabelledPage) -> Iterator[tuple[PlanReader, Group, list[Any]]]:
+def _true_cards(corpus: Path, page: LabelledPage) -> Iterator[tuple[Group, list[Any]]]:
     """The group whose records are the labelled plans, if one was proposed, with the label of each record."""
-    reader, rated = PlanReader(page.page), []
+    rated = []
     for group in plan_groups(page.page) if page.expected.get("plans") else ():
-        labels = [_label_of(corpus, reader, record, page.expected["plans"]) for record in group.records]
+        labels = [_label_of(corpus, page, record) for record in group.records]
         distinct = len({id(label) for label in labels if label})
         rated.append((distinct - 0.1 * (len(labels) - distinct), group, labels))
     if rated and (best := max(rated, key=lambda entry: entry[0]))[0] > 0.9:
-        yield reader, best[1], best[2]
+        yield best[1], best[2]
 
 
 def price_choice(
@@ -74,16 +80,16 @@ def price_choice(
 
 
 def price_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
-    for reader, group, labels in _true_cards(corpus, page):
+    for group, labels in _true_cards(corpus, page):
         for record, label in zip(group.records, labels, strict=True):
             if label and label.get("price"):
-                yield from price_choice(page.site, record, reader.decimal_comma, label["price"], page.weight)
+                yield from price_choice(page.site, record, page.page.source.decimal_comma, label["price"], page.weight)
 
 
 def name_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
     verdict = matching(corpus)["verdict"]
-    for reader, group, labels in _true_cards(corpus, page):
-        cards = [reader.card(record)[1] for record in group.records]
+    for group, labels in _true_cards(corpus, page):
+        cards = [PlanCards(page.page).card(record)[1] for record in group.records]
         for options, features, label in zip(cards, with_sibling_features(cards), labels, strict=True):
             if label:
                 verdicts = [verdict(option.name.text, label["name"]) for option in options]
@@ -106,14 +112,28 @@ def _are_right(corpus: Path, page: LabelledPage, key: str, readings: list[ListRe
     return [0 < count == max(counts) for count in counts]
 
 
-def plan_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
-    if "plans" in page.expected and (readings := PlanReader(page.page).readings()):
-        right = _are_right(corpus, page, "plans", list(readings))
-        yield Choice(page.site, [reading.features for reading in readings], right, page.weight)
+def list_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
+    # There are few real lists of regions, so the written ones count in full.
+    for key, weight in (("plans", page.weight), ("regions", page.weight / WRITTEN if page.file is None else 0.5)):
+        if key in page.expected and (readings := rival_readings(page.page, REQUESTS[key])):
+            right = _are_right(corpus, page, key, readings)
+            rivals = [reading.features for reading in readings]
+            if any(rivals[0].get(name) for name in EDITORIAL):
+                # Many an article is not known for one, so the rest of its features must speak against it too.
+                unmarked = [{name: value for name, value in each.items() if name not in EDITORIAL} for each in rivals]
+                yield Choice(page.site, unmarked, right, weight / 4)
+            yield Choice(page.site, rivals, right, weight)
 
 
-def place_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
-    if "regions" in page.expected and (rivals := place_readings(page.page, REGIONS)):
-        right = _are_right(corpus, page, "regions", [reading for reading, _ in rivals])
-        # There are few real lists of regions, so the written ones count in full.
-        yield Choice(page.site, [features for _, features in rivals], right, min(page.weight / WRITTEN, 1))
+def altered_pages(corpus: Path) -> dict[str, list[LabelledPage]]:
+    """The vendors' pages in a foreign language, and as home pages without meaningful class names."""
+    found: dict[str, list[LabelledPage]] = {"foreign": [], "unnamed": []}
+    for page in labelled(corpus, "pricing"):
+        if "plans" in page.expected:
+            path = urlsplit(page.page.source.url).path
+            plans = [{**plan, "name": list(map(in_cipher, plan["name"]))} for plan in page.expected["plans"]]
+            copy = replace(page, weight=ALTERED, page=written(foreign(page.html), path))
+            found["foreign"].append(replace(copy, expected={**page.expected, "plans": plans}))
+            path = "/" if page.expected.get("highest_price") else path
+            found["unnamed"].append(replace(copy, page=written(unnamed(page.html), path)))
+    return found

@@ -19,8 +19,9 @@ from bench.extraction.labelled_pages import by_id, labelled, matching, written
 from bench.extraction.plan_examples import price_choice
 from browsergate.extract import Target
 from browsergate.extract.language.vocabulary import concepts
-from browsergate.extract.lists.any_list import GroupProfiles, rival_groups
 from browsergate.extract.lists.cells import Column
+from browsergate.extract.lists.choice import rival_readings
+from browsergate.extract.lists.groups import PageGroups
 from browsergate.extract.lists.records import Group
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.page.parsed_page import ParsedPage
@@ -48,7 +49,7 @@ class LabelledList:
 
 
 def request_for(name: str, items: dict[str, Any]) -> ListRequest:
-    return ListRequest(Target.parse({"properties": {name: {"items": items}}}, "").root.properties[name])
+    return ListRequest(Target.parse({"properties": {name: {"items": items}}}, "").root.properties[name], plain=True)
 
 
 def labelled_lists(corpus: Path) -> list[LabelledList]:
@@ -97,7 +98,7 @@ def _self_labelled(lists: list[LabelledList]) -> Iterator[LabelledList]:
     """Pages that label themselves: bullets are asked for by their heading, and a table's rows by its headers."""
     dice, seen = random.Random(2), []
     for each in {id(each.page): each for each in lists}.values():
-        groups = each.page.derived(GroupProfiles).groups
+        groups = each.page.derived(PageGroups).all
         headings = Counter(group.headings[-1:] for group in groups if group.origin == "siblings")
         for group in [group for group in groups if _is_under_its_heading(each.page, group, headings)][:1]:
             name, texts = (
@@ -164,7 +165,8 @@ def _texts(column: Column) -> list[str]:
 
 def list_choices(each: LabelledList) -> dict[str, list[Choice]]:
     """The examples that one list gives, by scorer."""
-    rivals, profiles = rival_groups(each.page, each.request), each.page.derived(GroupProfiles)
+    rivals = [(reading.group, reading.features) for reading in rival_readings(each.page, each.request)]
+    profiles = each.page.derived(PageGroups)
     lead = next(filter(None, each.qualities.values()), None)
     fits = [
         max((lead(_texts(column)) for column in profiles.columns(group).columns), default=0)
@@ -176,7 +178,7 @@ def list_choices(each: LabelledList) -> dict[str, list[Choice]]:
     # A group that has the right column among many other records is right only if no tighter one has it.
     fewest = min((len(group.records) for (group, _), good in zip(rivals, right, strict=True) if good), default=0)
     right = [good and len(group.records) <= 1.35 * fewest for (group, _), good in zip(rivals, right, strict=True)]
-    found = {"records": [Choice(each.site, [features for _, features in rivals], right, each.weight)] if rivals else []}
+    found = {"lists": [Choice(each.site, [features for _, features in rivals], right, each.weight)] if rivals else []}
     found |= {"column": [], "price": []}
     if not any(right):
         return found

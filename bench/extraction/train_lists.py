@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from bench.extraction import plan_examples
+from bench.extraction import place_examples, plan_examples
 from bench.extraction.fitting import FOLDS, Choice, Weights, fit, fold_of, save, using
 from bench.extraction.labelled_pages import LabelledPage, labelled, matching
 from bench.extraction.record_examples import labelled_lists, list_choices
@@ -18,7 +18,7 @@ from browsergate.extract import Extractor, Target
 
 # What each feature is taken to mean before any example is seen. The weights are pulled towards these, not towards 0.
 PRIOR = json.loads(Path(__file__).with_name("list_prior.json").read_text(encoding="utf-8"))
-PENALTIES = {"price": 1.0, "plan_name": 1.0, "plans": 0.5, "places": 0.3, "records": 0.5, "column": 0.5}
+PENALTIES = {"price": 1.0, "plan_name": 0.5, "lists": 0.7, "column": 0.5}
 
 
 class Folds:
@@ -29,7 +29,7 @@ class Folds:
 
     def fit(self, name: str, choices: list[Choice]) -> None:
         parts = ([each for each in choices if fold_of(each.site) != fold] for fold in range(FOLDS + 1))
-        self.weights[name] = [fit(part, PENALTIES[name], PRIOR.get(name)) for part in parts]
+        self.weights[name] = [fit(part, PENALTIES[name], PRIOR[name], keep_signs=True) for part in parts]
         save(name, self.weights[name][-1])
 
     @contextmanager
@@ -49,22 +49,29 @@ class Folds:
 
 def train(corpus: Path, errors: bool) -> None:
     folds, vendors = Folds(), plan_examples.vendor_pages(corpus)
+    altered = plan_examples.altered_pages(corpus)
+    vendors += [page for pages in altered.values() for page in pages]
     lists = [list_choices(each) for each in labelled_lists(corpus)]
-    for name in ("records", "column"):
-        folds.fit(name, [choice for each in lists for choice in each[name]])
+    folds.fit("column", [choice for each in lists for choice in each["column"]])
     prices = folds.examples(vendors, lambda page: plan_examples.price_choices(corpus, page))
     folds.fit("price", prices + [choice for each in lists for choice in each["price"]])
     folds.fit("plan_name", folds.examples(vendors, lambda page: plan_examples.name_choices(corpus, page)))
-    folds.fit("plans", folds.examples(vendors, lambda page: plan_examples.plan_choices(corpus, page)))
-    folds.fit("places", folds.examples(vendors, lambda page: plan_examples.place_choices(corpus, page)))
+    without = place_examples.pages_without_regions(corpus)
+    altered |= {"no regions": without, "written regions": list(place_examples.pages_with_regions(without))}
+    offers = folds.examples(
+        [*vendors, *without, *altered["written regions"]], lambda page: plan_examples.list_choices(corpus, page)
+    )
+    folds.fit("lists", offers + [choice for each in lists for choice in each["lists"]])
     for folder in ("pricing", "lists"):
-        measure(corpus, folder, folds, errors)
+        measure(corpus, folder, labelled(corpus, folder), folds, errors)
+    for name, pages in altered.items():
+        measure(corpus, name, pages, folds, False)
 
 
-def measure(corpus: Path, folder: str, folds: Folds, errors: bool) -> None:
+def measure(corpus: Path, name: str, pages: list[LabelledPage], folds: Folds, errors: bool) -> None:
     """Prints the figures of the corpus's own scorer, with each page read by weights that never saw its site."""
     tally: Counter[str] = Counter()
-    for page in labelled(corpus, folder):
+    for page in pages:
         with folds.without(page.site):
             extractor = Extractor(Target.parse(page.schema, ""))
             extractor.add(page.page.page)
@@ -79,24 +86,20 @@ def measure(corpus: Path, folder: str, folds: Folds, errors: bool) -> None:
         tally.update(
             pages=1, whole=not faulty, misled=wrong, silent=faulty and not reported, alarm=reported and not faulty
         )
-        tally["offered"] += sum(matching(corpus)["stands_in"](offered, each.accepted) for each in missed)
-        if errors and (faulty or (reported and result.data and folder == "pricing")):
+        unoffered = [each.accepted[0] for each in missed if not matching(corpus)["stands_in"](offered, each.accepted)]
+        tally["offered"] += len(missed) - len(unoffered)
+        if errors and (faulty or (reported and result.data and name == "pricing")):
             faults = [each for each in outcomes if each.verdict not in ("right", "near")]
             faults.sort(key=lambda each: each.verdict == "missed")
             shown = [f"{each.verdict} {each.field} {each.got!r:.30} {each.accepted!r:.30}" for each in faults[:3]]
-            print(
-                page.site,
-                dict(verdicts),
-                *shown,
-                *(f"{m.pointer}: {m.reason[-50:]}" for m in result.missing[:1]),
-                sep=" | ",
-            )
+            reasons = [f"{each.pointer}: {each.reason[-50:]}" for each in result.missing[:1]]
+            print(page.site, dict(verdicts), *shown[:2], *reasons, f"not offered: {unoffered[:8]!r:.80}", sep=" | ")
     good = tally["right"] + tally["near"]
     figures = {
         "precision": good / max(good + tally["wrong"] + tally["extra"], 1),
-        "recall": good / (good + tally["wrong"] + tally["missed"]),
-        **{name: tally[name] / tally["pages"] for name in ("whole", "misled", "silent")},
+        "recall": good / max(good + tally["wrong"] + tally["missed"], 1),
+        **{key: tally[key] / tally["pages"] for key in ("whole", "misled", "silent")},
         "alarm": tally["alarm"] / max(tally["whole"], 1),
         "offered": tally["offered"] / max(tally["missed"], 1),
     }
-    print(f"{folder}, {tally['pages']} pages, cross-validated:", ", ".join(f"{k} {v:.3f}" for k, v in figures.items()))
+    print(f"{name}, {tally['pages']} pages, cross-validated:", ", ".join(f"{k} {v:.3f}" for k, v in figures.items()))

@@ -171,6 +171,70 @@ REGION_DISTRACTIONS = (
 )
 
 
+def each_row(template: str, rows: list[tuple[str, ...]]) -> str:
+    return "".join(template.format(*row) for row in rows)
+
+
+SITES_OF_A_HOST = [("Hamina", "Finland"), ("Ashburn", "USA"), ("Eemshaven", "Netherlands"), ("Kasterlee", "Belgium")]
+HALLS = [("NRD-1 Fjell", "Oslo, Norway"), ("NRD-2 Vik", "Stavanger, Norway"), ("Boden Campus", "Sweden")]
+CLOUDS = [("US East (N. Virginia)", "us-east-1"), ("Europe (Ireland)", "eu-west-1"), ("Asia Pacific (Seoul)", "ap-2")]
+TOWNS = ["Fairmont, MN", "Blue Earth, MN", "Truman, MN", "Armstrong, IA", "Swea City, IA"]
+COUNTRIES = ["Andorra", "Belgium", "Estonia", "Fiji", "Ghana", "Isle of Man", "Japan", "Peru", "Togo"]
+# Longer sections, as hosts, clouds and trades have them, each with the right spellings of its regions.
+REGION_SECTIONS = {
+    "cards with specifications": (
+        "<h2>Our data centers</h2><p>Pick the one nearest to you.</p><div>"
+        + each_row(
+            "<div class=dc><h3>{0}</h3><p class=c>{1}</p><dl><dt>Power<dd>4 MW<dt>Uplink<dd>100 Gbps<dt>Cooling"
+            "<dd>Free air</dl><a href=/dc>Details</a></div>",
+            SITES_OF_A_HOST,
+        )
+        + "</div>",
+        [town for town, _ in SITES_OF_A_HOST],
+    ),
+    "halls with names of their own": (
+        "<h2>Data centres</h2><div><button>All</button><button>Norway</button><button>Sweden</button></div><div>"
+        + each_row("<article><h3>{0}</h3><p class=l>{1}</p><p>Tier III, with two feeds.</p></article>", HALLS)
+        + "</div>",
+        [hall for hall, _ in HALLS],
+    ),
+    "halls over their addresses": (
+        "<h2>Locations</h2><div>" + each_row("<h4>{0}</h4><span>{1}, Dock Road 4</span>", HALLS) + "</div>",
+        [hall for hall, _ in HALLS],
+    ),
+    "cards with test addresses": (
+        "<h2>Server locations</h2><div>"
+        + each_row(
+            "<div class=s><img src=f.svg><div class=n>{0}, {1}</div><div class=i>Test IP: 192.0.2.7</div>"
+            "<a href=/lg>Looking glass</a></div>",
+            SITES_OF_A_HOST,
+        )
+        + "</div>",
+        [f"{town}, {country}" for town, country in SITES_OF_A_HOST],
+    ),
+    "a table for each cloud": (
+        "<h2>Supported regions</h2>"
+        + "".join(
+            f"<h3>{cloud}</h3><table><tr><th>Region<th>Identifier<th>Backups"
+            + each_row("<tr><td>{0}<td><code>{1}</code><td>Yes", rows)
+            + "</table>"
+            for cloud, rows in (("First cloud", CLOUDS), ("Second cloud", [("Iowa", "c-1"), ("Belgium", "w-1")]))
+        ),
+        [*(name for name, _ in CLOUDS), "Iowa", "Belgium"],
+    ),
+    "small towns": (
+        "<h2>Areas we serve</h2><p>We come to you, within an hour's drive.</p><ul><li>" + "<li>".join(TOWNS) + "</ul>",
+        TOWNS,
+    ),
+    "countries in columns": (
+        "<h2>Where we operate</h2><div class=row>"
+        + "".join(f"<div class=col><ul><li>{'<li>'.join(COUNTRIES[at : at + 3])}</ul></div>" for at in (0, 3, 6))
+        + "</div>",
+        COUNTRIES,
+    ),
+}
+
+
 UNKNOWN_REGIONS = [
     "<h2>Available regions</h2><ul><li>Northmark<li>Veldt 2</ul>",
     "<h1>Regions</h1><p>Pick the one nearest to your users, and change it later if you need to.</p>"
@@ -197,6 +261,10 @@ def examples() -> Iterator[tuple]:
             yield name, "/pricing", f"<main><h1>Simple pricing</h1>{layout}{distraction}</main>", plans, [], 0.3
     names = ["Team", "Business", "Galaxy"]
     yield "unpriced", "/", f"<h2>Plans</h2><ul><li>{'<li>'.join(names)}</ul>", [(name, []) for name in names], [], 6.0
+    lone = "<h1>Pricing</h1><div><h2>Standard</h2><p>$15 a month</p><ul><li>All features<li>Support</ul></div>"
+    yield "one plan", "/pricing", lone, [("Standard", [15])], [], 4.0
+    for name, (html, regions) in REGION_SECTIONS.items():
+        yield name, "/", html, [], regions, 1.0
     for html in UNKNOWN_REGIONS:
         yield "unknown regions", "/", html, [], ["Northmark", "Veldt 2"], 1.0
     for name, layout in REGION_LAYOUTS.items():

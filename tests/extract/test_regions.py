@@ -1,6 +1,6 @@
 import pytest
 
-from tests.extract.layouts import REGION_DISTRACTIONS, REGION_LAYOUTS, REGIONS, UNKNOWN_REGIONS
+from tests.extract.layouts import REGION_DISTRACTIONS, REGION_LAYOUTS, REGION_SECTIONS, REGIONS, UNKNOWN_REGIONS
 from tests.extract.pages import NUMBER, STRING, STRINGS, checked, extract, extractor, record, records
 
 
@@ -35,6 +35,25 @@ def test_regions_are_asked_for_in_many_words(name: str, description: str) -> Non
 )
 def test_regions_need_not_be_known_places(html: str) -> None:
     assert extract(record(regions=STRINGS), html, "/") == {"regions": ["Northmark", "Veldt 2"]}
+
+
+@pytest.mark.parametrize("section", REGION_SECTIONS)
+def test_regions_are_read_among_their_details(section: str) -> None:
+    html, regions = REGION_SECTIONS[section]
+    assert extract(record(regions=STRINGS), html, "/") == {"regions": regions}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Your classes are hosted on Slack, Notion and Loom.",
+        "Plans are available in two sizes, US$149/month and US$1,400/year.",
+        "Deploy in 18 regions, from Sydney to São Paulo.",
+    ],
+)
+def test_names_near_a_word_about_places_are_no_regions(text: str) -> None:
+    html = "<h1>Acme</h1>" + "<p>It is fast.</p>" * 60 + f"<p>{text}</p>"
+    assert extract(record(regions=STRINGS), html, "/") == {}
 
 
 def test_other_lists_are_no_regions() -> None:

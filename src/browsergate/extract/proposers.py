@@ -20,6 +20,11 @@ def propose(page: ParsedPage, root: Field) -> Found | None:
     return _Proposers(page, root).value(root.meaning(root.described or root.prompted) if root.is_scalar else root)
 
 
+def _is_a_listing(found: Items | None) -> bool:
+    """Whether a list is what its page is about, and not a few related things beside the page's own subject."""
+    return found is not None and (found.confidence > 0.9 or (not found.doubt and len(found.items) > 15))
+
+
 class _Proposers:
     def __init__(self, page: ParsedPage, root: Field) -> None:
         self._page, self._summaries = page, Summaries(page, root)
@@ -56,7 +61,7 @@ class _Proposers:
         request, page = ListRequest(field), self._page
         subject = page.derived(page_type).kinds & (field.terms | request.topic | field.prompted) & SUBJECTS - {"page"}
         listed = propose_array(page, field)
-        if request.kind == "any" and request.item.properties and subject and not (listed and listed.confidence > 0.9):
+        if request.kind == "any" and request.item.properties and subject and not _is_a_listing(listed):
             # One page for each item, as a shop or a job board has.
             item = self._members({name: self.value(part) for name, part in request.item.properties.items()})
             if item and accepted(item) and (not listed or listed.doubt or page.title):

@@ -10,8 +10,8 @@ _KINDS = {words(name): kind for kind, names in _NAMES.items() for name in entrie
 _PLACES = Phrases({"<place>": ",".join(_NAMES.values())})
 _FEDERAL = re.compile("USA?|United States|Canada|Australia|Germany")
 _BEARINGS = frozenset(entries(_DATA["bearings"]))
-# "US" is a place, and "us" is not.
-_US = re.compile(r"\bU\.?S\b")
+# "US" is a place, and "us" and "US$" are not. Any town is known by its state, as in "Truman, MN".
+_US = re.compile(r"\bU\.?S\b(?! ?\$)|[a-z], [A-Z]{2}$")
 REGION_CODE = re.compile(
     r"\b[a-z]{2,12}-(?:[a-z]+-)?(?:north|south|east|west|central)[a-z]*-?\d?[a-c]?\b"
     r"|\b(?:us|eu|ap|uk|ca|de|fr|nl|au|jp|sg|br)-[a-z]{3}(?:-?\d)?\b|\b[a-z]{3}-?\d\b"

@@ -56,6 +56,11 @@ class Price:
         return next(iter(currencies_of(self.sign)), "")
 
     @property
+    def terms(self) -> tuple[str, str, str]:
+        """What must be equal for two amounts to be compared."""
+        return self.period, self.billing, self.sign
+
+    @property
     def metered(self) -> bool:
         return bool(self.unit) and "seat" not in concepts(self.unit) and self.period not in ("month", "year")
 

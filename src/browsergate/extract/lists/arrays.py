@@ -1,57 +1,26 @@
 """Fills an array, or an object of names and prices, from the list that the scorers choose."""
 
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Sequence
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
-from browsergate.extract.language.prices import PRICE_WORDS
+from browsergate.extract.language.places import names_a_place
+from browsergate.extract.language.prices import PRICE_WORDS, is_price_tag
 from browsergate.extract.language.vocabulary import names_a_plan
-from browsergate.extract.lists.any_list import choose_list
+from browsergate.extract.lists.choice import Selections
 from browsergate.extract.lists.items import FieldReader, ItemReader
 from browsergate.extract.lists.paging import with_paging
-from browsergate.extract.lists.places import choose_places
-from browsergate.extract.lists.plan_groups import priced_lines
-from browsergate.extract.lists.plans import choose_plans
+from browsergate.extract.lists.plan_groups import price_tags
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.selection import Row, Selection
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import ParsedPage, TextLine
 from browsergate.extract.target import Field
 
 # How many of the rows that were left out are read, to be offered as candidates.
 _MAX_OFFERED = 40
-_PASSAGE_LENGTH = 2_400
-
-
-class Selections:
-    """The list that a page has for each request. A list and its count or highest price share one."""
-
-    def __init__(self, page: ParsedPage) -> None:
-        self._page = page
-        self._chosen: dict[Field, Selection | None] = {}
-
-    def of(self, request: ListRequest) -> Selection | None:
-        if request.array not in self._chosen:
-            self._chosen[request.array] = self._choose(request)
-        return self._chosen[request.array]
-
-    def _choose(self, request: ListRequest) -> Selection | None:
-        page = self._page
-        if request.kind == "any":
-            return choose_list(page, request)
-        chosen = page.derived(choose_plans) if request.kind == "plans" else choose_places(page, request)
-        if (
-            (not chosen or chosen.doubt)
-            and len(request.fields) > 1
-            and not (request.priced or request.array.terms & {"price"})
-        ):
-            # Software packages are no price plans, and the locations of a chain are no cloud regions.
-            other = choose_list(page, request) if not any(part.terms & {"code"} for part in request.fields) else None
-            chosen = other if other and not other.doubt and other.group.kind != "cards" else chosen
-        if chosen and request.kind == "plans" and "paid" in request.array.terms:
-            paid = [
-                row for row in chosen.rows if not row.pricing or not row.pricing.lead or row.pricing.lead.amount != 0
-            ]
-            return replace(chosen, rows=paid)
-        return chosen
+_MAX_DIGESTED = 80
+_PASSAGE_LENGTH = 4_000
+_MIN_ROW_LENGTH = 90
 
 
 def propose_array(page: ParsedPage, field: Field) -> Items | None:
@@ -95,24 +64,40 @@ def _is_null(item: Found) -> bool:
 
 
 def _passage(page: ParsedPage, chosen: Selection, kind: str) -> str:
-    """The first lines of the rows that are in doubt and, for plans, the lines around each amount."""
+    """A digest from which the caller can complete the list: the telling lines of each row that is in doubt."""
+    rows = [*(chosen.rows if chosen.doubt else ()), *chosen.left_out][:_MAX_DIGESTED]
+    if kind == "any":
+        # What many rows say, such as "Add to cart", tells nothing. The likeliest rows get most of the room.
+        counts = Counter(line.live for row in rows for line in row.record.lines[:12])
+        length = max(_PASSAGE_LENGTH // max(len(rows), 1), _MIN_ROW_LENGTH)
+        digests = (_row_digest(row.record.lines[:12], counts)[:length] for row in rows)
+        return "\n".join(dict.fromkeys(digests))[:_PASSAGE_LENGTH]
     lines = page.outline.lines
-    rows = [*(chosen.rows if chosen.doubt else ()), *chosen.left_out][:_MAX_OFFERED]
-    shown = {line.index for row in rows for line in row.record.lines[:4] if line.offset >= 0}
-    if kind == "plans":
-        tags = [line for line in page.derived(priced_lines) if len(line.live) < 80][:_MAX_OFFERED]
-        shown.update(at for line in tags for at in range(max(line.index - 3, 0), line.index + 1))
-        span = lines[max(tags[0].index - 12, 0) : tags[-1].index + 30] if tags else []
-        shown.update(
-            line.index for line in span if len(line.live) < 30 and (line.style.heading or names_a_plan(line.live))
-        )
-    return "\n".join(dict.fromkeys(lines[at].text[:60] for at in sorted(shown)))[:_PASSAGE_LENGTH]
+    shown = {row.name.line.index for row in rows if row.name and row.name.line.offset >= 0}
+    anchors = page.derived(price_tags) if kind == "plans" else [line for line in lines if _is_place(line)]
+    anchors = anchors[:_MAX_DIGESTED]
+    shown.update(at for line in anchors for at in range(max(line.index - 2, 0), line.index + 1))
+    span = lines[max(anchors[0].index - 12, 0) : anchors[-1].index + 60] if anchors else []
+    shown.update(line.index for line in span if len(line.live) < 40 and (line.style.heading or names_a_plan(line.live)))
+    return "\n".join(lines[at].text[:50] for at in sorted(shown))[:_PASSAGE_LENGTH]
+
+
+def _row_digest(lines: Sequence[TextLine], counts: Counter[str]) -> str:
+    """A record's amounts, and then its own words with the likeliest titles first."""
+    amounts = [line.live[:20] for line in lines if is_price_tag(line.live)]
+    own = [line for line in lines if counts[line.live] < 4 and not is_price_tag(line.live)]
+    own.sort(key=lambda line: not (line.link or line.style.heading) or len(line.live) < 4)
+    return " | ".join([*amounts[:2], *(line.live for line in own or lines)])
+
+
+def _is_place(line: TextLine) -> bool:
+    return len(line.live) < 50 and not line.style.chrome and names_a_place(line.live)
 
 
 def propose_price_map(page: ParsedPage, field: Field) -> Members | None:
     """An object with open keys, from each plan's name to its price or to the plan."""
     assert field.items
-    chosen = page.derived(choose_plans)
+    chosen = page.derived(Selections).of(ListRequest.of_plans(field))
     if chosen is None:
         return None
     item = field.items.meaning(field.terms & PRICE_WORDS | {"price"} if field.items.is_scalar else frozenset())

@@ -39,6 +39,7 @@ _PROFILE = re.compile(r"/(?:users?|u|members?|authors?|profiles?|people|by)[/.?]
 _SECONDARY = re.compile(
     r"sub|desc|meta|badge|label|eyebrow|kicker|categor|brand|vendor|tag\b|sr-only|hidden|btn|button"
 )
+_HOST = re.compile(r"\.[a-z]{2,4}$")
 _PERSONAL_NAME = re.compile(r"(?:[A-ZÀ-Ý][\w'’.-]*,? ){1,3}[A-ZÀ-Ý][\w'’.-]*")
 # Lists of these are known by their people's names, which may stand beside a headline.
 _PEOPLE = concepts(
@@ -237,6 +238,9 @@ def _traits(cell: Cell, record: Record) -> list[str]:
         "after a colon": cell.before.rstrip().endswith(":"),
         "has a label": cell.form == "line" and short and ": " in text,
         "personal name": short and _PERSONAL_NAME.fullmatch(text),
+        "one letter": len(text) == 1,
+        "cut short": text[-1] in "/:,·|" or text[0] in "/:,·|",
+        "web address": " " not in text and _HOST.search(text),
         "one word": " " not in text,
         "digits": digits,
         "starts with a digit": text.lstrip("#(")[:1].isdigit(),

@@ -12,9 +12,9 @@ from browsergate.extract.fields.matching import GENERIC, LabelMatcher, core
 from browsergate.extract.language.numbers import currencies_of, to_json
 from browsergate.extract.language.places import REGION_CODE
 from browsergate.extract.language.prices import Price
-from browsergate.extract.lists.any_list import GroupProfiles
 from browsergate.extract.lists.cells import Cell
 from browsergate.extract.lists.columns import COLUMN_BAR, Columns, kind_of_field
+from browsergate.extract.lists.groups import PageGroups
 from browsergate.extract.lists.lead_price import Amount, Pricing, pricing_of
 from browsergate.extract.lists.record_facts import inner_list, price_facts, stated_facts
 from browsergate.extract.lists.records import spread, without_marks
@@ -186,7 +186,7 @@ class ItemReader:
 
     @cached_property
     def _columns(self) -> Columns:
-        return self._page.derived(GroupProfiles).columns(self._selection.group)
+        return self._page.derived(PageGroups).columns(self._selection.group)
 
     def _address(self, field: Field, stated: Callable[[Row], Leaf | None]) -> FieldReader:
         """A labelled address; else the record's picture, or the link of its title or of what the field names."""

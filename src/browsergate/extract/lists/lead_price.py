@@ -34,7 +34,7 @@ _PLAIN_LABEL = PRICE_WORDS | {"plan", "former", "base", "lowest"}
 _OTHER_CHARGES = frozenset({"addon", "discount", "shipping", "upto", "limit"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Amount:
     """A price with its place in a record."""
 
@@ -69,7 +69,8 @@ def pricing_of(record: Record, decimal_comma: bool) -> Pricing:
     best = amounts[odds.index(max(odds))]
     others = [each for each in amounts if each is not best and _is_another_rate(each, best)]
     # The same price by the year is as right as by the month.
-    agreeing = [each for each in others if _terms(each.price) != _terms(best.price) and each.price.role == "price"]
+    agreeing = [each for each in others if each.price.terms != best.price.terms and each.price.role == "price"]
+    agreeing = [each for each in agreeing if bool(each.price.sign) == bool(best.price.sign)]
     confidence = sum(
         odd
         for odd, each in zip(odds, amounts, strict=True)
@@ -87,10 +88,6 @@ def pricing_of(record: Record, decimal_comma: bool) -> Pricing:
 def with_inferred_periods(amounts: Sequence[Amount]) -> list[Amount]:
     prices = with_periods([each.price for each in amounts])
     return [replace(each, price=price) for each, price in zip(amounts, prices, strict=True)]
-
-
-def _terms(price: Price) -> tuple[str, str, str]:
-    return price.period, price.billing, price.sign
 
 
 def _is_another_rate(other: Amount, lead: Amount) -> bool:
@@ -193,10 +190,14 @@ def _bare_prices(
 
 
 def price_features(record: Record, amounts: Sequence[Amount]) -> list[Features]:
-    tags = [each.price.role == "price" and (each.bare or is_price_tag(each.line.live)) for each in amounts]
+    signed = any(each.price.sign and not each.bare for each in amounts)
+    # Beside money, a bare number with no period is more likely a speed or a size.
+    stray = [each.bare and signed and not each.price.period for each in amounts]
+    prices = [each for each, odd in zip(amounts, stray, strict=True) if each.price.role == "price" and not odd]
+    tags = [each in prices and (each.bare or is_price_tag(each.line.live)) for each in amounts]
     values = [each.price.amount for each, tag in zip(amounts, tags, strict=True) if tag and each.price.amount]
     first_tag = tags.index(True) if any(tags) else -1
-    first_line = next((each.line for each in amounts if each.price.role == "price"), None)
+    first_line = prices[0].line if prices else None
     rivals: list[Features] = []
     for at, each in enumerate(amounts):
         price, line, style = each.price, each.line, each.line.style
@@ -213,16 +214,17 @@ def price_features(record: Record, amounts: Sequence[Amount]) -> list[Features]:
             "first tag": at == first_tag,
             "first line": line is first_line,
             f"{kind} beside a tag": worded and bool(values),
-            "zero after a tag": not worded and price.amount == 0 and any(tags[:at]),
+            "zero after an amount": price.amount == 0 and any(other.price.amount for other in amounts[:at]),
+            "zero before a tag": price.amount == 0 and bool(values) and "free" not in concepts(record.lines[0].live),
             "paid, but called free": bool(price.amount) and concepts(record.lines[0].live) - {"plan"} == {"free"},
             "lower of a pair": any(other and price.amount and price.amount < other for other in like),
             "higher of a pair": any(other and price.amount and price.amount > other for other in like),
             "far below the rest": bool(price.amount and values and 4 * price.amount < max(values) and not price.period),
             "words before": math.log1p(min(line.live.partition(price.written)[0].count(" "), 6)),
+            "words after": math.log1p(min(line.live.partition(price.written)[2].count(" "), 8)),
+            "far down": math.log1p(max(line.index - record.lines[0].index - 4, 0)) * (not record.labels),
             "bare": each.bare,
-            "bare beside money": each.bare
-            and not price.period
-            and any(other.price.sign and not other.bare for other in amounts),
+            "bare beside money": stray[at],
             "recurring": price.period in ("month", "year"),
             "hourly": price.period == "hour",
             "toggled": price.markup and line.offset >= 0,
@@ -242,7 +244,7 @@ def price_features(record: Record, amounts: Sequence[Amount]) -> list[Features]:
 
 
 def _is_its_pair(other: Amount, amount: Amount) -> bool:
-    if other.price.role != "price" or _terms(other.price) != _terms(amount.price) or other.label != amount.label:
+    if other.price.role != "price" or other.price.terms != amount.price.terms or other.label != amount.label:
         return False
     return 0 <= abs(other.line.index - amount.line.index) <= 1 and (other.bare or is_price_tag(other.line.live))
 

@@ -10,10 +10,10 @@ from browsergate.extract.language.numbers import sums_in
 from browsergate.extract.language.prices import PRICE_WORDS, is_price_tag, is_qualifier, stand_in
 from browsergate.extract.language.vocabulary import concepts, names_a_plan
 from browsergate.extract.lists.lead_price import Pricing
-from browsergate.extract.lists.records import Record, without_marks
+from browsergate.extract.lists.records import Record, slot, without_marks
 from browsergate.extract.lists.selection import Name
 from browsergate.extract.page.outline import TextLine
-from browsergate.extract.scoring import Features
+from browsergate.extract.scoring import Features, scorer
 
 # A card's name is among its first lines.
 _HEAD = 7
@@ -31,11 +31,8 @@ _NO_NAME = PRICE_WORDS | {"action", "buy", "discount", "former", "percent", "upc
 class NameOption:
     name: Name
     features: Features
-
-    @property
-    def slot(self) -> tuple[str, str]:
-        """Equal for the lines that play the same part in sibling cards."""
-        return self.name.line.tag, self.name.line.classes.partition(" ")[0]
+    # How many lines it stands above the price.
+    height: int
 
 
 def name_options(record: Record, pricing: Pricing, page_text: str) -> list[NameOption]:
@@ -89,24 +86,39 @@ def name_options(record: Record, pricing: Pricing, page_text: str) -> list[NameO
                 # A plan is named again in its button, in the next card and in the comparison table.
                 "named again": len(page_text) < 100_000 and page_text.count(text) > 1,
             }
-            options.append(NameOption(Name(text, line), {name: value for name, value in features.items() if value}))
+            features = {name: value for name, value in features.items() if value}
+            options.append(NameOption(Name(text, line), features, price_at - at if price_at < len(lines) else 0))
     return options
+
+
+def best_names(cards: Sequence[Sequence[NameOption]]) -> Iterator[tuple[Name | None, float]]:
+    """Each card's likeliest name, if it has one, with its probability."""
+    for options, features in zip(cards, with_sibling_features(cards), strict=True):
+        odds = scorer("plan_name").probabilities(features)
+        name = options[odds.index(max(odds))].name if max(odds, default=0) > 0.1 else None
+        yield name, sum(odd for odd, each in zip(odds, options, strict=True) if name and each.name.text == name.text)
 
 
 def with_sibling_features(cards: Sequence[Sequence[NameOption]]) -> list[list[Features]]:
     """Each option's features, with those that compare it to the options of the other cards."""
     others = max(len(cards) - 1, 1)
     texts = Counter(text for options in cards for text in {option.name.text for option in options})
-    slots = Counter(slot for options in cards for slot in {option.slot for option in options})
-    usual = [{option.slot for option in options[:3] if "usual name" in option.features} for options in cards]
-    usual_slots = Counter(slot for each in usual for slot in each)
+    slots = Counter(each for options in cards for each in {slot(option.name.line) for option in options})
+    usual = [{slot(option.name.line) for option in options[:3] if "usual name" in option.features} for options in cards]
+    usual_slots = Counter(each for own in usual for each in own)
+    heights = sorted(options[0].height for options in cards if options and options[0].height > 0)
     return [
         [
             {
                 **option.features,
                 "same text in other cards": (texts[option.name.text] - 1) / others,
-                "slot missing in other cards": 1 - (slots[option.slot] - 1) / others if len(cards) > 1 else 0,
-                "slot has usual names": (usual_slots[option.slot] - (option.slot in own)) / others,
+                "slot missing in other cards": 1 - (slots[slot(option.name.line)] - 1) / others
+                if len(cards) > 1
+                else 0,
+                # A badge gives one card a line more than the others have.
+                "above the other names": bool(heights) and option.height > heights[(len(heights) - 1) // 2],
+                "slot has usual names": (usual_slots[slot(option.name.line)] - (slot(option.name.line) in own))
+                / others,
             }
             for option in options
         ]

@@ -1,7 +1,7 @@
 """Records and groups of records, which is what every kind of list is read into."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeVar
@@ -100,12 +100,32 @@ class Group:
         """A few records from all over the group, from which its features are computed."""
         return spread(self.records, _SAMPLE)
 
+    def headings_over(self, record: Record) -> tuple[str, ...]:
+        """The headings over a record. One that stands inside an earlier record heads nothing outside it."""
+        headings = record.lines[0].headings
+        return headings if self._inner_headings.isdisjoint(headings[-1:]) else self.headings
+
+    @cached_property
+    def _inner_headings(self) -> set[str]:
+        return {line.live for record in self.records for line in record.lines if line.style.heading}
+
 
 def spread(values: Sequence[T], count: int) -> list[T]:
     """Some values from all over a sequence. Even steps would hide that every second or third one is different."""
     if len(values) <= count:
         return list(values)
     return [values[at] for at in sorted({int(step * _GOLDEN_RATIO % 1 * len(values)) for step in range(count)})]
+
+
+def mean(values: Iterable[float]) -> float:
+    """The average, or the share of true values. It is 0 if there are none."""
+    values = list(values)
+    return sum(values) / len(values) if values else 0.0
+
+
+def slot(line: TextLine) -> tuple[str, str]:
+    """A line's tag and first class, which are equal for lines that play the same part in sibling records."""
+    return line.tag, line.classes.partition(" ")[0]
 
 
 def fragment(line: TextLine, text: str) -> TextLine:

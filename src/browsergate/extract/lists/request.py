@@ -1,5 +1,6 @@
 """What an array of the schema asks for: plans, places or anything else, and what each of its items holds."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -12,12 +13,24 @@ from browsergate.extract.price_fields import is_price
 from browsergate.extract.target import Field
 
 PLACES = frozenset({"region", "country", "city", "office"})
+PRICING = frozenset({"price", "plan"})
 NAMES = ({"name"}, {"plan"}, {"product"})
 # Words of a list's name that say nothing of what it lists.
-_SLIGHT = frozenset({"name", "available", "count", "total", "code", "organization", "page", "type", "option"})
+_FILLER = frozenset({"name", "available", "count", "total", "code", "organization", "page", "type", "option"})
 _VAGUE = frozenset({"result", "entry", "record", "row", "product"})
 _NEARLY_REGIONS = frozenset({"hosted", "zone", "market", "place", "territory"})
 _WRITINGS = concepts("article post news headline thread topic comment reply message paper publication link listing")
+SERVED = re.compile(r"support|availab|\bserve|operat|\bcover|host|deploy|stored|\brun|\bsold|offered", re.IGNORECASE)
+_PREMISES = frozenset({"office", "store", "branch", "shop", "location", "standorte"})
+_STAFF = frozenset({"team", "employee", "customer", "office", "headquarters"})
+_ASIDES = frozenset({"related", "testimonial", "rival", "past", "shipping"})
+# What a vendor may sell beside its plans, or as its plans.
+SIDELINES = frozenset({"support", "usage", "training", "consulting", "storage", "example"})
+_OTHER_LISTS = {
+    "plans": _ASIDES | SIDELINES | {"addon", "retired", "question", "salary"},
+    "places": _ASIDES | _STAFF | {"subcontractor", "event", "switcher"},
+    "any": _ASIDES | {"question", "badge", "upcoming", "retired", "addon"},
+}
 _KINDS = frozenset({"type", "kind", "level", "option", "size"})
 _NAMED = {"properties": {"name": {"type": "string"}}}
 _PRICED = {"properties": {"name": {"type": "string"}, "price": {"type": ["number", "null"]}}}
@@ -26,15 +39,22 @@ _PRICED = {"properties": {"name": {"type": "string"}, "price": {"type": ["number
 @dataclass(frozen=True)
 class ListRequest:
     array: Field
+    # Set to read it as a list of any records, whatever it is called.
+    plain: bool = False
+
+    @classmethod
+    def of_plans(cls, field: Field) -> "ListRequest":
+        """A request for the price list, on behalf of a field that is about it."""
+        return cls(field.shaped({"items": _PRICED}, "plans"))
 
     @cached_property
     def topics(self) -> list[frozenset[str]]:
         """What the list is of, in each of the ways that the schema and the prompt say it."""
         array = self.array
         said = [array.terms - _VAGUE, array.described, array.items.described if array.items else frozenset()]
-        if not array.terms - _VAGUE - _SLIGHT:
+        if not array.terms - _VAGUE - _FILLER:
             said.append(array.prompted)
-        return [terms - _SLIGHT - _VAGUE for terms in said if terms - _SLIGHT - _VAGUE]
+        return [terms - _FILLER - _VAGUE for terms in said if terms - _FILLER - _VAGUE]
 
     @cached_property
     def topic(self) -> frozenset[str]:
@@ -52,12 +72,32 @@ class ListRequest:
 
     @cached_property
     def kind(self) -> Literal["plans", "places", "any"]:
+        if self.plain:
+            return "any"
         topic, both = self.topic, frozenset().union(*self.topics[:2])
         nearly = topic & _NEARLY_REGIONS and topic <= _NEARLY_REGIONS | {"customer", "service"}
         if topic & PLACES or nearly or ("region" in both and "feature" not in both and not self.item.properties):
             return "places"
         of_plans = "plan" in topic or ("price" in topic and topic <= PRICE_WORDS) or (self.priced and "plan" in both)
         return "plans" if of_plans and not topic & {"feature", "addon", "retired"} else "any"
+
+    @cached_property
+    def cues(self) -> frozenset[str]:
+        """The concepts with which a heading or a page announces such a list."""
+        if self.kind == "places":
+            asked = self.topic & PLACES or frozenset({"region"})
+            return asked | {"hosted"} if "region" in asked else asked
+        return PRICING if self.kind == "plans" else self.topic
+
+    @cached_property
+    def other_lists(self) -> frozenset[str]:
+        """The concepts with which a heading announces a list that only looks like it."""
+        return _OTHER_LISTS[self.kind] - self.topic - (_STAFF if self.of_premises else frozenset())
+
+    @cached_property
+    def of_premises(self) -> bool:
+        """Whether the places may be offices or stores, and need not be where a service runs."""
+        return not _PREMISES.isdisjoint(words(self.array.name)) and not SERVED.search(self.array.query)
 
     @cached_property
     def item(self) -> Field:

@@ -4,13 +4,18 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
+from browsergate.extract.language.prices import Price
 from browsergate.extract.lists.lead_price import Pricing
 from browsergate.extract.lists.records import Group, Record
 from browsergate.extract.page.outline import TextLine
+from browsergate.extract.scoring import Features
 
-# A row less likely than this is not worth a warning, and a reading less likely than this is not worth offering.
-_POSSIBLE_ROW = 0.2
-_POSSIBLE_READING = 0.03
+# A row less likely than this is not worth a warning.
+_WARNING_BAR = 0.2
+# A row or a reading less likely than this is not worth offering.
+CANDIDATE_BAR = 0.02
+# A list is reported as uncertain if it is less likely than this to be right as a whole.
+_WHOLE_LIST_BAR = 0.65
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +28,19 @@ class Name:
 
 @dataclass(slots=True, eq=False)
 class Row:
+    """A record that gives an item. Plans and places have their name, and plans their prices, from the start."""
+
     record: Record
     # Equal for the same row in rival readings.
     key: Hashable
     name: Name | None = None
     pricing: Pricing | None = None
     confidence: float = 1.0
+
+    @property
+    def price(self) -> Price | None:
+        """The price that it leads with, if its prices have been read."""
+        return self.pricing.lead if self.pricing else None
 
 
 @dataclass(frozen=True)
@@ -37,10 +49,15 @@ class ListReading:
 
     group: Group
     rows: Sequence[Row]
+    features: Features
+    # The group's rows that are marked as coming, which are offered as candidates.
+    announced: Sequence[Row] = ()
 
 
 @dataclass(frozen=True)
 class Selection:
+    """The chosen list."""
+
     group: Group
     rows: Sequence[Row]
     confidence: float
@@ -53,35 +70,36 @@ class Selection:
     key: str = ""
 
 
-def select(readings: Sequence[ListReading], odds: Sequence[float], bar: float) -> Selection | None:
-    """The likeliest reading. A row's confidence is the total probability of the readings that have it."""
-    support: dict[Hashable, float] = defaultdict(float)
-    totals: dict[frozenset[Hashable], float] = defaultdict(float)
-    keys = [frozenset(row.key for row in reading.rows) for reading in readings]
-    for own, odd in zip(keys, odds, strict=True):
-        totals[own] += odd
+def select(scored: Sequence[tuple[float, ListReading]], bar: float) -> Selection:
+    """Chooses among readings, likeliest first. A row's confidence is the total probability of those that have it."""
+    by_row: dict[Hashable, float] = defaultdict(float)
+    by_list: dict[frozenset[Hashable], float] = defaultdict(float)
+    keys = [frozenset(row.key for row in reading.rows) for _, reading in scored]
+    for own, (probability, _) in zip(keys, scored, strict=True):
+        by_list[own] += probability
         for key in own:
-            support[key] += odd
-    ranked = sorted(range(len(readings)), key=lambda at: (-totals[keys[at]], -odds[at]))
-    if not ranked or totals[keys[ranked[0]]] < _POSSIBLE_READING / 3:
-        return None
-    best = readings[ranked[0]]
-    rows = [replace(row, confidence=support[row.key]) for row in best.rows]
-    others = {
-        row.key: replace(row, confidence=support[row.key])
-        for at in reversed(ranked[1:])
-        for row in readings[at].rows
-        if row.key not in keys[ranked[0]] and support[row.key] >= _POSSIBLE_READING
-    }
-    rivals = sorted(others.values(), key=lambda row: -row.confidence)
+            by_row[key] += probability
+    chosen = max(by_list, key=by_list.__getitem__)
+    best = scored[keys.index(chosen)][1]
+    rows = [replace(row, confidence=min(row.confidence, by_row[row.key])) for row in best.rows]
+    others = {row.key: row for _, reading in reversed(scored) for row in reading.rows if row.key not in chosen}
+    rivals = [replace(row, confidence=by_row[key]) for key, row in others.items()]
+    rivals.sort(key=lambda row: -row.confidence)
+    rivals[:0] = [replace(row, confidence=0.0) for row in best.announced]
+
     sure = [row for row in rows if row.confidence >= bar]
-    confidence = max((row.confidence for row in rows), default=0.0)
+    confidence = max((by_row[key] for key in chosen), default=0.0)
     # A narrow lead over a list of quite other rows decides nothing.
-    contested = any(2 * total > confidence for own, total in totals.items() if own.isdisjoint(keys[ranked[0]]))
+    contested = any(2 * total > confidence for own, total in by_list.items() if own.isdisjoint(chosen))
     if 2 * len(sure) < len(rows) or not rows or contested:
         doubt = f"no list on the page is clearly this one; the likeliest has a probability of {confidence:.2f}"
         return Selection(best.group, rows, confidence, doubt, rivals)
     left_out = [*(row for row in rows if row.confidence < bar), *rivals]
-    possible = sum(row.confidence >= _POSSIBLE_ROW for row in left_out)
-    short = f"items that may belong to the list, but are not certain: {possible:,}" if possible else ""
+    short = ""
+    if possible := sum(row.confidence >= _WARNING_BAR for row in left_out):
+        short = f"items that may belong to the list, but are not certain: {possible:,}"
+    elif best.announced:
+        short = f"items that are left out because they are marked as coming: {len(best.announced):,}"
+    elif by_list[chosen] < _WHOLE_LIST_BAR:
+        short = f"the list is right as a whole with a probability of only {by_list[chosen]:.2f}"
     return Selection(best.group, sure, confidence, "", left_out, short)

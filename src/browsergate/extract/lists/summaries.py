@@ -9,10 +9,10 @@ from browsergate.extract.candidates import Found, Items, Leaf
 from browsergate.extract.fields.matching import core
 from browsergate.extract.language.prices import PRICE_WORDS
 from browsergate.extract.language.vocabulary import concepts, sequence
-from browsergate.extract.lists.arrays import Selections, as_items
+from browsergate.extract.lists.arrays import as_items
+from browsergate.extract.lists.choice import Selections
 from browsergate.extract.lists.items import BAR, ItemReader
 from browsergate.extract.lists.lead_price import Amount
-from browsergate.extract.lists.plans import choose_plans
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.selection import Name, Row, Selection
 from browsergate.extract.lists.tables import tables
@@ -37,11 +37,12 @@ class Summaries:
         self.of_vendor = "plan" in root.prompted or any(
             "plan" in field.said or (field.is_array and "region" in field.said) for field in root.walk()
         )
+        self._plans = ListRequest.of_plans(root)
         self._goods = ListRequest(root.shaped(_GOODS).meaning(frozenset()))
 
     @property
     def plans(self) -> Selection | None:
-        return self._page.derived(choose_plans)
+        return self._page.derived(Selections).of(self._plans)
 
     def _priced(self, field: Field) -> tuple[Selection | None, str]:
         """The list whose prices a field is about: the schema's own, else the plans, else the page's goods."""

@@ -1,0 +1,106 @@
+"""Chooses a page's list for a request, in the same steps for plans, places and any other records.
+
+Each kind proposes readings with features of its own. One scorer weighs them all, and checks that need no labels then
+look for what the chosen list may lack.
+"""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.lists import record_lists
+from browsergate.extract.lists.groups import PageGroups, context_features
+from browsergate.extract.lists.places import place_readings
+from browsergate.extract.lists.plans import plan_readings, stray_plans
+from browsergate.extract.lists.records import spread
+from browsergate.extract.lists.request import ListRequest
+from browsergate.extract.lists.selection import CANDIDATE_BAR, ListReading, Row, Selection, select
+from browsergate.extract.page.page_type import folder_of, page_type
+from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.scoring import scorer
+
+# An item is data when the readings that have it are together this likely.
+_BARS = {"plans": 0.6, "places": 0.6, "any": 0.5}
+# On a page about something else, a lone plan or place is often a teaser for the others.
+_LONE_BAR = 0.85
+_PROPOSERS = {"plans": plan_readings, "places": place_readings, "any": record_lists.record_readings}
+
+
+class Selections:
+    """The list that a page has for each request. A list and its count or highest price share one."""
+
+    def __init__(self, page: ParsedPage) -> None:
+        self._page = page
+        self._chosen: dict[Hashable, Selection | None] = {}
+
+    def of(self, request: ListRequest) -> Selection | None:
+        chosen = self._choose(request)
+        terms = request.array.terms.union(*(part.terms for part in request.fields))
+        priced_or_coded = request.priced or terms & {"price", "code"}
+        if request.kind != "any" and len(request.fields) > 1 and not priced_or_coded and (not chosen or chosen.doubt):
+            # Software packages are no price plans, and the locations of a chain are no cloud regions.
+            other = self._choose(replace(request, plain=True))
+            return other if other and not other.doubt and other.group.kind != "cards" else chosen
+        if chosen and request.kind == "plans" and "paid" in request.array.terms:
+            return replace(chosen, rows=[row for row in chosen.rows if not row.price or row.price.amount != 0])
+        return chosen
+
+    def _choose(self, request: ListRequest) -> Selection | None:
+        # A page has one price list, however it is asked for.
+        key = "plans" if request.kind == "plans" else request
+        if key not in self._chosen:
+            self._chosen[key] = _choose(self._page, request)
+        return self._chosen[key]
+
+
+def rival_readings(page: ParsedPage, request: ListRequest) -> list[ListReading]:
+    """The readings with all their features. A layout feature has a weight for all kinds, and one for this kind."""
+    rivals = []
+    for reading in _PROPOSERS[request.kind](page, request):
+        group = reading.group
+        layout = page.derived(PageGroups).layout(group)
+        records = [row.record for row in spread(reading.rows, 12)] or group.sample
+        own = {"bias": 1, **layout, **context_features(page, request, group, records), **reading.features}
+        features = {f"{request.kind}: {name}": value for name, value in own.items() if value}
+        rivals.append(replace(reading, features={**layout, **features}))
+    return rivals
+
+
+def _choose(page: ParsedPage, request: ListRequest) -> Selection | None:
+    kind = page.derived(page_type)
+    if (request.kind == "plans" and kind.posted) or (request.kind == "places" and kind.editorial):
+        return None
+    readings = rival_readings(page, request)
+    odds = scorer("lists").probabilities([reading.features for reading in readings])
+    ranked = sorted(zip(odds, readings, strict=True), key=lambda pair: -pair[0])
+    likely = [(probability, reading) for probability, reading in ranked if probability >= CANDIDATE_BAR / 2]
+    if not likely:
+        return None
+    if request.kind == "any":
+        likely = record_lists.with_rows(page, request, likely)
+    chosen = select(likely, _BARS[request.kind])
+    if request.kind != "any" and len(chosen.rows) == 1 and not kind.topics & request.cues:
+        chosen = select(likely, _LONE_BAR)
+    if not chosen.doubt and request.kind == "any":
+        chosen = record_lists.checked(page, request, chosen)
+    elif not chosen.doubt and request.kind == "plans":
+        chosen = _with_strays(chosen, stray_plans(page, request, chosen, readings))
+    return replace(chosen, key=_join_key(page, request, chosen))
+
+
+def _with_strays(chosen: Selection, strays: list[Row]) -> Selection:
+    if not strays:
+        return chosen
+    keys = {row.key for row in strays}
+    short = chosen.short or f"records that look like the items, but are not in the list: {len(strays):,}"
+    return replace(chosen, short=short, left_out=[*strays, *(row for row in chosen.left_out if row.key not in keys)])
+
+
+def _join_key(page: ParsedPage, request: ListRequest, chosen: Selection) -> str:
+    """A key that is equal for the parts of one list on different pages, and empty for a list that stands alone."""
+    if request.kind == "any":
+        return f"{chosen.group.kind} {chosen.group.build}" if request.item.properties else ""
+    # `/plans/basic` and `/plans/pro` each hold a part of one price list, if they are on the same terms.
+    folder = folder_of(page.source.url)
+    terms = [(row.price.currency, row.price.period) for row in chosen.rows if row.price and row.price.amount]
+    return f"{folder} {terms[:1]}" if concepts(folder.rpartition("/")[2]) & request.cues else ""
