@@ -30,6 +30,8 @@ from tests.content.pages import PROSE, URL, markdown, site
         "<p class=sr-only>SECRET",
         "<template>SECRET</template>",
         "<!-- SECRET -->",
+        "<p>Why wait?</p><p hidden>SECRET",
+        "<button>Buy</button><p hidden>SECRET",
         "<dialog>SECRET</dialog>",
         "<button aria-controls=m>Open</button><div id=m role=dialog hidden>SECRET</div>",
         "<div hidden><h1>SECRET</h1></div>",
@@ -56,6 +58,8 @@ def test_invisible_characters_cannot_smuggle_text() -> None:
         "<div class=faq-item><div>Dogs?</div><div class=hidden>ANSWER</div></div>",
         "<button onclick=\"show('more')\">More</button><p id=more hidden>ANSWER",
         "<p class=yearly hidden>ANSWER $90 a year",
+        "<div><div>Are dogs allowed?</div><div style='visibility:hidden'>ANSWER</div></div>",
+        "<button>View product details</button><div hidden>ANSWER</div>",
         "<div hidden=until-found>ANSWER</div>",
         "<p class='hidden md:block'>ANSWER",
         "<style>@media (max-width:600px){.wide{display:none}}</style><p class=wide>ANSWER",
@@ -83,3 +87,10 @@ def test_after_a_render_only_the_browser_says_what_is_hidden() -> None:
 def test_the_copy_for_readers_without_scripts_stands_in_for_an_empty_page() -> None:
     assert "two hundred berths" in read(f"<body><div id=app></div><noscript>{PROSE * 5}</noscript>", URL).markdown
     assert "JavaScript" not in markdown(f"{PROSE}<noscript>Turn on JavaScript</noscript>")
+
+
+def test_a_note_says_when_much_text_was_hidden() -> None:
+    prose = "".join(PROSE.replace("harbour", f"harbour {number}") for number in range(20))
+    [note] = read(site(f"{PROSE}<div hidden>{prose}</div>"), URL).notes
+    assert "hidden text were left out" in note
+    assert read(site(f"{PROSE}<div hidden>{PROSE}</div>"), URL).notes == ()

@@ -36,14 +36,16 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int, keep_tree:
     found = _links(doc, base) if links else ()
     scripts = Scripts.of(doc, base)
     tree = PageTree(doc, keep_tree(doc)) if keep_tree else None
-    classes, doubt = make_visible(doc, url, rendered=source.rendered, style_sheets=source.style_sheets)
+    classes, doubt, hidden_characters = make_visible(
+        doc, url, rendered=source.rendered, style_sheets=source.style_sheets
+    )
     title = title_of(doc)
     shown = VisibleText.of(body_of(doc), classes)
     wall = wall_of(shown, title, html, status)
     need = rendered_need(shown, wall) if source.rendered else browser_need(shown, scripts, wall, url, doubt)
     canonical = doc.select_one('head link[rel~=canonical i][href^="http"]')
     forward = _forward(doc, url, base, shown)
-    notes = list(omissions(shown, html))
+    notes = list(omissions(shown, html, hidden_characters))
     following = next_page(doc, url)
     # A wall is explained by all of its few words.
     content, left_out = (shown.body, 0) if whole or wall or tree else prune(doc, shown)

@@ -11,9 +11,10 @@ _EMBEDS = ":is(iframe, embed, object, video, audio):not([width='0'], [height='0'
 _ADVERT = lazy_compile(r"doubleclick|googlesyndication|googletagmanager|adsystem|captcha|facebook\.com/(?:plugins|tr)")
 _PAYWALLED = lazy_compile(r'"isAccessibleForFree"\s*:\s*"?[Ff]alse')
 _MAX_LISTED = 5
+_MIN_HIDDEN = 1_000
 
 
-def omissions(shown: VisibleText, html: str) -> Iterator[str]:
+def omissions(shown: VisibleText, html: str, hidden_characters: int) -> Iterator[str]:
     sources = {
         source: None
         for each in shown.region.select(_EMBEDS)
@@ -27,5 +28,7 @@ def omissions(shown: VisibleText, html: str) -> Iterator[str]:
         yield f"Embedded frames or media were not read: {', '.join(list(sources)[:_MAX_LISTED])}{more}."
     if label := more_button(shown.region):
         yield f'The page has a "{label}" button, so its list may be incomplete.'
+    if hidden_characters > max(_MIN_HIDDEN, len(shown.text) / 5):
+        yield f"{hidden_characters:,} characters of hidden text were left out. browser_open can click to unfold it."
     if "isAccessibleForFree" in html and _PAYWALLED.search(html):
         yield "The site marks this page as paid content, so the text may be only its beginning."

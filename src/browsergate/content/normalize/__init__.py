@@ -10,7 +10,7 @@ from browsergate.content.css.cascade import Cascade
 from browsergate.content.css.sheets import StyleSheet, rules_of
 from browsergate.content.normalize.code import flatten_code
 from browsergate.content.normalize.grids import tabulate_grids
-from browsergate.content.normalize.hidden import drop_hidden
+from browsergate.content.normalize.hidden import Dropped, drop_hidden
 from browsergate.content.normalize.icons import spell_icons
 from browsergate.content.normalize.inline import (
     mark_struck,
@@ -38,6 +38,8 @@ class Normalized(NamedTuple):
     classes: ClassIndex
     # Why only a browser can tell what the page hides, if that is so.
     doubt: str | None
+    # How much running text was hidden, if that is much.
+    hidden_characters: int
 
 
 def visible_tree(html: str, url: str, *, rendered: bool = False) -> Document:
@@ -60,7 +62,7 @@ def make_visible(
     # A browser has already applied the styles, and marked what they hide.
     rules, complete = ([], False) if rendered else rules_of(doc, url, style_sheets or {})
 
-    def drop_unseen() -> tuple[ClassIndex, Cascade, str | None]:
+    def drop_unseen() -> tuple[ClassIndex, Cascade, Dropped]:
         classes = ClassIndex(body)
         cascade = Cascade(body, classes, rules, complete=complete)
         # Formulas, icons and ratings keep their meaning in parts that are not displayed, so they go first.
@@ -72,10 +74,10 @@ def make_visible(
         return classes, cascade, drop_hidden(body, classes, cascade, rendered=rendered)
 
     fallback = None if rendered else noscript_copy(body)
-    classes, cascade, doubt = drop_unseen()
+    classes, cascade, dropped = drop_unseen()
     if fallback and text_length(fallback) > 2 * text_length(body):
         body.append(fallback)
-        classes, cascade, doubt = drop_unseen()
+        classes, cascade, dropped = drop_unseen()
     # Highlighted code is most of the elements of a manual, so flattening it first shortens every later walk.
     flatten_code(body, classes)
     plain_characters(body)
@@ -88,4 +90,4 @@ def make_visible(
     tidy_links(doc, url)
     tabulate_grids(body, classes, cascade)
     tidy_tables(body)
-    return Normalized(classes, TOO_COMPLEX if cascade.exhausted else doubt)
+    return Normalized(classes, TOO_COMPLEX if cascade.exhausted else dropped.doubt, dropped.characters)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from turbohtml import Element
 
@@ -34,11 +35,21 @@ _RATE = lazy_compile(r"\d.{0,30}(?:/ ?(?:mo|yr)|month|year|annual)", re.I | re.S
 _RATE_LENGTH = 120
 _FOLD = lazy_compile(r"accordion|collaps|faq|answer|toggle|expand|spoiler|(?:\b|_)tabs?(?:\b|_|pan|cont|item)", re.I)
 _TOGGLE = "[aria-expanded], button, summary, dt, h2, h3, h4, h5, h6, [onclick], [role=button], [role=tab]"
+_CONTROL = "button, [onclick], [role=button], [class*=question]"
+_OFFERS_MORE = lazy_compile(r"\b(?:(?:read|show|see|view) (?:\w+ )?(?:more|details|full)|expand)\b", re.I)
+_MAX_OPENER_LENGTH = 150
 _OVERLAY = "dialog, [role=dialog], [role=alertdialog], [role=menu], [role=tooltip], [role=listbox]"
 
 
-def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendered: bool) -> str | None:
-    """Removes hidden elements. Returns a reason if only a browser can tell whether they stay hidden."""
+class Dropped(NamedTuple):
+    # Why only a browser can tell whether the hidden parts stay hidden, if that is so.
+    doubt: str | None
+    # How much running text went, if that is much.
+    characters: int
+
+
+def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendered: bool) -> Dropped:
+    """Removes hidden elements."""
     labels = classes.named(*_SCREEN_READER_CLASSES)
     marked = body.select("[hidden], dialog:not([open])")
     if cascade.complete:
@@ -47,7 +58,7 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
         marked = [each for each in marked if _has_no_display(each, cascade)]
     styled = list(_hidden_by_style(body, cascade, set(labels)))
     hidden = dict.fromkeys([*marked, *styled, *(() if rendered else _hidden_by_name(classes, cascade))])
-    doubt = None
+    doubt, characters = None, 0
     if hidden:
         targets = _control_targets(body) if any(each.attr("id") for each in hidden) else set()
         around_title = set() if rendered else _around_title(body)
@@ -57,17 +68,22 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
         if waiting := {each for each in hidden if each in around_title and _is_much(text_length(each), body)} - kept:
             kept |= waiting
             doubt = "the page is hidden until a script runs"
-        elif not rendered and _is_much(_prose_length([each for each in styled if each not in kept], body), body):
+        gone = [each for each in hidden if each not in kept]
+        characters = _prose_length(gone, body)
+        if (
+            not (doubt or rendered)
+            and characters
+            and _is_much(_prose_length([each for each in styled if each not in kept], body), body)
+        ):
             doubt = "a style hides much of the page, which a script may show"
-        for element in hidden:
-            if element not in kept:
-                _drop(element)
+        for element in gone:
+            _drop(element)
     for element in labels:
         # For screen readers a short label stands in for an icon, or for a price drawn in pieces.
         text = element.text.strip()
         if len(text) > _MAX_LABEL_LENGTH or not (any(map(str.isdigit, text)) or element.closest("td, th, [role=cell]")):
             _drop(element)
-    return doubt
+    return Dropped(doubt, characters)
 
 
 def _has_no_display(element: Element, cascade: Cascade) -> bool:
@@ -168,10 +184,21 @@ def _unfolds(element: Element, targets: set[str]) -> bool:
         return True
     if before is None:
         return False
-    if _asks(before) and (before.matches("button, [onclick]") or "question" in (before.attr("class") or "")):
+    if _is_opener(before):
         return True
     folds = _FOLD.search(f"{parent.attr('class', '')} {before.attr('class', '')}") is not None
     return folds and (before.matches(_TOGGLE) or _asks(before))
+
+
+def _is_opener(element: Element) -> bool:
+    """Whether this is a question that stands alone, or a control that offers more."""
+    text = " ".join(element.text[:1000].split())
+    if len(text) > _MAX_OPENER_LENGTH:
+        return _asks(element) and element.matches("button, [onclick], [class*=question]")
+    is_control = element.matches(_CONTROL) or element.select_one(_CONTROL) is not None
+    return (_asks(element) and (is_control or element.tag != "p")) or (
+        is_control and _OFFERS_MORE.search(text) is not None
+    )
 
 
 def _asks(element: Element) -> bool:
