@@ -38,3 +38,31 @@ def test_a_link_that_is_already_in_the_text_is_not_repeated():
 )
 def test_other_links_are_no_next_page(pager):
     assert read(site(PROSE + pager), URL).next_page is None
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<a href='?p=2'><svg></svg><span class=sr-only>Next page</span></a>",
+        "<a href='?p=2' title=Next><img src=arrow.gif></a>",
+        "<ul><li class=active><a href='?p=1'>1</a><li><a href='?p=2'>2</a><li><a href='?p=3'>3</a></ul>",
+    ],
+)
+def test_a_pager_needs_no_visible_word_and_may_link_to_its_own_page(html):
+    assert (read(site(PROSE + html), URL).next_page or "").endswith("?p=2")
+
+
+@pytest.mark.parametrize(
+    ("html", "continues"),
+    [
+        ("<form><button name=page value=2>Next</button></form>", True),
+        ("<button hx-get='/boats?page=2'>More boats</button>", True),
+        ("<div class=pager>1 <a href='javascript:go(2)'>2</a> <a href='javascript:go(2)'>Next</a></div>", True),
+        ("<div class=pager><button>1</button><button>2</button><button disabled>Next</button></div>", False),
+        ("<div class=slides><button>Next</button></div>", False),
+        ("<p>Showing 1–20 of 1,230</p>", True),
+        ("<p>Page 9 of 9</p>", False),
+    ],
+)
+def test_a_list_that_continues_without_a_link_is_said_to(html, continues):
+    assert any("list may be incomplete" in note for note in read(site(PROSE + html), URL).notes) == continues

@@ -45,8 +45,8 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int, keep_tree:
     need = rendered_need(shown, wall) if source.rendered else browser_need(shown, scripts, wall, url, doubt)
     canonical = doc.select_one('head link[rel~=canonical i][href^="http"]')
     forward = _forward(doc, url, base, shown)
-    notes = list(omissions(shown, html, hidden_characters))
     following = next_page(doc, url)
+    notes = list(omissions(shown, html, hidden_characters, continues=following is not None))
     # A wall is explained by all of its few words.
     content, left_out = (shown.body, 0) if whole or wall or tree else prune(doc, shown)
     markdown = to_markdown(content)

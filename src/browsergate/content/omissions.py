@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from browsergate.content.js_detection.gaps import in_content
-from browsergate.content.pagination import more_button
+from browsergate.content.pagination import more_button, share_shown
 from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import VisibleText
 
@@ -14,7 +14,8 @@ _MAX_LISTED = 5
 _MIN_HIDDEN = 1_000
 
 
-def omissions(shown: VisibleText, html: str, hidden_characters: int) -> Iterator[str]:
+def omissions(shown: VisibleText, html: str, hidden_characters: int, *, continues: bool) -> Iterator[str]:
+    """`continues` says that the address of a next page is known."""
     sources = {
         source: None
         for each in shown.region.select(_EMBEDS)
@@ -26,8 +27,10 @@ def omissions(shown: VisibleText, html: str, hidden_characters: int) -> Iterator
     if sources:
         more = f" and {len(sources) - _MAX_LISTED} more" if len(sources) > _MAX_LISTED else ""
         yield f"Embedded frames or media were not read: {', '.join(list(sources)[:_MAX_LISTED])}{more}."
-    if label := more_button(shown.region):
+    if not continues and (label := more_button(shown.region)):
         yield f'The page has a "{label}" button, so its list may be incomplete.'
+    elif not continues and (share := share_shown(shown.text)):
+        yield f'The page says "{share}", so its list may be incomplete.'
     if hidden_characters > max(_MIN_HIDDEN, len(shown.text) / 5):
         yield f"{hidden_characters:,} characters of hidden text were left out. browser_open can click to unfold it."
     if "isAccessibleForFree" in html and _PAYWALLED.search(html):

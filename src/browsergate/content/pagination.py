@@ -26,6 +26,13 @@ _PAGE_NUMBER = lazy_compile(r"[-_/]\d{1,3}(?=(?:\.\w+|/)?$)")
 _MORE_BUTTON = lazy_compile(
     r"load more(?! comment| repl| review)(?: \w+)?|(?:show|view) more (?:products|results|items)"
 )
+_CURRENT = "[aria-current], .active, .current, .selected, .is-active, .is-current"
+_BUTTONS = "button, [role=button], a:not([href])"
+_ASKS_FOR_PAGE = "[name=page i], [hx-get*='page=']"
+_SHARE_SHOWN = lazy_compile(
+    r"(?:Page (\d{1,4})|(?:Showing|Displaying|Results) (?:\d[\d,]{0,8} ?(?:[-–]|to) ?)?(\d[\d,]{0,8}))"
+    r" (?:out )?of (\d[\d,]{0,10})"
+)
 
 
 def next_page(doc: Document, url: str) -> str | None:
@@ -40,9 +47,25 @@ def next_page(doc: Document, url: str) -> str | None:
 
 
 def more_button(content: Element) -> str | None:
-    """The label of a button that adds items to a list."""
-    labels = (" ".join(each.text.split()) for each in content.select("button, [role=button]"))
-    return next((label for label in labels if _MORE_BUTTON.fullmatch(label.lower())), None)
+    """The label of a button that adds items to a list, or turns its page."""
+    for button in content.select(_BUTTONS):
+        label = " ".join((button.attr("aria-label") or button.text)[:200].split())
+        if len(label) > _MAX_LABEL_LENGTH or button.matches(
+            "[disabled], [aria-disabled=true], .disabled, .disabled > *"
+        ):
+            continue
+        turns = _NEXT.fullmatch(label.lower()) and _has_numbers(button)
+        if _MORE_BUTTON.fullmatch(label.lower()) or turns or (not label.isdecimal() and button.matches(_ASKS_FOR_PAGE)):
+            return label
+    return None
+
+
+def share_shown(text: str) -> str | None:
+    """Words such as "Showing 1–20 of 230", by which a page says that it has only part of a list."""
+    for found in _SHARE_SHOWN.finditer(text):
+        if int((found[1] or found[2]).replace(",", "")) < int(found[3].replace(",", "")):
+            return found[0].rstrip(",")
+    return None
 
 
 def _candidates(doc: Document) -> Iterator[Element]:
@@ -56,14 +79,20 @@ def _candidates(doc: Document) -> Iterator[Element]:
     for link, text in zip(links, texts, strict=True):
         if ((described and described.get(link)) or text) in saying_next:
             yield link
-        elif text.isdecimal() and len(text) < 5 and "aria-current" not in link.attrs:
+        elif text.isdecimal() and len(text) < 5 and not _is_current(link):
             numbered.setdefault(int(text), link)
-    # A row of page numbers: the one after the current page, which is the one that is not a link.
+    # A row of page numbers: the one after the current page, which is marked or is not a link.
     for number, link in numbered.items():
         if number - 1 not in numbered:
             nearby = (each.data.strip(" \n\t|·,") for each in islice(link.preceding, 20) if isinstance(each, Text))
             if next(filter(None, nearby), "") == str(number - 1):
                 yield link
+
+
+def _is_current(link: Element) -> bool:
+    return link.matches(_CURRENT) or (
+        isinstance(item := link.parent, Element) and item.tag == "li" and item.matches(_CURRENT)
+    )
 
 
 def _has_numbers(link: Element) -> bool:

@@ -82,6 +82,9 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
         # For screen readers a short label stands in for an icon, or for a price drawn in pieces.
         text = element.text.strip()
         if len(text) > _MAX_LABEL_LENGTH or not (any(map(str.isdigit, text)) or element.closest("td, th, [role=cell]")):
+            control = element.closest("a, button") if len(text) <= _MAX_LABEL_LENGTH else None
+            if control and control != element and control.text.strip() == text:
+                control.attrs.setdefault("aria-label", text)
             _drop(element)
     return Dropped(doubt, characters)
 

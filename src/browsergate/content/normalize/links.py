@@ -72,7 +72,9 @@ def tidy_links(doc: Document, url: str) -> None:
             del link.attrs["href"]
     _resolve(doc, base_of(doc, url))
     for link in body.select("a[href][title]"):
-        del link.attrs["title"]
+        title = link.attrs.pop("title")
+        if not link.text.strip():
+            link.attrs.setdefault("aria-label", title)
     for link in body.select(f"a[href]:not({_FOLLOWABLE})"):
         del link.attrs["href"]
     for card in body.select(f"a:has({_BLOCKS})"):
