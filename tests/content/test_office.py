@@ -10,6 +10,10 @@ from tests.content.pages import URL
 
 SCHEMAS = "http://schemas.openxmlformats.org"
 RELATIONS = f"{SCHEMAS}/officeDocument/2006/relationships"
+STYLES = (
+    '<numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts>'
+    '<cellXfs><xf numFmtId="0"/><xf numFmtId="20"/><xf numFmtId="46"/><xf numFmtId="164"/></cellXfs>'
+)
 
 
 def relationships(kind, targets):
@@ -46,6 +50,7 @@ def workbook(sheets):
     names = [f"worksheets/sheet{n}.xml" for n in range(len(sheets))]
     parts = {
         "xl/workbook.xml": f"<workbook {space}><sheets>{listed}</sheets></workbook>",
+        "xl/styles.xml": f"<styleSheet {space}>{STYLES}</styleSheet>",
         "xl/_rels/workbook.xml.rels": relationships("worksheet", names),
     }
     for name, rows in zip(names, sheets.values(), strict=True):
@@ -77,7 +82,8 @@ def presentation(slides):
 
 def test_a_word_file_reads_as_it_prints():
     power = run("7", '<w:vertAlign w:val="superscript"/>')
-    text = f"<w:p>{run('Tonnes: 10')}{power}{run(' SECRET', '<w:vanish/>')}</w:p>"
+    tiny = run(" SECRET", '<w:sz w:val="2"/>')
+    text = f"<w:p>{run('Tonnes: 10')}{power}{run(' SECRET', '<w:vanish/>')}{tiny}</w:p>"
     rows = "".join(
         f"<w:tr>{''.join(f'<w:tc><w:p>{run(each)}</w:p></w:tc>' for each in row)}</w:tr>" for row in ("AB", "12")
     )
@@ -90,6 +96,12 @@ def test_a_workbook_gives_every_row_of_every_visible_sheet():
     found = read(workbook({'name="Fees"': rows, 'name="Old" state="hidden"': [[cell("SECRET")]]}), URL, "")
     assert found.markdown.startswith("## Fees\n\n| berth_no | fee |") and found.markdown.endswith("| 11999 | 23998 |")
     assert found.notes == ("The file hides 1 of its 2 sheets or slides, and those were left out.",)
+
+
+def test_times_durations_and_postcodes_are_given_as_they_are_shown():
+    row = [f'<c s="{style}"><v>{value}</v></c>' for style, value in ((1, 0.5625), (2, 1.25), (3, 1067))]
+    found = read(workbook({'name="Tides"': [[cell(name) for name in "abc"], row]}), URL, "")
+    assert found.markdown.endswith("| 13:30:00 | 30:00:00 | 01067 |")
 
 
 def test_a_formula_without_a_result_is_noted():

@@ -156,9 +156,14 @@ def test_a_table_on_its_side_is_read_upright(turn):
 
 
 def test_text_that_nobody_sees_in_a_pdf_is_left_out():
-    unseen = [(72, 680, 0.5, "SECRET"), (900, 660, 10, "SECRET"), "1 g", (72, 640, 10, "SECRET")]
+    unseen = [(72, 680, 0.5, "SECRET"), (900, 660, 10, "SECRET"), "q 3 Tr", (72, 655, 10, "SECRET"), "Q"]
+    unseen += ["1 g", (72, 640, 10, "SECRET")]
     on_black = ["0 g 60 590 200 30 re f 1 g", (72, 600, 10, "Label")]
     assert text_of([(72, 700, 10, "Fees"), *unseen, *on_black]) == "Fees\n\nLabel"
+
+
+def test_the_recognised_text_over_a_scan_is_read():
+    assert text_of([PICTURE, "3 Tr", (72, 400, 10, "Fees")]) == "Fees"
 
 
 def test_pages_that_were_not_wholly_read_are_named():

@@ -7,8 +7,10 @@ import zipfile
 import zlib
 from typing import Literal
 
+from anydoc import ConvertError
 from office_oxide import Document, OfficeOxideError
 
+from browsergate.content.formats.spreadsheets import read_sheets
 from browsergate.content.markdown import to_markdown
 from browsergate.content.normalize import body_of, make_visible, parse
 from browsergate.content.page import Page
@@ -20,10 +22,19 @@ _MAX_UNPACKED_BYTES = 200_000_000
 _MAX_PARTS = 20_000
 _FOLDERS: dict[str, Format] = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
-_UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
-_SHEET_START = re.compile(r"^(?=## )", re.M)
-_NEEDLESS_ESCAPE = re.compile(r"\\([_\[\]<>#&~`])")
-_FONT_SPAN = re.compile(r'<span style="[^"<>]*">|</span>')
+# What is not read as it is shown: the parts to look in, what to look for, and the note on it.
+_GAPS = (
+    (
+        "worksheets/",
+        rb"</f>(?:<v ?/>|<v></v>)?</c>",
+        "Some formulas were saved without their results, so their cells are empty.",
+    ),
+    ("worksheets/", rb' hidden="(?:1|true)"', "Hidden rows or columns were left out."),
+    ("xl/comments", rb"<comment ", "Comments on cells were left out."),
+    ("word/document", rb"<m:oMath\b", "Equations have only their symbols, without fraction bars, roots or powers."),
+)
+# A span of tiny text stays, so that it is dropped as hidden.
+_FONT_SPAN = re.compile(r'<span style="(?![^"]*font-size:[01](?:\.\d+)?pt)[^"<>]*">((?:[^<]++|<(?!/span>))*+)</span>')
 _DAMAGED = "the Office file is damaged or cut short. Look for another copy of it"
 
 
@@ -37,22 +48,21 @@ def read_office(body: bytes, url: str) -> Page:
             outline = json.loads(document.to_ir_json(), object_hook=_without_content)
             hidden = [bool(section.get("hidden")) for section in outline["sections"]]
             if document.format.startswith("xls"):
-                # The library's HTML stops at 10,000 rows a sheet, and its Markdown does not.
-                sheets = _SHEET_START.split(_NEEDLESS_ESCAPE.sub(r"\1", document.to_markdown()))
-                parts = [sheet.strip() for sheet in sheets if sheet.strip()]
-                names = {f"## {each.get('title')}" for each in outline["sections"] if each.get("hidden")}
-                shown = [part for part in parts if part.partition("\n")[0] not in names]
+                titles = [each.get("title") or "Sheet" for each in outline["sections"] if not each.get("hidden")]
+                shown = read_sheets(body, titles[0] if titles else "Sheet")
+                notes += ["Any hidden rows, hidden columns and comments were left out."] * (document.format == "xls")
             elif document.format.startswith("ppt"):
                 parts = _slides(document.to_html(), url)
-                shown = [part for at, part in enumerate(parts) if len(hidden) != len(parts) or not hidden[at]]
+                hidden = hidden if len(hidden) == len(parts) else [False] * len(parts)
+                shown = [part for part, is_hidden in zip(parts, hidden, strict=True) if not is_hidden]
             else:
-                parts = shown = [_markdown(document.to_html(), url)]
-    except OfficeOxideError as error:
+                shown = [_markdown(document.to_html(), url)]
+    except (OfficeOxideError, ConvertError) as error:
         if "limit exceeded" in str(error):
             raise TooLarge("the Office file is too large to read. Look for a part of it") from error
         raise FetchFailed(_DAMAGED) from error
-    if count := len(parts) - len(shown):
-        notes.append(f"The file hides {count} of its {len(parts)} sheets or slides, and those were left out.")
+    if count := sum(hidden):
+        notes.append(f"The file hides {count} of its {len(hidden)} sheets or slides, and those were left out.")
     if outline["metadata"].get("text_truncated"):
         notes.append("The file is damaged or very long, so only part of its text was read.")
     if not (markdown := "\n\n".join(shown)):
@@ -82,8 +92,9 @@ def _inspect_archive(body: bytes) -> tuple[Format, list[str]]:
             # This stops at each part's declared size, and so catches a bomb that lies about it.
             if any(part.compress_type > zipfile.ZIP_DEFLATED for part in parts) or archive.testzip():
                 raise FetchFailed(_DAMAGED)
-            if any(_UNCALCULATED.search(archive.read(part)) for part in parts if "worksheets/" in part.filename):
-                notes.append("Some formulas were saved without their results, so their cells are empty.")
+            for place, sign, note in _GAPS:
+                if any(re.search(sign, archive.read(part)) for part in parts if place in part.filename):
+                    notes.append(note)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise FetchFailed(_DAMAGED) from error
     if pictures := sum("/media/" in part.filename for part in parts):
@@ -99,6 +110,6 @@ def _slides(html: str, url: str) -> list[str]:
 
 
 def _markdown(html: str, url: str) -> str:
-    doc = parse(_FONT_SPAN.sub("", html))
+    doc = parse(_FONT_SPAN.sub(r"\1", html))
     make_visible(doc, url, rendered=True)
     return to_markdown(body_of(doc))

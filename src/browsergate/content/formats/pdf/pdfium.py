@@ -155,7 +155,10 @@ class _PageReader:
                 yield Word(word_text([each.text for each in run]), run[0].left, run[-1].right, line.bottom, line.height)
 
     def _is_seen(self, word: Word, index: int) -> bool:
-        """Text that is off the page, tiny, or white on white is left out, as hidden text in HTML is."""
+        """Text that is off the page, tiny, white on white or not painted is left out, as hidden text in HTML is.
+
+        A scan's recognised text is not painted either, but lies over its picture.
+        """
         x, y = word.centre
         if not self._frame.contains(x, y) or 0 < word.height < _MIN_TEXT_HEIGHT:
             return False
@@ -163,7 +166,10 @@ class _PageReader:
         if not raw.FPDFText_GetFillColor(self._handle, index, *self._colour):
             return True
         white = red.value > _NEARLY_WHITE and green.value > _NEARLY_WHITE and blue.value > _NEARLY_WHITE
-        return not white or any(backdrop.contains(x, y) for backdrop in self._backdrops)
+        mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(self._handle, index))
+        return not (white or mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE) or any(
+            backdrop.contains(x, y) for backdrop in self._backdrops
+        )
 
     def _read_graphics(
         self, holder: Any, count: Callable[[Any], int], get: Callable[[Any, int], Any], outer: PdfMatrix, depth: int
