@@ -151,6 +151,34 @@ def test_a_card_that_gives_no_item_makes_the_list_short():
     assert result.data == FIRST_TWO and [each.pointer for each in result.missing] == ["/goods/-"]
 
 
+def posts(*titles):
+    return "".join(f"<div class=post><h3 class=t><a class=l href=/{x}>{x}</a></h3><p>Ann</p></div>" for x in titles)
+
+
+def test_pinned_items_teach_the_rest_of_a_list_and_a_repeated_link_is_one_item():
+    html = (
+        f"<main><div class=pinned>{posts('Rules', 'Help')}</div><div class=rest>{posts('Knots', 'Help', 'Oars')}</div>"
+    )
+    result, _ = applied(STRINGS, html, ["Rules", "Help"], html)
+    assert result.data == ["Rules", "Help", "Knots", "Oars"] and not result.missing
+
+
+def test_records_like_the_examples_elsewhere_on_the_page_make_the_list_short():
+    html = f"<main><div>{posts('Rules', 'Help')}</div><section><div>{posts('Knots', 'Oars')}</div></section></main>"
+    result, _ = applied(STRINGS, html, ["Rules", "Help"], html)
+    (missing,) = result.missing
+    assert (result.data, missing.pointer, missing.passages[0].text) == (["Rules", "Help"], "/-", "Knots\nOars")
+
+
+@pytest.mark.parametrize(("first", "second"), [("{}", "<a href=/y>{}</a>"), ("<a href=/y>{}</a>", "{}")])
+def test_a_value_may_be_a_link_on_one_page_and_not_on_another(first, second):
+    def show(yard):
+        return f"<div class=a><h5>{yard}</h5></div>{'<p>Fine boats.</p>' * 40}"
+
+    result, _ = applied(record(yard=STRING), show(first.format("Kiel")), {"yard": "Kiel"}, show(second.format("Riga")))
+    assert result.data == {"yard": "Riga"}
+
+
 def test_a_later_item_teaches_another_kind_of_record():
     html = f"<main>{LAYOUTS['cards']([('Rope', 9), ('Cleat', 4)])}</main><ol>{LAYOUTS['flat']([('Oar', 3), ('Pin', 1)])}</ol>"
     data = {"goods": [*FIRST_TWO["goods"], {"what": "Oar", "price": 3}]}

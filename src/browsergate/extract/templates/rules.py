@@ -7,13 +7,13 @@ from itertools import groupby, islice
 from typing import Any
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
-from browsergate.extract.fields.values import value_types
-from browsergate.extract.language.numbers import to_json
-from browsergate.extract.language.prices import prices_of
+from browsergate.extract.fields import Fact, read_leaf, value_types
+from browsergate.extract.lists.lead_price import pricing_of
+from browsergate.extract.lists.records import Record
 from browsergate.extract.price_fields import pick, terms_of
 from browsergate.extract.target import Field
 from browsergate.extract.templates.locators import (
-    WHOLE_PAGE,
+    Region,
     ValueLocator,
     find_value,
     is_same,
@@ -21,7 +21,7 @@ from browsergate.extract.templates.locators import (
     occurrences,
     take,
 )
-from browsergate.extract.templates.records import Key, LocatedRecord, find_records, key_pairs, lone_key
+from browsergate.extract.templates.records import Key, LocatedRecord, find_records, key_pairs, lone_key, lookalikes
 from browsergate.extract.templates.text_nodes import TextIndex
 
 _MAX_ITEMS_LEARNED = 20
@@ -32,10 +32,10 @@ _SEPARATOR = re.compile(r"\s*[,;|·•/]\s+(?:and |& )?| and ")
 
 @dataclass(frozen=True, slots=True)
 class FieldRule:
+    """How to read one field. Templates are stored with these members, so their names stay."""
+
     # For a scalar, or for a list that is written out in one text.
     locators: tuple[ValueLocator, ...] = ()
-    # For a price in a record: the price that the record leads with was the right one in every example.
-    leading_price: bool = False
     # For an object.
     members: dict[str, "FieldRule"] = field(default_factory=dict)
     # For a list: what anchors its records, the rule for an item, and the look-alikes that stood before the first item.
@@ -46,14 +46,6 @@ class FieldRule:
     # record, or in the same "column" of the `row`.
     place: str = "inside"
     row: tuple[Key, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Region:
-    """The lines in which a value is looked for, and how many of its innermost elements lie within them."""
-
-    lines: range
-    depth: int = WHOLE_PAGE
 
 
 Example = tuple[Any, Region]
@@ -71,18 +63,15 @@ def learn(index: TextIndex, wanted: Field, examples: Sequence[Example]) -> Field
         return FieldRule(members=members) if members else None
     if isinstance(examples[0][0], list):
         values, region = examples[0]
-        return _learn_list(index, wanted, values[:_MAX_ITEMS_LEARNED], region) or _learn_series(
-            index, wanted, values, region
-        )
-    found = (each for value, r in examples for each in learn_value(index, wanted, value, r.lines, r.depth))
-    rule = FieldRule(tuple(sorted(found, key=lambda locator: -locator.weight)))
+        listed = _learn_list(index, wanted, values[:_MAX_ITEMS_LEARNED], region)
+        return listed or _learn_series(index, wanted, values, region)
+    found = (each for value, region in examples for each in learn_value(index, wanted, value, region))
+    locators = sorted(found, key=lambda locator: -locator.weight)
     if len(examples) > 1:
-        agreed = [each for each in rule.locators if not _contradicts(index, wanted, each, examples)]
-        rule = FieldRule(tuple({each.path[:1]: each for each in reversed(agreed or rule.locators)}.values())[::-1])
-    if "price" in value_types(wanted).named and len(examples[0][1].lines) < len(index.lines):
-        leading = [(_leading_price(index, wanted, region), value) for value, region in examples]
-        rule = replace(rule, leading_price=all(leaf and is_same(leaf.value, value) for leaf, value in leading))
-    return rule if rule.locators or rule.leading_price else None
+        # The items of a list teach the same places again, and one item may show that another's place is wrong.
+        agreed = [each for each in locators if not _contradicts(index, wanted, each, examples)] or locators
+        locators = list({each.path[:1]: each for each in reversed(agreed)}.values())[::-1]
+    return FieldRule(tuple(locators)) if locators or _leading_price(index, wanted, examples[0][1]) else None
 
 
 def part_of(wanted: Field, name: str) -> Field:
@@ -91,14 +80,14 @@ def part_of(wanted: Field, name: str) -> Field:
 
 
 def _contradicts(index: TextIndex, wanted: Field, locator: ValueLocator, examples: Sequence[Example]) -> bool:
-    found = ((find_value(index, wanted, [locator], region.lines, region.depth), value) for value, region in examples)
+    found = ((find_value(index, wanted, [locator], region), value) for value, region in examples)
     return any(leaf and not is_same(leaf.value, value) for leaf, value in found)
 
 
 def _learn_series(index: TextIndex, wanted: Field, values: list[Any], region: Region) -> FieldRule | None:
     """A list that is written out in one text, as in "Genres: Crime, Drama"."""
     text = wanted.shaped({"type": "string"})
-    for locator, _ in occurrences(index, text, str(values[0]), region.lines) if wanted.items else ():
+    for locator, _ in occurrences(index, text, str(values[0]), region) if wanted.items else ():
         rule = FieldRule((replace(locator, suffix=""),))
         if (found := apply(index, wanted, rule, region)) and _share_given(found, values) == 1:
             return rule
@@ -113,7 +102,7 @@ def _learn_list(index: TextIndex, wanted: Field, values: list[Any], region: Regi
         return None
     name = min(shared, key=lambda name: (not isinstance(items[0][name], str), items[0][name] == items[-1].get(name)))
     part = part_of(item, name) if name else item
-    places = [occurrences(index, part, each.get(name), region.lines) if each.get(name) else [] for each in items]
+    places = [occurrences(index, part, each.get(name), region) if each.get(name) else [] for each in items]
     # The start of a long list teaches as much as all of it.
     last = max((shown[0][1].line.index for shown in places if shown), default=0)
     region = replace(region, lines=range(region.lines.start, min(region.lines.stop, last + _MAX_LINES_AFTER)))
@@ -175,7 +164,7 @@ def _learn_part(
     def places() -> Iterator[FieldRule]:
         yield from (FieldRule(place="inside"), FieldRule(place="run"))
         if len(given) > 1 and not isinstance(given[0][0], dict | list):
-            shown = [occurrences(index, part, value, region.lines) for value, _ in given[:2]]
+            shown = [occurrences(index, part, value, region) for value, _ in given[:2]]
             yield from (FieldRule(place="column", row=keys) for keys in key_pairs(index, *shown))
 
     best: tuple[float, FieldRule] | None = None
@@ -215,26 +204,24 @@ def apply(index: TextIndex, wanted: Field, rule: FieldRule, region: Region) -> F
     if rule.keys:
         return _items(index, wanted, rule, region)
     if wanted.is_array:
-        text = find_value(index, wanted.shaped({"type": "string"}), rule.locators, region.lines, region.depth)
+        text = find_value(index, wanted.shaped({"type": "string"}), rule.locators, region)
         parts = [part for part in _SEPARATOR.split(str(text.value).rstrip(".")) if part] if text else []
         return text and Items([replace(text, value=part, written=part) for part in parts], text.source, 1.0)
-    found = _leading_price(index, wanted, region) if rule.leading_price else None
-    found = found or (find_value(index, wanted, rule.locators, region.lines, region.depth) if rule.locators else None)
-    # A record that is built differently still leads with its price.
-    is_price = "price" in value_types(wanted).named and len(region.lines) < len(index.lines)
-    return found or (_leading_price(index, wanted, region) if is_price else None)
+    found = find_value(index, wanted, rule.locators, region)
+    return found if found and not found.doubt else _leading_price(index, wanted, region) or found
 
 
 def _leading_price(index: TextIndex, wanted: Field, region: Region) -> Leaf | None:
-    lines, source = index.lines[region.lines.start : region.lines.stop], index.page.source
-    if not (price := pick(prices_of(lines, source.decimal_comma), terms_of(wanted))):
+    """The price that a record leads with, for one that is not built like the examples."""
+    if not region.depth or "price" not in value_types(wanted).named:
         return None
-    readings = [price.written, None] if price.amount is None else [to_json(price.amount), price.written]
-    offset = source.text.find(price.quote, lines[0].offset) if not price.markup else -1
-    fitting = (value for value in readings if wanted.fits(value))
-    return next(
-        (Leaf(value, source, price.quote, price.written, 1.0, price.markup, offset=offset) for value in fitting), None
+    source = index.page.source
+    amounts = pricing_of(Record(index.lines[region.lines.start : region.lines.stop]), source.decimal_comma).amounts
+    price = pick([each.price for each in amounts], terms_of(wanted))
+    facts = (
+        Fact("", "", price.quote, line=a.line, markup=price.markup, price=price) for a in amounts if a.price is price
     )
+    return next((read_leaf(wanted, fact, source) for fact in facts), None)
 
 
 def _items(index: TextIndex, wanted: Field, rule: FieldRule, region: Region) -> Items | None:
@@ -251,30 +238,35 @@ def _items(index: TextIndex, wanted: Field, rule: FieldRule, region: Region) -> 
 
     records, unread = find_records(index, rule.keys, region.lines)
     kept: list[tuple[LocatedRecord, dict[str, Found]]] = []
-    seen = set[str]()
+    # Another section may show the same things again, as the other side of a billing toggle does at other prices.
+    compared, seen = [key] if "plan" in wanted.terms else parts, set[str]()
     for _, group in groupby(records, key=lambda record: record.group):
         read = [(record, {name: each for name in parts if (each := member(name, record))}) for record in group]
         read = [pair for pair in read if key in pair[1] and plain(pair[1][key]) not in rule.ignored]
-        # Another section may be built alike and hold other things, or the same again. The other side of a billing
-        # toggle has the same plans at other prices.
-        compared = [key] if "plan" in wanted.terms else parts
-        names = {repr([plain(members[name]) for name in compared if name in members]) for _, members in read}
-        repeats = len(names) > 1 and names <= seen and not read[0][0].anchor.style.link
-        if not repeats and (len(parts) == 1 or any(len(members) > 1 for _, members in read)):
-            kept += read
-            seen |= names
+        links = [record.anchor.style.link for record, _ in read]
+        values = [[plain(members[name]) for name in compared if name in members] for _, members in read]
+        identities = [repr(pair) for pair in zip(links, values, strict=True)]
+        # Records without a link may be equal and still be two, unless their whole section is a repeat.
+        is_repeat = len(set(identities)) > 1 and seen.issuperset(identities)
+        if not is_repeat and (len(parts) == 1 or any(len(members) > 1 for _, members in read)):
+            kept += [
+                pair for pair, link, own in zip(read, links, identities, strict=True) if not (link and own in seen)
+            ]
+            seen.update(identities)
     if not kept:
         return None
     # In a grid that has all its cells in one element, the cells of the other rows are no records.
     groups = {record.group for record, _ in kept} - {row.group for row in rows.values() if row}
-    unread = [box for box in unread if box.parent in groups]
+    left = [line for box in unread if box.parent in groups for line in index.lines[box.start : box.end][:8]]
+    known = {record.anchor.line.text for record in records}
+    left += [node.line for node in lookalikes(index, rule.keys[0], region.lines) if node.line.text not in known]
     return Items(
         [Members(source, 1.0, members, whole=True) if key else members[key] for _, members in kept],
         source,
         1.0,
-        short=f"parts of the list that are not built like the examples: {len(unread):,}" if unread else "",
+        short="the page has more that looks like a part of the list, but is not built like the examples" * bool(left),
         identities=tuple((record.anchor.style.link, record.anchor.line.text) for record, _ in kept),
-        passage="\n".join(line.text for box in unread[:3] for line in index.lines[box.start : box.end][:8])[:1200],
+        passage="\n".join(line.text for line in left[:24])[:1200],
     )
 
 
@@ -290,13 +282,19 @@ def _row(index: TextIndex, rule: FieldRule, region: Region) -> LocatedRecord | N
 
 
 def _region(rule: FieldRule, record: LocatedRecord, row: LocatedRecord | None) -> Region:
+    """Where a part of a record is looked for."""
+    depth, ours, theirs = (
+        len(record.key.locator.path) - record.key.depth + 1,
+        record.group.children,
+        row and row.group.children,
+    )
     if rule.place != "column":
-        return Region(record.run if rule.place == "run" else record.inside, record.key.depth)
-    ours, theirs = record.group.children, row.group.children if row else []
-    if not (row and record.box in ours and row.box in theirs):
-        return Region(range(0))
+        return Region(record.run if rule.place == "run" else record.inside, depth)
+    if not (row and theirs and record.box in ours and row.box in theirs):
+        return Region(range(0), depth)
     # A grid may have the cells of all its rows in one element. Two rows are aligned at their ends, since only one
     # of them may start with a header.
     flat = theirs.index(row.box) + record.ordinal
     at = flat if row.group is record.group else len(theirs) - len(ours) + ours.index(record.box)
-    return Region(range(theirs[at].start, theirs[at].end) if 0 <= at < len(theirs) else range(0), 0)
+    cell = range(theirs[at].start, theirs[at].end) if 0 <= at < len(theirs) else range(0)
+    return Region(cell, len(row.anchor.path))

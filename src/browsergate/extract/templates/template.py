@@ -6,16 +6,16 @@ from decimal import Decimal
 from typing import Any
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, leaves, map_fields, plain
-from browsergate.extract.fields.values import value_types
+from browsergate.extract.fields import value_types
 from browsergate.extract.joining import summed_up
 from browsergate.extract.merging import PAGE_EACH
 from browsergate.extract.missing import Missing
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import ParsedPage
 from browsergate.extract.price_fields import terms_of
 from browsergate.extract.result import Extraction, evidence_of
 from browsergate.extract.target import Field
-from browsergate.extract.templates.locators import is_same, occurrences, take
-from browsergate.extract.templates.rules import FieldRule, Region, apply, learn, part_of
+from browsergate.extract.templates.locators import Region, is_same, occurrences, take
+from browsergate.extract.templates.rules import FieldRule, apply, learn, part_of
 from browsergate.extract.templates.text_nodes import TextIndex
 from browsergate.pointers import join, split
 
@@ -35,6 +35,8 @@ class TemplateLayout:
 
 @dataclass(frozen=True, slots=True)
 class Template:
+    """What the examples of one site have taught for one schema."""
+
     # Those from a caller's examples before those from a model, and then the newest first.
     layouts: tuple[TemplateLayout, ...] = ()
 
@@ -49,7 +51,7 @@ class Template:
 
     @property
     def pointers(self) -> list[str]:
-        return list(dict.fromkeys(pointer for layout in self.layouts for pointer in _pointers(layout.rule, "")))
+        return list(dict.fromkeys(pointer for layout in self.layouts for pointer in _rules(layout.rule, "")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,7 @@ def learn_example(page: ParsedPage, root: Field, data: Any, *, by_model: bool = 
     found: dict[str, Leaf] = {}
     missing, unlearned = list[Missing](), list[str]()
     for pointer, wanted, value, leaf in given_back(rule):
-        places = () if leaf else occurrences(index, wanted, value, whole.lines)
+        places = () if leaf else occurrences(index, wanted, value, whole)
         if shown := leaf or next((taken[0] for each in places if (taken := take(index, wanted, *each))), None):
             found[pointer] = shown
             unlearned += [] if leaf else [pointer]
@@ -117,19 +119,14 @@ def apply_template(page: ParsedPage, root: Field, template: Template) -> tuple[F
     """The values of the layouts that fit the page, and the pointers of the template's fields that got none."""
     index, best = page.derived(TextIndex), None
     for layout in template.layouts:
-        found, pointers = apply(index, root, layout.rule, Region(range(len(index.lines)))), _pointers(layout.rule, "")
-        filled = [pointer for pointer in pointers if _at(found, pointer)]
+        found, pointers = apply(index, root, layout.rule, Region(range(len(index.lines)))), _rules(layout.rule, "")
+        filled = {pointer: each for pointer in pointers if (each := _at(found, pointer))}
         # Every page of a site has a heading in the same place, so one value in two is not yet a fit.
-        labelled = any(each.labelled for pointer in filled for each in _rule_at(layout.rule, pointer).locators)
-        if 2 * len(filled) > len(pointers) or labelled or any(isinstance(_at(found, each), Items) for each in filled):
-            if layout.by_model:
-                found = map_fields(
-                    root, found, lambda _, each: replace(each, confidence=min(each.confidence, _BY_MODEL))
-                )
-            best = overlaid(found, best)
-    return _with_extremes(root, map_fields(root, best, _keyed)), [
-        each for each in template.pointers if not _at(best, each)
-    ]
+        labelled = any(each.labelled for pointer in filled for each in pointers[pointer].locators)
+        if 2 * len(filled) > len(pointers) or labelled or any(isinstance(each, Items) for each in filled.values()):
+            best = overlaid(map_fields(root, found, _as_models) if layout.by_model else found, best)
+    unfit = [pointer for pointer in template.pointers if not _at(best, pointer)]
+    return _with_extremes(root, map_fields(root, best, _keyed)), unfit
 
 
 def overlaid(below: Found | None, above: Found | None) -> Found | None:
@@ -142,20 +139,20 @@ def overlaid(below: Found | None, above: Found | None) -> Found | None:
     return above or below
 
 
-def _pointers(rule: FieldRule, pointer: str) -> list[str]:
-    return [each for name, part in rule.members.items() for each in _pointers(part, join(pointer, name))] or [pointer]
+def _as_models(_: Field, found: Found) -> Found:
+    return replace(found, confidence=min(found.confidence, _BY_MODEL))
+
+
+def _rules(rule: FieldRule, pointer: str) -> dict[str, FieldRule]:
+    """The rule of each field that is not an object, by its pointer."""
+    inner = (_rules(part, join(pointer, name)) for name, part in rule.members.items())
+    return {at: each for rules in inner for at, each in rules.items()} or {pointer: rule}
 
 
 def _at(found: Found | None, pointer: str) -> Found | None:
     for step in split(pointer):
         found = found.members.get(step) if isinstance(found, Members) else None
     return found
-
-
-def _rule_at(rule: FieldRule, pointer: str) -> FieldRule:
-    for step in split(pointer):
-        rule = rule.members[step]
-    return rule
 
 
 def _keyed(wanted: Field, found: Found) -> Found:

@@ -1,19 +1,20 @@
-"""Indexes a page's texts by the path of their element, so that a template can find them again."""
+"""A page's texts, each with the path of its element and the words before it, by which a template finds it again."""
 
 import re
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate, islice
 from typing import NamedTuple
 
-from browsergate.extract.page.outline import DomBox, TextLine
-from browsergate.extract.page.parsed_page import ParsedPage
-from browsergate.extract.page.style import Style
+from browsergate.extract.page import DomBox, ParsedPage, Style, TextLine
 
 # Stands for the names of an element that has other ones in each item.
 ANY_NAMES = ("*",)
 _MAX_CLASSES = 12
+_MAX_BEFORE = 100
+_LETTER = re.compile(r"[^\W\d]")
+_NOT_OF_A_LABEL = re.compile(r"\(s\)|s\b|[\W\d_]")
 
 
 class Step(NamedTuple):
@@ -26,11 +27,12 @@ class Step(NamedTuple):
     position: int
 
 
-# Innermost first.
+# An element and those around it, innermost first. A build is the same without the positions.
 Path = tuple[Step, ...]
+Build = tuple[tuple[str, tuple[str, ...]], ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class TextNode:
     """`line.text[start:end]`: all of an element's text in that line, or one text node among its other children."""
 
@@ -38,11 +40,15 @@ class TextNode:
     start: int
     end: int
     box: DomBox
+    path: Path
+    build: Build
     style: Style
+    # The last text with any letters before it.
+    before: str
     whole: bool
     # How many texts of the element come before it.
     position: int
-    # True for the whole of an element that has text nodes of its own beside other children.
+    # True for the whole of an element whose text, or a part of it, also has a node of its own.
     mixed: bool = False
 
     @property
@@ -51,62 +57,53 @@ class TextNode:
 
 
 class TextIndex:
-    def __init__(self, page: ParsedPage) -> None:
-        self.page, self.lines = page, page.outline.lines
-        self._steps: dict[DomBox, Step] = {}
-        self._routes: dict[DomBox | None, str] = {None: ""}
-        self._siblings: Counter[tuple[DomBox | None, str]] = Counter()
-        self._texts: Counter[DomBox] = Counter()
-        self.by_line = [self._nodes(line) for line in self.lines]
-        self._by_route: defaultdict[str, list[TextNode]] = defaultdict(list)
-        for nodes in self.by_line:
-            for node in nodes:
-                self._by_route[self.route(node.box)].append(node)
+    """The text nodes of a page, in order."""
 
-    def route(self, box: DomBox | None) -> str:
-        """The tags from an element up to the root."""
-        if box not in self._routes:
-            assert box is not None
-            above, parent = self.route(box.parent), box.parent
+    def __init__(self, page: ParsedPage) -> None:
+        self.page, self.lines, self._last_words = page, page.outline.lines, ""
+        self._places: dict[DomBox | None, tuple[Path, Build]] = {None: ((), ())}
+        self._siblings, self._texts = Counter[tuple[DomBox | None, str]](), Counter[DomBox]()
+        by_line = [self._nodes_of(line) for line in self.lines]
+        self._nodes = [node for nodes in by_line for node in nodes]
+        self._starts = list(accumulate(map(len, by_line), initial=0))
+
+    def within(self, scope: range) -> list[TextNode]:
+        return self._nodes[self._starts[scope.start] : self._starts[scope.stop]]
+
+    def place(self, box: DomBox | None) -> tuple[Path, Build]:
+        if box is not None and box not in self._places:
+            (path, build), parent = self.place(box.parent), box.parent
             position = self._siblings[parent, box.tag]
             self._siblings[parent, box.tag] += 1
             if box.tag in ("td", "th") and parent and box in parent.children:
                 # An empty cell has no text, but takes up a column.
                 position = parent.children.index(box)
-            self._steps[box] = Step(box.tag, _names(box.classes, box.attribute("id")), position)
-            self._routes[box] = f"{box.tag} {above}"
-        return self._routes[box]
+            names = _names(box.classes, box.attribute("id"))
+            self._places[box] = (Step(box.tag, names, position), *path), ((box.tag, names), *build)
+        return self._places[box]
 
-    def path(self, box: DomBox) -> Path:
-        self.route(box)
-        return tuple([self._steps[each] for each in box.path()])
-
-    def on_route(self, path: Path, scope: range) -> list[TextNode]:
-        """The texts within some lines whose elements have the tags of a path."""
-        nodes = self._by_route.get("".join([f"{step.tag} " for step in path]), [])
-        start, stop = (bisect_left(nodes, at, key=lambda node: node.line.index) for at in (scope.start, scope.stop))
-        return nodes[start:stop]
-
-    def within(self, scope: range) -> list[TextNode]:
-        return [node for nodes in self.by_line[scope.start : scope.stop] for node in nodes]
-
-    def _nodes(self, line: TextLine) -> list[TextNode]:
-        spans = line.spans
-        chains = [list(span.box.path()) for span in spans] if len(spans) > 1 else [[span.box] for span in spans]
-        covered: dict[DomBox, list[int]] = {}
-        for at, chain in enumerate(chains):
-            for box in chain:
-                covered.setdefault(box, []).append(at)
-        nodes, seen = [], set()
-        for box, held in covered.items():
-            # Of the elements that hold the same text, the innermost stands for it.
-            if (held[0], held[-1]) not in seen:
-                seen.add((held[0], held[-1]))
-                first, last = spans[held[0]], spans[held[-1]]
-                own = [spans[at] for at in held if spans[at].box is box] if len(held) > 1 else []
-                nodes.append(TextNode(line, first.start, last.end, box, first.style, True, self._texts[box], bool(own)))
-                for position, span in enumerate(own, self._texts[box]):
-                    nodes.append(TextNode(line, span.start, span.end, box, span.style, False, position))
+    def _nodes_of(self, line: TextLine) -> list[TextNode]:
+        spans, before = line.spans, []
+        held: defaultdict[DomBox, list[int]] = defaultdict(list)
+        for at, span in enumerate(spans):
+            before.append(self._last_words)
+            text = line.text[span.start : span.end]
+            self._last_words = text[-_MAX_BEFORE:] if _LETTER.search(text) else self._last_words + ":" * (text == ":")
+            for box in islice(span.box.path(), None if len(spans) > 1 else 2):
+                held[box].append(at)
+        self._last_words = line.text[-_MAX_BEFORE:] if _LETTER.search(line.text) else self._last_words
+        nodes, innermost = [], dict[tuple[int, int], DomBox]()
+        for box, inside in held.items():
+            first, last = inside[0], inside[-1]
+            # Of the elements that hold the same text, the innermost stands for it. A link may be there on one page and
+            # not on the next, so the element around a link does too.
+            inner = innermost.setdefault((first, last), box)
+            if inner is box or (inner.parent is box and inner.tag in ("a", "b", "strong")):
+                own = [at for at in inside if spans[at].box is box] if last > first else []
+                for start, end, number in [(first, last, -1), *((at, at, number) for number, at in enumerate(own))]:
+                    where = line, spans[start].start, spans[end].end, box, *self.place(box), spans[start].style
+                    position, mixed = self._texts[box] + max(number, 0), number < 0 and (bool(own) or inner is not box)
+                    nodes.append(TextNode(*where, before[start], number < 0, position, mixed))
                 self._texts[box] += max(len(own), 1)
         return sorted(nodes, key=lambda node: (node.start, -node.end))
 
@@ -117,7 +114,16 @@ def _names(classes: str, id: str) -> tuple[str, ...]:
     return tuple(sorted({re.sub(r"\d+", "", name[:60]) for name in names}))
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=8192)
+def label_key(text: str) -> str:
+    """A label's letters, whatever their case, number and punctuation."""
+    return _NOT_OF_A_LABEL.sub("", text.lower())
+
+
+def build_of(path: Path) -> Build:
+    return tuple([step[:2] for step in path])
+
+
 def likeness(one: tuple[str, ...], other: tuple[str, ...]) -> float:
     """How alike the names of two elements are, from 0 to 1."""
     if one == other or ANY_NAMES in (one, other):
@@ -127,11 +133,16 @@ def likeness(one: tuple[str, ...], other: tuple[str, ...]) -> float:
     return (shared / len({*one, *other}) + shared / min(len(one), len(other))) / 2 if one and other else 0.4
 
 
-def similarity(one: Path, other: Path) -> float:
-    """How alike two paths are in tags and names, from 0 to 1. The inner elements count for more."""
+@lru_cache(maxsize=16384)
+def similarity(one: Build, other: Build) -> float:
+    """How alike two builds are in tags and names, from 0 to 1. The inner elements count for more."""
     total = agreed = 0.0
-    for depth, (ours, theirs) in enumerate(zip(one, other, strict=False)):
-        weight = (1.0 if ours.names or theirs.names else 0.3) / (depth + 1)
-        total += weight
-        agreed += weight * likeness(ours.names, theirs.names) * (ours.tag == theirs.tag)
+    for depth, ((tag, names), (other_tag, other_names)) in enumerate(zip(one, other, strict=False), 1):
+        total += (weight := (1.0 if names or other_names else 0.3) / depth**1.5)
+        agreed += weight * likeness(names, other_names) * (tag == other_tag)
     return agreed / total
+
+
+@lru_cache(maxsize=16384)
+def has_same_tags(one: Build, other: Build) -> bool:
+    return [tag for tag, _ in one] == [tag for tag, _ in other]
