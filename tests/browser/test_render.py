@@ -78,6 +78,7 @@ async def test_a_placeholder_is_waited_out_even_when_only_a_poll_replaces_it(sho
         "(function again() { fetch('/beat').then(() => setTimeout(again, 30)) })()",
         "(function poll() { fetch('/beat').then(() => setTimeout(poll, 30)) })()",
         "(function draw() { out.textContent = Date.now(); requestAnimationFrame(draw) })()",
+        "const image = new Image(); image.onload = () => image.src = '/a.png'; image.onload()",
         "setTimeout(() => out.textContent = 'Session expired', 60000)",
     ],
 )

@@ -9,19 +9,18 @@
   // Chromium itself decodes an image that is given as data.
   const isSkipped = (image) => Boolean(image.srcset || (image.src && !image.src.startsWith("data:")));
   const report = () => {
-    for (const image of [...due]) {
-      due.delete(image);
-      image.dispatchEvent(new Event("load"));
-    }
+    const images = [...due];
+    due.clear();
+    for (const image of images) image.dispatchEvent(new Event("load"));
   };
   const notice = (image, again = false) => {
     const source = `${image.src} ${image.srcset}`;
-    if (!isSkipped(image) || (reported.get(image) === source && !again)) return;
+    const isNew = reported.get(image) !== source;
+    if (!isSkipped(image) || !(isNew || again)) return;
     reported.set(image, source);
-    if (!due.size) {
-      const done = watch.expect({});
-      setTimeout(() => (report(), done()));
-    }
+    // A handler that sets the same source again goes on for ever, so only a new source is waited for.
+    const done = isNew && !due.size ? watch.expect({}) : null;
+    if (!due.size) setTimeout(() => (report(), done?.()));
     due.add(image);
   };
 
