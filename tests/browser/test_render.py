@@ -90,7 +90,7 @@ async def test_polls_and_tickers_are_not_waited_for(shown, browsers, monkeypatch
 
 async def test_a_long_poll_is_not_waited_for_unless_the_page_looks_unfinished(shown, browsers, monkeypatch):
     monkeypatch.setattr(browsers, "deadlines", type(browsers.deadlines)(whole=30, busy=60))
-    monkeypatch.setattr(traffic, "_SECONDS", 60)
+    monkeypatch.setattr(traffic, "_OPEN_REQUEST_SECONDS", 60)
     script = f"<script>fetch('/quick'); fetch('/api/poll?since=1').then(() => {DRAW})</script>"
     assert "harbour office" in await shown(FULL + script, {"/quick": data({}), "/api/poll": data({}, delay=100)})
     routes = {"/quick": data({}), "/api/poll": data({}, delay=1.2)}

@@ -47,7 +47,7 @@ _PREFERENCES = {
 }
 _NO_NETWORK = ("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND")
 _QUIT_SECONDS = 5
-_HARVEST_SECONDS = 120
+_READ_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -73,17 +73,17 @@ class LoginState:
 async def sign_in(executable: Path, url: Url | None) -> LoginState:
     async with browser_folder(data_parent(executable)) as folder:
         await _show(executable, folder, url)
-        return await harvest(executable, folder)
+        return await read_user_data(executable, folder)
 
 
-async def harvest(executable: Path, folder: Path) -> LoginState:
+async def read_user_data(executable: Path, folder: Path) -> LoginState:
     """Reads the user data folder of a Chromium that has quit. No site is contacted and none of their scripts run."""
     origins = _visited(folder / "Default" / "History")
     for would_run in ("Sessions", "Service Worker"):
         shutil.rmtree(folder / "Default" / would_run, ignore_errors=True)
     flags = [*_BOTH_LAUNCHES, *_NO_NETWORK, "--headless", *(["--no-sandbox"] if _is_root() else [])]
     try:
-        async with asyncio.timeout(_HARVEST_SECONDS), spawn(executable, flags, folder) as browser:
+        async with asyncio.timeout(_READ_SECONDS), spawn(executable, flags, folder) as browser:
             stored = await stored_state(browser.default_context, origins)
     except (CdpError, TimeoutError) as error:
         cause = str(error).partition("\n")[0] or "it took too long"

@@ -29,13 +29,13 @@ _HEAP_MEGABYTES = 1024
 _CREDENTIAL = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|_PROXY$|_URL$|_HEADERS$", re.IGNORECASE)
 _PEM = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
 
-_CALLING_HOME = (
+_BACKGROUND_SERVICES = (
     "AimEnabled", "AutofillServerCommunication", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints",
     "PreconnectToSearch", "Translate", "msForceBrowserSignIn",
 )  # fmt: skip
 # Each sends requests that interception never sees.
 _UNSEEN_REQUESTS = ("Prerender2", "Reporting", "NetworkErrorLogging", "BackgroundFetch", "FedCm")
-_AGAINST_AUTOMATION = (
+_HINDER_AUTOMATION = (
     "AvoidCorsURLLoaderRestartOnRedirect", "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose",
     "HttpsFirstBalancedModeAutoEnable", "HttpsUpgrades", "PaintHolding", "ThirdPartyStoragePartitioning",
 )  # fmt: skip
@@ -46,7 +46,7 @@ _IDLE_RENDERERS = (
 )  # fmt: skip
 # A new frame and compositor for each document, which isolates nothing between documents of one site.
 _COSTLY = ("RenderDocument",)
-_DISABLED = (*_CALLING_HOME, *_UNSEEN_REQUESTS, *_AGAINST_AUTOMATION, *_IDLE_RENDERERS, *_COSTLY)
+_DISABLED = (*_BACKGROUND_SERVICES, *_UNSEEN_REQUESTS, *_HINDER_AUTOMATION, *_IDLE_RENDERERS, *_COSTLY)
 # Without the last, Chromium holds a page's tasks back until the frame after each click, which triples its time.
 _ENABLED = (
     "SkipListAccountsWithoutGaiaCookies", "CDPScreenshotNewSurface", "WebMCP",

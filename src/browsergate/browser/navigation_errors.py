@@ -9,7 +9,7 @@ class UntrustedCertificate(FetchFailed):
     """The browser does not know the authority behind a site's certificate, or finds the certificate invalid."""
 
 
-def explained(url: Url, error: str, proxy: SocksProxy | None) -> GateError:
+def navigation_error(url: Url, error: str, proxy: SocksProxy | None) -> GateError:
     """`error` is Chromium's name for it. Only the proxy knows why a connection was not made."""
     if proxy and url.site in proxy.failures:
         return proxy.failures[url.site]

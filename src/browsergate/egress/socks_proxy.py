@@ -16,9 +16,9 @@ from browsergate.policy.urls import Site, normal_host
 from browsergate.scope.scope import Scope
 
 # Awaited with no bytes before a connection is made, then with each piece that the browser sends. False cuts it.
-MayPass = Callable[[bytes], Awaitable[bool]]
+DataCheck = Callable[[bytes], Awaitable[bool]]
 # Gives the check for one new connection, by its site and scheme.
-Valve = Callable[[Site, str], MayPass]
+TunnelFilter = Callable[[Site, str], DataCheck]
 
 _CHUNK = 256 * 1024
 _MAX_TUNNELS = 512
@@ -43,7 +43,7 @@ class _Tunnel:
 class SocksProxy:
     """Refuses everything until it is bound to a scope.
 
-    Without a valve it connects only to sites that `expect` has named, so that the browser's own services, and
+    Without a filter it connects only to sites that `expect` has named, so that the browser's own services, and
     whatever else slips past the judging of requests, get no connection even to a site that the scope allows.
     """
 
@@ -54,7 +54,7 @@ class SocksProxy:
         self.resends = ResendGuard()
         self._guard = guard
         self._scope: Scope | None = None
-        self._valve: Valve | None = None
+        self._filter: TunnelFilter | None = None
         self._expected: set[Site] = set()
         self._private: set[Site] = set()
         self._socket_rule: Callable[[Site], bool] | None = None
@@ -68,11 +68,15 @@ class SocksProxy:
         await self._server.start_serving()
 
     def bind(
-        self, scope: Scope, valve: Valve | None = None, *, socket_rule: Callable[[Site], bool] | None = None
+        self,
+        scope: Scope,
+        tunnel_filter: TunnelFilter | None = None,
+        *,
+        socket_rule: Callable[[Site], bool] | None = None,
     ) -> None:
         """`socket_rule` says where WebSockets may go, for a context that has no separate proxy for them."""
         self.unbind()
-        self._scope, self._valve, self._socket_rule = scope, valve, socket_rule
+        self._scope, self._filter, self._socket_rule = scope, tunnel_filter, socket_rule
 
     def unbind(self) -> None:
         """Forgets the scope, and ends every connection but those that carry HTTP. The next scope may use these.
@@ -80,7 +84,7 @@ class SocksProxy:
         Nothing is sent on one until `expect` names its site again. Its address is not judged again, so the next scope
         must have the same network rules.
         """
-        self._scope = self._valve = self._socket_rule = None
+        self._scope = self._filter = self._socket_rule = None
         self._expected.clear()
         self.failures.clear()
         for tunnel in self._tunnels:
@@ -129,7 +133,7 @@ class SocksProxy:
             async with asyncio.timeout(_GREETING_SECONDS):
                 site = await _destination(reader, tunnel.browser)
             # What no page asked for is not reported to the caller as blocked.
-            asked_for = self._valve is not None or site in self._expected
+            asked_for = self._filter is not None or site in self._expected
             admitted = scope.judge(site, asset=True).allowed if asked_for else self._socket_rule is not None
             tunnel.browser.write(_GRANTED if admitted else _NOT_ALLOWED)
             if admitted:
@@ -147,15 +151,15 @@ class SocksProxy:
             first += await (reader.read(_CHUNK) if secure else reader.readuntil(HEAD_END))
         scheme = "https" if secure else "http"
         is_socket = _OFFERS_HTTP2 not in first if secure else b"\r\nupgrade: websocket" in first.lower()
-        may_pass = self._valve(site, scheme) if self._valve else None
+        may_pass = self._filter(site, scheme) if self._filter else None
         if may_pass:
-            # The browser may have given up while the valve was shut.
-            welcome = await may_pass(b"") and not reader.at_eof()
+            # The browser may have given up while the filter waited.
+            allowed = await may_pass(b"") and not reader.at_eof()
         else:
-            welcome = site in self._expected
+            allowed = site in self._expected
             if is_socket and self._socket_rule:
-                welcome = scope.judge(site).allowed and self._socket_rule(site)
-        if not welcome:
+                allowed = scope.judge(site).allowed and self._socket_rule(site)
+        if not allowed:
             return
         try:
             route = await connect(self._guard, scope, site, scheme, tunnel=secure or is_socket)
@@ -182,7 +186,7 @@ class SocksProxy:
     async def _send(
         self,
         site: Site,
-        may_pass: MayPass | None,
+        may_pass: DataCheck | None,
         tunnel: _Tunnel,
         data: bytes,
         reader: asyncio.StreamReader,

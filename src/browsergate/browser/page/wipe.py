@@ -20,7 +20,7 @@ async def wipe(page: BrowserPage) -> bool:
         while page.url != "about:blank":
             await navigations.get()
     origin, _ = context.origins.popitem()
-    if context.origins or not await page.evaluate(f"({script('forget')})({json.dumps(origin)})"):
+    if context.origins or not await page.evaluate(f"({script('clear_tab_storage')})({json.dumps(origin)})"):
         return False
     (targets, _), _ = await asyncio.gather(
         context.browser.session.send_all(("Target.getTargets", None), ("Storage.clearCookies", context.selector)),

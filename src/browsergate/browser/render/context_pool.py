@@ -27,7 +27,7 @@ class _Spare:
     # Who has used it; None while nobody has.
     user: Hashable
     # Gives None for a context that could not be wiped.
-    readying: asyncio.Task[RenderContext | None]
+    preparation: asyncio.Task[RenderContext | None]
     wipe_due: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -86,25 +86,25 @@ class ContextPool:
         waited = False
         while True:
             fitting = [each for each in self._spares if each.kind == kind and each.user in (None, user)]
-            spare = max(fitting, key=lambda each: (each.readying.done(), each.user is not None), default=None)
+            spare = max(fitting, key=lambda each: (each.preparation.done(), each.user is not None), default=None)
             if spare:
                 self._spares.remove(spare)
                 spare.wipe_due.set()
-                waited |= all(each.user is not None for each in fitting) and not spare.readying.done()
-            readying = spare.readying if spare else self._tasks.spawn(self._open_new(kind))
+                waited |= all(each.user is not None for each in fitting) and not spare.preparation.done()
+            preparation = spare.preparation if spare else self._tasks.spawn(self._open_new(kind))
             try:
-                context = await asyncio.shield(readying)
+                context = await asyncio.shield(preparation)
             except asyncio.CancelledError:
-                self._tasks.spawn(self._discard(readying))
+                self._tasks.spawn(self._discard(preparation))
                 raise
             if context and not context.page.is_closed():
                 return context, waited
-            self._tasks.spawn(self._discard(readying))
+            self._tasks.spawn(self._discard(preparation))
 
     def _keep(self, spare: _Spare) -> None:
         self._spares.append(spare)
         if len(self._spares) > _MAX_SPARE:
-            self._tasks.spawn(self._discard(self._spares.pop(0).readying))
+            self._tasks.spawn(self._discard(self._spares.pop(0).preparation))
 
     def _add_new(self, kind: ContextKind) -> None:
         if self._guard and self.browser.is_connected():
@@ -129,8 +129,8 @@ class ContextPool:
         self._open.add(context)
         return context
 
-    async def _discard(self, readying: asyncio.Task[RenderContext | None]) -> None:
-        if context := await readying:
+    async def _discard(self, preparation: asyncio.Task[RenderContext | None]) -> None:
+        if context := await preparation:
             await self._close(context)
 
     async def _close(self, context: RenderContext) -> None:

@@ -23,14 +23,14 @@ _PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBR
 _PIXEL_HEADERS = (("Content-Type", "image/gif"), ("Access-Control-Allow-Origin", "*"))
 _VISUAL_KINDS = ("Image", "Font", "Media")
 # The body is already unpacked, and the scope already has the cookies.
-_SPENT_HEADERS = frozenset({"content-encoding", "content-length", "transfer-encoding", "set-cookie", "connection"})
+_UNREPLAYED_HEADERS = frozenset({"content-encoding", "content-length", "transfer-encoding", "set-cookie", "connection"})
 _CONSENT_REQUESTS = 3
 _MAX_NAVIGATIONS = 25
 _MAX_LISTED = 200
 
 
 class RenderGate:
-    def __init__(self, run: Run, context: RenderContext, url: Url, fetched: Response | None, *, pictures: bool) -> None:
+    def __init__(self, run: Run, context: RenderContext, url: Url, fetched: Response | None, *, images: bool) -> None:
         self.page = url
         # Why the main frame did not get where it was going.
         self.failure: GateError | None = None
@@ -38,7 +38,7 @@ class RenderGate:
         self.unsent: dict[str, None] = {}
         self._incidental: dict[str, None] = {}
         self._run, self._scope, self._context = run, run.scope, context
-        self._fetched, self._pictures = fetched, pictures
+        self._fetched, self._images = fetched, images
         self._consent_requests = 0
         self._navigations = 0
 
@@ -66,7 +66,7 @@ class RenderGate:
         if request.kind == "Other" and request.headers.get("accept", "").startswith("image/"):
             # The tab's icon.
             return
-        if request.kind in _VISUAL_KINDS and request.method == "GET" and not self._pictures:
+        if request.kind in _VISUAL_KINDS and request.method == "GET" and not self._images:
             if request.kind == "Image":
                 await paused.answer(200, _PIXEL_HEADERS, _PIXEL)
             return
@@ -78,7 +78,7 @@ class RenderGate:
         elif not (decision := await self._decide(request)).sends:
             self._drop(request, decision, main=main)
         elif decision.verdict == "read" and (file := self._cached(paused, request)):
-            await paused.answer(200, _unspent(file.headers), file.body)
+            await paused.answer(200, _replayable(file.headers), file.body)
         elif not main or await self._navigating(paused, request):
             await self._send(paused, request, decision)
 
@@ -130,11 +130,11 @@ class RenderGate:
         fetched, self._fetched = self._fetched, None
         if fetched is None or fetched.url.href.partition("#")[0] != request.url.href:
             return True
-        return not await paused.answer(fetched.status, _unspent(fetched.headers.items()), fetched.body)
+        return not await paused.answer(fetched.status, _replayable(fetched.headers.items()), fetched.body)
 
 
-def _unspent(headers: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    return [(name, value) for name, value in headers if name.lower() not in _SPENT_HEADERS]
+def _replayable(headers: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in headers if name.lower() not in _UNREPLAYED_HEADERS]
 
 
 def _add(requests: dict[str, None], name: str) -> None:

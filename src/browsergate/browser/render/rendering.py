@@ -10,7 +10,7 @@ from typing import Any
 
 from browsergate.browser import consent, dom
 from browsergate.browser.consent import Consent
-from browsergate.browser.navigation_errors import explained
+from browsergate.browser.navigation_errors import navigation_error
 from browsergate.browser.page import BrowserPage, Dialog, Frame, Json
 from browsergate.browser.page.interception import PausedRequest
 from browsergate.browser.render.context import READER, RenderContext
@@ -40,7 +40,7 @@ _EMPTY_ERRORS = ("net::ERR_HTTP_RESPONSE_CODE_FAILURE", "net::ERR_INVALID_AUTH_C
 class Rendering:
     def __init__(self, run: Run, context: RenderContext, job: RenderJob) -> None:
         self._run, self._context, self._job, self._page = run, context, job, context.page
-        self._gate = RenderGate(run, context, job.url, job.fetched, pictures=job.screenshot)
+        self._gate = RenderGate(run, context, job.url, job.fetched, images=job.screenshot)
         self._traffic = Traffic(context, fonts=job.screenshot)
         self._waiter = PageWaiter(context.page, job, self._traffic, self._check, self._note)
         self._storage = StorageSync(context.context, run.scope)
@@ -78,7 +78,7 @@ class Rendering:
         await self._prepare()
         if error := await self._page.navigate(self._job.url.href):
             if error not in _EMPTY_ERRORS:
-                raise self._gate.failure or explained(self._gate.page, error, self._context.proxy)
+                raise self._gate.failure or navigation_error(self._gate.page, error, self._context.proxy)
             await self._traffic.quiet(SLICE_SECONDS)
             status = self._traffic.status or (401 if "AUTH" in error else 500)
             return Rendered(self._gate.page, status, self._traffic.headers, "")
@@ -200,7 +200,7 @@ class Rendering:
             raise self._gate.failure
         if self._traffic.error and self._traffic.error[1] not in _EMPTY_ERRORS:
             address, error = self._traffic.error
-            raise explained(Url.parse(address), error, self._context.proxy)
+            raise navigation_error(Url.parse(address), error, self._context.proxy)
 
     async def _on_request(self, paused: PausedRequest) -> None:
         hook = self._job.before_navigation

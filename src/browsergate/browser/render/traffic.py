@@ -15,12 +15,12 @@ _AWAITED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "image
 _MAX_FAILURES = 100
 _REDIRECTS = (301, 302, 303, 307, 308)
 _CACHE_BUSTER = re.compile(r"\d{10,}|0\.\d{6,}")
-_SAYS_POLL = re.compile(
+_POLL_ADDRESS = re.compile(
     r"[/_.-](?:(?:long.?)?poll(?:ing)?|heart.?beat|keep.?alive|ping|comet|socket\.io)(?:\.\w+|/)?(?:\?|$)",
     re.IGNORECASE,
 )
 # A request that stays open may be a long poll, so a page that looks finished does not wait long for it.
-_SECONDS, _UNFINISHED_SECONDS = 5.0, 20.0
+_OPEN_REQUEST_SECONDS, _UNFINISHED_SECONDS = 5.0, 20.0
 # One that calls itself a poll gets twice as long as the page's slowest answer took, or this if there was none.
 _POLL_SECONDS = 1.0
 # A frame that loads lazily asks for nothing.
@@ -51,7 +51,7 @@ class Traffic:
         self._slowest = 0.0
         self._asked: Counter[tuple[str, bytes | None]] = Counter()
         self._navigation: NetworkRequest | None = None
-        self._moved = asyncio.Event()
+        self._changed = asyncio.Event()
         context.on("frameattached", self._on_new_frame)
         context.on("framenavigated", self._on_frame_started)
         context.on("request", self._on_request)
@@ -72,22 +72,22 @@ class Traffic:
         return [request.url for request in self._open]
 
     def is_busy(self, *, unfinished: bool) -> bool:
-        return self._patience(unfinished) > 0 or self.navigating or (unfinished and bool(self._polls))
+        return self._wait_left(unfinished) > 0 or self.navigating or (unfinished and bool(self._polls))
 
     async def quiet(self, seconds: float, *, unfinished: bool = False) -> None:
         end = time.monotonic() + seconds
         while self.is_busy(unfinished=unfinished) and (left := end - time.monotonic()) > 0:
-            self._moved.clear()
+            self._changed.clear()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._moved.wait(), min(left, self._patience(unfinished) or left))
+                await asyncio.wait_for(self._changed.wait(), min(left, self._wait_left(unfinished) or left))
 
     async def next_document(self, documents: int, seconds: float) -> bool:
         """Waits for the main frame to get more than this many, and returns whether it did in time."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while self.documents == documents:
-                    self._moved.clear()
-                    await self._moved.wait()
+                    self._changed.clear()
+                    await self._changed.wait()
                 return seconds > 0
         return False
 
@@ -95,10 +95,12 @@ class Traffic:
         for request in [each for each in self._open if each.url in addresses]:
             del self._open[request]
 
-    def _patience(self, unfinished: bool) -> float:
+    def _wait_left(self, unfinished: bool) -> float:
         """For how much longer an open request is waited for."""
-        usual, poll = (_UNFINISHED_SECONDS,) * 2 if unfinished else (_SECONDS, 2 * self._slowest or _POLL_SECONDS)
-        ends = (started + (poll if _SAYS_POLL.search(each.url) else usual) for each, started in self._open.items())
+        usual, poll = (
+            (_UNFINISHED_SECONDS,) * 2 if unfinished else (_OPEN_REQUEST_SECONDS, 2 * self._slowest or _POLL_SECONDS)
+        )
+        ends = (started + (poll if _POLL_ADDRESS.search(each.url) else usual) for each, started in self._open.items())
         return max(0, max([*ends, *self._new_frames.values()], default=0) - time.monotonic())
 
     def _on_new_frame(self, frame: Frame) -> None:
@@ -106,7 +108,7 @@ class Traffic:
 
     def _on_frame_started(self, frame: Frame | None) -> None:
         if self._new_frames.pop(frame, None):
-            self._moved.set()
+            self._changed.set()
 
     def _on_request(self, request: NetworkRequest) -> None:
         self._on_frame_started(request.frame)
@@ -128,7 +130,7 @@ class Traffic:
         if request is self._navigation and request.status not in (204, 205):
             self.status, self.headers = request.status, CIMultiDict(request.response_headers)
             self.documents += request.status not in _REDIRECTS
-            self._moved.set()
+            self._changed.set()
             # What the last document left open is never reported as ended.
             self._open = {request: time.monotonic()}
             self._polls.clear()
@@ -149,7 +151,7 @@ class Traffic:
             self._record_outcome(request)
             if request.resource_type in ("xhr", "fetch"):
                 self._slowest = max(self._slowest, time.monotonic() - started)
-        self._moved.set()
+        self._changed.set()
 
     def _record_outcome(self, request: NetworkRequest) -> None:
         """An aborted request was given up by the page, or dropped by the gate, which reports that itself."""

@@ -62,9 +62,9 @@ class PageWaiter:
             if traffic.navigating and not traffic.status:
                 continue
             # A page with a request out may answer at once, unless that request is one that is not waited for.
-            hasty, events = events != traffic.events and not self._is_late(started, unfinished), traffic.events
+            defer, events = events != traffic.events and not self._is_late(started, unfinished), traffic.events
             try:
-                state = await self._ask_frames({"patient": patient, "take": take, "hasty": hasty})
+                state = await self._ask_frames({"patient": patient, "take": take, "deferToRequests": defer})
             except DocumentReplaced:
                 started = time.monotonic()
                 continue
@@ -126,13 +126,13 @@ class PageWaiter:
 
     async def _ask_frames(self, options: dict[str, bool]) -> PageState | None:
         """None if the page only said that it has a request out."""
-        if (main := await self.call(f"rest({json.dumps(options)})")) is None:
+        if (main := await self.call(f"untilIdle({json.dumps(options)})")) is None:
             return None
         self._traffic.forget(main["sharedScripts"])
         state = PageState(main["busy"], main["unfinished"], main["hasScripts"], main["listening"])
         children = [each for each in self._page.frames[1:] if each.url.startswith(("http", "about:srcdoc"))]
         children = children[:_MAX_FRAMES]
-        call = f"rest({json.dumps({'patient': options['patient']})})"
+        call = f"untilIdle({json.dumps({'patient': options['patient']})})"
         reports = await asyncio.gather(*(self.call(call, frame) for frame in children))
         for frame, report in zip([self._page.main_frame, *children], [main, *reports], strict=True):
             if report:

@@ -12,9 +12,9 @@
   let notices;
   const reader = {
     // Resolves when the page has finished, with its content if `take` is set and nothing else remains to be done.
-    // With `hasty` it gives null as soon as it finds a request out, since the caller waits for those.
-    async rest({ patient, take, hasty }) {
-      const state = await watch.rest({ patient, hasty });
+    // With `deferToRequests` it gives null as soon as it finds a request out, since the caller waits for those.
+    async untilIdle({ patient, take, deferToRequests }) {
+      const state = await watch.untilIdle({ patient, deferToRequests });
       if (!state) return null;
       const asks = patient && (notices ??= makeNotices()).asks();
       const scrollable = patient && scroller.hasMore();

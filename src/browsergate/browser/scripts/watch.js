@@ -43,14 +43,14 @@
   let requestsOut = 0;
   let messageAt = -Infinity;
   let streamedAt = -Infinity;
-  let stirredAt = 0;
+  let lastActivityAt = 0;
   let wake = () => {};
 
   const watch = { observes: false, scrolls: false, onMutations: null, roots };
 
-  const stir = () => {
+  const noteActivity = () => {
     activity++;
-    stirredAt = now();
+    lastActivityAt = now();
     wake();
   };
   // A proxy keeps the name, length and native look of what it wraps.
@@ -63,15 +63,15 @@
       then(result, self, given);
       return result;
     });
-  const expect = (key, patience = REPLY) => {
-    if (!expected.has(key)) expected.set(key, { since: now(), patience });
-    return () => expected.delete(key) && stir();
+  const expect = (key, timeouts = REPLY) => {
+    if (!expected.has(key)) expected.set(key, { since: now(), timeouts });
+    return () => expected.delete(key) && noteActivity();
   };
 
   Object.assign(watch, { after, expect });
 
   const length = (nodes) => [...nodes].reduce((sum, node) => sum + (node.textContent?.length ?? 0), 0);
-  const account = (records) => {
+  const onMutations = (records) => {
     for (const record of records) {
       if (record.type === "characterData") text += record.target.length - record.oldValue.length;
       else text += length(record.addedNodes) - length(record.removedNodes);
@@ -83,13 +83,13 @@
     }
     if (records.length) {
       watch.onMutations?.(records);
-      stir();
+      noteActivity();
     }
   };
-  const observer = new MutationObserver(account);
+  const observer = new MutationObserver(onMutations);
   const observe = (root) =>
     observer.observe(root, { childList: true, subtree: true, characterData: true, characterDataOldValue: true });
-  document.addEventListener("readystatechange", () => (observe(document), stir()));
+  document.addEventListener("readystatechange", () => (observe(document), noteActivity()));
   after(Element.prototype, "attachShadow", (root) => {
     if (root.mode === "open") observe(root), roots.add(root);
   });
@@ -102,7 +102,7 @@
       const once = rearms ? (POLL.test(source) ? "ticker" : "rearming") : "other";
       const kind = repeats ? (source.includes("clearInterval") ? "finite" : "ticker") : once;
       if (histories.size > 1000) histories.clear();
-      histories.set(key, { kind, fired: 0, barren: 0, text: longestText, grew: false });
+      histories.set(key, { kind, fired: 0, idleMs: 0, text: longestText, grew: false });
     }
     return histories.get(key);
   };
@@ -117,16 +117,16 @@
         try {
           return run.apply(window, given);
         } finally {
-          account(observer.takeRecords());
+          onMutations(observer.takeRecords());
           history.grew = longestText > history.text && history.fired++ > 0;
-          history.barren = longestText > history.text ? 0 : history.barren + Math.max(delay, 10);
+          history.idleMs = longestText > history.text ? 0 : history.idleMs + Math.max(delay, 10);
           history.text = longestText;
           wake();
         }
       };
       // All debouncing on a page shares one callback, which gets a new chance whenever the page has grown.
-      if (longestText > history.text && history.kind !== "ticker") history.barren = 0;
-      history.text = history.fired || history.barren ? history.text : longestText;
+      if (longestText > history.text && history.kind !== "ticker") history.idleMs = 0;
+      history.text = history.fired || history.idleMs ? history.text : longestText;
       const id = Reflect.apply(target, window, [fire, wait, ...rest]);
       timers.set(id, { delay, history });
       return id;
@@ -152,7 +152,7 @@
   // Frameworks slice their work into messages, which change nothing until the last one.
   after(MessagePort.prototype, "postMessage", () => activity++);
 
-  const promising = [
+  const asyncMethods = [
     [Response.prototype, "json text arrayBuffer blob"],
     [Blob.prototype, "text arrayBuffer"],
     [window.CacheStorage?.prototype, "open match"],
@@ -161,7 +161,7 @@
     [window.SubtleCrypto?.prototype, "decrypt digest importKey deriveKey"],
     [window.Scheduler?.prototype, "postTask yield"],
   ];
-  for (const [owner, names] of promising) {
+  for (const [owner, names] of asyncMethods) {
     for (const name of names.split(" ")) {
       after(owner, name, (promise) => {
         const done = expect(promise);
@@ -249,7 +249,7 @@
   const isAwaited = ({ delay, history }, level) => {
     if (delay > TIMER[level]) return false;
     if (level || history.grew) return true;
-    return history.kind === "rearming" ? history.barren + delay <= REPEATS.rearming : history.barren < REPEATS[history.kind];
+    return history.kind === "rearming" ? history.idleMs + delay <= REPEATS.rearming : history.idleMs < REPEATS[history.kind];
   };
   const isForwarding = () => {
     const [, seconds] = /^\s*([\d.]+)\s*[;,]\s*\S/.exec(document.querySelector('meta[http-equiv="refresh" i]')?.content) ?? [];
@@ -259,7 +259,7 @@
     document.readyState === "loading" ||
     [...timers.values()].some((timer) => isAwaited(timer, level)) ||
     now() - streamedAt < STREAM_PAUSE ||
-    [...expected.values()].some(({ since, patience }) => now() - since < patience[level]) ||
+    [...expected.values()].some(({ since, timeouts }) => now() - since < timeouts[level]) ||
     (level === 1 && listening > 0) ||
     isForwarding();
 
@@ -273,33 +273,33 @@
   };
 
   const channel = new MessageChannel();
-  const turn = () =>
+  const nextTask = () =>
     new Promise((resolve) => {
       channel.port1.onmessage = resolve;
       post.call(channel.port2, 0);
     });
-  const stirred = (milliseconds) =>
+  const nextActivity = (milliseconds) =>
     new Promise((resolve) => {
       const timer = setTimeout(resolve, milliseconds);
       wake = () => (clearTimeout(timer), resolve());
     });
   // A frame that is out of view is never painted.
-  watch.frame = () => new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100))).then(turn);
+  watch.frame = () => new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100))).then(nextTask);
   watch.sharedScripts = sharedScripts;
   watch.isLoading = () => requestsOut > 0 || hasPlaceholder();
   // A list redraws on the same timer again and again without getting longer, and must still be waited for.
   watch.renewTimers = () => {
-    for (const history of histories.values()) if (history.kind !== "ticker") history.barren = 0;
+    for (const history of histories.values()) if (history.kind !== "ticker") history.idleMs = 0;
   };
   watch.ignoreTimers = () => timers.clear();
 
   // Resolves when the page has nothing left to do, or after a slice of time with `busy` set.
-  // With `hasty` it gives null as soon as a request is out.
-  watch.rest = async ({ patient, hasty }) => {
+  // With `deferToRequests` it gives null as soon as a request is out.
+  watch.untilIdle = async ({ patient, deferToRequests }) => {
     const end = now() + SLICE;
     let idleFrames = 0;
     while (now() < end) {
-      if (hasty && requestsOut) return null;
+      if (deferToRequests && requestsOut) return null;
       const [before, textBefore] = [activity, longestText];
       // An animation asks for frames without end, so only those that add something keep us here.
       if (frameWaits.size && idleFrames < 3) {
@@ -308,9 +308,9 @@
         idleFrames = longestText > textBefore ? 0 : idleFrames + 1;
         continue;
       }
-      await turn();
-      await turn();
-      if (hasty && requestsOut) return null;
+      await nextTask();
+      await nextTask();
+      if (deferToRequests && requestsOut) return null;
       if (activity !== before && (idleFrames < 3 || longestText > textBefore)) continue;
       if (idleFrames < 3 && skipTransitions()) continue;
       // An observer learns only at the next frame that its element has appeared, moved or grown.
@@ -320,9 +320,9 @@
       }
       const unfinished = !hasWork(0) && looksUnfinished();
       const animating = unfinished && patient && frameWaits.size > 0;
-      const hoping = unfinished && patient && now() - stirredAt < PLACEHOLDER_SILENCE && hasPlaceholder();
-      if (!animating && !hoping && !hasWork(unfinished && patient ? 1 : 0)) return { busy: false, unfinished, listening: listening > 0 };
-      await stirred(50);
+      const awaitingPlaceholder = unfinished && patient && now() - lastActivityAt < PLACEHOLDER_SILENCE && hasPlaceholder();
+      if (!animating && !awaitingPlaceholder && !hasWork(unfinished && patient ? 1 : 0)) return { busy: false, unfinished, listening: listening > 0 };
+      await nextActivity(50);
     }
     return { busy: true, unfinished: looksUnfinished(), listening: listening > 0 };
   };

@@ -13,7 +13,7 @@ from browsergate.browser import consent
 from browsergate.browser.actions import Action, ActionLimits, ActionOutcome
 from browsergate.browser.actions.driver import Driver
 from browsergate.browser.actions.element_description import ElementDescription
-from browsergate.browser.navigation_errors import explained
+from browsergate.browser.navigation_errors import navigation_error
 from browsergate.browser.page import BrowserContext, CdpError, ContextOptions
 from browsergate.browser.session.activity import Activity
 from browsergate.browser.session.gate import NavigationDenied, SessionGate
@@ -128,7 +128,7 @@ class Session:
                 await self._perform(run, Action(action="navigate", url=url.href))
             except ActionFailed as error:
                 cause = str(error).partition("(net::")[2].partition(")")[0]
-                raise explained(url, f"net::{cause}", self._browser.proxy) if cause else error from None
+                raise navigation_error(url, f"net::{cause}", self._browser.proxy) if cause else error from None
             if self.scope.is_anonymous or accept_cookies:
                 await self._answer_cookie_notice(run, accept_cookies)
 

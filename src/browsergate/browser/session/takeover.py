@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from browsergate.browser.session.pending_writes import PendingWrites
     from browsergate.runs.run import Run
 
-_TURN_SECONDS = 0.1
+_LOCK_POLL_SECONDS = 0.1
 _WAIT_SECONDS = 60
 _KEY_SECONDS = 5
 # These may submit a form or answer a dialog, which the driver must follow.
@@ -28,10 +28,10 @@ _MIN_CONCEALED_LENGTH = 4
 
 
 class Takeover:
-    def __init__(self, activity: Activity, writes: PendingWrites, turn: asyncio.Lock) -> None:
+    def __init__(self, activity: Activity, writes: PendingWrites, lock: asyncio.Lock) -> None:
         self.opener = activity.run
         self.times_handed_back = 0
-        self._activity, self._writes, self._turn = activity, writes, turn
+        self._activity, self._writes, self._lock = activity, writes, lock
         self._free = asyncio.Event()
 
     @property
@@ -54,7 +54,7 @@ class Takeover:
     @asynccontextmanager
     async def by(self, person: str, driver: Driver) -> AsyncIterator[Controls]:
         activity = self._activity
-        await self._take_turn()
+        await self._acquire_lock()
         controls = Controls(activity, driver)
         try:
             if activity.run.scope.scripted:
@@ -67,7 +67,7 @@ class Takeover:
                 ending.push_async_callback(controls.conceal)
                 yield controls
         finally:
-            self._turn.release()
+            self._lock.release()
             self._free.set()
 
     async def _hand_back(self, person: str, driver: Driver) -> None:
@@ -77,13 +77,13 @@ class Takeover:
         self.times_handed_back += 1
         await activity.run.audit("handback", session=activity.run.trail.session, by=person)
 
-    async def _take_turn(self) -> None:
+    async def _acquire_lock(self) -> None:
         """Takes the session's lock. The model's held writes are withdrawn first, since they would keep it."""
-        for _ in range(int(_WAIT_SECONDS / _TURN_SECONDS)):
+        for _ in range(int(_WAIT_SECONDS / _LOCK_POLL_SECONDS)):
             await self._writes.withdraw_all("a person took the session over")
             with suppress(TimeoutError):
-                async with asyncio.timeout(_TURN_SECONDS):
-                    await self._turn.acquire()
+                async with asyncio.timeout(_LOCK_POLL_SECONDS):
+                    await self._lock.acquire()
                 return
         raise ActionFailed("the model's action has not ended. Try again, or stop the session.")
 

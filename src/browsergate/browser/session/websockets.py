@@ -9,7 +9,7 @@ from browsergate.browser.session.pending_writes import PendingWrites
 from browsergate.browser.session.quiet_holds import QuietHold, QuietHolds
 from browsergate.browser.session.write_preview import WritePreview
 from browsergate.browser.tasks import BackgroundTasks
-from browsergate.egress.socks_proxy import MayPass
+from browsergate.egress.socks_proxy import DataCheck
 from browsergate.errors import GateError
 from browsergate.policy.request_decision import RequestContext, Trigger, decide
 from browsergate.policy.requests import PageRequest
@@ -20,7 +20,7 @@ _MASKED_PONG = 0x8A
 
 
 class WebSocketGate:
-    """The valve of the proxy that a session's WebSockets go through."""
+    """The filter of the proxy that a session's WebSockets go through."""
 
     def __init__(self, activity: Activity, writes: PendingWrites, quiet: QuietHolds, tasks: BackgroundTasks) -> None:
         self._activity, self._writes, self._quiet, self._tasks = activity, writes, quiet, tasks
@@ -34,7 +34,7 @@ class WebSocketGate:
         # The action whose control a person has agreed to.
         self._confirmed: Interaction | None = None
 
-    def __call__(self, site: Site, scheme: str) -> MayPass:
+    def __call__(self, site: Site, scheme: str) -> DataCheck:
         url = Url.parse(f"{scheme}://{site.host}:{site.port}/")
         return partial(self._may_pass, url, self._activity.interaction)
 
