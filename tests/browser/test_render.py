@@ -1,6 +1,7 @@
 import asyncio
 import io
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -224,6 +225,20 @@ async def test_what_loads_on_scrolling_is_brought_in(shown):
     text = await shown(page, {"/part": data({}, delay=0.03)})
     assert "Part 3" in text
     assert "Loading more" not in text
+
+
+async def test_a_throttled_scroll_handler_sees_each_part_of_the_page(shown):
+    script = """let due; const fill = () => { due = 0; for (const part of document.querySelectorAll('section')) {
+        const {top, bottom} = part.getBoundingClientRect(); if (top < innerHeight && bottom > 0) part.textContent = `Part ${part.id}.`
+    } }; addEventListener('scroll', () => due ||= setTimeout(fill, 150))"""
+    parts = "".join(
+        f"<div style='height:1500px'></div><section id={n} style='height:20px'></section>" for n in range(3)
+    )
+    assert re.findall(r"Part \d", await shown(f"{FULL}{parts}<script>{script}</script>")) == [
+        "Part 0",
+        "Part 1",
+        "Part 2",
+    ]
 
 
 async def test_an_endless_feed_is_cut_with_a_note(shown):

@@ -126,14 +126,16 @@
       if (steps >= MAX_STEPS || growths > MAX_GROWTHS) return void (cut = true);
       const hasGrid = grids.find().some((grid) => scrollerOf(grid, DOWN) === element || (element.contains(grid) && isTall(grid)));
       const [from, before] = [element.scrollTop, hasGrid && grids.view()];
+      const timersBefore = watch.shortTimers;
       start ||= before.fewest && before;
       await moveTo(element, { top: from + Math.min(element.clientHeight, innerHeight) * STRIDE }, hasGrid || lists.size > 0);
       const stuck = element.scrollTop <= from;
       const atEnd = element.scrollTop + element.clientHeight >= element.scrollHeight - 2;
       const drawn = hasGrid && start && !atEnd && (await gridsHaveDrawn(start, before));
       if (drawn) changed = false;
-      // A virtual list may redraw only after a delay.
-      if (!stuck || changed) yield atEnd || (!drawn && (hasGrid || lists.size > 0));
+      // A virtual list may redraw only after a delay, and a throttled handler sees only what is in view when it runs.
+      const isThrottled = watch.shortTimers > timersBefore;
+      if (!stuck || changed) yield atEnd || (!drawn && (hasGrid || lists.size > 0 || isThrottled));
       // A grid may also redraw at a moment that nothing announces.
       const isStale = () => !stuck && hasGrid && grids.view().rows === before.rows && grids.lacking("rows").length;
       for (let waits = 0; waits < MAX_STALE_FRAMES && staleSteps < 2 && isStale(); waits++) yield watch.frame().then(() => false);

@@ -15,6 +15,8 @@
   // How long after a message from a socket or stream the text that it adds may come, and the next is waited for.
   const STREAM_PAUSE = 1000;
   const POLL = /poll|heart_?beat|keep_?alive/i;
+  // The longest delay with which a scroll handler is taken to be throttled.
+  const THROTTLE = 300;
   const SLICE = 500;
   const LITTLE_TEXT = 20;
   const MAX_OBSERVED = 300;
@@ -46,7 +48,7 @@
   let lastActivityAt = 0;
   let wake = () => {};
 
-  const watch = { observes: false, scrolls: false, onMutations: null, roots };
+  const watch = { observes: false, scrolls: false, onMutations: null, shortTimers: 0, roots };
 
   const noteActivity = () => {
     activity++;
@@ -129,6 +131,7 @@
       history.text = history.fired || history.idleMs ? history.text : longestText;
       const id = Reflect.apply(target, window, [fire, wait, ...rest]);
       timers.set(id, { delay, history });
+      if (!repeats && delay <= THROTTLE && isAwaited({ delay, history }, 0)) watch.shortTimers++;
       return id;
     });
   }
