@@ -14,6 +14,14 @@ REPLACED = [
     ("<p class=gate-status>Open", "for (const e of document.getElementsByClassName('gate-status')) e.textContent = s"),
     ("<p>$39.00", "fetch('/p').then(r => r.text()).then(t => document.body.firstChild.textContent = t)"),
     ("<form><span class=price>$39</span></form>", "import './shop.js'"),
+    ("<p class=price>$39", "document.querySelector('.price').firstChild.data = now"),
+    ("<p>Price: <b>$39</b>", "document.getElementsByTagName('b')[0].textContent = now"),
+    ("<table><tr><th>Item<th>Cost<tr><td>Rope<td>€39</table>", "fees.rows[1].cells[1].textContent = now"),
+    ("<p><live-price>$39</live-price>", "customElements.define('live-price', class { go() { this.innerText = now } })"),
+    ("<p id=p>$39", "const s = document.createElement('script'); s.src = '/shop.js'; document.head.appendChild(s)"),
+    ("<p id=old>$39</p><p id=new hidden>$49</p>", "old.hidden = true"),
+    ("<p class=old>$39</p><p>$49</p>", "document.querySelector('.old').remove()"),
+    ("<p>$39</p><p hidden>$49</p>", "document.documentElement.className = 'sale'"),
 ]
 
 
@@ -28,6 +36,22 @@ def test_an_external_script_decides_whether_a_value_needs_a_browser(main, code):
     assert (found.render_reason, found.scripts_to_check) == (None, ("https://harbour.example/app.js",))
     assert script_render_reason(found, [ScriptSummary.parse(code.encode())])
     assert script_render_reason(found, [ScriptSummary.parse(MENU_SCRIPT.encode())]) is None
+
+
+def test_a_handler_that_runs_unasked_counts_as_a_script():
+    assert page(f"<p id=p>$39<img src=/x onerror='p.textContent = now'>{LONG}").render_reason
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "document.getElementById('year').textContent = new Date().getFullYear()",
+        "document.documentElement.classList.replace('no-js', 'js'); menu.classList.add('ready')",
+        "const s = document.createElement('script'); s.src = 'https://stats.example/count.js'",
+    ],
+)
+def test_a_script_that_works_elsewhere_leaves_a_price_alone(code):
+    assert page(f"<p id=p>$39</p><p hidden>$49</p>{LONG}", after=f"<script>{code}</script>").render_reason is None
 
 
 def test_a_script_that_could_not_be_read_puts_a_price_in_doubt():

@@ -2,7 +2,7 @@
 
 from browsergate.content.css.sheets import StyleSheet
 from browsergate.content.formats.kinds import is_binary_document
-from browsergate.content.js_detection.scripts import ScriptSummary
+from browsergate.content.js_detection.summary import ScriptSummary
 from browsergate.content.js_detection.values import script_render_reason
 from browsergate.content.main_content import main_content
 from browsergate.content.markdown import to_markdown

@@ -42,7 +42,7 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int, keep_tree:
     title = title_of(doc)
     shown = VisibleText.of(body_of(doc), classes)
     wall = wall_of(shown, title, html, status)
-    need = rendered_need(shown, wall) if source.rendered else browser_need(shown, scripts, wall, url, doubt)
+    need = rendered_need(shown, wall) if source.rendered else browser_need(shown, scripts, wall, source, doubt)
     canonical = doc.select_one('head link[rel~=canonical i][href^="http"]')
     forward = _forward(doc, url, base, shown)
     following = next_page(doc, url)

@@ -10,7 +10,7 @@ from browsergate.content.js_detection import gaps
 from browsergate.content.js_detection.scripts import Scripts
 from browsergate.content.js_detection.values import BrowserNeed, need_for_values
 from browsergate.content.normalize import TOO_COMPLEX
-from browsergate.content.page import Wall
+from browsergate.content.page import Page, Wall
 from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import VisibleText, text_outside_chrome
 from browsergate.content.walls import consent_notices
@@ -26,12 +26,14 @@ _ASKS_FOR_JAVASCRIPT = lazy_compile(
 )
 
 
-def browser_need(shown: VisibleText, scripts: Scripts, wall: Wall | None, url: str, doubt: str | None) -> BrowserNeed:
+def browser_need(
+    shown: VisibleText, scripts: Scripts, wall: Wall | None, source: Page, doubt: str | None
+) -> BrowserNeed:
     """Judges fetched HTML. `doubt` is the reason, if any, why it is unclear what the page hides."""
     if wall:
         passable = wall.kind == "consent" or (wall.kind == "bot" and scripts.present)
         return BrowserNeed(f"a {wall.kind} wall stands in place of the content" if passable else None)
-    if _has_frame(shown, url):
+    if _has_frame(shown, source.url):
         return BrowserNeed("part of the content is in a frame")
     if doubt == TOO_COMPLEX or not scripts.present:
         return BrowserNeed(doubt if doubt == TOO_COMPLEX else None)
@@ -40,7 +42,7 @@ def browser_need(shown: VisibleText, scripts: Scripts, wall: Wall | None, url: s
     bound = gaps.bound_elements(shown)
     if reason := gaps.first_gap(shown, scripts, bound):
         return BrowserNeed(reason)
-    return need_for_values(shown, scripts, bound)
+    return need_for_values(shown, scripts, bound, source.html)
 
 
 def rendered_need(shown: VisibleText, wall: Wall | None) -> BrowserNeed:

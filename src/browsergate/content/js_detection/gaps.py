@@ -162,7 +162,7 @@ def _expects_content(empty: Element, *, thin: bool) -> bool:
 
 def _placeholder_values(shown: VisibleText, scripts: Scripts) -> Iterator[Element]:
     """A dash where a value will go, or the line that a mount point shows until it is taken over."""
-    if not scripts.draws or not (shown.thin or scripts.summary.targets):
+    if not scripts.draws or not (shown.thin or scripts.targets):
         return
     for element in shown.region.select("[id], [class*=price]"):
         if len(element) > 3 or not 0 < len(text := element.text.strip()) < _MAX_NOTICE_LENGTH:
@@ -208,12 +208,10 @@ def _attribute_text(element: Element) -> str:
 
 
 def _is_target(element: Element, scripts: Scripts) -> bool:
-    if not scripts.summary.targets or not (attributes := element.attrs):
+    if not scripts.targets or not (attributes := element.attrs):
         return False
     names = [f"#{element.attr('id')}", *(f".{name}" for name in (element.attr("class") or "").split())]
-    return not scripts.summary.targets.isdisjoint(
-        [*names, *(f"[{name}" for name in attributes if name.startswith("data-"))]
-    )
+    return not scripts.targets.isdisjoint([*names, *(f"[{name}" for name in attributes if name.startswith("data-"))])
 
 
 def _fills_section(element: Element) -> bool:

@@ -7,11 +7,9 @@ from typing import Literal, Self
 
 from turbohtml import Document, Element
 
+from browsergate.content.js_detection.summary import MAX_OWN_SCRIPT_LENGTH, WRITES, ScriptSummary
 from browsergate.content.patterns import lazy_compile
 from browsergate.content.urls import absolute
-
-# A page's own code is short. Longer inline scripts are libraries and data, which mention everything.
-_MAX_OWN_SCRIPT_LENGTH = 20_000
 
 _EXECUTABLE_TYPES = ("", "module", "text/javascript", "application/javascript", "text/babel")
 _TRACKER = lazy_compile(r"analytics|googletagmanager|gtag|plausible|matomo|hotjar|beacon|adsbygoogle|fbevents")
@@ -23,23 +21,7 @@ _LIBRARY = lazy_compile(
     re.I,
 )
 _REDIRECT = lazy_compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign|reload)\(|\.submit\(\)")
-_WRITES = lazy_compile(
-    r"\.(?:(?:innerHTML|outerHTML|textContent|innerText) *\+?=[^=]|append|prepend|html\(|text\(|load\(|mount\(|render\("
-    r"|insertAdjacent|replaceChildren|replaceWith|insertRow|attachShadow|write(?:ln)?\()"
-)
 _LOADS = lazy_compile(r"""fetch\(|XMLHttpRequest|\$\.(?:get|ajax)|WebSocket|EventSource|IntersectionObserver|scroll""")
-_BY_ID = lazy_compile(r"""getElementById\(\s*["'`]([\w-]+)""")
-_BY_CLASS = lazy_compile(r"""getElementsByClassName\(\s*["'`]([\w-]+)""")
-_BY_SELECTOR = lazy_compile(r"""\(\s*["'`]([\w\s>,*-]{0,40}+[#.\[][a-zA-Z_][^()\n`]{0,120}?)["'`]\s*[,)]""")
-_SELECTOR_PART = lazy_compile(r"[#.\[][\w-]+")
-_TEXT_WRITE = lazy_compile(
-    r"\.(?:innerHTML|outerHTML|textContent|innerText|nodeValue) *\+?=(?!=)|\.(?:text|html)\([^)]"
-)
-# An element's id is also a global variable.
-_VARIABLE = lazy_compile(r"[\w$]+$")
-_REQUESTS = lazy_compile(r"fetch\(|XMLHttpRequest|\$\.(?:get|ajax|post)|axios|WebSocket|EventSource")
-_TAKES_OVER = lazy_compile(r"hydrateRoot|createRoot|ReactDOM\.|create(?:SSR)?App\b|new Vue\(|customElements\.define")
-_IMPORTS = lazy_compile(r"""import(?:\s*\(?\s*|[\w\s{},*$]{1,200}+)["'][./]""")
 _HYDRATION = ("self.__next_f", "window.__NUXT__", "window.__remixContext", "window.__reactRouterContext")
 _CONTAINER_TAGS = frozenset(
     {"div", "section", "main", "article", "ul", "ol", "dl", "table", "tbody"}
@@ -50,28 +32,6 @@ _SHOP_SCRIPT = lazy_compile(r"pric|product|stock|inventory|currenc|variant|varia
 _PER_REQUEST = lazy_compile(r'"(?:gssp|gip)":true')
 
 
-@dataclass(frozen=True, slots=True)
-class ScriptSummary:
-    """What one script could change."""
-
-    # What it looks up, as `#id`, `.class` and `[attribute`, if it writes to the page at all.
-    targets: frozenset[str]
-    # Whether it may write loaded data somewhere that `targets` does not show.
-    unpredictable: bool
-
-    @classmethod
-    def parse(cls, code: bytes | str) -> Self:
-        code = code if isinstance(code, str) else code.decode(errors="replace")
-        writes = [match.start() for match in _TEXT_WRITE.finditer(code)]
-        targets = {f"#{name}" for at in writes for name in _VARIABLE.findall(code[max(0, at - 40) : at])}
-        if writes or _WRITES.search(code):
-            targets.update(f"#{name}" for name in _BY_ID.findall(code))
-            targets.update(f".{name}" for name in _BY_CLASS.findall(code))
-            targets.update(_SELECTOR_PART.findall(" ".join(_BY_SELECTOR.findall(code))))
-        draws = (bool(writes) and len(code) < _MAX_OWN_SCRIPT_LENGTH) or _TAKES_OVER.search(code)
-        return cls(frozenset(targets), bool((draws and _REQUESTS.search(code)) or _IMPORTS.search(code)))
-
-
 @dataclass(frozen=True)
 class Scripts:
     """The scripts of one page."""
@@ -80,7 +40,8 @@ class Scripts:
     sources: tuple[str, ...]
     # Whether there is code that cannot be read here.
     opaque: bool
-    inline: str
+    # The short inline scripts, and the handlers that run without a click.
+    snippets: list[str]
     # Whether a framework takes the page over from the server.
     hydrates: bool
     # The JSON and the long scripts in the page, which hold the data that its code starts from.
@@ -94,6 +55,7 @@ class Scripts:
     def of(cls, doc: Document, base: str) -> Self:
         inline = [each.attr("onload") or "" for each in doc.select("body[onload]")]
         opaque, hydrates = bool(inline), False
+        inline += [each.attr(name) or "" for name in ("onload", "onerror") for each in doc.select(f"img[{name}]")]
         sources: dict[str, None] = {}
         data = []
         deferred = [each.parent for each in doc.select("template[data-dgst]")]
@@ -108,7 +70,7 @@ class Scripts:
                         sources[address] = None
             elif (code := script.text).startswith(_HYDRATION):
                 opaque = hydrates = True
-            elif len(code) > _MAX_OWN_SCRIPT_LENGTH:
+            elif len(code) > MAX_OWN_SCRIPT_LENGTH:
                 opaque = True
                 data.append(script)
             else:
@@ -120,12 +82,16 @@ class Scripts:
         return cls(
             sources=tuple(sorted(sources, key=lambda each: (not _SHOP_SCRIPT.search(each), not each.startswith(host)))),
             opaque=opaque,
-            inline="\n".join(inline),
+            snippets=inline,
             hydrates=hydrates,
             data=data,
             deferred=[each for each in deferred if isinstance(each, Element)],
             blank=[each for each in doc.select(":empty") if (tag := each.tag) in _CONTAINER_TAGS or "-" in tag],
         )
+
+    @cached_property
+    def inline(self) -> str:
+        return "\n".join(self.snippets)
 
     @cached_property
     def data_text(self) -> str:
@@ -141,7 +107,7 @@ class Scripts:
 
     @cached_property
     def writes(self) -> bool:
-        return _WRITES.search(self.inline) is not None
+        return WRITES.search(self.inline) is not None
 
     @property
     def draws(self) -> bool:
@@ -156,9 +122,17 @@ class Scripts:
         return _LOADS.search(self.inline) is not None
 
     @cached_property
-    def summary(self) -> ScriptSummary:
-        """What the inline scripts could change."""
-        return ScriptSummary.parse(self.inline)
+    def summaries(self) -> list[ScriptSummary]:
+        """What each inline script could change."""
+        return [*map(_summary_of, dict.fromkeys(self.snippets))]
+
+    @cached_property
+    def targets(self) -> frozenset[str]:
+        return frozenset().union(*(each.targets for each in self.summaries))
+
+
+# The pages of a site share most of their inline scripts.
+_summary_of = lru_cache(maxsize=500)(ScriptSummary.parse)
 
 
 @lru_cache(maxsize=2_000)

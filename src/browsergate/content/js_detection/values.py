@@ -1,8 +1,8 @@
 """Values that the HTML shows and a script may then replace, such as a price, a stock level or a count.
 
 A value is at risk when a script that writes to the page names its element. A price or a stock level is also at risk
-from any script that could not be read, or that takes over the page and loads data. That doubt is weaker where the
-page's own data gives the same price, since that data is what its scripts start from.
+from a script that may hide it or show another, and from one that cannot be read or whose writes cannot be placed. Such
+doubt is weaker where the page's own data gives the same price, since that data is what its scripts start from.
 """
 
 import re
@@ -13,7 +13,8 @@ from typing import NamedTuple
 from turbohtml import Element, Text
 
 from browsergate.content.js_detection.gaps import in_content
-from browsergate.content.js_detection.scripts import Scripts, ScriptSummary
+from browsergate.content.js_detection.scripts import Scripts
+from browsergate.content.js_detection.summary import ROOT, ScriptSummary
 from browsergate.content.page import Page
 from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import VisibleText
@@ -35,6 +36,7 @@ _CURRENCY_SIGNS = tuple(sign.encode() for sign in (*"$€£¥₹₽₩円", "USD
 _STOCK_HINTS = (b" stock", b"sold out", b"auf lager", b"ausverkauft", "puisé".encode(), b"agotado")
 _SPACES = " \t\r\n\xa0\u2009\u202f".encode()
 _AMOUNT = lazy_compile(r"\d[\d.,]*+")
+_PRICE_IN_HTML = lazy_compile(r">[^<>$€£\d]{0,30}+(?:[$€£] ?(\d[\d.,]*+)|(\d[\d.,]*+)\s?[€£])[^<>]{0,20}+<")
 _DATA_PRICE = lazy_compile(r'rice\\?"\s*:\s*\\?"?(\d[\d.,]*+)')
 _PRICE_METADATA = '[itemprop=price][content], meta[property$="price:amount"]'
 # The first few prices are the page's own. Later ones are often for shipping or other products.
@@ -63,14 +65,16 @@ class BrowserNeed(NamedTuple):
     scripts_to_check: tuple[str, ...] = ()
 
 
-def need_for_values(shown: VisibleText, scripts: Scripts, bound: list[Element]) -> BrowserNeed:
+def need_for_values(shown: VisibleText, scripts: Scripts, bound: list[Element], html: str) -> BrowserNeed:
     """Judges a page that looks complete. `bound` are the elements whose content a framework's attribute sets."""
     if _in_content(filter(_shows_state, bound), shown):
         return BrowserNeed(REASON)
     offers = _in_content(_offers(shown), shown)
     if not (hooks := _value_hooks(shown, offers)):
         return BrowserNeed()
-    if _may_replace(hooks, scripts.summary):
+    if _OFFER in hooks and _has_hidden_price(html, shown):
+        hooks |= {ROOT}
+    if any(_may_replace(hooks, summary) for summary in scripts.summaries):
         return BrowserNeed(REASON)
     if _OFFER not in hooks or not (scripts.hydrates or len(scripts.sources) > _MAX_SCRIPTS):
         return BrowserNeed(None, hooks, scripts.sources[:_MAX_SCRIPTS])
@@ -80,6 +84,13 @@ def need_for_values(shown: VisibleText, scripts: Scripts, bound: list[Element]) 
     return BrowserNeed(
         None, hooks - {_OFFER} if scripts.hydrates else hooks, scripts.sources[:_MAX_SCRIPTS_IF_CONFIRMED]
     )
+
+
+def _has_hidden_price(html: str, shown: VisibleText) -> bool:
+    """Whether the HTML has an amount, other than an empty cart's, that the page does not show."""
+    visible = set(_AMOUNT.findall(shown.body.text))
+    amounts = (before or after for before, after in _PRICE_IN_HTML.findall(html))
+    return any(amount not in visible and _significant_digits(amount) for amount in amounts)
 
 
 def _is_confirmed(offers: list[Element], shown: VisibleText, scripts: Scripts) -> bool:
@@ -121,7 +132,9 @@ def script_render_reason(page: Page, summaries: Iterable[ScriptSummary | None]) 
 def _may_replace(hooks: frozenset[str], script: ScriptSummary | None) -> bool:
     if script is None:
         return _OFFER in hooks
-    return not hooks.isdisjoint(script.targets) or (_OFFER in hooks and script.unpredictable)
+    return not hooks.isdisjoint(script.targets) or (
+        _OFFER in hooks and (script.unpredictable or not hooks.isdisjoint(script.toggles))
+    )
 
 
 def _offers(shown: VisibleText) -> Iterator[Element]:
