@@ -1,101 +1,165 @@
-"""Short stories among comments and teasers, made from the corpus's long articles.
+"""More training pages, made by cutting and recombining the labelled ones."""
 
-A page here is an outline and the label of each of its blocks.
-"""
-
-from collections import Counter
-from dataclasses import replace
-
-import numpy as np
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from browsergate.content.main_content.names import bits, read_name
+from browsergate.content.main_content.outline import BlockOutline, ContentBox, TextBlock
 
-STORY_LENGTHS = (300, 600, 1_000, 1_600, 2_500, 4_000)
+STORY_LENGTHS = (200, 350, 600, 1_000, 1_600, 2_500, 4_000)
 CLUTTER = bits("comments", "related")
+SHORTENED_SHARE, SWAPPED_SHARE, CUT_SHARE, UNNAMED_SHARE = 0.6, 0.5, 0.15, 0.07
+MAX_CLUTTER_BLOCKS = 200
 
 
-def shortened(outline, labels, rng):
-    """The page with the middle of its article cut out."""
-    mass = np.array(labels) * [len(block.text) for block in outline.blocks]
-    wanted, so_far = rng.choice(STORY_LENGTHS), np.cumsum(mass)
-    cut = (so_far - mass > 0.8 * wanted) & (so_far < mass.sum() - 0.2 * wanted)
-    # Some of what interrupted the article stays.
-    kept = ~cut | ((mass == 0) & (np.arange(len(mass)) // 8 % 6 == 0) & (rng.random() < 0.5))
-    before = np.r_[0, np.cumsum(kept)].tolist()
-    remaining = [at for at, box in enumerate(outline.boxes) if before[box.end] > before[box.start]]
-    index = {old: new for new, old in enumerate(remaining)}
-    boxes = [outline.boxes[at] for at in remaining]
-    shorter = replace(
-        outline,
-        boxes=[replace(box, parent=index[box.parent], start=before[box.start], end=before[box.end]) for box in boxes],
-        blocks=[replace(block, box=index[block.box]) for block, keep in zip(outline.blocks, kept, strict=True) if keep],
-        images=[(image, before[at]) for image, at in outline.images if at == len(kept) or kept[at]],
-        readable=index.get(outline.readable, 0),
+@dataclass(eq=False)
+class Leaf:
+    block: TextBlock
+    label: float
+    images: int
+
+
+@dataclass(eq=False)
+class Branch:
+    """A box as a tree, which is easier to edit than an outline. Edits make copies."""
+
+    box: ContentBox
+    children: list
+    leaves: list[Leaf]
+
+    @property
+    def content(self):
+        return sum(leaf.label * len(leaf.block.text) for leaf in self.leaves)
+
+    @property
+    def branches(self):
+        return [child for child in self.children if isinstance(child, Branch)]
+
+    def descendants(self):
+        for child in self.branches:
+            yield child
+            yield from child.descendants()
+
+    def edited(self, replacements):
+        """A copy in which each branch or leaf among the keys gives way to its list of others."""
+        children = [
+            each
+            for child in self.children
+            for each in replacements.get(child, [child.edited(replacements) if isinstance(child, Branch) else child])
+            if isinstance(each, Leaf) or each.leaves
+        ]
+        return Branch(self.box, children, [leaf for each in children for leaf in getattr(each, "leaves", [each])])
+
+    def path_to_content(self):
+        """This branch and those inside it that hold nearly all of its content, outermost first."""
+        path, enough = [self], 0.9 * self.content
+        while inner := next((each for each in path[-1].branches if each.content > enough), None):
+            path.append(inner)
+        return path
+
+
+def tree_of(outline, labels):
+    images = Counter(at for _, at in outline.images)
+    leaves = [Leaf(block, labels[at], images[at]) for at, block in enumerate(outline.blocks)]
+    branches = [Branch(box, [], leaves[box.start : box.end]) for box in outline.boxes]
+    children = [(leaf.block.box, at, leaf) for at, leaf in enumerate(leaves)]
+    children += [(branch.box.parent, branch.box.start, branch) for branch in branches[1:]]
+    for parent, _, child in sorted(children, key=lambda each: each[1]):
+        branches[parent].children.append(child)
+    return branches[0]
+
+
+def flattened(tree, original):
+    """A tree as an outline with the original's title and description, and the label of each block."""
+    outline = BlockOutline(original.title, original.description, original.page_name, [])
+
+    def add(branch, parent):
+        index = len(outline.boxes)
+        start = len(outline.blocks)
+        outline.boxes.append(replace(branch.box, parent=parent, start=start, end=start + len(branch.leaves)))
+        for child in branch.children:
+            if isinstance(child, Branch):
+                add(child, index)
+            else:
+                outline.images += [(None, len(outline.blocks))] * child.images
+                outline.blocks.append(replace(child.block, box=index))
+
+    add(tree, 0)
+    return outline, [leaf.label for leaf in tree.leaves]
+
+
+def shortened(tree, rng):
+    """The page with the middle of its article cut out. Some of what interrupted the article may stay."""
+    sizes = [leaf.label * len(leaf.block.text) for leaf in tree.leaves]
+    wanted, total, interrupted = rng.choice(STORY_LENGTHS), sum(sizes), rng.random() < 0.5
+    return tree.edited(
+        {
+            leaf: []
+            for at, (leaf, size, so_far) in enumerate(zip(tree.leaves, sizes, accumulate(sizes), strict=True))
+            if so_far - size > 0.8 * wanted and so_far < total - 0.2 * wanted
+            if size or not interrupted or at // 8 % 6
+        }
     )
-    return shorter, np.array(labels)[kept]
 
 
-def clutter_of(outline, labels):
-    """The outermost sections of comments or teasers that are no part of the article, each as an outline and a box."""
-    end = 0
-    for at, box in enumerate(outline.boxes):
-        if box.start >= end and read_name(box.name)[1] & CLUTTER and not any(labels[box.start : box.end]):
-            end = box.end
-            if (
-                4 <= box.end - box.start <= 200
-                and sum(len(each.text) for each in outline.blocks[box.start : end]) > 300
-            ):
-                yield outline, at
+def thinned(tree, rng):
+    """The page without some of its boxes, taken at random."""
+    share, most = rng.uniform(0, 2 * CUT_SHARE), tree.content / 3
+    return tree.edited({each: [] for each in tree.descendants() if rng.random() < share and each.content <= most})
 
 
-def with_clutter(outline, labels, clutter, rng):
+def in_template(tree, host, rng):
+    """The page's content, with a box or two from around it, in place of another page's."""
+    inner, outer = tree.path_to_content()[1:], host.path_to_content()[1:]
+    if not inner or not outer:
+        return tree
+    return host.edited({rng.choice(outer[-3:]): [rng.choice(inner[-3:])]})
+
+
+def with_clutter(tree, clutter, rng):
     """The page with a section from another site put after its article, inside one of the boxes around that."""
-    donor, root = clutter
-    last = outline.blocks[int(np.flatnonzero(np.array(labels) == max(labels))[-1])].box
-    for _ in range(rng.randrange(4)):
-        last = outline.boxes[last].parent or last
-    parent, place = outline.boxes[last].parent, outline.boxes[last].end
-    around, at = {0}, parent
-    while at:
-        around.add(at)
-        at = outline.boxes[at].parent
-    start, end = donor.boxes[root].start, donor.boxes[root].end
-    added = [box for box in donor.boxes[root:] if box.start < end]
-    first = sum(box.start < place for box in outline.boxes)
-    shift, grown = place - start, end - start
-
-    def moved(index):
-        return index + len(added) * (index >= first)
-
-    boxes = [
-        replace(
-            box,
-            parent=moved(box.parent),
-            start=box.start + grown * (at >= first),
-            end=box.end + grown * (at >= first or at in around),
-        )
-        for at, box in enumerate(outline.boxes)
-    ]
-    boxes[first:first] = [
-        replace(box, parent=box.parent - root + first if at else parent, start=box.start + shift, end=box.end + shift)
-        for at, box in enumerate(added)
-    ]
-    blocks = [replace(block, box=moved(block.box)) for block in outline.blocks]
-    blocks[place:place] = [replace(block, box=block.box - root + first) for block in donor.blocks[start:end]]
-    images = [(image, at + grown * (at > place)) for image, at in outline.images]
-    images += [(image, at + shift) for image, at in donor.images if start <= at < end]
-    longer = replace(outline, boxes=boxes, blocks=blocks, images=images, readable=moved(outline.readable))
-    return longer, np.insert(labels, place, np.zeros(grown))
+    path = tree.path_to_content()
+    after = rng.choice([*path[1:][-3:], max(reversed(path[-1].leaves), key=lambda leaf: leaf.label > 0.5)])
+    if isinstance(after, Leaf):
+        after = next(each for each in path[-1].children if after in getattr(each, "leaves", [each]))
+    return tree.edited({after: [after, clutter]})
 
 
-def short_story(outline, labels, clutter, rng):
-    outline, labels = shortened(outline, labels, rng)
-    for _ in range(rng.randrange(3)):
-        outline, labels = with_clutter(outline, labels, rng.choice(clutter), rng)
-    if rng.random() < 0.5:
-        # Readability scoring might now pick another box, such as a comment. This comes close to what it does.
-        prose = Counter()
-        for block in outline.blocks:
-            prose[outline.boxes[block.box].parent] += (len(block.text) - block.linked) * (len(block.text) > 80)
-        outline.readable = prose.most_common(1)[0][0]
-    return outline, labels
+def clutter_of(branch):
+    """The outermost sections that are named as comments or teasers, and are no part of the article."""
+    for child in branch.branches:
+        if child.content or not read_name(child.box.name)[1] & CLUTTER:
+            yield from clutter_of(child)
+        elif 3 < len(child.leaves) <= MAX_CLUTTER_BLOCKS and sum(len(leaf.block.text) for leaf in child.leaves) > 300:
+            yield child
+
+
+def unnamed(branch):
+    """A copy without ids and classes, like a site whose names are generated or in an unknown language."""
+    children = [unnamed(child) if isinstance(child, Branch) else child for child in branch.children]
+    return Branch(replace(branch.box, name=branch.box.tag), children, branch.leaves)
+
+
+class Augmenter:
+    def __init__(self, pages):
+        """Each page is its type, its outline and its labels."""
+        self.pages = [(kind, outline, tree_of(outline, labels)) for kind, outline, labels in pages]
+        self.trees_by_type = defaultdict(list)
+        for kind, _, tree in self.pages:
+            self.trees_by_type[kind].append(tree)
+        self.clutter = [each for kind, _, tree in self.pages if kind == "article" for each in clutter_of(tree)]
+
+    def variant(self, index, rng):
+        """A new outline and its labels, made from a page."""
+        kind, outline, tree = self.pages[index]
+        if kind == "article" and rng.random() < SHORTENED_SHARE:
+            tree = shortened(tree, rng)
+        if rng.random() < SWAPPED_SHARE:
+            tree = in_template(tree, rng.choice(self.trees_by_type[kind]), rng)
+        tree = thinned(tree, rng)
+        if not tree.leaves:
+            tree = self.pages[index][2]
+        for _ in range(rng.randrange(3) if kind == "article" else 0):
+            tree = with_clutter(tree, rng.choice(self.clutter), rng)
+        return flattened(unnamed(tree) if rng.random() < UNNAMED_SHARE else tree, outline)

@@ -25,6 +25,8 @@ class Sample:
     type: str
     text: str
     site: str
+    # The HTML of a page from outside the corpus.
+    source: str | None = None
 
     @property
     def fold(self) -> int:
@@ -32,6 +34,8 @@ class Sample:
 
     @property
     def body(self) -> bytes:
+        if self.source is not None:
+            return self.source.encode()
         return gzip.decompress((SHARED / "corpus" / "pages" / f"{self.id}.html.gz").read_bytes())
 
     @property

@@ -1,6 +1,6 @@
-"""Main-content F1 and CPU time of `read` on the corpus, by page type.
+"""Main-content F1 and CPU time of `read` on the corpus and the news stories, by page type.
 
-The shipped model has seen the whole corpus. With `--folds`, each page is read by a model that has not seen its site.
+The shipped model has seen all these pages. With `--folds`, each page is read by a model that has not seen its site.
 """
 
 import argparse
@@ -13,9 +13,10 @@ from statistics import fmean, median
 
 import numpy as np
 from corpus import Sample, samples, text_f1
+from stories import stories
 
 from browsergate.content import read
-from browsergate.content.main_content.model import ContentModel, load
+from browsergate.content.main_content.model import ContentModel
 
 READERS = ("browsergate", "rs_trafilatura", "trafilatura", "resiliparse")
 selection = import_module("browsergate.content.main_content.selection")
@@ -34,7 +35,7 @@ def extracted(reader: str, sample: Sample, body: bytes) -> str:
 
 @cache
 def fold_model(folder: Path, fold: int) -> ContentModel:
-    return load(np.load(folder / f"{fold}.npz"))
+    return ContentModel(np.load(folder / f"{fold}.npz"))
 
 
 def main() -> None:
@@ -44,7 +45,11 @@ def main() -> None:
     parser.add_argument("--reader", choices=READERS, default=READERS[0], help="a peer must be installed")
     arguments = parser.parse_args()
     # Only the folds that have a model are scored.
-    pages = [each for each in samples() if not arguments.folds or (arguments.folds / f"{each.fold}.npz").exists()]
+    pages = [
+        each
+        for each in (*samples(), *stories())
+        if not arguments.folds or (arguments.folds / f"{each.fold}.npz").exists()
+    ]
     for sample in pages[:10]:
         extracted(arguments.reader, sample, sample.body)
 
@@ -59,7 +64,8 @@ def main() -> None:
         seconds.append(time.process_time() - start)
         f1 = text_f1(text, sample.text)
         scored.append((f1, sample.id, sample.type, sample.url))
-        by_type["overall"].append(f1)
+        if sample.type != "news":
+            by_type["whole corpus"].append(f1)
         by_type[sample.type].append(f1)
     for name, scores in sorted(by_type.items()):
         print(f"{name:<14} F1 {fmean(scores):.3f}  n={len(scores)}")

@@ -1,23 +1,21 @@
 """Main-content F1 on the news pages in newspaper4k's source distribution, none of which the model has seen."""
 
-import argparse
-import tarfile
 from pathlib import PurePosixPath
 from statistics import fmean, median
 
 from corpus import text_f1
+from stories import archive_files
 
 from browsergate.content import read
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("archive", help="from `pip download --no-deps --no-binary newspaper4k newspaper4k==0.9.6`")
-    files = {}
-    with tarfile.open(parser.parse_args().archive) as archive:
-        for member in archive:
-            if "/tests/data/" in member.name and (file := archive.extractfile(member)):
-                files[PurePosixPath(member.name).name] = file.read().decode(errors="replace")
+    archive = archive_files("newspaper4k", "0.9.6", npm=False)
+    files = {
+        PurePosixPath(path).name: body.decode(errors="replace")
+        for path, body in archive.items()
+        if "/tests/data/" in path
+    }
     scores = {
         stem: text_f1(read(html, "https://news.example/story").markdown, files[f"{stem}.txt"])
         for name, html in files.items()

@@ -1,9 +1,12 @@
+import random
 import subprocess
 import sys
 
 import pytest
 
 from browsergate.content import main_content, read, to_markdown, visible_tree
+from browsergate.content.main_content.selection import keep_likely
+from browsergate.content.normalize import body_of
 from tests.content.pages import PROSE, URL, markdown, page, site
 
 PLANS = "".join(
@@ -69,6 +72,31 @@ def test_a_short_story_comes_without_its_comments_and_teasers_and_says_so(langua
     assert title in found.markdown and found.markdown.count(sentence) == 5
     assert "TEASER" not in found.markdown and "REMARK" not in found.markdown
     assert "outside the main content" in found.notes[0]
+
+
+def test_a_chinese_page_is_not_taken_for_a_small_one_by_its_few_characters() -> None:
+    title, sentence, *_ = BRIEFS["zh"]
+    menu = "".join(f'<li class="nav{n}"><a href="/s/{n}">新闻频道{n}</a></li>' for n in range(80))
+    story = "".join(f"<p>{sentence}（{n}）</p>" for n in range(3))
+    text = read(f"<title>{title}</title><ul>{menu}</ul><div><h1>{title}</h1>{story}</div>", URL).markdown
+    assert text.count(sentence) == 3 and "新闻频道" not in text
+
+
+def test_an_image_keeps_its_description_unless_the_text_repeats_it() -> None:
+    images = '<img src="/a.jpg" alt="Harbour board dredged the channel">', '<img src="/b.jpg" alt="Gulls on a buoy">'
+    text = read(designed(STORY.replace("</p>", "</p>{}", 2).format(*images)), URL).markdown
+    assert "![](https://harbour.example/a.jpg)" in text and "![Gulls on a buoy]" in text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_model_copes_with_any_tree(seed: int) -> None:
+    rng = random.Random(seed)
+    parts = ("<div>", "</div>", "<p>", "<h1>", "<li>", "<a href=/x>", "</a>", "<nav>", "<pre>", "<img src=/i>", "<x-y>")
+    texts = ("a", "$5/month", "评论", "😀", "Ünï " * 60)
+    for length in (0, 1, 3, 10, 200):
+        doc = visible_tree("".join(rng.choices(parts + texts, k=length)) + "end", URL)
+        keep_likely(doc)
+        assert to_markdown(body_of(doc))
 
 
 def test_comments_with_no_story_above_them_are_the_content() -> None:

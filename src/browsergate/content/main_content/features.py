@@ -1,116 +1,89 @@
-"""The numbers by which a block is judged. None of them depends on the page's language."""
-
-from collections import Counter
+"""The numbers by which blocks and sections are judged. None of them depends on the page's language."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from browsergate.content.main_content.layout import TAG_CODES, BlockLayout, Floats, floats
+from browsergate.content.main_content.layout import TAG_CODES, BlockLayout
 from browsergate.content.main_content.names import KINDS
-from browsergate.content.main_content.words import words_of
+from browsergate.content.main_content.words import CLASSES, Floats, floats
 
 _PROSE_LENGTH = 80
-_SENTENCE_ENDS = [ord(mark) for mark in '.!?。！？؟।"”»」']
-_COMMAS = [ord(mark) for mark in ",，、،"]
-# The share of a page under these names tells an article from a forum or a shop.
-_PAGE_KINDS = [KINDS.index(kind) for kind in ("main", "article", "prose", "post", "product", "comments", "card")]
+_HASH_BUCKETS = 16_381
+_TAGS = np.array([TAG_CODES[tag] for tag in ("p", "h1", "li", "figcaption", "table", "pre", "blockquote")])[:, None]
+_CLASSES, _KINDS = np.arange(CLASSES)[:, None], np.arange(len(KINDS))[:, None]
+# The share of text under these names tells an article from a forum or a shop.
+_TELLING_KINDS = [KINDS.index(kind) for kind in ("main", "article", "prose", "post", "product", "comments", "card")]
 
 
-def block_features(layout: BlockLayout) -> Floats:
-    """A row for each block, with everything that can be known of it before any other has been judged."""
-    size, texts, position, codes = layout.size, layout.texts, layout.position, layout.codes
-    seen = Counter(texts)
-    link_share = layout.linked / size
-    prose = (size - layout.linked) * (size > _PROSE_LENGTH) * ~layout.repeated
-    ends_sentence = np.isin(codes[np.append(layout.offsets[1:], len(codes)) - 1], _SENTENCE_ENDS)
-    cut_off = floats(["…" in (end := text[-16:]) or "..." in end for text in texts])
-    digits = layout.per_block((codes >= 48) & (codes <= 57)) / size
-    commas = layout.per_block(np.logical_or.reduce([codes == comma for comma in _COMMAS])) / size
-    on_subject = _on_subject(layout)
-    described = floats([len(text) > 20 and text[:30] in layout.description for text in texts])
-    in_title = floats([len(text) > 8 and text[:40] in layout.title for text in texts])
-    total, all_prose = size.sum(), prose.sum() + 1
+def features_of(layout: BlockLayout) -> tuple[Floats, Floats]:
+    """A row of features for each block, and one for each section."""
+    size, position, words, outline = layout.size, layout.position, layout.words, layout.outline
+    prose = layout.unlinked * (size > _PROSE_LENGTH) * ~layout.repeated
+    in_title = np.array([len(text) > 8 and text[:40] in outline.title for text in layout.texts])
+    described = np.array([len(text) > 20 and text[:30] in outline.description for text in layout.texts])
+    cut_off = np.array(["..." in text[-16:] for text in layout.texts])
+    on_subject, cohesion = _shared_words(layout, prose)
     title = _title_position(layout, in_title)
-    kinds = floats(layout.inherited >> np.arange(len(KINDS))[:, None] & 1)
-    ones = np.ones_like(size)
-    prose_so_far = np.cumsum(prose)
+    total, all_prose = size.sum(), prose.sum() + 1
+    prose_before = np.cumsum(prose) - prose
+    kinds = layout.kinds >> _KINDS & 1
+    alike = np.bincount(layout.path)[layout.path]
 
-    rows = [
-        # The block itself.
-        size, link_share, ends_sentence, cut_off, digits * 4, commas * 40, layout.bold / size, layout.priced,
-        layout.images, in_title, described, on_subject * 4, layout.repeated, [seen[text] for text in texts], *kinds,
-        # Its place in the page.
-        layout.depth[layout.box], position / layout.count, np.cumsum(size) / total, prose_so_far / all_prose,
-        (position - title) * (title >= 0), ones * (title >= 0), (prose_so_far - prose_so_far[title]) / 200,
-        (layout.start[layout.readable] <= position) & (position < layout.end[layout.readable]),
-        layout.window(prose, 5, -1), layout.window(prose, -1, 5), layout.window(link_share, 4, 4),
-        position - layout.last_heading,
-        # The blocks that play the same part.
-        np.bincount(layout.path)[layout.path], np.bincount(layout.path, prose)[layout.path] / all_prose,
-        layout.group_mean(layout.path, link_share, size), layout.group_mean(layout.path, size, ones),
-    ]  # fmt: skip
-    sums = layout.in_boxes(
-        floats([size, layout.linked, prose, layout.priced, layout.images, layout.heading, described])
-    )
-    held = np.maximum(layout.end - layout.start, 1)
-    shares = [sums[0] / held, sums[1] / (sums[0] + 1), sums[2] / all_prose, *(sums[3:6] / held), sums[6] > 0]
-    by_box = floats([held, *shares, (layout.start <= title) & (title < layout.end), _siblings_alike(layout)])
-    page = [total, all_prose, layout.count, layout.linked.sum() / total, layout.priced.sum()]
-    by_page = floats([*page, *(kinds[_PAGE_KINDS] @ size / total)])[:, None].repeat(layout.count, axis=1)
-    return _squashed(np.vstack([floats(rows), *(by_box[:, level] for level in layout.levels), by_page]))
-
-
-def score_features(layout: BlockLayout, score: Floats) -> Floats:
-    """A row for each block, with what the verdicts so far on the rest of the page say about it."""
-    size, position = layout.size, layout.position
-    mass, ones = score * size, np.ones_like(size)
-    all_mass = mass.sum() + 1
-    sure = (score > 0.7) & (size > 40)
-    before = np.maximum.accumulate(np.where(sure, position, -999))
-    after = np.minimum.accumulate(np.where(sure, position, 999 + layout.count)[::-1])[::-1]
-    # How much each block's words are used in the rest of what looks like content.
-    said = score[layout.word_block]
-    elsewhere = np.maximum(np.bincount(layout.word, said)[layout.word] - said, 0)
-    cohesion = layout.over_words(np.log1p(elsewhere) * layout.is_topic_word[layout.word]) / (layout.word_count + 1)
-    sums = layout.in_boxes(floats([mass, size]))
-    by_box = floats([sums[0] / (sums[1] + 1), sums[0] / all_mass])
-    rows = [
-        score, position - before, after - position, np.cumsum(mass) / all_mass, ones * (all_mass / 500),
-        ones * (all_mass / size.sum()), np.bincount(layout.path, mass)[layout.path] / all_mass, cohesion,
-    ]  # fmt: skip
-    for level in layout.levels:
-        rows.extend(by_box[:, level])
-    # The smallest boxes that hold much, and nearly all, of what looks like content.
-    for share in (0.5, 0.85):
-        core = np.argmin(np.where(by_box[1] >= share, sums[1], np.inf))
-        rows.append(position - np.clip(position, layout.start[core], layout.end[core] - 1))
-        rows.append(ones * by_box[0, core])
-    return _squashed(floats(rows))
-
-
-def _on_subject(layout: BlockLayout) -> Floats:
-    """The share of each block's words that are in the page's title or description."""
-    subject = np.zeros(len(layout.vocabulary), np.float32)
-    words = words_of(f"{layout.title} {layout.description}")
-    subject[[layout.vocabulary[word] for word in words if word in layout.vocabulary]] = 1
-    return floats(layout.over_words((subject * layout.is_topic_word)[layout.word]) / (layout.word_count + 1))
-
-
-def _title_position(layout: BlockLayout, in_title: Floats) -> int:
-    """The heading that best passes for the page's title, or -1."""
-    is_h1 = layout.tag == TAG_CODES["h1"]
-    score = 2 * is_h1 + 3 * in_title * layout.heading * (layout.size > len(layout.title) / 3)
-    return int(np.argmax(score)) if score.any() else -1
-
-
-def _siblings_alike(layout: BlockLayout) -> Floats:
-    """For each box, how many children of its parent have its tag and last class, as comments and teasers do."""
-    keys = [
-        (parent, name.partition(" ")[0], name[-12:]) for parent, name in zip(layout.parents, layout.names, strict=True)
+    blocks = [
+        [size, layout.link_share, layout.bold_share, layout.images, layout.heading, layout.bare, in_title, described],
+        [on_subject * 4, cohesion, cut_off, layout.repeated, np.bincount(layout.original)[layout.original]],
+        [position / layout.count, prose_before / all_prose, (prose_before - prose_before[title]) / 200],
+        [position - title, position - layout.last_heading, alike],
+        [np.bincount(layout.path, prose)[layout.path] / all_prose],
+        words.class_counts[1:-1, :-1] * (30 / (size + 10)),
+        words.last_class[:-1] == _CLASSES,
+        [words.first_class[:-1] == 2],
+        layout.tag == _TAGS,
+        kinds,
     ]
-    counts = Counter(keys)
-    return floats([counts[key] for key in keys])[layout.outermost]
+
+    start, end = layout.start, layout.end
+    held, last_box = end - start, layout.runs[1, layout.section_run] - 1
+    text, linked, in_prose, about, cohesive, *counts = layout.in_sections(
+        [
+            *(size, size - layout.unlinked, prose, on_subject * size, cohesion * size),
+            *(layout.priced, layout.images, layout.heading, layout.repeated, described),
+        ]
+    )
+    part = layout.box_path[last_box]
+    sections = [
+        [held, text / held, text / total, linked / text, in_prose / all_prose, in_prose / 200, in_prose / text],
+        [4 * about / text, cohesive / text, *(counts[:-1] / held), counts[-1] > 0],
+        [(start <= title) & (title < end), start - title, (prose_before[start] - prose_before[title]) / 200],
+        [prose_before[start] / all_prose, np.bincount(part)[part], text / text[layout.parent]],
+        layout.box_kinds[last_box] >> _KINDS & 1,
+        layout.in_sections(kinds[_TELLING_KINDS] * size) / text,
+    ]
+    return _squashed(blocks), _squashed(sections)
 
 
-def _squashed(features: Floats) -> Floats:
-    """The features by block, on a scale that suits counts and sizes of any order of magnitude."""
-    return floats(np.copysign(np.log1p(np.abs(features)), features)).T
+def _shared_words(layout: BlockLayout, prose: Floats) -> tuple[Floats, Floats]:
+    """For each block, the share of its words that the title or description has, and how much other prose uses them."""
+    words, count = layout.words, layout.count
+    text, bucket = words.text[words.is_topic], words.hashes[words.is_topic] % _HASH_BUCKETS
+    in_subject = np.zeros(_HASH_BUCKETS, bool)
+    in_subject[bucket[text == count]] = True
+    in_prose = np.append(prose > 0, False)[text]
+    uses = np.bincount(bucket[in_prose], minlength=_HASH_BUCKETS)[bucket] - in_prose
+    said = np.bincount(text, minlength=count)[:count] + 1
+    on_subject, cohesion = (
+        floats(np.bincount(text, each, count)[:count] / said) for each in (in_subject[bucket], np.log1p(floats(uses)))
+    )
+    return on_subject, cohesion
+
+
+def _title_position(layout: BlockLayout, in_title: NDArray[np.bool_]) -> int:
+    """The block that best passes for the page's title, or the first block if none does."""
+    is_title = in_title & (layout.size > len(layout.outline.title) / 3)
+    return int(np.argmax(2 * (layout.tag == TAG_CODES["h1"]) + is_title * (1 + 2 * layout.heading)))
+
+
+def _squashed(groups: list[object]) -> Floats:
+    """The features by block or section, on a scale that suits counts and sizes of any order of magnitude."""
+    features = np.concatenate([floats(group) for group in groups])
+    return floats(np.arcsinh(features).T)

@@ -10,18 +10,18 @@ from browsergate.content.visible_text import CHROME, VisibleText
 from browsergate.content.walls import consent_notices
 
 # On a page this small, a stray line costs a few tokens and a dropped one may be the answer.
-_SHORT_TEXT = 1_200
+_SHORT_TEXT_LENGTH = 1_200
 _FEW_ELEMENTS = 150
 # Distinct class names tell a plain document from a designed site, which has hundreds.
 _FEW_CLASSES = 75
 
 # `[id]:is(...)` is quicker than a plain list, since most elements fail at its first test.
 _NAVIGATION = "nav, [role]:is([role=navigation], [role=search], [role=contentinfo])"
-_CLUTTER = (
+_CLUTTER_NAMES = (
     *("related", "recommend", "comment", "share", "sharing", "social", "newsletter", "subscribe", "sidebar", "widget"),
     *("breadcrumb", "promo", "advert", "author", "footer", "modal", "popup", "cookie", "consent", "menu", "filter"),
 )
-_AFTER_STORY = (
+_COMMENT_OR_TEASER_NAMES = (
     "omment",
     "oment",
     "related",
@@ -32,7 +32,8 @@ _AFTER_STORY = (
     "most-read",
     "more-stories",
 )
-_AFTER_STORY_IDS = "[id]:is(#comments, #comment, #kommentare, #comentarios, #related)"
+_COMMENT_OR_TEASER_IDS = "[id]:is(#comments, #comment, #kommentare, #comentarios, #related)"
+_PUBLICATION_DATE = 'meta[property="article:published_time"]'
 _MIN_CLUTTER_LENGTH = 200
 _CLUTTER_ELEMENTS = "form, footer, [data-card], article article, aside:not(.footnote, .footnote-list, .topic, .sidebar)"
 _BOILERPLATE = lazy_compile(
@@ -46,6 +47,7 @@ _BOILERPLATE_IDS = "[id]:is(#nav, #navigation, #footer, #sidebar, #cc-main, #kla
 
 
 def declared_content(shown: VisibleText) -> Element | None:
+    """The main content without menus and footers, or None if the page is not simple enough to tell."""
     body = shown.body
     region = shown.region if shown.text or shown.region.select_one("img") else body
     if region == body and len(articles := body.select("article")) == 1 and articles[0].select_one("h1"):
@@ -55,13 +57,16 @@ def declared_content(shown: VisibleText) -> Element | None:
 
 def _is_simple(region: Element, shown: VisibleText) -> bool:
     body, styles = shown.body, len(shown.classes)
-    if shown.thin and text_length(body) < _SHORT_TEXT:
+    # Bytes measure better than characters, since a Chinese character says about as much as three letters.
+    if shown.thin and len("".join(body.stripped_strings).encode(errors="replace")) < _SHORT_TEXT_LENGTH:
         return True
-    if _has_comments_or_teasers(region, shown):
+    # A dated article has a byline, sharing links and the like even inside its landmark.
+    if (body.parent or body).select_one(_PUBLICATION_DATE) or _has_comments_or_teasers(region, shown):
         return False
     if region == body:
         plain = not styles or (styles < _FEW_CLASSES and region.select_one("h1, h2") is not None)
-        return len(body.select("*")) < _FEW_ELEMENTS or (plain and _is_uncluttered(region, shown))
+        small = styles < _FEW_CLASSES / 2 and len(body.select("*")) < _FEW_ELEMENTS
+        return small or (plain and _is_uncluttered(region, shown))
     # With a landmark, the author has said where the content is.
     if styles < _FEW_CLASSES / 2 or (styles < _FEW_CLASSES and len(body.select("*")) < 2 * _FEW_ELEMENTS):
         return True
@@ -70,7 +75,7 @@ def _is_simple(region: Element, shown: VisibleText) -> bool:
 
 def _has_comments_or_teasers(region: Element, shown: VisibleText) -> bool:
     """Whether much of the text is under such a name. It takes the model to tell a story's comments from a forum's."""
-    named = [*shown.classes.containing(*_AFTER_STORY), *region.select(_AFTER_STORY_IDS)]
+    named = [*shown.classes.containing(*_COMMENT_OR_TEASER_NAMES), *region.select(_COMMENT_OR_TEASER_IDS)]
     enough = max(_MIN_CLUTTER_LENGTH, len(shown.text) / 10)
     inside = {each for each in named if region in each.ancestors and not each.closest("pre, code")}
     return sum(text_length(each) for each in inside if inside.isdisjoint(each.ancestors)) > enough
@@ -79,17 +84,18 @@ def _has_comments_or_teasers(region: Element, shown: VisibleText) -> bool:
 def _is_uncluttered(region: Element, shown: VisibleText) -> bool:
     if region.select_one(_CLUTTER_ELEMENTS):
         return False
-    named = shown.classes.containing(*_CLUTTER)
+    # A few words in a sentence, such as the name of a menu in a manual, are no clutter whatever their class.
+    named = (each for each in shown.classes.containing(*_CLUTTER_NAMES) if each.tag != "span" or each.select_one("*"))
     return not any(region in each.ancestors and not each.closest("aside, [class^=nav]") for each in named)
 
 
 def _without_boilerplate(region: Element, shown: VisibleText) -> Element:
     # Inside a main landmark, an aside or a footer belongs to the content.
     found = region.select(f"{CHROME if region == shown.body else _NAVIGATION}, {_BOILERPLATE_IDS}")
-    named = shown.classes.containing("nav", "skip", "gdpr", *_CLUTTER, where=_BOILERPLATE)
+    named = shown.classes.containing("nav", "skip", "gdpr", *_CLUTTER_NAMES, where=_BOILERPLATE)
     found += [each for each in named if each.tag != "aside"]
     notices = consent_notices(shown) if region == shown.body or shown.thin else ()
-    found += [each for each in notices if text_length(each) < _SHORT_TEXT and not each.select_one("h1, table")]
+    found += [each for each in notices if text_length(each) < _SHORT_TEXT_LENGTH and not each.select_one("h1, table")]
     boilerplate = {
         each
         for each in found

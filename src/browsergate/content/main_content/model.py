@@ -1,161 +1,153 @@
-"""How likely each block is to be main content, by a small graph neural network.
+"""How likely each block is to be main content, by small graph neural networks over the page's tree.
 
-Each block starts from its features, the names around it and its cue words. In each round it then sees the state of
-its neighbours, the boxes around it, its section, the blocks like it and the page. `bench/reading/train.py` has the
-same network in PyTorch. It writes `model.npz`, and must be run again after any change to the inputs.
+Blocks and sections start from their features and names. In each round, every section sees the blocks in and before it,
+and every block then sees the sections around it, its neighbours and the blocks like it. `bench/reading/train.py` fits
+this same code with PyTorch. It writes `model.npz`, and must be run again after any change to the inputs.
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from browsergate.content.main_content.features import block_features, score_features
-from browsergate.content.main_content.layout import BlockLayout, Floats, Indices, floats
-from browsergate.content.main_content.names import read_name
-from browsergate.content.main_content.words import cue_of
+from browsergate.content.main_content.graph import PageGraph, Spans, graph_of
+from browsergate.content.main_content.layout import BlockLayout
+from browsergate.content.main_content.words import Floats, Indices, floats
 
-ROUNDS = 2
-# The words that say what a block is, as in "Share this" or "Related posts", come first.
-_FIRST_WORDS = 12
+# The number of rounds in each network.
+ROUNDS = (2, 1)
+PAGE_TYPES = ("article", "collection", "documentation", "forum", "listing", "product", "service")
 # Rows multiplied at once: few enough that BLAS wakes no threads, which would spin for longer than the work takes.
-_ROWS = 8
+_ROWS = 12
 
 
-class Bags(NamedTuple):
-    """Lists of rows in an embedding table, end to end. List n is `rows[bounds[n]:bounds[n + 1]]`."""
-
-    rows: Indices
-    bounds: Indices
-
-
-class Inputs(NamedTuple):
-    features: Floats
-    # The distinct names, the page's own first, and which of them each box and each block's inline element has.
-    names: Bags
-    box_name: Indices
-    inline_name: Indices
-    words: Bags
-    # For each box, two weights for its name: more for a box with few blocks, and for one with little of the text.
-    box_weights: Floats
-    # The ranges of blocks whose mean state each block sees, as a start and an end for each range and block.
-    starts: Indices
-    ends: Indices
+class Prediction(NamedTuple):
+    # The probability that each block is main content, and that the page is an article.
+    scores: Floats
+    article: float
 
 
-def inputs_of(layout: BlockLayout, names: Mapping[str, int], words: Mapping[str, int]) -> Inputs:
-    distinct = {
-        name: at for at, name in enumerate(dict.fromkeys([layout.page_name, *layout.names, *layout.inline_names]))
-    }
-    held = layout.end - layout.start
-    share = layout.in_boxes(layout.size) / layout.size.sum()
-    position, count = layout.position, layout.count
-    section_end = np.searchsorted(layout.last_heading, layout.last_heading, "right")
-    starts = [position - 1, position + 1, position - 6, position + 1, layout.last_heading, layout.last_heading]
-    ends = [position, position + 2, position, position + 7, layout.last_heading + 1, section_end]
-    return Inputs(
-        block_features(layout),
-        _bags([names[word] for word in read_name(name)[0] if word in names] for name in distinct),
-        np.array([distinct[name] for name in layout.names]),
-        np.array([distinct[name] for name in layout.inline_names]),
-        _cue_bags(layout, words),
-        floats([1 / (1 + np.log1p(held)), (1 - share) / 2]),
-        np.clip([*starts, *layout.start[layout.levels], position * 0], 0, count),
-        np.clip([*ends, *layout.end[layout.levels], position * 0 + count], 0, count),
-    )
-
-
-def _cue_bags(layout: BlockLayout, cues: Mapping[str, int]) -> Bags:
-    rows = np.array([cues.get(cue_of(word), -1) for word in layout.vocabulary], np.intp)[layout.word]
-    used = (rows >= 0) & (layout.word_place < _FIRST_WORDS)
-    return Bags(rows[used], np.searchsorted(layout.word_block[used], np.arange(layout.count + 1)))
-
-
-@dataclass(frozen=True, slots=True)
 class ContentModel:
-    # The row of each known word in its embedding table.
-    names: dict[str, int]
-    words: dict[str, int]
-    weights: Mapping[str, Floats]
+    """The mean of a few networks, which errs less than any one of them."""
 
-    def scores(self, layout: BlockLayout) -> Floats:
-        inputs = inputs_of(layout, self.names, self.words)
-        names = np.tanh(_bag_sums(self.weights["names.weight"], inputs.names))
-        boxes = names[inputs.box_name]
-        state = self._hidden(
-            "first",
-            inputs.features,
-            np.tanh(_bag_sums(self.weights["words.weight"], inputs.words)),
-            boxes[layout.box],
-            names[inputs.inline_name],
-            np.broadcast_to(names[0], (layout.count, names.shape[1])),
-            *(_over_ancestors(layout, boxes * weight[:, None]) for weight in inputs.box_weights),
+    def __init__(self, stored: Mapping[str, Floats]) -> None:
+        # The row of each known word of a name in the embedding table.
+        self.vocabulary = {word: row for row, word in enumerate(str(stored["vocabulary"]).split())}
+        self.networks = [
+            Network(rounds, {key[2:]: floats(stored[key]) for key in stored if key.startswith(f"{number}/")})
+            for number, rounds in enumerate(ROUNDS)
+        ]
+
+    def predict(self, layout: BlockLayout) -> Prediction:
+        graph = graph_of(layout, self.vocabulary)
+        scores, articles = zip(*(network.predict(graph) for network in self.networks), strict=True)
+        return Prediction(np.mean(scores, axis=0), sum(articles) / len(articles))
+
+
+class Network:
+    """Training overrides the methods from `linear` on, which are all that `forward` needs of NumPy."""
+
+    def __init__(self, rounds: int, weights: Mapping[str, Floats]) -> None:
+        self.rounds, self.weights = rounds, weights
+
+    def predict(self, graph: PageGraph) -> Prediction:
+        logits, page_types = self.forward(graph)
+        odds = np.exp(page_types[0] - page_types[0].max())
+        return Prediction(self._probability(logits[-1])[:, 0], float(odds[PAGE_TYPES.index("article")] / odds.sum()))
+
+    def forward(self, graph: PageGraph) -> tuple[list[Floats], Floats]:
+        """Each block's logit before the first round and after each, and by section the logits of the page's type."""
+        names = self._sums(self.embed("names", graph.name_words), graph.name_bounds)
+        runs = self.tanh(self._sums(self.take(names, graph.box_name), graph.run_bounds))
+        names = self.tanh(names)
+        sections = self.hidden(
+            "sections", graph.section_features, self.take(runs, graph.section_run), self.take(names, graph.page_name)
         )
-        weight = np.sqrt(layout.size)[:, None]
-        for number in range(ROUNDS):
-            score = self._score(number, state)
-            message = np.tanh(self._linear(f"messages.{number}", state))
-            sums = _running_sums(np.hstack([message * weight, weight]))
-            pooled = np.concatenate([sums[inputs.ends] - sums[inputs.starts], _path_sums(layout, sums)[None]])
-            means = pooled[..., :-1] / (pooled[..., -1:] + 1)
-            state = state + self._hidden(f"rounds.{number}", state, score_features(layout, score), *means)
-        return self._score(ROUNDS, state)
+        blocks = self.hidden(
+            "blocks",
+            graph.block_features,
+            self.tanh(self._sums(self.embed("cues", graph.cues), graph.cue_bounds)),
+            self.take(runs, graph.block_run),
+            self.take(names, graph.inline_name),
+            *self._from_above(graph, self.tanh(self.linear("down", sections))),
+        )
+        logits = [self.linear("score", blocks)]
+        for number in range(self.rounds):
+            content = self._probability(logits[-1]) * graph.size
+            sent = self.join([self.tanh(self.linear(f"up{number}", blocks)) * graph.weight, content])
+            running = self.running_sums(sent)
+            inside = self._between(running, graph.around_section.bounds)
+            total = self.take(inside[:, 0, -1:], graph.section_sections[:, 1]) + 0.02
+            seen = self._summary(inside, graph.around_section, total)
+            sections = sections + self.hidden(f"sections{number}", sections, seen, self.tanh(total / 4))
+            total = self.take(total, graph.block_sections[:, 2])
+            blocks = blocks + self.hidden(
+                f"blocks{number}",
+                blocks,
+                self._summary(self._between(running, graph.around_block.bounds), graph.around_block, total),
+                self._summary(self._sums(self.take(sent, graph.by_path), graph.alike.bounds), graph.alike, total),
+                *self._from_above(graph, self.tanh(self.linear(f"down{number}", sections))),
+            )
+            logits.append(self.linear(f"score{number}", blocks))
+        return logits, self.linear("page_type", sections)
 
-    def _score(self, number: int, state: Floats) -> Floats:
+    def _from_above(self, graph: PageGraph, sent: Floats) -> tuple[Floats, Floats]:
+        """What each block hears from the nearest sections and the body, and the sum over all sections around it."""
+        begun = self.take(self.running_sums(sent), graph.begun_and_ended[:, 0])
+        ended = self.take(self.running_sums(self.take(sent, graph.by_end)), graph.begun_and_ended[:, 1])
+        return self.take(sent, graph.block_sections).reshape(len(begun), -1), (begun - ended) / 3
+
+    def _summary(self, sums: Floats, spans: Spans, total: Floats) -> Floats:
+        """For each run of blocks: its mean message, its mean score and its share of the page's expected content."""
+        content = sums[..., -1:]
+        parts = [sums[..., :-1] * spans.per_weight, content * spans.per_size, content / total[:, None]]
+        return self.join(parts).reshape(len(sums), -1)
+
+    def _sums(self, rows: Floats, bounds: Indices) -> Floats:
+        return self._between(self.running_sums(rows), bounds)
+
+    def _between(self, running: Floats, bounds: Indices) -> Floats:
+        return self.take(running, bounds[..., 1]) - self.take(running, bounds[..., 0])
+
+    def _probability(self, logits: Floats) -> Floats:
         # The logistic function, in a form that cannot overflow.
-        return floats(0.5 + 0.5 * np.tanh(self._linear(f"verdicts.{number}", state)[:, 0] / 2))
+        return self.tanh(logits / 2) / 2 + 0.5
 
-    def _hidden(self, layer: str, *inputs: Floats) -> Floats:
-        return np.maximum(self._linear(layer, np.hstack(inputs)), 0)
+    def linear(self, layer: str, inputs: Floats) -> Floats:
+        weight, whole = self.weights[f"{layer}.weight"], len(inputs) // _ROWS * _ROWS
+        products = np.empty((len(inputs), weight.shape[1]), np.float32)
+        np.matmul(
+            inputs[:whole].reshape(-1, _ROWS, len(weight)), weight, products[:whole].reshape(-1, _ROWS, weight.shape[1])
+        )
+        np.matmul(inputs[whole:], weight, products[whole:])
+        products += self.weights[f"{layer}.bias"]
+        return products
 
-    def _linear(self, layer: str, inputs: Floats) -> Floats:
-        count, width = inputs.shape
-        rows = np.zeros((-(-count // _ROWS), _ROWS, width), np.float32)
-        rows.reshape(-1, width)[:count] = inputs
-        products = rows @ self.weights[f"{layer}.weight"]
-        return floats(products.reshape(-1, products.shape[-1])[:count] + self.weights[f"{layer}.bias"])
+    def hidden(self, layer: str, *inputs: Floats) -> Floats:
+        return np.maximum(self.linear(layer, self.join(inputs)), 0)
 
+    def embed(self, table: str, rows: Indices) -> Floats:
+        return self.take(self.weights[table], rows)
 
-def _bags(lists: Iterable[list[int]]) -> Bags:
-    every = list(lists)
-    return Bags(np.array(list(chain.from_iterable(every)), np.intp), np.cumsum([0, *map(len, every)]))
+    def take(self, rows: Floats, indices: Indices) -> Floats:
+        return rows.take(indices, 0)
 
+    def running_sums(self, rows: Floats) -> Floats:
+        """The sum of the rows before each row, and of all."""
+        sums = np.zeros((len(rows) + 1, rows.shape[1]), np.float32)
+        np.add.accumulate(rows, out=sums[1:])
+        return sums
 
-def _running_sums(rows: Floats) -> Floats:
-    sums = np.zeros((len(rows) + 1, rows.shape[1]), np.float32)
-    np.cumsum(rows, axis=0, out=sums[1:])
-    return sums
+    def join(self, columns: Sequence[Floats]) -> Floats:
+        return np.concatenate(columns, -1)
 
-
-def _bag_sums(table: Floats, bags: Bags) -> Floats:
-    return np.diff(_running_sums(table[bags.rows])[bags.bounds], axis=0)
-
-
-def _over_ancestors(layout: BlockLayout, boxes: Floats) -> Floats:
-    """For each block, the sum over the boxes around it: those that have begun, less those that have ended."""
-    by_end = np.argsort(layout.end)
-    begun = _running_sums(boxes)[np.searchsorted(layout.start, layout.position, "right")]
-    return floats(begun - _running_sums(boxes[by_end])[np.searchsorted(layout.end[by_end], layout.position, "right")])
-
-
-def _path_sums(layout: BlockLayout, sums: Floats) -> Floats:
-    """For each block, the sum over the blocks that play the same part, given the running sums over all blocks."""
-    order = np.argsort(layout.path)
-    bounds = np.searchsorted(layout.path[order], [layout.path, layout.path + 1])
-    grouped = _running_sums(np.diff(sums, axis=0)[order])
-    return floats(grouped[bounds[1]] - grouped[bounds[0]])
-
-
-def load(stored: Mapping[str, Floats]) -> ContentModel:
-    names, words = ({word: row for row, word in enumerate(str(stored[key]).split())} for key in ("names", "words"))
-    return ContentModel(names, words, {key: floats(stored[key]) for key in stored if "." in key})
+    def tanh(self, values: Floats) -> Floats:
+        return np.tanh(values)
 
 
 @cache
 def trained() -> ContentModel:
     with files(__package__).joinpath("model.npz").open("rb") as file, np.load(file) as stored:
-        return load(stored)
+        return ContentModel(stored)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from turbohtml import Document, Element, Node, Text
 
@@ -18,7 +19,7 @@ BOX_TAGS = (
 _BOXES = frozenset(BOX_TAGS)
 _MAY_BE_WHOLE = frozenset(("table", "pre", "nav", "header", "footer", "ul"))
 _MENU = re.compile(r"menu|nav", re.I)
-_MENU_LINKS = 8
+_MIN_MENU_LINKS = 8
 _LINKED, _BOLD = 1, 2
 _STYLES = {"a": _LINKED, "b": _BOLD, "strong": _BOLD}
 _MAX_NAME_LENGTH = 160
@@ -28,7 +29,7 @@ _MAX_NAME_LENGTH = 160
 class ContentBox:
     element: Element
     tag: str
-    # Its tag, role, item property, id and classes.
+    # Its tag, role, item property, test id, id and classes.
     name: str
     # The body is its own parent.
     parent: int
@@ -60,8 +61,6 @@ class BlockOutline:
     blocks: list[TextBlock] = field(default_factory=list)
     # Each image, with the number of blocks before it.
     images: list[tuple[Element, int]] = field(default_factory=list)
-    # The box that the parser's own readability scoring picks.
-    readable: int = 0
 
 
 def outline_of(doc: Document) -> BlockOutline:
@@ -70,61 +69,71 @@ def outline_of(doc: Document) -> BlockOutline:
     # Names on the body describe the page, as in "has-sidebar", and say nothing of any one block.
     outline = BlockOutline(title_of(doc), description, _page_name(doc, body), [ContentBox(body, "body", "body", 0, 0)])
     _walk(outline, body)
-    readable = body.main_content()
-    outline.readable = next((at for at, box in enumerate(outline.boxes) if box.element == readable), 0)
+    for block in outline.blocks:
+        if len(block.nodes) > 1:
+            block.text = " ".join([node.data.strip() for node in block.nodes])
+    for box in outline.boxes[1:]:
+        box.name = _box_name(box)
     return outline
 
 
 def _walk(outline: BlockOutline, body: Element) -> None:
     boxes, blocks = outline.boxes, outline.blocks
-    pieces: list[list[str]] = []
-    # A stack, not recursion: pages nest deeper than Python does.
-    stack: list[tuple[Iterator[Node], int, int, Element | None]] = [(iter(body), 0, 0, None)]
-    while stack:
-        children, box, style, inline = stack[-1]
+    # A stack, not recursion: pages nest deeper than Python does. It holds what to go back to after an element.
+    stack: list[tuple[Iterator[Node], int, int, Element | None]] = []
+    children, box, style = iter(body), 0, 0
+    inline: Element | None = None
+    block = TextBlock(-1, [])
+    while True:
         for node in children:
             if type(node) is Text:
                 if text := node.data.strip():
-                    if not blocks or (block := blocks[-1]).box != box:
-                        blocks.append(block := TextBlock(box, [], _inline_name(inline) if inline else ""))
-                        pieces.append([])
-                    block.nodes.append(node)
-                    pieces[-1].append(text)
+                    if block.box != box:
+                        blocks.append(block := TextBlock(box, [node], _inline_name(inline) if inline else "", text))
+                    else:
+                        block.nodes.append(node)
                     if style:
                         block.linked += len(text) if style & _LINKED else 0
                         block.bold += len(text) if style & _BOLD else 0
             elif type(node) is Element:
                 tag = node.tag
-                if tag == "img":
-                    outline.images.append((node, len(blocks)))
-                elif not len(node):
-                    continue
-                elif tag in _BOXES or ("-" in tag and tag != TEX):
-                    boxes.append(ContentBox(node, tag, "", box, len(blocks)))
-                    if tag in _MAY_BE_WHOLE and _is_whole(node, tag):
-                        _add_whole(outline, node, pieces)
-                        continue
-                    card = tag == "div" and node.attr("data-card") is not None
-                    stack.append((iter(node), len(boxes) - 1, style | _LINKED if card else style, None))
+                if not len(node):
+                    if tag == "img":
+                        outline.images.append((node, len(blocks)))
+                elif tag not in _BOXES and ("-" not in tag or tag == TEX):
+                    stack.append((children, box, style, inline))
+                    children, style = iter(node), style | _STYLES.get(tag, 0)
+                    if inline is None or node.attr("class"):
+                        inline = node
                     break
+                elif tag in _MAY_BE_WHOLE and _is_whole(node, tag):
+                    block = _add_whole(outline, node, box) or block
                 else:
-                    named = node if inline is None or node.attr("class") else inline
-                    stack.append((iter(node), box, style | _STYLES.get(tag, 0), named))
+                    stack.append((children, box, style, inline))
+                    boxes.append(ContentBox(node, tag, "", box, len(blocks)))
+                    children, box, inline = iter(node), len(boxes) - 1, None
+                    if tag == "div" and node.attr("data-card") is not None:
+                        style |= _LINKED
                     break
         else:
-            stack.pop()
-            if stack and stack[-1][1] == box:
-                continue
-            if box and boxes[box].start == len(blocks):
-                del boxes[box:]
-            else:
-                boxes[box].end = len(blocks)
-    for block, texts in zip(blocks, pieces, strict=True):
-        block.text = " ".join(texts)
-    for each in boxes[1:]:
-        attr = each.element.attr
-        name = f"{each.tag} {attr('role', '')} {attr('itemprop', '')} {attr('id', '')} {attr('class', '')}"
-        each.name = name[:_MAX_NAME_LENGTH]
+            if not stack:
+                break
+            closed = box
+            children, box, style, inline = stack.pop()
+            if closed != box:
+                if boxes[closed].start == len(blocks):
+                    del boxes[closed:]
+                else:
+                    boxes[closed].end = len(blocks)
+    boxes[0].end = len(blocks)
+
+
+def _box_name(box: ContentBox) -> str:
+    if not box.element.attrs:
+        return box.tag
+    attr = box.element.attr
+    labels = f"{attr('role', '')} {attr('itemprop', '')} {attr('data-testid', '')} {attr('id', '')}"
+    return f"{box.tag} {labels} {attr('class', '')}"[:_MAX_NAME_LENGTH]
 
 
 def _inline_name(element: Element) -> str:
@@ -154,18 +163,18 @@ def _is_whole(element: Element, tag: str) -> bool:
         return True
     if tag == "ul" and not _MENU.search(element.attr("class") or ""):
         return False
-    if tag != "nav" and len(element.select("a")) < _MENU_LINKS:
+    if tag != "nav" and len(list(islice(element.iter_elements("a"), _MIN_MENU_LINKS))) < _MIN_MENU_LINKS:
         return False
     # An unclosed element swallows the page after it.
     return not element.select_one("main, article, h1")
 
 
-def _add_whole(outline: BlockOutline, element: Element, pieces: list[list[str]]) -> None:
-    if texts := list(element.stripped_strings):
-        linked = sum([len(" ".join(link.stripped_strings)) + 1 for link in element.iter_elements("a")])
-        size = sum(map(len, texts)) + len(texts) - 1
-        outline.blocks.append(TextBlock(len(outline.boxes) - 1, [], linked=min(linked, size)))
-        outline.boxes[-1].end = len(outline.blocks)
-        pieces.append(texts)
-    else:
-        outline.boxes.pop()
+def _add_whole(outline: BlockOutline, element: Element, parent: int) -> TextBlock | None:
+    """Adds an element as one box with one block, unless it has no text."""
+    if not (text := " ".join(element.stripped_strings)):
+        return None
+    linked = sum([len(" ".join(link.stripped_strings)) + 1 for link in element.iter_elements("a")])
+    block = TextBlock(len(outline.boxes), [], text=text, linked=min(linked, len(text)))
+    outline.boxes.append(ContentBox(element, element.tag, "", parent, len(outline.blocks), len(outline.blocks) + 1))
+    outline.blocks.append(block)
+    return block

@@ -1,17 +1,17 @@
-"""The words of a block, as the model reads them.
+"""The characters and words of a page's blocks, counted all at once.
 
-The model knows no language. It sees only a few cue words, such as "comments" and "related", each of which stands for
-its translations. A full English vocabulary scored no better, even on English pages.
+The model knows no language. It sees classes of characters, how far blocks share their words, and a few cue words such
+as "comments" and "related", each of which stands for its translations.
 """
 
-import re
+from functools import cache
+from string import ascii_uppercase, digits
 
-# Scripts written without spaces, whose characters each say about as much as three letters.
-_DENSE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_DENSE}]+|\d+|[^\W\d_{_DENSE}]+|[©|@%:?»→…]")
-# The same for ASCII, and quicker.
-_ASCII_WORD = re.compile(r"[a-z]+|[0-9]+|[|@%:?]")
-_HAS_DENSE = re.compile(f"[{_DENSE}]")
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Indices = NDArray[np.intp]
 
 _CUES = {
     "comments": "comment kommentar kommentare kommentieren kommentarer commentaire commentaires comentario comentarios"
@@ -43,26 +43,100 @@ _CUES = {
     "copyright": "rights rechte droits derechos direitos diritti rechten zastrzeżone защищены 版权 版權 転載 저작",
     "next": "nächster nächste suivant siguiente próximo successivo volgende następny следующая 下一 次の 다음",
     "previous": "vorheriger précédent anterior precedente vorige poprzedni предыдущая 上一 前の 이전",
+    "by": "von par por door przez",
+    "published": "posted updated veröffentlicht aktualisiert publié publicado actualizado pubblicato опубликовано"
+    " 发布 更新 입력",
+    "source": "quelle fuente fonte bron źródło sumber kaynak источник المصدر 来源 來源 出典 출처",
+    "follow": "folgen folge suivez síguenos siga segui volg следите 关注 フォ",
+    "click": "klicken cliquez clic clique clicca klik нажмите 点击 クリ 클릭",
+    "sign": "register registrieren inscrivez regístrate cadastre registrati регистрация 注册 登録 가입",
+    "privacy": "datenschutz confidentialité privacidad privacidade конфиденциальности 隐私",
+    "contact": "kontakt contacto contato contatti контакты 联系",
+    "you": "your du dein deine vous votre usted você tuo jouw вы ваш",
+    "our": "we us wir unser unsere nous notre nuestro nosso nostro onze наш",
+    "said": "says sagte sagt déclaré dijo disse detto zei сказал заявил قال 表示",
+    "review": "reviews bewertung bewertungen avis reseñas recensioni отзывы 评价",
+    "cart": "basket warenkorb panier carrito carrinho carrello корзину",
+    "video": "watch vidéo vídeo видео 视频 動画",
+    "credit": "getty reuters afp dpa shutterstock image",
 }
-_UNIVERSAL = ("0", "00", "0000", "©", "|", "@", "%", ":", "?", "»", "→", "…", "facebook", "twitter", "cookies")
-CUES = (*_CUES, *_UNIVERSAL, "newsletter", "whatsapp", "email", "getty")
-_CUE_BY_WORD = {word: cue for cue in CUES for word in (cue, *_CUES.get(cue, "").split())}
+_UNTRANSLATED = ("facebook", "twitter", "instagram", "cookies", "newsletter", "whatsapp", "email", "affiliate")
+CUES = (*_CUES, *_UNTRANSLATED)
+
+# Class 0 is every other character, which is mostly lower-case letters. The last class is for Chinese, Japanese and
+# Korean, where a character says about as much as three letters.
+_MARKS = (
+    *(" \n\t\xa0", digits, ascii_uppercase, ",，、،;", ".。।۔", "?!？！؟", ":：", "$€£¥₹", "\"“”„«「」'’"),
+    *("|/·•–—-", "…»→›>", "©@#%", "()[]（）"),
+)
+CLASSES = len(_MARKS) + 2
+CURRENCY, DENSE = _MARKS.index("$€£¥₹") + 1, CLASSES - 1
+# A word is known by its first letters, so that its inflections count as the same word.
+_STEM_LENGTH = 6
+_MULTIPLIER = 1_000_003
+_MIN_TOPIC_LETTERS = 4
+# Alphabets with capitals end here, and general punctuation and symbols lie in this range.
+_CASED, _SYMBOLS = 0x700, slice(0x2000, 0x3040)
 
 
-def words_of(text: str) -> list[str]:
-    """Lower-case words and a few marks. Scripts without spaces give pairs of characters."""
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
-    words = _WORD.findall(text.lower())
-    if not _HAS_DENSE.search(text):
-        return words
-    return [part for word in words for part in (_pairs(word) if _HAS_DENSE.match(word) else (word,))]
+class PageWords:
+    """The words of a list of texts, none of which may be empty."""
+
+    def __init__(self, texts: list[str]) -> None:
+        classes, letters = _character_tables()
+        self.lengths = lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+        joined = " ".join(["", *texts, " " * _STEM_LENGTH])
+        codes = np.minimum(np.frombuffer(joined.encode("utf-32-le", "replace"), np.uint32), 0xFFFF).astype(np.intp)
+        kind, letter = classes.take(codes), letters.take(codes)
+        ends = np.cumsum(lengths + 1)
+        owner = np.repeat(np.arange(len(texts)), lengths + 1)
+        counts = np.bincount(owner * CLASSES + kind[1 : ends[-1] + 1], minlength=len(texts) * CLASSES)
+        # For each class of character, how many each text has; then the class of each text's first and last one.
+        self.class_counts = counts.reshape(-1, CLASSES).T
+        self.first_class, self.last_class = kind[ends - lengths], kind[ends - 1]
+
+        # Scripts without spaces give a word for each pair of characters.
+        dense, is_letter = kind == DENSE, letter > 0
+        starts = np.flatnonzero(is_letter[1:] & (dense[1:] | dense[:-1] | ~is_letter[:-1])) + 1
+        stems = letter.take(starts + np.arange(_STEM_LENGTH)[:, None])
+        stems[2] *= ~dense[starts]
+        for row in range(2, _STEM_LENGTH):
+            stems[row] *= stems[row - 1] > 0
+        # For each word: its hash, the text that it is in, its distance from that text's start, and whether it is
+        # long enough to say something of the subject.
+        self.hashes: Indices = _MULTIPLIER ** np.arange(_STEM_LENGTH) @ stems
+        self.text: Indices = owner[starts - 1]
+        self.offset: Indices = starts - (ends - lengths)[self.text]
+        self.is_topic: NDArray[np.bool_] = (stems[_MIN_TOPIC_LETTERS - 1] > 0) | dense[starts]
+
+    def cues(self) -> Indices:
+        """For each word, its place in `CUES`, or -1."""
+        hashes, cues = _cue_table()
+        found = np.searchsorted(hashes, self.hashes) % len(hashes)
+        return np.where(hashes[found] == self.hashes, cues[found], -1)
 
 
-def cue_of(word: str) -> str:
-    """The cue that a word stands for, or an empty string. Of a number only the length counts, as for a year."""
-    return ("0", "00", "00", "0000")[min(len(word), 4) - 1] if word.isdigit() else _CUE_BY_WORD.get(word, "")
+@cache
+def _character_tables() -> tuple[NDArray[np.uint8], Indices]:
+    """By code point: its class, and its lower-case form or 0 if it is no letter."""
+    classes, letters = np.zeros(0x10000, np.uint8), np.arange(0x10000)
+    letters[:_CASED] = [ord(each.lower()[0]) * each.isalpha() for each in map(chr, range(_CASED))]
+    letters[_SYMBOLS] = letters[0xD7B0:] = 0
+    classes[0x3040:0xD7B0] = DENSE
+    for number, marks in enumerate(_MARKS, 1):
+        classes[list(map(ord, marks))] = number
+    return classes, letters
 
 
-def _pairs(run: str) -> list[str]:
-    return [run[at : at + 2] for at in range(max(1, len(run) - 1))]
+@cache
+def _cue_table() -> tuple[Indices, Indices]:
+    """The hashes of the cue words and their translations in order, and the cue that each stands for."""
+    words = PageWords([f"{cue} {_CUES.get(cue, '')}" for cue in CUES])
+    order = np.argsort(words.hashes)
+    # The last character of a pair also comes out as a word of its own, which is no cue.
+    order = order[words.hashes[order] > 0xFFFF]
+    return words.hashes[order], words.text[order]
+
+
+def floats(values: object) -> Floats:
+    return np.asarray(values, np.float32)
