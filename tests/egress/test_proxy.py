@@ -135,3 +135,20 @@ async def test_anything_but_a_socks_connect_is_hung_up_on(proxy, noise):
     writer.write_eof()
     assert await reader.read() in (b"", b"\x05\x00")
     writer.close()
+
+
+@pytest.mark.parametrize("expected", [False, True])
+async def test_a_connection_that_outlives_its_scope_is_used_only_if_expected_again(proxy, new_run, serve, expected):
+    server = serve({"/page": "Hello"})
+    proxy.expect(site := Site("127.0.0.1", server.port))
+    request = GET.replace(b"close", b"keep-alive")
+    reader, writer = await asyncio.open_connection("127.0.0.1", proxy.port)
+    writer.write(b"\x05\x01\x00\x05\x01\x00\x01\x7f\x00\x00\x01" + server.port.to_bytes(2) + request)
+    await reader.readuntil(b"Hello")
+    proxy.unbind()
+    proxy.bind(new_run().scope)
+    if expected:
+        proxy.expect(site)
+    writer.write(GET)
+    assert (b"Hello" in await reader.read(), len(server.log), server.connections) == (expected, 1 + expected, 1)
+    writer.close()

@@ -193,9 +193,7 @@ class SocksProxy:
         route: Route,
     ) -> None:
         body_left = 0
-        while data and (may_pass is None or await may_pass(data)):
-            if tunnel.http_site and tunnel.http_site not in self._expected:
-                return
+        while data and self._is_expected(tunnel) and (may_pass is None or await may_pass(data)):
             if route.forwarder and body_left:
                 body_left -= len(data)
             elif route.forwarder:
@@ -209,6 +207,10 @@ class SocksProxy:
                 data = await reader.readuntil(HEAD_END)
             else:
                 data = await reader.read(min(body_left, _CHUNK) or _CHUNK)
+
+    def _is_expected(self, tunnel: _Tunnel) -> bool:
+        """False for a connection that an earlier scope opened, to a site that the present one has not asked for."""
+        return tunnel.http_site is None or tunnel.http_site in self._expected
 
     async def _receive(self, site: Site, tunnel: _Tunnel, route: Route, *, secure: bool) -> None:
         alert = b""
