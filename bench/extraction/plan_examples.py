@@ -113,8 +113,8 @@ def _are_right(corpus: Path, page: LabelledPage, key: str, readings: list[ListRe
 
 
 def list_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
-    # There are few real lists of regions, so the written ones count in full.
-    for key, weight in (("plans", page.weight), ("regions", page.weight / WRITTEN if page.file is None else 0.5)):
+    # There are few real lists of regions, so the written ones count for more.
+    for key, weight in (("plans", page.weight), ("regions", 2 * page.weight / WRITTEN if page.file is None else 0.5)):
         if key in page.expected and (readings := rival_readings(page.page, REQUESTS[key])):
             right = _are_right(corpus, page, key, readings)
             rivals = [reading.features for reading in readings]

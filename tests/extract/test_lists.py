@@ -116,6 +116,17 @@ def test_a_record_that_gave_no_item_is_reported():
     assert "gave no item" in missing(result)["/jobs/-"].reason
 
 
+def test_every_row_of_a_list_in_doubt_can_be_read_in_the_report():
+    names = [f"Hand-thrown stoneware jug, pattern {n}" for n in range(45)]
+    cards = "".join(
+        f"<div class=c><a href=/{n}>{name}</a><p>${n}.50</p><p>Add to cart</p></div>" for n, name in enumerate(names)
+    )
+    result = extractor(record(flights=records(name=STRING)), {"/": f"<div>{cards}</div>"}).result()
+    report = json.dumps([asdict(each) for each in result.missing])
+    assert result.data == {}
+    assert all(name in report for name in names)
+
+
 def test_the_report_of_a_field_that_every_row_lacks_stays_small_and_counts_them():
     schema = record(products=records(name=STRING, price=NUMBER, colour=STRING))
     result = extractor(schema, {"/all": listing(*range(1, 501))}).result()

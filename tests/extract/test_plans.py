@@ -2,8 +2,8 @@ from typing import Any
 
 import pytest
 
-from tests.extract.layouts import PLAN_DISTRACTIONS, PLAN_LAYOUTS, PLANS
-from tests.extract.pages import BOOLEAN, NUMBER, STRING, STRINGS, VENDOR, extract, record, records
+from tests.extract.layouts import PLAN_DISTRACTIONS, PLAN_LAYOUTS, PLANS, PRICES
+from tests.extract.pages import BOOLEAN, NUMBER, STRING, STRINGS, VENDOR, extract, extractor, record, records
 
 
 @pytest.mark.parametrize("distraction", PLAN_DISTRACTIONS)
@@ -380,6 +380,31 @@ def test_the_prompt_can_set_the_period_of_the_prices_in_a_list(prompt: str, pric
 )
 def test_the_prompt_can_say_which_of_a_vendors_prices_is_meant(prompt: str, data: dict[str, int]) -> None:
     assert extract(record(regions=STRINGS, price=NUMBER), two_cards("For teams"), prompt=prompt) == data
+
+
+def test_a_long_price_table_is_read_whole() -> None:
+    rows = "".join(f"<tr><td>Size {n}x<td>${n}/mo" for n in range(1, 301))
+    data = extract(VENDOR, f"<h1>Pricing</h1><table><tr><th>Plan<th>Price{rows}</table>")
+    assert (len(data["plans"]), data["highest_price"]) == (300, 300)
+
+
+def test_a_heading_inside_one_card_does_not_cost_another() -> None:
+    cards = "".join(
+        f"<div class=c><p>{n}</p><h2>${p}/mo</h2><h2>Features</h2><p>API</p></div>" for n, p in PRICES.items()
+    )
+    assert extract(VENDOR, f"<h2>Plans</h2><div>{cards}</div>")["plans"] == PLANS
+
+
+def test_a_number_beside_a_price_is_not_the_price() -> None:
+    cards = "".join(card(n, f"<b class=price>{p}00</b>", "Mbps", f"${p}/mo") for n, p in [("Lite", 3), ("Max", 6)])
+    assert [plan["price"] for plan in extract(VENDOR, cards)["plans"]] == [3, 6]
+
+
+def test_a_plan_in_a_banner_is_returned_or_offered() -> None:
+    banner = "<aside><h2>Enterprise</h2><p>For banks.</p><a href=/sales>Contact sales</a></aside>"
+    result = extractor(VENDOR, {"/pricing": two_cards("For teams") + banner}).result()
+    offered = [each.value for gap in result.missing if gap.pointer == "/plans/-" for each in gap.candidates]
+    assert {"name": "Enterprise"} in [*result.data["plans"], *offered]
 
 
 def test_every_plan_is_not_a_plan_called_every() -> None:

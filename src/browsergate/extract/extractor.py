@@ -6,7 +6,7 @@ from typing import TypeGuard
 from browsergate.content import Page
 from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, leaves, map_fields
 from browsergate.extract.evidence import locate, supports
-from browsergate.extract.joining import screened
+from browsergate.extract.joining import without_doubtful_items
 from browsergate.extract.lists.paging import with_paging
 from browsergate.extract.merging import PAGE_EACH, SURE, MergedPages, link_scorers
 from browsergate.extract.missing import Missing, gaps, report_missing
@@ -51,7 +51,9 @@ class Extractor:
         ):
             found = overlaid(propose(parsed, now.root), found)
         found = map_fields(
-            now.root, found, lambda field, each: screened(field, each) if isinstance(each, Items) else each
+            now.root,
+            found,
+            lambda field, each: without_doubtful_items(field, each) if isinstance(each, Items) else each,
         )
         if page.unsent:
             found = map_fields(now.root, found, lambda _, each: replace(each, doubt=each.doubt or _UNSENT))

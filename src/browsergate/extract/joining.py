@@ -12,7 +12,7 @@ from browsergate.extract.target import Field
 _QUOTE_LENGTH = 600
 
 
-def screened(field: Field, found: Items) -> Items:
+def without_doubtful_items(field: Field, found: Items) -> Items:
     """One page's list without the items that are in doubt or break the schema. Those become its alternatives."""
     item = field.items
     if item is None or found.summary or found.doubt:
@@ -36,7 +36,7 @@ def screened(field: Field, found: Items) -> Items:
     )
 
 
-def joined(best: Items, lists: Sequence[Items], redirects: Mapping[str, str]) -> Items:
+def join_pages(best: Items, lists: Sequence[Items], redirects: Mapping[str, str]) -> Items:
     """The best list, with the lists of its other pages and the accepted lists that have its key."""
     if best.doubt:
         return best
@@ -88,7 +88,7 @@ def _natural_order(url: str) -> list[str]:
     return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", url)]
 
 
-def limited(field: Field, found: Items) -> Items:
+def within_max_items(field: Field, found: Items) -> Items:
     """The list within the schema's `maxItems`."""
     limit = field.shape.get("maxItems")
     if limit is None or len(found.items) <= limit:
@@ -97,7 +97,7 @@ def limited(field: Field, found: Items) -> Items:
     return replace(found, items=found.items[:limit], alternatives=tuple(found.items[limit:]), short=short)
 
 
-def summed_up(field: Field, found: Items) -> Found | None:
+def summarize(field: Field, found: Items) -> Found | None:
     """The one value that the field wants of the whole list. It is in doubt if the list may be short."""
     if not found.items:
         return None

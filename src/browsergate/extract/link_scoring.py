@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from browsergate.extract.fields.matching import GENERIC
-from browsergate.extract.language.vocabulary import UNITS, concepts, fold
-from browsergate.extract.page.page_type import path_of
+from browsergate.extract.language import concepts
+from browsergate.extract.language.vocabulary import UNITS, fold
+from browsergate.extract.page import path_of
 from browsergate.extract.target import Field
 
 # Pages that tend to hold a concept without being named for it, and how often they do.

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import islice
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, leaves, plain
-from browsergate.extract.joining import joined, limited, summed_up
+from browsergate.extract.joining import join_pages, summarize, within_max_items
 from browsergate.extract.link_scoring import FieldLinkScorer
-from browsergate.extract.page.source import Source
+from browsergate.extract.page import Source
 from browsergate.extract.target import Field
 from browsergate.pointers import join, split
 
@@ -103,8 +103,8 @@ class MergedPages:
         best = max(candidates, key=rank)
         if not isinstance(best, Items):
             return best
-        whole = joined(best, [found for found in candidates if isinstance(found, Items)], self.redirects)
-        return summed_up(wanted, whole) if whole.summary else limited(wanted, whole)
+        whole = join_pages(best, [found for found in candidates if isinstance(found, Items)], self.redirects)
+        return summarize(wanted, whole) if whole.summary else within_max_items(wanted, whole)
 
 
 def link_scorers(wanted: Field, pointer: str = "") -> Iterator[tuple[str, FieldLinkScorer]]:

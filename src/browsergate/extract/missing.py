@@ -11,7 +11,7 @@ from browsergate.content import Passage, best_passages, terms
 from browsergate.extract.candidates import Found, Items, Members, accepted, leaves, plain
 from browsergate.extract.language.vocabulary import fold
 from browsergate.extract.link_scoring import FieldLinkScorer
-from browsergate.extract.page.source import Source
+from browsergate.extract.page import Source
 from browsergate.extract.target import Field, Target
 from browsergate.pointers import join
 

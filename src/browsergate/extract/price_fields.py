@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from browsergate.extract.fields.matching import SUBJECTS
-from browsergate.extract.language.numbers import currencies_of
-from browsergate.extract.language.prices import CURRENCY_WORDS, PERIODS, PRICE_WORDS, Price
-from browsergate.extract.language.vocabulary import words
+from browsergate.extract.language import PERIODS, PRICE_WORDS, Price, currencies_of, words
+from browsergate.extract.language.prices import CURRENCY_WORDS
 from browsergate.extract.target import Field
 
 EXTREMES = frozenset({"highest", "lowest"})
@@ -18,7 +17,7 @@ ABOUT_A_PRICE = frozenset({"currency", "period", "unit"})
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class PriceTerms:
     """The terms on which a field wants its price."""
 
     period: str = ""
@@ -44,7 +43,7 @@ def is_price(field: Field) -> bool:
     return bool(field.said & EXTREMES) or ("price" not in terms and field.is_numeric and field.described <= OF_A_PRICE)
 
 
-def terms_of(field: Field) -> Terms:
+def terms_of(field: Field) -> PriceTerms:
     periods = next((said & PERIODS for said in (field.terms, field.described, field.prompted) if said & PERIODS), None)
     currency = min(field.said & CURRENCY_WORDS, default="").upper()
     # The highest "list price" is the highest on the list, and not one that was struck out.
@@ -54,11 +53,11 @@ def terms_of(field: Field) -> Terms:
     if periods == both or (periods == both - {"month"} and both <= field.said):
         # "Per month, billed yearly", unless the two are only offered as alternatives.
         invoiced = field.said & {"billed", "paid"} or field.terms & both
-        return Terms(*(("month", "year") if invoiced else ("", "")), currency, former, listed)
-    return Terms(min(periods) if periods and len(periods) == 1 else "", "", currency, former, listed)
+        return PriceTerms(*(("month", "year") if invoiced else ("", "")), currency, former, listed)
+    return PriceTerms(min(periods) if periods and len(periods) == 1 else "", "", currency, former, listed)
 
 
-def pick(prices: Sequence[Price], terms: Terms) -> Price | None:
+def price_on_terms(prices: Sequence[Price], terms: PriceTerms) -> Price | None:
     """The price on those terms; with none asked for, the one that the record leads with."""
     current = [price for price in prices if price.role == "price"]
     # Where nothing is reduced, the list price is the price.

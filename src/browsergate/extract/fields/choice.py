@@ -20,7 +20,7 @@ from browsergate.extract.language.numbers import sums_in
 from browsergate.extract.language.prices import Price
 from browsergate.extract.language.vocabulary import concepts, words
 from browsergate.extract.page import ParsedPage
-from browsergate.extract.price_fields import Terms, pick, terms_of
+from browsergate.extract.price_fields import PriceTerms, price_on_terms, terms_of
 from browsergate.extract.scoring import Features, scorer
 from browsergate.extract.target import Field
 
@@ -123,10 +123,10 @@ def _readings(page: ParsedPage, field: Field, facts: Iterable[Fact]) -> Iterator
     return islice((FieldReading(f, leaf, _key(leaf.value, types)) for f, leaf in leaves if leaf), _MAX_PER_PROPOSER)
 
 
-def _is_price_on(terms: Terms, fact: Fact) -> bool:
+def _is_price_on(terms: PriceTerms, fact: Fact) -> bool:
     if fact.price:
         # A former price stays in the running for a plain `price`, since on some pages it is the only one.
-        return pick([fact.price if terms.former else replace(fact.price, role="price")], terms) is not None
+        return price_on_terms([fact.price if terms.former else replace(fact.price, role="price")], terms) is not None
     # Sums of money have a proposer of their own, which leaves a bare number such as "Price: 49,95".
     return "price" in concepts(fact.label) and not (fact.markup or sums_in(fact.text) or terms.former or terms.period)
 

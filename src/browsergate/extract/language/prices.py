@@ -8,9 +8,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, sums_in
+from browsergate.extract.language.numbers import Number, currencies_of, sums_in
 from browsergate.extract.language.vocabulary import CURRENCIES, concepts, sequence
-from browsergate.extract.page.outline import TextLine
 
 PERIODS = frozenset({"hour", "day", "week", "month", "year", "once"})
 CURRENCY_WORDS = frozenset(code.lower() for code in CURRENCIES)
@@ -162,90 +161,3 @@ def is_qualifier(text: str) -> bool:
         return False
     said = concepts(text)
     return bool(PER.match(text)) or (bool(said & (PERIODS | {"seat"})) and said <= PRICE_WORDS)
-
-
-def prices_of(lines: Sequence[TextLine], decimal_comma: bool, label: str = "") -> list[Price]:
-    """The prices of one card or cell, the one that it leads with first."""
-    tags: list[Price] = []
-    worded: list[Price] = []
-    taken = -1
-    # "$5,000 monthly volume" among the features is not the price that stands apart from them.
-    apart = any(line.tag != "li" and is_price_tag(line.live) for line in lines)
-    for at, line in enumerate(lines):
-        if apart and at and line.tag == "li" and _has_other_words(line.live):
-            continue
-        if line.live != line.text:
-            kept = {price.amount for price in prices_in(line.live, "", decimal_comma)}
-            struck = prices_in(line.text, line.text, decimal_comma)
-            tags += [replace(price, role="former") for price in struck if price.amount not in kept]
-        if not is_price_tag(line.live):
-            if price := stand_in(line.live, line.text):
-                worded.append(price)
-            continue
-        # "Monthly" above an amount labels it, unless it closed the amount before.
-        above = lines[at - 1].live if at - 1 > taken else ""
-        # "$100 in credits" has its own amount, and labels no other.
-        above = "" if sums_in(above) else above
-        # "Setup fee" labels the amount below it; "Save 20%" has its own.
-        if concepts(above) & _NOT_THE_PRICE and len(above) < 30 and lines[at - 1].leads == 1 and "%" not in above:
-            continue
-        labelled = is_qualifier(above) or concepts(above) in ({"former"}, {"from"})
-        text, taken = line.live, at
-        if above and len(above) < 40 and sequence(above)[-1:] == ("discount",) and "%" not in above:
-            continue
-        for below in lines[at + 1 : at + 4]:
-            if below.live and (
-                not is_qualifier(below.live) or (labelled and is_qualifier(above) and not PER.match(below.live))
-            ):
-                break
-            text, taken = f"{text} {below.live}", taken + 1
-        quote = "\n".join(part.text for part in lines[at : taken + 1])
-        for price in prices_in(text, quote, decimal_comma, above if labelled else label):
-            tags.append(replace(price, billing=price.billing or line.style.billing))
-            tags += toggled_prices(price, line, decimal_comma)
-    if any(price.role == "price" for price in tags):
-        return with_periods(tags)
-    sentences = (line for line in lines[:6] if not is_price_tag(line.live))
-    mentioned = next(filter(None, (recurring_in(line, decimal_comma) for line in sentences)), [])
-    return (mentioned or worded[:1]) + tags
-
-
-def _has_other_words(text: str) -> bool:
-    return any(word.isalpha() and word not in PRICE_WORDS and word != "former" for word in concepts(text))
-
-
-def toggled_prices(shown: Price, line: TextLine, decimal_comma: bool) -> list[Price]:
-    """The prices that a toggle would put in the place of the one on show."""
-    held = [(side, text, key, n.value) for side, text, key in line.toggled for n in numbers_in(text, decimal_comma)[:1]]
-    return [
-        replace(shown, amount=amount, written=text, quote=f"{key}: {text}", period="", billing=side, markup=True)
-        for side, text, key, amount in held
-        if amount != shown.amount
-    ]
-
-
-def with_periods(prices: list[Price]) -> list[Price]:
-    """Gives a period to prices that are known only by their side of a billing toggle.
-
-    The yearly side shows either a year's total or a lower monthly rate; the monthly side's amount tells which.
-    """
-    monthly = next((p.amount for p in prices if p.role == "price" and (p.billing or p.period) == "month"), None)
-
-    def period_of(price: Price) -> str:
-        lower = price.billing == "year" and price.amount and monthly and price.amount <= monthly
-        return "month" if lower else price.billing
-
-    return [
-        replace(price, period=period_of(price), inferred=True)
-        if price.billing and (price.inferred or not price.period)
-        else price
-        for price in prices
-    ]
-
-
-def recurring_in(line: TextLine, decimal_comma: bool) -> list[Price]:
-    """The prices of a short sentence such as "Costs $49 a month", which can stand in for a price tag."""
-    if len(line.live) > 2 * _MAX_TAG_LENGTH or line.style.quoted or (line.tag == "li" and line.leads == 0):
-        return []
-    prices = [price for price in prices_in(line.live, line.text, decimal_comma) if price.role != "former"]
-    return prices if prices and prices[0].role == "price" and prices[0].period in ("month", "year") else []

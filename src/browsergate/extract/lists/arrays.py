@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
-from browsergate.extract.language.places import names_a_place
-from browsergate.extract.language.prices import PRICE_WORDS, is_price_tag
-from browsergate.extract.language.vocabulary import names_a_plan
+from browsergate.extract.language import PRICE_WORDS, is_price_tag, names_a_place, names_a_plan
 from browsergate.extract.lists.choice import Selections
 from browsergate.extract.lists.items import FieldReader, ItemReader
 from browsergate.extract.lists.paging import with_paging

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from browsergate.extract.lists.records import Record
-from browsergate.extract.page.outline import DomBox, Span, TextLine
+from browsergate.extract.page import DomBox, Span, TextLine
 
 _MAX_LINES = 80
 _MAX_SPANS = 16

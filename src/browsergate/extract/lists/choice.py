@@ -7,7 +7,7 @@ look for what the chosen list may lack.
 from collections.abc import Hashable
 from dataclasses import replace
 
-from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.language import concepts
 from browsergate.extract.lists import record_lists
 from browsergate.extract.lists.groups import PageGroups, context_features
 from browsergate.extract.lists.places import place_readings
@@ -15,8 +15,7 @@ from browsergate.extract.lists.plans import plan_readings, stray_plans
 from browsergate.extract.lists.records import spread
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.selection import CANDIDATE_BAR, ListReading, Row, Selection, select
-from browsergate.extract.page.page_type import folder_of, page_type
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import ParsedPage, folder_of, page_type
 from browsergate.extract.scoring import scorer
 
 # An item is data when the readings that have it are together this likely.

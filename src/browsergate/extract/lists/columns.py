@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from browsergate.extract.fields.matching import LabelMatcher, core
-from browsergate.extract.language.numbers import CURRENCY_SIGN, sums_in
-from browsergate.extract.language.places import names_a_place
-from browsergate.extract.language.vocabulary import MONTHS, concepts, words
+from browsergate.extract.fields.matching import MEANS_THE_FIELD, LabelMatcher, core
+from browsergate.extract.language import CURRENCY_SIGN, concepts, names_a_place, sums_in, words
+from browsergate.extract.language.vocabulary import MONTHS
 from browsergate.extract.lists.cells import Cell, Column, columns_of
 from browsergate.extract.lists.records import Record, spread
 from browsergate.extract.scoring import Features, scorer
@@ -19,7 +18,7 @@ from browsergate.extract.target import Field
 
 # A column is data when it is this likely.
 COLUMN_BAR = 0.5
-_SAMPLE = 7
+_SAMPLE = 6
 # What a field may ask for, by the concepts that name it in a schema or in a class.
 KINDS = {
     "person": frozenset(
@@ -47,7 +46,6 @@ _PEOPLE = concepts(
     "faculty professor expert freelancer candidate contributor artist coach therapist"
 )
 _SERIAL = frozenset({"number", "code", "rank", "index"})
-_STRONG = frozenset({"same", "same stems", "described", "name and description"})
 _PARTIAL = frozenset({"kind of name", "aspect of name", "part of name", "most of description", "related"})
 
 
@@ -70,16 +68,16 @@ def kind_of_field(field: Field) -> str:
 
 
 def label_match(matcher: LabelMatcher, label: str) -> str:
-    """ "same", "partly" or "" for how a label names a field."""
+    """How far a label names a field: "same", "partly" or ""."""
     relation = matcher.relation(label) if label.strip() else ""
-    return "same" if relation in _STRONG else "partly" if relation in _PARTIAL else ""
+    return "same" if relation in MEANS_THE_FIELD else "partly" if relation in _PARTIAL else ""
 
 
 @dataclass(frozen=True)
-class _Profile:
+class _ColumnProfile:
     """What a column looks like, whatever field it is judged for."""
 
-    looks: Features
+    shape: Features
     # The concepts of the class of its own element, and of those around that.
     classes: frozenset[str]
     outer_classes: frozenset[str]
@@ -95,12 +93,27 @@ class Columns:
 
     def __init__(self, records: Sequence[Record]) -> None:
         self.records = records
+        self.places = {record: at for at, record in enumerate(records)}
         self.columns = columns_of(records)
+        self._traits: dict[int, list[str]] = {}
         self._ranked: dict[object, list[tuple[float, Column]]] = {}
 
     @cached_property
-    def _profiles(self) -> list[_Profile]:
-        return [_profile(column, self.records) for column in self.columns]
+    def _profiles(self) -> list[_ColumnProfile]:
+        return list(map(self._profile, self.columns))
+
+    def _profile(self, column: Column) -> _ColumnProfile:
+        # Columns share cells, and sampling the same records in each lets them share the cells' traits too.
+        rows = [row for row, cell in enumerate(column) if cell]
+        common = [row for row in spread(range(len(column)), _SAMPLE) if column[row]]
+        sampled = [(cell, row) for row in (common if len(common) > 3 else spread(rows, 4)) if (cell := column[row])]
+        counts: Counter[str] = Counter()
+        for cell, row in sampled:
+            if id(cell) not in self._traits:
+                self._traits[id(cell)] = _traits(cell, self.records[row])
+            counts.update(self._traits[id(cell)])
+        traits = {trait: count / len(sampled) for trait, count in counts.items()}
+        return _profile([cell for cell, _ in sampled], {**traits, "coverage": math.log(len(rows) / len(column))})
 
     def features(self, field: Field) -> list[Features]:
         kind, matcher = kind_of_field(field), LabelMatcher(field)
@@ -108,12 +121,12 @@ class Columns:
         of_people = kind == "title" and field.described & _PEOPLE
         rivals: list[Features] = []
         for profile in self._profiles:
-            features = {f"{kind}: {name}": value for name, value in profile.looks.items() if value}
-            features |= {name: profile.looks[name] for name in ("coverage", "constant", "action", "part of a line")}
+            features = {f"{kind}: {name}": value for name, value in profile.shape.items() if value}
+            features |= {name: profile.shape[name] for name in ("coverage", "constant", "action", "part of a line")}
             features |= {f"{kind}: class says {other}": 1 for other, said in KINDS.items() if profile.classes & said}
             features[f"{kind}: outer class says it"] = bool(profile.outer_classes & named)
             if of_people:
-                features |= {f"people: {name}": profile.looks.get(name, 0) for name in ("personal name", "length")}
+                features |= {f"people: {name}": profile.shape.get(name, 0) for name in ("personal name", "length")}
             label, cue = (
                 max(label_match(matcher, each) for each in (profile.label, profile.rate)),
                 label_match(matcher, profile.cue),
@@ -126,7 +139,7 @@ class Columns:
                 f"cue is {cue or 'other'}": bool(profile.cue),
                 "cue is of the kind": bool(concepts(profile.cue) & named)
                 or (kind == "person" and "by" in profile.cue.split()),
-                "numbers the records": profile.looks.get("hash number", 0) * bool(field.terms & _SERIAL),
+                "numbers the records": profile.shape.get("hash number", 0) * bool(field.terms & _SERIAL),
                 "class says the field": bool(specific) and specific <= profile.classes | profile.outer_classes,
                 "class says a part": bool((specific | field.described - KINDS["title"]) & profile.classes),
             }
@@ -165,27 +178,19 @@ def _agree(one: Column, other: Column) -> bool:
     return bool(pairs) and same >= 0.9 * len(pairs)
 
 
-def _profile(column: Column, records: Sequence[Record]) -> _Profile:
-    rows = [row for row, cell in enumerate(column) if cell]
-    sampled = [(cell, records[row]) for row in spread(rows, _SAMPLE) if (cell := column[row])]
-    cells = [cell for cell, _ in sampled]
-    counts: Counter[str] = Counter()
-    for cell, record in sampled:
-        counts.update(_traits(cell, record))
-    looks = {trait: count / len(cells) for trait, count in counts.items()}
+def _profile(cells: Sequence[Cell], shape: dict[str, float]) -> _ColumnProfile:
     lengths = [math.log(len(cell.text)) for cell in cells]
     length = sum(lengths) / len(cells)
     distinct = len({cell.text for cell in cells}) / len(cells)
-    looks |= {
+    shape |= {
         "bias": 1,
-        "coverage": math.log(len(rows) / len(records)),
         "distinct": distinct,
         "constant": len(cells) > 1 and distinct * len(cells) < 1.5,
         "length": min(length, 4.0) - 2.5,
         "over 100 characters": max(length - 4.6, 0),
         "uneven": min(max(lengths) - min(lengths), 3) / 3,
         "mixed elements": 1 - max(Counter(map(_build, cells)).values()) / len(cells),
-        "action": looks.get("action", 0),
+        "action": shape.get("action", 0),
         "part of a line": cells[0].form in ("piece", "text"),
     }
     middle = cells[len(cells) // 2]
@@ -196,10 +201,10 @@ def _profile(column: Column, records: Sequence[Record]) -> _Profile:
         if len(box) <= 3
     )
     own, *outer = [mark for mark in marks if mark.strip()] or [""]
-    looks["secondary class"] = bool(_SECONDARY.search(own))
-    is_money = middle.label and (looks.get("amount") or CURRENCY_SIGN.search(middle.label))
+    shape["secondary class"] = bool(_SECONDARY.search(own))
+    is_money = middle.label and (shape.get("amount") or CURRENCY_SIGN.search(middle.label))
     rate = f"{re.split(r'[(/]| per ', middle.label)[0]} price" if is_money else ""
-    return _Profile(looks, concepts(own), concepts(" ".join(outer)), middle.label, rate, _cue(cells))
+    return _ColumnProfile(shape, concepts(own), concepts(" ".join(outer)), middle.label, rate, _cue(cells))
 
 
 def _build(cell: Cell) -> tuple[str, ...]:

@@ -8,17 +8,17 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, islice
 
 from browsergate.extract.fields.matching import all_concepts
-from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.language import concepts
+from browsergate.extract.lists.cells import Cell
 from browsergate.extract.lists.columns import Columns
 from browsergate.extract.lists.json_lists import json_groups, script_groups
 from browsergate.extract.lists.records import Group, Record, mean, slot
 from browsergate.extract.lists.repeats import repeated_boxes
 from browsergate.extract.lists.request import SIDELINES, ListRequest
 from browsergate.extract.lists.tables import same_tables, tables
-from browsergate.extract.page.outline import TextLine
-from browsergate.extract.page.page_type import page_type
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import ParsedPage, TextLine, page_type
 from browsergate.extract.scoring import Features
+from browsergate.extract.target import Field
 
 _MAX_LINES = 24
 _ASIDE_CLASS = re.compile(
@@ -59,6 +59,13 @@ class PageGroups:
             self._columns[group] = Columns(group.records)
         return self._columns[group]
 
+    def cell_of(self, record: Record, field: Field) -> list[Cell]:
+        """A record's likeliest cell for a field, if it is in a group whose columns have been worked out."""
+        for columns in self._columns.values():
+            if record in columns.places:
+                return [cell for _, column in columns.ranked(field)[:1] if (cell := column[columns.places[record]])]
+        return []
+
     def layout(self, group: Group) -> Features:
         """How a group is built. These features mean much the same for every kind of list."""
         if group not in self._layouts:
@@ -78,6 +85,9 @@ def _layout_features(page: ParsedPage, group: Group) -> Features:
     slots = [set(map(slot, lines)) for lines in heads]
     shared = Counter(each for own in slots for each in own)
     sizes = sorted(len(record.lines) for record in sample)
+    # A style that each record has, and that is rare on the page, tells how many such records the page has.
+    counts = page.derived(_slot_counts)
+    outside = min((counts[each] for each, count in shared.items() if count == len(sample) and each[1]), default=0)
     box = sample[len(sample) // 2].box
     around = islice(box.path(), 7) if box is not None else ()
     outer = " ".join(f"{each.tag} {each.classes[:60]}" for each in around if 2 * len(each) < len(page.outline.lines))
@@ -89,15 +99,19 @@ def _layout_features(page: ParsedPage, group: Group) -> Features:
         "uneven": min(math.log(sizes[-1] / sizes[len(sizes) // 4]), 1.5),
         "unlike": 1 - mean(shared[each] for own in slots for each in own) / len(sample),
         "unlike starts": 1 - max(Counter(slot(lines[0]) for lines in heads).values()) / len(sample),
+        "like lines outside": min(math.log(max(outside / len(group.records), 1)), 1),
         "bare links": mean(len(own) == 1 and own[0].style.control and len(own[0].live) < 30 for own in heads),
         "aside class": bool(_ASIDE_CLASS.search(outer)),
-        "before the title": page.title is not None and group.kind != "markup" and group.end <= page.title.index,
     }
+
+
+def _slot_counts(page: ParsedPage) -> Counter[tuple[str, str]]:
+    return Counter(map(slot, page.outline.lines))
 
 
 def context_features(page: ParsedPage, request: ListRequest, group: Group, records: Sequence[Record]) -> Features:
     """What the page, and the words over some records of a group, say that they are."""
-    paths = dict.fromkeys(map(group.headings_over, records))
+    paths = dict.fromkeys(group.headings_over.get(record, group.headings) for record in records)
     near = [path[-1] for path in paths if path]
     outer = [text for path in paths for text in path[:-1]]
     caption = concepts(group.caption) if group.kind == "sentence" else list_topics([group.caption])

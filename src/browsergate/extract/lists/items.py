@@ -1,34 +1,30 @@
 """Reads the rows of a chosen list into items of the schema's shape."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from browsergate.extract.candidates import Found, Items, Leaf, Members, Scalar
-from browsergate.extract.fields import values
-from browsergate.extract.fields.facts import Fact
-from browsergate.extract.fields.matching import GENERIC, LabelMatcher, core
-from browsergate.extract.language.numbers import currencies_of, to_json
-from browsergate.extract.language.places import REGION_CODE
-from browsergate.extract.language.prices import Price
+from browsergate.extract.candidates import Found, Items, Leaf, Members
+from browsergate.extract.fields import GENERIC, Fact, LabelMatcher, core, read_leaf
+from browsergate.extract.language import REGION_CODE, Price, currencies_of
 from browsergate.extract.lists.cells import Cell
-from browsergate.extract.lists.columns import COLUMN_BAR, Columns, kind_of_field
+from browsergate.extract.lists.columns import COLUMN_BAR, kind_of_field
 from browsergate.extract.lists.groups import PageGroups
 from browsergate.extract.lists.lead_price import Amount, Pricing, pricing_of
-from browsergate.extract.lists.record_facts import inner_list, price_facts, stated_facts
-from browsergate.extract.lists.records import spread, without_marks
+from browsergate.extract.lists.record_facts import inner_list, line_fact, price_facts, stated_facts
+from browsergate.extract.lists.records import Record, mean, spread, without_marks
 from browsergate.extract.lists.request import NAMES, ListRequest
 from browsergate.extract.lists.selection import Row, Selection
-from browsergate.extract.page.outline import TextLine
-from browsergate.extract.page.parsed_page import ParsedPage
-from browsergate.extract.price_fields import is_price, pick, terms_of
+from browsergate.extract.page import ParsedPage
+from browsergate.extract.price_fields import is_price, price_on_terms, terms_of
 from browsergate.extract.target import Field
 
 # An amount within a record is data when it is this likely.
-BAR = 0.6
+PRICE_BAR = 0.6
 _SAMPLE = 8
 _CODE_ASIDE = re.compile(rf"[\s(:,–—-]*(?:{REGION_CODE.pattern})[\s):,–—-]*")
+_OF_A_PRICE = frozenset({"period", "billed", "unit", "seat", "custom", "free", "contact"})
 
 # Reads one field of any row.
 FieldReader = Callable[[Row], Found | None]
@@ -39,21 +35,24 @@ class ItemReader:
 
     def __init__(self, page: ParsedPage, selection: Selection) -> None:
         self._page, self._source, self._selection = page, page.source, selection
+        # Plans and places come with their names. The rows of a table or JSON have only their labels.
+        self._named = any(row.name for row in selection.rows[:1])
+        self._labels = () if self._named else selection.group.records[0].labels
 
     def reader(self, field: Field, coded: bool = False) -> FieldReader:
         """`coded` says that a sibling field takes a region's code, so that its name goes without."""
         if field.properties:
             return self._object(field)
-        if field.is_array:
-            return lambda row: self._inner_list(field, row)
         if not field.is_scalar:
-            return lambda row: None
-        named = all(row.name for row in self._selection.rows[:1])
-        if is_price(field) and field.terms != {"name"} and not self._has_own_column(field):
-            return lambda row: self._price(field, row)
-        if "currency" in field.terms and not self._has_own_column(field):
-            return lambda row: self.currency(field, self.pricing(row).amounts[:1])
-        if named and core(field.terms) in NAMES and "boolean" not in field.types:
+            return lambda row: self._inner_list(field, row) if field.is_array else None
+        # A column of just this name, such as "Amount", is read as it stands.
+        name = field.name.lower().replace("_", " ")
+        own_column = name != "price" and any(label.lower().replace("_", " ") == name for label in self._labels)
+        if is_price(field) and field.terms != {"name"} and not own_column:
+            return self._price(field)
+        if "currency" in field.terms and not own_column:
+            return lambda row: self._currency(field, row)
+        if self._named and core(field.terms) in NAMES and "boolean" not in field.types:
             return lambda row: self._name(field, row, coded)
         return self._scalar(field)
 
@@ -61,6 +60,15 @@ class ItemReader:
         if row.pricing is None:
             row.pricing = pricing_of(row.record, self._source.decimal_comma)
         return row.pricing
+
+    def price(self, field: Field, amount: Amount, confidence: float) -> Leaf | None:
+        """An amount as a value of the field. "Contact us" is null in a field that takes no text."""
+        price = amount.price
+        fact = Fact("", price.written, price.quote, line=amount.line, markup=price.markup, price=price)
+        if (leaf := read_leaf(field, fact, self._source, confidence)) or price.amount is not None:
+            return leaf
+        leaf = Leaf(None, self._source, price.quote, price.written, confidence, price.markup, offset=amount.line.offset)
+        return leaf if field.fits(None) else None
 
     def _object(self, field: Field) -> FieldReader:
         coded = any("code" in part.terms for part in field.properties.values())
@@ -71,20 +79,11 @@ class ItemReader:
             readers[name] = [self.reader(each, coded) for each in (part.meaning(part.terms | field.terms), *alone)]
 
         def read(row: Row) -> Members | None:
-            members = {}
-            for name, ways in readers.items():
-                if found := ways[0](row) or (ways[-1](row) if len(ways) > 1 else None):
-                    members[name] = found
+            found = ((name, next(filter(None, (way(row) for way in ways)), None)) for name, ways in readers.items())
+            members = {name: member for name, member in found if member}
             return Members(self._source, row.confidence, members, whole=True) if members else None
 
         return read
-
-    def _has_own_column(self, field: Field) -> bool:
-        """Whether a table or JSON has a column of just this name, such as "Amount", which is then read as it stands."""
-        selection = self._selection
-        labels = selection.group.records[0].labels if not any(row.name for row in selection.rows[:1]) else ()
-        name = field.name.lower().replace("_", " ")
-        return name != "price" and any(label.lower().replace("_", " ") == name for label in labels)
 
     def _name(self, field: Field, row: Row, coded: bool) -> Leaf | None:
         if row.name is None:
@@ -94,149 +93,134 @@ class ItemReader:
             text = rest[:-1] if rest.endswith(")") and "(" not in rest else rest
         # An enum or a pattern may be of the code in another column.
         aliases = row.record.lines if field.shape.keys() & {"enum", "pattern"} else []
-        facts = (_fact(*pair) for pair in ((text, row.name.line), *((line.live, line) for line in aliases)))
-        return next(filter(None, (self.leaf(field, fact, row.confidence) for fact in facts)), None)
+        facts = [line_fact(row.name.line, text), *map(line_fact, aliases)]
+        return next(iter(self._leaves(field, facts, row.confidence)), None)
 
-    def _price(self, field: Field, row: Row) -> Leaf | None:
-        pricing = self.pricing(row)
-        price = pick([each.price for each in pricing.amounts], terms_of(field))
-        amount = next((each for each in pricing.amounts if each.price is price), None)
-        leaf = self.price(field, amount, pricing.confidence) if amount else None
-        if pricing.confidence >= BAR or (pricing.amounts and not leaf):
-            return leaf
-        guesses = [each for each in (leaf, *(self.price(field, rival, 0.0) for rival in pricing.rivals)) if each]
-        doubt = "the record has amounts, and none is clearly its price"
-        return replace(guesses[0], doubt=doubt, alternatives=tuple(guesses[1:])) if guesses else None
+    def _price(self, field: Field) -> FieldReader:
+        terms = terms_of(field)
 
-    def price(self, field: Field, amount: Amount, confidence: float) -> Leaf | None:
-        price = amount.price
-        readings: list[Scalar] = [price.written, None]
-        if price.amount is not None:
-            readings = [to_json(price.amount), price.written, str(price.amount)]
-        for value in readings:
-            if field.fits(value):
-                offset = -1 if price.markup else amount.line.offset
-                return Leaf(value, self._source, price.quote, price.written, confidence, price.markup, offset=offset)
+        def read(row: Row) -> Leaf | None:
+            pricing = self.pricing(row)
+            price = price_on_terms([each.price for each in pricing.amounts], terms)
+            amount = next((each for each in pricing.amounts if each.price is price), None)
+            leaf = self.price(field, amount, pricing.confidence) if amount else None
+            if pricing.confidence >= PRICE_BAR or (pricing.amounts and not leaf):
+                return leaf
+            guesses = filter(None, (leaf, *(self.price(field, rival, 0.0) for rival in pricing.rivals)))
+            return _first(list(guesses), "the record has amounts, and none is clearly its price")
+
+        return read
+
+    def _currency(self, field: Field, row: Row) -> Leaf | None:
+        """The currency of a row's price. "Free" and "Contact us" are in that of all the other prices."""
+        for lead in self.pricing(row).amounts[:1]:
+            if amount := lead if lead.price.sign else self._shared_currency:
+                return currency_leaf(field, amount.price, self._page, amount.line.offset)
         return None
 
-    def currency(self, field: Field, amounts: Sequence[Amount]) -> Leaf | None:
-        """The currency of an amount. "Free" and "Contact us" are in that of all the other prices."""
-        signed = [each for each in amounts if each.price.sign] or (amounts and self._signed)
-        return currency_leaf(field, signed[0].price, self._page, signed[0].line.offset) if signed else None
-
     @cached_property
-    def _signed(self) -> list[Amount]:
+    def _shared_currency(self) -> Amount | None:
         leads = (each for row in self._selection.rows for each in self.pricing(row).amounts[:1] if each.price.sign)
         by_sign = {each.price.sign: each for each in leads}
-        return list(by_sign.values()) if len(by_sign) == 1 else []
+        return by_sign.popitem()[1] if len(by_sign) == 1 else None
 
     def _inner_list(self, field: Field, row: Row) -> Items | None:
         item, records = ListRequest(field).item, inner_list(field, row)
+        found: Iterable[Found | None]
         if not records:
             return None
-        rows = [Row(record, at) for at, record in enumerate(records)]
         if item.is_scalar:
-            found = [self.leaf(item, _fact(without_marks(each.lines[0].live), each.lines[0]), 1.0) for each in records]
-            return Items(list(filter(None, found)), self._source, row.confidence)
-        group = replace(self._selection.group, records=records)
-        read = ItemReader(self._page, Selection(group, rows, row.confidence)).reader(item)
-        return Items(list(filter(None, map(read, rows))), self._source, row.confidence)
+            found = self._leaves(item, (line_fact(r.lines[0], without_marks(r.lines[0].live)) for r in records), 1.0)
+        else:
+            rows = [Row(record, at) for at, record in enumerate(records)]
+            inner = Selection(replace(self._selection.group, records=records), rows, row.confidence)
+            found = map(ItemReader(self._page, inner).reader(item), rows)
+        return Items(list(filter(None, found)), self._source, row.confidence)
 
     def _scalar(self, field: Field) -> FieldReader:
         """By what each record states under a label, if most do; or else by the best column."""
-        matcher, rows = LabelMatcher(field), self._selection.rows
+        matcher = LabelMatcher(field)
 
         def stated(row: Row) -> Leaf | None:
             facts = [*price_facts(field, self.pricing(row).amounts[:1])] if field.terms & _OF_A_PRICE else []
-            return self._agreed(field, facts or stated_facts(field, matcher, row, self._page), row.confidence)
+            leaves = self._leaves(field, facts or stated_facts(field, matcher, row, self._page), row.confidence)
+            distinct = list({str(leaf.value).lower(): leaf for leaf in leaves}.values())
+            return _first(distinct, "the record gives several values" if len(distinct) > 1 else "")
 
         if field.terms & {"url", "image"} or field.shape.get("format") in ("uri", "url"):
             return self._address(field, stated)
-        sample = spread(rows, _SAMPLE)
-        kind = kind_of_field(field)
-        tabular = bool(self._selection.group.records[0].labels) and not any(row.name for row in sample)
-        if not tabular and kind != "title" and 2 * sum(stated(row) is not None for row in sample) >= len(sample):
+        sample = spread(self._selection.rows, _SAMPLE)
+        if not self._labels and kind_of_field(field) != "title" and mean(bool(stated(row)) for row in sample) >= 0.5:
             return stated
-        by_column = self._by_column(field)
-
-        def read(row: Row) -> Leaf | None:
-            leaf = by_column(row)
-            return leaf if leaf and not leaf.doubt else stated(row) or leaf
-
-        return read
-
-    def _by_column(self, field: Field) -> Callable[[Row], Leaf | None]:
-        columns, ranked = self._columns, self._columns.ranked(field)
-        place = {record: at for at, record in enumerate(columns.records)}
-        confidence = ranked[0][0] if ranked else 0.0
+        confidence, cells = self._cells(field)
         doubt = "" if confidence >= COLUMN_BAR else "no part of the records is clearly this field"
 
         def read(row: Row) -> Leaf | None:
-            if (at := place.get(row.record)) is None:
-                return (
-                    self.leaf(field, _fact(row.record.lines[0].live, row.record.lines[0]), 0.0) if doubt == "" else None
-                )
-            cells = (column[at] for odd, column in ranked[: 3 if doubt else 1] if odd > 0.03)
-            found = [leaf for cell in cells if cell and (leaf := self.leaf(field, _cell_fact(cell), confidence))]
-            if found and doubt:
-                return replace(found[0], doubt=doubt, alternatives=tuple(found[1:]))
-            return found[0] if found else None
+            facts = map(_cell_fact, cells(row.record))
+            leaf = _first(self._leaves(field, facts, confidence), doubt)
+            return leaf if leaf and not doubt else stated(row) or leaf
 
         return read
 
-    @cached_property
-    def _columns(self) -> Columns:
-        return self._page.derived(PageGroups).columns(self._selection.group)
+    def _cells(self, field: Field) -> tuple[float, Callable[[Record], list[Cell]]]:
+        """How sure the field's best column is, and a record's cell in it, or in the best few if it is not sure."""
+        columns = self._page.derived(PageGroups).columns(self._selection.group)
+        ranked, places = columns.ranked(field), columns.places
+        confidence = ranked[0][0] if ranked else 0.0
+        likely = [column for odds, column in ranked[: 1 if confidence >= COLUMN_BAR else 3] if odds > 0.03]
 
-    def _address(self, field: Field, stated: Callable[[Row], Leaf | None]) -> FieldReader:
+        def cells(record: Record) -> list[Cell]:
+            if record not in places:
+                # It is a candidate from a rival group, which is read by its own columns if they are known.
+                return self._page.derived(PageGroups).cell_of(record, field)
+            return [cell for column in likely if (cell := column[places[record]])]
+
+        return confidence, cells
+
+    def _address(self, field: Field, stated: FieldReader) -> FieldReader:
         """A labelled address; else the record's picture, or the link of its title or of what the field names."""
-        specific = core(field.terms) - {"url", "image"} or {"name"}
-        ranked = (
-            self._columns.ranked(field.shaped({"type": "string"}).meaning(frozenset(specific)))
-            if "image" not in field.terms
-            else []
-        )
-        links = (
-            {record: cell for record, cell in zip(self._columns.records, ranked[0][1], strict=True) if cell}
-            if ranked
-            else {}
-        )
-        sure = bool(ranked) and ranked[0][0] >= COLUMN_BAR
+        named = frozenset(core(field.terms) - {"url", "image"} or {"name"})
+        confidence, cells = self._cells(field.shaped({"type": "string"}).meaning(named))
 
-        def read(row: Row) -> Leaf | None:
-            cell, own = links.get(row.record), {line.link for line in row.record.lines if line.link}
-            link = (cell.link or cell.line.link) if cell and sure else ""
+        def link_of(record: Record) -> str:
             if "image" in field.terms:
-                link = row.record.image[0]
-            elif not link and specific == {"name"} and len(own) == 1:
-                link = min(own)
-            labelled = stated(row) if row.record.labels else None
-            return labelled or (
-                self.leaf(field, Fact("", link, f"link: {link}", markup=True, link=link), 1.0) if link else None
-            )
+                return record.image[0]
+            links = [cell.link or cell.line.link for cell in cells(record)] if confidence >= COLUMN_BAR else []
+            own = {line.link for line in record.lines if line.link} if named == {"name"} else set()
+            return next(filter(None, links), own.pop() if len(own) == 1 else "")
+
+        def read(row: Row) -> Found | None:
+            if row.record.labels and (labelled := stated(row)):
+                return labelled
+            link = link_of(row.record)
+            return read_leaf(field, Fact("", link, f"link: {link}", markup=True, link=link), self._source)
 
         return read
 
-    def _agreed(self, field: Field, facts: Sequence[Fact] | Iterator[Fact], confidence: float) -> Leaf | None:
-        """The value of some facts. Facts that disagree put it in doubt."""
-        found = {str(leaf.value).lower(): leaf for fact in facts if (leaf := self.leaf(field, fact, confidence))}
-        first, *others = found.values() or [None]
-        if first and others:
-            return replace(first, doubt="the record gives several values", alternatives=tuple(filter(None, others)))
-        return first
-
-    def leaf(self, field: Field, fact: Fact, confidence: float) -> Leaf | None:
-        reading = values.read(field, fact, self._source.url, self._source.decimal_comma)
-        if not reading:
-            return None
-        offset = fact.line.offset if fact.line and not fact.markup else -1
-        return Leaf(reading[0], self._source, fact.quote, reading[1], confidence, fact.markup, offset=offset)
+    def _leaves(self, field: Field, facts: Iterable[Fact], confidence: float) -> list[Leaf]:
+        return [leaf for fact in facts if (leaf := read_leaf(field, fact, self._source, confidence))]
 
 
-_OF_A_PRICE = frozenset({"period", "billed", "unit", "seat", "custom", "free", "contact"})
+def _first(leaves: list[Leaf], doubt: str) -> Leaf | None:
+    """The first of some values. If there is a doubt, the others are its alternatives."""
+    if leaves and doubt:
+        return replace(leaves[0], doubt=doubt, alternatives=tuple(leaves[1:]))
+    return leaves[0] if leaves else None
+
+
+def _cell_fact(cell: Cell) -> Fact:
+    stamp = cell.box.attribute("datetime") if cell.box is not None and "time" in cell.box.tag else ""
+    if stamp and not re.search(r"\d{4}", cell.text):
+        # "2 days ago" is true only today, and its element holds the date.
+        return Fact(cell.label, stamp, f"datetime: {stamp}", markup=True)
+    line = cell.line
+    return Fact(
+        cell.label.strip(), cell.text, cell.quote or line.text, line=line, markup=line.offset < 0, link=cell.link
+    )
 
 
 def currency_leaf(field: Field, price: Price, page: ParsedPage, offset: int = -1) -> Leaf | None:
+    """The currency of a price, as its ISO code or else as it is written."""
     source, codes = page.source, currencies_of(price.sign)
     # "$" is the dollar that the page names, if it names one; "kr" alone could be any of three crowns.
     named = [code for code in codes if len(codes) > 1 and code in page.derived(_currency_codes)]
@@ -256,21 +240,3 @@ def currency_leaf(field: Field, price: Price, page: ParsedPage, offset: int = -1
 
 def _currency_codes(page: ParsedPage) -> frozenset[str]:
     return frozenset(re.findall(r"\b[A-Z]{3}\b", page.source.text))
-
-
-def _fact(text: str, line: TextLine) -> Fact:
-    return Fact("", text, line.text, line=line, markup=line.offset < 0, link=line.link)
-
-
-def _cell_fact(cell: Cell) -> Fact:
-    line, box = cell.line, cell.box
-    if box is not None and (stamp := box.attribute("datetime") if "time" in box.tag else ""):
-        # "2 days ago" is true only today, and its element holds the date.
-        return (
-            Fact(cell.label, stamp, f"datetime: {stamp}", markup=True)
-            if not re.search(r"\d{4}", cell.text)
-            else _fact(cell.text, line)
-        )
-    return Fact(
-        cell.label.strip(), cell.text, cell.quote or line.text, line=line, markup=line.offset < 0, link=cell.link
-    )

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from browsergate.extract.lists.records import Group, Record
-from browsergate.extract.page.markup import script_data, text_of, type_of
-from browsergate.extract.page.outline import TextLine
-from browsergate.extract.page.parsed_page import ParsedPage
-from browsergate.extract.page.style import Style
+from browsergate.extract.page import ParsedPage, Style, TextLine, script_data, text_of, type_of
 
 # Keys that only wrap the values below them.
 _WRAPPERS = frozenset({"offers", "priceSpecification", "aggregateRating", "value", "item", "itemOffered", "node"})

@@ -5,22 +5,22 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from browsergate.extract.language.numbers import CURRENCY_SIGN, sums_in
-from browsergate.extract.language.prices import (
-    PER,
+from browsergate.extract.language import (
+    CURRENCY_SIGN,
     PERIODS,
     PRICE_WORDS,
     Price,
+    concepts,
     is_price_tag,
     is_qualifier,
-    prices_in,
+    numbers_in,
+    sequence,
     stand_in,
-    toggled_prices,
-    with_periods,
+    sums_in,
 )
-from browsergate.extract.language.vocabulary import concepts, sequence
+from browsergate.extract.language.prices import PER, prices_in
 from browsergate.extract.lists.records import Record
-from browsergate.extract.page.outline import TextLine
+from browsergate.extract.page import TextLine
 from browsergate.extract.scoring import Features, scorer
 
 _MAX_AMOUNTS = 24
@@ -86,8 +86,21 @@ def pricing_of(record: Record, decimal_comma: bool) -> Pricing:
 
 
 def with_inferred_periods(amounts: Sequence[Amount]) -> list[Amount]:
-    prices = with_periods([each.price for each in amounts])
-    return [replace(each, price=price) for each, price in zip(amounts, prices, strict=True)]
+    """Gives a period to prices that are known only by their side of a billing toggle.
+
+    The yearly side shows either a year's total or a lower monthly rate; the monthly side's amount tells which.
+    """
+    current = (each.price for each in amounts if each.price.role == "price")
+    monthly = next((price.amount for price in current if (price.billing or price.period) == "month"), None)
+
+    def dated(each: Amount) -> Amount:
+        price = each.price
+        if not price.billing or (price.period and not price.inferred):
+            return each
+        lower = price.billing == "year" and price.amount and monthly and price.amount <= monthly
+        return replace(each, price=replace(price, period="month" if lower else price.billing, inferred=True))
+
+    return list(map(dated, amounts))
 
 
 def _is_another_rate(other: Amount, lead: Amount) -> bool:
@@ -147,7 +160,7 @@ def amounts_in(record: Record, decimal_comma: bool) -> list[Amount]:
         prices = _bare_prices(record, bare, words, quote, label, decimal_comma and not markup) if bare else None
         for price in prices_in(words, quote, decimal_comma and not markup, label) if prices is None else prices:
             price = replace(price, billing=price.billing or line.style.billing, markup=markup)
-            toggled = toggled_prices(price, line, decimal_comma)
+            toggled = _toggled_prices(price, line, decimal_comma)
             found += [Amount(each, line, label, bool(bare)) for each in (price, *toggled)]
     if not any(each.price.role == "price" and _label_words(each.label) <= _PLAIN_LABEL for each in found):
         # A "list price" with no other beside it is the price.
@@ -156,6 +169,14 @@ def amounts_in(record: Record, decimal_comma: bool) -> list[Amount]:
             replace(a, price=replace(a.price, role="price")) if own else a for a, own in zip(found, listed, strict=True)
         ]
     return found[:_MAX_AMOUNTS]
+
+
+def _toggled_prices(shown: Price, line: TextLine, decimal_comma: bool) -> Iterator[Price]:
+    """The prices that a toggle would put in the place of the one on show."""
+    for side, text, attribute in line.toggled:
+        if (numbers := numbers_in(text, decimal_comma)) and (amount := numbers[0].value) != shown.amount:
+            quote = f"{attribute}: {text}"
+            yield replace(shown, amount=amount, written=text, quote=quote, period="", billing=side, markup=True)
 
 
 def _labels_the_next(line: TextLine) -> bool:

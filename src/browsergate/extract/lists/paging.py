@@ -5,8 +5,8 @@ from dataclasses import replace
 from urllib.parse import urljoin
 
 from browsergate.extract.candidates import Items
-from browsergate.extract.language.vocabulary import words
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.language import words
+from browsergate.extract.page import ParsedPage
 
 _MORE = re.compile(
     r"(?:load|show|view|see) more(?: (?:results|products|items|posts|jobs|events|\w+s))?|mehr laden|next(?: page)?",

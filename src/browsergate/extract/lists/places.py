@@ -7,19 +7,19 @@ from dataclasses import replace
 from itertools import groupby, islice
 
 from browsergate.extract.fields.matching import all_concepts
-from browsergate.extract.language.places import REGION_CODE, is_only_a_place, kind_of_place, names_a_place
-from browsergate.extract.language.vocabulary import concepts, sequence
+from browsergate.extract.language import REGION_CODE, concepts, kind_of_place, names_a_place, sequence
+from browsergate.extract.language.places import is_only_a_place
 from browsergate.extract.lists.groups import PageGroups
 from browsergate.extract.lists.records import STATUSES, Group, Record, fragment, lead_in, mean, without_marks
 from browsergate.extract.lists.request import PLACES, SERVED, ListRequest
 from browsergate.extract.lists.selection import ListReading, Name, Row
 from browsergate.extract.lists.sentences import enumerations, lone_places, names_in
-from browsergate.extract.page.outline import TextLine
-from browsergate.extract.page.page_type import page_type
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import ParsedPage, TextLine, page_type
 from browsergate.extract.scoring import Features
 
-_MAX_GROUPS = 30
+# How many groups are read that name a known place, and how many that do not.
+_MAX_KNOWN = 60
+_MAX_UNKNOWN = 8
 _MAX_SENTENCES = 400
 _HINTS = frozenset({"infrastructure", "availability"})
 _CUES = PLACES | _HINTS | {"hosted"}
@@ -47,7 +47,7 @@ def place_readings(page: ParsedPage, request: ListRequest) -> Iterator[ListReadi
                     **_name_features(page, request, group, places),
                     **_cue_features(page, request, group, label),
                 }
-                yield ListReading(group, places, {**features, "one of several": len(places) == 1 and len(groups) > 12})
+                yield ListReading(group, places, {**features, "one of several": len(places) == 1 and len(groups) > 6})
 
 
 def _groups(page: ParsedPage, request: ListRequest) -> list[Group]:
@@ -61,11 +61,16 @@ def _groups(page: ParsedPage, request: ListRequest) -> list[Group]:
             return bool(concepts(group.caption) & _CUES)
         return about or group.start in near or not headings.isdisjoint(group.headings) or group.kind != "cards"
 
-    groups = list(filter(is_cued, page.derived(PageGroups).all))
-    groups.sort(key=lambda group: not any(names_a_place(x.live) for each in group.sample[:3] for x in each.lines[:2]))
     prose = (line for line in lines if about or line.index in near or headings.intersection(line.headings[-1:]))
     written = _sentences(page, request, list(islice(prose, _MAX_SENTENCES))) if page.json is None else []
-    return [*groups[:_MAX_GROUPS], *written[:_MAX_GROUPS]]
+    known: list[Group] = []
+    unknown: list[Group] = []
+    for group in (*filter(is_cued, page.derived(PageGroups).all), *written):
+        if any(names_a_place(line.live) for record in group.sample[:5] for line in record.lines[:2]):
+            known.append(group)
+        elif all_concepts([group.caption, *group.headings[-2:], *group.records[0].labels]) & _CUES:
+            unknown.append(group)
+    return [*known[:_MAX_KNOWN], *unknown[:_MAX_UNKNOWN]]
 
 
 def _is_cue(text: str) -> bool:
@@ -171,7 +176,7 @@ def _name_features(page: ParsedPage, request: ListRequest, group: Group, places:
         "known": known,
         "all known": known == 1,
         # A long page has many lists of names, so one without a known place needs more to speak for it.
-        "unknown on a long page": (not known and not located) * math.log(max(len(page.outline.lines) / 15, 1)),
+        "unknown on a long page": max(1 - 2 * max(known, located), 0) * math.log(max(len(page.outline.lines) / 15, 1)),
         "only places": mean(map(is_only_a_place, names)),
         "a place in the record": located,
         "sites with a place each": mean(map(_is_a_site, rows)) if len(rows) > 1 else 0,
@@ -202,7 +207,6 @@ def _cue_features(page: ParsedPage, request: ListRequest, group: Group, label: s
         "beside a column of names": "Name" in labels and label != "Name",
         "announced": any(_announces(text, asked) for text in near),
         "served": any(map(SERVED.search, near)),
-        "suggested": bool((brief | kind.topics) & _HINTS),
         "nothing says it": not said & (asked | _CUES - PLACES),
         "one area of several": under_an_area and group.origin == "siblings",
         "under an area": under_an_area,

@@ -5,22 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
-from browsergate.extract.language.numbers import sums_in
-from browsergate.extract.language.prices import is_price_tag, stand_in
-from browsergate.extract.language.vocabulary import concepts, names_a_plan
+from browsergate.extract.language import concepts, is_price_tag, names_a_plan, stand_in, sums_in
 from browsergate.extract.lists.groups import PageGroups
 from browsergate.extract.lists.json_lists import script_groups
 from browsergate.extract.lists.lead_price import bare_amount
 from browsergate.extract.lists.records import Group, Record, slot
 from browsergate.extract.lists.repeats import Cards
 from browsergate.extract.lists.sentences import written_plans
-from browsergate.extract.page.outline import DomBox, TextLine
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import DomBox, ParsedPage, TextLine
 
 _MAX_CARD_LINES = 150
 _MAX_PARAGRAPH = 1_500
 # Of each sort of group, only so many are read as plans.
-_MAX_GROUPS = 12
+_MAX_GROUPS = 8
 _MAX_COLUMNS = 8
 
 
@@ -54,7 +51,8 @@ def plan_groups(page: ParsedPage) -> list[Group]:
     rivals = [group for group in tagged if tagged[group] or len(tags) < 2 or len(group.records[0].lines) == 1]
     rivals.sort(key=lambda group: (-min(tagged[group], 3), -_priced_records(group, places) / len(group.sample)))
     labelled = (group for group in groups if group.kind != "cards" and _has_price_cells(group))
-    return [*rivals[:_MAX_GROUPS], *islice(labelled, 2 * _MAX_GROUPS), *islice(written_plans(priced), _MAX_GROUPS)]
+    del rivals[_MAX_GROUPS if tags else _MAX_GROUPS // 2 :]
+    return [*rivals, *islice(labelled, 3 * _MAX_GROUPS), *islice(written_plans(priced), _MAX_GROUPS)]
 
 
 def _has_price_cells(group: Group) -> bool:

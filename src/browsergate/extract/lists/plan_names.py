@@ -6,13 +6,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from browsergate.extract.language.numbers import sums_in
-from browsergate.extract.language.prices import PRICE_WORDS, is_price_tag, is_qualifier, stand_in
-from browsergate.extract.language.vocabulary import concepts, names_a_plan
+from browsergate.extract.language import (
+    PRICE_WORDS,
+    concepts,
+    is_price_tag,
+    is_qualifier,
+    names_a_plan,
+    stand_in,
+    sums_in,
+)
 from browsergate.extract.lists.lead_price import Pricing
 from browsergate.extract.lists.records import Record, slot, without_marks
 from browsergate.extract.lists.selection import Name
-from browsergate.extract.page.outline import TextLine
+from browsergate.extract.page import TextLine
 from browsergate.extract.scoring import Features, scorer
 
 # A card's name is among its first lines.
@@ -104,6 +110,7 @@ def with_sibling_features(cards: Sequence[Sequence[NameOption]]) -> list[list[Fe
     others = max(len(cards) - 1, 1)
     texts = Counter(text for options in cards for text in {option.name.text for option in options})
     slots = Counter(each for options in cards for each in {slot(option.name.line) for option in options})
+    styles = Counter(each for options in cards for each in {option.name.line.classes for option in options})
     usual = [{slot(option.name.line) for option in options[:3] if "usual name" in option.features} for options in cards]
     usual_slots = Counter(each for own in usual for each in own)
     heights = sorted(options[0].height for options in cards if options and options[0].height > 0)
@@ -115,6 +122,7 @@ def with_sibling_features(cards: Sequence[Sequence[NameOption]]) -> list[list[Fe
                 "slot missing in other cards": 1 - (slots[slot(option.name.line)] - 1) / others
                 if len(cards) > 1
                 else 0,
+                "classes of its own": len(cards) > 2 and styles[option.name.line.classes] == 1,
                 # A badge gives one card a line more than the others have.
                 "above the other names": bool(heights) and option.height > heights[(len(heights) - 1) // 2],
                 "slot has usual names": (usual_slots[slot(option.name.line)] - (slot(option.name.line) in own))

@@ -7,20 +7,27 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from browsergate.extract.fields.matching import all_concepts
-from browsergate.extract.language.numbers import numbers_in, sums_in
-from browsergate.extract.language.places import kind_of_place
-from browsergate.extract.language.prices import PERIODS, PRICE_WORDS, Price, is_price_tag
-from browsergate.extract.language.vocabulary import concepts, names_a_plan, sequence, words
+from browsergate.extract.language import (
+    PERIODS,
+    PRICE_WORDS,
+    Price,
+    concepts,
+    is_price_tag,
+    kind_of_place,
+    names_a_plan,
+    numbers_in,
+    sequence,
+    sums_in,
+    words,
+)
 from browsergate.extract.lists.groups import list_topics
 from browsergate.extract.lists.lead_price import Pricing, pricing_of, with_inferred_periods
 from browsergate.extract.lists.plan_groups import plan_groups, price_tags
 from browsergate.extract.lists.plan_names import NameOption, best_names, name_options
 from browsergate.extract.lists.records import STATUSES, Group, Record, mean, slot
-from browsergate.extract.lists.request import PRICING, ListRequest
+from browsergate.extract.lists.request import PRICING, SIDELINES, ListRequest
 from browsergate.extract.lists.selection import ListReading, Name, Row, Selection
-from browsergate.extract.page.outline import TextLine
-from browsergate.extract.page.page_type import page_type
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import ParsedPage, TextLine, page_type
 from browsergate.extract.scoring import Features
 
 _RANK = re.compile(r"#?\d\d?[.)] ")
@@ -76,7 +83,7 @@ def plan_readings(page: ParsedPage, request: ListRequest) -> Iterator[ListReadin
 
 def _own_sections(page: ParsedPage, request: ListRequest, group: Group) -> list[Record]:
     """Records from all over the page, without the sections of add-ons, support tiers or competitors' plans."""
-    paths, kind = [group.headings_over(record)[-2:] for record in group.records], page.derived(page_type)
+    paths, kind = [group.headings_over[record][-2:] for record in group.records], page.derived(page_type)
     own = {path for path in set(paths) if kind.compares and kind.names_the_owner("".join(path[-1:]))}
     own = own or {path for path in set(paths) if not list_topics(path) & request.other_lists}
     return [record for record, path in zip(group.records, paths, strict=True) if path in own] or group.records
@@ -98,7 +105,7 @@ def _with_group_period(group: Group, row: Row) -> Row:
     if group.kind == "columns" and name:
         # Under stacked headers "Teams / Pro" is the plan "Pro", and "Pro / Monthly" is too.
         row = replace(row, name=replace(row.name, text=name if concepts(side) <= PRICE_WORDS else side))
-    for text in (*group.headings_over(row.record)[-1:], side):
+    for text in (*group.headings_over[row.record][-1:], side):
         if len(periods := concepts(text) & PERIODS) == 1 and concepts(text) <= PRICE_WORDS | {"plan"}:
             dated = [replace(a, price=replace(a.price, period=a.price.period or min(periods))) for a in pricing.amounts]
             return replace(row, pricing=replace(pricing, amounts=dated))
@@ -131,7 +138,7 @@ def _is_another_plan(group: Group, known: Row, row: Row, shown_again: bool) -> b
     """Whether a second row of the same name is another product's plan."""
     if not (known.price and row.price and _conflict(known.price, row.price)):
         return False
-    first, second = group.headings_over(known.record), group.headings_over(row.record)
+    first, second = group.headings_over[known.record], group.headings_over[row.record]
     return not shown_again or (first != second and not concepts("".join(second[-1:])) & (PRICE_WORDS | {"action"}))
 
 
@@ -158,7 +165,7 @@ def _name_features(page: ParsedPage, group: Group, plans: Sequence[Row]) -> Feat
         "one plan": len(plans) == 1,
         "the page is a plan": len(plans) == 1 and names == [page.source.title] and names_a_plan(names[0]),
         "plans": math.log(min(len(plans), 4)),
-        "plans over six": math.log(max(len(plans) / 6, 1)),
+        "plans over six": math.log(min(max(len(plans) / 6, 1), 4)),
         "least sure name": math.log(min(row.confidence for row in plans)),
         "usual names": mean(map(names_a_plan, names)),
         "long names": mean(name.count(" ") > 3 for name in names),
@@ -203,7 +210,7 @@ def _holds_several_plans(row: Row) -> bool:
     if not (row.pricing and row.pricing.amounts):
         return False
     lead = row.pricing.amounts[0]
-    alike = (each for each in row.pricing.amounts if slot(each.line) == slot(lead.line))
+    alike = (each for each in (*row.pricing.amounts, *row.pricing.rivals) if slot(each.line) == slot(lead.line))
     return any(_conflict(each.price, lead.price) and abs(each.line.index - lead.line.index) > 1 for each in alike)
 
 
@@ -249,10 +256,12 @@ def _page_features(page: ParsedPage, group: Group, plans: Sequence[Row]) -> Feat
     )
     said = kind.topics | all_concepts([group.caption, *group.headings, *plans[0].record.labels])
     # A long page has many things with amounts, so a bare list or a sentence needs more to speak for it.
-    length = math.log(max(len(page.outline.lines) / 30, 1))
+    length = math.log(max((len(page.outline.lines) - group.end + group.start) / 30, 1))
     return {
         "nothing says it": not (said & PRICING or any(map(_has_usual_name, plans))),
-        "bare on a long page": length * mean(len(row.record.lines) < 3 for row in plans[:12]),
+        "bare on a long page": length
+        * mean(len(row.record.lines) < 3 for row in plans[:12])
+        * (group.origin != "zipped"),
         "sentence on a long page": length * (group.kind == "sentence"),
         "page says another list": bool(kind.topics & {"addon", "retired"}) or kind.careers,
         "editorial": kind.editorial,
@@ -267,23 +276,27 @@ def _paragraphs(page: ParsedPage) -> int:
 
 
 def stray_plans(page: ParsedPage, request: ListRequest, chosen: Selection, others: Sequence[ListReading]) -> list[Row]:
-    """The plans that the list may lack: cards of the same style, and a heading such as "Enterprise" beside it."""
+    """The plans that the list may lack: cards of its style, the rows under "Plan", and an "Enterprise" banner."""
     names = {word for row in chosen.rows if row.name for word in (plan_key(row.name.text), *words(row.name.text))}
-    amounts = {each.price.amount for row in chosen.rows if row.pricing for each in row.pricing.amounts}
+    amounts = {each.price.amount for row in chosen.rows if row.pricing for each in row.pricing.amounts} - {None}
     styles = set(map(_card_style, chosen.rows)) - {None}
     rows = [row for reading in others for row in reading.rows if _card_style(row) in styles]
-    rows = [row for row in rows if row.price and row.price.amount not in amounts]
+    rows += [row for reading in others if _is_another_table(reading.group, chosen.group) for row in reading.rows]
     lines, end = page.outline.lines, chosen.group.end
     for line in lines[end : end + _NEARBY_LINES] if end else ():
         if line.style.heading and names_a_plan(line.live) and line.live[-1] != "?" and line.live.count(" ") < 2:
             rows += PlanCards(page).rows([Record(lines[line.index : line.index + 4])])
-    found = {
-        plan_key(row.name.text): replace(row, key=(plan_key(row.name.text), row.price.amount))
-        for row in rows
-        if row.name and row.price and row.confidence > 0.5
-        if not list_topics(row.name.line.headings[-2:]) & request.other_lists
-    }
-    return [replace(row, confidence=0.3) for name, row in found.items() if name not in names]
+    found = {}
+    for row in rows:
+        if row.name and row.price and row.price.amount not in amounts and row.confidence > 0.5:
+            aside = list_topics(row.name.line.headings[-2:]) & request.other_lists
+            if (name := plan_key(row.name.text)) not in names and aside <= (SIDELINES if row.record.labels else set()):
+                found[name] = replace(row, key=(name, row.price.amount), confidence=0.3)
+    return list(found.values())
+
+
+def _is_another_table(group: Group, chosen: Group) -> bool:
+    return group.kind == "rows" and group.start != chosen.start and concepts(group.records[0].labels[0]) == {"plan"}
 
 
 def _card_style(row: Row) -> Hashable | None:

@@ -11,20 +11,16 @@ from browsergate.extract.fields.sentences import stated
 from browsergate.extract.fields.subject import stock
 from browsergate.extract.fields.typed import by_look
 from browsergate.extract.fields.values import truth
-from browsergate.extract.language.places import REGION_CODE
-from browsergate.extract.language.prices import PERIODS, is_price_tag, is_qualifier
-from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.language import PERIODS, REGION_CODE, concepts, is_price_tag, is_qualifier
 from browsergate.extract.lists.columns import label_match
 from browsergate.extract.lists.lead_price import Amount
 from browsergate.extract.lists.plans import plan_key
 from browsergate.extract.lists.records import Record, fragment
 from browsergate.extract.lists.selection import Row
 from browsergate.extract.lists.tables import tables
-from browsergate.extract.page.outline import TextLine
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import ParsedPage, TextLine
 from browsergate.extract.target import Field
 
-_PERIOD_NAMES = {"once": "one-time"}
 # A line is the value of the one above it only where the layout pairs them.
 _PAIRED = frozenset({"colon below", "label cell", "alone in a box"})
 
@@ -35,7 +31,7 @@ def stated_facts(field: Field, matcher: LabelMatcher, row: Row, page: ParsedPage
     others = page.derived(_compared).get(plan_key(row.name.text), []) if row.name else []
     cells = [(line, label) for each in (record, *others) if each.labels for line, label in each.labelled()]
     for match in ("same", "partly"):
-        if found := [_fact(label, line.live, line) for line, label in cells if label_match(matcher, label) == match]:
+        if found := [line_fact(line, label=label) for line, label in cells if label_match(matcher, label) == match]:
             return found[:1]
     if record.lines[0].offset < 0:
         return list(_by_look(field, row))
@@ -66,7 +62,7 @@ def _by_look(field: Field, row: Row) -> Iterator[Fact]:
     elif wanted == {"badge"} and "boolean" in field.types:
         yield from (shown("", "yes", [line], "badge") for line in lines if concepts(line.live) == {"badge"})
     elif wanted - {"region"} == {"code"} and row.name:
-        yield from (_fact("", code[0], line) for line in lines if (code := REGION_CODE.search(line.live)))
+        yield from (line_fact(line, code[0]) for line in lines if (code := REGION_CODE.search(line.live)))
 
 
 def price_facts(field: Field, amounts: Sequence[Amount]) -> Iterator[Fact]:
@@ -87,7 +83,7 @@ def price_facts(field: Field, amounts: Sequence[Amount]) -> Iterator[Fact]:
         elif terms <= {"period", "billed", "unit"}:
             # In a table the period stands in the header.
             for quote in [text for text in (price.quote, amount.label) if price.period in concepts(text) & PERIODS][:1]:
-                name = _PERIOD_NAMES.get(price.period, price.period)
+                name = price.period.replace("once", "one-time")
                 yield Fact("", name, quote, line=line if quote == price.quote else None, markup=price.markup)
 
 
@@ -97,9 +93,7 @@ def inner_list(field: Field, row: Row) -> list[Record]:
     for key, records in record.lists.items():
         if label_match(matcher, key) == "same":
             return records
-    cells = [
-        _fact(label, line.live, line) for line, label in record.labelled() if label_match(matcher, label) == "same"
-    ]
+    cells = [line_fact(line, label=label) for line, label in record.labelled() if label_match(matcher, label) == "same"]
     lines = [line for line in record.lines[:200] if line.live and not (row.name and line is row.name.line)]
     labelled = labelled_values(lines, lambda label: label_match(matcher, label) == "same") if not record.labels else ()
     if facts := cells or [fact for fact in labelled if fact.kind == "colon"][:1]:
@@ -127,5 +121,8 @@ def _named_elements(field: Field, lines: Sequence[TextLine]) -> Iterator[TextLin
                 yield fragment(line, text)
 
 
-def _fact(label: str, text: str, line: TextLine) -> Fact:
-    return Fact(label, text, line.text, line=line, markup=line.offset < 0, link=line.link)
+def line_fact(line: TextLine, text: str | None = None, label: str = "") -> Fact:
+    """A line, or a part of it, as a fact."""
+    return Fact(
+        label, line.live if text is None else text, line.text, line=line, markup=line.offset < 0, link=line.link
+    )

@@ -8,8 +8,7 @@ from dataclasses import replace
 from itertools import islice
 
 from browsergate.extract.fields.matching import LabelMatcher, all_concepts
-from browsergate.extract.language.numbers import sums_in
-from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.language import concepts, sums_in
 from browsergate.extract.lists.cells import Column
 from browsergate.extract.lists.columns import COLUMN_BAR, kind_of_field, label_match
 from browsergate.extract.lists.groups import PageGroups
@@ -17,7 +16,7 @@ from browsergate.extract.lists.records import Group, Record, fragment, mean, slo
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.selection import ListReading, Row, Selection
 from browsergate.extract.lists.sentences import enumerations
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import ParsedPage
 from browsergate.extract.scoring import Features
 
 # Only the groups with most text, and those under a heading that names the list, are scored.

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from browsergate.extract.language.vocabulary import concepts, sequence
-from browsergate.extract.page.outline import DomBox, TextLine
+from browsergate.extract.language import concepts, sequence
+from browsergate.extract.page import DomBox, TextLine
 
 STATUSES = frozenset({"upcoming", "retired"})
 _STATUS_CLASS = re.compile(r"soon|planned|upcoming|deprecated|retired")
@@ -100,14 +100,17 @@ class Group:
         """A few records from all over the group, from which its features are computed."""
         return spread(self.records, _SAMPLE)
 
-    def headings_over(self, record: Record) -> tuple[str, ...]:
-        """The headings over a record. One that stands inside an earlier record heads nothing outside it."""
-        headings = record.lines[0].headings
-        return headings if self._inner_headings.isdisjoint(headings[-1:]) else self.headings
-
     @cached_property
-    def _inner_headings(self) -> set[str]:
-        return {line.live for record in self.records for line in record.lines if line.style.heading}
+    def headings_over(self) -> dict[Record, tuple[str, ...]]:
+        """The headings over each record. One that stands inside a record neither starts nor ends a section."""
+        inner = {line.live for record in self.records for line in record.lines if line.style.heading}
+        found, headings, end = {}, self.headings, -1
+        for record in self.records:
+            first = record.lines[0]
+            if first.index > end and inner.isdisjoint(first.headings[-1:]):
+                headings = first.headings
+            found[record], end = headings, record.lines[-1].index + 1
+        return found
 
 
 def spread(values: Sequence[T], count: int) -> list[T]:

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 
 from browsergate.extract.lists.records import Group, Record, lead_in
-from browsergate.extract.page.outline import DomBox, PageOutline
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import DomBox, PageOutline, ParsedPage
 
 # With more sibling groups than this at one path, they are the insides of records and not lists of their own.
 _MAX_GROUPS_A_PATH = 60

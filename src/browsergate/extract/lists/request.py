@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from browsergate.extract.fields.matching import core
-from browsergate.extract.language.prices import PRICE_WORDS
-from browsergate.extract.language.vocabulary import concepts, words
+from browsergate.extract.language import PRICE_WORDS, concepts, words
 from browsergate.extract.lists.columns import kind_of_field
 from browsergate.extract.price_fields import is_price
 from browsergate.extract.target import Field

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
-from browsergate.extract.language.prices import Price
+from browsergate.extract.language import Price
 from browsergate.extract.lists.lead_price import Pricing
 from browsergate.extract.lists.records import Group, Record
-from browsergate.extract.page.outline import TextLine
+from browsergate.extract.page import TextLine
 from browsergate.extract.scoring import Features
 
 # A row less likely than this is not worth a warning.

@@ -5,13 +5,10 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
 
-from browsergate.extract.language.numbers import sums_in
-from browsergate.extract.language.places import could_lie_in, kind_of_place, names_a_place
-from browsergate.extract.language.prices import PRICE_WORDS
-from browsergate.extract.language.vocabulary import concepts, names_a_plan
+from browsergate.extract.language import PRICE_WORDS, concepts, kind_of_place, names_a_place, names_a_plan, sums_in
+from browsergate.extract.language.places import could_lie_in
 from browsergate.extract.lists.records import STATUSES, Group, Record, fragment, lead_in
-from browsergate.extract.page.outline import TextLine
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import ParsedPage, TextLine
 
 _SENTENCE = re.compile(r"(?:(?<=[^A-Z\s][.!?])|(?<=[A-Z]{2}\.)) (?=[A-ZÀ-Ý])|; (?=[a-z]+ [a-z])")
 _AND = r"and|or|&|und|oder|sowie|et|ou|y|e|en"

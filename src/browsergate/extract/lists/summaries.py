@@ -6,19 +6,27 @@ from dataclasses import replace
 from decimal import Decimal
 
 from browsergate.extract.candidates import Found, Items, Leaf
-from browsergate.extract.fields.matching import core
-from browsergate.extract.language.prices import PRICE_WORDS
-from browsergate.extract.language.vocabulary import concepts, sequence
+from browsergate.extract.fields import core, read_leaf
+from browsergate.extract.language import PRICE_WORDS, concepts, sequence
+from browsergate.extract.language.vocabulary import PLAN_NAMES
 from browsergate.extract.lists.arrays import as_items
 from browsergate.extract.lists.choice import Selections
-from browsergate.extract.lists.items import BAR, ItemReader
-from browsergate.extract.lists.lead_price import Amount
-from browsergate.extract.lists.request import ListRequest
+from browsergate.extract.lists.items import PRICE_BAR, ItemReader
+from browsergate.extract.lists.lead_price import Amount, Pricing
+from browsergate.extract.lists.record_facts import line_fact
+from browsergate.extract.lists.request import PRICING, ListRequest
 from browsergate.extract.lists.selection import Name, Row, Selection
 from browsergate.extract.lists.tables import tables
-from browsergate.extract.page.page_type import page_type
-from browsergate.extract.page.parsed_page import ParsedPage
-from browsergate.extract.price_fields import ABOUT_A_PRICE, EXTREMES, OF_A_PRICE, Terms, is_price, pick, terms_of
+from browsergate.extract.page import ParsedPage, page_type
+from browsergate.extract.price_fields import (
+    ABOUT_A_PRICE,
+    EXTREMES,
+    OF_A_PRICE,
+    PriceTerms,
+    is_price,
+    price_on_terms,
+    terms_of,
+)
 from browsergate.extract.target import Field
 
 _NAMES = {"type": "array", "items": {"type": "string"}}
@@ -110,11 +118,8 @@ class Summaries:
             return None
         own = next((each for each in self._arrays if counts and each.array.terms == counted), None)
         request = own or ListRequest(field.shaped(_NAMES).meaning(counted))
-        chosen = (
-            self._page.derived(Selections).of(request)
-            if own or (request.kind != "any" and "price" not in counted)
-            else None
-        )
+        known = own or (request.kind != "any" and "price" not in counted)
+        chosen = self._page.derived(Selections).of(request) if known else None
         if chosen is None:
             return None
 
@@ -126,75 +131,54 @@ class Summaries:
         return names and replace(names, summary="count" if counts else "names")
 
     def of_prices(self, field: Field) -> Found | None:
-        """What the prices have in common, and whether there is a free, a negotiated or a named plan."""
+        """The currency or the period that the prices share, or whether there is some plan."""
         terms = field.terms - {"available"}
-        shared = terms & {"currency", "period"} and terms <= OF_A_PRICE | ABOUT_A_PRICE | {"code", "symbol"}
-        if not (shared or ("boolean" in field.types and terms & {"plan", "free", "custom"})):
+        if "boolean" in field.types and terms & {"plan", "free", "custom"}:
+            return self._has_plan(field, terms - {"plan"})
+        if not (terms & {"currency", "period"} and terms <= OF_A_PRICE | ABOUT_A_PRICE | {"code", "symbol"}):
             return None
-        chosen = self._priced(field)[0] if shared else self.plans
+        chosen = self._priced(field)[0]
         if chosen is None or chosen.doubt:
             return None
         reader = ItemReader(self._page, chosen)
-        if shared:
-            read = reader.reader(field.meaning(terms & ABOUT_A_PRICE))
-            paid = (
-                (row, each) for row, each in _comparable(reader, chosen.rows[:50], Terms()).items() if each.price.amount
-            )
-            return next(
-                filter(
-                    None,
-                    (read(replace(row, pricing=replace(reader.pricing(row), amounts=[each]))) for row, each in paid),
-                ),
-                None,
-            )
-        if terms - {"plan"} in ({"free"}, {"custom"}):
-            return self._has_plan(
-                field, chosen, [each for row in chosen.rows for each in reader.pricing(row).amounts[:1]]
-            )
-        name = next((row.name for row in chosen.rows if row.name and concepts(row.name.text) | {"plan"} == terms), None)
-        if name is None or not field.fits(True):
-            return None
-        return Leaf(
-            True, self._page.source, name.line.text, name.text, 0.8, name.line.offset < 0, offset=name.line.offset
+        read, amounts = (
+            reader.reader(field.meaning(terms & ABOUT_A_PRICE)),
+            _comparable(reader, chosen.rows[:50], PriceTerms()),
         )
+        paid = (replace(row, pricing=Pricing([amount])) for row, amount in amounts.items() if amount.price.amount)
+        return next(filter(None, map(read, paid)), None)
 
-    def _has_plan(self, field: Field, chosen: Selection, leads: list[Amount]) -> Leaf | None:
-        page, free = self._page, "free" in field.terms
-        lead = next((each for each in leads if each.price.amount == (0 if free else None)), None)
-        answer = lead is not None
-        # The pricing page shows that there is no free plan only if it never says "free". The quote is the lowest price.
-        whole = len(leads) > 1 and not chosen.short and page.derived(page_type).topics & {"price", "plan"}
-        if lead is None and free and whole and not any("free" in concepts(line.live) for line in page.outline.lines):
-            lead = min(leads, key=lambda each: (each.price.amount is None, each.price.amount or 0))
-        if lead is None or not field.fits(answer):
+    def _has_plan(self, field: Field, wanted: frozenset[str]) -> Leaf | None:
+        """Whether a free plan, a negotiated one or one of some name is listed."""
+        page, chosen = self._page, self.plans
+        if chosen is None or chosen.doubt:
             return None
-        price = lead.price
-        return Leaf(
-            answer,
-            page.source,
-            price.quote,
-            price.written,
-            0.8 if answer else 0.3,
-            price.markup,
-            offset=lead.line.offset,
-        )
+        leads = [amount for row in chosen.rows if row.pricing for amount in row.pricing.amounts[:1]]
+        if wanted in ({"free"}, {"custom"}):
+            lines = [each.line for each in leads if each.price.amount == (0 if "free" in wanted else None)]
+        else:
+            lines = [row.name.line for row in chosen.rows if row.name and concepts(row.name.text) - {"plan"} == wanted]
+        if lines:
+            return read_leaf(field, line_fact(lines[0], "yes"), page.source, 0.8)
+        # The pricing page shows that there is no free plan only if it never says "free". The quote is a price.
+        whole = wanted == {"free"} and len(leads) > 1 and not chosen.short and page.derived(page_type).topics & PRICING
+        if whole and not any("free" in concepts(line.live) for line in page.outline.lines):
+            return read_leaf(field, line_fact(leads[0].line, "no"), page.source, 0.3)
+        return None
 
     def of_named_row(self, field: Field) -> Found | None:
         """A field that names a plan or a table's row: `pro_price`, `team_plan_storage`, `enterprise: {...}`."""
-        if (
-            not field.name
-            or (len(field.terms) < 2 and not field.properties)
-            or field.terms <= OF_A_PRICE - {"standard"}
-        ):
+        if not field.name or not (len(field.terms) > 1 or field.properties) or field.terms <= OF_A_PRICE - {"standard"}:
             return None
-        plans = self.plans
+        # Most fields of two words are about no plan, and most pages have none to look for.
+        of_plans = (field.terms | self._page.derived(page_type).topics) & PRICING or not PLAN_NAMES.isdisjoint(
+            field.terms
+        )
+        plans = self.plans if of_plans or self.of_vendor else None
         lists = [plans] if plans and not plans.doubt else []
         for group in self._page.derived(tables):
             if any(label.strip() for label in group.records[0].labels[1:]):
-                rows = [
-                    Row(each, at, Name(each.lines[0].live, each.lines[0]))
-                    for at, each in enumerate(group.records[:200])
-                ]
+                rows = [Row(each, each, Name(each.lines[0].live, each.lines[0])) for each in group.records[:200]]
                 lists.append(Selection(group, rows, 0.85))
         named = [(concepts(row.name.text) - {"plan"}, row, each) for each in lists for row in each.rows if row.name]
         for name, row, chosen in sorted(named, key=lambda entry: -len(entry[0])):
@@ -220,10 +204,10 @@ def _may_pass(reader: ItemReader, row: Row, sign: int, top: Decimal, is_top: boo
     """Whether a row's price is in doubt, and may be the highest or the lowest."""
     pricing = reader.pricing(row)
     guesses = (each.price.amount for each in (*pricing.amounts[:1], *pricing.rivals))
-    return pricing.confidence < BAR and (is_top or any(amount and sign * amount > top for amount in guesses))
+    return pricing.confidence < PRICE_BAR and (is_top or any(amount and sign * amount > top for amount in guesses))
 
 
-def _comparable(reader: ItemReader, rows: Sequence[Row], terms: Terms) -> dict[Row, Amount]:
+def _comparable(reader: ItemReader, rows: Sequence[Row], terms: PriceTerms) -> dict[Row, Amount]:
     """Each row's price, to compare: a period that all rows share, one currency, and no rates for usage."""
     offered = {row: amounts for row in rows if (amounts := reader.pricing(row).amounts)}
     fixed = ({a.price.period for a in each if a.price.amount and a.price.role == "price"} for each in offered.values())
@@ -233,9 +217,9 @@ def _comparable(reader: ItemReader, rows: Sequence[Row], terms: Terms) -> dict[R
     chosen = {}
     for row, amounts in offered.items():
         prices = [each.price for each in amounts]
-        price = pick(prices, terms)
+        price = price_on_terms(prices, terms)
         if price and usual and not terms.period and price.period not in ("", usual):
-            price = pick(prices, replace(terms, period=usual)) or price
+            price = price_on_terms(prices, replace(terms, period=usual)) or price
         if price and price.amount is not None:
             chosen[row] = next(each for each in amounts if each.price is price)
     flat = {row: each for row, each in chosen.items() if not each.price.metered}

@@ -6,11 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from browsergate.extract.language.prices import is_price_tag
-from browsergate.extract.language.vocabulary import concepts
+from browsergate.extract.language import concepts, is_price_tag
 from browsergate.extract.lists.records import Group, Record, lead_in
-from browsergate.extract.page.outline import DomBox, TextLine
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import DomBox, ParsedPage, TextLine
 
 # A table with more rows than this is not read by column: nothing has so many properties.
 _MAX_PROPERTIES = 400

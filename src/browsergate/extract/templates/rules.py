@@ -10,7 +10,7 @@ from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
 from browsergate.extract.fields import Fact, read_leaf, value_types
 from browsergate.extract.lists.lead_price import pricing_of
 from browsergate.extract.lists.records import Record
-from browsergate.extract.price_fields import pick, terms_of
+from browsergate.extract.price_fields import price_on_terms, terms_of
 from browsergate.extract.target import Field
 from browsergate.extract.templates.locators import (
     Region,
@@ -217,7 +217,7 @@ def _leading_price(index: TextIndex, wanted: Field, region: Region) -> Leaf | No
         return None
     source = index.page.source
     amounts = pricing_of(Record(index.lines[region.lines.start : region.lines.stop]), source.decimal_comma).amounts
-    price = pick([each.price for each in amounts], terms_of(wanted))
+    price = price_on_terms([each.price for each in amounts], terms_of(wanted))
     facts = (
         Fact("", "", price.quote, line=a.line, markup=price.markup, price=price) for a in amounts if a.price is price
     )

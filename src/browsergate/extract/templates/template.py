@@ -7,7 +7,7 @@ from typing import Any
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, leaves, map_fields, plain
 from browsergate.extract.fields import value_types
-from browsergate.extract.joining import summed_up
+from browsergate.extract.joining import summarize
 from browsergate.extract.merging import PAGE_EACH
 from browsergate.extract.missing import Missing
 from browsergate.extract.page import ParsedPage
@@ -111,7 +111,7 @@ def _given(
             yield from given
     elif value is not None:
         if isinstance(found, Items):
-            found = summed_up(wanted, found)
+            found = summarize(wanted, found)
         yield pointer, wanted, value, found if isinstance(found, Leaf) and is_same(found.value, value) else None
 
 
