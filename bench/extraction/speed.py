@@ -3,6 +3,7 @@
 python -m bench.extraction.speed [ROWS ...]
 """
 
+import gc
 import gzip
 import json
 import statistics
@@ -16,6 +17,7 @@ from browsergate.extract import Extractor, Target, read_source
 CORPUS = Path("../shared/corpus")
 ITEM = {"properties": {"name": {"type": "string"}, "price": {"type": "number"}}}
 VENDOR = {"properties": {"regions": {"type": "array"}, "plans": {"items": ITEM}, "highest_price": {"type": "number"}}}
+PRODUCT = {"properties": {"price": {"type": "number"}, "sku": {"type": "string"}, "in_stock": {"type": "boolean"}}}
 PARTS = {"properties": {"parts": {"items": ITEM}, "highest_price": {"type": "number"}}}
 
 
@@ -38,12 +40,16 @@ def report(name: str, pages: list[tuple[Path, str, object]]) -> None:
 
 
 def main(*sizes: str) -> None:
+    # As the command line and the server do.
+    gc.set_threshold(100_000)
     rows = [json.loads(line) for line in (CORPUS / "pages.jsonl").read_text(encoding="utf-8").splitlines()]
     report(
         "a vendor schema on any page",
         [(CORPUS / f"pages/{row['id']}.html.gz", row["url"], VENDOR) for row in rows[::20]],
     )
-    for name in ("pricing", "lists"):
+    products = [json.loads(line) for line in (CORPUS / "products.jsonl").read_text(encoding="utf-8").splitlines()]
+    report("products", [(CORPUS / f"products/{row['id']}.html.gz", row["url"], PRODUCT) for row in products])
+    for name in ("fields", "pricing", "lists"):
         folder = CORPUS / "extraction" / name
         labels = json.loads((folder / "labels.json").read_text(encoding="utf-8"))
         pages = labels["pages"][::2]

@@ -1,7 +1,8 @@
 """Trains the scorer of single fields, and measures it on sites and on kinds of site that it was not trained on.
 
 Three sets are used: SWDE's pages, Zyte's products, and `field_labels.jsonl`, which is model-labelled. In that file a
-field with no `answers` is one that the page does not give. Its pages are also trained on with their markup taken out.
+field with no `answers` is one that the page does not give. Pages are also trained on with their markup taken out,
+and then with no `h1` either, as older sites are written.
 """
 
 import gzip
@@ -41,7 +42,7 @@ class Question:
 
     dataset: str
     kind: str
-    page: str
+    site: str
     field: Field
     answers: list[Any]
     readings: list[FieldReading]
@@ -55,9 +56,10 @@ def rows(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def load(path: Path, url: str, *, markup: bool = True) -> Page:
+def load(path: Path, url: str, *, markup: bool = True, h1: bool = True) -> Page:
     html = gzip.decompress(path.read_bytes()).decode(errors="replace")
     html = html if markup else _MARKUP.sub(lambda match: "<link" if match[0][0] == "<" else "x", html)
+    html = html if h1 else re.sub(r"(?i)<(/?)h1\b", r"<\1div", html)
     return read(html.encode(), url, "text/html; charset=utf-8", keep_tree=read_source)
 
 
@@ -67,13 +69,13 @@ def questions(corpus: Path) -> Iterator[Question]:
     def ask(
         dataset: str, path: Path, url: str, kind: str, site: str, fields: dict[str, Any], weight: float
     ) -> Iterator[Question]:
-        page = load(path, url, markup=dataset != "no markup")
+        page = load(path, url, markup=dataset not in ("no markup", "no h1"), h1=dataset != "no h1")
         parsed, root = ParsedPage(page), Target.parse({"properties": fields}, "").root
         for name, field in root.properties.items():
             if (answers := fields[name].get("answers")) is not None:
                 readings, features = candidates(parsed, field)
                 right = [_is_right(verdict, dataset, each, answers) for each in readings]
-                yield Question(dataset, kind, page.url, field, answers, readings, Choice(site, features, right, weight))
+                yield Question(dataset, kind, site, field, answers, readings, Choice(site, features, right, weight))
 
     # Each page's file, address, kind and site, by its id.
     pages: dict[str, tuple[Path, str, str, str]] = {}
@@ -82,14 +84,12 @@ def questions(corpus: Path) -> Iterator[Question]:
     for row in labels["pages"]:
         parts = labels["schemas"][row["schema"]]["properties"].items()
         fields = {name: {**part, "answers": row["expected"][name] or None} for name, part in parts}
-        page = pages[Path(row["file"]).name.partition(".")[0]] = (
-            folder / row["file"],
-            row["url"],
-            row["schema"],
-            row["site"],
-        )
+        # The corpus's scorer serves these pages on loopback, where the host says nothing of the site's name.
+        page = folder / row["file"], f"http://127.0.0.1{row['url_path']}", row["schema"], row["site"]
+        pages[Path(row["file"]).name.partition(".")[0]] = page
         # Ten pages of one site teach little more than four.
         yield from ask("swde", *page, fields, 0.4)
+        yield from ask("no h1", *page, fields, 0.2)
     for row in rows(corpus / "products.jsonl"):
         answers = {**row, "price": [float(price) for price in row["price"]]}
         fields = {name: {**part, "answers": answers[name]} for name, part in PRODUCT.items()}
@@ -101,8 +101,8 @@ def questions(corpus: Path) -> Iterator[Question]:
             yield from ask("other fields", *pages[row["id"]], row["fields"], 1.0)
             continue
         url, kind = wcxb[row["id"]]["url"], wcxb[row["id"]]["type"].replace("product", "shop")
-        for dataset in ("mixed", "no markup"):
-            yield from ask(dataset, corpus / f"pages/{row['id']}.html.gz", url, kind, _site(url), row["fields"], 0.6)
+        for dataset, weight in (("mixed", 0.6), ("no markup", 0.5), ("no h1", 0.3)):
+            yield from ask(dataset, corpus / f"pages/{row['id']}.html.gz", url, kind, _site(url), row["fields"], weight)
 
 
 def _site(url: str) -> str:
@@ -143,7 +143,7 @@ def report(title: str, answers: list[Answer], errors: bool) -> None:
         if errors and not (right if given else not question.answers):
             fact, offered = reading and reading.fact, "offered" if any(question.choice.right) else "not proposed"
             print(
-                f"  {'WRONG' if given else 'missed'} {name} {question.page[7:50]} {question.field.name} {chance:.2f}",
+                f"  {'WRONG' if given else 'missed'} {name} {question.site} {question.field.name} {chance:.2f}",
                 f"{fact.kind} {fact.label[:25]!r} {reading.leaf.value!r:.50}" if fact and reading else "",
                 "" if right else f"want {question.answers!r:.60} ({offered})",
             )

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from browsergate.extract.candidates import Leaf
 from browsergate.extract.fields.facts import Fact, true_of
 from browsergate.extract.fields.matching import CONTRARY, GENERIC, MEANS_THE_FIELD, LabelMatcher, all_concepts, core
+from browsergate.extract.fields.subject import copyright_holders
 from browsergate.extract.fields.values import value_types
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.language.numbers import sums_in
@@ -31,6 +32,7 @@ _CHECKED = frozenset({"date", "phone", "email", "url", "price", "barcode"})
 # Kinds of value that are as likely in a footer as beside the title.
 _ANYWHERE = frozenset({"name", "phone", "email", "address", "organization"})
 _DISTANCES = (-25, 0, 5, 15, 60)
+_COMPANY_FORM = re.compile(r",? (?:Inc|LLC|Ltd|GmbH|Corp)\b.*")
 _NUMERIC_DATE = re.compile(r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4}|(?:[A-Z][a-z]+ )?(?:19|20)\d\d")
 _PLACEHOLDER = re.compile(
     r"\W*(?:n/?a|none|null|undefined|unknown|tb[ad]|not (?:specified|available)|\[email protected\])?\W*"
@@ -58,7 +60,7 @@ class FeatureMaker:
 
     def __init__(self, page: ParsedPage, matcher: LabelMatcher, rivals: Sequence[FieldReading]) -> None:
         self._page, self._matcher, self._field, self._types = page, matcher, matcher.wanted, value_types(matcher.wanted)
-        self._title, self._host = page.title.index if page.title else 0, host_name(page.source.url)
+        self._title = page.title.index if page.title else 0
         self._around_title = [box for box in page.title.box.path() if len(box)] if page.title else []
         self._in_markup = {each.key for each in rivals if _FAMILIES.get(each.fact.kind) == "keyed"}
         self._on_show = {each.key for each in rivals if each.fact.line}
@@ -109,7 +111,9 @@ class FeatureMaker:
         is_date = len(text) < 30 and (date_in(text) or _NUMERIC_DATE.fullmatch(text))
         is_same = self._matcher.relation(reading.fact.label) == "same"
         traits = {
-            "value is short" if text.count(" ") < (8 if text[-1] == "." else 16) else "value is long": True,
+            "value is short"
+            if text.count(" ") < (4 if ". " in text and text[-1] == "." else 16)
+            else "value is long": True,
             "value is a placeholder": _PLACEHOLDER.fullmatch(text) or "buy" in concepts(text),
             "value is a label": text[-1] in ":?" or ": " in text[:25],
             "value is a date" if is_same else "value is a date of something else": is_date,
@@ -145,7 +149,9 @@ class FeatureMaker:
 
     def _is_site(self, text: str) -> bool:
         own = "".join(words(text[:100]))
-        return bool(self._host) and self._host in own and (len(own) < len(self._host) + 8 or "@" in text)
+        return any(
+            name in own and (len(own) < len(name) + 8 or "@" in text) for name in self._page.derived(_site_names)
+        )
 
     def _place(self, reading: FieldReading, family: str) -> tuple[str, ...]:
         """Where a value stands on the page, and among its rivals."""
@@ -169,6 +175,14 @@ class FeatureMaker:
             "two built alike" if alike == 2 else "many built alike": alike > 1,
         }
         return true_of(traits)
+
+
+def _site_names(page: ParsedPage) -> set[str]:
+    """The site's name as one word, by its host, its markup and its copyright notice."""
+    names = [fact.text for fact in copyright_holders(page)] + [
+        text for key, text in page.markup.meta if key == "og:site_name"
+    ]
+    return {host_name(page.source.url), *("".join(words(_COMPANY_FORM.sub("", name))) for name in names)} - {""}
 
 
 def _slot(fact: Fact) -> object:

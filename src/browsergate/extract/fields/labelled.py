@@ -4,6 +4,7 @@ Proposals are generous. Each carries traits that say how it was laid out, and th
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
 
@@ -190,8 +191,8 @@ def _in_column(label: str, line: TextLine, lines: Sequence[TextLine]) -> Iterato
 
 def named_elements(page: ParsedPage, wanted: LabelFilter, stems: Iterable[str]) -> Iterator[Fact]:
     """Short texts that the markup names, as `<span class="job-location">` and `<a href="/brand/acme">` do."""
-    for names, box, line in page.derived(_element_search).having(stems):
-        if name := next(filter(wanted, names.split()), ""):
+    for name, elements in page.derived(_element_search).having(stems):
+        for box, line in elements if wanted(name) else ():
             inside = page.outline.within(box) or [line]
             spans = [span for span in line.spans if box in span.box.path()] if not len(box) else []
             texts = [line.text[spans[0].start : spans[-1].end]] if spans else [part.live for part in inside]
@@ -202,16 +203,15 @@ def named_elements(page: ParsedPage, wanted: LabelFilter, stems: Iterable[str]) 
                 yield shown(name, ", ".join(texts), inside, "class", *traits)
 
 
-def _element_search(page: ParsedPage) -> WordSearch[tuple[str, DomBox, TextLine]]:
-    """The elements of up to three lines, by their classes, their id and the folder of their link."""
-    found, seen = [], {page.outline.root}
+def _element_search(page: ParsedPage) -> WordSearch[tuple[str, list[tuple[DomBox, TextLine]]]]:
+    """The elements of up to three lines, by each of their classes, their id and the folder of their link."""
+    found, seen = defaultdict(list), {page.outline.root}
     for line in page.outline.lines:
         for _, style, box in () if line.style.chrome or len(line.live) > 4 * MAX_LABEL else line.pieces:
             while box not in seen and box.end - box.start <= 3:
                 seen.add(box)
-                folder = box.tag == "a" and _FOLDER.search(style.link)
-                name = box.attribute("itemprop") or box.attribute("id")
-                if name or box.classes or folder:
-                    found.append((f"{name} {box.classes[:80]} {folder[0] if folder else ''}", box, line))
+                folder = _FOLDER.findall(style.link) if box.tag == "a" else ()
+                for name in (box.attribute("itemprop") or box.attribute("id"), *box.classes.split()[:4], *folder):
+                    found[name].append((box, line))
                 box = box if box.parent is None else box.parent
-    return WordSearch(found, lambda entry: entry[0])
+    return WordSearch(list(found.items()), lambda entry: entry[0])

@@ -30,6 +30,7 @@ _BYLINE_LINES = 12
 def names(page: ParsedPage) -> Iterator[Fact]:
     """Top headings, lines that the page's title repeats, and the parts of that title."""
     title, lowered = " ".join(words(page.page.title)), page.page.title.lower()
+    parts = [part for part in _TITLE_PARTS.split(page.page.title) if part]
     h1_count = sum([line.style.heading == 1 for line in page.outline.lines])
     for line in page.outline.lines:
         level, text = line.style.heading, _split_byline(line)[0] if line.style.heading else line.live
@@ -46,12 +47,17 @@ def names(page: ParsedPage) -> Iterator[Fact]:
                 "opens the title": echoed and title.startswith(own),
                 "much of the title": echoed and 3 * len(own) > len(title),
                 "words of the title": share > 0.7,
-                "title class": "title" in line.classes or "name" in line.classes,
+                "a part of the title": text in parts,
+                "title class": re.search(
+                    "title|name|head", f"{line.classes} {line.box.classes} {line.box.attribute('id')}".lower()
+                ),
+                "bold": line.style.bold,
                 "link": line.link,
             }
             yield shown("", text, [line], "name", *true_of(traits))
-    for at, part in enumerate(filter(None, _TITLE_PARTS.split(page.page.title)[:3])):
-        yield Fact("", part, f"title: {page.page.title}", "name", ("later part" if at else "first part",), markup=True)
+    for at, part in enumerate(parts[:3]):
+        traits = {"later part" if at else "first part": True, "longest part": part == max(parts, key=len)}
+        yield Fact("", part, f"title: {page.page.title}", "name", true_of(traits), markup=True)
 
 
 def _split_byline(heading: TextLine) -> tuple[str, str]:
@@ -81,6 +87,10 @@ def site_names(page: ParsedPage) -> Iterator[Fact]:
     for part in own or [part for part in parts[1:][-1:] + parts[:-1][:1] if part != heading]:
         if not concepts(part) & (_PAGE_WORDS | {"rival"}) and len(part.split()) <= 6:
             yield Fact("", part, f"title: {title}", "organization", markup=True)
+    yield from copyright_holders(page)
+
+
+def copyright_holders(page: ParsedPage) -> Iterator[Fact]:
     for line in page.outline.lines[-30:]:
         if "©" in line.live and (match := _COPYRIGHT.search(line.live[:200])):
             yield shown("", match[1].strip(), [line], "organization", "copyright")
