@@ -47,6 +47,9 @@ LATE = {
     "an event stream": f"new EventSource('/events').onmessage = () => {DRAW}",
     "the load of an image": f"Object.assign(new Image(), {{onload: () => {DRAW}, src: '/picture.png'}})",
     "the load of an image in the page": f"out.innerHTML = '<img src=/picture.png>'; out.firstChild.onload = () => {DRAW}",
+    "an image, through a framework's listeners": f"""const add = EventTarget.prototype.addEventListener;
+        EventTarget.prototype.addEventListener = function (type) {{ add.call(this, type, () => {DRAW}) }};
+        Object.assign(new Image(), {{src: '/picture.png'}}).addEventListener('load', () => {{}})""",
     "a decoded image": f"const i = new Image(); i.setAttribute('src', '/picture.png'); i.decode().then(() => i.complete && i.naturalWidth && ({DRAW}))",
     "an observed element that appears": f"""out.hidden = true; new IntersectionObserver(([seen]) => seen.isIntersecting && ({DRAW})).observe(out);
         fetch('/slow').then(() => out.hidden = false)""",

@@ -5,31 +5,35 @@
   const prototype = HTMLImageElement.prototype;
   const reported = new WeakMap();
   const due = new Set();
+  let endWait = null;
 
   // Chromium itself decodes an image that is given as data.
   const isSkipped = (image) => Boolean(image.srcset || (image.src && !image.src.startsWith("data:")));
   const report = () => {
-    const images = [...due];
+    const [images, done] = [[...due], endWait];
     due.clear();
+    endWait = null;
     for (const image of images) image.dispatchEvent(new Event("load"));
+    done?.();
   };
   const notice = (image, again = false) => {
+    if (!(image instanceof HTMLImageElement)) return;
     const source = `${image.src} ${image.srcset}`;
     const isNew = reported.get(image) !== source;
     if (!isSkipped(image) || !(isNew || again)) return;
     reported.set(image, source);
     // A handler that sets the same source again goes on for ever, so only a new source is waited for.
-    const done = isNew && !due.size ? watch.expect({}) : null;
-    if (!due.size) setTimeout(() => (report(), done?.()));
+    if (isNew) endWait ??= watch.expect({});
+    if (!due.size) setTimeout(report);
     due.add(image);
   };
 
   const observer = new MutationObserver((records) => {
     for (const { type, target, addedNodes } of records) {
-      if (type === "attributes" && target instanceof HTMLImageElement) notice(target);
+      if (type === "attributes") notice(target);
       for (const node of addedNodes) {
-        if (node instanceof HTMLImageElement) notice(node);
-        else if (node.firstElementChild) for (const image of Element.prototype.querySelectorAll.call(node, "img")) notice(image);
+        notice(node);
+        if (node.firstElementChild) for (const image of Element.prototype.querySelectorAll.call(node, "img")) notice(image);
       }
     }
   });
@@ -43,8 +47,9 @@
     Object.defineProperty(prototype, name, { ...property, [part]: new Proxy(property[part], { apply }) });
   };
   for (const name of ["src", "srcset"]) replace(name, "set", (set, image, given) => (Reflect.apply(set, image, given), notice(image, true)));
-  watch.after(prototype, "setAttribute", (_, image, [name]) => /^src(?:set)?$/i.test(name) && notice(image, true));
-  watch.after(prototype, "addEventListener", (_, image, [type]) => type === "load" && notice(image));
+  // Where they are defined, so that an image still inherits what a framework such as zone.js later puts there.
+  watch.after(Element.prototype, "setAttribute", (_, element, [name]) => (name === "src" || name === "srcset") && notice(element, true));
+  watch.after(EventTarget.prototype, "addEventListener", (_, target, [type]) => type === "load" && notice(target));
   replace("complete", "get", (get, image) => get.call(image) || isSkipped(image));
   for (const name of ["naturalWidth", "naturalHeight"]) replace(name, "get", (get, image) => get.call(image) || Number(isSkipped(image)));
   replace("decode", "value", (decode, image) => (isSkipped(image) ? Promise.resolve() : decode.call(image)));
