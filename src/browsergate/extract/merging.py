@@ -17,15 +17,18 @@ from browsergate.pointers import join, split
 PAGE_EACH = "pages"
 # A value trusted less than this keeps the crawl looking.
 SURE = 0.6
-# How promising a link can be: see `FieldLinkScorer.strength`.
-_LIKELY = 0.45
-_POSSIBLE = 0.25
-_CONCEIVABLE = 0.05
-_WHOLE = 0.75
+# Levels of a link's score; see `FieldLinkScorer.strength`.
+_LIKELY_LINK = 0.45
+_POSSIBLE_LINK = 0.25
+_ANY_LINK = 0.05
+# A list that is less sure than this may be only a part of one on another page.
+_SURE_LIST = 0.75
 
 
 @dataclass(frozen=True)
 class MergedPages:
+    """What the pages read so far give together. Adding a page makes a new instance."""
+
     root: Field
     # For each field that is no object, the scorer of the links that may lead to it.
     link_scorers: Mapping[str, FieldLinkScorer]
@@ -130,12 +133,16 @@ def _link_threshold(found: Found | None, scorer: FieldLinkScorer) -> float:
     if found is None:
         return 0.0
     if found.key:
-        return 0.0 if found.key == PAGE_EACH else _LIKELY
+        return 0.0 if found.key == PAGE_EACH else _LIKELY_LINK
     # A list in a passing remark may be a part of one that stands on a page of any name.
     remark = isinstance(found, Items) and len({leaf.offset for _, leaf in islice(leaves(found), 3)}) == 1
-    if isinstance(found, Items) and (remark or found.confidence < _WHOLE) and _authority(found, scorer) < _LIKELY:
-        return _CONCEIVABLE
-    return _POSSIBLE if found.confidence < SURE else max(_authority(found, scorer) + 0.1, _POSSIBLE)
+    if (
+        isinstance(found, Items)
+        and (remark or found.confidence < _SURE_LIST)
+        and _authority(found, scorer) < _LIKELY_LINK
+    ):
+        return _ANY_LINK
+    return _POSSIBLE_LINK if found.confidence < SURE else max(_authority(found, scorer) + 0.1, _POSSIBLE_LINK)
 
 
 def _completed(kept: Found, later: Found | None) -> Found:

@@ -36,7 +36,7 @@ _DIGIT = re.compile(r"\d")
 _UNIT = re.compile(r"\+?[ -]?(%|\"|″|[^\W\d]+)")
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}")
 _COULD_BE_MONEY = re.compile(rf"{_SIGN}|¢|\dp")
-_REMEMBERED = 300
+_MAX_CACHED_LENGTH = 300
 CURRENCY_SIGN = re.compile(_SIGN)
 
 
@@ -56,7 +56,7 @@ def numbers_in(text: str, decimal_comma: bool = False) -> Sequence[Number]:
     if not _DIGIT.search(text):
         return ()
     # Each source asks about the same short lines.
-    return (_numbers if len(text) <= _REMEMBERED else _numbers.__wrapped__)(text, decimal_comma)
+    return (_numbers if len(text) <= _MAX_CACHED_LENGTH else _numbers.__wrapped__)(text, decimal_comma)
 
 
 def sums_in(text: str, decimal_comma: bool = False) -> list[Number]:

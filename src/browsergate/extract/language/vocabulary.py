@@ -15,7 +15,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 # Scripts written without spaces are split into characters, and their words found as phrases.
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
 # Labels and sentences are short; this bounds the work and the cache on a page that is one endless line.
-_LONGEST = 600
+_MAX_LENGTH = 600
 
 
 def load(name: str) -> dict[str, Any]:
@@ -97,11 +97,11 @@ def _meaning(text: str) -> tuple[tuple[str, ...], frozenset[str]]:
 
 def sequence(text: str) -> tuple[str, ...]:
     """The concepts of a text in order, without filler."""
-    return _meaning(text[:_LONGEST])[0]
+    return _meaning(text[:_MAX_LENGTH])[0]
 
 
 def concepts(text: str) -> frozenset[str]:
-    return _meaning(text[:_LONGEST])[1]
+    return _meaning(text[:_MAX_LENGTH])[1]
 
 
 def name_concepts(name: str) -> frozenset[str]:

@@ -16,6 +16,8 @@ _LABELLED = re.compile(r"([^\W\d][^:：]{0,24})[:：] ?(?!//)(?=\S)|(?:[Pp]osted
 
 
 class Cell(NamedTuple):
+    """A line of a record, or a part of one, that may be some field's value."""
+
     text: str
     line: TextLine
     # "line", "element" inside a line, bare "text" beside elements, "piece" between separators, or "joined" lines.

@@ -127,10 +127,8 @@ class Columns:
             features[f"{kind}: outer class says it"] = bool(profile.outer_classes & named)
             if of_people:
                 features |= {f"people: {name}": profile.shape.get(name, 0) for name in ("personal name", "length")}
-            label, cue = (
-                max(label_match(matcher, each) for each in (profile.label, profile.rate)),
-                label_match(matcher, profile.cue),
-            )
+            label = max(label_match(matcher, profile.label), label_match(matcher, profile.rate))
+            cue = label_match(matcher, profile.cue)
             specific = own - KINDS["title"]
             features |= {
                 f"label is {label or 'other'}": bool(profile.label.strip()),

@@ -125,7 +125,6 @@ def context_features(page: ParsedPage, request: ListRequest, group: Group, recor
         "page says it": bool(page.derived(page_type).topics & request.cues),
         "heading says another list": bool(said & others - SIDELINES),
         "heading says a sideline": bool(said & others & SIDELINES),
-        "outer heading says another list": bool((list_topics(outer) - title) & others),
     }
 
 

@@ -213,10 +213,8 @@ def _cell_fact(cell: Cell) -> Fact:
     if stamp and not re.search(r"\d{4}", cell.text):
         # "2 days ago" is true only today, and its element holds the date.
         return Fact(cell.label, stamp, f"datetime: {stamp}", markup=True)
-    line = cell.line
-    return Fact(
-        cell.label.strip(), cell.text, cell.quote or line.text, line=line, markup=line.offset < 0, link=cell.link
-    )
+    fact = line_fact(cell.line, cell.text, cell.label.strip())
+    return replace(fact, quote=cell.quote or fact.quote, link=cell.link)
 
 
 def currency_leaf(field: Field, price: Price, page: ParsedPage, offset: int = -1) -> Leaf | None:

@@ -62,6 +62,7 @@ class Pricing:
 
 
 def pricing_of(record: Record, decimal_comma: bool) -> Pricing:
+    """A record's prices, with the one that the price scorer finds likeliest first."""
     amounts = amounts_in(record, decimal_comma)
     if not amounts:
         return Pricing()
@@ -69,20 +70,19 @@ def pricing_of(record: Record, decimal_comma: bool) -> Pricing:
     best = amounts[odds.index(max(odds))]
     others = [each for each in amounts if each is not best and _is_another_rate(each, best)]
     # The same price by the year is as right as by the month.
-    agreeing = [each for each in others if each.price.terms != best.price.terms and each.price.role == "price"]
-    agreeing = [each for each in agreeing if bool(each.price.sign) == bool(best.price.sign)]
-    confidence = sum(
-        odd
-        for odd, each in zip(odds, amounts, strict=True)
-        if each.price.amount == best.price.amount or each in agreeing
-    )
+    rates = [each for each in others if each.price.terms != best.price.terms and each.price.role == "price"]
+    agreeing = [each for each in rates if bool(each.price.sign) == bool(best.price.sign)]
+    agreeing += [each for each in amounts if each.price.amount == best.price.amount]
+    confidence = sum(odd for odd, each in zip(odds, amounts, strict=True) if each in agreeing)
     ranked = [each for _, each in sorted(zip(odds, amounts, strict=True), key=lambda pair: -pair[0])]
     if confidence < 1 - sum(odds):
         return Pricing((), 1 - sum(odds), ranked[:2])
     rivals = [each for each in ranked if each.price.amount != best.price.amount][:2]
-    return Pricing(
-        with_inferred_periods([replace(best, price=replace(best.price, role="price")), *others]), confidence, rivals
-    )
+    return Pricing(with_inferred_periods([_as_current(best), *others]), confidence, rivals)
+
+
+def _as_current(amount: Amount) -> Amount:
+    return replace(amount, price=replace(amount.price, role="price"))
 
 
 def with_inferred_periods(amounts: Sequence[Amount]) -> list[Amount]:
@@ -164,10 +164,7 @@ def amounts_in(record: Record, decimal_comma: bool) -> list[Amount]:
             found += [Amount(each, line, label, bool(bare)) for each in (price, *toggled)]
     if not any(each.price.role == "price" and _label_words(each.label) <= _PLAIN_LABEL for each in found):
         # A "list price" with no other beside it is the price.
-        listed = [record.labels and "former" in concepts(each.label) for each in found]
-        found = [
-            replace(a, price=replace(a.price, role="price")) if own else a for a, own in zip(found, listed, strict=True)
-        ]
+        found = [_as_current(each) if record.labels and "former" in concepts(each.label) else each for each in found]
     return found[:_MAX_AMOUNTS]
 
 

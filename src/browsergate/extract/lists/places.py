@@ -10,7 +10,16 @@ from browsergate.extract.fields.matching import all_concepts
 from browsergate.extract.language import REGION_CODE, concepts, kind_of_place, names_a_place, sequence
 from browsergate.extract.language.places import is_only_a_place
 from browsergate.extract.lists.groups import PageGroups
-from browsergate.extract.lists.records import STATUSES, Group, Record, fragment, lead_in, mean, without_marks
+from browsergate.extract.lists.records import (
+    STATUSES,
+    Group,
+    Record,
+    fragment,
+    lead_in,
+    mean,
+    without_marks,
+    without_remark,
+)
 from browsergate.extract.lists.request import PLACES, SERVED, ListRequest
 from browsergate.extract.lists.selection import ListReading, Name, Row
 from browsergate.extract.lists.sentences import enumerations, lone_places, names_in
@@ -27,7 +36,6 @@ _ONE_PLACE = re.compile(r"\b(?:location|venue|standort|ort|lieu)\b", re.IGNORECA
 _SEVERAL = re.compile(r"\b\d+\+? [a-z ]*s\b")
 _HOUSE_NUMBER = re.compile(r"^\d+ | \d\d+$")
 _DASH = re.compile(r" [–—-] |: ")
-_NOTE = re.compile(r" ?[(\[（][^()\[\]（）]{1,40}[)\]）]$")
 # A list's last item may only say that it goes on, and "with more planned" is not about those that are listed.
 _AND_MORE = re.compile(r"[\W\d]*(?:and )?(?:many |\d+ )?(?:more|others?|additional|weitere)\b", re.IGNORECASE)
 _OTHERS = re.compile(r"(?:[,;(] ?| with | and )(?:with |and )?(?:many )?(?:more|others)\b.*")
@@ -44,7 +52,7 @@ def place_readings(page: ParsedPage, request: ListRequest) -> Iterator[ListReadi
             kept = {row.key: row for row in rows if _status(page, request, group, row, label) == wanted}
             if places := list(kept.values()):
                 features = {
-                    **_name_features(page, request, group, places),
+                    **_name_features(page, request, places),
                     **_cue_features(page, request, group, label),
                 }
                 yield ListReading(group, places, {**features, "one of several": len(places) == 1 and len(groups) > 6})
@@ -96,16 +104,15 @@ def _name_columns(group: Group) -> Iterator[tuple[str, list[tuple[Record, TextLi
         cells = ((each, next((line for line, its in each.labelled() if its == label), None)) for each in records)
         yield label, [(record, line) for record, line in cells if line]
     if len(labels) > 1 and all(kind_of_place(label) == "area" for label in labels):
-        yield (
-            "",
-            [(Record([line]), line) for label in labels for r in records for line, its in r.labelled() if its == label],
-        )
+        # Each column lists the places of one continent.
+        yield "", [(Record([x]), x) for label in labels for r in records for x, its in r.labelled() if its == label]
     if not labels:
-        worded = (
-            (each, [line for line in each.lines[:4] if any(map(str.isalpha, line.live)) and line.live[-1] != ":"])
-            for each in records
-        )
-        yield "", [(each, next((line for line in own if line.style.heading), own[0])) for each, own in worded if own]
+        yield "", [(record, line) for record in records if (line := _first_name(record))]
+
+
+def _first_name(record: Record) -> TextLine | None:
+    worded = [line for line in record.lines[:4] if any(map(str.isalpha, line.live)) and line.live[-1] != ":"]
+    return min(worded, key=lambda line: not line.style.heading, default=None)
 
 
 def _names(line: TextLine) -> list[Name]:
@@ -119,18 +126,7 @@ def _names(line: TextLine) -> list[Name]:
     groups = kind_of_place(head) in ("area", "country") or not names_a_place(head)
     if known and 2 * known >= len(members) and groups and (len(members) > 1 or f"{head}:" in text):
         return [Name(member, fragment(line, f"{head}: {member}")) for member in members if "no" not in concepts(head)]
-    return [Name(_without_remark(head if rest and not known else text), line)]
-
-
-def _without_remark(name: str) -> str:
-    note = _NOTE.search(name, max(len(name) - 50, 0))
-    if note and concepts(note[0]) & _REMARKS and not names_a_place(note[0]):
-        return name[: note.start()] or name
-    parts = name.split()
-    for keep in range(max(len(parts) - 3, 1), len(parts)):
-        if (said := concepts(" ".join(parts[keep:]))) and said <= _REMARKS:
-            return " ".join(parts[:keep])
-    return name
+    return [Name(without_remark(head if rest and not known else text, _REMARKS, _REMARKS), line)]
 
 
 def _status(page: ParsedPage, request: ListRequest, group: Group, row: Row, label: str) -> frozenset[str]:
@@ -157,15 +153,11 @@ def _status(page: ParsedPage, request: ListRequest, group: Group, row: Row, labe
 
 def _says_live(group: Group) -> bool:
     """Where other places are marked as available, a bare year is one to come."""
-    marks = (
-        sequence(line.live)[-1:] for record in group.sample for line in record.lines[:4] if not line.live[-1:].isdigit()
-    )
-    return not {("available",), ("yes",)}.isdisjoint(marks) and not any(
-        concepts(label) & {"founded", "opened"} for label in group.records[0].labels
-    )
+    ends = {word for record in group.sample for line in record.lines[:4] for word in sequence(line.live)[-1:]}
+    return bool(ends & {"available", "yes"}) and not all_concepts(group.records[0].labels) & {"founded", "opened"}
 
 
-def _name_features(page: ParsedPage, request: ListRequest, group: Group, places: Sequence[Row]) -> Features:
+def _name_features(page: ParsedPage, request: ListRequest, places: Sequence[Row]) -> Features:
     rows = places[:40]
     names = [row.name.text for row in rows if row.name]
     known = mean(map(names_a_place, names))
@@ -182,9 +174,7 @@ def _name_features(page: ParsedPage, request: ListRequest, group: Group, places:
         "sites with a place each": mean(map(_is_a_site, rows)) if len(rows) > 1 else 0,
         "title case": mean(all(not word[0].islower() for word in name.split()) for name in names),
         "areas over places": mean(map(_heads_places, rows)),
-        "repeats": 3 * len(places) < 2 * len(group.records),
         "no countries": "country" in request.cues and "region" not in request.cues and countries <= 0.5,
-        "controls": all(row.record.lines[0].style.control for row in rows),
         "buttons": mean(row.name is not None and row.name.line.tag == "button" for row in rows),
         "long names": mean(name.count(" ") > 4 for name in names),
         "house numbers": mean(bool(_HOUSE_NUMBER.search(name)) for name in names),
@@ -232,10 +222,6 @@ def _is_a_site(row: Row) -> bool:
 
 def _heads_places(row: Row) -> bool:
     """Whether a record is a continent or a country with its places below it."""
-    inner: Sequence[TextLine] = row.record.lines[1:6] if not row.record.labels else ()
-    listed = [line for line in inner if names_a_place(line.live)]
-    return (
-        bool(row.name)
-        and any(line.tag in ("li", "a", "span") or "," in line.live for line in listed)
-        and (len(listed) > 1 or kind_of_place(row.name.text if row.name else "") == "area")
-    )
+    listed = [line for line in row.record.lines[1:6] if names_a_place(line.live) and not row.record.labels]
+    several = len(listed) > 1 or kind_of_place(row.name.text if row.name else "") == "area"
+    return several and any(line.tag in ("li", "a", "span") or "," in line.live for line in listed)

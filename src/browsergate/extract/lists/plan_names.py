@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from browsergate.extract.language import (
     PRICE_WORDS,
@@ -16,16 +17,17 @@ from browsergate.extract.language import (
     sums_in,
 )
 from browsergate.extract.lists.lead_price import Pricing
-from browsergate.extract.lists.records import Record, slot, without_marks
+from browsergate.extract.lists.records import Record, slot, without_marks, without_remark
 from browsergate.extract.lists.selection import Name
 from browsergate.extract.page import TextLine
 from browsergate.extract.scoring import Features, scorer
 
 # A card's name is among its first lines.
-_HEAD = 7
+_MAX_LINES = 7
 _MAX_NAME = 90
 _SEPARATOR = re.compile(r" [|·•–—-] |: |, (?=\D)| ?\((?=[^)]*[$€£]|contact)| ?\.{3,} ?| ?… ?")
-_TRAILING_NOTE = re.compile(r"\s*[(\[][^()\[\]]{1,40}[)\]]$")
+_BADGE = frozenset({"badge"})
+_REMARKS = PRICE_WORDS | {"badge", "free"}
 _AUDIENCE = re.compile(r"^(?:(?:best|ideal|perfect|great|built|made) )?(?:for|für|pour|para) ", re.IGNORECASE)
 _NAME_CLASS = re.compile(r"name|title|heading")
 _BADGE_CLASS = re.compile(r"badge|ribbon|popular|pill|label|eyebrow|flag|recommend|\btag\b")
@@ -35,19 +37,20 @@ _NO_NAME = PRICE_WORDS | {"action", "buy", "discount", "former", "percent", "upc
 
 @dataclass(frozen=True, slots=True)
 class NameOption:
+    """A text that may be a card's name."""
+
     name: Name
     features: Features
     # How many lines it stands above the price.
     height: int
 
 
-def name_options(record: Record, pricing: Pricing, page_text: str) -> list[NameOption]:
+def name_options(record: Record, pricing: Pricing) -> list[NameOption]:
     """The texts that could name a card, with the features that do not depend on its siblings."""
-    head = [(line, label) for line, label in record.labelled() if line.live]
-    head = head[:_HEAD] + [
-        (line, label) for line, label in head[_HEAD:40] if line.offset < 0 or concepts(label) & _NAMING
+    cells = [(line, label) for line, label in islice(record.labelled(), 40) if line.live and label != "price"]
+    head = cells[:_MAX_LINES] + [
+        (line, label) for line, label in cells[_MAX_LINES:] if line.offset < 0 or _is_naming(label)
     ]
-    head = [(line, label) for line, label in head if label != "price"]
     lines = [line for line, _ in head]
     priced = pricing.amounts[0].line if pricing.amounts else None
     price_at = next((at for at, line in enumerate(lines) if line is priced), len(lines))
@@ -56,13 +59,11 @@ def name_options(record: Record, pricing: Pricing, page_text: str) -> list[NameO
     top = min(headings, key=lambda at: lines[at].style.heading, default=-1)
     options = []
     for at, (line, label) in enumerate(head):
-        if (at > max(price_at + 1, 2) and not (line.style.heading or label)) or (
-            at > 1 and line.tag == "li" and not lines[0].style.item
-        ):
+        past_the_price = at > max(price_at + 1, 2) and not (line.style.heading or label)
+        if past_the_price or (at > 1 and line.tag == "li" and not lines[0].style.item):
             continue
-        label = label.strip() or (
-            lines[at - 1].live if at and concepts(lines[at - 1].live) in ({"plan"}, {"name"}) else ""
-        )
+        above = lines[at - 1].live if at else ""
+        label = label.strip() or (above if concepts(above) in ({"plan"}, {"name"}) else "")
         for form, text in _forms(line):
             said, count = concepts(text), text.count(" ") + 1
             features: dict[str, float] = {
@@ -76,21 +77,18 @@ def name_options(record: Record, pricing: Pricing, page_text: str) -> list[NameO
                 "top heading": at == top,
                 "name class": bool(_NAME_CLASS.search(line.classes)),
                 "badge class": bool(_BADGE_CLASS.search(line.classes)),
-                "naming label": bool(label) and frozenset() < concepts(label) <= _NAMING,
+                "naming label": _is_naming(label),
                 "other label": bool(label) and at > 0 and not concepts(label) <= _NAMING,
                 "words": math.log(count),
                 "over four words": count > 4,
                 "sentence": text[-1] in ".!?" or line.live.endswith(":"),
                 "lower case": text[0].islower(),
-                "starts with a digit": text[0].isdigit(),
                 "usual name": names_a_plan(text),
                 "badge": "badge" in said,
                 "only price words": (bool(said) and said <= _NO_NAME) or is_qualifier(text),
                 "action": bool(said & {"action", "buy"}),
                 "has an amount": bool(sums_in(text)),
                 "audience": bool(_AUDIENCE.match(text)),
-                # A plan is named again in its button, in the next card and in the comparison table.
-                "named again": len(page_text) < 100_000 and page_text.count(text) > 1,
             }
             features = {name: value for name, value in features.items() if value}
             options.append(NameOption(Name(text, line), features, price_at - at if price_at < len(lines) else 0))
@@ -114,24 +112,20 @@ def with_sibling_features(cards: Sequence[Sequence[NameOption]]) -> list[list[Fe
     usual = [{slot(option.name.line) for option in options[:3] if "usual name" in option.features} for options in cards]
     usual_slots = Counter(each for own in usual for each in own)
     heights = sorted(options[0].height for options in cards if options and options[0].height > 0)
-    return [
-        [
-            {
-                **option.features,
-                "same text in other cards": (texts[option.name.text] - 1) / others,
-                "slot missing in other cards": 1 - (slots[slot(option.name.line)] - 1) / others
-                if len(cards) > 1
-                else 0,
-                "classes of its own": len(cards) > 2 and styles[option.name.line.classes] == 1,
-                # A badge gives one card a line more than the others have.
-                "above the other names": bool(heights) and option.height > heights[(len(heights) - 1) // 2],
-                "slot has usual names": (usual_slots[slot(option.name.line)] - (slot(option.name.line) in own))
-                / others,
-            }
-            for option in options
-        ]
-        for options, own in zip(cards, usual, strict=True)
-    ]
+
+    def compared(option: NameOption, own_usual: set[tuple[str, str]]) -> Features:
+        line = option.name.line
+        return {
+            **option.features,
+            "same text in other cards": (texts[option.name.text] - 1) / others,
+            "slot missing in other cards": 1 - (slots[slot(line)] - 1) / others if len(cards) > 1 else 0,
+            "slot has usual names": (usual_slots[slot(line)] - (slot(line) in own_usual)) / others,
+            "classes of its own": len(cards) > 2 and styles[line.classes] == 1,
+            # A badge gives one card a line more than the others have.
+            "above the other names": bool(heights) and option.height > heights[(len(heights) - 1) // 2],
+        }
+
+    return [[compared(option, own) for option in options] for options, own in zip(cards, usual, strict=True)]
 
 
 def _forms(line: TextLine) -> Iterator[tuple[str, str]]:
@@ -151,24 +145,13 @@ def _forms(line: TextLine) -> Iterator[tuple[str, str]]:
     if line.lead:
         forms.setdefault(line.lead, "bold lead")
     for words, form in forms.items():
-        if _has_words(name := _without_badge(without_marks(words))) and len(name) <= _MAX_NAME:
+        if _has_words(name := without_remark(without_marks(words), _REMARKS, _BADGE)) and len(name) <= _MAX_NAME:
             yield ("line with parts" if form == "line" and len(forms) > 1 else form), name
+
+
+def _is_naming(label: str) -> bool:
+    return frozenset() < concepts(label) <= _NAMING
 
 
 def _has_words(text: str) -> bool:
     return any(map(str.isalpha, text))
-
-
-def _without_badge(name: str) -> str:
-    """The name "Pro", from "Pro (most popular)" or "Pro Most popular"."""
-    if (note := _TRAILING_NOTE.search(name, max(len(name) - 50, 0))) and concepts(note[0]) <= PRICE_WORDS | {
-        "badge",
-        "free",
-    }:
-        return name[: note.start()] or name
-    parts = name.split()
-    if "badge" in concepts(name) and concepts(name) != {"badge"}:
-        for keep in range(max(len(parts) - 4, 1), len(parts)):
-            if concepts(" ".join(parts[keep:])) == {"badge"}:
-                return without_marks(" ".join(parts[:keep]))
-    return name

@@ -41,13 +41,13 @@ class PlanCards:
     """Reads the records of one page as plans. Groups share records, so each is read once."""
 
     def __init__(self, page: ParsedPage) -> None:
-        self._source = page.source
+        self._decimal_comma = page.source.decimal_comma
         self._cards: dict[Record, tuple[Pricing, list[NameOption]]] = {}
 
     def card(self, record: Record) -> tuple[Pricing, list[NameOption]]:
         if record not in self._cards:
-            pricing = pricing_of(record, self._source.decimal_comma)
-            self._cards[record] = pricing, name_options(record, pricing, self._source.text)
+            pricing = pricing_of(record, self._decimal_comma)
+            self._cards[record] = pricing, name_options(record, pricing)
         return self._cards[record]
 
     def rows(self, records: Sequence[Record]) -> list[Row]:
@@ -171,9 +171,7 @@ def _name_features(page: ParsedPage, group: Group, plans: Sequence[Row]) -> Feat
         "long names": mean(name.count(" ") > 3 for name in names),
         "names are sentences": mean(name[-1] in ".!" for name in names),
         "names repeat": 1 - len(set(names)) / len(names),
-        "one long name": len(names) > 2 and sum(name.count(" ") > 2 for name in names) == 1,
         "lower-case names": mean(name[0].islower() for name in names),
-        "names differ in style": len({slot(row.name.line) for row in plans if row.name}) > 1,
         "names are places": mean(bool(kind_of_place(name.partition(",")[0])) for name in names),
         "names are labels": any(said & {"price", "billed"} and said <= _LABELS for said in map(concepts, names)),
         "names have amounts": any(map(sums_in, names)),
@@ -187,15 +185,12 @@ def _price_features(plans: Sequence[Row]) -> Features:
     amounts = [price.amount or 0 for price in paid]
     lines = list(filter(None, map(_price_line, plans[:40])))
     odd = [row for row in plans if not (row.price or _has_usual_name(row))]
-    recurring = [price.period in ("month", "year") for price in paid]
     return {
         "least sure price": math.log(min(row.pricing.confidence for row in plans if row.pricing) + 0.01),
-        "unpriced with an odd name": min(len(odd), 2),
         "unpriced without a button": any(not any(line.style.control for line in row.record.lines) for row in odd),
         "unpriced before the last": any(not row.price for row in plans[:-1]) and bool(paid),
         "millions": any(amount >= 1_000_000 for amount in amounts) and paid[0].currency in ("USD", "EUR", "GBP"),
-        "recurring": mean(recurring),
-        "periods differ": len(set(recurring)) > 1,
+        "recurring": mean(price.period in ("month", "year") for price in paid),
         "tags": mean(is_price_tag(line.live) for line in lines),
         "prices differ in style": len(set(map(slot, lines))) > 1,
         "rising": len(amounts) > 1 and amounts == sorted(set(amounts)),
@@ -217,6 +212,7 @@ def _holds_several_plans(row: Row) -> bool:
 def _coverage_features(rows: Sequence[Row], chosen: Sequence[Row], tags: Sequence[TextLine]) -> Features:
     """What a reading leaves out, of its group's rows and of the page's price tags, and what its cards hold."""
     dropped = set(rows).difference(chosen)
+    dropped_cards = [row for row in dropped if len(row.record.lines) > 2]
     inside = {line.index for row in rows for line in row.record.lines}
     amounts = {each.price.amount for row in chosen if row.pricing for each in row.pricing.amounts}
     slots = {slot(line) for line in map(_price_line, chosen) if line}
@@ -224,26 +220,15 @@ def _coverage_features(rows: Sequence[Row], chosen: Sequence[Row], tags: Sequenc
     strays = [line for line in outside if amounts.isdisjoint([number.value for number in numbers_in(line.live)])]
     name_slots = {slot(row.name.line) for row in chosen if row.name}
     cards = [row.record.lines[1:60] for row in chosen[:12]]
-    buttons = [any(line.style.control for line in lines) for lines in cards]
     return {
         "dropped a usual name": any(map(_has_usual_name, dropped)),
+        "dropped a like card": any(row.name and slot(row.name.line) in name_slots for row in dropped_cards),
         "dropped a price": any(row.price for row in dropped),
-        "dropped a like card": any(
-            slot(row.name.line) in name_slots for row in dropped if row.name and row.record.lines[2:]
-        ),
         "like tags outside": math.log1p(sum(slot(line) in slots for line in strays)),
         "share of tags outside": len(strays) / max(len(tags), 1),
-        "has the first tag": bool(tags) and tags[0].index in inside,
-        "feature lists": mean(_has_feature_list(lines) for lines in cards),
-        "buttons": mean(buttons),
-        "some cards lack a button": len(set(buttons)) > 1,
+        "buttons": mean(any(line.style.control for line in lines) for lines in cards),
         "cart buttons": mean(any(line.style.buys or "cart" in line.live for line in lines[:8]) for lines in cards),
     }
-
-
-def _has_feature_list(lines: Sequence[TextLine]) -> bool:
-    """Whether a card has several short lines of one style."""
-    return max(Counter(slot(line) for line in lines if len(line.live) < 60).values(), default=0) > 2
 
 
 def _page_features(page: ParsedPage, group: Group, plans: Sequence[Row]) -> Features:

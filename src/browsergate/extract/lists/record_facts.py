@@ -123,6 +123,5 @@ def _named_elements(field: Field, lines: Sequence[TextLine]) -> Iterator[TextLin
 
 def line_fact(line: TextLine, text: str | None = None, label: str = "") -> Fact:
     """A line, or a part of it, as a fact."""
-    return Fact(
-        label, line.live if text is None else text, line.text, line=line, markup=line.offset < 0, link=line.link
-    )
+    text = line.live if text is None else text
+    return Fact(label, text, line.text, line=line, markup=line.offset < 0, link=line.link)

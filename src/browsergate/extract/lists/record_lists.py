@@ -31,19 +31,16 @@ def record_readings(page: ParsedPage, request: ListRequest) -> Iterator[ListRead
     """A reading for each group that may be the list. Their rows are left to `with_rows`."""
     known = page.derived(PageGroups)
     largest = sorted(known.all, key=lambda each: -known.share_of_text(each) * math.log1p(min(len(each.records), 20)))
-    named = (
-        each for each in largest[_MAX_GROUPS:] if request.topic & all_concepts([each.caption, *each.headings[-1:]])
-    )
+    named = (each for each in largest[_MAX_GROUPS:] if _heading_match(request, each, each.records[:1]))
     groups = [*largest[:_MAX_GROUPS], *islice(named, _MAX_GROUPS), *islice(_sentences(page, request), _MAX_GROUPS)]
     text = page.source.text[:100_000].lower()
     # A JSON page is an answer to a request, and need not say what it lists.
-    mentioned = (
-        page.json is not None or not request.words or any(w[: max(len(w) - 1, 3)] in text for w in request.words)
-    )
+    stems = [word[: max(len(word) - 1, 3)] for word in request.words]
+    mentioned = page.json is not None or not stems or any(stem in text for stem in stems)
     shape = "records" if request.item.properties else "values"
     matchers = [LabelMatcher(field) for field in request.fields]
     for group in groups:
-        layout, near = known.layout(group), _heading_match(request, group)
+        layout, near = known.layout(group), _heading_match(request, group, group.sample)
         # A menu can be far longer than the list beside it.
         if near or not (layout["bare links"] > 0.8 and layout["aside class"]):
             features = {
@@ -68,14 +65,14 @@ def _sentences(page: ParsedPage, request: ListRequest) -> Iterator[Group]:
         label = line.live.rstrip(": ") if named and len(line.live) < 50 else ""
 
 
-def _heading_match(request: ListRequest, group: Group) -> float:
-    """From 0 to 1: how far the words over all of a group are the list's name and nothing else."""
+def _heading_match(request: ListRequest, group: Group, records: Sequence[Record]) -> float:
+    """From 0 to 1: how far the words over some records of a group are the list's name and nothing else."""
 
     def overlap(text: str) -> float:
         shared = request.name & (said := concepts(text))
         return len(shared) * (1 / len(request.name) + 1 / len(said)) / 2 if shared else 0.0
 
-    headings = (text for record in group.sample for text in record.lines[0].headings[-1:] or [""])
+    headings = (text for record in records for text in record.lines[0].headings[-1:] or [""])
     return max(min(map(overlap, headings)), *map(overlap, [group.caption, *group.records[0].labels[:1]]))
 
 
@@ -85,8 +82,6 @@ def _record_features(group: Group) -> Features:
     links = {next((line.link for line in lines if line.link and len(line.live) > 3), "") for lines in heads}
     return {
         "records": math.log(min(len(group.records), 30)),
-        "one record": len(group.records) == 1,
-        "lines": math.log(min(mean(map(len, heads)), 8)),
         "holds a list": mean(map(_holds_a_list, group.sample)),
         "holds priced items": mean(map(_holds_priced_items, group.sample)),
         "own link": len(links - {""}) / len(heads),
@@ -125,11 +120,9 @@ def _field_features(request: ListRequest, group: Group, matchers: Sequence[Label
         "page never says it": not (mentioned or request.topic & marks or request.priced or dates_found),
         "labelled fields": labelled if group.kind != "markup" and (len(matchers) > 1 or record.labels) else 0,
         "keys name the fields": labelled * (group.kind == "markup"),
-        "unlabelled table": group.kind != "cards" and not labelled,
         "prices wanted and found": request.priced * priced,
         "prices wanted and absent": request.priced * (1 - max(priced, bool(record.labels) * labelled)),
         "prices unwanted": (not request.priced) * priced,
-        "dated": dated,
         "dates wanted and found": dates_found,
         "people wanted, and dated": ("person" in kinds) * dated,
     }

@@ -15,6 +15,7 @@ _STATUS_SIGNS = {**dict.fromkeys("✗✘❌🚫", "retired"), **dict.fromkeys("�
 _NO = frozenset({"false", "no", "✗", "✘", "❌"})
 _YES = frozenset({"yes", "✓", "✔", "✅"})
 _PICTOGRAMS = re.compile("^[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff ]+")
+_NOTE = re.compile(r" ?[(\[（][^()\[\]（）]{1,40}[)\]）]$")
 _MARKS = " ✓✔✅•·*†‡★⭐:…–—-"
 _SAMPLE = 9
 _GOLDEN_RATIO = 1.618034
@@ -139,6 +140,19 @@ def fragment(line: TextLine, text: str) -> TextLine:
 def without_marks(text: str) -> str:
     """A name without the bullets, ticks and pictograms around it."""
     return _PICTOGRAMS.sub("", text).strip(_MARKS)
+
+
+def without_remark(name: str, in_brackets: frozenset[str], bare: frozenset[str]) -> str:
+    """A name without a remark at its end, such as "(most popular)" or "coming soon", that has only certain concepts."""
+    if (note := _NOTE.search(name, max(len(name) - 50, 0))) and frozenset() < concepts(note[0]) <= in_brackets:
+        return name[: note.start()] or name
+    parts = name.split()
+    for keep in (
+        range(max(len(parts) - 3, 1), len(parts)) if concepts(name) & bare and not concepts(name) <= bare else ()
+    ):
+        if frozenset() < concepts(" ".join(parts[keep:])) <= bare:
+            return without_marks(" ".join(parts[:keep]))
+    return name
 
 
 def lead_in(lines: Sequence[TextLine], start: int) -> str:

@@ -37,6 +37,8 @@ _PRICED = {"properties": {"name": {"type": "string"}, "price": {"type": ["number
 
 @dataclass(frozen=True)
 class ListRequest:
+    """An array of the schema, read as a question to a page."""
+
     array: Field
     # Set to read it as a list of any records, whatever it is called.
     plain: bool = False

@@ -1,4 +1,4 @@
-"""Proposes lists that are written out in a sentence, such as "We run in Paris, Ohio and Tokyo"."""
+"""Proposes lists that are written out in sentences: "We run in Paris, Ohio and Tokyo", "Starter costs $9"."""
 
 import re
 from collections.abc import Iterator, Sequence

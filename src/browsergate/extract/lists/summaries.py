@@ -32,7 +32,7 @@ from browsergate.extract.target import Field
 _NAMES = {"type": "array", "items": {"type": "string"}}
 _GOODS = {"type": "array", "items": {"properties": {"name": {"type": "string"}, "price": {"type": "number"}}}}
 # A row that was left out matters to a highest or lowest price if it is this likely.
-_POSSIBLE = 0.15
+_RIVAL_BAR = 0.15
 
 
 class Summaries:
@@ -72,7 +72,7 @@ class Summaries:
         reader, terms = ItemReader(self._page, chosen), terms_of(field)
         if field.properties and not terms.period:
             terms = next((terms_of(part) for part in field.properties.values() if is_price(part)), terms)
-        possible = [row for row in chosen.left_out if row.confidence >= _POSSIBLE]
+        possible = [row for row in chosen.left_out if row.confidence >= _RIVAL_BAR]
         amounts = _comparable(reader, [*chosen.rows, *possible], terms)
         if (field.said | field.prompted) & {"paid", "from"} or which == "highest":
             amounts = {row: amount for row, amount in amounts.items() if amount.price.amount}
@@ -141,10 +141,8 @@ class Summaries:
         if chosen is None or chosen.doubt:
             return None
         reader = ItemReader(self._page, chosen)
-        read, amounts = (
-            reader.reader(field.meaning(terms & ABOUT_A_PRICE)),
-            _comparable(reader, chosen.rows[:50], PriceTerms()),
-        )
+        read = reader.reader(field.meaning(terms & ABOUT_A_PRICE))
+        amounts = _comparable(reader, chosen.rows[:50], PriceTerms())
         paid = (replace(row, pricing=Pricing([amount])) for row, amount in amounts.items() if amount.price.amount)
         return next(filter(None, map(read, paid)), None)
 
@@ -171,9 +169,7 @@ class Summaries:
         if not field.name or not (len(field.terms) > 1 or field.properties) or field.terms <= OF_A_PRICE - {"standard"}:
             return None
         # Most fields of two words are about no plan, and most pages have none to look for.
-        of_plans = (field.terms | self._page.derived(page_type).topics) & PRICING or not PLAN_NAMES.isdisjoint(
-            field.terms
-        )
+        of_plans = (field.terms | self._page.derived(page_type).topics) & PRICING or field.terms & PLAN_NAMES
         plans = self.plans if of_plans or self.of_vendor else None
         lists = [plans] if plans and not plans.doubt else []
         for group in self._page.derived(tables):

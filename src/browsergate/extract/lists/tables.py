@@ -20,6 +20,7 @@ Grid = Sequence[Sequence[DomBox]]
 
 
 def tables(page: ParsedPage) -> list[Group]:
+    """Each table outside the navigation, once by its rows and once by its columns."""
     lines = page.outline.lines
     found: list[Group] = []
     for box in page.outline.forks:
