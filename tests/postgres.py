@@ -35,7 +35,8 @@ class Postgres:
         shutil.rmtree(self._folder)
 
     def start(self):
-        options = f"-p {self.port} -k {self._folder} -c listen_addresses=127.0.0.1"
+        # No test cuts the power, and files that have reached the disk take far longer to delete.
+        options = f"-p {self.port} -k {self._folder} -c listen_addresses=127.0.0.1 -c fsync=off"
         self._run("pg_ctl", "start", "--wait", "-l", self._folder / "log", "-o", options)
 
     def stop(self):
