@@ -93,6 +93,26 @@ def test_evidence_points_at_the_labelled_one_of_two_equal_lines():
     assert (evidence.quote, evidence.offset) == ("Decks\n10", len("Ferry\nLifeboats\n10\n"))
 
 
+def test_a_link_that_says_website_gives_its_address():
+    html = "<h1>Kiel Yard</h1><p><a href=https://yard.example/>Visit their website</a></p>"
+    assert extract(record(website=STRING), html, "/y") == {"website": "https://yard.example/"}
+
+
+def test_the_main_number_comes_before_that_of_a_department():
+    html = "<h1>Kiel Yard</h1><p>(503) 555-0112</p><p>Open daily</p><div>Repairs phone: (503) 555-0175</div>"
+    assert extract(record(phone=STRING), html, "/y") == {"phone": "(503) 555-0112"}
+
+
+def test_the_first_of_a_long_menu_is_not_the_value_of_its_heading():
+    menu = "".join(f"<li><a href=/{x}>Rig {x}</a>" for x in "ABCDEFGHIJKLMNOP")
+    assert extract(record(rig=STRING), f"<h1>Alba</h1><p>A fine boat</p><h4>Rig</h4><ul>{menu}</ul>", "/a") == {}
+
+
+def test_a_name_is_found_with_no_heading_where_the_title_repeats_it():
+    html = "<title>Yard : Sea Wolf : Boats</title><p>Home</p><div><b class=name>Sea Wolf</b> (ketch)</div>"
+    assert extract(record(name=STRING), html, "/a") == {"name": "Sea Wolf"}
+
+
 def test_a_barcode_is_known_by_its_check_digit():
     schema = record(isbn_13=STRING)
     assert extract(schema, "<h1>Tides</h1><p>Paperback, 9780306406157</p>", "/t") == {"isbn_13": "9780306406157"}

@@ -33,6 +33,7 @@ _CHECKED = frozenset({"date", "phone", "email", "url", "price", "barcode"})
 _ANYWHERE = frozenset({"name", "phone", "email", "address", "organization"})
 _DISTANCES = (-25, 0, 5, 15, 60)
 _COMPANY_FORM = re.compile(r",? (?:Inc|LLC|Ltd|GmbH|Corp)\b.*")
+_TWO_SENTENCES = re.compile(r" [a-z]{4,}\. [A-Z][a-z]* [a-z]")
 _NUMERIC_DATE = re.compile(r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4}|(?:[A-Z][a-z]+ )?(?:19|20)\d\d")
 _PLACEHOLDER = re.compile(
     r"\W*(?:n/?a|none|null|undefined|unknown|tb[ad]|not (?:specified|available)|\[email protected\])?\W*"
@@ -97,6 +98,7 @@ class FeatureMaker:
         traits = {
             f"label {relation}": True,
             "label means the field": relation in MEANS_THE_FIELD,
+            "contact of a department": relation == "kind of name" and self._types.named & {"phone", "email"},
             "label of another field": relation != "same" and core(concepts(fact.label)) in others,
             "a better label": relation != "same" and self._has_same_label,
         }
@@ -111,9 +113,7 @@ class FeatureMaker:
         is_date = len(text) < 30 and (date_in(text) or _NUMERIC_DATE.fullmatch(text))
         is_same = self._matcher.relation(reading.fact.label) == "same"
         traits = {
-            "value is short"
-            if text.count(" ") < (4 if ". " in text and text[-1] == "." else 16)
-            else "value is long": True,
+            "value is long" if text.count(" ") > 15 or _TWO_SENTENCES.search(text) else "value is short": True,
             "value is a placeholder": _PLACEHOLDER.fullmatch(text) or "buy" in concepts(text),
             "value is a label": text[-1] in ":?" or ": " in text[:25],
             "value is a date" if is_same else "value is a date of something else": is_date,
@@ -188,6 +188,11 @@ def _site_names(page: ParsedPage) -> set[str]:
 def _slot(fact: Fact) -> object:
     """A key that is equal for facts that fill one place in records that are built alike."""
     if fact.kind in _FAMILIES or not fact.line:
-        return fact.kind, fact.label.lower(), "joined" in fact.traits
+        return (
+            fact.kind,
+            fact.label.lower(),
+            "joined" in fact.traits,
+            fact.kind == "class" and fact.line and fact.line.tag,
+        )
     boxes = [(box.tag, box.classes) for box, _ in zip(fact.line.box.path(), range(4), strict=False)]
     return fact.kind, fact.price and fact.price.role, *boxes

@@ -17,7 +17,7 @@ MAX_LABEL = 50
 _MAX_VALUE_LINES = 12
 _LABELLED = re.compile(r"([^\W\d][^:：]{0,48}?) ?(?::(?= |[^\W\d])(?!//)|：|:(?<=\D:)(?=\d))[ :]*(.+)")
 # Where the next label of a line starts, as in "Height: 6-5 Weight: 200" and "Colour: red | Size: L".
-_NEXT_LABEL = re.compile(r" [|·•/] (?=[^:|·•/]{1,40}:)|(?<=[\d.,;)\"']) (?=[A-Z][a-z.]{1,15}: )")
+_NEXT_LABEL = re.compile(r" [|·•/] (?=[^:|·•/]{1,40}:)|(?<=[\d.,;)\"']) (?=[A-Z][A-Za-z.]{1,15}: )")
 _ANY_LABEL = re.compile(r" (?=[A-Z][a-z.]{1,15}: )")
 # The ways in which a short text holds a label and its value with no colon between them.
 _FORMS = {
@@ -29,7 +29,7 @@ _FORMS = {
 # A name within a sentence, as in "a film directed by Ana Ruiz".
 _PHRASE = re.compile(r"(?<= )(\w+ by|(?:based|headquartered) in) ([A-ZÀ-Ý][\w&'’-]*(?: [A-ZÀ-Ý][\w&'’-]*){0,4})")
 _MORE = re.compile(r".{0,30}[»›→]|\W?(?:see|read|show|view|learn|more|edit|details|map|what's this)\b.{0,20}", re.I)
-_FOLDER = re.compile(r"(?<!/)/[A-Za-z_-]{3,20}(?=/[^/]+/?$)")
+_FOLDER = re.compile(r"(?<!/)/[A-Za-z_-]{3,20}(?=/[^/])")
 _WORD = re.compile(r"\w")
 _UNIT = re.compile(r"\+?[ -]?(?:%|\w+)")
 
@@ -210,7 +210,7 @@ def _element_search(page: ParsedPage) -> WordSearch[tuple[str, list[tuple[DomBox
         for _, style, box in () if line.style.chrome or len(line.live) > 4 * MAX_LABEL else line.pieces:
             while box not in seen and box.end - box.start <= 3:
                 seen.add(box)
-                folder = _FOLDER.findall(style.link) if box.tag == "a" else ()
+                folder = _FOLDER.findall(style.link[:200])[-3:] if box.tag == "a" else ()
                 for name in (box.attribute("itemprop") or box.attribute("id"), *box.classes.split()[:4], *folder):
                     found[name].append((box, line))
                 box = box if box.parent is None else box.parent

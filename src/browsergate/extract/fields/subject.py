@@ -34,6 +34,9 @@ def names(page: ParsedPage) -> Iterator[Fact]:
     h1_count = sum([line.style.heading == 1 for line in page.outline.lines])
     for line in page.outline.lines:
         level, text = line.style.heading, _split_byline(line)[0] if line.style.heading else line.live
+        if not level and len(line.pieces) > 1 and (first := line.pieces[0][0].strip()) in parts and first in text:
+            # A name with a note after it, as in "The Road (Paperback)".
+            text = first
         if not (level in (1, 2) or (len(text) > 2 and text[:12].lower() in lowered)) or len(text) > 300:
             continue
         own = " ".join(words(text))

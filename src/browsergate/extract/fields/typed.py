@@ -17,6 +17,7 @@ from browsergate.extract.page import TextLine
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
 PHONE = re.compile(r"(?<![\w.])\+?\(?\d[\d ().\-/–]{5,20}\d")
 WEB_ADDRESS = re.compile(r"(?:https?://|www\.)\S+|[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,6}(?:/\S*)?", re.IGNORECASE)
+_HOME_PAGE = re.compile(r"https?://[^/]+/?")
 _DIALLABLE = re.compile(r"\+\d.{7,}|(?:1[ .-]?)?\(?\d{3}\)?[ ./-]{0,2}\d{3}[ .-]\d{4}|\(?0\d{1,4}\)? \d[\d ]{6,9}")
 _STREET = re.compile(
     r"""(?<![\w$.,-])(?:\d{1,6}[a-zA-Z]?,?\ (?:[\w.'’-]+\ ){0,4}(?i:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln
@@ -87,16 +88,20 @@ def by_look(kind: str, lines: Sequence[TextLine]) -> Iterator[Fact]:
         yield from _addresses(lines)
     for at, line in enumerate(lines if kind in _FINDERS else ()):
         text, linked = line.live, line.link.startswith(("tel:", "mailto:"))
-        # An address or a number may be only in the link behind "Write to us".
+        if kind == "url" and _HOME_PAGE.fullmatch(line.link):
+            linked = len(text) < 30 and "url" in concepts(text)
+        # A value may be only in the link behind "Write to us" or "Visit their website".
         for value in [*_FINDERS[kind](text[:_MAX_LINE])] or (_FINDERS[kind](line.link) if linked else ()):
             traits = {"linked": linked, "whole line": len(text) <= len(value) + 3, "in prose": len(text) > 100}
-            yield shown(label_before(lines, at, text.find(value)), value, [line], kind, *true_of(traits))
+            label = label_before(lines, at, text.find(value)) if value in text else text
+            yield shown(label, value, [line], kind, *true_of(traits))
 
 
 def label_before(lines: Sequence[TextLine], at: int, start: int) -> str:
     """The words before a position in a line or, if there are none, a short line above that could be a label."""
     before = re.split(r"\d{3}|[|·•!?⋅]|(?<=\w{4})\. ", lines[at].live[max(start - MAX_LABEL, 0) : start])[-1].strip()
-    above = lines[at - 1].live if at and not concepts(before) and before.lower().rstrip(":") != "by" else ""
+    is_bare = not concepts(before) and before.lower().rstrip(":") != "by"
+    above = lines[at - 1].live if is_bare and at and lines[at - 1].style.heading != 1 else ""
     return above if 0 < len(above) <= 30 and not re.search(r"[\d@]", above) else before
 
 
