@@ -131,6 +131,11 @@ def test_a_designed_page_keeps_its_plans_tables_code_and_figures() -> None:
         assert part in text
 
 
+def test_a_plan_that_is_marked_as_popular_is_not_taken_for_a_teaser() -> None:
+    plans = PLANS.replace('<div class="card"><h3>Ketch', '<div class="card most-popular"><h3>Ketch')
+    assert "$37/month" in read(designed(f"{STORY}<div>{plans}</div>"), URL).markdown
+
+
 def test_the_three_steps_give_what_read_gives() -> None:
     html = designed(STORY)
     assert to_markdown(main_content(visible_tree(html, URL))) == read(html, URL).markdown

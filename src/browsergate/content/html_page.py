@@ -51,7 +51,9 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int, keep_tree:
     content, left_out = (shown.body, 0) if whole or wall or tree else prune(doc, shown)
     markdown = to_markdown(content)
     if left_out >= _MIN_WORDS_REPORTED:
-        notes.append("Running text outside the main content, such as comments, was left out. Set wholePage to get it.")
+        notes.append(
+            "Text outside the main content, such as comments or teasers, was left out. Set wholePage to get it."
+        )
     if following and f"({following})" not in markdown:
         link = Element("a", {"href": following}, [Text("Next page")])
         markdown += f"\n\n{to_markdown(Element('p', children=[link]))}"

@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 # Factors on the threshold that the scores call for. An article has clear limits. On other pages the model is less sure,
 # and missing text harms a reader more than extra text does.
 _ARTICLE_FACTOR, _OTHER_FACTOR = 1.15, 0.85
-_POSSIBLE_SCORE = 0.1
+_POSSIBLE_SCORE, _DOUBTFUL_SCORE = 0.1, 0.25
 _POSSIBLE_ARTICLE = 0.25
 _NEAR_BLOCKS = 3
 _MAX_CARD_BLOCKS = 60
@@ -28,8 +28,10 @@ _MIN_STORY_LENGTH = 300
 _LETTERS_PER_WORD = 6
 _BOILERPLATE = bits("menu", "footer", "related", "overlay", "trail", "sharing")
 _ARTICLE, _COMMENTS = bits("article"), bits("comments")
+_MENU_OR_OVERLAY = bits("menu", "overlay")
 _CHROME = bits("footer", "overlay")
-_REPEATED_SHARE = 0.6
+_MAX_NEARBY_LENGTH = 2_000
+_MAX_NEW_SHARE = 0.35
 _WORD = re.compile(r"\w{3,}|\d+|[^\W\x00-\x7f]+")
 _RATE = re.compile(r"(?:/ ?|\b(?:per|a|pro|par|al) )(?:mo|yr|year|user|seat|monat|mois|mes)|monthly|billed", re.I)
 
@@ -45,9 +47,8 @@ def keep_likely(doc: Document) -> int:
     _remove_blocks(layout, keep)
     _remove_images(layout, keep)
     notable = (layout.unlinked > _PROSE_LENGTH) | (prediction.scores > _POSSIBLE_SCORE)
-    return int(
-        layout.size[notable & ~keep & ~layout.repeated & (layout.kinds & _CHROME == 0)].sum() / _LETTERS_PER_WORD
-    )
+    left_out = notable & ~keep & ~layout.repeated & (layout.kinds & _CHROME == 0)
+    return int(layout.size[left_out].sum() / _LETTERS_PER_WORD)
 
 
 def choose_blocks(layout: BlockLayout, prediction: Prediction) -> Mask:
@@ -56,10 +57,11 @@ def choose_blocks(layout: BlockLayout, prediction: Prediction) -> Mask:
     keep = score >= min(factor * _best_threshold(layout, score), score.max())
     keep |= _comments_without_story(layout, score)
     # Boilerplate around the content itself, as in <div class="has-menu">, says nothing about the blocks in it.
-    around = np.bitwise_and.reduce(layout.kinds[keep])
-    eligible = (layout.kinds & ~around & _BOILERPLATE) == 0
-    for rule in RULES:
-        keep = keep | (rule(layout, keep, score) & eligible)
+    kinds = layout.kinds & ~np.bitwise_and.reduce(layout.kinds[keep])
+    # The best plan is often named "popular" or "recommended", and a card may have a footer of its own.
+    keep |= _plans(layout) & (kinds & _MENU_OR_OVERLAY == 0)
+    for rule in (_rest_of_prose, _tables_and_code, _captions, _rest_of_lists, _prices, _headings):
+        keep = keep | (rule(layout, keep, score) & (kinds & _BOILERPLATE == 0))
     return keep
 
 
@@ -113,6 +115,14 @@ def _captions(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
     return found
 
 
+def _rest_of_prose(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
+    """Doubtful paragraphs that play the same part as others, most of which are kept."""
+    size = layout.size * (layout.unlinked > _SENTENCE_LENGTH) * ~layout.repeated
+    mostly_kept = np.bincount(layout.path, size * keep) > np.bincount(layout.path, size) / 2
+    found: Mask = (size > 0) & mostly_kept[layout.path] & (score > _DOUBTFUL_SCORE)
+    return found
+
+
 def _rest_of_lists(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
     is_item = (layout.tag >= TAG_CODES["li"]) & (layout.tag <= TAG_CODES["dd"])
     found: Mask = is_item & (_kept_share(layout, keep)[layout.section] > 0.5)
@@ -128,9 +138,9 @@ def _prices(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
     return found
 
 
-def _plans(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
+def _plans(layout: BlockLayout) -> Mask:
     """Every card that offers something at a rate, such as so much a month, wherever there are several."""
-    found = np.zeros_like(keep)
+    found = np.zeros(layout.count, bool)
     priced = np.flatnonzero(layout.priced & (layout.size < _MAX_PRICE_LENGTH))
     rates = [at for at in priced.tolist() if _RATE.search(" ".join(layout.texts[at : at + 3])[:100])]
     if len(rates) > 1:
@@ -152,10 +162,6 @@ def _headings(layout: BlockLayout, keep: Mask, score: Floats) -> Mask:
     return found
 
 
-# Each rule names blocks that belong with those kept so far.
-RULES = (_plans, _tables_and_code, _captions, _rest_of_lists, _prices, _headings)
-
-
 def _kept_share(layout: BlockLayout, keep: Mask) -> Floats:
     kept, size = layout.in_sections([keep * layout.size, layout.size])
     return floats(kept / size)
@@ -172,12 +178,18 @@ def _remove_blocks(layout: BlockLayout, keep: Mask) -> None:
 
 def _remove_images(layout: BlockLayout, keep: Mask) -> None:
     """Only illustrations stay: figures, and pictures amid prose that is kept. Thumbnails, logos and avatars go."""
-    kept, texts = [False, *keep.tolist(), False], ["", *layout.texts, ""]
+    # The text of each kept block, after an empty one that stands for the start of the page.
+    texts = [
+        "",
+        *(text[:_MAX_NEARBY_LENGTH] * kept for text, kept in zip(layout.texts, keep.tolist(), strict=True)),
+        "",
+    ]
     seen: set[str] = set()
     for image, at in layout.outline.images:
         alt, figure = image.attr("alt") or "", image.closest("figure")
-        amid_prose = kept[at] and kept[at + 1] and max(len(texts[at]), len(texts[at + 1])) > _PROSE_LENGTH
-        illustrates = (kept[at] or kept[at + 1]) if figure else (alt and amid_prose)
+        before, after = texts[at], texts[at + 1]
+        amid_prose = before and after and max(len(before), len(after)) > _PROSE_LENGTH
+        illustrates = (before or after) if figure else (alt and amid_prose)
         if not illustrates or image.closest("li, [data-card], a[href]:not(figure *)"):
             _remove_image(image)
         elif alt in seen or _repeats(alt, " ".join([layout.outline.title, *texts[max(0, at - 1) : at + 3]])):
@@ -186,9 +198,10 @@ def _remove_images(layout: BlockLayout, keep: Mask) -> None:
 
 
 def _repeats(alt: str, nearby: str) -> bool:
-    """Whether most words of an image's description stand in the text around it anyway."""
+    """Whether most words of an image's description, and all its numbers, stand in the text around it anyway."""
     words, nearby = _WORD.findall(alt.lower()), nearby.lower()
-    return sum(word in nearby for word in words) >= _REPEATED_SHARE * len(words)
+    new = [word for word in words if word not in nearby]
+    return len(new) < _MAX_NEW_SHARE * len(words) and not any(map(str.isdigit, new))
 
 
 def _remove_image(image: Element) -> None:

@@ -75,7 +75,7 @@ CURRENCY, DENSE = _MARKS.index("$€£¥₹") + 1, CLASSES - 1
 _STEM_LENGTH = 6
 _MULTIPLIER = 1_000_003
 _MIN_TOPIC_LETTERS = 4
-# Alphabets with capitals end here, and general punctuation and symbols lie in this range.
+# Most alphabets with capitals end here, and general punctuation and symbols lie in this range.
 _CASED, _SYMBOLS = 0x700, slice(0x2000, 0x3040)
 
 
