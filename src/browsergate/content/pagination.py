@@ -30,9 +30,9 @@ _CURRENT = "[aria-current], .active, .current, .selected, .is-active, .is-curren
 _BUTTONS = "button, [role=button], a:not([href])"
 _ASKS_FOR_PAGE = "[name=page i], [hx-get*='page=']"
 _SHARE_SHOWN = lazy_compile(
-    r"(?:Page (\d{1,4})|(?:Showing|Displaying|Results) (?:\d[\d,]{0,8} ?(?:[-–]|to) ?)?(\d[\d,]{0,8}))"
-    r" (?:out )?of (\d[\d,]{0,10})"
+    r"(?:Page (\d{1,4})|(?:Showing|Displaying|Results) (?:\d[\d,]{0,8} ?(?:[-–]|to) ?)?(\d[\d,]{0,8}))(?: out)?$"
 )
+_TOTAL = lazy_compile(r" of (\d[\d,]{0,10})")
 
 
 def next_page(doc: Document, url: str) -> str | None:
@@ -62,9 +62,10 @@ def more_button(content: Element) -> str | None:
 
 def share_shown(text: str) -> str | None:
     """Words such as "Showing 1–20 of 230", by which a page says that it has only part of a list."""
-    for found in _SHARE_SHOWN.finditer(text):
-        if int((found[1] or found[2]).replace(",", "")) < int(found[3].replace(",", "")):
-            return found[0].rstrip(",")
+    for total in _TOTAL.finditer(text):
+        shown = _SHARE_SHOWN.search(text, max(0, total.start() - 50), total.start())
+        if shown and int((shown[1] or shown[2]).replace(",", "")) < int(total[1].replace(",", "")):
+            return shown[0] + total[0].rstrip(",")
     return None
 
 
