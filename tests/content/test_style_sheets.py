@@ -139,6 +139,11 @@ def test_sheets_too_costly_to_apply_are_left_to_a_browser():
     assert "too complex" in styled(css, "<p class=a>x" * 1_000).render_reason
 
 
+def test_hidden_boxes_nested_hundreds_deep_are_left_to_a_browser():
+    html = "<div style='visibility:hidden'>" * 200 + "<p style='visibility:visible'>x</p>" * 2_000
+    assert "too complex" in styled("", html).render_reason
+
+
 def test_only_the_sheets_that_a_screen_uses_are_asked_for():
     head = (
         "<base href=/css/><LINK REL=Stylesheet HREF='a.css?v=1&amp;w=2'><link rel=stylesheet href=p.css media=print>"

@@ -1,5 +1,6 @@
 """What a page says once its menus and footers are set aside: the basis for judging it empty or walled."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -56,12 +57,7 @@ def text_without(root: Element, left_out: set[Element]) -> str:
 
 def strings_without(root: Element, left_out: set[Element]) -> list[str]:
     """The pieces of text in an element, without those of some descendants."""
-    holders: set[object] = {root}
-    for element in left_out:
-        for ancestor in element.ancestors:
-            if ancestor in holders:
-                break
-            holders.add(ancestor)
+    holders = ancestors_of(left_out)
     pieces: list[str] = []
     waiting = list(reversed(root.children))
     while waiting:
@@ -76,3 +72,13 @@ def strings_without(root: Element, left_out: set[Element]) -> list[str]:
         else:
             pieces.extend(node.stripped_strings)
     return pieces
+
+
+def ancestors_of(elements: Iterable[Element]) -> set[object]:
+    found: set[object] = set()
+    for element in elements:
+        for ancestor in element.ancestors:
+            if ancestor in found:
+                break
+            found.add(ancestor)
+    return found

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from turbohtml import Element, Node
 from turbohtml.convert import css_specificity
@@ -49,6 +50,10 @@ class Cascade:
     def exhausted(self) -> bool:
         """Whether some rules were not applied, because matching them took too long."""
         return self._budget < 0
+
+    def charge(self, steps: int) -> None:
+        """Counts other work on the page's styles against the same budget."""
+        self._budget -= steps
 
     def affected(self, effect: Effect) -> list[Element]:
         """The elements that a rule with this effect matches. Another rule may still override it."""
@@ -96,7 +101,9 @@ class Cascade:
     def _variable(self, reference: re.Match[str]) -> str:
         name, fallback = reference.groups()
         tables = [self._inline_variables, *(sheet.variables for sheet in self._sheets)]
-        values = {value for table in tables for value in table.get(name, ())}
+        self.charge(len(tables))
+        # Two values are enough to tell that it varies.
+        values = {value for table in tables for value in islice(table.get(name, ()), 2)}
         if self.complete and len(values) == 1 and any(name in sheet.root_variables for sheet in self._sheets):
             return values.pop()
         return fallback if self.complete and fallback and not values else reference[0]

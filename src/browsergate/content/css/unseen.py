@@ -12,10 +12,13 @@ from browsergate.content.css.concealment import Style
 from browsergate.content.css.rules import declared_colour
 from browsergate.content.css.values import WHITE, Colour, colour
 from browsergate.content.patterns import lazy_compile
+from browsergate.content.visible_text import ancestors_of
 
 _ANIMATED = lazy_compile(r"anim|\baos|\bwow\b|reveal|fade|appear|scroll|lazy|in-?view|motion|data-w-id", re.I)
 # A browser draws these in a size and colour of their own.
 _SELF_STYLED = frozenset(("img", "button", "select", "textarea", "input"))
+# A step through the tree, in selector matches.
+_STEP_COST = 4
 
 
 class UnseenText:
@@ -41,9 +44,12 @@ class UnseenText:
         style = cascade.style(element)
         if concealment.is_out_of_view(style, element.tag, complete=cascade.complete):
             yield element
+        elif cascade.exhausted:
+            # The page is left to a browser.
+            return
         elif concealment.is_invisible(style):
             if not self._fades_in(element):
-                yield from _without(element, self._visible_again.get(element, []))
+                yield from self._without(element, *self._visible_again)
         elif concealment.is_transparent(style):
             # A script may be about to fade in a box of styled parts, with no sign of that.
             if not self._fades_in(element) and (
@@ -59,15 +65,12 @@ class UnseenText:
         return self._cascade.may_reveal(element) or _ANIMATED.search(str(element.attrs.copy())) is not None
 
     @cached_property
-    def _visible_again(self) -> dict[object, list[Element]]:
-        """For each element, its descendants that are declared visible."""
+    def _visible_again(self) -> tuple[set[Element], set[object]]:
+        """The elements that are declared visible, and their ancestors."""
         inline = (element for element, style in self._inline.items() if "visible" in style)
-        found: dict[object, list[Element]] = {}
-        for element in [*inline, *self._cascade.affected("shows")]:
-            if self._cascade.style(element).get("visibility") == "visible":
-                for ancestor in element.ancestors:
-                    found.setdefault(ancestor, []).append(element)
-        return found
+        suspects = [*inline, *self._cascade.affected("shows")]
+        visible = {each for each in suspects if self._cascade.style(each).get("visibility") == "visible"}
+        return visible, ancestors_of(visible)
 
     def _inheriting(self, element: Element, resets: Callable[[Style], bool], *tags: str) -> Iterator[Element]:
         """The parts of an element that take a property from it. An unknown sheet may set it on any class."""
@@ -78,7 +81,22 @@ class UnseenText:
                 own.append(each)
             else:
                 waiting += _children(each)
-        return _without(element, own)
+        cascade.charge(_STEP_COST * len(waiting))
+        return self._without(element, set(own), ancestors_of(own))
+
+    def _without(self, element: Element, kept: set[Element], holders: set[object]) -> Iterator[Element]:
+        """The largest parts of an element that hold none of `kept`. Text beside a kept part is wrapped to make one."""
+        waiting = [element]
+        for part in waiting:
+            if part not in holders:
+                yield part
+                continue
+            self._cascade.charge(_STEP_COST * len(part))
+            for child in list(part.children):
+                if isinstance(child, Text) and child.data.strip():
+                    yield child.wrap(Element("span"))
+                elif isinstance(child, Element) and child not in kept:
+                    waiting.append(child)
 
     def _may_blend(self, value: str | None) -> bool:
         text = colour(self._cascade.resolved(value.strip().lower())) if value else None
@@ -141,19 +159,3 @@ def _children(element: Element) -> list[Element]:
 
 def _has_own_text(element: Element) -> bool:
     return any(isinstance(child, Text) and child.data.strip() for child in element.children)
-
-
-def _without(element: Element, kept: list[Element]) -> Iterator[Element]:
-    """The largest parts of an element that hold none of `kept`. Text beside a kept part is wrapped to make one."""
-    whole = set(kept)
-    holders = {ancestor for each in whole for ancestor in each.ancestors}
-    waiting = [element]
-    for part in waiting:
-        if part not in holders:
-            yield part
-            continue
-        for child in list(part.children):
-            if isinstance(child, Text) and child.data.strip():
-                yield child.wrap(Element("span"))
-            elif isinstance(child, Element) and child not in whole:
-                waiting.append(child)

@@ -40,9 +40,11 @@ def tidy_images(body: Element) -> None:
 
 def _stands_for_value(image: Element) -> bool:
     """Whether the picture follows a label, or is all that a cell holds."""
-    cell = image.closest("td, dd")
-    before = image.previous_sibling
-    return (before is not None and before.text.rstrip().endswith(":")) or (cell is not None and not cell.text.strip())
+    holder, before = image.parent, image.previous_sibling
+    is_first = before is None or before.previous_sibling is None
+    if is_first and isinstance(holder, Element) and holder.tag in ("td", "dd") and not holder.text.strip():
+        return True
+    return before is not None and before.text.rstrip().endswith(":")
 
 
 def reduce_embeds(body: Element) -> None:

@@ -35,6 +35,8 @@ def _is_only_drawn(element: Element) -> bool:
 
 def spell_widgets(body: Element) -> None:
     for element in list(body.iter_elements(("select", "textarea", "input", "meter", "progress", "ol"))):
+        if element.parent is None:
+            continue
         if element.tag == "select":
             options = [text for option in element.select("option") if (text := " ".join(option.text.split()))]
             if len(options) > _MAX_OPTIONS:
