@@ -22,7 +22,7 @@ from browsergate.extract import Target, read_source
 from browsergate.extract.fields.choice import CONFIDENT, candidates, pooled
 from browsergate.extract.fields.features import FieldReading
 from browsergate.extract.language.dates import date_in
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import ParsedPage
 from browsergate.extract.scoring import Scorer
 from browsergate.extract.target import Field
 

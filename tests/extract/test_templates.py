@@ -1,19 +1,21 @@
 """Templates: what an example teaches, and what that gives on a site's other pages."""
 
 import random
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import TypeAdapter
 
 from browsergate.content import read
 from browsergate.errors import InvalidInput, TooLarge
-from browsergate.extract import Extractor, Target, Template, checked_example
+from browsergate.extract import Extractor, Target, Template, TemplateLayout, checked_example, read_source
 from tests.extract.pages import BOOLEAN, NUMBER, SITE, STRING, STRINGS, checked, record, records
 
 
 def page(html, path="/a"):
-    return read(html.encode(), SITE + path, "text/html; charset=utf-8")
+    return read(html.encode(), SITE + path, "text/html; charset=utf-8", keep_tree=read_source)
 
 
 def lesson(schema, html, data, **options):
@@ -219,6 +221,15 @@ def test_a_models_template_gives_way_to_a_clear_label_but_a_callers_does_not():
     arguments = record(skipper=STRING), show("Ana", "Bo"), {"skipper": "Bo"}, show("Cy", "Di")
     assert applied(*arguments)[0].data == {"skipper": "Di"}
     assert applied(*arguments, by_model=True)[0].data == {"skipper": "Cy"}
+
+
+def test_a_template_that_the_release_of_format_2_stored_still_works():
+    stored = (Path(__file__).parent / "template_of_format_2.json").read_bytes()
+    extractor = Extractor(Target.parse(record(skipper=STRING, **GOODS["properties"]), ""))
+    html = f"<p>Master: Di Wu</p><main>{LAYOUTS['cards']([('Pin', 2), ('Sail', 80)])}</main>"
+    assert extractor.add(page(html), template=Template((TypeAdapter(TemplateLayout).validate_json(stored),))) == []
+    goods = [{"what": "Pin", "price": 2}, {"what": "Sail", "price": 80}]
+    assert checked(extractor).data == {"skipper": "Di Wu", "goods": goods}
 
 
 def test_an_example_is_put_in_the_schemas_types():

@@ -7,9 +7,9 @@ its `alternatives` beside it.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
-from browsergate.extract.page.source import Source
+from browsergate.extract.page import Source
 from browsergate.extract.target import Field
 from browsergate.pointers import join
 
@@ -83,13 +83,20 @@ class Members:
 Found = Leaf | Items | Members
 
 
-def plain(found: Found) -> object:
-    """The candidate as a JSON value."""
+def plain(found: Found | None, field: Field | None = None) -> Any:
+    """The candidate as a JSON value. Given its field, a required member that it lacks is null where that is allowed."""
     if isinstance(found, Leaf):
         return found.value
     if isinstance(found, Items):
-        return [plain(item) for item in found.items]
-    return {name: plain(member) for name, member in found.members.items()}
+        return [plain(item, field and field.items) for item in found.items]
+    members = found.members if found else {}
+    if field is None or not field.properties:
+        return {name: plain(member, field and field.items) for name, member in members.items()}
+    return {
+        name: plain(members[name], part) if name in members else None
+        for name, part in field.properties.items()
+        if name in members or (name in field.required and part.fits(None))
+    }
 
 
 def is_weak(found: Found) -> bool:

@@ -1,26 +1,57 @@
-"""Evidence for values: cuts short quotes from a page's text, and checks the quotes that a model gives."""
+"""Evidence for values: a short quote for each, and its place in the stored text of its page."""
 
+import hashlib
 import re
+from collections import defaultdict
+from dataclasses import dataclass
 from decimal import Decimal
 
 from browsergate.extract.candidates import Leaf
-from browsergate.extract.fields.values import truth
-from browsergate.extract.language.dates import date_in
-from browsergate.extract.language.numbers import CURRENCY_SIGN, currencies_of, numbers_in
-from browsergate.extract.language.vocabulary import concepts, fold
-from browsergate.extract.target import Field
+from browsergate.extract.language import numbers_in
+from browsergate.extract.page import Source
 
-MARKUP_HEADING = "\n\n[markup]\n"
+_MARKUP_HEADING = "\n\n[markup]\n"
 _QUOTE_LENGTH = 160
-_UNQUOTED = frozenset("*_`#>|~\\[]•")
-_LINK_TARGET = re.compile(r"(?<=\])\([^()\s]*\)")
-_BULLET = re.compile(r"^\s*(?:[-+]|\d+\.) |^[-:| ]+$", re.MULTILINE)
-# Values that schemas spell their own way ("monthly" for "/mo"), and so are compared by meaning.
-_BY_MEANING = frozenset({"hour", "day", "week", "month", "year", "once", "instock", "soldout", "custom", "seat"})
-_PLAIN = str.maketrans("’‘“”–—", "''\"\"--")
 
 
-def quote_for(leaf: Leaf) -> tuple[str, int]:
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """Where one value stands."""
+
+    url: str
+    quote: str
+    # The hash of the text in `Extraction.texts` in which the quote stands, and the character at which it starts.
+    sha256: str
+    offset: int
+
+
+def evidence_of(values: dict[str, Leaf]) -> tuple[dict[str, Evidence], dict[str, str]]:
+    """Each value's evidence, and the texts by their hashes. Quotes that a page does not show are added to its text."""
+    added: dict[Source, dict[str, int]] = defaultdict(dict)
+    ends: dict[Source, int] = {}
+    places = {}
+    for pointer, leaf in values.items():
+        (quote, offset), unseen = _quote(leaf), added[leaf.source]
+        if offset < 0 and quote not in unseen:
+            unseen[quote] = ends.get(leaf.source, len(leaf.source.text) + len(_MARKUP_HEADING))
+            ends[leaf.source] = unseen[quote] + len(quote) + 1
+        places[pointer] = leaf.source, quote, unseen[quote] if offset < 0 else offset
+    texts = {
+        source: source.text + (_MARKUP_HEADING + "\n".join(lines) if lines else "") for source, lines in added.items()
+    }
+    hashes = {source: text_hash(text) for source, text in texts.items()}
+    evidence = {
+        pointer: Evidence(source.url, quote, hashes[source], offset)
+        for pointer, (source, quote, offset) in places.items()
+    }
+    return evidence, {hashes[source]: text for source, text in texts.items()}
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _quote(leaf: Leaf) -> tuple[str, int]:
     """The quote, and where it starts in the page's text; -1 if it is not there. Markup is quoted where it shows."""
     if leaf.markup and (shown := _shown(leaf)):
         return shown, leaf.source.text.find(shown)
@@ -60,77 +91,3 @@ def _around(quote: str, written: str) -> str:
     if end < len(quote) and (space := quote.rfind(" ", max(at, 0) + len(written), end)) >= 0:
         end = space
     return quote[start:end]
-
-
-def locate(quote: str, text: str) -> str | None:
-    """The part of the text that a quote repeats, whitespace and Markdown marks aside."""
-    bare = _BULLET.sub("", _LINK_TARGET.sub("", quote)).translate(_PLAIN)
-    wanted = "".join(character for character in bare if _counts(character))
-    kept = [at for at, character in enumerate(text) if _counts(character)]
-    plain = text.translate(_PLAIN)
-    haystack = "".join(plain[at] for at in kept)
-    at = haystack.find(wanted) if wanted else -1
-    while at >= 0:
-        start, end = kept[at], kept[at + len(wanted) - 1] + 1
-        # "$49" is not a quote of "$499".
-        if not (_splits(text, start) or _splits(text, end)):
-            return text[start:end]
-        at = haystack.find(wanted, at + 1)
-    return None
-
-
-def _counts(character: str) -> bool:
-    return not character.isspace() and character not in _UNQUOTED
-
-
-def _splits(text: str, at: int) -> bool:
-    before, after = text[max(at - 2, 0) : at], text[at : at + 2]
-    pair = before[-1:] + after[:1]
-    if len(pair) == 2 and pair.isascii() and pair.isalnum():
-        return True
-    return bool(re.fullmatch(r"\d[.,]\d", before[-1:] + after) or re.fullmatch(r"\d[.,]\d", before + after[:1]))
-
-
-def supports(quote: str, value: object, field: Field | None, name: str, decimal_comma: bool) -> bool:
-    """Whether a quote states a value that a model claims it does."""
-    said = concepts(quote)
-    if value is None:
-        return "custom" in said
-    if isinstance(value, bool):
-        return _supports_answer(quote, value, field.said if field else concepts(name))
-    if isinstance(value, int | float):
-        amount = Decimal(str(value))
-        if not amount.is_finite():
-            return False
-        return any(number.value == amount for number in numbers_in(quote, decimal_comma)) or (
-            amount == 0 and "free" in said
-        )
-    if not isinstance(value, str) or not value.strip():
-        return False
-    if re.search(rf"(?<![a-z0-9])(?<!\d[.,]){re.escape(_plain(value))}(?![a-z0-9]|[.,]\d)", _plain(quote)):
-        return True
-    if (found := date_in(quote)) and found[0].isoformat() == value:
-        return True
-    if any(value in currencies_of(sign) for sign in CURRENCY_SIGN.findall(quote)):
-        return True
-    meant = concepts(value)
-    listed = field is not None and "enum" in field.shape
-    return (
-        bool(meant) and (listed or meant <= _BY_MEANING) and meant <= said | ({"instock"} if "buy" in said else set())
-    )
-
-
-def _supports_answer(quote: str, value: bool, about: frozenset[str]) -> bool:
-    """The quote must be on the subject, and deny it exactly when the value is false."""
-    said = concepts(quote)
-    if about & {"instock", "availability", "available"} and (state := said & {"instock", "buy", "soldout"}):
-        return value != ("soldout" in state)
-    if not about & said:
-        return False
-    clauses = [clause for clause in re.split(r"[.,;!] ", quote) if about & concepts(clause)] or [quote]
-    denied = any(concepts(clause) & {"no", "retired", "upcoming"} for clause in clauses)
-    return value != (denied or any(truth(mark) is False for mark in (quote[0], quote[-1])))
-
-
-def _plain(text: str) -> str:
-    return " ".join(fold(text).replace("’", "'").split())

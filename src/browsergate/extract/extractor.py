@@ -4,26 +4,27 @@ from dataclasses import replace
 from typing import TypeGuard
 
 from browsergate.content import Page
-from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, leaves, map_fields
-from browsergate.extract.evidence import locate, supports
+from browsergate.extract.candidates import Found, Items, accepted, is_weak, leaves, map_fields
+from browsergate.extract.claims import checked_claim
 from browsergate.extract.joining import without_doubtful_items
 from browsergate.extract.lists.paging import with_paging
-from browsergate.extract.merging import PAGE_EACH, SURE, MergedPages, link_scorers
+from browsergate.extract.merging import PAGE_EACH, MergedPages, link_scorers
 from browsergate.extract.missing import Missing, gaps, report_missing
-from browsergate.extract.page.parsed_page import ParsedPage
-from browsergate.extract.page.source import Source
+from browsergate.extract.page import ParsedPage
 from browsergate.extract.proposers import propose
 from browsergate.extract.result import Extraction, assemble
 from browsergate.extract.target import Field, Target
 from browsergate.extract.templates.template import Lesson, Template, apply_template, learn_example, overlaid
 from browsergate.pointers import split
 
-_MAX_QUOTE = 4_000
 _UNSENT = "a request that the page needed was not sent, so this may be a placeholder"
 
 
 class Extractor:
-    """The result does not depend on the order of the pages. One thread may add while others ask about links."""
+    """Gathers the values that a schema asks for from any number of pages.
+
+    The result does not depend on the order of the pages. One thread may add pages while others ask about links.
+    """
 
     def __init__(self, target: Target) -> None:
         self._target = target
@@ -46,15 +47,10 @@ class Extractor:
         parsed = example if example and example.page is page else ParsedPage(page)
         found, unfit = apply_template(parsed, now.root, template) if template else (None, [])
         found = map_fields(now.root, found, lambda _, each: with_paging(parsed, each) if _is_listing(each) else each)
-        if not self._target.is_open and not (
-            template and template.is_callers and found and not any(gaps(now.root, found))
-        ):
+        is_complete = template and template.is_callers and found and not any(gaps(now.root, found))
+        if not (self._target.is_open or is_complete):
             found = overlaid(propose(parsed, now.root), found)
-        found = map_fields(
-            now.root,
-            found,
-            lambda field, each: without_doubtful_items(field, each) if isinstance(each, Items) else each,
-        )
+        found = map_fields(now.root, found, _without_doubtful)
         if page.unsent:
             found = map_fields(now.root, found, lambda _, each: replace(each, doubt=each.doubt or _UNSENT))
         pages = {**now.pages, parsed.source: found}
@@ -92,20 +88,17 @@ class Extractor:
         """The values that were only just accepted, reported as if they were missing. An offer may overrule one."""
         now = self._merged
         weak = {pointer for pointer, leaf in leaves(accepted(now.found)) if is_weak(leaf)}
-        report = (
-            report_missing(self._target, map_fields(now.root, now.found, _doubted), sorted(now.pages)) if weak else ()
-        )
+        doubted = map_fields(now.root, now.found, _doubted)
+        report = report_missing(self._target, doubted, sorted(now.pages)) if weak else ()
         return tuple(each for each in report if each.pointer in weak)
 
     def offer(self, pointer: str, value: object, url: str, quote: str) -> bool:
-        """Takes someone else's value for a missing or weak field, if the quote stands on that page and supports it."""
+        """Takes a model's or an agent's value for a missing or weak field, if its quote on that page supports it."""
         now, field = self._merged, self._target.field(pointer)
-        if field is None or value is None or len(quote) > _MAX_QUOTE or not self._is_missing(pointer):
+        if field is None or value is None or not self._is_missing(pointer):
             return False
         for source in sorted(source for source in now.pages if source.url == url):
-            words = locate(quote, source.text)
-            found = words and _claimed(value, field, "".join(split(pointer)[-1:]), source, words, 0)
-            if found and field.fits(value):
+            if found := checked_claim(value, field, "".join(split(pointer)[-1:]), source, quote):
                 self._merged = replace(now, offers=(*now.offers, (pointer, found)))
                 return True
         return False
@@ -124,29 +117,13 @@ class Extractor:
         return any(gap == pointer or gap.startswith(f"{pointer}/") for gap in missing)
 
 
+def _without_doubtful(field: Field, found: Found) -> Found:
+    return without_doubtful_items(field, found) if isinstance(found, Items) else found
+
+
 def _doubted(_: Field, found: Found) -> Found:
     return replace(found, doubt="it was only just accepted") if is_weak(found) else found
 
 
 def _is_listing(found: Found) -> TypeGuard[Items]:
     return isinstance(found, Items) and (found.key == PAGE_EACH or len(found.items) >= 10)
-
-
-def _claimed(value: object, field: Field | None, name: str, source: Source, quote: str, depth: int) -> Found | None:
-    """The value as a tree, if the quote supports every leaf of it."""
-    if not isinstance(value, list | dict):
-        if isinstance(value, str | int | float | None) and supports(quote, value, field, name, source.decimal_comma):
-            return Leaf(value, source, quote, quote, SURE)
-        return None
-    parts: dict[str, Found] = {}
-    for key, part in value.items() if isinstance(value, dict) else enumerate(value):
-        inner = field and (field.properties.get(str(key)) if field.properties else field.items)
-        if field and field.properties and not inner:
-            return None
-        found = depth < 24 and _claimed(part, inner, key if isinstance(key, str) else name, source, quote, depth + 1)
-        if not found:
-            return None
-        parts[str(key)] = found
-    if not parts:
-        return None
-    return Members(source, SURE, parts, True) if isinstance(value, dict) else Items(list(parts.values()), source, SURE)

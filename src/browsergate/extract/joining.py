@@ -6,7 +6,6 @@ from dataclasses import replace
 from decimal import Decimal
 
 from browsergate.extract.candidates import Found, Items, Leaf, accepted, leaves, plain
-from browsergate.extract.result import value_of
 from browsergate.extract.target import Field
 
 _QUOTE_LENGTH = 600
@@ -20,7 +19,7 @@ def without_doubtful_items(field: Field, found: Items) -> Items:
     values = [accepted(each) for each in found.items]
     # Each value was checked when it was read, so only the constraints of the item itself are left.
     constrained = bool(item.properties) and bool(item.schema.keys() - {"type", "properties", "title", "description"})
-    fitting = [bool(each) and (not constrained or item.fits(value_of(item, each))) for each in values]
+    fitting = [bool(each) and (not constrained or item.fits(plain(each, item))) for each in values]
     if not any(fitting):
         # The caller is better served by partial items and a named problem than by nothing.
         fitting = [bool(each) for each in values]

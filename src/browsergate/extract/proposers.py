@@ -10,8 +10,7 @@ from browsergate.extract.lists.items import ItemReader, currency_leaf
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.summaries import Summaries, extreme_of
 from browsergate.extract.merging import PAGE_EACH
-from browsergate.extract.page.page_type import page_type
-from browsergate.extract.page.parsed_page import ParsedPage
+from browsergate.extract.page import ParsedPage, page_type
 from browsergate.extract.price_fields import ABOUT_A_PRICE, EXTREMES, OF_A_PRICE, is_price
 from browsergate.extract.target import Field
 

@@ -1,17 +1,15 @@
 """The result: data that fits the schema, the evidence for each value, and what was not found."""
 
-import hashlib
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice
 from typing import Any
 
-from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, leaves
-from browsergate.extract.evidence import MARKUP_HEADING, quote_for
+from browsergate.extract.candidates import Found, Leaf, Members, accepted, leaves, plain
+from browsergate.extract.evidence import Evidence, evidence_of, text_hash
 from browsergate.extract.missing import Missing, report_missing
-from browsergate.extract.page.source import Source
+from browsergate.extract.page import Source
 from browsergate.extract.target import Field, Target
 from browsergate.pointers import join
 
@@ -19,16 +17,9 @@ _MAX_PROBLEMS = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
-    url: str
-    quote: str
-    # The hash of the text in `Extraction.texts` in which the quote stands, and the character at which it starts.
-    sha256: str
-    offset: int
-
-
-@dataclass(frozen=True, slots=True)
 class Extraction:
+    """The outcome of an extraction. `problems` are the ways in which `data` still breaks the schema."""
+
     data: Any
     evidence: Mapping[str, Evidence]
     missing: tuple[Missing, ...]
@@ -39,7 +30,7 @@ class Extraction:
         """The result with its texts as they are stored, and with hashes and offsets that hold for those."""
         texts = {sha256: scrub(text) for sha256, text in self.texts.items()}
         changed = {sha256: text for sha256, text in texts.items() if text != self.texts[sha256]}
-        hashes = {sha256: _hash(changed[sha256]) if sha256 in changed else sha256 for sha256 in texts}
+        hashes = {sha256: text_hash(changed[sha256]) if sha256 in changed else sha256 for sha256 in texts}
         starts = {sha256: (_line_starts(self.texts[sha256]), _line_starts(text)) for sha256, text in changed.items()}
 
         def moved(evidence: Evidence) -> Evidence:
@@ -54,6 +45,7 @@ class Extraction:
 
 
 def assemble(target: Target, found: Found | None, sources: Sequence[Source]) -> Extraction:
+    """Makes the result from the merged candidates of all pages."""
     root = target.root
     data, problems = _checked(root, found)
     if problems:
@@ -66,28 +58,10 @@ def assemble(target: Target, found: Found | None, sources: Sequence[Source]) -> 
     return Extraction(data, evidence, report_missing(target, found, sources), texts, tuple(problems))
 
 
-def value_of(field: Field | None, found: Found | None) -> Any:
-    """A candidate as JSON, with null for each required member that it lacks and that may be null."""
-    if isinstance(found, Leaf):
-        return found.value
-    if isinstance(found, Items):
-        return [value_of(field and field.items, item) for item in found.items]
-    members = found.members if found else {}
-    if field is None or not field.properties:
-        return {name: value_of(field and field.items, member) for name, member in members.items()}
-    value = {}
-    for name, part in field.properties.items():
-        if name in members:
-            value[name] = value_of(part, members[name])
-        elif name in field.required and part.fits(None):
-            value[name] = None
-    return value
-
-
 def _checked(root: Field, found: Found | None) -> tuple[Any, list[str]]:
     """The data, and each way in which it breaks the schema."""
     kept = accepted(found)
-    data = value_of(root, kept) if kept or root.properties or root.is_map else ([] if root.is_array else None)
+    data = plain(kept, root) if kept or root.properties or root.is_map else ([] if root.is_array else None)
     errors = islice(root.checker.errors(root.schema, data), _MAX_PROBLEMS)
     return data, [f"{join('', *error.absolute_path) or '/'}: {error.message[:200]}" for error in errors]
 
@@ -101,36 +75,10 @@ def _doubt_misfits(field: Field, found: Found | None) -> Found | None:
         part = field.properties[name]
         member = _doubt_misfits(part, member) or member
         kept, needed = accepted(member), name in field.required and not part.fits(None)
-        if kept and not (needed or isinstance(kept, Leaf) or part.fits(value_of(part, kept))):
+        if kept and not (needed or isinstance(kept, Leaf) or part.fits(plain(kept, part))):
             member = replace(member, doubt="what was found does not fit the schema")
         members[name] = member
     return replace(found, members=members)
-
-
-def evidence_of(values: dict[str, Leaf]) -> tuple[dict[str, Evidence], dict[str, str]]:
-    """Each value's evidence, and the texts by their hashes. Quotes that a page does not show are added to its text."""
-    added: dict[Source, dict[str, int]] = defaultdict(dict)
-    ends: dict[Source, int] = {}
-    places = {}
-    for pointer, leaf in values.items():
-        (quote, offset), unseen = quote_for(leaf), added[leaf.source]
-        if offset < 0 and quote not in unseen:
-            unseen[quote] = ends.get(leaf.source, len(leaf.source.text) + len(MARKUP_HEADING))
-            ends[leaf.source] = unseen[quote] + len(quote) + 1
-        places[pointer] = leaf.source, quote, unseen[quote] if offset < 0 else offset
-    texts = {
-        source: source.text + (MARKUP_HEADING + "\n".join(lines) if lines else "") for source, lines in added.items()
-    }
-    hashes = {source: _hash(text) for source, text in texts.items()}
-    evidence = {
-        pointer: Evidence(source.url, quote, hashes[source], offset)
-        for pointer, (source, quote, offset) in places.items()
-    }
-    return evidence, {hashes[source]: text for source, text in texts.items()}
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def _line_starts(text: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""A caller's JSON Schema, checked and made self-contained, and validation that always ends."""
+"""Checks a caller's JSON Schema and writes out its references, and validates values within a time limit."""
 
 import json
 import math
@@ -72,6 +72,8 @@ def _too_deep() -> TooLarge:
 
 
 class _Expansion:
+    """Writes out a schema's references, within the limits on its size."""
+
     def __init__(self, root: Schema) -> None:
         self._root = root
         self._parts = 0

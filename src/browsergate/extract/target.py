@@ -1,4 +1,4 @@
-"""What the caller wants: the schema as a tree of fields, each with what its words mean."""
+"""Parses a schema and a prompt into a tree of fields, each with what its words mean."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -23,6 +23,8 @@ _CLAUSE_END = re.compile(r"[,.;:]|\band\b(?! (?:their|its)\b)")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Field:
+    """One part of a schema, with the meaning of its name, its description and the prompt."""
+
     name: str
     schema: Schema
     # The schema with its `anyOf`, `oneOf` and `allOf` branches laid over each other: what to look for.

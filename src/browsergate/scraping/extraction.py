@@ -1,4 +1,4 @@
-"""From addresses and a schema to data with evidence: read, stop when there is enough, keep the sources."""
+"""The extraction pipeline: reads pages until the schema is filled, then asks a model or an agent for the rest."""
 
 from dataclasses import dataclass, replace
 
@@ -46,6 +46,8 @@ def by_site(sources: list[UrlSource]) -> list[list[UrlSource]]:
 
 
 class _MissingFields(LinkScorer):
+    """Scores a crawl's links by whether they may lead to a field that is still missing."""
+
     strong = 0.5
 
     def __init__(self, extractor: Extractor) -> None:
@@ -59,7 +61,7 @@ class _MissingFields(LinkScorer):
 
 
 class Job:
-    """One result, from one or more sources."""
+    """One extraction, which gives one result from one or more sources."""
 
     def __init__(
         self,

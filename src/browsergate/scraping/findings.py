@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 
 class Findings:
+    """The values found so far by one extraction job."""
+
     def __init__(self, target: Target, templates: SiteTemplates, *, keep_pages: bool) -> None:
         """`keep_pages` is for a call in which a model may teach a template once the pages have been read."""
         self.target, self.extractor = target, Extractor(target)

@@ -6,4 +6,4 @@ from browsergate.extract.fields.matching import GENERIC, SUBJECTS, LabelMatcher,
 from browsergate.extract.fields.sentences import stated
 from browsergate.extract.fields.subject import stock
 from browsergate.extract.fields.typed import by_look
-from browsergate.extract.fields.values import read, read_leaf, truth, value_types
+from browsergate.extract.fields.values import read_leaf, truth, value_types

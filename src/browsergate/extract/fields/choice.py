@@ -15,10 +15,8 @@ from browsergate.extract.fields.sentences import stated
 from browsergate.extract.fields.structured import marked_up, script_search
 from browsergate.extract.fields.typed import by_look
 from browsergate.extract.fields.values import read_leaf, value_types
+from browsergate.extract.language import Price, concepts, sums_in, words
 from browsergate.extract.language.dates import date_in
-from browsergate.extract.language.numbers import sums_in
-from browsergate.extract.language.prices import Price
-from browsergate.extract.language.vocabulary import concepts, words
 from browsergate.extract.page import ParsedPage
 from browsergate.extract.price_fields import PriceTerms, price_on_terms, terms_of
 from browsergate.extract.scoring import Features, scorer
@@ -46,13 +44,15 @@ def propose(page: ParsedPage, field: Field) -> Found | None:
     """The likeliest value of a scalar, with a doubt if it is below the bar; or the labelled values of a map."""
     if field.is_map:
         return _mapping(page, field)
-    if not (ranked := [each.leaf for each in rank(page, field) if each.leaf.confidence >= _MIN_CANDIDATE]):
+    if not (ranked := [each for each in rank(page, field) if each.leaf.confidence >= _MIN_CANDIDATE]):
         return None
-    (best, *others), doubt = ranked[:_MAX_CANDIDATES], ""
+    (best, *others), doubt = [each.leaf for each in ranked[:_MAX_CANDIDATES]], ""
     if best.confidence < CONFIDENT:
         rivalled = others and others[0].confidence > best.confidence / 4
         doubt = "the page has several values that could be it" if rivalled else "nothing on the page clearly gives it"
-    return replace(best, doubt=doubt, weak=best.confidence < _STRONG, alternatives=tuple(others))
+    # A model reads a sentence better than these rules do, however likely its value seems.
+    weak = best.confidence < _STRONG or ranked[0].fact.kind == "sentence"
+    return replace(best, doubt=doubt, weak=weak, alternatives=tuple(others))
 
 
 def subject_price(page: ParsedPage, field: Field) -> Price | None:

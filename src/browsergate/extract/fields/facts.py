@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Generic, TypeVar
 
-from browsergate.extract.language.prices import Price
+from browsergate.extract.language import Price
 from browsergate.extract.language.vocabulary import fold
 from browsergate.extract.page import ParsedPage, TextLine
 

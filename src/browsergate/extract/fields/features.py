@@ -15,9 +15,8 @@ from browsergate.extract.fields.facts import Fact, true_of
 from browsergate.extract.fields.matching import CONTRARY, GENERIC, MEANS_THE_FIELD, LabelMatcher, all_concepts, core
 from browsergate.extract.fields.subject import copyright_holders
 from browsergate.extract.fields.values import value_types
+from browsergate.extract.language import concepts, sums_in, words
 from browsergate.extract.language.dates import date_in
-from browsergate.extract.language.numbers import sums_in
-from browsergate.extract.language.vocabulary import concepts, words
 from browsergate.extract.page import ParsedPage, host_name
 
 # The family of each kind of fact that is not found by its look.

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
 
 from browsergate.extract.fields.facts import Fact, WordSearch, shown, true_of
+from browsergate.extract.language import concepts
 from browsergate.extract.language.numbers import Number, numbers_in
-from browsergate.extract.language.vocabulary import concepts
 from browsergate.extract.page import DomBox, ParsedPage, TextLine
 
 MAX_LABEL = 50

@@ -7,7 +7,7 @@ from browsergate.extract.fields.facts import Fact, shown
 from browsergate.extract.fields.labelled import with_unit
 from browsergate.extract.fields.matching import GENERIC, core
 from browsergate.extract.fields.values import truth
-from browsergate.extract.language.numbers import numbers_in
+from browsergate.extract.language import numbers_in
 from browsergate.extract.language.vocabulary import UNITS, concepts, sequence
 from browsergate.extract.page import TextLine
 from browsergate.extract.target import Field

@@ -7,13 +7,12 @@ from decimal import Decimal
 from itertools import islice
 
 from browsergate.extract.fields.facts import Fact, WordSearch
-from browsergate.extract.language.numbers import numbers_in
+from browsergate.extract.language import concepts, numbers_in
 from browsergate.extract.language.prices import PERIODS, PRICE_WORDS, Price, prices_in, stand_in
-from browsergate.extract.language.vocabulary import concepts
 from browsergate.extract.page import Entity, ParsedPage, script_data, text_of, type_of
 
-# Types that describe the site or the page's furniture, and so never its subject.
-_FURNITURE = re.compile(r"Breadcrumb|List|WebSite|Page|Navigation|WP[A-Z]|Object|Gallery|Action|Review|Comment|Answer")
+# Types that describe the site or the page's navigation and comments, and so never its subject.
+_CHROME = re.compile(r"Breadcrumb|List|WebSite|Page|Navigation|WP[A-Z]|Object|Gallery|Action|Review|Comment|Answer")
 _OWNER = re.compile(r"Organization|Corporation|Business|Store|Restaurant|Company|Service|University")
 _SUBJECT = re.compile(r"Product|Article|Posting|Event|Recipe|Application|Course|Book|Movie|Vehicle|Car$|Question")
 # Keys that only wrap the facts below them.
@@ -52,7 +51,7 @@ def marked_up(page: ParsedPage) -> list[Fact]:
     for thing in things[:50]:
         if _OWNER.search(kind := type_of(thing)):
             facts += _facts(thing, "of the owner", ("organization",))
-        elif not (_SUBJECT.search(kind) or _FURNITURE.search(kind)):
+        elif not (_SUBJECT.search(kind) or _CHROME.search(kind)):
             facts += _facts(thing, "of another thing")
     product = {}
     for key, content in page.markup.meta:

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from browsergate.extract.fields.facts import Fact, line_search, shown, true_of
 from browsergate.extract.fields.typed import by_look, label_before
-from browsergate.extract.language.numbers import sums_in
-from browsergate.extract.language.prices import is_price_tag
+from browsergate.extract.language import is_price_tag, sums_in
 from browsergate.extract.language.vocabulary import concepts, search_stems, sequence, words
 from browsergate.extract.lists.lead_price import amounts_in
 from browsergate.extract.lists.records import Record

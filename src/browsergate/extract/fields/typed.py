@@ -9,9 +9,8 @@ from itertools import takewhile
 
 from browsergate.extract.fields.facts import Fact, shown, true_of
 from browsergate.extract.fields.labelled import MAX_LABEL
+from browsergate.extract.language import concepts, kind_of_place
 from browsergate.extract.language.dates import date_in
-from browsergate.extract.language.places import kind_of_place
-from browsergate.extract.language.vocabulary import concepts
 from browsergate.extract.page import TextLine
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")

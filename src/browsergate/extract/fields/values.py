@@ -89,20 +89,12 @@ def value_types(field: Field) -> ValueTypes:
 
 def read_leaf(field: Field, fact: Fact, source: Source, confidence: float = 1.0) -> Leaf | None:
     """A fact as a value of the field's type with its evidence, or None if it is no such value."""
-    if not (reading := read(field, fact, source.url, source.decimal_comma)):
-        return None
-    value, written = reading
-    if written in fact.link and written not in fact.quote:
-        return Leaf(value, source, f"link: {fact.link}", written, confidence, markup=True)
-    offset = fact.line.offset if fact.line and not fact.markup else -1
-    return Leaf(value, source, fact.quote, written, confidence, fact.markup, offset=offset)
-
-
-def read(field: Field, fact: Fact, url: str, decimal_comma: bool) -> tuple[Scalar, str] | None:
-    """The value and the words that it was read from, or None if the words are no such value."""
-    for value, written in _readings(field, fact, url, decimal_comma and not fact.markup):
-        if value is not None and value != "" and field.fits(value):
-            return value, written
+    for value, written in _readings(field, fact, source.url, source.decimal_comma and not fact.markup):
+        if value not in (None, "") and field.fits(value):
+            if written in fact.link and written not in fact.quote:
+                return Leaf(value, source, f"link: {fact.link}", written, confidence, markup=True)
+            offset = fact.line.offset if fact.line and not fact.markup else -1
+            return Leaf(value, source, fact.quote, written, confidence, fact.markup, offset=offset)
     return None
 
 

@@ -1,4 +1,4 @@
-"""A price is often drawn in pieces: "$", "29", raised cents, "/mo". These rules put it together again."""
+"""Joins a price that is drawn in pieces: "$", "29", raised cents, "/mo"."""
 
 import re
 

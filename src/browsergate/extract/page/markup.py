@@ -1,4 +1,4 @@
-"""What a page tells machines: JSON-LD, microdata, meta tags, and the JSON that its scripts start from."""
+"""Reads a page's structured data: JSON-LD, microdata, meta tags, and the JSON that its scripts start from."""
 
 import html
 import json
@@ -17,7 +17,7 @@ _CODE_KEYS = ("data-sku", "data-product-sku")
 
 @dataclass(frozen=True, slots=True)
 class Markup:
-    """All that is wanted from a document's source."""
+    """The machine-readable parts of a document, which normalising it removes."""
 
     entities: list[Entity]
     # Each meta tag's name and content.

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from markdown_it import MarkdownIt
@@ -13,13 +13,25 @@ from browsergate.content.html_page import read_html
 from browsergate.extract.page.markup import Markup, parse_json
 from browsergate.extract.page.outline import TextLine
 from browsergate.extract.page.reader import outline
-from browsergate.extract.page.source import Source
 from browsergate.extract.page.toggles import reveal
 
 T = TypeVar("T")
 
 _SHELL_LINES = 20
 _MARKDOWN = MarkdownIt("commonmark", {"breaks": True, "html": False}).enable(["table", "strikethrough"])
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Source:
+    """The part of a page that is kept after its parse has been dropped."""
+
+    url: str
+    # Every visible line. Quotes are cut from this text, and offsets count its characters.
+    text: str
+    markdown: str
+    title: str
+    decimal_comma: bool
+    currency: str
 
 
 def read_source(document: Document) -> Markup:

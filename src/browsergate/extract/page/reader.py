@@ -11,7 +11,7 @@ from browsergate.extract.page.fragments import cents, joint
 from browsergate.extract.page.outline import DomBox, PageOutline, Piece, TextLine, squeeze
 from browsergate.extract.page.sections import place_under_headings, sections
 from browsergate.extract.page.style import Style, style_of
-from browsergate.extract.page.toggles import Side, sides
+from browsergate.extract.page.toggles import ToggleSide, sides
 
 _INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "em", "font", "i", "ins", "kbd", "label"}
 _INLINE |= {"mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
@@ -37,6 +37,7 @@ _LONG_MENU = 15
 
 
 def outline(document: Document) -> PageOutline:
+    """The lines and boxes of a normalised document."""
     root = DomBox("root", "", 0)
     reader = _OutlineReader(sides(document))
     reader.children(document, root, root, Style(), 0)
@@ -55,12 +56,12 @@ def outline(document: Document) -> PageOutline:
 
 
 class _OutlineReader:
-    def __init__(self, toggled: Mapping[Element, Side]) -> None:
+    def __init__(self, toggled: Mapping[Element, ToggleSide]) -> None:
         self._toggled = toggled
         self.lines: list[TextLine] = []
         self._pieces: list[Piece] = []
         # Lines before this one are in another cell or item, and nothing is joined to them.
-        self._fence = 0
+        self._cell_start = 0
 
     def children(self, node: Node, box: DomBox, holder: DomBox, style: Style, depth: int) -> None:
         """Reads the children of `holder`, the element, into `box`, the nearest block."""
@@ -115,7 +116,7 @@ class _OutlineReader:
             self.flush(parent)
         box.start = len(self.lines)
         if tag in ("td", "th", "li"):
-            self._fence = box.start
+            self._cell_start = box.start
         self.children(element, box, box, style, depth)
         if self._pieces:
             self.flush(box)
@@ -163,14 +164,14 @@ class _OutlineReader:
             self.lines.append(TextLine(at, text, text, style, box.tag, "", pieces=[(text, style, box)]))
             if not style.chrome:
                 box.children.append(DomBox("text", "", at, at + 1))
-        box.end = self._fence = len(self.lines)
+        box.end = self._cell_start = len(self.lines)
         if len(box):
             parent.children.append(box)
 
     def _raised(self, text: str, box: DomBox, style: Style) -> bool:
         """Reads raised digits as the cents of the amount before them, or else as a footnote mark."""
         pending = "".join(piece for piece, _, _ in self._pieces[-6:]).strip()
-        last = self.lines[-1] if not pending and len(self.lines) > self._fence else None
+        last = self.lines[-1] if not pending and len(self.lines) > self._cell_start else None
         before = (last.text if last else pending)[-30:]
         if added := cents(before, text):
             if last:
@@ -203,7 +204,7 @@ class _OutlineReader:
             style = style._replace(control=False)
         toggled = next((part.toggled for part in worded if part.toggled), ()) if self._toggled else ()
         # The period after an old price belongs to the new one too.
-        joinable = len(self.lines) > self._fence and (self.lines[-1].live or not live)
+        joinable = len(self.lines) > self._cell_start and (self.lines[-1].live or not live)
         if joinable and (gap := joint(self.lines[-1].text, text)) is not None:
             last = self.lines[-1]
             last.text, last.live = last.text + gap + text, last.live and last.live + gap + live

@@ -20,12 +20,14 @@ _AMOUNT_KEYS = {
     for form in ("data-{}", "data-{}-price", "data-price-{}")
 }
 _AMOUNT = re.compile(r"\D{0,4}\d[\d., ]{0,12}\D{0,12}")
-_LONGEST_LABEL = 50
-_LONGEST_PRICE = 80
+_MAX_LABEL = 50
+_MAX_PRICE_TEXT = 80
 
 
 @dataclass(frozen=True, slots=True)
-class Side:
+class ToggleSide:
+    """What a billing toggle does to one element."""
+
     # "month" or "year" for the panel that one side of a toggle shows.
     billing: str = ""
     # For an element whose text a script replaces: each period, its amount, and the attribute that holds it.
@@ -49,7 +51,7 @@ def _is_other_price(element: Element) -> bool:
         return False
     text = " ".join(element.text[:1_000].split())
     # It must say its period, and little else: hidden text is where injected instructions sit.
-    if len(text) > _LONGEST_PRICE or not sums_in(text) or not concepts(text) & _BILLING or len(concepts(text)) > 9:
+    if len(text) > _MAX_PRICE_TEXT or not sums_in(text) or not concepts(text) & _BILLING or len(concepts(text)) > 9:
         return False
     others = (child for child in parent.children if isinstance(child, Element) and child != element)
     return any(other.tag == element.tag and sums_in(other.text[:200]) for other in others)
@@ -60,16 +62,16 @@ def _switches(document: Document) -> dict[Element, str]:
     found = {}
     for control in document.select(_CONTROLS):
         text = control.text.strip()
-        if len(text) < _LONGEST_LABEL and (periods := concepts(text) & _BILLING) and not sums_in(text):
+        if len(text) < _MAX_LABEL and (periods := concepts(text) & _BILLING) and not sums_in(text):
             found[control] = max(periods)
     return found
 
 
-def sides(document: Document) -> dict[Element, Side]:
-    found: dict[Element, Side] = {}
+def sides(document: Document) -> dict[Element, ToggleSide]:
+    found: dict[Element, ToggleSide] = {}
     for element in document.select(", ".join(f"[{key}]" for key in _AMOUNT_KEYS)):
         held = ((period, element.attr(key) or "", key) for key, period in _AMOUNT_KEYS.items())
-        found[element] = Side(amounts=tuple(entry for entry in held if _AMOUNT.fullmatch(entry[1])))
+        found[element] = ToggleSide(amounts=tuple(entry for entry in held if _AMOUNT.fullmatch(entry[1])))
     if document.select_one("[role=tab], [aria-controls], [data-target], [data-bs-target]"):
         periods = {
             (control.attr(key) or "").lstrip("#"): period
@@ -78,5 +80,5 @@ def sides(document: Document) -> dict[Element, Side]:
         }
         for panel in document.select("[id]") if periods else ():
             if period := periods.get(panel.attr("id") or "#"):
-                found[panel] = Side(period)
+                found[panel] = ToggleSide(period)
     return found

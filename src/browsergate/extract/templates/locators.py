@@ -12,9 +12,8 @@ from browsergate.extract.fields import Fact, LabelMatcher, read_leaf, stock, val
 from browsergate.extract.fields.labelled import MAX_LABEL
 from browsergate.extract.fields.matching import MEANS_THE_FIELD
 from browsergate.extract.fields.structured import in_scripts, marked_up
+from browsergate.extract.language import stand_in, words
 from browsergate.extract.language.numbers import numbers_in, to_json
-from browsergate.extract.language.prices import stand_in
-from browsergate.extract.language.vocabulary import words
 from browsergate.extract.target import Field
 from browsergate.extract.templates.text_nodes import (
     Path,

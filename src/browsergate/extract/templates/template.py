@@ -6,13 +6,14 @@ from decimal import Decimal
 from typing import Any
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, leaves, map_fields, plain
+from browsergate.extract.evidence import evidence_of
 from browsergate.extract.fields import value_types
 from browsergate.extract.joining import summarize
 from browsergate.extract.merging import PAGE_EACH
 from browsergate.extract.missing import Missing
 from browsergate.extract.page import ParsedPage
 from browsergate.extract.price_fields import terms_of
-from browsergate.extract.result import Extraction, evidence_of
+from browsergate.extract.result import Extraction
 from browsergate.extract.target import Field
 from browsergate.extract.templates.locators import Region, is_same, occurrences, take
 from browsergate.extract.templates.rules import FieldRule, apply, learn, part_of
