@@ -67,6 +67,8 @@ def test_the_values_of_one_cell_are_given_together():
         ("colour", "<p>Colour: Select a colour</p>"),
         ("barcode", "<p>Barcode:</p><p>Quantity: 3</p>"),
         ("material", ""),
+        ("author", f"{'<p>Text</p>' * 20}<p>By continuing to use this site, you accept its cookies.</p>"),
+        ("company", "<p>Works with the Tidal© Strap System</p>"),
         ("barcode", "<table><tr><td>Barcode:<td><tr><td>Quantity:<td>3</table>"),
         ("serial", "<form><div>Serial:</div><input name=s><input type=submit value=Go></form>"),
     ],

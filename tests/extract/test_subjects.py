@@ -92,6 +92,16 @@ def test_an_article_gives_its_byline() -> None:
     }
 
 
+def test_the_date_of_a_change_does_not_confirm_a_date_as_that_of_publication() -> None:
+    html = json_ld(type="Article", headline="On tides", datePublished="2026-03-03", dateModified="2026-04-09")
+    assert extract(record(published=DATE), f"{html}<h1>On tides</h1><p>9 April 2026</p>", "/a") != {
+        "published": "2026-04-09"
+    }
+    assert extract(record(published=DATE), f"{html}<h1>On tides</h1>{'<p>The sea.</p>' * 20}", "/a") == {
+        "published": "2026-03-03"
+    }
+
+
 def test_a_job_post_is_read_from_markup_and_lists() -> None:
     html = json_ld(
         type="JobPosting",

@@ -62,7 +62,9 @@ class FeatureMaker:
         self._page, self._matcher, self._field, self._types = page, matcher, matcher.wanted, value_types(matcher.wanted)
         self._title = page.title.index if page.title else 0
         self._around_title = [box for box in page.title.box.path() if len(box)] if page.title else []
-        self._in_markup = {each.key for each in rivals if _FAMILIES.get(each.fact.kind) == "keyed"}
+        keyed = [each for each in rivals if _FAMILIES.get(each.fact.kind) == "keyed"]
+        self._in_markup = {each.key for each in keyed if matcher.relation(each.fact.label) != "contrary"}
+        self._contrary = {each.key for each in keyed} - self._in_markup
         self._on_show = {each.key for each in rivals if each.fact.line}
         self._has_same_label = any(matcher.relation(each.fact.label) == "same" for each in rivals if each.fact.line)
         self._copies = Counter((each.fact.kind, each.key) for each in rivals)
@@ -171,6 +173,7 @@ class FeatureMaker:
             "in code": line.tag in ("pre", "code"),
             "in an aside": line.style.quoted or sections & {"related", "review", "rival"},
             "markup agrees" if key in self._in_markup else "markup disagrees": self._in_markup,
+            "markup calls it another thing": self._in_markup and key in self._contrary,
             "two built alike" if alike == 2 else "many built alike": alike > 1,
         }
         return true_of(traits)

@@ -21,7 +21,7 @@ _NEXT_LABEL = re.compile(r" [|·•/] (?=[^:|·•/]{1,40}:)|(?<=[\d.,;)\"']) (?
 _ANY_LABEL = re.compile(r" (?=[A-Z][a-z.]{1,15}: )")
 # The ways in which a short text holds a label and its value with no colon between them.
 _FORMS = {
-    "preposition": re.compile(r"^(?P<label>[^\d:]{0,30}?\b(?:[Bb]y|BY|on|in|at)) (?P<value>.+)"),
+    "preposition": re.compile(r"^(?P<label>[^\d:]{2,30}? (?:[Bb]y|BY|on|in|at)) (?P<value>.+)"),
     "prefix": re.compile(r"^(?P<label>[^\d:]{2,40}?)(?: |(?<=[#.]))(?P<value>\S*\d.*)"),
     "bracket": re.compile(r"^(?P<value>[^()]{2,60}) \((?P<label>[^()\d]{3,20})\)"),
     "measure": re.compile(r"^(?:✓ )?(?P<value>[Uu]nlimited) (?P<label>.+)"),

@@ -14,7 +14,7 @@ from browsergate.extract.page import ParsedPage, TextLine, host_name
 
 _TITLE_PARTS = re.compile(r" +[|·•–—»-]+ +| ?:+ ")
 _COPYRIGHT = re.compile(
-    r"©[ \d,–-]*((?!All |Copyright)[A-ZÀ-Ý][\w&'’~-]*(?: (?!All )(?:(?:and|of|&) )?[A-ZÀ-Ý][\w&'’-]*){0,5})"
+    r"\B©[ \d,–-]*((?!All |Copyright)[A-ZÀ-Ý][\w&'’~-]*(?: (?!All )(?:(?:and|of|&) )?[A-ZÀ-Ý][\w&'’-]*){0,5})"
 )
 _SOME_LEFT = re.compile(r"(?:Only |More than )?[1-9]\d{0,3} (?:available|left)[.!]?", re.IGNORECASE)
 _PAGE_WORDS = frozenset({"price", "plan", "region", "home", "about", "contact", "docs", "feature", "editorial", "job"})
