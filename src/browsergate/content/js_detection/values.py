@@ -34,6 +34,7 @@ _CURRENCY = r"[$€£¥₹₽₩円]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b"
 _STOCK = r"(?:in|out of) stock|sold out|auf lager|ausverkauft|en stock|épuisé|agotado"
 _CURRENCY_SIGNS = tuple(sign.encode() for sign in (*"$€£¥₹₽₩円", "USD", "EUR", "GBP", "CHF", "kr", "zł"))
 _STOCK_HINTS = (b" stock", b"sold out", b"auf lager", b"ausverkauft", "puisé".encode(), b"agotado")
+_SMALL_LETTERS = b"abcdefghijklmnopqrstuvwxyz "
 _SPACES = " \t\r\n\xa0\u2009\u202f".encode()
 _AMOUNT = lazy_compile(r"\d[\d.,]*+")
 _PRICE_IN_HTML = lazy_compile(r">[^<>$€£\d]{0,30}+(?:[$€£] ?(\d[\d.,]*+)|(\d[\d.,]*+)\s?[€£])[^<>]{0,20}+<")
@@ -141,7 +142,9 @@ def _offers(shown: VisibleText) -> Iterator[Element]:
     """The innermost elements whose whole text is a price or a stock level."""
     # Further down a long page, only a value with a telling id or class is noticed.
     text = shown.text[: 2 * _LONG_TEXT].encode(errors="replace")
-    signs = filter(text.__contains__, _CURRENCY_SIGNS)
+    # Without its small letters and spaces the text is a tenth as long, and rules out most signs.
+    rest = text.translate(None, _SMALL_LETTERS)
+    signs = (sign for sign in _CURRENCY_SIGNS if sign.translate(None, _SMALL_LETTERS) in rest)
     if any(map(text.lower().__contains__, _STOCK_HINTS)) or any(_beside_digit(sign, text) for sign in signs):
         found = [each for each in shown.region.select(_VALUE_TAGS) if _OFFER_TEXT.fullmatch(_short_text(each))]
         parents = {each.parent for each in found}

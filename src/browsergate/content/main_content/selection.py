@@ -16,7 +16,7 @@ Mask = NDArray[np.bool_]
 
 # Factors on the threshold that the scores call for. An article has clear limits. On other pages the model is less sure,
 # and missing text harms a reader more than extra text does.
-_ARTICLE_FACTOR, _OTHER_FACTOR = 1.15, 0.85
+_ARTICLE_FACTOR, _OTHER_FACTOR = 1.0, 0.75
 _POSSIBLE_SCORE, _DOUBTFUL_SCORE = 0.1, 0.25
 _POSSIBLE_ARTICLE = 0.25
 _NEAR_BLOCKS = 3
@@ -31,6 +31,7 @@ _ARTICLE, _COMMENTS = bits("article"), bits("comments")
 _MENU_OR_OVERLAY = bits("menu", "overlay")
 _CHROME = bits("footer", "overlay")
 _MAX_NEARBY_LENGTH = 2_000
+_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".gif", ".webp")
 _MAX_NEW_SHARE = 0.35
 _WORD = re.compile(r"\w{3,}|\d+|[^\W\x00-\x7f]+")
 _RATE = re.compile(r"(?:/ ?|\b(?:per|a|pro|par|al) )(?:mo|yr|year|user|seat|monat|mois|mes)|monthly|billed", re.I)
@@ -190,9 +191,10 @@ def _remove_images(layout: BlockLayout, keep: Mask) -> None:
         before, after = texts[at], texts[at + 1]
         amid_prose = before and after and max(len(before), len(after)) > _PROSE_LENGTH
         illustrates = (before or after) if figure else (alt and amid_prose)
+        nearby = " ".join([layout.outline.title, *texts[max(0, at - 1) : at + 3]]) if illustrates else ""
         if not illustrates or image.closest("li, [data-card], a[href]:not(figure *)"):
             _remove_image(image)
-        elif alt in seen or _repeats(alt, " ".join([layout.outline.title, *texts[max(0, at - 1) : at + 3]])):
+        elif alt in seen or alt.lower().endswith(_IMAGE_SUFFIXES) or _repeats(alt, nearby):
             image.attrs["alt"] = ""
         seen.add(alt)
 

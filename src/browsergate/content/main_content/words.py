@@ -73,6 +73,8 @@ CLASSES = len(_MARKS) + 2
 CURRENCY, DENSE = _MARKS.index("$€£¥₹") + 1, CLASSES - 1
 # A word is known by its first letters, so that its inflections count as the same word.
 _STEM_LENGTH = 6
+# Of a very long text, this many characters at each end stand for the whole.
+_SAMPLE = 2_000
 _MULTIPLIER = 1_000_003
 _MIN_TOPIC_LETTERS = 4
 # Most alphabets with capitals end here, and general punctuation and symbols lie in this range.
@@ -84,15 +86,17 @@ class PageWords:
 
     def __init__(self, texts: list[str]) -> None:
         classes, letters = _character_tables()
-        self.lengths = lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+        self.lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+        lengths = np.minimum(self.lengths, 2 * _SAMPLE)
+        texts = [text if len(text) <= 2 * _SAMPLE else text[:_SAMPLE] + text[-_SAMPLE:] for text in texts]
         joined = " ".join(["", *texts, " " * _STEM_LENGTH])
-        codes = np.minimum(np.frombuffer(joined.encode("utf-32-le", "replace"), np.uint32), 0xFFFF).astype(np.intp)
+        codes = np.minimum(np.frombuffer(joined.encode("utf-32-le", "replace"), np.uint32), 0xFFFF)
         kind, letter = classes.take(codes), letters.take(codes)
         ends = np.cumsum(lengths + 1)
         owner = np.repeat(np.arange(len(texts)), lengths + 1)
         counts = np.bincount(owner * CLASSES + kind[1 : ends[-1] + 1], minlength=len(texts) * CLASSES)
         # For each class of character, how many each text has; then the class of each text's first and last one.
-        self.class_counts = counts.reshape(-1, CLASSES).T
+        self.class_counts = floats(counts.reshape(-1, CLASSES).T * (self.lengths / lengths))
         self.first_class, self.last_class = kind[ends - lengths], kind[ends - 1]
 
         # Scripts without spaces give a word for each pair of characters.
@@ -117,9 +121,9 @@ class PageWords:
 
 
 @cache
-def _character_tables() -> tuple[NDArray[np.uint8], Indices]:
+def _character_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:
     """By code point: its class, and its lower-case form or 0 if it is no letter."""
-    classes, letters = np.zeros(0x10000, np.uint8), np.arange(0x10000)
+    classes, letters = np.zeros(0x10000, np.uint8), np.arange(0x10000, dtype=np.uint16)
     letters[:_CASED] = [ord(each.lower()[0]) * each.isalpha() for each in map(chr, range(_CASED))]
     letters[_SYMBOLS] = letters[0xD7B0:] = 0
     classes[0x3040:0xD7B0] = DENSE
