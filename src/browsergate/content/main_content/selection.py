@@ -90,8 +90,10 @@ def _comments_without_story(layout: BlockLayout, score: Floats) -> Mask:
     """The text of the comments on a page that says little else, such as the discussion of a link."""
     named = (layout.kinds & _COMMENTS) > 0
     prose = (layout.unlinked > _SENTENCE_LENGTH) & (layout.kinds & _CHROME == 0)
-    story = layout.size[prose & ~named & (score > 0.5)].sum()
-    found: Mask = named & prose & (story < _MIN_STORY_LENGTH < layout.size[prose & named].sum())
+    likely, comments = layout.size * prose * (score > 0.5), layout.size[prose & named].sum()
+    # Where the model already keeps most of them, it is also right about the rest, such as signatures.
+    overlooked = likely[named].sum() < comments / 2
+    found: Mask = named & prose & (overlooked and likely[~named].sum() < _MIN_STORY_LENGTH < comments)
     return found
 
 
