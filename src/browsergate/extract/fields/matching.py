@@ -115,6 +115,8 @@ class LabelMatcher:
         if "(" not in text:
             # "Model year" is not the model, though "Warranty (years)" is the warranty.
             label |= said & {"year", "day"} - wanted.said
+        if label != name and label | name == {"published", "modified"}:
+            return "contrary"
         if len(name) == len(label) == 1 and label <= _RELATED.get(min(name), set()):
             return "related"
         if not (label & (name | self._described) - _TOPICS or stems & (self._name_stems | self._described_stems)):
