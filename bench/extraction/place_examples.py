@@ -16,11 +16,11 @@ NONE = {"regions": [{"name": ["no such region"], "optional": True}]}
 
 
 def pages_without_regions(corpus: Path) -> list[LabelledPage]:
-    """The corpus's service and pricing pages, which are full of lists of other things."""
+    """The corpus's pricing, service and documentation pages, which are full of lists of other things."""
     pages = [page for page in labelled(corpus, "pricing") if "plans" in page.expected and page.site not in ARGUABLE]
     pages = [replace(page, schema=SCHEMA, expected=NONE) for page in pages]
     for page_id, row in index(corpus).items():
-        if row["type"] == "service" and page_id not in ARGUABLE:
+        if row["type"] in ("service", "documentation") and page_id not in ARGUABLE:
             file = corpus / f"pages/{page_id}.html.gz"
             pages.append(LabelledPage(*by_id(corpus, page_id), SCHEMA, NONE, file=file))
     return pages

@@ -22,6 +22,7 @@ from tests.extract import layouts
 
 # Written pages show the rarer layouts, but must not outweigh the real ones.
 WRITTEN = 0.5
+# The two altered copies of a real page together count as much as it does.
 ALTERED = 0.5
 AMOUNT = r"[$€£] ?\d"
 EDITORIAL = ("plans: editorial", "plans: compares, and unclaimed")
@@ -113,6 +114,7 @@ def _are_right(corpus: Path, page: LabelledPage, key: str, readings: list[ListRe
 
 
 def list_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
+    """A page's rival readings as plans and as regions, where it is labelled for those."""
     # There are few real lists of regions, so the written ones count for more.
     for key, weight in (("plans", page.weight), ("regions", 2 * page.weight / WRITTEN if page.file is None else 0.5)):
         if key in page.expected and (readings := rival_readings(page.page, REQUESTS[key])):

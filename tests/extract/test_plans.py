@@ -395,6 +395,11 @@ def test_a_heading_inside_one_card_does_not_cost_another() -> None:
     assert extract(VENDOR, f"<h2>Plans</h2><div>{cards}</div>")["plans"] == PLANS
 
 
+def test_a_free_trial_above_the_price_is_not_the_price() -> None:
+    cards = "".join(card(n, "Free", "for 14 days", "Then", "0", "/month", f"${p}/mo") for n, p in PRICES.items())
+    assert extract(VENDOR, cards)["plans"] == PLANS
+
+
 def test_a_number_beside_a_price_is_not_the_price() -> None:
     cards = "".join(card(n, f"<b class=price>{p}00</b>", "Mbps", f"${p}/mo") for n, p in [("Lite", 3), ("Max", 6)])
     assert [plan["price"] for plan in extract(VENDOR, cards)["plans"]] == [3, 6]

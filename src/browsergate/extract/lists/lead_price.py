@@ -210,10 +210,13 @@ def _bare_prices(
 def price_features(record: Record, amounts: Sequence[Amount]) -> list[Features]:
     signed = any(each.price.sign and not each.bare for each in amounts)
     # Beside money, a bare number with no period is more likely a speed or a size.
-    stray = [each.bare and signed and not each.price.period for each in amounts]
+    stray = [each.bare and signed and not (each.price.period and each.price.amount) for each in amounts]
     prices = [each for each, odd in zip(amounts, stray, strict=True) if each.price.role == "price" and not odd]
     tags = [each in prices and (each.bare or is_price_tag(each.line.live)) for each in amounts]
     values = [each.price.amount for each, tag in zip(amounts, tags, strict=True) if tag and each.price.amount]
+    # "Free for 14 days, then $17 a month" costs $17.
+    rates = (each for each, tag in zip(amounts, tags, strict=True) if tag and each.line.tag != "li")
+    recurs = any(each.price.amount and each.price.period in ("month", "year") for each in rates)
     first_tag = tags.index(True) if any(tags) else -1
     first_line = prices[0].line if prices else None
     rivals: list[Features] = []
@@ -233,7 +236,7 @@ def price_features(record: Record, amounts: Sequence[Amount]) -> list[Features]:
             "first line": line is first_line,
             f"{kind} beside a tag": worded and bool(values),
             "zero after an amount": price.amount == 0 and any(other.price.amount for other in amounts[:at]),
-            "zero before a tag": price.amount == 0 and bool(values) and "free" not in concepts(record.lines[0].live),
+            "zero beside a rate": price.amount == 0 and recurs and "free" not in concepts(record.lines[0].live),
             "paid, but called free": bool(price.amount) and concepts(record.lines[0].live) - {"plan"} == {"free"},
             "lower of a pair": any(other and price.amount and price.amount < other for other in like),
             "higher of a pair": any(other and price.amount and price.amount > other for other in like),

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
@@ -17,6 +18,7 @@ from browsergate.extract.lists.records import (
     fragment,
     lead_in,
     mean,
+    slot,
     without_marks,
     without_remark,
 )
@@ -46,16 +48,22 @@ def place_readings(page: ParsedPage, request: ListRequest) -> Iterator[ListReadi
     """Each group near a word about places, by each column that could name them."""
     wanted = STATUSES & frozenset().union(*request.topics[:2])
     groups = _groups(page, request)
+    in_section = Counter((slot(line), line.headings) for line in page.outline.lines) if groups else Counter()
     for group in groups:
         for label, named in _name_columns(group):
             rows = [Row(record, name.text, name) for record, line in named for name in _names(line)]
             kept = {row.key: row for row in rows if _status(page, request, group, row, label) == wanted}
             if places := list(kept.values()):
+                line = named[0][1]
+                like_items = in_section[slot(line), line.headings] if line.tag == "li" else 0
                 features = {
                     **_name_features(page, request, places),
                     **_cue_features(page, request, group, label),
+                    "one of several": len(places) == 1 and len(groups) > 6,
+                    # A long list is often set in columns, each of which is a group too.
+                    "part of its section": like_items > 1.5 * len(named),
                 }
-                yield ListReading(group, places, {**features, "one of several": len(places) == 1 and len(groups) > 6})
+                yield ListReading(group, places, features)
 
 
 def _groups(page: ParsedPage, request: ListRequest) -> list[Group]:

@@ -33,6 +33,12 @@ def record_readings(page: ParsedPage, request: ListRequest) -> Iterator[ListRead
     largest = sorted(known.all, key=lambda each: -known.share_of_text(each) * math.log1p(min(len(each.records), 20)))
     named = (each for each in largest[_MAX_GROUPS:] if _heading_match(request, each, each.records[:1]))
     groups = [*largest[:_MAX_GROUPS], *islice(named, _MAX_GROUPS), *islice(_sentences(page, request), _MAX_GROUPS)]
+    if request.priced:
+        # A short price list may have little of the page's text.
+        priced = (
+            each for each in largest[_MAX_GROUPS:] if _is_priced(each.records[0]) and _is_priced(each.records[-1])
+        )
+        groups = list(dict.fromkeys([*groups, *islice(priced, _MAX_GROUPS // 3)]))
     text = page.source.text[:100_000].lower()
     # A JSON page is an answer to a request, and need not say what it lists.
     stems = [word[: max(len(word) - 1, 3)] for word in request.words]
@@ -90,6 +96,10 @@ def _record_features(group: Group) -> Features:
     }
 
 
+def _is_priced(record: Record) -> bool:
+    return any(sums_in(line.live[:80]) for line in record.lines[:24])
+
+
 def _holds_a_list(record: Record) -> bool:
     """Whether a record has several like headings or titles, as a box around several records has."""
     lines = record.lines[:60]
@@ -108,7 +118,7 @@ def _field_features(request: ListRequest, group: Group, matchers: Sequence[Label
     kinds = {kind_of_field(field) for field in request.fields}
     texts = ["\n".join([line.live for line in each.lines[:24] if len(line.live) < 80]) for each in group.sample]
     dated = mean(bool(_DATED.search(text)) for text in texts)
-    priced = mean(any(sums_in(line.live[:80]) for line in each.lines[:24]) for each in group.sample)
+    priced = mean(map(_is_priced, group.sample))
     record = group.sample[len(texts) // 2]
     labels = set(record.labels) or {line.live.partition(":")[0] for line in record.lines[:20] if ":" in line.live[:30]}
     labelled = mean(any(label_match(matcher, label) for label in labels) for matcher in matchers)
