@@ -23,7 +23,7 @@ from browsergate.extract.scoring import Features, scorer
 from browsergate.extract.target import Field
 
 # A value at least this likely is data, and a model may overrule one below `_STRONG`.
-CONFIDENT = 0.7
+CONFIDENT = 0.75
 _STRONG = 0.8
 _MIN_CANDIDATE = 0.02
 _MAX_CANDIDATES = 4
