@@ -10,6 +10,7 @@ from browsergate.content.main_content.outline import BlockOutline, ContentBox, T
 STORY_LENGTHS = (200, 350, 600, 1_000, 1_600, 2_500, 4_000)
 CLUTTER = bits("comments", "related")
 SHORTENED_SHARE, SWAPPED_SHARE, CUT_SHARE, UNNAMED_SHARE = 0.6, 0.5, 0.15, 0.07
+MISNAMED_SHARE, MISLEADING_WORDS = 0.15, ("footer", "sidebar", "menu", "header", "ad", "share", "form", "widget")
 MAX_CLUTTER_BLOCKS = 200
 
 
@@ -141,6 +142,19 @@ def unnamed(branch):
     return Branch(replace(branch.box, name=branch.box.tag), children, branch.leaves)
 
 
+def misnamed(tree, rng):
+    """The page with a misleading word in the name of a box that holds content, and of the boxes named like it."""
+    holders = [each for each in tree.descendants() if each.content > 0.15 * tree.content]
+    name, word = rng.choice(holders or [tree]).box.name, rng.choice(MISLEADING_WORDS)
+
+    def renamed(branch):
+        children = [renamed(child) if isinstance(child, Branch) else child for child in branch.children]
+        box = replace(branch.box, name=f"{name} {word}") if branch.box.name == name else branch.box
+        return Branch(box, children, branch.leaves)
+
+    return renamed(tree)
+
+
 class Augmenter:
     def __init__(self, pages):
         """Each page is its type, its outline and its labels."""
@@ -160,6 +174,8 @@ class Augmenter:
         tree = thinned(tree, rng)
         if not tree.leaves:
             tree = self.pages[index][2]
-        for _ in range(rng.randrange(3) if kind == "article" else 0):
+        if rng.random() < MISNAMED_SHARE:
+            tree = misnamed(tree, rng)
+        for _ in range(rng.choice((0, 0, 1, 2)) if kind == "article" else 0):
             tree = with_clutter(tree, rng.choice(self.clutter), rng)
         return flattened(unnamed(tree) if rng.random() < UNNAMED_SHARE else tree, outline)

@@ -29,9 +29,9 @@ from browsergate.content.main_content.outline import outline_of
 from browsergate.content.main_content.words import CUES, DENSE, Floats, floats
 
 MODEL = REPOSITORY / "src" / "browsergate" / "content" / "main_content" / "model.npz"
-EPOCHS, PAGES_A_STEP, LEARNING_RATE, WEIGHT_DECAY = 13, 12, 6e-3, 1.0
+EPOCHS, PAGES_A_STEP, LEARNING_RATE, WEIGHT_DECAY = 10, 12, 6e-3, 1.0
 PAGE_TYPE_WEIGHT, EARLY_ROUND_WEIGHT = 0.15, 0.3
-VARIANTS, VARIANT_SHARE = 4, 0.6
+VARIANTS, VARIANT_SHARE = 3, 0.6
 NAMELESS_SHARE, WORD_DROPOUT = 0.15, 0.3
 # A word counts only if this many sites use it, so that no weight belongs to one site.
 MIN_SITES = 10
@@ -75,6 +75,8 @@ def example_of(kind, outline, labels, vocabulary, wanted=0):
 
 def variants_of(pages, vocabulary, rng):
     """For each page, the page itself and then some made from it."""
+    # Articles are most of the pages and the easiest, so the others count twice.
+    pages = [*pages, *(page for page in pages if page[0].type not in ("article", "news"))]
     typed = [
         ("article" if sample.type == "news" else sample.type, outline, labels) for sample, outline, labels in pages
     ]
