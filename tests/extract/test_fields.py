@@ -119,3 +119,30 @@ def test_a_barcode_is_known_by_its_check_digit():
     schema = record(isbn_13=STRING)
     assert extract(schema, "<h1>Tides</h1><p>Paperback, 9780306406157</p>", "/t") == {"isbn_13": "9780306406157"}
     assert extract(schema, "<h1>Tides</h1><p>Paperback, 9780306406158</p>", "/t") == {}
+
+
+def test_the_title_is_the_name_of_a_thing_only_on_a_page_about_such_a_thing():
+    html = "<title>Seaview | Stays</title><h1>Seaview</h1><p>Twelve rooms by the harbour.</p>"
+    result = checked(extractor(record(guest_name=STRING), {"/hotels/7": html}))
+    assert result.data == {} and "page's title" in result.missing[0].reason
+    assert extract(record(hotel_name=STRING), html, "/hotels/7") == {"hotel_name": "Seaview"}
+
+
+@pytest.mark.parametrize("badge", ["badge", "status status-red", "label label-info"])
+def test_a_badge_is_no_part_of_an_identifier(badge):
+    html = f"<h1>Ticket #512 <span class='{badge}'>Closed</span></h1><p>The printer jams.</p>"
+    assert extract(record(ticket_number=STRING), html, "/t") == {"ticket_number": "#512"}
+
+
+@pytest.mark.parametrize(
+    ("heading", "around", "is_name"),
+    [
+        ("Member Details", "", False),
+        ("Mailbox", "<nav><a href=/a>Start</a></nav><nav><a href=/t>Mailbox</a></nav>", False),
+        ("Ana Ruiz", "<ol class=breadcrumb><li><a href=/a>Crew</a><li><a href=/t>Ana Ruiz</a></ol>", True),
+    ],
+)
+def test_a_heading_that_names_the_kind_of_page_is_no_name(heading, around, is_name):
+    html = f"<title>{heading} | Harbour</title>{around}<h1>{heading}</h1><p>Last seen on Monday.</p>"
+    assert extract(record(name=STRING), html, "/t") == ({"name": heading} if is_name else {})
+    assert extract(record(title=STRING), html, "/t") == {"title": heading}

@@ -50,6 +50,8 @@ def propose(page: ParsedPage, field: Field) -> Found | None:
     if best.confidence < CONFIDENT:
         rivalled = others and others[0].confidence > best.confidence / 4
         doubt = "the page has several values that could be it" if rivalled else "nothing on the page clearly gives it"
+    elif "name" in value_types(field).proposed:
+        doubt = subject.title_doubt(page, field, ranked[0].fact)
     # A model reads a sentence better than these rules do, however likely its value seems.
     weak = best.confidence < _STRONG or ranked[0].fact.kind == "sentence"
     return replace(best, doubt=doubt, weak=weak, alternatives=tuple(others))

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from browsergate.extract.fields.facts import Fact, line_search, shown, true_of
+from browsergate.extract.fields.matching import SUBJECTS, all_concepts
 from browsergate.extract.fields.typed import by_look, label_before
 from browsergate.extract.language import is_price_tag, sums_in
 from browsergate.extract.language.vocabulary import concepts, search_stems, sequence, words
 from browsergate.extract.lists.lead_price import amounts_in
 from browsergate.extract.lists.records import Record
-from browsergate.extract.page import ParsedPage, TextLine, host_name
+from browsergate.extract.page import ParsedPage, TextLine, host_name, type_of
+from browsergate.extract.target import Field
 
 _TITLE_PARTS = re.compile(r" +[|·•–—»-]+ +| ?:+ ")
 _COPYRIGHT = re.compile(
@@ -18,6 +20,10 @@ _COPYRIGHT = re.compile(
 )
 _SOME_LEFT = re.compile(r"(?:Only |More than )?[1-9]\d{0,3} (?:available|left)[.!]?", re.IGNORECASE)
 _PAGE_WORDS = frozenset({"price", "plan", "region", "home", "about", "contact", "docs", "feature", "editorial", "job"})
+_PAGE_KIND = re.compile(
+    r"(?:(?:my|your|user|edit|view) )?(?:profile|dashboard|account|settings|overview|home|invoice|search results)"
+    r"|(?:\w+ )?(?:details?|profile)"
+)
 _OTHER_PRICE_CLASS = re.compile(r"old|was|list|regular|compare|strike|orig|rrp|before|sav|ship|unit|tax|cart|total")
 _MAX_PRICE_LINE = 160
 # Only this many lines with amounts are read, those nearest after the title.
@@ -60,6 +66,28 @@ def names(page: ParsedPage) -> Iterator[Fact]:
     for at, part in enumerate(parts[:3]):
         traits = {"later part" if at else "first part": True, "longest part": part == max(parts, key=len)}
         yield Fact("", part, f"title: {page.page.title}", "name", true_of(traits), markup=True)
+
+
+def title_doubt(page: ParsedPage, field: Field, fact: Fact) -> str:
+    """Why a name that was taken from the page's title or top heading may not be the field's; empty if it is."""
+    is_title = fact.kind == "name" or (fact.label == "name" and "meta tag" in fact.traits)
+    if not is_title or {"page", "heading", "headline"}.intersection(words(f"{field.name} {field.description}")[:5]):
+        return ""
+    lines, own = page.outline.lines, words(fact.text)
+    # A breadcrumb proves nothing, since it ends in the name of a product or a person as often as in a kind of page.
+    menu = (line for line in lines if line.style.chrome and line.link and line is not fact.line)
+    entries = (line for line in menu if len(own) <= 2 and line.live == fact.text)
+    in_menu = any(not any("crumb" in box.classes.lower() for box in line.box.path()) for line in entries)
+    if words(field.name) != ("title",) and (_PAGE_KIND.fullmatch(" ".join(own)) or in_menu):
+        return "the heading may only name the kind of page"
+    # The thing of a field such as `hotel_name` must be named where a page says what it is about.
+    thing = field.terms - SUBJECTS - {"name", "title", "full", "item"} if field.terms & {"name", "title"} else set()
+    about = [page.page.title, page.source.title, page.source.url, *map(type_of, page.markup.entities)]
+    about += [text for key, text in page.markup.meta if key in ("og:type", "description", "keywords")]
+    about += [box.classes for box in fact.line.box.path()] if fact.line else []
+    if thing and thing.isdisjoint(all_concepts(about)):
+        return "it is the page's title, and nothing says that the page is about such a thing"
+    return ""
 
 
 def _split_byline(heading: TextLine) -> tuple[str, str]:

@@ -47,6 +47,7 @@ _PATTERNS = {
     "barcode": re.compile(r"\d[\d -]{6,16}[\dX]"),
     "sku": re.compile(r"(?:^(?!#)|(?<=^#)|(?<=^# ))(?:\S*\d\S*(?: \d\S*)*|\S+$)"),
 }
+_IDENTIFIER = frozenset({"number", "no", "id", "code", "reference", "ref", "sku"})
 _LOOSE_DATE = re.compile(r"\b(?:1[5-9]|20)\d\d\b|\d[/.-]\d\d?[/.-]\d| ago$")
 _FORMATS = {"date": "date", "date-time": "date", "email": "email", "uri": "url", "url": "url"}
 
@@ -170,6 +171,10 @@ def _number(field: Field, fact: Fact, decimal_comma: bool) -> Number | None:
 
 def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
     text, form, types = fact.text, field.shape.get("format"), value_types(field).named
+    if (line := fact.line) and line.main and _IDENTIFIER.intersection(words(field.name)[-1:]):
+        # A badge after an identifier, as in "#7841 Paid", is no part of it.
+        bare = text.removesuffix(line.live.removeprefix(line.main))
+        text = bare if re.search(r"\d", bare) else text
     if form == "date-time":
         return [(stamp[0].replace(" ", "T"), stamp[0])] if (stamp := TIMESTAMP.search(text)) else []
     if "date" in types:

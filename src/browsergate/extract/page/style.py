@@ -21,7 +21,7 @@ _BY_TAG: dict[str, dict[str, Any]] = {
 }
 _MENUS = ("navbar", "nav", "navigation", "breadcrumb", "breadcrumbs", "megamenu", "mega-menu")
 _CHROME_CLASSES = frozenset(scope + name for scope in ("", "site-", "main-", "global-") for name in _MENUS)
-_BADGE = re.compile(r"badge|pill|tooltip|\btag\b")
+_BADGE = re.compile(r"badge|pill|tooltip|\b(?:tag|status|chip)\b|label label-")
 _BILLING = re.compile(r"month|year|annual")
 _BUYS = re.compile(
     r"add[-_ ]?(?:to|2)?[-_ ]?(?:cart|basket|bag)|(?:cart|basket)[-_/]add|to[-_]?(?:cart|basket)"
