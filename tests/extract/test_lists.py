@@ -140,3 +140,22 @@ def test_a_page_that_lacks_an_unsent_request_gives_only_candidates():
     result = made.result()
     assert result.data == {}
     assert [each.value["price"] for each in missing(result)["/products"].candidates] == [5, 9]
+
+
+def cards(*prices):
+    card = "<div class=card><h3><a href=/p/{0}>Jug {0}</a></h3><p class=price>{1}</p><button>Add to cart</button></div>"
+    return "<h1>Products</h1><div>" + "".join(card.format(*each) for each in enumerate(prices)) + "</div>"
+
+
+@pytest.mark.parametrize("span", ["$5.00 - $90.00", "$5–$90", "$5 to $90", "$5-90", "5 – 90 €"])
+def test_a_highest_price_is_the_upper_end_of_a_range_and_a_lowest_the_lower(span):
+    others = [f"{amount} €" if "€" in span else f"${amount}" for amount in (20, 30, 40)]
+    schema = record(products=records(name=STRING, min_price=NUMBER, max_price=NUMBER))
+    html = cards(span, *others)
+    assert extract(schema, html, "/")["products"][0] == {"name": "Jug 0", "min_price": 5, "max_price": 90}
+    data = extract(record(highest_price=NUMBER, lowest_price=NUMBER), html, "/")
+    assert data == {"highest_price": 90, "lowest_price": 5}
+
+
+def test_a_quantity_after_a_price_is_no_end_of_a_range():
+    assert extract(SHOP, cards("$5 - 90 pieces", "$20", "$30", "$40"), "/")["highest_price"] == 40

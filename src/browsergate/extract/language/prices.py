@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from browsergate.extract.language.numbers import Number, currencies_of, sums_in
+from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, sums_in
 from browsergate.extract.language.vocabulary import CURRENCIES, concepts, sequence
 
 PERIODS = frozenset({"hour", "day", "week", "month", "year", "once"})
@@ -21,6 +21,7 @@ PER = re.compile(r"(?:/|\b(?:[Pp]er|PER|pro|par|por|je) )\s*((?:\d[\d,.]*[kKM]? 
 _INSTALMENTS = re.compile(r"/ ?mo\w*\.? for \d+ mo")
 _CLAUSE = re.compile(r"[.!;|•·]\s|[()]")
 _REDUCED = re.compile(r" ?(?:(?:[Nn]ow|por|nur|jetzt|→) ?)?")
+_RANGE = re.compile(r"(?: ?/ ?\w+)? ?(?:[-–—~]|to|bis|à) ?")
 _THEN = re.compile(r"\bthen $")
 _SAVING = re.compile(r" (?:you )?(?:save|spare)", re.IGNORECASE)
 # "$100/mo in credits" and "$1,000 monthly spend limit" are what a plan gives, not what it costs.
@@ -49,6 +50,15 @@ class Price:
     markup: bool = False
     # The period is not written beside it.
     inferred: bool = False
+    # The lower and the upper end of the range that it is in, each with its amount as written.
+    ends: tuple[tuple[Decimal, str], ...] = ()
+
+    def at_end(self, which: str) -> "Price":
+        """The "lowest" or the "highest" end of its range, or itself if it is in none."""
+        if not (self.ends and which):
+            return self
+        amount, written = self.ends[which == "highest"]
+        return replace(self, amount=amount, written=written, ends=())
 
     @property
     def currency(self) -> str:
@@ -81,6 +91,10 @@ def prices_in(text: str, quote: str, decimal_comma: bool, label: str = "") -> li
             old = at + (other.value > one.value)
             if prices[at].role == prices[at + 1].role == "price":
                 prices[old] = replace(prices[old], role="former")
+    for pair in pairwise(numbers_in(text, decimal_comma) if sums else ()):
+        if _is_range(text, *pair):
+            ends = tuple((end.value, text[end.start : end.end]) for end in pair)
+            prices = [replace(each, ends=ends) if own in pair else each for own, each in zip(sums, prices, strict=True)]
     return prices
 
 
@@ -109,6 +123,17 @@ def _price(number: Number, text: str, quote: str, head: str, tail: str, label: s
     if number.value < 0 or (head.strip() == "or" and _INSTALMENTS.match(tail)):
         role = "extra"
     return Price(number.value, written, quote, number.sign, period or billing, billing, unit, role, "from" in before)
+
+
+def _is_range(text: str, low: Number, high: Number) -> bool:
+    """An end without a currency must have no words beside it, as it has in "Size 2 - 9 €" and "$5 - 20 users"."""
+    if low.value >= high.value or not _RANGE.fullmatch(text, low.end, high.start):
+        return False
+    if low.sign and high.sign:
+        return low.sign == high.sign
+    if low.sign:
+        return text[high.end :].lstrip().startswith(("/", "per ", "a ")) or high.end == len(text)
+    return text[high.start].isdigit() and PRICE_WORDS.issuperset(sequence(text[: low.start]))
 
 
 def _terms(said: Sequence[str]) -> tuple[str, str]:

@@ -17,7 +17,7 @@ from browsergate.extract.lists.records import Record, mean, spread, without_mark
 from browsergate.extract.lists.request import NAMES, ListRequest
 from browsergate.extract.lists.selection import Row, Selection
 from browsergate.extract.page import ParsedPage
-from browsergate.extract.price_fields import is_price, price_on_terms, terms_of
+from browsergate.extract.price_fields import EXTREMES, is_price, price_on_terms, terms_of
 from browsergate.extract.target import Field
 
 # An amount within a record is data when it is this likely.
@@ -63,7 +63,7 @@ class ItemReader:
 
     def price(self, field: Field, amount: Amount, confidence: float) -> Leaf | None:
         """An amount as a value of the field. "Contact us" is null in a field that takes no text."""
-        price = amount.price
+        price = amount.price.at_end(min(field.terms & EXTREMES, default=""))
         fact = Fact("", price.written, price.quote, line=amount.line, markup=price.markup, price=price)
         if (leaf := read_leaf(field, fact, self._source, confidence)) or price.amount is not None:
             return leaf

@@ -44,6 +44,9 @@ class Amount:
     label: str = ""
     bare: bool = False
 
+    def at_end(self, which: str) -> "Amount":
+        return replace(self, price=self.price.at_end(which))
+
 
 @dataclass(frozen=True, slots=True)
 class Pricing:
@@ -72,7 +75,7 @@ def pricing_of(record: Record, decimal_comma: bool) -> Pricing:
     # The same price by the year is as right as by the month.
     rates = [each for each in others if each.price.terms != best.price.terms and each.price.role == "price"]
     agreeing = [each for each in rates if bool(each.price.sign) == bool(best.price.sign)]
-    agreeing += [each for each in amounts if each.price.amount == best.price.amount]
+    agreeing += [each for each in amounts if each.price.at_end("lowest").amount == best.price.at_end("lowest").amount]
     confidence = sum(odd for odd, each in zip(odds, amounts, strict=True) if each in agreeing)
     ranked = [each for _, each in sorted(zip(odds, amounts, strict=True), key=lambda pair: -pair[0])]
     if confidence < 1 - sum(odds):

@@ -74,6 +74,7 @@ class Summaries:
             terms = next((terms_of(part) for part in field.properties.values() if is_price(part)), terms)
         possible = [row for row in chosen.left_out if row.confidence >= _RIVAL_BAR]
         amounts = _comparable(reader, [*chosen.rows, *possible], terms)
+        amounts = {row: amount.at_end(which) for row, amount in amounts.items()}
         if (field.said | field.prompted) & {"paid", "from"} or which == "highest":
             amounts = {row: amount for row, amount in amounts.items() if amount.price.amount}
         sign = 1 if which == "highest" else -1
@@ -199,7 +200,8 @@ def extreme_of(field: Field) -> str:
 def _may_pass(reader: ItemReader, row: Row, sign: int, top: Decimal, is_top: bool) -> bool:
     """Whether a row's price is in doubt, and may be the highest or the lowest."""
     pricing = reader.pricing(row)
-    guesses = (each.price.amount for each in (*pricing.amounts[:1], *pricing.rivals))
+    which = "highest" if sign > 0 else "lowest"
+    guesses = (each.price.at_end(which).amount for each in (*pricing.amounts[:1], *pricing.rivals))
     return pricing.confidence < PRICE_BAR and (is_top or any(amount and sign * amount > top for amount in guesses))
 
 
