@@ -159,3 +159,12 @@ def test_a_highest_price_is_the_upper_end_of_a_range_and_a_lowest_the_lower(span
 
 def test_a_quantity_after_a_price_is_no_end_of_a_range():
     assert extract(SHOP, cards("$5 - 90 pieces", "$20", "$30", "$40"), "/")["highest_price"] == 40
+
+
+def test_a_payment_keeps_its_sign():
+    sums = {"Rent": "- $ 2,500", "Salary": "+ $ 3,000", "Books": "- $ 40", "Refund": "+ $ 15"}
+    rows = "".join(f"<li><h6>{name}</h6><div>{amount}</div></li>" for name, amount in sums.items())
+    data = extract(
+        record(transactions=records(name=STRING, amount=NUMBER)), f"<h1>Transactions</h1><ul>{rows}</ul>", "/"
+    )
+    assert [item["amount"] for item in data["transactions"]] == [-2500, 3000, -40, 15]

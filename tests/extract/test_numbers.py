@@ -40,6 +40,18 @@ def test_a_number_keeps_its_meaning(text: str, value: str, sign: str) -> None:
     assert [(number.value, number.sign) for number in numbers_in(text)] == [(Decimal(value), sign)]
 
 
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        *((text, [-25]) for text in ("- $ 25", "–$25", "− 25 €", "$-25", "Balance: - $25", "Refund -$25")),
+        *((text, [25]) for text in ("Tea - $25", "Tea – 25 €", "- $25 for members", "- 25", "+ $ 25")),
+        *((text, [5, 25]) for text in ("$5 - $25", "$5-$25", "$5 -$25", "5€-25€")),
+    ],
+)
+def test_a_dash_is_a_sign_only_where_it_belongs_to_the_amount(text, values):
+    assert [number.value for number in numbers_in(text)] == values
+
+
 def test_the_language_of_the_page_settles_only_what_the_digits_leave_open() -> None:
     values = [numbers_in(text, decimal_comma=True)[0].value for text in ("1.249", "1,249 €", "12.50 €", "$1,249")]
     assert values == [1249, Decimal("1.249"), Decimal("12.5"), 1249]

@@ -20,7 +20,7 @@ _SCALES = {
     "万": 10**4,
 }
 _NUMBER = re.compile(
-    rf"""(?:(?<![A-Za-z])(?P<before>{_SIGN})\ ?|(?<![A-Za-z\d.,]))
+    rf"""(?:(?<![A-Za-z])(?P<before>{_SIGN})\ ?(?P<minus>[-−](?=\d))?|(?<![A-Za-z\d.,]))
     (?P<digits>
         \d{{1,3}}(?:[ '’]\d{{3}}(?!\d)){{1,5}}(?:[.,]\d{{1,8}})?
         | \d{{1,15}}(?:[.,]\d{{1,8}}){{0,6}}
@@ -32,6 +32,8 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _SMALL_CHANGE = {"¢": "$", "p": "£"}
+_MINUS = re.compile(r"(?<![^ (])[-−]$")
+_LONE_MINUS = re.compile(rf"{_MINUS.pattern}|(?:^|(?<=: ))[-−–] ?$")
 _DIGIT = re.compile(r"\d")
 _UNIT = re.compile(r"\+?[ -]?(%|\"|″|[^\W\d]+)")
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}")
@@ -68,7 +70,7 @@ def sums_in(text: str, decimal_comma: bool = False) -> list[Number]:
 
 @lru_cache(maxsize=4096)
 def _numbers(text: str, decimal_comma: bool) -> tuple[Number, ...]:
-    found = []
+    found: list[Number] = []
     for match in _NUMBER.finditer(text):
         sign = match["code"] or match["before"] or match["after"] or ""
         continental = sign not in ("$", "£", "USD", "GBP") and decimal_comma
@@ -80,8 +82,13 @@ def _numbers(text: str, decimal_comma: bool) -> tuple[Number, ...]:
         if sign in _SMALL_CHANGE:
             value, sign = value / 100, _SMALL_CHANGE[sign]
         start = match.start()
-        if text[start - 1 : start] in ("-", "−") and text[max(start - 2, 0) : start - 1] in ("", " ", "("):
-            value, start = -value, start - 1
+        # A dash that stands apart is a sign only if the amount is all that follows, since it may be a bullet.
+        minus = (_LONE_MINUS if sign and match.end() == len(text) else _MINUS).search(text, max(start - 4, 0), start)
+        # In "$5 -$9" the dash joins a range.
+        if minus and found and found[-1].end + 1 == minus.start() and found[-1].sign and 0 <= found[-1].value < value:
+            minus = None
+        if minus or match["minus"]:
+            value, start = -value, minus.start() if minus else start
         found.append(Number(value, start, match.end(), sign, "" if sign else _unit(text, match.end())))
     return tuple(found)
 

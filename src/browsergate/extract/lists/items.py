@@ -7,7 +7,7 @@ from functools import cached_property
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members
 from browsergate.extract.fields import GENERIC, Fact, LabelMatcher, core, read_leaf
-from browsergate.extract.language import REGION_CODE, Price, currencies_of
+from browsergate.extract.language import REGION_CODE, Price, currencies_of, sums_in
 from browsergate.extract.lists.cells import Cell
 from browsergate.extract.lists.columns import COLUMN_BAR, kind_of_field
 from browsergate.extract.lists.groups import PageGroups
@@ -24,6 +24,7 @@ from browsergate.extract.target import Field
 PRICE_BAR = 0.6
 _SAMPLE = 8
 _CODE_ASIDE = re.compile(rf"[\s(:,–—-]*(?:{REGION_CODE.pattern})[\s):,–—-]*")
+_SIGNED = re.compile(r"[-−–+] ?\S{0,3} ?\d[\d., ]*\S{0,3}|\S{1,3} ?[-−]\d[\d.,]*")
 _OF_A_PRICE = frozenset({"period", "billed", "unit", "seat", "custom", "free", "contact"})
 
 # Reads one field of any row.
@@ -101,6 +102,11 @@ class ItemReader:
 
         def read(row: Row) -> Leaf | None:
             pricing = self.pricing(row)
+            if not pricing.amounts and "price" not in field.name.lower():
+                # A sum with a plus or a minus is no price, but it is the amount of a payment.
+                signed = [line for line in row.record.lines if _SIGNED.fullmatch(line.live) and sums_in(line.live)]
+                if len(signed) == 1:
+                    return read_leaf(field, line_fact(signed[0]), self._source, row.confidence)
             price = price_on_terms([each.price for each in pricing.amounts], terms)
             amount = next((each for each in pricing.amounts if each.price is price), None)
             leaf = self.price(field, amount, pricing.confidence) if amount else None
