@@ -168,3 +168,18 @@ def test_a_payment_keeps_its_sign():
         record(transactions=records(name=STRING, amount=NUMBER)), f"<h1>Transactions</h1><ul>{rows}</ul>", "/"
     )
     assert [item["amount"] for item in data["transactions"]] == [-2500, 3000, -40, 15]
+
+
+def test_a_repeated_header_is_no_row():
+    head = "<tr><th>Name<th>Office"
+    html = f"<h1>Staff</h1><table><thead>{head}<tfoot>{head}<tbody><tr><td>Ann<td>Oslo{head}<tr><td>Bo<td>Rome</table>"
+    data = extract(record(staff=records(name=STRING, office=STRING)), html, "/")
+    assert data == {"staff": [{"name": "Ann", "office": "Oslo"}, {"name": "Bo", "office": "Rome"}]}
+
+
+def test_a_row_that_heads_a_group_is_no_item_but_a_sparse_row_is():
+    rows = [("<b>A</b>", ""), ("abc", "Base classes"), ("ast", ""), ("<b>B</b>", ""), ("bz2", "Compression")]
+    body = "".join(f"<tr><td><td>{name}<td>{text}" for name, text in rows)
+    html = f"<h1>Modules</h1><table><tr><th><th>Name<th>Description{body}</table>"
+    data = extract(record(modules=records(name=STRING, description=STRING)), html, "/")
+    assert [item["name"] for item in data["modules"]] == ["abc", "ast", "bz2"]

@@ -51,6 +51,9 @@ def _both_ways(box: DomBox, rows: Grid, lines: Sequence[TextLine]) -> Iterator[G
     frame = Group("rows", [], origin, "", caption, headings, box.start, box.end)
     headed = _is_header(rows[0], lines)
     labels = [_text(cell, lines) if headed else "" for cell in rows[0]]
+    if headed:
+        # A long table repeats its header in its footer, or every so many rows.
+        rows = [rows[0], *(row for row in rows[1:] if [_text(cell, lines) for cell in row] != labels)]
     yield replace(frame, records=list(_records(rows[headed:], labels, lines)), build=f"rows {'|'.join(labels)}")
     if len(rows[0]) > 1 and len(rows) <= _MAX_PROPERTIES:
         width = len(rows[0])
@@ -66,13 +69,22 @@ def _both_ways(box: DomBox, rows: Grid, lines: Sequence[TextLine]) -> Iterator[G
 def _records(rows: Grid, labels: Sequence[str], lines: Sequence[TextLine]) -> Iterator[Record]:
     section = ""
     last_full = max((at for at, row in enumerate(rows) if any(map(len, row[1:]))), default=0)
-    for at, row in enumerate(rows):
-        if at < last_full and row[0].tag != "text" and len(labels) > 1 and not any(map(len, row[1:])):
-            section = _text(row[0], lines)
+    filled = [[cell for cell in row if len(cell)] for row in rows]
+    plain = any(len(cells) > 1 and not any(_stands_out(cell, lines) for cell in cells) for cells in filled)
+    for at, (row, (first, *others)) in enumerate(zip(rows, filled, strict=True)):
+        # A lone cell heads the rows below it if it is in the first column, or stands out where theirs do not.
+        heads = not others and (first is row[0] or (plain and _stands_out(first, lines)))
+        if heads and at < last_full and row[0].tag != "text" and len(labels) > 1:
+            section = _text(first, lines)
         elif row is not rows[-1] or not _TOTAL.match(_text(row[0], lines)):
             record = _record(row, labels, lines)
             record.section, record.box = section, row[0].parent if row[0].tag in ("td", "th") else None
             yield from [record] if record.lines else []
+
+
+def _stands_out(cell: DomBox, lines: Sequence[TextLine]) -> bool:
+    style = lines[cell.start].style
+    return cell.tag == "th" or style.bold or style.heading > 0
 
 
 def _record(cells: Sequence[DomBox], labels: Sequence[str], lines: Sequence[TextLine]) -> Record:
