@@ -183,3 +183,16 @@ def test_a_row_that_heads_a_group_is_no_item_but_a_sparse_row_is():
     html = f"<h1>Modules</h1><table><tr><th><th>Name<th>Description{body}</table>"
     data = extract(record(modules=records(name=STRING, description=STRING)), html, "/")
     assert [item["name"] for item in data["modules"]] == ["abc", "ast", "bz2"]
+
+
+def test_a_list_that_is_shorter_than_its_stated_length_says_so_until_all_pages_are_read():
+    result = extractor(SHOP, {"/all": "<p>4 results</p>" + listing(5, 9)}).result()
+    assert list(missing(result)) == ["/products/-", "/highest_price", "/product_count"]
+    assert "4 items" in missing(result)["/products/-"].reason
+    pages = {"/all": listing(5, 9, then="/all?page=2"), "/all?page=2": listing(3, 4)}
+    assert extractor(SHOP, {path: f"<p>4 results</p>{html}" for path, html in pages.items()}).result().missing == ()
+
+
+@pytest.mark.parametrize("counts", ["<p>2 results</p>", "<p>7 items</p><p>12 items</p>", "<a href=/cart>7 items</a>"])
+def test_other_counts_do_not_make_a_list_short(counts):
+    assert extractor(SHOP, {"/all": counts + listing(5, 9)}).result().missing == ()

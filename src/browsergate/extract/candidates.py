@@ -56,6 +56,8 @@ class Items:
     # Why the list may go on beyond the page, and the address of its next page.
     more: str = ""
     next_page: str = ""
+    # The length that the page states for the list, if that is more than it shows.
+    total: int = 0
     # For each item, the link and the text of its record. Two items with equal values may still be two records.
     identities: tuple[tuple[str, str], ...] = ()
     # Set when the field wants one value for the whole list: its item of the highest rank, its length or its names.

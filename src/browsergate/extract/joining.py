@@ -65,6 +65,9 @@ def join_pages(best: Items, lists: Sequence[Items], redirects: Mapping[str, str]
             pages.add(identities)
             seen.update(identities)
         more = more or chain[-1].more
+    # For a highest or lowest value each page gives one item, so several pages cannot be counted.
+    if best.total > len(items) and (best.summary != "top" or len(pages) == 1):
+        more = more or f"the list seems to go on: the page says that it has {best.total:,} items"
     return replace(best, items=items, identities=(), alternatives=tuple(left_out), short=short, more=more)
 
 

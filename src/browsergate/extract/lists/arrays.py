@@ -49,7 +49,7 @@ def as_items(page: ParsedPage, chosen: Selection, read: FieldReader, kind: str) 
         passage=_passage(page, chosen, kind) if chosen.doubt or chosen.short else "",
     )
     # A page about plans or regions that has a next page is a manual, unless the list itself is long.
-    return with_paging(page, items, chosen.group.end) if kind == "any" or len(found) >= 10 else items
+    return with_paging(page, items, chosen.group) if kind == "any" or len(found) >= 10 else items
 
 
 def _identity(row: Row) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 
 from browsergate.extract.candidates import Items
 from browsergate.extract.language import words
+from browsergate.extract.lists.records import Group
 from browsergate.extract.page import ParsedPage
 
 _MORE = re.compile(
@@ -16,19 +17,32 @@ _TOTAL = re.compile(
     r"\b\d+ ?(?:[-–]|to) ?(\d[\d,]*) of (?:about )?(\d[\d,]*)"
     r"|(?:[Ss]howing|[Vv]iewed|[Vv]iewing|Page) (\d[\d,]*) (?:out )?of (\d[\d,]*)"
 )
+_COUNT = re.compile(
+    r"(?:about |found |showing (?:all )?|total:? )?(\d[\d,]{0,11})\+? (?:total |search |matching )?"
+    r"(?:results|matches|products|items|entries|records|listings|jobs|ergebnisse|treffer|résultats|resultados)"
+    r"(?: found| in total| total)?(?: for .*)?[.:]?",
+    re.I,
+)
 _NEXT_KEYS = ({"next"}, {"next", "page"}, {"next", "url"}, {"next", "link"}, {"next", "page", "url"})
 _MORE_KEYS = ({"has", "more"}, {"has", "next"}, {"has", "next", "page"}, {"next", "cursor"}, {"next", "page", "token"})
 
 
-def with_paging(page: ParsedPage, items: Items, end: int = 0) -> Items:
-    """The list with its next page, or with another sign that it goes on. `end` is the line after its last record."""
+def with_paging(page: ParsedPage, items: Items, group: Group | None = None) -> Items:
+    """The list with its next page, or with another sign that it goes on. `group` has its records, if they are known."""
+    lines = page.outline.lines if page.json is None else []
+    near = [*lines[max(group.start - 40, 0) : group.start], *lines[group.end : group.end + 6]] if group else lines
+    counts = (_COUNT.fullmatch(line.live) for line in near if not (line.style.control or line.style.chrome))
+    # Several counts are those of filters or categories.
+    totals = {int(match[1].replace(",", "")) for match in counts if match}
+    if len(totals) == 1 and max(totals) > len(group.records if group else items.items):
+        items = replace(items, total=max(totals))
     link, sign = _json_paging(page.json) if page.json is not None else (page.page.next_page or "", "")
     if link.startswith(("http://", "https://", "/")):
         return replace(
             items, next_page=urljoin(page.source.url, link), more="the list has a next page, which was not read"
         )
     if not sign and page.json is None:
-        sign = _shown_sign(page, end, len(items.items))
+        sign = _shown_sign(page, group.end if group else 0, len(items.items))
     return replace(items, more=f"the list seems to go on: the page says {sign!r}") if sign else items
 
 
