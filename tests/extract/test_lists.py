@@ -196,3 +196,11 @@ def test_a_list_that_is_shorter_than_its_stated_length_says_so_until_all_pages_a
 @pytest.mark.parametrize("counts", ["<p>2 results</p>", "<p>7 items</p><p>12 items</p>", "<a href=/cart>7 items</a>"])
 def test_other_counts_do_not_make_a_list_short(counts):
     assert extractor(SHOP, {"/all": counts + listing(5, 9)}).result().missing == ()
+
+
+def test_a_table_cell_of_two_lines_gives_its_first():
+    people = [("Ann Lee", "Manager", "Organization"), ("Bo Ek", "Manager", "Projects"), ("Cy Orr", "Manager", "Sales")]
+    row = "<tr><td><div>{0[0]}</div><h6>{0}</h6><td><p class=a>{1}</p><p class=b>{2}</p>"
+    html = "<h1>Staff</h1><table><tr><th>Name<th>Function" + "".join(row.format(*each) for each in people) + "</table>"
+    data = extract(record(staff=records(name=STRING, function=STRING)), html, "/")
+    assert data == {"staff": [{"name": name, "function": function} for name, function, _ in people]}

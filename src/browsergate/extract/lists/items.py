@@ -7,7 +7,7 @@ from functools import cached_property
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members
 from browsergate.extract.fields import GENERIC, Fact, LabelMatcher, core, read_leaf
-from browsergate.extract.language import REGION_CODE, Price, currencies_of, sums_in
+from browsergate.extract.language import REGION_CODE, Price, concepts, currencies_of, sums_in
 from browsergate.extract.lists.cells import Cell
 from browsergate.extract.lists.columns import COLUMN_BAR, kind_of_field
 from browsergate.extract.lists.groups import PageGroups
@@ -179,7 +179,9 @@ class ItemReader:
             if record not in places:
                 # It is a candidate from a rival group, which is read by its own columns if they are known.
                 return self._page.derived(PageGroups).cell_of(record, field)
-            return [cell for column in likely if (cell := column[places[record]])]
+            return [
+                each for column in likely if (cell := column[places[record]]) for each in _from_top(field, cell, record)
+            ]
 
         return confidence, cells
 
@@ -212,6 +214,17 @@ def _first(leaves: list[Leaf], doubt: str) -> Leaf | None:
     if leaves and doubt:
         return replace(leaves[0], doubt=doubt, alternatives=tuple(leaves[1:]))
     return leaves[0] if leaves else None
+
+
+def _from_top(field: Field, cell: Cell, record: Record) -> list[Cell]:
+    """A cell, after the first line of its table cell if the header is the field's name. Later lines are remarks."""
+    if cell.box is None or not cell.label or concepts(cell.label) != field.terms:
+        return [cell]
+    # The initials in an avatar may stand above a name.
+    least = 3 if kind_of_field(field) in ("title", "person") else 1
+    own = (line for line, label in record.labelled() if label == cell.label)
+    top = next(line for line in own if line is cell.line or len(line.live) >= least)
+    return [cell] if top is cell.line else [Cell(top.live, top, "line", top.box, top.link, cell.label), cell]
 
 
 def _cell_fact(cell: Cell) -> Fact:
