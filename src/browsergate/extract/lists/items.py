@@ -102,7 +102,7 @@ class ItemReader:
 
         def read(row: Row) -> Leaf | None:
             pricing = self.pricing(row)
-            if not pricing.amounts and "price" not in field.name.lower():
+            if not pricing.amounts and "price" not in field.name.lower() and not (terms.period or terms.former):
                 # A sum with a plus or a minus is no price, but it is the amount of a payment.
                 signed = [line for line in row.record.lines if _SIGNED.fullmatch(line.live) and sums_in(line.live)]
                 if len(signed) == 1:
