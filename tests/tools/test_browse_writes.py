@@ -150,7 +150,7 @@ async def test_a_released_write_is_not_repeated_when_the_site_drops_the_connecti
     model.person.remember = remember
     for clicks in (1, 2):
         await model.do("click", "Go")
-        while model.seen.count("was not sent again") < clicks:
+        while model.seen.count("was not sent again") < clicks and len(writes(site)) <= clicks:
             await model.do("wait", seconds=0.05)
     await model.close()
     assert len(writes(site)) == 2
