@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from browsergate.content import read
 from browsergate.errors import InvalidInput, TooLarge
 from browsergate.extract import Extractor, Target, Template, TemplateLayout, checked_example, read_source
-from tests.extract.pages import BOOLEAN, NUMBER, SITE, STRING, STRINGS, checked, record, records
+from tests.extract.pages import BOOLEAN, NUMBER, SITE, STRING, STRINGS, checked, extract, record, records
 
 
 def page(html, path="/a"):
@@ -265,3 +265,52 @@ def test_any_example_page_gives_a_template_whose_values_have_evidence_on_any_oth
         extractor = Extractor(Target.parse(schema, ""))
         extractor.add(page(html), template=Template((taught.layout,)))
         checked(extractor)
+
+
+def glossary(*entries):
+    return "<h1>Reference</h1>" + "".join(
+        f"<dl class='api {kind}'><dt>{term}</dt><dd><p>{'</p><p>'.join(texts)}</p></dd></dl>"
+        for kind, term, *texts in entries
+    )
+
+
+ROPES = glossary(
+    ("function", "coil(rope, turns)", "Winds a rope into loops."), ("function", "cut(rope)", "Parts a rope in two.")
+)
+STEPS = [f"Step {number} of the work is done with care, and is checked before the next." for number in range(9)]
+
+
+def test_a_description_keeps_all_its_paragraphs():
+    schema = record(functions=records(name=STRING, description=STRING))
+    given = [
+        {"name": "coil", "description": "Winds a rope into loops."},
+        {"name": "cut", "description": "Parts a rope in two."},
+    ]
+    other = glossary(*(("function", f"{name}(sail)", STEPS[at]) for at, name in enumerate(["furl", "reef", "trim"])))
+    other += glossary(("function", "hoist(sail)", *STEPS)).partition("</h1>")[2]
+    result, _ = applied(schema, ROPES, {"functions": given}, other)
+    assert [each["description"] for each in result.data["functions"]] == [*STEPS[:3], " ".join(STEPS)]
+
+
+def test_a_description_keeps_all_its_paragraphs_with_no_example():
+    texts = {f"How do I {verb} a sail?": [step] for verb, step in zip(["furl", "reef", "trim"], STEPS, strict=False)}
+    texts |= {"Who mends the nets?": STEPS[3:5], "When is the yard open?": STEPS[5:6]}
+    html = "".join(f"<dt>{term}</dt><dd><p>{'</p><p>'.join(parts)}</p></dd>" for term, parts in texts.items())
+    data = extract(record(faqs=records(question=STRING, answer=STRING)), f"<h1>FAQs</h1><dl>{html}</dl>", "/faq")
+    assert [each["answer"] for each in data["faqs"]] == [" ".join(parts) for parts in texts.values()]
+
+
+@pytest.mark.parametrize(("after", "count"), [("", 9), ("<p>It is kept in a dry locker.</p>", 1)])
+def test_further_paragraphs_are_taken_only_if_the_example_took_them_all(after, count):
+    example = f"<h1>Rope</h1><div class=about><p>It is made of hemp fibre.</p>{after}</div>"
+    other = f"<h1>Sail</h1><div class=about><p>{'</p><p>'.join(STEPS)}</p></div><p>We ship on Mondays.</p>"
+    result, _ = applied(record(blurb=STRING), example, {"blurb": "It is made of hemp fibre."}, other)
+    assert result.data == {"blurb": " ".join(STEPS[:count])}
+
+
+def test_a_list_keeps_to_the_kind_of_record_that_its_examples_were():
+    other = glossary(*((kind, f"{name}(x)", STEPS[0]) for kind, name in [("function", "furl"), ("class", "Sail")]))
+    given = {"functions": [{"name": "coil"}, {"name": "cut"}]}
+    example, other = (f"<main><div><div id={id}>{html}</div></div></main>" for id, html in [("a", ROPES), ("b", other)])
+    result, _ = applied(record(functions=records(name=STRING)), example, given, other)
+    assert result.data == {"functions": [{"name": "furl"}]}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from browsergate.extract.lists.records import Record
 from browsergate.extract.page import DomBox, Span, TextLine
+from browsergate.extract.page.outline import later_paragraphs
 
 _MAX_LINES = 80
 _MAX_SPANS = 16
@@ -51,6 +52,14 @@ def columns_of(records: Sequence[Record]) -> list[Column]:
     least = 1 if records[0].labels else max(len(records) // 8, min(len(records) // 2, 2), 1)
     distinct = {tuple(map(id, cells.values())): cells for cells in by_key.values() if len(cells) >= least}
     return [[cells.get(row) for row in range(len(records))] for cells in distinct.values()]
+
+
+def with_later_paragraphs(cell: Cell | None, record: Record) -> Cell | None:
+    """A cell that is the first paragraph of a text, with the others."""
+    if not cell or cell.form != "line" or cell.quote or cell.box is None:
+        return cell
+    lines = [cell.line, *later_paragraphs(cell.line, (line for line in record.lines if line.index > cell.line.index))]
+    return cell._replace(text=" ".join(line.live for line in lines), quote="\n".join(line.text for line in lines))
 
 
 def _keys(cell: Cell, record: Record) -> list[Hashable]:

@@ -11,7 +11,7 @@ from itertools import islice
 from browsergate.extract.fields.matching import MEANS_THE_FIELD, LabelMatcher, core
 from browsergate.extract.language import CURRENCY_SIGN, concepts, names_a_place, sums_in, words
 from browsergate.extract.language.vocabulary import MONTHS
-from browsergate.extract.lists.cells import Cell, Column, columns_of
+from browsergate.extract.lists.cells import Cell, Column, columns_of, with_later_paragraphs
 from browsergate.extract.lists.records import Record, spread
 from browsergate.extract.scoring import Features, scorer
 from browsergate.extract.target import Field
@@ -164,6 +164,8 @@ class Columns:
                 if agrees and 4 * odd > top:
                     # A record that is built a little differently has its cell in the other column.
                     column = [ours or theirs for ours, theirs in zip(column, other, strict=True)]
+            if kind_of_field(field) == "text":
+                column = list(map(with_later_paragraphs, column, self.records))
             pooled.append((total, column))
             rest = [pair for pair, agrees in zip(rest, agreeing, strict=True) if not agrees]
         return sorted(pooled, key=lambda pair: -pair[0])

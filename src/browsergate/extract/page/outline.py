@@ -1,15 +1,17 @@
 """A page's outline: its visible lines of text, and the boxes that hold them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from turbohtml import Element
 
 from browsergate.extract.page.style import Style
 
+SENTENCE_ENDS = (".", "!", "?", "。")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
 
 # A text node as it was read: its raw text, its style and the element that holds it.
@@ -111,6 +113,19 @@ class DomBox:
             box = stack.pop()
             yield box
             stack += box.children[::-1]
+
+
+def later_paragraphs(first: TextLine, following: Iterable[TextLine]) -> list[TextLine]:
+    """The lines that go on with a text: the rest of the definition that it opens, or the like paragraphs after it."""
+    own, parent = [*(box for box in first.box.path() if len(box)), first.box, first.box][:2]
+    if body := next((box for box in (own, parent) if box.tag == "dd" and box.start == first.index), None):
+        return list(takewhile(lambda line: line.index < body.end, following))
+
+    def goes_on(line: TextLine) -> bool:
+        is_alike = line.tag == first.tag == "p" and line.classes == first.classes and line.index < parent.end
+        return is_alike and all(each.live.endswith(SENTENCE_ENDS) for each in (first, line))
+
+    return list(takewhile(goes_on, following))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from browsergate.extract.fields.matching import MEANS_THE_FIELD
 from browsergate.extract.fields.structured import in_scripts, marked_up
 from browsergate.extract.language import stand_in, words
 from browsergate.extract.language.numbers import numbers_in, to_json
+from browsergate.extract.page.outline import SENTENCE_ENDS, later_paragraphs
 from browsergate.extract.target import Field
 from browsergate.extract.templates.text_nodes import (
     Path,
@@ -56,6 +57,8 @@ class ValueLocator:
     # How many lines the value takes up. If it ran to the end of an element, how many levels up that element is.
     lines: int = 1
     ends_with: int = 0
+    # True if the example's value was a whole text, so that any further paragraphs belong to it on another page.
+    all_paragraphs: bool = False
     struck: bool = False
     weight: float = 1.0
 
@@ -131,7 +134,12 @@ def _as_written(index: TextIndex, value: str, scope: range) -> Iterator[Occurren
             levels = (level for level, box in enumerate(node.box.path(), 1) if count > 1 and box.end == last.index + 1)
             if len(prefix) + len(suffix) <= _MAX_TRIM:
                 locator = ValueLocator(prefix=prefix, suffix=suffix, sample=value[:_MAX_TRIM], lines=count)
-                yield replace(locator, ends_with=next(levels, 0)), node
+                is_prose = (
+                    len(tokens) > 3 and last.live.endswith(SENTENCE_ENDS) and not words(suffix + first.text[stop:])
+                )
+                more = later_paragraphs(first, lines[first.index + 1 : first.index + count + 1])
+                is_whole = is_prose and len(more) == count - 1
+                yield replace(locator, ends_with=next(levels, 0), all_paragraphs=is_whole), node
 
 
 def _converted(index: TextIndex, field: Field, value: Scalar, scope: range) -> Iterator[Occurrence]:
@@ -160,7 +168,10 @@ def _placed(index: TextIndex, matcher: LabelMatcher, locator: ValueLocator, node
     weight = 4.0 if relation in MEANS_THE_FIELD | {"related"} else 2.0 if relation not in ("", "contrary") else 1.0
     weight *= 2 if node.line is title or any(matcher.names_it(name) for step in path[:2] for name in step.names) else 1
     weight *= 0.3 if node.style.chrome or node.style.struck else 1
-    extra = len(words(locator.prefix + locator.suffix)) + (len(words(locator.sample)) - 1) * (locator.take == "number")
+    # A term is named where it is defined, however long the parameters after it are.
+    is_term = locator.suffix.startswith("(") and any(step.tag == "dt" for step in path[:3])
+    extra = 0 if is_term else len(words(locator.prefix + locator.suffix))
+    extra += (len(words(locator.sample)) - 1) * (locator.take == "number")
     weight /= 1 + max(extra - len(words(label)) * bool(relation), 0) / 2
     weight /= 1 + abs(node.line.index - (title.index if title else 0)) / 200
     in_a_row = any(step.tag == "dd" or (step.tag == "td" and step.position == 1) for step in path[:3])
@@ -234,7 +245,10 @@ def take(index: TextIndex, field: Field, locator: ValueLocator, node: TextNode) 
         return (Leaf(link, source, f"link: {link}", link, 1.0, markup=True), 1.0) if link and field.fits(link) else None
     end = list(node.box.path())[: locator.ends_with][-1].end if locator.ends_with else first + locator.lines
     text, rest = node.text, index.lines[first + 1 : min(end, first + 4 * locator.lines)]
-    if rest:
+    if locator.all_paragraphs:
+        rest = later_paragraphs(node.line, (index.lines[at] for at in range(first + 1, len(index.lines))))
+        text = " ".join([node.line.text[node.start :], *(line.text for line in rest)]) if rest else text
+    elif rest:
         parts = [node.line.text[node.start :], *(line.text for line in rest)]
         text = (", " if "," in locator.sample else " ").join(part.strip(", ") for part in parts if words(part))
     text, sure = _trimmed(text, locator)
@@ -250,7 +264,9 @@ def take(index: TextIndex, field: Field, locator: ValueLocator, node: TextNode) 
     if not (reading and sure and field.fits(reading[0])):
         return None
     quote = "\n".join([line.text for line in (node.line, *rest)])
-    return Leaf(reading[0], source, quote, reading[1], 1.0, offset=node.line.offset), sure
+    is_cut = not locator.all_paragraphs and end > first + 4 * locator.lines
+    doubt = "it goes on for many more lines than the example did" * is_cut
+    return Leaf(reading[0], source, quote, reading[1], 1.0, offset=node.line.offset, doubt=doubt), sure
 
 
 def _number(field: Field, locator: ValueLocator, node: TextNode, text: str, comma: bool) -> tuple[Scalar, str] | None:

@@ -155,6 +155,22 @@ def find_records(index: TextIndex, keys: Sequence[Key], scope: range) -> tuple[l
     return _records([anchors[line] for line in sorted(anchors)], scope), unread
 
 
+def records_of_kind(
+    index: TextIndex, keys: Sequence[Key], scope: range, kind: str
+) -> tuple[list[LocatedRecord], list[DomBox]]:
+    """As `find_records`. If every example's record had the class `kind`, it marks the records in any section."""
+    if not all(key.depth and kind in key.locator.path[key.depth - 1].names for key in keys):
+        return find_records(index, keys, scope)
+
+    def anywhere(key: Key) -> Key:
+        outer = (step._replace(names=ANY_NAMES) for step in key.locator.path[key.depth :])
+        return replace(key, locator=replace(key.locator, path=(*key.locator.path[: key.depth], *outer)))
+
+    records, unread = find_records(index, [anywhere(key) for key in keys], scope)
+    others = {each.box for each in records if not any(kind in step.names for step in each.anchor.path)}
+    return [each for each in records if each.box not in others], [*unread, *sorted(others, key=lambda box: box.start)]
+
+
 def _odd_siblings(index: TextIndex, records: dict[DomBox, Key], scope: range) -> Iterator[tuple[DomBox, Key]]:
     """The elements beside the records that look like one, as a featured plan's card does."""
     for group, (record, key) in {box.parent: (box, key) for box, key in records.items() if len(box) > 1}.items():

@@ -1,6 +1,7 @@
 """The rule for a field of any shape: learns it from example values, and applies it to a page."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
@@ -21,8 +22,16 @@ from browsergate.extract.templates.locators import (
     occurrences,
     take,
 )
-from browsergate.extract.templates.records import Key, LocatedRecord, find_records, key_pairs, lone_key, lookalikes
-from browsergate.extract.templates.text_nodes import TextIndex
+from browsergate.extract.templates.records import (
+    Key,
+    LocatedRecord,
+    find_records,
+    key_pairs,
+    lone_key,
+    lookalikes,
+    records_of_kind,
+)
+from browsergate.extract.templates.text_nodes import TextIndex, label_key
 
 _MAX_ITEMS_LEARNED = 20
 _MAX_LINES_AFTER = 600
@@ -68,6 +77,10 @@ def learn(index: TextIndex, wanted: Field, examples: Sequence[Example]) -> Field
     found = (each for value, region in examples for each in learn_value(index, wanted, value, region))
     locators = sorted(found, key=lambda locator: -locator.weight)
     if len(examples) > 1:
+        # Words that stand before the value in only one item, such as that item's name, are no label.
+        labels = Counter(label_key(each.before) for each in locators)
+        places = Counter(each.path[:1] for each in locators if labels[label_key(each.before)] == 1)
+        locators = [replace(each, labelled=False) if places[each.path[:1]] > 1 else each for each in locators]
         # The items of a list teach the same places again, and one item may show that another's place is wrong.
         agreed = [each for each in locators if not _contradicts(index, wanted, each, examples)] or locators
         locators = list({each.path[:1]: each for each in reversed(agreed)}.values())[::-1]
@@ -236,7 +249,7 @@ def _items(index: TextIndex, wanted: Field, rule: FieldRule, region: Region) -> 
             return _key_of(index, fields[name], rule.keys, record)
         return apply(index, fields[name], parts[name], _region(parts[name], record, rows[name]))
 
-    records, unread = find_records(index, rule.keys, region.lines)
+    records, unread = records_of_kind(index, rule.keys, region.lines, wanted.name.lower().removesuffix("s"))
     kept: list[tuple[LocatedRecord, dict[str, Found]]] = []
     # Another section may show the same things again, as the other side of a billing toggle does at other prices.
     compared, seen = [key] if "plan" in wanted.terms else parts, set[str]()
