@@ -82,3 +82,7 @@ def ancestors_of(elements: Iterable[Element]) -> set[object]:
                 break
             found.add(ancestor)
     return found
+
+
+def child_elements(element: Element) -> list[Element]:
+    return [child for child in element.children if isinstance(child, Element)]

@@ -12,7 +12,7 @@ from browsergate.content.css.concealment import Style
 from browsergate.content.css.rules import declared_colour
 from browsergate.content.css.values import WHITE, Colour, colour
 from browsergate.content.patterns import lazy_compile
-from browsergate.content.visible_text import ancestors_of
+from browsergate.content.visible_text import ancestors_of, child_elements
 
 _ANIMATED = lazy_compile(r"anim|\baos|\bwow\b|reveal|fade|appear|scroll|lazy|in-?view|motion|data-w-id", re.I)
 # A browser draws these in a size and colour of their own.
@@ -74,13 +74,13 @@ class UnseenText:
 
     def _inheriting(self, element: Element, resets: Callable[[Style], bool], *tags: str) -> Iterator[Element]:
         """The parts of an element that take a property from it. An unknown sheet may set it on any class."""
-        cascade, own, waiting = self._cascade, [], _children(element)
+        cascade, own, waiting = self._cascade, [], child_elements(element)
         for each in waiting:
             is_unknown = not cascade.complete and "class" in each.attrs
             if is_unknown or each.tag in _SELF_STYLED or each.tag in tags or resets(cascade.style(each)):
                 own.append(each)
             else:
-                waiting += _children(each)
+                waiting += child_elements(each)
         cascade.charge(_STEP_COST * len(waiting))
         return self._without(element, set(own), ancestors_of(own))
 
@@ -151,10 +151,6 @@ def _sets_own_colours(style: Style) -> bool:
         or concealment.has_background(style)
         or concealment.may_be_layered(style)
     )
-
-
-def _children(element: Element) -> list[Element]:
-    return [child for child in element.children if isinstance(child, Element)]
 
 
 def _has_own_text(element: Element) -> bool:

@@ -8,6 +8,7 @@ from browsergate.content.class_index import ClassIndex
 from browsergate.content.css.cascade import Cascade
 from browsergate.content.normalize.icons import CROSS, TICK
 from browsergate.content.patterns import lazy_compile
+from browsergate.content.visible_text import child_elements
 
 _ARIA_TABLE = "[role=table], [role=grid], [role=treegrid]"
 _ARIA_CELL = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
@@ -31,7 +32,7 @@ def tabulate_grids(body: Element, classes: ClassIndex, cascade: Cascade) -> None
     parents = [grid.parent for grid in grids]
     named = [*body.select("[style*=table]"), *classes.containing("table", "matrix", "comparison", where=_TABLE_CLASS)]
     for grid in dict.fromkeys(grids):
-        cells = _children(grid)
+        cells = child_elements(grid)
         width = _columns(grid, cascade) if len(cells) >= 2 * _MIN_ROWS else 0
         if width > 1 and not len(cells) % width:
             rows = [cells[start : start + width] for start in range(0, len(cells), width)]
@@ -41,12 +42,8 @@ def tabulate_grids(body: Element, classes: ClassIndex, cascade: Cascade) -> None
     for holder in dict.fromkeys(parents + named):
         if not isinstance(holder, Element) or holder.tag not in ("div", "section"):
             continue
-        if _is_table(rows := [_children(row) for row in _children(holder)]):
+        if _is_table(rows := [child_elements(row) for row in child_elements(holder)]):
             _tabulate(holder, rows)
-
-
-def _children(element: Element) -> list[Element]:
-    return [child for child in element.children if isinstance(child, Element)]
 
 
 def _aria_rows(grid: Element) -> Rows:

@@ -14,6 +14,7 @@ from browsergate.content.css.unseen import UnseenText
 from browsergate.content.normalize.links import PERMALINK_MARKS
 from browsergate.content.normalize.parsing import text_length
 from browsergate.content.patterns import lazy_compile
+from browsergate.content.visible_text import ancestors_of
 
 _HIDING_CLASSES = ("hidden", "hide", "d-none", "is-hidden", "u-hidden", "invisible", "w-condition-invisible")
 _HIDDEN_ON_DESKTOP = ("sm:hidden", "md:hidden", "lg:hidden", "d-sm-none", "d-md-none", "d-lg-none", "visible-xs")
@@ -100,7 +101,7 @@ def _is_much(length: int, body: Element) -> bool:
 def _around_title(body: Element) -> set[object]:
     """The ancestors of the page's title. Some pages hide one of them until a script has run."""
     titles = body.select("h1")
-    return {ancestor for title in titles for ancestor in title.ancestors} if len(titles) <= 2 else set()
+    return ancestors_of(titles) if len(titles) <= 2 else set()
 
 
 def _prose_length(elements: list[Element], body: Element) -> int:
