@@ -1,6 +1,8 @@
 """Tunes the interpreter for a process that imports much and then allocates a tree for every page."""
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
@@ -12,18 +14,52 @@ def tune_memory() -> None:
     bytes(4_000_000)
 
 
-def import_quickly(name: str) -> ModuleType:
-    """Imports a module without garbage collection, which would find nothing, and without building pydantic models.
+def import_quickly(name: str, *, first: tuple[str, ...] = ()) -> ModuleType:
+    """Imports a module without garbage collection, which would find nothing, and puts off the work that can wait.
 
-    Each model is built on its first use instead. The MCP SDK defines hundreds, of which a server uses a dozen.
+    The modules in `first` are imported before it.
     """
-    from pydantic import BaseModel
-
     gc.disable()
-    BaseModel.model_config["defer_build"] = True
     try:
-        return import_module(name)
+        with _deferring_validators(), _loading_certificates_in_a_thread():
+            for other in first:
+                import_module(other)
+            return import_module(name)
     finally:
-        BaseModel.model_config.pop("defer_build", None)
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def _deferring_validators() -> Iterator[None]:
+    """Has pydantic build each validator on its first use. The MCP SDK defines hundreds, and a server uses a dozen."""
+    from pydantic import BaseModel, TypeAdapter
+
+    BaseModel.model_config["defer_build"] = True
+    try:
+        with _replacing(TypeAdapter, "_defer_build", True):
+            yield
+    finally:
+        BaseModel.model_config.pop("defer_build", None)
+
+
+@contextmanager
+def _loading_certificates_in_a_thread() -> Iterator[None]:
+    """aiohttp loads the system's certificates twice as it is imported. OpenSSL can do that without holding the GIL."""
+    from concurrent.futures import ThreadPoolExecutor
+    from ssl import SSLContext
+
+    load = SSLContext.set_default_verify_paths
+    with ThreadPoolExecutor(1) as thread, _replacing(SSLContext, load.__name__, lambda tls: thread.submit(load, tls)):
+        yield
+
+
+@contextmanager
+def _replacing(owner: type, name: str, value: object) -> Iterator[None]:
+    """Does what `unittest.mock.patch.object` does, which takes longer to import than this saves."""
+    original = getattr(owner, name, None)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)

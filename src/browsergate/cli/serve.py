@@ -38,7 +38,8 @@ def serve(
 
 
 def _over_stdio() -> None:
-    stdio = import_quickly("browsergate.server.stdio")
+    # Start-up is shared out: the two largest libraries load before the handshake, and the gateway after it.
+    stdio = import_quickly("browsergate.server.stdio", first=("aiohttp", "sqlalchemy"))
     start_logging()
     if sys.stdin.isatty():
         remark("Waiting for an MCP client on standard input. For the commands: browsergate --help")
