@@ -311,6 +311,39 @@ def test_further_paragraphs_are_taken_only_if_the_example_took_them_all(after, c
 def test_a_list_keeps_to_the_kind_of_record_that_its_examples_were():
     other = glossary(*((kind, f"{name}(x)", STEPS[0]) for kind, name in [("function", "furl"), ("class", "Sail")]))
     given = {"functions": [{"name": "coil"}, {"name": "cut"}]}
-    example, other = (f"<main><div><div id={id}>{html}</div></div></main>" for id, html in [("a", ROPES), ("b", other)])
+    example, other = (
+        f"<main><div><section id={id}>{html}</section></div></main>" for id, html in [("a", ROPES), ("b", other)]
+    )
     result, _ = applied(record(functions=records(name=STRING)), example, given, other)
     assert result.data == {"functions": [{"name": "furl"}]}
+
+
+def manual(page_id, *sections):
+    """A manual's page, whose sections have ids of their own and nest to any depth."""
+    html = ""
+    for depth, terms in sections:
+        entries = "".join(f"<dt>{term}</dt><dd>Says how the command works.</dd>" for term in terms)
+        html += f"{f'<div class=sect2 id={terms[0][-9:-7]}>' * depth}<dl class=options>{entries}</dl>{'</div>' * depth}"
+    return f"<div class=sect1 id={page_id}><h1>Options</h1>{html}</div>"
+
+
+def test_a_list_is_found_in_sections_with_other_ids_and_at_other_depths():
+    example = manual("COIL", (0, ["<code>turns</code>", "<code>width</code>"]))
+    other = manual("FURL", (1, ["<code>sail</code>", "<b>QUICKLY</b>"]), (2, ["<code>reef</code>"]))
+    assert applied(STRINGS, example, ["turns", "width"], other)[0].data == ["sail", "QUICKLY", "reef"]
+
+
+def test_a_second_name_in_a_record_does_not_start_another_record():
+    def answers(*rows):
+        return "".join(
+            f"<div class=answer><b class=votes>{votes}</b><p>Use a bowline.</p>"
+            + "".join(f"<div class=user><p>{verb} today</p><a href=/{name}>{name}</a></div>" for verb, name in users)
+            + "</div>"
+            for votes, *users in rows
+        )
+
+    given = [{"author": "Ana", "votes": 4}, {"author": "Bo", "votes": 2}]
+    example = answers((4, ("answered", "Ana")), (2, ("answered", "Bo")))
+    other = answers((7, ("edited", "Cy"), ("answered", "Di")), (1, ("answered", "Ed")))
+    result, _ = applied(records(author=STRING, votes=NUMBER), example, given, other)
+    assert result.data == [{"author": "Di", "votes": 7}, {"author": "Ed", "votes": 1}]

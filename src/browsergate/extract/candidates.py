@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from browsergate.extract.page import Source
 from browsergate.extract.target import Field
-from browsergate.pointers import join
+from browsergate.pointers import join, split
 
 Scalar = str | int | float | bool | None
 
@@ -128,6 +128,18 @@ def map_fields(field: Field, found: Found | None, change: Callable[[Field, Found
         }
         return replace(found, members=members)
     return found and change(field, found)
+
+
+def found_at(found: Found | None, pointer: str) -> Found | None:
+    """The candidate at a pointer, unless it or something around it is in doubt."""
+    for step in split(pointer):
+        if found is None or found.doubt:
+            break
+        if isinstance(found, Items) and step.isdecimal() and len(step) < 9 and int(step) < len(found.items):
+            found = found.items[int(step)]
+        else:
+            found = found.members.get(step) if isinstance(found, Members) else None
+    return None if found is None or found.doubt else found
 
 
 def leaves(found: Found | None, pointer: str = "") -> Iterator[tuple[str, Leaf]]:

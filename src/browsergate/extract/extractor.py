@@ -94,7 +94,7 @@ class Extractor:
 
     def offer(self, pointer: str, value: object, url: str, quote: str) -> bool:
         """Takes a model's or an agent's value for a missing or weak field, if its quote on that page supports it."""
-        now, field = self._merged, self._target.field(pointer)
+        now, field = self._merged, self._target.root.at(pointer)
         if field is None or value is None or not self._is_missing(pointer):
             return False
         for source in sorted(source for source in now.pages if source.url == url):
@@ -106,7 +106,7 @@ class Extractor:
     def _is_missing(self, pointer: str) -> bool:
         now = self._merged
         if pointer.endswith("/-"):
-            items, field = now.at(pointer[:-2]), self._target.field(pointer[:-2])
+            items, field = now.at(pointer[:-2]), now.root.at(pointer[:-2])
             limit = field.shape.get("maxItems") if field else None
             return isinstance(items, Items) and bool(items.short) and len(items.items) != limit
         if found := accepted(now.at(pointer)):

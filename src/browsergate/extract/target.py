@@ -83,6 +83,14 @@ class Field:
         """The field as if it had another schema, or also another name."""
         return _field(name or self.name, schema, "", self.checker)
 
+    def at(self, pointer: str) -> "Field | None":
+        field = self if pointer[:1] in ("", "/") else None
+        for step in split(pointer):
+            if field is None or (field.is_array and not (step.isdecimal() or step == "-")):
+                return None
+            field = field.properties.get(step) if field.properties else field.items
+        return field
+
     def walk(self) -> Iterator["Field"]:
         yield self
         for part in (*self.properties.values(), *filter(None, [self.items])):
@@ -116,19 +124,9 @@ class Target:
         """True when no field is named, so that only a model can choose what to return."""
         return self.root.is_map and not isinstance(self.root.shape.get("additionalProperties"), dict)
 
-    def field(self, pointer: str) -> Field | None:
-        if pointer[:1] not in ("", "/"):
-            return None
-        field: Field | None = self.root
-        for step in split(pointer):
-            if field is None or (field.is_array and not (step.isdecimal() or step == "-")):
-                return None
-            field = field.properties.get(step) if field.properties else field.items
-        return field
-
     def subschema(self, pointer: str) -> Schema:
         """The self-contained schema of the value at a pointer; `{}` where the schema says nothing."""
-        field = self.field(pointer)
+        field = self.root.at(pointer)
         return field.schema if field else {}
 
 

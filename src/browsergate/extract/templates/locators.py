@@ -18,6 +18,7 @@ from browsergate.extract.page.outline import SENTENCE_ENDS, later_paragraphs
 from browsergate.extract.target import Field
 from browsergate.extract.templates.text_nodes import (
     Path,
+    Step,
     TextIndex,
     TextNode,
     build_of,
@@ -189,7 +190,7 @@ def find_value(index: TextIndex, field: Field, locators: Sequence[ValueLocator],
         if hit := _locate(index, field, locator, region):
             votes[key := _plain(hit[0].value)] += locator.weight**2 * hit[1]
             leaves[key] = leaves[key] if key in leaves and not leaves[key].markup else hit[0]
-    if not votes or 8 * max(votes.values()) < locators[0].weight ** 2:
+    if not votes:
         return None
     best, *rivals = sorted(votes, key=lambda key: -votes[key])
     # "Canon" and "Canon, Inc." do not contradict each other, and nor do one name and all the names of a line.
@@ -199,6 +200,8 @@ def find_value(index: TextIndex, field: Field, locators: Sequence[ValueLocator],
     if rivals and votes[best] < _MIN_VOTE_SHARE * (votes[best] + votes[rivals[0]]):
         doubt = "the places where the example had it give different values here"
         return replace(leaves[best], confidence=0.5, doubt=doubt, alternatives=tuple(leaves[key] for key in rivals))
+    if 5 * votes[best] < locators[0].weight ** 2:
+        return replace(leaves[best], confidence=0.5, doubt="the likeliest place where the example had it is empty here")
     return leaves[best]
 
 
@@ -208,34 +211,63 @@ def _locate(index: TextIndex, field: Field, locator: ValueLocator, region: Regio
         facts = (fact for find in (marked_up, in_scripts) for fact in index.page.derived(find))
         leaves = (read_leaf(field, fact, index.page.source) for fact in facts if _key(fact) == locator.before)
         return next(((leaf, 1.0) for leaf in leaves if leaf), None)
-    for fit, node in sorted(_fits(index, locator, region), key=lambda pair: -pair[0])[:3]:
+    fits = {
+        node: fit(
+            locator, node, _levels(locator, region), node.line.index - region.lines.start if region.depth else None
+        )
+        for node in index.within(region.lines)
+        if _may_hold(locator, node, region)
+    }
+    for node in sorted(fits, key=lambda node: -fits[node])[:3]:
         if taken := take(index, field, locator, node):
-            return taken[0], min(fit, 1.0) * taken[1]
+            return taken[0], min(fits[node], 1.0) * taken[1]
     return None
 
 
-def _fits(index: TextIndex, locator: ValueLocator, region: Region) -> Iterator[tuple[float, TextNode]]:
-    """Each text that may stand where the locator's did, and how well its place matches."""
-    own, build, label = locator.path[0], build_of(locator.path), label_key(locator.before)
-    # A record's own position is not compared, since that is what differs between records.
-    inner = locator.path[: -region.depth or None]
-    for node in index.within(region.lines):
-        if label_key(node.before) != label if locator.labelled else node.box.tag != own.tag:
-            continue
-        if (locator.whole and not node.whole) or node.style.struck != locator.struck:
-            continue
-        same_tags, same_label = has_same_tags(build, node.build), label_key(node.before) == label
-        # A wrapper may have come or gone around a text that is known by more than its path.
-        if not (same_tags or locator.labelled or own.names or own.tag == "h1" or len(region.lines) < 40):
-            continue
-        alike = similarity(build, node.build)
-        moved = [step for step, other in zip(inner, node.path, strict=False) if step.position != other.position]
-        # With no label and no class to go by, another column or the next paragraph holds another value.
-        is_another = not own.names and (own in moved or any(step.tag in ("td", "th") for step in moved[:2]))
-        if same_label or words(locator.prefix) or (alike >= _MIN_SIMILARITY and not is_another):
-            shifts = len(moved) + (node.position != locator.position) + node.mixed / 2
-            shifts += bool(region.depth) and node.line.index - region.lines.start != locator.line
-            yield 0.1 + 0.5 * alike + 0.3 * same_tags + 0.3 * same_label - 0.05 * min(shifts, 4), node
+def _may_hold(locator: ValueLocator, node: TextNode, region: Region) -> bool:
+    """Whether a text may stand where the locator's did."""
+    own, same_label = locator.path[0], label_key(node.before) == label_key(locator.before)
+    if not (same_label if locator.labelled else node.box.tag == own.tag):
+        return False
+    if (locator.whole and not node.whole) or node.style.struck != locator.struck:
+        return False
+    build = build_of(locator.path)
+    # A wrapper may have come or gone around a text that is known by more than its path.
+    if not (
+        locator.labelled or own.names or own.tag == "h1" or len(region.lines) < 40 or has_same_tags(build, node.build)
+    ):
+        return False
+    # With no label and no class to go by, another column or the next paragraph holds another value.
+    moved = _moved(locator, node, _levels(locator, region))
+    is_another = not own.names and (own in moved or any(step.tag in ("td", "th") for step in moved[:2]))
+    return bool(
+        same_label or words(locator.prefix) or (similarity(build, node.build) >= _MIN_SIMILARITY and not is_another)
+    )
+
+
+def _levels(locator: ValueLocator, region: Region) -> int:
+    """How many elements of the path lie inside the region. A record's own position is what differs between records."""
+    return len(locator.path) - region.depth
+
+
+def _moved(locator: ValueLocator, node: TextNode, levels: int) -> list[Step]:
+    return [
+        step for step, other in zip(locator.path[:levels], node.path, strict=False) if step.position != other.position
+    ]
+
+
+def fit(locator: ValueLocator, node: TextNode, levels: int, line: int | None = None) -> float:
+    """How well a text's place matches the locator's, up to about 1. Positions count for the innermost `levels`."""
+    build, ours, theirs = build_of(locator.path), label_key(locator.before), label_key(node.before)
+    shifts = len(_moved(locator, node, levels)) + (node.position != locator.position) + node.mixed / 2
+    shifts += line not in (None, locator.line)
+    label = 1 if ours == theirs else 0.5 * (ours[:5] == theirs[:5])
+    return (
+        0.1
+        + 0.5 * similarity(build, node.build)
+        + 0.3 * (has_same_tags(build, node.build) + label)
+        - 0.05 * min(shifts, 4)
+    )
 
 
 def take(index: TextIndex, field: Field, locator: ValueLocator, node: TextNode) -> tuple[Leaf, float] | None:

@@ -1,13 +1,14 @@
 """Learns which elements are the records of a list from its first items, and finds them all."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import product
+from itertools import groupby, product
 
-from browsergate.extract.page import DomBox
-from browsergate.extract.templates.locators import Occurrence, ValueLocator
+from browsergate.extract.page import DomBox, TextLine
+from browsergate.extract.templates.locators import Occurrence, ValueLocator, fit
 from browsergate.extract.templates.text_nodes import (
     ANY_NAMES,
     Build,
@@ -87,9 +88,8 @@ def _generalised(locator: ValueLocator, partner: ValueLocator) -> ValueLocator:
 def lone_key(index: TextIndex, place: Occurrence) -> Key:
     """The key of an item that has no partner. Its fellow records are taken to be the texts most like it."""
     locator, node = place
-    others = (each for each in index.within(range(len(index.lines))) if has_same_tags(node.build, each.build))
-    fellows = [each for each in others if each.box is not node.box and similarity(node.build, each.build) > 0.9]
-    return _key(index, locator, node, fellows)
+    others = (each for each in index.nodes if each.box is not node.box and has_same_tags(node.build, each.build))
+    return _key(index, locator, node, [each for each in others if similarity(node.build, each.build) > 0.9])
 
 
 def _key(index: TextIndex, locator: ValueLocator, node: TextNode, fellows: Sequence[TextNode]) -> Key:
@@ -99,86 +99,93 @@ def _key(index: TextIndex, locator: ValueLocator, node: TextNode, fellows: Seque
     key = Key(locator, depth, node.line.index - record.start if record else 0, ())
     # Records that are the cells of one row are its columns, and the other rows hold their other values.
     levels = {depth} if boxes[depth].tag == "tr" and len(boxes[depth].children) < 12 else set()
-    for twin in _anchors(index, key, range(record.start, record.end)) if record else ():
+    for twin in _anchors(index, key, range(record.start, record.end))[1.0] if record else ():
         apart = [level for level, (a, b) in enumerate(zip(twin.box.path(), boxes, strict=False)) if a is not b]
         levels |= {max(apart, default=-1)} if twin is not node else set()
     return replace(key, pinned=tuple(sorted(levels)))
 
 
-def _anchors(index: TextIndex, key: Key, scope: range) -> Iterator[TextNode]:
-    """The texts that are built like the key."""
-    locator, build = key.locator, build_of(key.locator.path)
+def _anchors(index: TextIndex, key: Key, scope: range) -> defaultdict[float, list[TextNode]]:
+    """The texts whose records are built like the key's, by how alike the elements around those records are."""
+    locator, build, found = key.locator, build_of(key.locator.path), defaultdict[float, list[TextNode]](list)
     for node in index.within(scope):
         if node.box.tag != build[0][0] or node.style.struck or (not node.whole if locator.whole else node.mixed):
             continue
         places = ((node, locator) if level < 0 else (node.path[level], locator.path[level]) for level in key.pinned)
-        is_alike = _is_alike(build, node.build, key.depth, bool(node.style.link))
-        if is_alike and all(ours.position == theirs.position for ours, theirs in places):
-            yield node
+        alike = _place_likeness(build, node.build, key.depth, bool(node.style.link))
+        if alike and all(ours.position == theirs.position for ours, theirs in places):
+            found[alike].append(node)
+    return found
 
 
 @lru_cache(maxsize=4096)
-def _is_alike(ours: Build, theirs: Build, depth: int, linked: bool) -> bool:
-    """Whether a text is built like a key. Unless it is a link, the elements around its record must be alike too."""
-    around = () if linked else zip(ours[depth:-3], theirs[depth:-3], strict=False)
-    is_inside_alike = has_same_tags(ours, theirs) and similarity(ours[: max(depth, 1)], theirs) >= _MIN_SIMILARITY
-    return is_inside_alike and all(likeness(one[1], other[1]) >= _MIN_GROUP_LIKENESS for one, other in around)
+def _place_likeness(ours: Build, theirs: Build, depth: int, linked: bool) -> float:
+    """1 for a text in the key's own place, less for a like record in other surroundings, and 0 for any other text."""
+    inside, outer, other = ours[: max(depth, 1)], _surroundings(ours[depth:]), _surroundings(theirs[depth:])
+    if not (other and has_same_tags(inside, theirs[: len(inside)]) and similarity(inside, theirs) >= _MIN_SIMILARITY):
+        return 0.0
+    names = (likeness(a[1], b[1]) for a, b in zip(outer[:-3], other, strict=False))
+    if has_same_tags(outer, other) and (linked or min(names, default=1) >= _MIN_GROUP_LIKENESS):
+        return 1.0
+    return 0.9 * SequenceMatcher(None, outer, other).ratio() if outer[0] == other[0] else 0.01
 
 
-def lookalikes(index: TextIndex, key: Key, scope: range) -> list[TextNode]:
-    """The texts in records that have the key's class names, wherever on the page those stand."""
-    inside = build_of(key.locator.path[: min(max(key.depth - 1, 1), 4)])
-    if key.pinned or sum(names not in ((), ANY_NAMES) for _, names in inside) < 2:
-        return []
-    nodes = (node for node in index.within(scope) if node.box.tag == inside[0][0] and node.whole)
-    alike = (node for node in nodes if similarity(inside, node.build) > 0.85 and not node.style.chrome)
-    return [node for node in alike if all(tag != "aside" for tag, _ in node.build)]
+def _surroundings(build: Build) -> Build:
+    """The elements around a record, without what differs from page to page: a section's id, and how deep it nests."""
+    steps = [(tag, tuple(name for name in names if name[:1] != "#")) for tag, names in build]
+    steps = [bare if bare[1] or bare[0] == "section" else step for bare, step in zip(steps, build, strict=True)]
+    return tuple(each for step, run in groupby(steps) for each in ([step] if "sect" in str(step) else run))
 
 
-def find_records(index: TextIndex, keys: Sequence[Key], scope: range) -> tuple[list[LocatedRecord], list[DomBox]]:
-    """The records within some lines, and the elements among them that are built like one but have no anchor."""
+def find_records(index: TextIndex, keys: Sequence[Key], scope: range) -> tuple[list[LocatedRecord], list[TextLine]]:
+    """The records within some lines, and the first lines of what looks like a record but gave none."""
+    found = [(key, _anchors(index, key, scope)) for key in keys]
+    # Where no record has the example's surroundings, those with the closest ones are the list.
+    best = max([_MIN_SIMILARITY, *(alike for _, nodes in found for alike in nodes)])
     # Each anchor by its line, with its key and the element around its record.
     anchors: dict[int, tuple[TextNode, Key, DomBox]] = {}
     records: dict[DomBox, Key] = {}
-    for key in keys:
-        for node in _anchors(index, key, scope):
-            boxes = list(node.box.path())[: key.depth + 1]
-            # An element that holds anchors of two keys is one record, whose first key is the more trusted.
-            if not key.depth or records.setdefault(boxes[-2], key) is key:
-                anchors.setdefault(node.line.index, (node, key, boxes[-1]))
-    unread = []
+    for key, nodes in found:
+        for node in sorted(nodes[best], key=lambda node: -fit(key.locator, node, key.depth - 1)):
+            *inside, group = list(node.box.path())[: key.depth + 1]
+            # A record has one anchor, unless the examples showed that an element like it holds several records.
+            owner = records.get(inside[-1]) if inside else None
+            if not owner or (owner is key and any(each.pinned for each in keys)):
+                anchors.setdefault(node.line.index, (node, key, group))
+                records |= dict.fromkeys(inside[-1:], key)
+    unread: list[TextLine] = []
     for box, key in _odd_siblings(index, records, scope):
         if (odd := _odd_anchor(index, key, box)) and box.parent:
             anchors.setdefault(odd.line.index, (odd, key, box.parent))
         else:
-            unread.append(box)
+            unread += index.lines[box.start : box.end][:8]
+    # A title that stands twice is one record, but a user's name that does is not.
+    known = {node.line.text for node, _, _ in anchors.values() if " " in node.text}
+    alike = (node.line for node in _lookalikes(index, keys[0], scope))
+    unread += [line for line in alike if line.index not in anchors and line.text not in known]
     return _records([anchors[line] for line in sorted(anchors)], scope), unread
 
 
-def records_of_kind(
-    index: TextIndex, keys: Sequence[Key], scope: range, kind: str
-) -> tuple[list[LocatedRecord], list[DomBox]]:
-    """As `find_records`. If every example's record had the class `kind`, it marks the records in any section."""
-    if not all(key.depth and kind in key.locator.path[key.depth - 1].names for key in keys):
-        return find_records(index, keys, scope)
+def _lookalikes(index: TextIndex, key: Key, scope: range) -> list[TextNode]:
+    """The texts in records that have the key's class names, wherever on the page those stand."""
+    inside = _named(build_of(key.locator.path[: max(key.depth - 1, 1)]))[:3]
+    nodes = index.within(scope) if len(inside) > 1 and not key.pinned else []
+    alike = (node for node in nodes if node.whole and similarity(inside, _named(node.build) or node.build) > 0.85)
+    return [node for node in alike if not node.style.chrome and all(tag != "aside" for tag, _ in node.build)]
 
-    def anywhere(key: Key) -> Key:
-        outer = (step._replace(names=ANY_NAMES) for step in key.locator.path[key.depth :])
-        return replace(key, locator=replace(key.locator, path=(*key.locator.path[: key.depth], *outer)))
 
-    records, unread = find_records(index, [anywhere(key) for key in keys], scope)
-    others = {each.box for each in records if not any(kind in step.names for step in each.anchor.path)}
-    return [each for each in records if each.box not in others], [*unread, *sorted(others, key=lambda box: box.start)]
+def _named(build: Build) -> Build:
+    return tuple([step for step in build if step[1] not in ((), ANY_NAMES)])
 
 
 def _odd_siblings(index: TextIndex, records: dict[DomBox, Key], scope: range) -> Iterator[tuple[DomBox, Key]]:
-    """The elements beside the records that look like one, as a featured plan's card does."""
-    for group, (record, key) in {box.parent: (box, key) for box, key in records.items() if len(box) > 1}.items():
-        names = index.place(record)[0][0].names
-        for box in group.children if group and group.tag != "tr" else ():
-            is_odd = box.start in scope and box not in records and box.tag == record.tag and box.element is not None
-            if is_odd and len(box) >= max(len(record) / 3, 2) and likeness(index.place(box)[0][0].names, names) >= 0.5:
-                yield box, key
+    """The elements beside the records that look like one, as a featured plan's card does, or any term of a glossary."""
+    shortest = {box.parent: box for box in sorted(records, key=len, reverse=True) if len(box) > 1 or box.tag == "dt"}
+    for box in index.elements:
+        if (record := shortest.get(box.parent)) and box.tag == record.tag != "td" and box not in records:
+            alike = likeness(index.place(box)[0][0].names, index.place(record)[0][0].names)
+            if box.start in scope and (box.tag == "dt" or (len(box) >= max(len(record) / 3, 2) and alike >= 0.5)):
+                yield box, records[record]
 
 
 def _odd_anchor(index: TextIndex, key: Key, record: DomBox) -> TextNode | None:
@@ -191,12 +198,9 @@ def _odd_anchor(index: TextIndex, key: Key, record: DomBox) -> TextNode | None:
         return len(ours & theirs) / len(ours | theirs) + 0.2 / (1 + abs(node.line.index - record.start - key.line))
 
     nodes = index.within(range(record.start, min(record.start + key.line + _MAX_KEY_LINE, record.end)))
-    best = max(
-        (node for node in nodes if node.whole and record in node.box.path() and not node.style.struck),
-        key=resemblance,
-        default=None,
-    )
-    return best if best and resemblance(best) >= _MIN_RESEMBLANCE else None
+    texts = (node for node in nodes if node.whole and record in node.box.path() and not node.style.struck)
+    best = max(texts, key=resemblance, default=None)
+    return best if best and (resemblance(best) >= _MIN_RESEMBLANCE or record.tag == "dt") else None
 
 
 def _records(anchors: Sequence[tuple[TextNode, Key, DomBox]], scope: range) -> list[LocatedRecord]:

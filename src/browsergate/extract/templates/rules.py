@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 from typing import Any
 
-from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
+from browsergate.extract.candidates import Found, Items, Leaf, Members, Scalar, plain
 from browsergate.extract.fields import Fact, read_leaf, value_types
 from browsergate.extract.lists.lead_price import pricing_of
-from browsergate.extract.lists.records import Record
+from browsergate.extract.lists.records import Record, mean
 from browsergate.extract.price_fields import price_on_terms, terms_of
 from browsergate.extract.target import Field
 from browsergate.extract.templates.locators import (
@@ -22,16 +22,9 @@ from browsergate.extract.templates.locators import (
     occurrences,
     take,
 )
-from browsergate.extract.templates.records import (
-    Key,
-    LocatedRecord,
-    find_records,
-    key_pairs,
-    lone_key,
-    lookalikes,
-    records_of_kind,
-)
+from browsergate.extract.templates.records import Key, LocatedRecord, find_records, key_pairs, lone_key
 from browsergate.extract.templates.text_nodes import TextIndex, label_key
+from browsergate.pointers import join
 
 _MAX_ITEMS_LEARNED = 20
 _MAX_LINES_AFTER = 600
@@ -102,7 +95,7 @@ def _learn_series(index: TextIndex, wanted: Field, values: list[Any], region: Re
     text = wanted.shaped({"type": "string"})
     for locator, _ in occurrences(index, text, str(values[0]), region) if wanted.items else ():
         rule = FieldRule((replace(locator, suffix=""),))
-        if (found := apply(index, wanted, rule, region)) and _share_given(found, values) == 1:
+        if (found := apply(index, wanted, rule, region)) and _share_given(found, values[:_MAX_ITEMS_LEARNED]) == 1:
             return rule
     return None
 
@@ -194,19 +187,26 @@ def _learn_part(
     return best[1] if best else None
 
 
+def given_back(given: Any, found: Found | None, pointer: str = "") -> dict[str, tuple[Scalar, Leaf | None]]:
+    """Each scalar of an example by its pointer, with the leaf of a candidate that has the same value, if any."""
+    if not isinstance(given, dict | list):
+        leaf = found if isinstance(found, Leaf) and is_same(found.value, given) else None
+        return {} if given is None else {pointer: (given, leaf)}
+    pairs: dict[str, tuple[Scalar, Leaf | None]] = {}
+    items = found.items[:_MAX_COMPARED] if isinstance(found, Items) else []
+    for name, part in given.items() if isinstance(given, dict) else enumerate(given):
+        # A list's items may stand anywhere in it.
+        members = [found.members.get(str(name))] if isinstance(found, Members) else [*items, None]
+        options = [given_back(part, each, join(pointer, name)) for each in members]
+        best = max(range(len(options)), key=lambda at: sum(bool(leaf) for _, leaf in options[at].values()))
+        pairs |= options[best]
+        if any(leaf for _, leaf in options[best].values()):
+            del items[best : best + 1]
+    return pairs
+
+
 def _share_given(found: Found, given: Any) -> float:
-    """The share of the given values that a candidate has. A list's items may stand anywhere in it."""
-    if isinstance(found, Leaf):
-        return float(is_same(found.value, given))
-    if isinstance(found, Items):
-        shares = [
-            max((_share_given(item, each) for item in found.items[:_MAX_COMPARED]), default=0)
-            for each in given[:_MAX_ITEMS_LEARNED]
-        ]
-    else:
-        named = [(found.members.get(name), each) for name, each in given.items() if each is not None]
-        shares = [_share_given(member, each) if member else 0 for member, each in named]
-    return sum(shares) / max(len(shares), 1)
+    return mean(leaf is not None for _, leaf in given_back(given, found).values())
 
 
 def apply(index: TextIndex, wanted: Field, rule: FieldRule, region: Region) -> Found | None:
@@ -249,7 +249,11 @@ def _items(index: TextIndex, wanted: Field, rule: FieldRule, region: Region) -> 
             return _key_of(index, fields[name], rule.keys, record)
         return apply(index, fields[name], parts[name], _region(parts[name], record, rows[name]))
 
-    records, unread = records_of_kind(index, rule.keys, region.lines, wanted.name.lower().removesuffix("s"))
+    records, unread = find_records(index, rule.keys, region.lines)
+    # If the examples' records had the list's name as a class, as "function" for `functions`, the others are no items.
+    kind = wanted.name.lower().removesuffix("s")
+    if all(key.depth and kind in key.locator.path[key.depth - 1].names for key in rule.keys):
+        records = [each for each in records if any(kind in step.names for step in each.anchor.path)]
     kept: list[tuple[LocatedRecord, dict[str, Found]]] = []
     # Another section may show the same things again, as the other side of a billing toggle does at other prices.
     compared, seen = [key] if "plan" in wanted.terms else parts, set[str]()
@@ -269,16 +273,13 @@ def _items(index: TextIndex, wanted: Field, rule: FieldRule, region: Region) -> 
     if not kept:
         return None
     # In a grid that has all its cells in one element, the cells of the other rows are no records.
-    groups = {record.group for record, _ in kept} - {row.group for row in rows.values() if row}
-    left = [line for box in unread if box.parent in groups for line in index.lines[box.start : box.end][:8]]
-    known = {record.anchor.line.text for record in records}
-    left += [node.line for node in lookalikes(index, rule.keys[0], region.lines) if node.line.text not in known]
+    left = [] if any(row and row.group is records[0].group for row in rows.values()) else unread
     return Items(
         [Members(source, 1.0, members, whole=True) if key else members[key] for _, members in kept],
         source,
         1.0,
         short="the page has more that looks like a part of the list, but is not built like the examples" * bool(left),
-        identities=tuple((record.anchor.style.link, record.anchor.line.text) for record, _ in kept),
+        identities=tuple(Record(index.lines[each.inside.start : each.inside.stop]).identity for each, _ in kept),
         passage="\n".join(line.text for line in left[:24])[:1200],
     )
 

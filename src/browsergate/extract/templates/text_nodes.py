@@ -64,11 +64,12 @@ class TextIndex:
         self._places: dict[DomBox | None, tuple[Path, Build]] = {None: ((), ())}
         self._siblings, self._texts = Counter[tuple[DomBox | None, str]](), Counter[DomBox]()
         by_line = [self._nodes_of(line) for line in self.lines]
-        self._nodes = [node for nodes in by_line for node in nodes]
+        self.nodes = [node for nodes in by_line for node in nodes]
         self._starts = list(accumulate(map(len, by_line), initial=0))
+        self.elements = [box for box in self._places if box is not None]
 
     def within(self, scope: range) -> list[TextNode]:
-        return self._nodes[self._starts[scope.start] : self._starts[scope.stop]]
+        return self.nodes[self._starts[scope.start] : self._starts[scope.stop]]
 
     def place(self, box: DomBox | None) -> tuple[Path, Build]:
         if box is not None and box not in self._places:
