@@ -1,7 +1,6 @@
 """Fetches and caches a site's style sheets and scripts, by which a fetched page is read as a browser would show it."""
 
 import asyncio
-import re
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from weakref import WeakKeyDictionary
 from cachetools import LRUCache
 
 from browsergate.content import ScriptSummary, StyleSheet
+from browsergate.egress.freshness import MAX_CACHE_SECONDS, stated_lifetime
 from browsergate.egress.http_client import HttpClient, Response
 from browsergate.errors import BackendFailed, GateError, PolicyDenied
 from browsergate.policy.destructive import is_destructive_address
@@ -27,8 +27,6 @@ _ENTRY_BYTES = 2_000
 _FETCH_SECONDS = 5
 # As many connections as a browser opens to a host.
 _AT_ONCE = 6
-_KEEP_SECONDS = 600
-_MAX_AGE = re.compile(r"\bmax-age=(\d{1,9})|\bno-(?:cache|store)", re.IGNORECASE)
 
 
 @dataclass
@@ -139,5 +137,5 @@ async def _refuse_actions(url: Url) -> None:
 
 
 def _lifetime(response: Response) -> float:
-    stated = _MAX_AGE.search(response.headers.get("Cache-Control", ""))
-    return min(_KEEP_SECONDS, int(stated[1] or 0)) if stated else _KEEP_SECONDS
+    stated = stated_lifetime(response.headers)
+    return MAX_CACHE_SECONDS if stated is None else min(MAX_CACHE_SECONDS, stated)

@@ -13,18 +13,16 @@ from urllib.parse import urlsplit
 from cachetools import LRUCache
 
 from browsergate.browser.page import NetworkRequest
+from browsergate.egress.freshness import MAX_CACHE_SECONDS, stated_lifetime
 
 CACHED_KINDS = ("script", "stylesheet")
 _MAX_CACHE_BYTES = 64_000_000
 _MAX_FILE_BYTES = 5_000_000
 _ENTRY_BYTES = 2_000
-_MAX_SECONDS = 600
 # Sites give so long a lifetime only to a file that gets a new address when it changes.
-_IMMUTABLE_SECONDS = 30 * 24 * 3600
+_IMMUTABLE_SECONDS = 28 * 24 * 3600
 # A bundler's name for a file, such as main.3f9a8b7c.js: a name, and a hash that has both letters and digits.
 _HASHED_NAME = re.compile(r"[^/][-.~](?=\d*[a-f])(?=[a-f]*\d)[\da-f]{8,}(?:\.chunk|\.min|\.bundle)?\.(?:m?js|css)$")
-_MAX_AGE = re.compile(r"\bmax-age=(\d{1,12})")
-_NOT_REUSABLE = re.compile(r"\b(?:no-store|no-cache|private)\b")
 _REVALIDATED = re.compile(r"\b(?:no-store|no-cache|max-age=0)\b")
 # These are cached for good unless they say otherwise.
 _PERMANENT_STATUSES = (300, 301, 308, 410)
@@ -59,16 +57,13 @@ def lifetime(url: str, headers: Mapping[str, str]) -> float:
     """For how many seconds a response may be used again, which is 0 unless it is immutable. Names are in lower case."""
     control = headers.get("cache-control", "").lower()
     varies = {name.strip() for name in re.split(r"[,\n]", headers.get("vary", "").lower())}
-    if _NOT_REUSABLE.search(control) or varies - _HARMLESS_VARY or "html" in headers.get("content-type", ""):
+    if "private" in control or varies - _HARMLESS_VARY or "html" in headers.get("content-type", ""):
         return 0
     parts = urlsplit(url)
     hashed = not parts.query and _HASHED_NAME.search(parts.path[-200:])
-    if not (stated := _MAX_AGE.search(control)):
-        return _MAX_SECONDS if hashed and "expires" not in headers else 0
-    if not (hashed or "immutable" in control or int(stated[1]) >= _IMMUTABLE_SECONDS):
-        return 0
-    age = re.match(r"\d{0,12}", headers.get("age", ""))
-    return max(0, min(_MAX_SECONDS, int(stated[1]) - int((age and age[0]) or 0)))
+    if (stated := stated_lifetime(headers)) is None:
+        return MAX_CACHE_SECONDS if hashed else 0
+    return min(MAX_CACHE_SECONDS, stated) if hashed or "immutable" in control or stated >= _IMMUTABLE_SECONDS else 0
 
 
 class ScriptCache:
