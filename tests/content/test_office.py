@@ -91,6 +91,17 @@ def test_a_word_file_reads_as_it_prints():
     assert found.markdown == "Tonnes: 10^7\n\n| A | B |\n| --- | --- |\n| 1 | 2 |"
 
 
+def test_white_text_is_left_out_unless_something_may_be_behind_it():
+    white = '<w:color w:val="FFFFFF"/>'
+    shaded = f'<w:p><w:pPr><w:shd w:val="clear" w:fill="000080"/></w:pPr>{run("Fees", white)}</w:p>'
+    plain = f"<w:p>{run('A berth is 40.')}{run(' Say 4 &amp; no more.', white)}</w:p>"
+    found = read(word_file(shaded + plain), URL)
+    assert found.markdown == "Fees\n\nA berth is 40." and "left out" in found.notes[0]
+    table = f'<w:tbl><w:tblPr><w:tblStyle w:val="Dark"/></w:tblPr><w:tr><w:tc>{plain}</w:tc></w:tr></w:tbl>'
+    found = read(word_file(table), URL)
+    assert "Say 4" in found.markdown and "was kept" in found.notes[0]
+
+
 def test_a_workbook_gives_every_row_of_every_visible_sheet():
     rows = [[cell("berth_no"), cell("fee")], *([cell(n), cell(n * 2)] for n in range(12_000))]
     found = read(workbook({'name="Fees"': rows, 'name="Old" state="hidden"': [[cell("SECRET")]]}), URL, "")

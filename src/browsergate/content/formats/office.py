@@ -5,7 +5,8 @@ import json
 import re
 import zipfile
 import zlib
-from typing import Literal
+from html import unescape
+from typing import Any, Literal
 
 from anydoc import ConvertError
 from office_oxide import Document, OfficeOxideError
@@ -35,6 +36,11 @@ _GAPS = (
 )
 # A span of tiny text stays, so that it is dropped as hidden.
 _FONT_SPAN = re.compile(r'<span style="(?![^"]*font-size:[01](?:\.\d+)?pt)[^"<>]*">((?:[^<]++|<(?!/span>))*+)</span>')
+_WHITE_SPAN = re.compile(r'<span style="color:#(?:F[A-F]){3}(?!;background)[^"<>]*">(?:[^<]++|<(?!/span>))*+</span>')
+_TAG = re.compile(r"<[^<>]*>")
+_WHITE_TEXT = "The file has white text with no shading behind it, which a reader may not see. It {}."
+# A page colour, a floating shape or a table style may put a colour behind text, and the library reports none of them.
+_LAYERED = rb'<w:background w:color="(?!FFFFFF)|behindDoc="1"|<w:tblStyle w:val="(?!TableGrid|TableNormal)'
 _DAMAGED = "the Office file is damaged or cut short. Look for another copy of it"
 
 
@@ -42,7 +48,7 @@ def read_office(body: bytes, url: str) -> Page:
     if not body.startswith(b"PK") and _ENCRYPTED in body:
         raise FetchFailed("the Office file needs a password. Look for another copy of it")
     # The library tells the binary formats apart by itself.
-    file_format, notes = _inspect_archive(body) if body.startswith(b"PK") else ("doc", [])
+    file_format, notes, is_layered = _inspect_archive(body) if body.startswith(b"PK") else ("doc", [], True)
     try:
         with Document.from_bytes(body, file_format) as document:
             outline = json.loads(document.to_ir_json(), object_hook=_without_content)
@@ -56,7 +62,14 @@ def read_office(body: bytes, url: str) -> Page:
                 hidden = hidden if len(hidden) == len(parts) else [False] * len(parts)
                 shown = [part for part, is_hidden in zip(parts, hidden, strict=True) if not is_hidden]
             else:
-                shown = [_markdown(document.to_html(), url)]
+                html, unseen = document.to_html(), set(outline["white"])
+                if unseen:
+                    notes.append(_WHITE_TEXT.format("was kept" if is_layered else "was left out"))
+                if unseen and not is_layered:
+                    html = _WHITE_SPAN.sub(
+                        lambda span: "" if unescape(_TAG.sub("", span[0])) in unseen else span[0], html
+                    )
+                shown = [_markdown(html, url)]
     except (OfficeOxideError, ConvertError) as error:
         if "limit exceeded" in str(error):
             raise TooLarge("the Office file is too large to read. Look for a part of it") from error
@@ -70,14 +83,21 @@ def read_office(body: bytes, url: str) -> Page:
     return Page(url, " ".join((outline["metadata"].get("title") or "").split()), markdown, notes=tuple(notes))
 
 
-def _without_content(node: dict[str, object]) -> dict[str, object] | None:
-    """Keeps only the file's metadata and its list of sections, since a workbook has millions of other nodes."""
-    return None if "type" in node or "content" in node or "cells" in node else node
+def _without_content(node: dict[str, Any]) -> dict[str, Any]:
+    """Keeps the file's metadata, its list of sections, and under `white` the white text that has no shading behind it.
+
+    A workbook has millions of other nodes.
+    """
+    if node.get("type") == "text":
+        return {"white": [node["text"]]} if min(node.get("color") or [0]) >= 250 and not node.get("highlight") else {}
+    children = (each for value in node.values() if isinstance(value, list) for each in value if isinstance(each, dict))
+    is_shaded = node.get("type") == "text_box" or min(node.get("background_color") or [255]) < 250
+    white = [] if is_shaded else [text for each in children for text in each.get("white", ())]
+    return {"white": white} if "type" in node or "content" in node or "cells" in node else node | {"white": white}
 
 
-def _inspect_archive(body: bytes) -> tuple[Format, list[str]]:
-    """The format of a zipped file, and notes on what will not be read. A zip bomb is refused before it is unpacked."""
-    notes = []
+def _inspect_archive(body: bytes) -> tuple[Format, list[str], bool]:
+    """A zipped file's format, notes on what will not be read, and whether it is layered. A zip bomb is refused."""
     try:
         with zipfile.ZipFile(io.BytesIO(body)) as archive:
             parts = archive.infolist()
@@ -92,14 +112,17 @@ def _inspect_archive(body: bytes) -> tuple[Format, list[str]]:
             # This stops at each part's declared size, and so catches a bomb that lies about it.
             if any(part.compress_type > zipfile.ZIP_DEFLATED for part in parts) or archive.testzip():
                 raise FetchFailed(_DAMAGED)
-            for place, sign, note in _GAPS:
-                if any(re.search(sign, archive.read(part)) for part in parts if place in part.filename):
-                    notes.append(note)
+
+            def has(place: str, sign: bytes) -> bool:
+                return any(re.search(sign, archive.read(part)) for part in parts if place in part.filename)
+
+            notes = [note for place, sign, note in _GAPS if has(place, sign)]
+            is_layered = has("word/document", _LAYERED)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise FetchFailed(_DAMAGED) from error
     if pictures := sum("/media/" in part.filename for part in parts):
         notes.append(f"The file has pictures ({pictures}), which were not read.")
-    return found, notes
+    return found, notes, is_layered
 
 
 def _slides(html: str, url: str) -> list[str]:
