@@ -41,6 +41,9 @@ LATE = {
     "an imported module": "import('/module.js')",
     "an added script": "document.head.append(Object.assign(document.createElement('script'), {src: '/module.js'}))",
     "animation frames": f"requestAnimationFrame(() => requestAnimationFrame(() => {DRAW}))",
+    "a long loop of frames": f"let n = 0; (function f() {{ n++ < 15 ? requestAnimationFrame(f) : {DRAW} }})()",
+    "a count": f"let n = 0; const up = () => setTimeout(() => (out.textContent = ++n) > 8 ? {DRAW} : up(), 20); up()",
+    "a missing image": f"Object.assign(new Image(), {{onerror: () => {DRAW}, src: '/missing.png'}})",
     "idle time": f"requestIdleCallback(() => {DRAW})",
     "a worker": f"new Worker('/worker.js').onmessage = () => {DRAW}",
     "IndexedDB": f"indexedDB.open('db').onsuccess = () => {DRAW}",
@@ -304,6 +307,7 @@ async def test_a_read_drops_long_text_that_is_put_out_of_sight_and_keeps_what_co
         "Cut": "clip-path:polygon(0 0, 0 0, 0 0)",
         "Outside": "position:fixed; left:-200%",
         "Moved": "translate:-9999px",
+        "Right": "position:absolute; left:9999px",
         "Folded": "max-height:0; overflow:hidden; transition:max-height 1s",
         "Slid": "position:relative; transform:translateX(-200%)",
         "Layered": "position:absolute; color:transparent",
@@ -314,9 +318,18 @@ async def test_a_read_drops_long_text_that_is_put_out_of_sight_and_keeps_what_co
     )
     body += f"<p style='color:#fff'>Beside {words} <b style='color:#000'>Bold</b></p>"
     body += f"<div class=Shut><div><p style='position:fixed; top:0'>Escaped {words}</p></div></div>"
+    body += f"<div style='display:flex; overflow:hidden'><p style='flex:0 0 4000px'></p><p>Carousel {words}</p></div>"
     text = await shown(FULL + body)
-    kept = [kind for kind in (*styles, "Beside", "Bold", "Escaped") if kind in text]
-    assert kept == ["Folded", "Slid", "Layered", "Bold", "Escaped"]
+    kept = [kind for kind in (*styles, "Beside", "Bold", "Escaped", "Carousel") if kind in text]
+    assert kept == ["Folded", "Slid", "Layered", "Bold", "Escaped", "Carousel"]
+
+
+async def test_what_a_style_sheet_adds_to_the_text_is_read(shown):
+    css = """.price::before {content: "€"} .gone {font-size: 0; &::after {content: "Sold out"; font-size: 1rem}}
+        .tip::after {content: "Tip"; opacity: 0} .box {display: block} .up {vertical-align: super}"""
+    body = """<p class="price tip">49<p class=gone>In stock<p><span class=box>Total</span>10<span class=up>6</span>
+        <span data-generated style='content: "Forged"'></span>"""
+    assert (await shown(f"<style>{css}</style>{FULL}{body}")).endswith("€49\n\nSold out\n\nTotal 10^6")
 
 
 async def test_a_fetched_page_is_not_fetched_again(browsers, guard, run, serve):

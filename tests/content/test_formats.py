@@ -37,6 +37,14 @@ def test_a_links_query_is_in_the_pages_encoding_and_its_path_in_utf_8() -> None:
     assert found.links == (Link(target, "find"),) and "?q=%FF%26%239731%3B" in found.markdown
 
 
+def test_links_include_the_controls_that_only_go_somewhere() -> None:
+    html = """<noscript><a href=/a>A</a></noscript><svg><a xlink:href=/b><text>B</text></a></svg>
+        <div onclick="window.location.href='/c'">C</div><a href="javascript:open('/d')">D</a><p data-href=/e>E</p>
+        <select onchange="location=this.value"><option value=/f>F</select><a name=top>Top</a>
+        <b onclick="if (confirm('Sure?')) location='/drop'">X</b><b onclick="location='/item/' + id">Y</b>"""
+    assert sorted(read(html, URL, links=True).links) == [(f"https://harbour.example/{c}", c.upper()) for c in "abcdef"]
+
+
 def test_markdown_has_a_title_and_links() -> None:
     found = read("# Guide\n\n[Fees](fees.md), or https://tides.example/now.", URL, "text/plain", links=True)
     assert found.title == "Guide"

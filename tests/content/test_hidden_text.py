@@ -65,7 +65,7 @@ def test_invisible_characters_cannot_smuggle_text() -> None:
         "<style>@media (max-width:600px){.wide{display:none}}</style><p class=wide>ANSWER",
         "<style>.wide{display:none}@media (min-width:600px){.wide{display:block}}</style><p class=wide>ANSWER",
         "<style media=print>.screen{display:none}</style><p class=screen>ANSWER",
-        "<div style='opacity:0;transform:translateY(9px)'>ANSWER</div>",
+        "<div style='opacity:0;transform:translateY(9px)'>ANSWER</div><script src=/app.js></script>",
         "<div style='font-size:0'><p style='font-size:14px'>ANSWER</div>",
         "<style>.fade{opacity:0}.fade.in{opacity:1}</style><p class=fade>ANSWER",
         "<div style='background:navy'><p style='color:#fff'>ANSWER</div>",

@@ -21,6 +21,9 @@ REPLACED = [
     ("<p id=p>$39", "const s = document.createElement('script'); s.src = '/shop.js'; document.head.appendChild(s)"),
     ("<p id=old>$39</p><p id=new hidden>$49</p>", "old.hidden = true"),
     ("<p class=old>$39</p><p>$49</p>", "document.querySelector('.old').remove()"),
+    ("<p>Delivery: <span id=day>Monday</span>", "day.textContent = next"),
+    ("<p class=sum>Rs. 1,900", "$('.sum').text(now)"),
+    ("<ul id=boats><li>Ketch</ul>", "document.getElementById('boats').append(item)"),
     ("<p>$39</p><p hidden>$49</p>", "document.documentElement.className = 'sale'"),
 ]
 
@@ -62,6 +65,7 @@ def test_a_script_that_could_not_be_read_puts_a_price_in_doubt():
     ("main", "scripts"),
     [
         ("<p class=price>$39", '<script id=__NEXT_DATA__ type="application/json">{}</script>' + APP),
+        ("<p><b data-count=1500>0</b> boats", APP),
         ("<p x-text=price>$39", APP),
         ("<p class=price>$39", "".join(f"<script src=/{number}.js></script>" for number in range(9))),
     ],
@@ -88,7 +92,7 @@ def test_most_pages_need_no_script_read(main, scripts):
 
 
 MANY_SCRIPTS = (
-    "".join(f"<script src=/{number}.js></script>" for number in range(20))
+    "".join(f"<script src=/{number}.js></script>" for number in range(10))
     + "<script src=//cdn.example/prices.js></script>"
 )
 
@@ -114,6 +118,8 @@ def test_a_price_that_the_pages_data_confirms_is_left_to_its_scripts_to_decide(d
     assert script_render_reason(found, [None])
     assert script_render_reason(found, [ScriptSummary.parse(MENU_SCRIPT)]) is None
     assert page(f"<p class=price>45,00\xa0€{LONG}", after=data + MANY_SCRIPTS).render_reason
+    too_many_to_read = MANY_SCRIPTS + MANY_SCRIPTS.replace(".js", ".mjs")
+    assert page(f"<p class=price>39,90\xa0€{LONG}", after=data + too_many_to_read).render_reason
 
 
 @pytest.mark.parametrize(("price", "how", "needed"), [(39, "gssp", False), (49, "gssp", True), (39, "gsp", True)])

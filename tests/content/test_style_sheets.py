@@ -3,6 +3,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from browsergate.content import StyleSheet, read, style_sheet_urls
+from browsergate.content.css import cascade
 from tests.content.pages import APP, PROSE, URL, markdown, site
 
 SHEET = "https://harbour.example/site.css"
@@ -67,6 +68,12 @@ def styled(css, main, *, after=""):
         (".a{margin-top:-999em}", "<p class=a>SECRET"),
         (".a{text-indent:100%;white-space:nowrap;overflow:hidden}", "<p class=a>SECRET"),
         (".a{scale:0}", "<p class=a>SECRET"),
+        (".a{position:absolute;left:9999px}", "<p class=a>SECRET"),
+        (".a{transform:translateX(300vw)}", "<p class=a>SECRET"),
+        (".a{clip-path:inset(0 100% 0 0)}", "<p class=a>SECRET"),
+        (".a{opacity:.02;transition:opacity 1s}", "<div class=a><p class=b>SECRET"),
+        ("@scope (.a){:scope > p{display:none}}", "<div class=a><p>SECRET"),
+        (".a{display:none}", "<math class=a><mi>SECRET</mi></math>"),
         (".a{transform:rotate(1deg) scaleY(0)}", "<p class=a>SECRET"),
         (".a{filter:opacity(0)}", "<p class=a>SECRET"),
         (".a{opacity:.001}", "<p class=a>SECRET"),
@@ -93,7 +100,7 @@ def test_text_that_an_external_sheet_hides_is_left_out(css, html):
         ("[v-cloak],.no-js .a{display:none}", "<div class=no-js><p class=a v-cloak>ANSWER"),
         (".a{display:none} :checked~.a{display:block}", "<div><input type=radio><p class=a>ANSWER"),
         (".a{opacity:0} .ready .a{opacity:1}", "<p class=a>ANSWER"),
-        (".a{opacity:0} p{transition:opacity 1s}", "<p class=a>ANSWER"),
+        (".a{opacity:0} p{transition:opacity 1s}", f"<p class=a>ANSWER{APP}"),
         (".a{visibility:hidden}", "<p class=a data-animation=up>ANSWER"),
         ("@keyframes k{from{opacity:0} p{display:none}}", "<p>ANSWER"),
         (".hero{background:navy} .a{color:#fff}", "<div class=hero><p class=a>ANSWER"),
@@ -118,11 +125,60 @@ def test_text_that_an_external_sheet_hides_is_left_out(css, html):
         (".a{width:0;overflow:hidden} .b{flex:1}", "<p class='a b'>ANSWER"),
         ("td{max-width:0;overflow:hidden}", "<table><tr><th>A<th>B<tr><td>ANSWER<td>2</table>"),
         (".a{display:flex}", "<p class=a hidden>ANSWER"),
+        ("@scope (.b){p{display:none}}", "<p>ANSWER<div class=b></div>"),
         ("p:unknown{display:none} .a{", "<p class=a>ANSWER"),
     ],
 )
 def test_text_that_the_cascade_shows_or_may_show_is_kept(css, html):
     assert "ANSWER" in styled(css, html).markdown
+
+
+@pytest.mark.parametrize(
+    ("css", "after"),
+    [
+        ("@container (width > 1px){.a{display:none}}", ""),
+        ("@scope (main) to (aside){.a{display:none}}", ""),
+        (".a{margin-left:4000px}", ""),
+        (".a{opacity:0}", APP),
+    ],
+)
+def test_text_that_only_a_browser_can_judge_asks_for_one(css, after):
+    html = "<div class=a><p class=b>A sentence that is longer than any label or caption.</div>"
+    assert "only a browser" in styled(css, html, after=after).render_reason
+    assert styled(css, f"<nav>{html}</nav>", after=after).render_reason is None
+
+
+@pytest.mark.parametrize(
+    ("css", "html", "shown"),
+    [
+        (r'.a::before{content:"\20AC"} .a.b:before{content:"$"}', "<i class=a>4</i> <i class='a b'>5</i>", "*€4* *$5*"),
+        ('.gone p:after{content:"Sold out; Sorry!"}', "<div class=gone><p>Rope</div>", "Rope Sold out; Sorry!"),
+        ('.a::after{content:attr(data-n) " EUR"}', "<p class=a data-n=49>Cost ", "Cost 49 EUR"),
+        (".a{&::before{--text:'New';content:var(--text)}}", "<p class=a>Rope", "New Rope"),
+        ('.a::before{content:"-"}', "<p class=a>12.5<p class=a>Rope", "-12.5\n\nRope"),
+        ('.a{font-size:0} .a::after{content:"Sold out";font-size:1rem}', "<p class=a>In stock", "Sold out"),
+        ('.a::after{content:"Tip";opacity:0;transition:1s} .a:hover::after{content:"Hint"}', "<p class=a>Rope", "Rope"),
+        (
+            '.a::before{content:"home";font-family:"Material Icons"} p::after{content:"\\f101"}',
+            "<p class=a>Rope",
+            "Rope",
+        ),
+        (".a::after{content:attr(title)}", "<p class=a title=Rope>Rope", "Rope"),
+        ('.a{display:none} .a::after{content:"Gone"}', "<p>Rope<p class=a>", "Rope"),
+        (".a{white-space:pre-line}", "<p class=a>Quay 1\n22 Dock Road", "Quay 1  \n22 Dock Road"),
+        (".a{display:block}", "<p><span class=a>Total</span>42<span class=a>7</span>", "Total 42 7"),
+        (".a{vertical-align:super}", "<p>10<span class=a>6</span> for $19<small>99</small>", "10^6 for $19.99"),
+        ("ol{list-style-type:lower-alpha}", "<ol><li>Fees</ol>", "- (a) Fees"),
+        (".a{text-decoration:line-through}", "<div class=a><p>Team<p>$30</div>", "~~Team~~\n\n~~$30~~"),
+    ],
+)
+def test_what_a_sheet_adds_to_the_text_is_read(css, html, shown):
+    assert styled(css, f"<h2>Then</h2>{html}").markdown.partition("Then\n\n")[2] == shown
+
+
+def test_a_note_says_that_counted_numbers_were_left_out():
+    assert "counts out" in styled('h2::before{content:counter(part) ". "}', "<h2>Fees</h2>").notes[0]
+    assert not styled("li::before{content:counter(step)}", "<ol><li>Moor</ol>").notes
 
 
 def test_a_sheet_can_strike_a_price():
@@ -134,14 +190,15 @@ def test_a_page_that_a_sheet_mostly_hides_is_left_to_a_browser():
     assert styled(".late{display:none}", f"<div class=late>{prose}</div>", after=APP).render_reason
 
 
-def test_sheets_too_costly_to_apply_are_left_to_a_browser():
-    css = "".join(f".a:nth-child({number}){{display:none}}" for number in range(2_000))
-    assert "too complex" in styled(css, "<p class=a>x" * 1_000).render_reason
+def test_sheets_too_costly_to_apply_are_left_to_a_browser(monkeypatch):
+    monkeypatch.setattr(cascade, "_MAX_MATCHES", 10_000)
+    css = "".join(f".a:nth-child({number}){{display:none}}" for number in range(200))
+    assert "only a browser" in styled(css, "<p class=a>x" * 100).render_reason
 
 
 def test_hidden_boxes_nested_hundreds_deep_are_left_to_a_browser():
     html = "<div style='visibility:hidden'>" * 200 + "<p style='visibility:visible'>x</p>" * 2_000
-    assert "too complex" in styled("", html).render_reason
+    assert "only a browser" in styled("", html).render_reason
 
 
 def test_only_the_sheets_that_a_screen_uses_are_asked_for():

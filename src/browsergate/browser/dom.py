@@ -13,7 +13,7 @@ from browsergate.browser.page import BrowserPage, CdpError, Frame
 from browsergate.browser.scripts import script
 from browsergate.errors import TooLarge
 
-_SERIALIZER = f"({script('serialize')})(({script('visibility')})())"
+_SERIALIZER = f"({script('serialize')})(({script('visibility')})(), ({script('generated')})())"
 _FRAME_SECONDS = 3
 _MAX_FRAMES = 20
 _MAX_DEPTH = 3

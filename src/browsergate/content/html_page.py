@@ -6,14 +6,15 @@ from dataclasses import replace
 from turbohtml import Document, Element, Text
 
 from browsergate.content.js_detection import Scripts, browser_need, rendered_need
+from browsergate.content.links import links_of
 from browsergate.content.main_content import prune
 from browsergate.content.markdown import to_markdown
 from browsergate.content.normalize import body_of, make_visible, parse, title_of
 from browsergate.content.omissions import omissions
-from browsergate.content.page import Link, Page, PageTree, SourceHook
+from browsergate.content.page import Page, PageTree, SourceHook
 from browsergate.content.pagination import next_page
 from browsergate.content.patterns import lazy_compile
-from browsergate.content.urls import absolute, base_of, encode_queries
+from browsergate.content.urls import base_of, encode_queries
 from browsergate.content.visible_text import VisibleText
 from browsergate.content.walls import wall_of
 
@@ -22,7 +23,6 @@ _FORWARD_SECONDS = 1
 _STUB_FORWARD_SECONDS = 10
 _STUB_CHARACTERS = 300
 _MIN_WORDS_REPORTED = 50
-_LINKS = 'a[href]:not([href^="#"]), a[href^="#/"], a[href^="#!"], area[href], frame[src], link[rel~=next][href]'
 _FRAGMENT = lazy_compile(r"#(?![/!]).*", re.S)
 
 
@@ -33,20 +33,26 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int, keep_tree:
     base = base_of(doc, url)
     encode_queries(doc, source.encoding)
     # Links come first: a crawl wants those in closed menus too.
-    found = _links(doc, base) if links else ()
+    found = links_of(doc, html, base) if links else ()
     scripts = Scripts.of(doc, base)
     tree = PageTree(doc, keep_tree(doc)) if keep_tree else None
-    classes, doubt, hidden_characters = make_visible(
-        doc, url, rendered=source.rendered, style_sheets=source.style_sheets
+    normalized = make_visible(
+        doc,
+        url,
+        rendered=source.rendered,
+        style_sheets=source.style_sheets,
+        scripted=source.rendered or scripts.present,
     )
     title = title_of(doc)
-    shown = VisibleText.of(body_of(doc), classes)
+    shown = VisibleText.of(body_of(doc), normalized.classes)
     wall = wall_of(shown, title, html, status)
-    need = rendered_need(shown, wall) if source.rendered else browser_need(shown, scripts, wall, source, doubt)
+    need = (
+        rendered_need(shown, wall) if source.rendered else browser_need(shown, scripts, wall, source, normalized.doubt)
+    )
     canonical = doc.select_one('head link[rel~=canonical i][href^="http"]')
     forward = _forward(doc, url, base, shown)
     following = next_page(doc, url)
-    notes = list(omissions(shown, html, hidden_characters, continues=following is not None))
+    notes = list(omissions(shown, html, normalized, continues=following is not None))
     # A wall is explained by all of its few words.
     content, left_out = (shown.body, 0) if whole or wall or tree else prune(doc, shown)
     markdown = to_markdown(content)
@@ -72,26 +78,6 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int, keep_tree:
         scripts_to_check=need.scripts_to_check,
         tree=tree,
     )
-
-
-def _links(doc: Document, base: str) -> tuple[Link, ...]:
-    found: dict[str, str] = {}
-    targets: dict[str, str | None] = {}
-    for link in doc.select(_LINKS):
-        whole = link.attr("href") or link.attr("src") or ""
-        written, _, fragment = whole.partition("#")
-        if fragment[:1] in ("/", "!"):
-            written = whole
-        if written not in targets:
-            targets[written] = absolute(written, base)
-        target = targets[written]
-        if target and not found.get(target) and target.startswith(("http://", "https://")):
-            text = " ".join(link.stripped_strings) if link.select_one("div, p") else link.text
-            if not text.strip():
-                image = link.select_one("img[alt]")
-                text = link.attr("aria-label") or link.attr("title") or (image or link).attr("alt") or ""
-            found[target] = " ".join(text[:400].split())
-    return tuple(Link(target, text) for target, text in found.items())
 
 
 def _forward(doc: Document, url: str, base: str, shown: VisibleText) -> str | None:

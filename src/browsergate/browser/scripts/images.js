@@ -1,7 +1,10 @@
 // In a browser that loads no images, tells a page's scripts that each image has loaded, as a picture of one pixel.
 // Without that, a script that waits for an image would never draw, and a lazy image would never be revealed.
+// An image of the page's own origin is asked for after all if its failure would change more than the image itself.
 (watch) => {
-  const { setTimeout } = window;
+  const { setTimeout, fetch } = window;
+  const CHANGES_PAGE = /document|inner(?:HTML|Text)|outerHTML|textContent|insertAdjacent|replaceWith|Sibling|\$\(/;
+  let probesLeft = 20;
   const prototype = HTMLImageElement.prototype;
   const reported = new WeakMap();
   const due = new Set();
@@ -9,11 +12,21 @@
 
   // Chromium itself decodes an image that is given as data.
   const isSkipped = (image) => Boolean(image.srcset || (image.src && !image.src.startsWith("data:")));
+  const failureMatters = ({ src, onload, onerror }) => onerror !== onload && src.startsWith(`${location.origin}/`) && CHANGES_PAGE.test(onerror);
+  const exists = async (address) => {
+    const response = await fetch(address).catch(() => null);
+    await response?.blob().catch(() => null);
+    return response?.ok && !response.headers.get("content-type")?.includes("html");
+  };
   const report = () => {
     const [images, done] = [[...due], endWait];
     due.clear();
     endWait = null;
-    for (const image of images) image.dispatchEvent(new Event("load"));
+    for (const image of images) {
+      const tell = (loaded) => image.dispatchEvent(new Event(loaded ? "load" : "error"));
+      if (failureMatters(image) && probesLeft-- > 0) exists(image.src).then(tell).finally(watch.expect({}));
+      else tell(true);
+    }
     done?.();
   };
   const notice = (image, again = false) => {

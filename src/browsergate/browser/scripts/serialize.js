@@ -1,7 +1,7 @@
 // The live DOM as HTML that says what was displayed. With `framed`, only the body's content, its links absolute.
 // A frame leaves a marker for the caller to fill. `rows` maps a virtual list to the HTML of every row that it showed,
 // and `replaced` maps an element to the HTML that stands for it. `only` gives one element, and `inside` a grid cell's content.
-(visibility) => ({ framed = false, marker = "", rows = new Map(), replaced = new Map(), only = null, inside = null, styled = true } = {}) => {
+(visibility, generated) => ({ framed = false, marker = "", rows = new Map(), replaced = new Map(), only = null, inside = null, styled = true } = {}) => {
   const VOID = new Set("area base br col embed hr img input link meta source track wbr".split(" "));
   const OMITTED = new Set(["style", "noscript", "template", "noframes", "noembed"]);
   const UNSTYLED = new Set("head title meta link base script source track option optgroup area".split(" "));
@@ -20,6 +20,7 @@
 
   const { childrenOf, boxConcealment, textConcealment, isOutOfReach } = visibility;
   visibility.reset();
+  generated.reset();
 
   // What has a transition or a transform is waiting to be brought in.
   const mayAppear = (style) => style.transitionDuration !== "0s" || style.animationName !== "none" || style.transform !== "none";
@@ -29,6 +30,7 @@
   const unseen = (element, style) => {
     if (style.display === "none") return true;
     if (style.visibility !== "visible") {
+      if (generated.has(element)) return false;
       return ![...element.querySelectorAll("*")].some((each) => getComputedStyle(each).visibility === "visible");
     }
     const isLonger = (length) => element.textContent.trim().length > length;
@@ -36,7 +38,7 @@
     if (box === "transparent" && !mayAppear(style)) return true;
     const isShut = (box === "clipped" || (box === "collapsed" && !holdsPlacedBox(element))) && !mayAppear(style);
     if ((box === "far" || isShut) && isLonger(SPOKEN_LABEL)) return true;
-    return !element.firstElementChild && hidesOwnText(element, style);
+    return !element.firstElementChild && !generated.has(element) && hidesOwnText(element, style);
   };
   const hidesOwnText = (element, style) => {
     let length = 0;
@@ -46,13 +48,24 @@
     return length > allowed || (length > SPOKEN_LABEL && isOutOfReach(element, style));
   };
 
-  const isBeforeWord = (element) =>
-    element.localName === "span" && /^\p{L}{3}/u.test(element.nextSibling?.textContent ?? "") && !element.closest("pre");
+  const touchesWord = (node, pattern) => pattern.test(node?.textContent ?? "");
+  // The styles that change what text means are written out, since the reader of this HTML has no style sheets.
+  const meaningfulStyle = (element, tag, style) => {
+    if (tag === "ol") return `list-style:${style.listStyleType}`;
+    const keepsLines = /\S\s*\n\s*\S/.test(element.firstChild?.data ?? "") && style.whiteSpaceCollapse !== "collapse";
+    if (keepsLines) return "white-space:pre-line";
+    const isJoined = tag === "span" && (touchesWord(element.previousSibling, /[\p{L}\d]$/u) || touchesWord(element.nextSibling, /^[\p{L}\d]/u));
+    if (!isJoined) return "";
+    if (style.verticalAlign === "super") return "vertical-align:super";
+    // Single letters are boxed too, to animate them.
+    return style.display === "block" && element.textContent.length + (element.nextSibling?.textContent.length ?? 2) > 2 ? "display:block" : "";
+  };
 
-  const attributes = (element, styled) => {
-    let text = "";
+  const attributes = (element, styled, addedStyle = "") => {
+    let text = addedStyle && ` style="${escaped(`${element.getAttribute("style") ?? ""};${addedStyle}`, /[&"]/g)}"`;
     for (let { name, value } of Reflect.get(Element.prototype, "attributes", element)) {
       if (/["'<>=/\s]/.test(name) || name === "srcdoc" || (styled && name === "hidden" && value !== "until-found")) continue;
+      if (name === "data-generated" || (name === "style" && addedStyle)) continue;
       if (name === "value" && element.type === "password") continue;
       if (framed && LINKS.has(name)) value = URL.parse(value, document.baseURI)?.href ?? value;
       text += ` ${name}="${escaped(value, /[&"]/g)}"`;
@@ -73,6 +86,8 @@
 
   const writeElement = (element, shown, struck, depth) => {
     const tag = element.localName;
+    // A crawl wants the links that a page offers to readers without scripts.
+    if (tag === "noscript" && /<a\s/i.test(element.textContent)) html += `<noscript>${element.textContent.replace(/<\/noscript/gi, "<wbr")}</noscript>`;
     if (OMITTED.has(tag)) return;
     if (tag === "script") {
       if (/json/i.test(element.type)) {
@@ -82,6 +97,7 @@
     }
     const style = shown && !UNSTYLED.has(tag) ? getComputedStyle(element) : null;
     const hidden = style !== null && unseen(element, style);
+    const isShown = style !== null && !hidden;
     if (replaced.has(element) && !hidden) return void (html += replaced.get(element));
     if (tag === "iframe" || tag === "frame") {
       const box = element.getBoundingClientRect();
@@ -93,23 +109,29 @@
     const lined = style?.textDecorationLine.includes("line-through") ?? false;
     // An <s> around rows or items would be moved out by the parser, so there each text gets its own.
     const wrapped = lined && !struck && !TABLE_PARTS.has(tag);
-    if (!bare) html += `<${name}${attributes(element, style !== null)}${hidden ? " hidden" : ""}>`;
+    if (!bare) html += `<${name}${attributes(element, style !== null, isShown ? meaningfulStyle(element, tag, style) : "")}${hidden ? " hidden" : ""}>`;
     if (VOID.has(tag)) return;
     if (tag === "pre" && element.firstChild?.data?.startsWith("\n")) html += "\n";
     if (wrapped) html += "<s>";
     const striking = struck || (lined && !wrapped && !element.matches("s, del, strike"));
     if (rows.has(element)) html += rows.get(element);
     else {
-      const isMute = style !== null && !hidden && element.firstElementChild && hidesOwnText(element, style);
+      const generates = isShown && generated.has(element);
+      const isMute = isShown && (element.firstElementChild || generates) && hidesOwnText(element, style);
+      if (generates) writeGenerated(element, "::before");
       for (const child of childrenOf(element)) {
         if (isMute && child.nodeType === Node.TEXT_NODE) html += " ";
         else write(child, shown && !hidden && tag !== "head", striking, depth + 1);
       }
+      if (generates) writeGenerated(element, "::after");
     }
     if (wrapped) html += "</s>";
     if (!bare) html += `</${name}>`;
-    // Words that a style puts in boxes of their own would otherwise run together.
-    if (style?.display === "block" && isBeforeWord(element)) html += " ";
+  };
+
+  const writeGenerated = (element, pseudo) => {
+    const style = generated.styleOf(element, pseudo);
+    if (style) html += `<span data-generated style="${escaped(`font-family:${style.fontFamily};content:${style.content}`, /[&"]/g)}"></span>`;
   };
 
   const writeCell = (cell) => {

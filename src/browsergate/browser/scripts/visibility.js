@@ -64,7 +64,7 @@
       return position === "absolute" && box.width <= 1 && box.height <= 1 ? "clipped" : "collapsed";
     }
     if (!placed) return null;
-    if (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || /^inset\((?:50|100)%\)$/.test(style.clipPath)) return "clipped";
+    if (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || /^inset\((?:50%|(?:\w+ ){0,3}100%(?: \w+){0,3})\)$/.test(style.clipPath)) return "clipped";
     const [right, bottom] = [box.right + scrollX, box.bottom + scrollY];
     if (right >= 0 && bottom >= 0) return null;
     const isFar = (right < -FAR_PX && parseFloat(style.left) < -FAR_PX) || (bottom < -FAR_PX && parseFloat(style.top) < -FAR_PX);
@@ -83,7 +83,7 @@
   // "invisible"; "tiny"; "blank" on its backdrop; "overlaid", as clear text over a picture is; or "indented" out of view.
   const textConcealment = (element, style) => {
     if (style.visibility !== "visible") return "invisible";
-    if (parseFloat(style.fontSize) < 2) return "tiny";
+    if (parseFloat(style.fontSize) * (element.currentCSSZoom ?? 1) < 2) return "tiny";
     if (element instanceof SVGElement) return null;
     const [color, backdrop] = [style.webkitTextFillColor, backdropOf(element, style)];
     const isClear = color.startsWith("rgba") && parseFloat(color.slice(color.lastIndexOf(" "))) < FAINT;
@@ -92,7 +92,7 @@
     }
     const indent = style.textIndent;
     const isPushedOut = indent === "100%" && style.whiteSpace === "nowrap" && style.overflow === "hidden";
-    return isPushedOut || parseFloat(indent) < -FAR_PX ? "indented" : null;
+    return isPushedOut || parseFloat(indent) < -FAR_PX || parseFloat(indent) > REMOTE_PX ? "indented" : null;
   };
 
   // Whether a filter or a path around the element leaves nothing of it.
@@ -101,7 +101,7 @@
     if (!element) return false;
     if (!erasures.has(element)) {
       const style = getComputedStyle(element);
-      const erases = style.filter.includes("opacity(0)") || /^(?:circle\(0|polygon\(([^,]+)(?:, \1)+\)$)/.test(style.clipPath);
+      const erases = style.filter.includes("opacity(0)") || /^(?:circle\(0|inset\((?:\w+ ){0,3}100%|polygon\(([^,]+)(?:, \1)+\)$)/.test(style.clipPath);
       erasures.set(element, erases ? !isAnimated(element) : isErased(parentOf(element)));
     }
     return erasures.get(element);
@@ -109,6 +109,15 @@
   const isAnimated = (element) => {
     const style = getComputedStyle(element);
     return style.transitionDuration !== "0s" || style.animationName !== "none";
+  };
+
+  // Whether the element stands alone far to the right. Slides and the cells of a wide table have neighbours there.
+  const isStranded = (element) => {
+    const { left } = rectOf(element);
+    const outermost = closest(element, (up) => !parentOf(up) || rectOf(parentOf(up)).left < left - innerWidth);
+    const before = outermost.previousElementSibling;
+    const scrolls = (up) => up !== document.documentElement && up !== document.body && /auto|scroll/.test(getComputedStyle(up).overflowX);
+    return !(before && Math.abs(left - rectOf(before).right) < FAR_PX) && !closest(element, scrolls);
   };
 
   // Whether the element is drawn where nobody can scroll to, or at no size, and nothing around it is set to move.
@@ -121,7 +130,9 @@
     const reach = ["absolute", "fixed"].includes(style.position) ? 0 : REMOTE_PX;
     const isBefore = box.bottom + scrollY < -reach || (box.right + scrollX < -reach && style.direction === "ltr");
     const isSlid = (up) => up !== element && new DOMMatrix(getComputedStyle(up).transform).e !== 0;
-    return (isShrunk || isBefore) && !closest(element, (up) => isAnimated(up) || isScrolled(up) || isSlid(up));
+    const isBelow = style.position === "fixed" && box.top > innerHeight + FAR_PX;
+    const isBeyond = isBelow || (box.left > innerWidth + FAR_PX && style.direction === "ltr" && isStranded(element));
+    return (isShrunk || isBefore || isBeyond) && !closest(element, (up) => isAnimated(up) || isScrolled(up) || isSlid(up));
   };
 
   // Call it before each pass over the page, whose colours may have changed since the last.

@@ -14,6 +14,9 @@
   const PLACEHOLDER_SILENCE = 1000;
   // How long after a message from a socket or stream the text that it adds may come, and the next is waited for.
   const STREAM_PAUSE = 1000;
+  // A number that is rewritten this often is being counted up, which is waited for up to the limit.
+  const [COUNT_PAUSE, COUNT_LIMIT] = [150, 5000];
+  const NUMBER = /^\D{0,12}\d[\d,.\s]{0,10}\D{0,20}$/;
   const POLL = /poll|heart_?beat|keep_?alive/i;
   // The longest delay with which a scroll handler is taken to be throttled.
   const THROTTLE = 300;
@@ -38,6 +41,10 @@
   // The elements that intersection and resize observers watch, and their boxes at the last frame that was asked for.
   const observed = new Set();
   let observedBoxes = { at: 0, boxes: "" };
+  const counters = new WeakMap();
+  const loopStarts = new Map();
+  let countedAt = -Infinity;
+  let loopFrames = 0;
   let activity = 0;
   let text = 0;
   let longestText = 0;
@@ -73,8 +80,18 @@
   Object.assign(watch, { after, expect });
 
   const length = (nodes) => [...nodes].reduce((sum, node) => sum + (node.textContent?.length ?? 0), 0);
+  const noteCount = ({ type, target, addedNodes, removedNodes }) => {
+    if (type === "childList" && (addedNodes.length !== 1 || removedNodes.length !== 1)) return;
+    const { data } = addedNodes[0] ?? target;
+    if (typeof data !== "string" || !NUMBER.test(data)) return;
+    const { first = now(), last } = counters.get(target) ?? {};
+    // Drawing a list writes many numbers in one go, while counting takes a frame or a timer for each.
+    if (now() - last < COUNT_PAUSE && now() - first > 4 && now() - first < COUNT_LIMIT) countedAt = now();
+    counters.set(target, { first, last: now() });
+  };
   const onMutations = (records) => {
     for (const record of records) {
+      noteCount(record);
       if (record.type === "characterData") text += record.target.length - record.oldValue.length;
       else text += length(record.addedNodes) - length(record.removedNodes);
     }
@@ -147,7 +164,22 @@
       if (measure && observedBoxes.at !== at) observedBoxes = { at, boxes: measureObserved() };
     });
   };
-  after(window, "requestAnimationFrame", () => awaitFrame());
+  // A loop that compares something before it asks for its next frame will end, and may then draw. So may an `await`.
+  const isFiniteLoop = (source) => {
+    if (source === "function () { [native code] }") return true;
+    const always = /^[^{]*\{\s*(?:[\w.]+ ?= ?)?(?:window\.)?requestAnimationFrame|[;,{}\n]\s*(?:[\w.]+ ?= ?)?(?:window\.)?requestAnimationFrame\([^{}]*\}$/;
+    const compares = /<|[^=]>|[!=]=/.test(source) && source.includes("requestAnimationFrame");
+    return source.length < 1000 && compares && (source.includes("return") || !always.test(source));
+  };
+  after(window, "requestAnimationFrame", (_, __, [callback]) => {
+    awaitFrame();
+    // A bound function has no source to judge.
+    const source = String(callback.name).startsWith("bound ") ? "" : Function.prototype.toString.call(callback);
+    if (!loopStarts.has(source)) loopStarts.set(source, isFiniteLoop(source) ? now() : -Infinity);
+    if (now() - loopStarts.get(source) > REPEATS.finite) return;
+    loopFrames++;
+    requestAnimationFrame(() => (loopFrames--, wake()));
+  });
   wrap(window, "requestIdleCallback", (target, self, [callback, options]) => {
     const done = expect({}, [200, 2000]);
     return target.call(window, (deadline) => (done(), callback(deadline)), options);
@@ -262,6 +294,8 @@
     document.readyState === "loading" ||
     [...timers.values()].some((timer) => isAwaited(timer, level)) ||
     now() - streamedAt < STREAM_PAUSE ||
+    now() - countedAt < COUNT_PAUSE ||
+    (loopFrames > 0 && window === top) ||
     [...expected.values()].some(({ since, timeouts }) => now() - since < timeouts[level]) ||
     (level === 1 && listening > 0) ||
     isForwarding();

@@ -30,7 +30,7 @@ _NO_TEXT = frozenset(("input", "br", "hr", "svg", "path", "script", "template", 
 _REFERENCE = lazy_compile(r"var\( ?(--[\w-]+) ?(?:, ?((?:[^()]|\([^()]*\))*))?\)")
 _MAX_REFERENCES = 4
 _MAX_VALUE_LENGTH = 200
-_RESOLVED = ("display", "visibility", "opacity", "color", "background", "font-size")
+_RESOLVED = ("display", "visibility", "opacity", "color", "background", "font-size", "content")
 
 _declared = lru_cache(maxsize=4_096)(parse_declarations)
 
@@ -44,7 +44,7 @@ class Cascade:
         self._sheets = sheets
         self._budget = _MAX_MATCHES
         self._rules: dict[str, list[tuple[int, StyleRule]]] = {}
-        self._styles: dict[Element, Style] = {}
+        self._styles: dict[tuple[Element, str], Style] = {}
 
     @property
     def exhausted(self) -> bool:
@@ -75,10 +75,10 @@ class Cascade:
                 break
         return value
 
-    def style(self, element: Element) -> Style:
-        """The winning declarations for an element, without inherited ones."""
-        if (style := self._styles.get(element)) is None:
-            style = self._styles[element] = self._compute(element)
+    def style(self, element: Element, pseudo: str = "") -> Style:
+        """The winning declarations for an element or one of its pseudo-elements, without inherited ones."""
+        if (style := self._styles.get((element, pseudo))) is None:
+            style = self._styles[element, pseudo] = self._compute(element, pseudo)
         return style
 
     def defines(self, class_name: str) -> bool:
@@ -108,22 +108,24 @@ class Cascade:
             return values.pop()
         return fallback if self.complete and fallback and not values else reference[0]
 
-    def _compute(self, element: Element) -> Style:
+    def _compute(self, element: Element, pseudo: str) -> Style:
         matched = sorted(
             (rule.layer, _specificity(rule.selector), position, rule.order, rule.declarations)
             for key in (_keys(element) if self._sheets else ())
-            for position, rule in self._rules_for(key)
+            for position, rule in self._rules_for(key + pseudo)
             if rule.selector == key or self._matches(element, rule.selector)
         )
         declarations = [("color", (element.attr("color") or "").lower(), False)] if element.tag == "font" else []
         declarations += [each for match in matched for each in _declared(match[-1])]
-        declarations += parse_declarations(element.attr("style") or "")
+        declarations += [] if pseudo else parse_declarations(element.attr("style") or "")
         style = {name: value for name, value, _ in declarations}
         if "all" in style:
             reset = max(at for at, (name, _, _) in enumerate(declarations) if name == "all")
             style = {name: value for name, value, _ in declarations[reset:]}
         style |= {name: value for name, value, important in declarations if important}
-        return style | {name: self.resolved(style[name]) for name in _RESOLVED if "var(" in style.get(name, "")}
+        # A utility class sets a custom property and uses it in the same rule.
+        varying = (name for name in _RESOLVED if "var(" in style.get(name, ""))
+        return style | {name: self.resolved(style.get(style[name][4:-1], style[name])) for name in varying}
 
     def _rules_for(self, key: str) -> list[tuple[int, StyleRule]]:
         if key not in self._rules:

@@ -11,14 +11,16 @@ _MAY_CONCEAL = lazy_compile(
     r"display:(?:none|var)|visibility:(?:hidden|collapse|var)|opacity[:(](?:var|0?\.0|0(?!\.))"
     r"|font(?:-size)?:(?:[01](?:[;/!%]|$|\.?\d*p[xt]|r?em)|0?\.0)|[:(]-\d{3}|text-indent:100%"
     r"|clip(?:-path)?:(?:rect|inset|circle|polygon)|scale[xy]?[:(]0(?!\.)|(?:height|width):[01](?:px)?(?:[;!]|$)"
-    r"|text-fill-color|inset:[^;]*-\d{3}"
+    r"|text-fill-color|inset:[^;]*-\d{3}|block-size:0|(?:left|indent|translatex?)[:(](?:\d{4}|\d{3}(?:r?em|vw))"
 )
 _TEXT_COLOUR = lazy_compile(r"color(?<![-\w]color)(:[^;!]+)")
-_FAR_PIXELS = 999
+_FAR_PIXELS, _REMOTE_PIXELS = 999, 2_500
 _UNREADABLE_PIXELS = 2
 _FONT_SIZE = lazy_compile(r"(?:^| )([\d.]+[a-z%]+|0)(?=[/ ]|$)")
 _CLIPPED = lazy_compile(r"rect\((?: ?[01](?:px)? ?,?){4}\)")
-_CLIPPED_BY_PATH = lazy_compile(r"inset\((?:50|100)%\)|circle\(0(?:px|%)?\)|polygon\(([^,]+)(?:, ?\1)+\)")
+_CLIPPED_BY_PATH = lazy_compile(
+    r"inset\((?:50%|(?:\w+ ){0,3}100%(?: \w+){0,3})\)|circle\(0(?:px|%)?\)|polygon\(([^,]+)(?:, ?\1)+\)"
+)
 _TRANSFORM = lazy_compile(r"(scale|translate)[xy]?\(([^,()]+)")
 _FILTERED_OUT = lazy_compile(r"opacity\(0%?\)")
 _NO_BACKGROUND = ("none", "0 0", "initial", "unset", "inherit")
@@ -51,11 +53,21 @@ def is_out_of_view(style: Style, tag: str, *, complete: bool) -> bool:
     return not _moves(style) and (_is_transformed_away(style) or (has_size and _is_flat(style)))
 
 
+def is_far_right(style: Style) -> bool:
+    """Only layout tells such text from a late slide of a carousel, or the end of a wide chart."""
+    offsets = [style.get(name, "") for name in ("left", "margin-left", "text-indent", "translate")]
+    offsets += [value for _, value in _TRANSFORM.findall(style.get("transform", "").replace("translatey", ""))]
+    return any((pixels(offset) or 0) > _REMOTE_PIXELS for offset in offsets)
+
+
 def is_transparent(style: Style) -> bool:
-    """What has a transition or a transform is not counted, since that is how things wait to fade in."""
     opacity = fraction(style.get("opacity", "1"))
-    clear = (opacity is not None and opacity <= 0.01) or _FILTERED_OUT.search(style.get("filter", "")) is not None
-    return clear and not _moves(style) and "transform" not in style
+    return (opacity is not None and opacity < 0.05) or _FILTERED_OUT.search(style.get("filter", "")) is not None
+
+
+def may_fade_in(style: Style, *, scripted: bool) -> bool:
+    """A transition or a transform is how things wait for a script to bring them in."""
+    return style.get("animation", "none") != "none" or (scripted and (_moves(style) or "transform" in style))
 
 
 def is_invisible(style: Style) -> bool:
@@ -129,7 +141,9 @@ def _is_pushed_away(style: Style) -> bool:
 def _is_transformed_away(style: Style) -> bool:
     steps = [(name, style[name].partition(" ")[0]) for name in ("scale", "translate") if name in style]
     steps += _TRANSFORM.findall(style.get("transform", ""))
-    return any(fraction(value) == 0 if name == "scale" else (pixels(value) or 0) < -5_000 for name, value in steps)
+    return any(
+        fraction(value) == 0 if name == "scale" else (pixels(value) or 0) < -2 * _REMOTE_PIXELS for name, value in steps
+    )
 
 
 def _is_flat(style: Style) -> bool:
@@ -145,4 +159,4 @@ def _is_flat(style: Style) -> bool:
 
 
 def _clips(style: Style) -> bool:
-    return style.get("overflow") in ("hidden", "clip")
+    return style.get("overflow", "").endswith(("hidden", "clip"))

@@ -22,9 +22,8 @@ _COMPARE = {
 _KNOWN = {
     **dict.fromkeys(("", "all", "screen", "(hover:hover)", "(pointer:fine)", "(orientation:landscape)"), True),
     **dict.fromkeys(("print", "speech", "(hover:none)", "(pointer:coarse)", "(orientation:portrait)"), False),
-    "(prefers-color-scheme:light)": True,
-    "(prefers-color-scheme:dark)": False,
-    "(scripting:none)": False,
+    **dict.fromkeys(("(prefers-color-scheme:light)", "(prefers-reduced-motion:no-preference)"), True),
+    **dict.fromkeys(("(prefers-color-scheme:dark)", "(prefers-reduced-motion:reduce)", "(scripting:none)"), False),
 }
 
 
@@ -36,7 +35,8 @@ def at_rule_holds(prelude: str) -> bool | None:
     if prelude.startswith("@supports"):
         return None if "not" in prelude else True
     if prelude.startswith(("@container", "@scope")):
-        return None
+        # A scope with a root and no limit is the same as nesting.
+        return (prelude.startswith("@scope") and prelude.count("(") == 1 and "to" not in prelude.split()) or None
     return prelude.startswith("@layer")
 
 

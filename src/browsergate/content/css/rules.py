@@ -9,9 +9,12 @@ from typing import Literal, NamedTuple
 
 from browsergate.content.css.concealment import may_conceal
 from browsergate.content.css.media import all_hold, at_rule_holds
+from browsergate.content.css.values import STRING, generated_text, unescaped
 from browsergate.content.patterns import lazy_compile
 
-Effect = Literal["conceals", "shows", "strikes", "grid"]
+# A rule is `undecided` if it hides something under a condition that only a browser can test.
+Effect = Literal["conceals", "undecided", "shows", "strikes", "grid", "keeps lines", "::before", "::after"]
+PSEUDO_ELEMENTS: tuple[Effect, ...] = ("::before", "::after")
 
 # Shorthands and longhands that are treated as one property.
 _ALIASES = {
@@ -20,20 +23,28 @@ _ALIASES = {
     "text-decoration-line": "text-decoration",
     "overflow-y": "overflow",
     "flex-grow": "flex",
+    "block-size": "height",
+    "inset-inline-start": "left",
+    "list-style-type": "list-style",
     "-webkit-text-stroke-width": "-webkit-text-stroke",
     **dict.fromkeys(("padding-top", "padding-bottom"), "padding"),
     **dict.fromkeys(("transition-property", "transition-duration"), "transition"),
     **dict.fromkeys(("animation-name", "animation-duration"), "animation"),
 }
 _RELEVANT = lazy_compile(
-    r"[;\s](?:display|(?:content-)?visibility|opacity|color|background|(?:font(?:-size)?|flex(?:-grow)?|all)\s*:|position"
-    r"|left|top|right|bottom|inset|clip|text-(?:indent|decoration|shadow)|-webkit-text-(?:fill|stroke)|white-space|filter"
-    r"|(?:m..-)?(?:height|width)|overflow|trans|scale|animation|grid-template-columns|margin-(?:left|top)"
-    r"|padding-(?:top|bottom|left))"
+    r"[;\s](?:display|content|visibility|opacity|color|background|(?:font(?:-size|-family)?|flex(?:-grow)?|all)\s*:"
+    r"|position|left|top|right|bottom|inset|clip|text-(?:indent|decoration|shadow)|-webkit-text-(?:fill|stroke)|filter"
+    r"|(?:m..-)?(?:height|width)|overflow|trans|scale|animation|grid-template-columns|margin-(?:left|top)|white-space"
+    r"|padding-(?:top|bottom|left)|block-size|vertical-align:\s*su|list-style)"
 )
 # Strings are matched too, since they may hold braces or what looks like a comment.
-_COMMENT_OR_STRING = lazy_compile(r"""/\*.*?(?:\*/|\Z)|\\.|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""", re.S)
-_DECLARATION = lazy_compile(r"(?:^|;)\s*([\w-]+)\s*:([^;!]*)(!\s*important)?")
+_COMMENT_OR_STRING = lazy_compile(rf"""/\*.*?(?:\*/|\Z)|\\.|{STRING}|["'][^\n{{}}]*+""", re.S)
+_QUOTED = lazy_compile(f"({STRING})")
+_DECLARATION = lazy_compile(rf"""(?:^|;)\s*([\w-]+)\s*:((?:[^;!"']++|{STRING})*+)(!\s*important)?""")
+_CONTENT = lazy_compile(rf"""[;\s]content\s*:((?:[^;"']++|{STRING})*+)""")
+_MAY_BE_TEXT = lazy_compile(r"[\w$€£¥₹₽₩%✓✔✗✘+−-]")
+_PSEUDO_ELEMENT = lazy_compile(r"::?(before|after)$")
+_SCOPE = lazy_compile(r"@scope\s*\(([^()]++)\)")
 _TEXT_COLOUR = lazy_compile(r"color(?<![-\w]color)\s*:([^;!]+)")
 _VARIABLE = lazy_compile(r"(--(?<![\w(-]--)[\w-]++)\s*+:([^;{}!]*+)")
 _LAYER_ORDER = lazy_compile(r"@layer([^;]*)")
@@ -41,7 +52,6 @@ _ROOTS = (":root", "html", "body")
 _IDENTIFIER = r"(?:[\w-]++|\\[0-9a-fA-F]{1,6} ?|\\.)++"
 _NAME = lazy_compile(rf"[.#]{_IDENTIFIER}")
 _SIMPLE = lazy_compile(r"[.#]?[\w-]+")
-_ESCAPE = lazy_compile(r"\\(?:([0-9a-fA-F]{1,6}) ?|(.))")
 _BRACKETED = r"\[[^\[\]]*+\]|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)"
 _ARGUMENTS = lazy_compile(rf"(\\.)|{_BRACKETED}")
 _SELECTOR = lazy_compile(rf"(?:[^,(\[\\]++|\\.|{_BRACKETED})++")
@@ -54,6 +64,12 @@ _SWITCHED = lazy_compile(r"(?<![(\\]):(?:checked|target)")
 # Matches every element, and is as specific as a pseudo-class.
 _ALWAYS = ":not([no-such-attribute])"
 _REVEALS = lazy_compile(r"visibility:visible|opacity:(?:1|0?\.[1-9])|animation")
+_EFFECTS: dict[str, Effect] = {
+    "visibility:visible": "shows",
+    "line-through": "strikes",
+    "grid-template-columns": "grid",
+    "white-space:pre": "keeps lines",
+}
 _MAX_SELECTOR_LENGTH = 1_000
 _UNLAYERED = 1_000_000
 
@@ -86,17 +102,27 @@ def index_rules(css: str) -> RuleIndex:
         compact = "".join(declarations.split())
         effects = _effects(compact)
         if _REVEALS.search(compact):
-            index.revealed.update(map(_unescaped, _NAME.findall(selectors)))
+            index.revealed.update(map(unescaped, _NAME.findall(selectors)))
         # A rule that may not apply is allowed to show things, but not to hide them.
         if "conceals" in effects and not certain:
-            continue
+            if "display:none" not in compact:
+                continue
+            effects, declarations = ["undecided"], ""
         colour = declared_colour(declarations)
         if colour and not certain:
             declarations, colour = _TEXT_COLOUR.sub("color:unknown", declarations), None
         for selector in _split(selectors):
             if certain and selector in _ROOTS:
                 index.root_variables.update(variables_of(declarations))
-            if "conceals" in effects and (_BEFORE_SCRIPTS.search(selector) or _SWITCHED.search(selector)):
+            if pseudo := ":" in selector and _PSEUDO_ELEMENT.search(selector):
+                if certain:
+                    _add_pseudo_rule(
+                        index, StyleRule(selector[: pseudo.start()], declarations, layer, order), pseudo[1]
+                    )
+                continue
+            if effects[:1] in (["conceals"], ["undecided"]) and (
+                _BEFORE_SCRIPTS.search(selector) or _SWITCHED.search(selector)
+            ):
                 continue
             if _SIMPLE.fullmatch(selector):
                 key = selector
@@ -115,10 +141,23 @@ def index_rules(css: str) -> RuleIndex:
     return index
 
 
+def _add_pseudo_rule(index: RuleIndex, rule: StyleRule, side: str) -> None:
+    """Its key ends in the pseudo-element, and its selector is that of the element."""
+    if len(rule.selector) > _MAX_SELECTOR_LENGTH or _NEVER_MATCHES.search(rule.selector):
+        return
+    key, pseudo = _key_of(rule.selector), PSEUDO_ELEMENTS[side == "after"]
+    if not rule.selector[-1:].strip(" >+~"):
+        rule = rule._replace(selector=f"{rule.selector}*")
+    index.by_key[key + pseudo].append(rule)
+    content = "".join(_CONTENT.findall(rule.declarations))
+    if "var(" in content or "counter" in content or _MAY_BE_TEXT.search(generated_text(content, str)):
+        index.by_effect[pseudo].setdefault(key, []).append(rule)
+
+
 def parse_declarations(block: str) -> list[tuple[str, str, bool]]:
-    """Each property with its value, in lower case, and whether it is important."""
+    """Each property with its value, in lower case but for strings, and whether it is important."""
     declared = []
-    for name, value, mark in _DECLARATION.findall(block.lower()):
+    for name, value, mark in _DECLARATION.findall(_lowered(block)):
         words = value.split()
         if name == "inset" and words:
             sides = (words * 4)[:4] if len(words) != 3 else [*words, words[1]]
@@ -137,18 +176,24 @@ def declared_colour(block: str) -> str | None:
 def variables_of(css: str) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for name, value in set(_VARIABLE.findall(css)):
-        found.setdefault(name.lower(), set()).add(" ".join(value.lower().split()))
+        found.setdefault(name.lower(), set()).add(" ".join(_lowered(value).split()))
     return found
 
 
 @lru_cache(maxsize=8_192)
 def required_names(selector: str) -> tuple[str, ...]:
     """Each `.class` and `#id` without which a selector matches nothing."""
-    return tuple(map(_unescaped, _NAME.findall(_without_arguments(selector))))
+    return tuple(map(unescaped, _NAME.findall(_without_arguments(selector))))
 
 
 def without_comments(css: str) -> str:
     return _COMMENT_OR_STRING.sub(_neutralized, css)
+
+
+def _lowered(css: str) -> str:
+    parts = _QUOTED.split(css) if '"' in css or "'" in css else [css]
+    parts[::2] = map(str.lower, parts[::2])
+    return "".join(parts)
 
 
 def _neutralized(token: re.Match[str]) -> str:
@@ -157,13 +202,7 @@ def _neutralized(token: re.Match[str]) -> str:
 
 def _effects(declarations: str) -> list[Effect]:
     effects: list[Effect] = ["conceals"] if may_conceal(declarations) else []
-    if "visibility:visible" in declarations:
-        effects.append("shows")
-    if "line-through" in declarations:
-        effects.append("strikes")
-    if "grid-template-columns" in declarations:
-        effects.append("grid")
-    return effects
+    return effects + [effect for sign, effect in _EFFECTS.items() if sign in declarations]
 
 
 def _style_rules(css: str) -> Iterator[tuple[str, str, int, bool]]:
@@ -181,8 +220,10 @@ def _style_rules(css: str) -> Iterator[tuple[str, str, int, bool]]:
                 for name in ",".join(_LAYER_ORDER.findall(before)).split(","):
                     layers.setdefault(name.strip(), len(layers))
             prelude = prelude.replace("<!--", "").replace("-->", "").strip()
+            if scope := prelude.startswith("@scope") and _SCOPE.match(prelude):
+                selectors = _nested(selectors, scope[1]) if selectors else scope[1]
             if not prelude.startswith("@"):
-                selectors = _nested(selectors, prelude) if selectors else prelude
+                selectors = _nested(selectors, prelude.replace(":scope", "&")) if selectors else prelude
             else:
                 holds = all_hold([holds, at_rule_holds(prelude)])
                 if prelude.startswith("@layer"):
@@ -191,7 +232,7 @@ def _style_rules(css: str) -> Iterator[tuple[str, str, int, bool]]:
         if len(open_blocks) > 1:
             blocks.append((open_blocks.pop(), tail))
         for (selectors, layer, holds), block in blocks:
-            declarations = f";{block.lower()}"
+            declarations = f";{_lowered(block)}"
             if selectors and holds is not False and (_RELEVANT.search(declarations) or selectors.startswith(_ROOTS)):
                 yield selectors, declarations, layer, holds is True
 
@@ -217,14 +258,8 @@ def _key_of(selector: str) -> str:
     named = _NAME.search(subject)
     if not named and subject.startswith(":root"):
         return "html"
-    return _unescaped(named[0]) if named else subject.partition(":")[0].strip("*").lower()
+    return unescaped(named[0]) if named else subject.partition(":")[0].strip("*").lower()
 
 
 def _without_arguments(selector: str) -> str:
     return _ARGUMENTS.sub(r"\1", selector) if "(" in selector or "[" in selector else selector
-
-
-def _unescaped(name: str) -> str:
-    if "\\" not in name:
-        return name
-    return _ESCAPE.sub(lambda escape: escape[2] or chr(min(int(escape[1], 16), 0x10FFFF)), name)

@@ -22,8 +22,10 @@ _STEP_COST = 4
 
 
 class UnseenText:
-    def __init__(self, body: Element, cascade: Cascade) -> None:
-        self._body, self._cascade = body, cascade
+    def __init__(self, body: Element, cascade: Cascade, *, rendered: bool, scripted: bool) -> None:
+        self._body, self._cascade, self._rendered, self._scripted = body, cascade, rendered, scripted
+        # The elements that only a browser can judge. `within` adds to them.
+        self.undecided = cascade.affected("undecided")
         self._backdrops: dict[Element, Colour | None] = {}
         self._inline = {each: (each.attr("style") or "").lower() for each in body.select("[style]")}
 
@@ -47,14 +49,19 @@ class UnseenText:
         elif cascade.exhausted:
             # The page is left to a browser.
             return
+        elif not self._rendered and concealment.is_far_right(style):
+            self.undecided.append(element)
+            yield element
         elif concealment.is_invisible(style):
             if not self._fades_in(element):
                 yield from self._without(element, *self._visible_again)
         elif concealment.is_transparent(style):
+            if self._fades_in(element) or concealment.may_fade_in(style, scripted=self._scripted):
+                return
             # A script may be about to fade in a box of styled parts, with no sign of that.
-            if not self._fades_in(element) and (
-                _has_own_text(element) or not element.select_one("[class], [style], img")
-            ):
+            if self._scripted and not _has_own_text(element) and element.select_one("[class], [style], img"):
+                self.undecided.append(element)
+            else:
                 yield element
         elif concealment.has_unreadable_size(style):
             yield from self._inheriting(element, concealment.sets_own_size)

@@ -1,6 +1,7 @@
-"""CSS lengths and colours as numbers. None stands for a value that only a browser could work out."""
+"""CSS lengths and colours as numbers, and strings as text. None stands for what only a browser could work out."""
 
 import colorsys
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +12,10 @@ _PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "em": 16, "rem": 16, "vw": SCREEN["width
 _QUANTITY = lazy_compile(r"([-+]?(?:\d{1,12}(?:\.\d{0,12})?|\.\d{1,12}))([a-z%]{0,4})")
 _HEX = lazy_compile(r"#(?:[\da-f]{3,4}|[\da-f]{6}|[\da-f]{8})")
 _FUNCTION = lazy_compile(r"(rgb|hsl)a?\(([\d.%\s,/deg]{5,60})\)")
+_ESCAPE = lazy_compile(r"\\(?:([0-9a-fA-F]{1,6}) ?|(.))")
+STRING = r"""(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')"""
+# What follows a slash is for screen readers.
+_CONTENT_PART = lazy_compile(rf"({STRING})|attr\( ?([\w-]+)[^()]*+|url\([^()]*+|/.*")
 _NAMED = {"white": "#fff", "black": "#000", "transparent": "#0000"}
 # Of 255, in every channel. Nobody can read text that is this close to what lies behind it.
 _SAME_COLOUR = 6
@@ -50,6 +55,18 @@ def fraction(value: str) -> float | None:
     """A number, or a percentage of 1."""
     number, unit = quantity(value) or (1, "?")
     return {"": number, "%": number / 100}.get(unit)
+
+
+def unescaped(text: str) -> str:
+    if "\\" not in text:
+        return text
+    return _ESCAPE.sub(lambda escape: escape[2] or chr(min(int(escape[1], 16), 0x10FFFF)), text)
+
+
+def generated_text(content: str, attribute: Callable[[str], str | None]) -> str:
+    """The text that a `content` property gives, without the private characters of icon fonts."""
+    parts = (unescaped(text[1:-1]) or (name and attribute(name)) or "" for text, name in _CONTENT_PART.findall(content))
+    return "".join(each for each in "".join(parts) if each.isprintable() or each.isspace())
 
 
 @lru_cache(maxsize=2_048)

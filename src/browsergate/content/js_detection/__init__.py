@@ -9,7 +9,6 @@ import re
 from browsergate.content.js_detection import gaps
 from browsergate.content.js_detection.scripts import Scripts
 from browsergate.content.js_detection.values import BrowserNeed, need_for_values
-from browsergate.content.normalize import TOO_COMPLEX
 from browsergate.content.page import Page, Wall
 from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import VisibleText, text_outside_chrome
@@ -35,8 +34,8 @@ def browser_need(
         return BrowserNeed(f"a {wall.kind} wall stands in place of the content" if passable else None)
     if _has_frame(shown, source.url):
         return BrowserNeed("part of the content is in a frame")
-    if doubt == TOO_COMPLEX or not scripts.present:
-        return BrowserNeed(doubt if doubt == TOO_COMPLEX else None)
+    if not scripts.present:
+        return BrowserNeed(doubt)
     if reason := _page_level_reason(shown, scripts) or doubt:
         return BrowserNeed(reason)
     bound = gaps.bound_elements(shown)

@@ -24,6 +24,7 @@ LOADING = lazy_compile(
     re.I,
 )
 _FIELD = lazy_compile(r"\{\{ ?[\w$][\w$.|()\[\] ]{0,60}\}\}")
+_COUNTS_TO = lazy_compile(r"data-(?:[\w-]*(?:count|target|end|stop|number|val)[\w-]*|to|max)=[1-9][\d.,]*")
 _SKELETON = lazy_compile(r"skeleton|shimmer|animate-(?:pulse|spin)|placeholder-glow|spinner|^(?:loader|loading)$", re.I)
 _MOUNT = lazy_compile(r"(?:.*[-_])?(?:app|root|mount|next|nuxt|gatsby|swagger-ui|redoc)", re.I)
 _DATA_NAME = lazy_compile(
@@ -68,6 +69,7 @@ def first_gap(shown: VisibleText, scripts: Scripts, bound: list[Element]) -> str
         "a placeholder stands where content will load": _skeletons(shown),
         "an empty element waits for a script to fill it": _mount_points(shown, scripts),
         "a stand-in waits for a script to replace it": _placeholder_values(shown, scripts),
+        "a number waits for a script to count it up": _counters(shown),
         "the content is drawn by custom elements": _custom_elements(shown, scripts),
         "a heading has nothing under it": _empty_sections(shown, scripts),
     }
@@ -175,6 +177,12 @@ def _placeholder_values(shown: VisibleText, scripts: Scripts) -> Iterator[Elemen
             yield element
 
 
+def _counters(shown: VisibleText) -> Iterator[Element]:
+    for _, parent in _holders_of({"0", "0+", "0%"}.intersection(shown.strings), shown):
+        if any(_COUNTS_TO.fullmatch(f"{name}={parent.attr(name)}") for name in parent.attrs):
+            yield parent
+
+
 def _custom_elements(shown: VisibleText, scripts: Scripts) -> Iterator[Element]:
     if not scripts.draws:
         return
@@ -207,11 +215,16 @@ def _attribute_text(element: Element) -> str:
     return " ".join([element.attr("id") or "", element.attr("class") or "", *element.attrs])
 
 
+def names_of(element: Element) -> Iterator[str]:
+    """The `#id`, `.class` and `[attribute` names by which a script could find an element."""
+    if identifier := element.attr("id"):
+        yield f"#{identifier}"
+    yield from (f".{name}" for name in (element.attr("class") or "").split())
+    yield from (f"[{name}" for name in element.attrs if name.startswith("data-") or name == "itemprop")
+
+
 def _is_target(element: Element, scripts: Scripts) -> bool:
-    if not scripts.targets or not (attributes := element.attrs):
-        return False
-    names = [f"#{element.attr('id')}", *(f".{name}" for name in (element.attr("class") or "").split())]
-    return not scripts.targets.isdisjoint([*names, *(f"[{name}" for name in attributes if name.startswith("data-"))])
+    return bool(scripts.targets) and not scripts.targets.isdisjoint(names_of(element))
 
 
 def _fills_section(element: Element) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from turbohtml import Element, Text
 
-from browsergate.content.js_detection.gaps import in_content
+from browsergate.content.js_detection.gaps import in_content, names_of
 from browsergate.content.js_detection.scripts import Scripts
 from browsergate.content.js_detection.summary import ROOT, ScriptSummary
 from browsergate.content.page import Page
@@ -21,7 +21,7 @@ from browsergate.content.visible_text import VisibleText
 
 REASON = "a script may replace a value that the page shows"
 # Reading more scripts than this costs about as much as a render. It pays longer where a render is likely needless.
-_MAX_SCRIPTS, _MAX_SCRIPTS_IF_CONFIRMED = 6, 12
+_FEW_SCRIPTS, _MAX_SCRIPTS = 6, 12
 # Stands among a page's hooks when it shows a price or a stock level.
 _OFFER = "offer"
 _MAX_VALUE_LENGTH = 60
@@ -30,9 +30,10 @@ _MAX_VALUES = 40
 _MAX_VALUE_WORDS = 6
 _LONG_TEXT, _OPENING = 6_000, 1_000
 
-_CURRENCY = r"[$€£¥₹₽₩円]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b"
+_SIGNS, _CODES = "$€£¥₹₽₩₺₪฿₫円元", ("USD", "EUR", "GBP", "CHF", "SEK", "NOK", "DKK", "PLN", "Kč", "kr", "zł", "Rs.")
+_CURRENCY = rf"[{_SIGNS}]|\b(?:{'|'.join(map(re.escape, _CODES))})(?![a-z])"
 _STOCK = r"(?:in|out of) stock|sold out|auf lager|ausverkauft|en stock|épuisé|agotado"
-_CURRENCY_SIGNS = tuple(sign.encode() for sign in (*"$€£¥₹₽₩円", "USD", "EUR", "GBP", "CHF", "kr", "zł"))
+_CURRENCY_SIGNS = tuple(sign.encode() for sign in (*_SIGNS, *_CODES))
 _STOCK_HINTS = (b" stock", b"sold out", b"auf lager", b"ausverkauft", "puisé".encode(), b"agotado")
 _SMALL_LETTERS = b"abcdefghijklmnopqrstuvwxyz "
 _SPACES = " \t\r\n\xa0\u2009\u202f".encode()
@@ -54,7 +55,8 @@ _VALUE_CLASS = lazy_compile(rf"(?<![a-z])(?<!like.|vote.|post.|view.)(?:{'|'.joi
 # Ids of posts and headings, which no script knows by name.
 _GENERATED = lazy_compile(r"\d{4}|title")
 _VALUE_TAGS = "span, b, strong, em, p, div, td, dd, li, output, data, bdi, ins"
-_NAMED = f"[id]:is({_VALUE_TAGS})"
+_LISTS = ("table", "tbody", "ul", "ol")
+_NAMED = f"[id]:is({_VALUE_TAGS}, {', '.join(_LISTS)})"
 _FIXED_TEXT = "pre, code, blockquote, time, s"
 
 
@@ -77,14 +79,12 @@ def need_for_values(shown: VisibleText, scripts: Scripts, bound: list[Element], 
         hooks |= {ROOT}
     if any(_may_replace(hooks, summary) for summary in scripts.summaries):
         return BrowserNeed(REASON)
-    if _OFFER not in hooks or not (scripts.hydrates or len(scripts.sources) > _MAX_SCRIPTS):
-        return BrowserNeed(None, hooks, scripts.sources[:_MAX_SCRIPTS])
-    # An application that was built ahead of time is as stale in its data as in its HTML.
-    if (scripts.hydrates and not scripts.rendered_per_request) or not _is_confirmed(offers, shown, scripts):
-        return BrowserNeed(REASON)
-    return BrowserNeed(
-        None, hooks - {_OFFER} if scripts.hydrates else hooks, scripts.sources[:_MAX_SCRIPTS_IF_CONFIRMED]
-    )
+    if _OFFER in hooks and (scripts.hydrates or len(scripts.sources) > _FEW_SCRIPTS):
+        # An application that was built ahead of time is as stale in its data as in its HTML.
+        is_stale = scripts.hydrates and not scripts.rendered_per_request
+        if is_stale or len(scripts.sources) > _MAX_SCRIPTS or not _is_confirmed(offers, shown, scripts):
+            return BrowserNeed(REASON)
+    return BrowserNeed(None, hooks - {_OFFER} if scripts.hydrates else hooks, scripts.sources[:_MAX_SCRIPTS])
 
 
 def _has_hidden_price(html: str, shown: VisibleText) -> bool:
@@ -114,14 +114,19 @@ def _value_hooks(shown: VisibleText, offers: list[Element]) -> frozenset[str]:
         for holder in (element, *islice(element.ancestors, 3)):
             if not isinstance(holder, Element) or (holder != element and len(holder.text) > _MAX_WRAPPER_LENGTH):
                 break
-            hooks.update(_names(holder))
+            hooks.update(names_of(holder))
     if offers and not _quotes_prices(shown, offers[0], hooks):
         hooks.add(_OFFER)
-    for element in _in_content(filter(_shows_state, shown.region.select(_NAMED)), shown):
-        hooks.update(name for name in _names(element) if name[0] != "." and not _GENERATED.search(name))
+    named = (each for each in shown.region.select(_NAMED) if each.tag in _LISTS or _short_text(each))
+    for element in _in_content(named, shown):
+        hooks.update(
+            name
+            for name in names_of(element)
+            if (name[0] == "#" or (name[0] == "[" and _shows_state(element))) and not _GENERATED.search(name)
+        )
     classed = shown.classes.containing(*_VALUE_NAMES, where=_VALUE_CLASS)
     for element in _in_content(filter(_shows_state, classed), shown):
-        hooks.update(name for name in _names(element) if _VALUE_CLASS.search(name[1:]))
+        hooks.update(name for name in names_of(element) if _VALUE_CLASS.search(name[1:]))
     return frozenset(hooks)
 
 
@@ -184,10 +189,3 @@ def _in_content(elements: Iterable[Element], shown: VisibleText) -> list[Element
 def _short_text(element: Element) -> str:
     text = element.text.strip() if len(element) < 8 else ""
     return text if len(text) <= _MAX_VALUE_LENGTH else ""
-
-
-def _names(element: Element) -> Iterator[str]:
-    if identifier := element.attr("id"):
-        yield f"#{identifier}"
-    yield from (f".{name}" for name in (element.attr("class") or "").split())
-    yield from (f"[{name}" for name in element.attrs if name.startswith("data-") or name == "itemprop")

@@ -26,7 +26,7 @@ _MAX_LABEL_LENGTH = 40
 # Hiding this many characters, if they are also a third of the page, is more likely a wait for a script.
 _MUCH_TEXT = 1_000
 _MIN_PANEL_LENGTH = 80
-_AROUND_CONTENT = "nav, header, footer, aside, form, [role=navigation]"
+UNDECIDED = "only a browser can tell what its style sheets hide"
 
 _TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
 _CONTROLS = "[aria-controls], [data-target], [data-bs-target], [data-tab]"
@@ -40,6 +40,9 @@ _CONTROL = "button, [onclick], [role=button], [class*=question]"
 _OFFERS_MORE = lazy_compile(r"\b(?:(?:read|show|see|view) (?:\w+ )?(?:more|details|full)|expand)\b", re.I)
 _MAX_OPENER_LENGTH = 150
 _OVERLAY = "dialog, [role=dialog], [role=alertdialog], [role=menu], [role=tooltip], [role=listbox]"
+_NOT_CONTENT = (
+    f"nav, header, footer, aside, form, [role=navigation], {_OVERLAY}, [class*=modal], [class*=cookie], [id*=cookie]"
+)
 
 
 class Dropped(NamedTuple):
@@ -49,17 +52,22 @@ class Dropped(NamedTuple):
     characters: int
 
 
-def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendered: bool) -> Dropped:
-    """Removes hidden elements."""
+def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendered: bool, scripted: bool) -> Dropped:
+    """Removes hidden elements. `scripted` says that the page has scripts, which may yet show some of them."""
     labels = classes.named(*_SCREEN_READER_CLASSES)
     marked = body.select("[hidden], dialog:not([open])")
     if cascade.complete:
         # A browser hides these only as long as no rule gives them a display of their own.
         marked += body.select("[popover]")
         marked = [each for each in marked if _has_no_display(each, cascade)]
-    styled = list(_hidden_by_style(body, cascade, set(labels)))
+    unseen, spoken = UnseenText(body, cascade, rendered=rendered, scripted=scripted), set(labels)
+    suspects = (each for each in unseen.suspects() if each not in spoken and not _is_permalink(each))
+    styled = [part for each in suspects for part in unseen.within(each)]
     hidden = dict.fromkeys([*marked, *styled, *(() if rendered else _hidden_by_name(classes, cascade))])
-    doubt, characters = None, 0
+    is_undecided = any(
+        text_length(each) > _MAX_LABEL_LENGTH and not each.closest(_NOT_CONTENT) for each in unseen.undecided
+    )
+    doubt, characters = UNDECIDED if is_undecided else None, 0
     if hidden:
         targets = _control_targets(body) if any(each.attr("id") for each in hidden) else set()
         around_title = set() if rendered else _around_title(body)
@@ -68,11 +76,12 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
             element.attrs.pop("hidden", None)
         if waiting := {each for each in hidden if each in around_title and _is_much(text_length(each), body)} - kept:
             kept |= waiting
-            doubt = "the page is hidden until a script runs"
+            doubt = "the page is hidden until a script runs" if scripted else doubt
         gone = [each for each in hidden if each not in kept]
         characters = _prose_length(gone, body)
         if (
-            not (doubt or rendered)
+            scripted
+            and not (doubt or rendered)
             and characters
             and _is_much(_prose_length([each for each in styled if each not in kept], body), body)
         ):
@@ -99,15 +108,14 @@ def _is_much(length: int, body: Element) -> bool:
 
 
 def _around_title(body: Element) -> set[object]:
-    """The ancestors of the page's title. Some pages hide one of them until a script has run."""
+    """The ancestors of the page's title, and its main landmark. Some pages hide one until a script has run."""
     titles = body.select("h1")
-    return ancestors_of(titles) if len(titles) <= 2 else set()
+    return ancestors_of([*(titles if len(titles) <= 2 else ()), *body.select("main > :first-child")])
 
 
 def _prose_length(elements: list[Element], body: Element) -> int:
     """How much running text the elements hold that is neither in menus and dialogs nor repeated elsewhere."""
-    around = f"{_AROUND_CONTENT}, {_OVERLAY}, [class*=modal], [class*=cookie], [id*=cookie]"
-    holders = [each for each in elements if len(each.text) > _MIN_PANEL_LENGTH and not each.closest(around)]
+    holders = [each for each in elements if len(each.text) > _MIN_PANEL_LENGTH and not each.closest(_NOT_CONTENT)]
     prose = {text for each in holders for text in each.stripped_strings if len(text) > _MIN_PANEL_LENGTH}
     if sum(map(len, prose)) < _MUCH_TEXT:
         return 0
@@ -121,13 +129,6 @@ def _drop(element: Element) -> None:
     # Without its cell, the rest of the row would move under the wrong headings.
     if element.tag not in ("td", "th"):
         element.extract()
-
-
-def _hidden_by_style(body: Element, cascade: Cascade, labels: set[Element]) -> Iterator[Element]:
-    unseen = UnseenText(body, cascade)
-    for element in unseen.suspects():
-        if element not in labels and not _is_permalink(element):
-            yield from unseen.within(element)
 
 
 def _is_permalink(element: Element) -> bool:

@@ -51,26 +51,50 @@ def mark_struck(body: Element, classes: ClassIndex, cascade: Cascade) -> None:
     # A name is weaker evidence than a style: it may be on a wrapper of both the old price and the new.
     named = [each for each in named if len(text := each.text.strip()) < _STRUCK_LENGTH and _one_number_at_most(text)]
     for element in dict.fromkeys(styled + named):
-        if len(element) and not element.closest("s, pre") and not element.select_one("s, div, p, li, td"):
+        if not len(element) or element.closest("s, pre"):
+            continue
+        if not element.select_one("s, div, p, li, td"):
             element.wrap_children(Element("s"))
+        elif "line-through" in cascade.style(element).get("text-decoration", ""):
+            for node in _text_nodes(element):
+                node.wrap(Element("s"))
     body.strip_tags("s s")
+
+
+def keep_lines(body: Element, cascade: Cascade) -> None:
+    """Where a style shows the line breaks in the source, as in an address or a poem, they become `<br>`."""
+    for element in [*body.select("[style*=white-space]"), *cascade.affected("keeps lines")]:
+        has_lines = "\n" in element.text.strip() and not element.closest("pre, code")
+        if has_lines and cascade.style(element).get("white-space", "").startswith("pre"):
+            for node in (each for each in _text_nodes(element) if "\n" in each.data):
+                lines = [part for line in node.data.split("\n") for part in (Element("br"), Text(line))]
+                node.replace_with(*lines[1:])
+
+
+def _text_nodes(element: Element) -> list[Text]:
+    nodes = (node for node in element.descendants if type(node) is Text and node.data.strip())
+    return [node for node in nodes if not (isinstance(node.parent, Element) and node.parent.closest("pre"))]
 
 
 def spell_sub_and_superscripts(body: Element, classes: ClassIndex) -> None:
     """`10<sup>7</sup>` becomes 10^7 and `H<sub>2</sub>O` H_(2)O, while `$19<sup>99</sup>` is a price."""
     cents = dict.fromkeys(classes.containing("cent", "decimal", "fraction", where=_CENTS_CLASS))
     for element in dict.fromkeys([*body.select("sup, sub, rt"), *cents]):
-        text = element.text.strip()
-        lead, rest = _nearby(element.previous_siblings, reverse=True), _nearby(element.next_siblings)
-        after_price = _WHOLE_PRICE.search(lead) or (lead[-1:].isdigit() and rest.lstrip()[:1] in _CURRENCIES)
-        if len(text) == 2 and text.isdigit() and (after_price or (element in cents and lead[-1:].isdigit())):
-            element.text = ("" if lead[-1] in ".," else "," if "." in lead[-5:] else ".") + text
-        elif text.isdigit() and _is_in_fraction(element):
-            element.text = f" {text}" if element.tag == "sup" else text
-        elif element.tag == "rt":
-            element.text = f"({text})"
-        elif element.tag in ("sup", "sub"):
-            _spell_script(element, text, lead, rest)
+        _spell_small(element, named_cents=element in cents)
+
+
+def _spell_small(element: Element, *, named_cents: bool = False) -> None:
+    text = element.text.strip()
+    lead, rest = _nearby(element.previous_siblings, reverse=True), _nearby(element.next_siblings)
+    after_price = _WHOLE_PRICE.search(lead) or (lead[-1:].isdigit() and rest.lstrip()[:1] in _CURRENCIES)
+    if len(text) == 2 and text.isdigit() and (after_price or (named_cents and lead[-1:].isdigit())):
+        element.text = ("" if lead[-1] in ".," else "," if "." in lead[-5:] else ".") + text
+    elif text.isdigit() and _is_in_fraction(element):
+        element.text = f" {text}" if element.tag == "sup" else text
+    elif element.tag == "rt":
+        element.text = f"({text})"
+    elif element.tag in ("sup", "sub"):
+        _spell_script(element, text, lead, rest)
 
 
 def _is_in_fraction(element: Element) -> bool:
@@ -100,11 +124,21 @@ def _nearby(siblings: Iterator[Node], *, reverse: bool = False) -> str:
 def separate_neighbours(body: Element, cascade: Cascade) -> None:
     """Puts a space between inline elements that layout sets apart, so that `Pro` and `20` do not become `Pro20`."""
     for element in body.iter_elements((*_SEPARATE, "span", "strong", "b")):
-        before = element.previous_sibling
-        if not isinstance(before, Element):
+        after = element.next_sibling
+        if (
+            type(after) is Text
+            and after.data[:1].isalnum()
+            and element.text[-1:].isalnum()
+            and cascade.style(element).get("display") in _BLOCKS
+        ):
+            after.data = f" {after.data}"
+        if (before := element.previous_sibling) is None or not (left := before.text[-1:].strip()):
             continue
-        left, right = before.text[-1:], element.text[:1]
-        if not left.strip() or not right.strip() or right in ".,;:)]}" or left in "([{":
+        if not (right := element.text[:1].strip()) or right in ".,;:)]}" or left in "([{":
+            continue
+        if not isinstance(before, Element):
+            if left.isalnum() and right.isalnum() and not element.closest("code"):
+                _separate_from_text(element, cascade, after_digit=left.isdigit())
             continue
         starts_anew = (right.isupper() and not left.isupper()) or (right in "$€£" and left.isalnum())
         changes_kind = left.isalnum() and right.isalnum() and left.isdigit() != right.isdigit()
@@ -114,6 +148,19 @@ def separate_neighbours(body: Element, cascade: Cascade) -> None:
             "code"
         ):
             element.insert_before(Text(" "))
+
+
+def _separate_from_text(element: Element, cascade: Cascade, *, after_digit: bool) -> None:
+    """An element in the middle of a word or a number is part of it, unless it is raised, a box, or a price's cents."""
+    style = cascade.style(element)
+    if style.get("vertical-align") == "super":
+        element.tag = "sup"
+    if element.tag == "sup" or (
+        after_digit and not any(each.text[:1].isdigit() for each in islice(element.next_siblings, 1))
+    ):
+        _spell_small(element)
+    if style.get("display") in _BLOCKS and element.text[:1].isalnum():
+        element.insert_before(Text(" "))
 
 
 def _are_boxes(first: Element, second: Element, cascade: Cascade) -> bool:

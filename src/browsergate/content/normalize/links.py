@@ -14,6 +14,7 @@ _BLOCKS = "div, p, h1, h2, h3, h4, h5, h6, ul, ol, table, section, article, figu
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _FOLLOWABLE = ", ".join(f'[href^="{scheme}:" i]' for scheme in ("http", "https", "mailto", "tel", "ftp", "file"))
 _CANDIDATE = lazy_compile(r"(?:^|,\s+|[wx],)\s*([^\s,]\S*)")
+_UNDRAWN = """defs, [hidden], [display=none], [opacity="0"], [style*="display:none"], [style*="display: none"]"""
 _ICON_PIXELS = 32
 _NEXT_ARROW = "[href]:is([rel~=next], [aria-label*=next i], [class*=next i])"
 
@@ -50,7 +51,7 @@ def _stands_for_value(image: Element) -> bool:
 def reduce_embeds(body: Element) -> None:
     """Leaves a drawing its labels, and a frame, video or other embedded object only its address."""
     for drawing in [each for each in body.select("svg") if each.select_one("text, foreignObject")]:
-        labels = (" ".join(each.text.split()) for each in drawing.select(":is(text, foreignObject):not(defs *)"))
+        labels = (" ".join(each.text.split()) for each in drawing.remove(_UNDRAWN).select("text, foreignObject"))
         drawing.text = f" {' '.join(labels)} "
         drawing.tag = "span"
     body.remove("svg")

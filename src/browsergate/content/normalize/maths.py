@@ -3,6 +3,7 @@
 from turbohtml import Element, Text
 
 from browsergate.content.class_index import ClassIndex
+from browsergate.content.visible_text import child_elements
 
 _FORMS = {
     "msup": "{}^{}",
@@ -29,25 +30,25 @@ def spell_maths(body: Element, classes: ClassIndex) -> None:
             tex = source.text if source else formula.attr("alttext") or _tex(formula, 0)
             display = formula.attr("display") == "block"
         # These wrappers also hold a drawing of the formula, as styled glyphs or as an image.
-        drawn = formula.closest(".katex, mjx-container, .mwe-math-element") or formula
-        if drawn.parent is not None:
-            drawn.replace_with(_formula(tex, display))
+        _spell(formula.closest(".katex, mjx-container, .mwe-math-element") or formula, tex, display)
     for drawing in classes.named("MathJax_Preview", "MathJax", "MathJax_SVG", "MathJax_CHTML"):
         if not drawing.select_one(TEX):
             drawing.extract()
     for waiting in classes.named("math", "arithmatex"):
-        if (text := waiting.text.strip()).startswith(("\\(", "\\[")) and waiting.parent is not None:
-            waiting.replace_with(_formula(text[2:-2], display=text[1] == "["))
+        if (text := waiting.text.strip()).startswith(("\\(", "\\[")):
+            _spell(waiting, text[2:-2], display=text[1] == "[")
 
 
-def _formula(tex: str, display: bool) -> Element:
+def _spell(drawn: Element, tex: str, display: bool) -> None:
+    """The element keeps its attributes, by which it may be hidden."""
     fence = "$$" if display else "$"
-    formula = Element(TEX, children=[Text(f"{fence}{' '.join(tex.split())}{fence}")])
-    return Element("p", children=[formula]) if display else formula
+    drawn.clear()
+    drawn.tag = "p" if display else "span"
+    drawn.append(Element(TEX, children=[Text(f"{fence}{' '.join(tex.split())}{fence}")]))
 
 
 def _tex(element: Element, depth: int) -> str:
-    children = [child for child in element.children if isinstance(child, Element) and "annotation" not in child.tag]
+    children = [child for child in child_elements(element) if "annotation" not in child.tag]
     if not children or depth > _MAX_DEPTH:
         return element.text.strip()
     parts = [_tex(child, depth + 1) for child in children]

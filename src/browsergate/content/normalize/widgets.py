@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from turbohtml import Element, Text
 
+from browsergate.content.css.cascade import Cascade
 from browsergate.content.patterns import lazy_compile
 
 # Sizes and plans are content. A list of every country is not, so only its start is shown.
@@ -33,24 +34,30 @@ def _is_only_drawn(element: Element) -> bool:
     return says_nothing and not element.closest("button, label, input, [role=radio], [role=button]")
 
 
-def spell_widgets(body: Element) -> None:
+def spell_widgets(body: Element, cascade: Cascade) -> None:
     for element in list(body.iter_elements(("select", "textarea", "input", "meter", "progress", "ol"))):
         if element.parent is None:
             continue
         if element.tag == "select":
-            options = [text for option in element.select("option") if (text := " ".join(option.text.split()))]
+            options = list(filter(None, map(_option_text, element.select("option"))))
             if len(options) > _MAX_OPTIONS:
                 options[_SAMPLE_OPTIONS:] = [f"({len(options) - _SAMPLE_OPTIONS} more options)"]
             element.text = " / ".join(options)
         elif element.tag == "textarea":
             element.tag = "pre" if element.text.strip() else "textarea"
         elif element.tag == "ol":
-            _number_items(element)
+            _number_items(element, cascade.style(element).get("list-style", ""))
         elif shown := _input_text(element) if element.tag == "input" else _gauge_text(element):
             element.insert_after(Text(f" {shown} "))
     # A script writes these. A plain `<time>` with no text is only metadata.
     for element in body.select("[datetime]:empty:is(:not(time), [class*=ago]), [data-cfemail]"):
         element.text = element.attr("datetime") or _deciphered(element)
+
+
+def _option_text(option: Element) -> str:
+    """A shop disables the sizes that are sold out. A prompt such as "Choose" is disabled too, and comes first."""
+    text = " ".join(option.text.split())
+    return f"{text} (unavailable)" if text and option.matches("[disabled]:not(:first-child)") else text
 
 
 def _input_text(field: Element) -> str | None:
@@ -78,10 +85,10 @@ def _deciphered(element: Element) -> str:
     return element.text
 
 
-def _number_items(listing: Element) -> None:
+def _number_items(listing: Element, list_style: str) -> None:
     """Markdown counts up in digits, but text refers to an item by the marker that a browser gives it."""
     kind = listing.attr("type") or "1"
-    if styled := _LIST_STYLE.search(listing.attr("style") or ""):
+    if styled := _LIST_STYLE.search(list_style):
         letter = "i" if styled[2] == "roman" else "a"
         kind = letter.upper() if styled[1] == "upper" else letter
     step = -1 if "reversed" in listing.attrs else 1
