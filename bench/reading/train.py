@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from augmentation import Augmenter
 from corpus import FOLDS, REPOSITORY, Sample, samples, words
+from cues import CUES
 from labels import block_labels
 from network import TorchNetwork, batch_of
 from stories import stories
@@ -26,7 +27,7 @@ from browsergate.content.main_content.layout import BlockLayout
 from browsergate.content.main_content.model import PAGE_TYPES, ROUNDS
 from browsergate.content.main_content.names import read_name
 from browsergate.content.main_content.outline import outline_of
-from browsergate.content.main_content.words import CUES, DENSE, Floats, floats
+from browsergate.content.main_content.words import DENSE, Floats, floats
 
 MODEL = REPOSITORY / "src" / "browsergate" / "content" / "main_content" / "model.npz"
 EPOCHS, PAGES_A_STEP, LEARNING_RATE, WEIGHT_DECAY = 10, 12, 6e-3, 1.0
@@ -70,7 +71,7 @@ def example_of(kind, outline, labels, vocabulary, wanted=0):
     weights = np.minimum((counts + 1) / (max(wanted, found) + 100), 0.1)
     # A page whose text is mostly not in the HTML teaches little.
     weights *= min(1, 3 / weights.sum()) * min(1, found / (wanted + 1) + 0.1)
-    return Example(graph_of(layout, vocabulary), PAGE_TYPES.index(kind), labels, floats(weights))
+    return Example(graph_of(layout, vocabulary, CUES), PAGE_TYPES.index(kind), labels, floats(weights))
 
 
 def variants_of(pages, vocabulary, rng):
@@ -118,7 +119,7 @@ def fit(rounds, variants, vocabulary, rng):
     """The arrays of one network fitted to these examples."""
     torch.manual_seed(rng.randrange(2**32))
     sample = batch_of([each[0].graph for each in variants[::6]])
-    network = TorchNetwork(rounds, {"names": len(vocabulary), "cues": len(CUES)}, sample)
+    network = TorchNetwork(rounds, {"names": len(vocabulary), "cues": len(CUES.splitlines())}, sample)
     visits = [
         rng.choice(each[1:]) if rng.random() < VARIANT_SHARE else each[0]
         for _ in range(EPOCHS)
@@ -144,7 +145,7 @@ def fit(rounds, variants, vocabulary, rng):
 def train(pages):
     rng, vocabulary = random.Random(0), vocabulary_of(pages)
     variants = variants_of(pages, vocabulary, rng)
-    stored = {"vocabulary": np.array(" ".join(vocabulary))}
+    stored = {"vocabulary": np.array(" ".join(vocabulary)), "cue_words": np.array(CUES)}
     for number, rounds in enumerate(ROUNDS):
         stored |= {f"{number}/{name}": array for name, array in fit(rounds, variants, vocabulary, rng).items()}
     return stored

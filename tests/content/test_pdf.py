@@ -174,3 +174,14 @@ def test_pages_that_were_not_wholly_read_are_named():
     )
     with pytest.raises(FetchFailed, match="no text"):
         read(pdf([PICTURE]), URL, "")
+
+
+def test_a_value_that_was_painted_over_gives_way_to_its_correction():
+    found = read(pdf([(50, 700, 11, "Berth fee 19"), "q 1 g 45 695 99 16 re f Q", (50, 700, 11, "Berth fee 49")]), URL)
+    assert found.markdown.endswith("\n\nBerth fee 49") and "painted over" in found.notes[0]
+
+
+def test_a_table_drawn_one_column_after_another_keeps_its_labels():
+    rows = [("Boat", "Metres"), *((f"Ketch {letter}", str(at)) for at, letter in enumerate("ABCDEFGHIJKLMNO"))]
+    texts = [(x, 700 - 16 * at, 11, row[column]) for column, x in enumerate((50, 250)) for at, row in enumerate(rows)]
+    assert text_of(texts).splitlines()[2:] == [f"| {name} | {metres} |" for name, metres in rows[1:]]

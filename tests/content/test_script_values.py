@@ -67,7 +67,7 @@ def test_a_script_that_could_not_be_read_puts_a_price_in_doubt():
         ("<p class=price>$39", '<script id=__NEXT_DATA__ type="application/json">{}</script>' + APP),
         ("<p><b data-count=1500>0</b> boats", APP),
         ("<p x-text=price>$39", APP),
-        ("<p class=price>$39", "".join(f"<script src=/{number}.js></script>" for number in range(9))),
+        ("<p class=price>$39", "".join(f"<script src=/{number}.js></script>" for number in range(13))),
     ],
 )
 def test_a_price_in_an_application_needs_a_browser(main, scripts):
@@ -89,39 +89,3 @@ def test_a_price_in_an_application_needs_a_browser(main, scripts):
 def test_most_pages_need_no_script_read(main, scripts):
     found = page(main + LONG, after=scripts)
     assert (found.render_reason, found.scripts_to_check) == (None, ())
-
-
-MANY_SCRIPTS = (
-    "".join(f"<script src=/{number}.js></script>" for number in range(10))
-    + "<script src=//cdn.example/prices.js></script>"
-)
-
-
-def next_data(price, how):
-    return (
-        f'<script id=__NEXT_DATA__ type="application/json">{{"props":{{"price":{price}}},"{how}":true}}</script>{APP}'
-    )
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        '<script type="application/ld+json">{"offers": {"price": "39.9"}}</script>',
-        '<script>var product = {"salePrice":3990}</script>',
-        '<meta property="product:price:amount" content="39.90">',
-    ],
-)
-def test_a_price_that_the_pages_data_confirms_is_left_to_its_scripts_to_decide(data):
-    found = page(f"<p class=price>39,90\xa0€{LONG}", after=data + MANY_SCRIPTS)
-    assert found.render_reason is None and found.scripts_to_check[0] == "https://cdn.example/prices.js"
-    assert script_render_reason(found, [ScriptSummary.parse("$('.price').text(now)")])
-    assert script_render_reason(found, [None])
-    assert script_render_reason(found, [ScriptSummary.parse(MENU_SCRIPT)]) is None
-    assert page(f"<p class=price>45,00\xa0€{LONG}", after=data + MANY_SCRIPTS).render_reason
-    too_many_to_read = MANY_SCRIPTS + MANY_SCRIPTS.replace(".js", ".mjs")
-    assert page(f"<p class=price>39,90\xa0€{LONG}", after=data + too_many_to_read).render_reason
-
-
-@pytest.mark.parametrize(("price", "how", "needed"), [(39, "gssp", False), (49, "gssp", True), (39, "gsp", True)])
-def test_an_application_is_trusted_only_with_a_price_that_it_loaded_for_this_request(price, how, needed):
-    assert bool(page(f"<p class=price>$39{LONG}", after=next_data(price, how)).render_reason) == needed

@@ -166,7 +166,7 @@ def test_text_that_only_a_browser_can_judge_asks_for_one(css, after):
         (".a::after{content:attr(title)}", "<p class=a title=Rope>Rope", "Rope"),
         ('.a{display:none} .a::after{content:"Gone"}', "<p>Rope<p class=a>", "Rope"),
         (".a{white-space:pre-line}", "<p class=a>Quay 1\n22 Dock Road", "Quay 1  \n22 Dock Road"),
-        (".a{display:block}", "<p><span class=a>Total</span>42<span class=a>7</span>", "Total 42 7"),
+        (".a{display:block}", "<p><span class=a>Total</span>42<span class=a>70</span>", "Total 42 70"),
         (".a{vertical-align:super}", "<p>10<span class=a>6</span> for $19<small>99</small>", "10^6 for $19.99"),
         ("ol{list-style-type:lower-alpha}", "<ol><li>Fees</ol>", "- (a) Fees"),
         (".a{text-decoration:line-through}", "<div class=a><p>Team<p>$30</div>", "~~Team~~\n\n~~$30~~"),

@@ -23,6 +23,7 @@ _FORWARD_SECONDS = 1
 _STUB_FORWARD_SECONDS = 10
 _STUB_CHARACTERS = 300
 _MIN_WORDS_REPORTED = 50
+_PRUNED = "Text outside the main content, such as comments or teasers, was left out. Set wholePage to get it."
 _FRAGMENT = lazy_compile(r"#(?![/!]).*", re.S)
 
 
@@ -36,30 +37,21 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int, keep_tree:
     found = links_of(doc, html, base) if links else ()
     scripts = Scripts.of(doc, base)
     tree = PageTree(doc, keep_tree(doc)) if keep_tree else None
-    normalized = make_visible(
-        doc,
-        url,
-        rendered=source.rendered,
-        style_sheets=source.style_sheets,
-        scripted=source.rendered or scripts.present,
-    )
+    rendered, scripted = source.rendered, source.rendered or scripts.present
+    classes, doubt, notes = make_visible(doc, base, source.style_sheets, rendered=rendered, scripted=scripted)
     title = title_of(doc)
-    shown = VisibleText.of(body_of(doc), normalized.classes)
+    shown = VisibleText.of(body_of(doc), classes)
     wall = wall_of(shown, title, html, status)
-    need = (
-        rendered_need(shown, wall) if source.rendered else browser_need(shown, scripts, wall, source, normalized.doubt)
-    )
+    need = rendered_need(shown, wall) if rendered else browser_need(shown, scripts, wall, source, doubt)
     canonical = doc.select_one('head link[rel~=canonical i][href^="http"]')
     forward = _forward(doc, url, base, shown)
     following = next_page(doc, url)
-    notes = list(omissions(shown, html, normalized, continues=following is not None))
+    notes = [*omissions(shown, html, continues=following is not None), *notes]
     # A wall is explained by all of its few words.
     content, left_out = (shown.body, 0) if whole or wall or tree else prune(doc, shown)
     markdown = to_markdown(content)
     if left_out >= _MIN_WORDS_REPORTED:
-        notes.append(
-            "Text outside the main content, such as comments or teasers, was left out. Set wholePage to get it."
-        )
+        notes.append(_PRUNED)
     if following and f"({following})" not in markdown:
         link = Element("a", {"href": following}, [Text("Next page")])
         markdown += f"\n\n{to_markdown(Element('p', children=[link]))}"

@@ -1,8 +1,6 @@
 """Every address that a page leads to, by a link or by a control that does nothing but go there."""
 
-from collections.abc import Iterator
-
-from turbohtml import Document, Element
+from turbohtml import Document
 
 from browsergate.content.normalize import parse
 from browsergate.content.page import Link
@@ -10,9 +8,11 @@ from browsergate.content.patterns import lazy_compile
 from browsergate.content.urls import absolute
 
 _LINKS = (
-    'a[href]:not([href^="#"]), a[href^="#/"], a[href^="#!"], a:not([href]), area[href], frame[src], link[rel~=next],'
-    " [onclick], [data-href]"
+    'a:not([href^="#"]), a[href^="#/"], a[href^="#!"], area[href], frame[src], link[rel~=next], [onclick], [data-href],'
+    ' option[value*="/"]:is([onchange*=location] *)'
 )
+# The attribute that holds the address, where it is not `href`.
+_ATTRIBUTES = {"a": "xlink:href", "frame": "src", "option": "value"}
 _GOES_TO = lazy_compile(
     r"""\s*(?:javascript:)?(?:\w+\.)?(?:location(?:\.href)? ?= ?|(?:location\.\w+|open)\( ?)["']([^"']++)["'](?! ?\+)"""
 )
@@ -21,7 +21,13 @@ _GOES_TO = lazy_compile(
 def links_of(doc: Document, html: str, base: str) -> tuple[Link, ...]:
     found: dict[str, str] = {}
     targets: dict[str, str | None] = {}
-    for link, whole in _addresses(doc, html):
+    elements = doc.select(_LINKS)
+    if "<noscript" in html:
+        elements += parse("".join(each.text for each in doc.select("noscript") if "<a" in each.text)).select(_LINKS)
+    for link in elements:
+        if (whole := link.attr("href") or "#") == "#" or whole.startswith("javascript:"):
+            scripted = _GOES_TO.match(link.attr("onclick") or whole)
+            whole = scripted[1] if scripted else link.attr(_ATTRIBUTES.get(link.tag, "data-href")) or "about:blank"
         written, _, fragment = whole.partition("#")
         if fragment[:1] in ("/", "!"):
             written = whole
@@ -31,32 +37,7 @@ def links_of(doc: Document, html: str, base: str) -> tuple[Link, ...]:
         if target and not found.get(target) and target.startswith(("http://", "https://")):
             text = " ".join(link.stripped_strings) if link.select_one("div, p, td") else link.text
             if not text.strip():
-                image = link.select_one("img[alt]")
-                text = (
-                    link.attr("aria-label")
-                    or link.attr("title")
-                    or (image or link).attr("alt")
-                    or link.attr("value")
-                    or ""
-                )
+                named = link.select_one("img[alt]") or link
+                text = link.attr("aria-label") or link.attr("title") or named.attr("alt") or link.attr("value") or ""
             found[target] = " ".join(text[:400].split())
     return tuple(Link(target, text) for target, text in found.items())
-
-
-def _addresses(doc: Document, html: str) -> Iterator[tuple[Element, str]]:
-    elements = doc.select(_LINKS)
-    if "<noscript" in html:
-        elements += parse("".join(each.text for each in doc.select("noscript") if "<a" in each.text)).select(_LINKS)
-    for each in elements:
-        address = each.attr("href") or ""
-        if address in ("", "#") or address.startswith("javascript:"):
-            scripted = _GOES_TO.match(each.attr("onclick") or address)
-            others = (each.attr(name) for name in ("xlink:href", "data-href", *["src"] * (each.tag == "frame")))
-            address = scripted[1] if scripted else next(filter(None, others), "")
-        if address:
-            yield each, address
-    if "onchange" in html:
-        options = doc.select(
-            "select:is([onchange*=location], [onchange*='open(']) option:is([value*='/'], [value*='.htm'])"
-        )
-        yield from ((each, each.attr("value") or "") for each in options)

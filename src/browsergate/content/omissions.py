@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from browsergate.content.js_detection.gaps import in_content
-from browsergate.content.normalize import Normalized
 from browsergate.content.pagination import more_button, share_shown
 from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import VisibleText
@@ -12,10 +11,9 @@ _EMBEDS = ":is(iframe, embed, object, video, audio):not([width='0'], [height='0'
 _ADVERT = lazy_compile(r"doubleclick|googlesyndication|googletagmanager|adsystem|captcha|facebook\.com/(?:plugins|tr)")
 _PAYWALLED = lazy_compile(r'"isAccessibleForFree"\s*:\s*"?[Ff]alse')
 _MAX_LISTED = 5
-_MIN_HIDDEN = 1_000
 
 
-def omissions(shown: VisibleText, html: str, normalized: Normalized, *, continues: bool) -> Iterator[str]:
+def omissions(shown: VisibleText, html: str, *, continues: bool) -> Iterator[str]:
     """`continues` says that the address of a next page is known."""
     sources = {
         source: None
@@ -32,9 +30,5 @@ def omissions(shown: VisibleText, html: str, normalized: Normalized, *, continue
         yield f'The page has a "{label}" button, so its list may be incomplete.'
     elif not continues and (share := share_shown(shown.text)):
         yield f'The page says "{share}", so its list may be incomplete.'
-    if normalized.has_counter:
-        yield "Numbers that the page's style sheet counts out, such as those of sections, were left out."
-    if (hidden_characters := normalized.hidden_characters) > max(_MIN_HIDDEN, len(shown.text) / 5):
-        yield f"{hidden_characters:,} characters of hidden text were left out. browser_open can click to unfold it."
     if "isAccessibleForFree" in html and _PAYWALLED.search(html):
         yield "The site marks this page as paid content, so the text may be only its beginning."

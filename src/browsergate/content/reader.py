@@ -61,6 +61,9 @@ def style_sheet_urls(body: bytes | str, url: str, content_type: str = "text/html
         is_html = kind_of(body, content_type) == "html"
     except FetchFailed:
         return ()
+    # Only the start of a page is decoded, up to its last `<link>`. In UTF-16 that cannot be found by its bytes.
+    if isinstance(body, bytes) and b"@import" not in body and b"\0" not in body[:100]:
+        body = body[: body.find(b">", max(body.rfind(b"<link"), body.rfind(b"<L"), 0)) + 1]
     return linked_sheets(_decoded(body, url, content_type)[1], url) if is_html else ()
 
 

@@ -57,8 +57,7 @@
     const isJoined = tag === "span" && (touchesWord(element.previousSibling, /[\p{L}\d]$/u) || touchesWord(element.nextSibling, /^[\p{L}\d]/u));
     if (!isJoined) return "";
     if (style.verticalAlign === "super") return "vertical-align:super";
-    // Single letters are boxed too, to animate them.
-    return style.display === "block" && element.textContent.length + (element.nextSibling?.textContent.length ?? 2) > 2 ? "display:block" : "";
+    return style.display === "block" ? "display:block" : "";
   };
 
   const attributes = (element, styled, addedStyle = "") => {

@@ -11,14 +11,7 @@ from turbohtml.convert import css_specificity
 
 from browsergate.content.class_index import ClassIndex
 from browsergate.content.css.concealment import Style
-from browsergate.content.css.rules import (
-    Effect,
-    RuleIndex,
-    StyleRule,
-    parse_declarations,
-    required_names,
-    variables_of,
-)
+from browsergate.content.css.rules import RuleIndex, StyleRule, parse_declarations, required_names, variables_of
 from browsergate.content.patterns import lazy_compile
 
 # Selector matches allowed for a page. Real pages need a few thousand, but the number is rules times elements.
@@ -55,9 +48,18 @@ class Cascade:
         """Counts other work on the page's styles against the same budget."""
         self._budget -= steps
 
-    def affected(self, effect: Effect) -> list[Element]:
+    def affected(self, effect: str) -> list[Element]:
         """The elements that a rule with this effect matches. Another rule may still override it."""
         return self._matching(sheet.by_effect.get(effect, {}) for sheet in self._sheets)
+
+    def having(self, name: str, value: str = "") -> list[Element]:
+        """The elements whose winning value for one of the indexed properties holds this text."""
+        suspects = [*(each for each, style in self.inline_styles.items() if name in style), *self.affected(name)]
+        return [each for each in dict.fromkeys(suspects) if value in self.style(each).get(name, "")]
+
+    @cached_property
+    def inline_styles(self) -> dict[Element, str]:
+        return {each: (each.attr("style") or "").lower() for each in self._body.select("[style]")}
 
     def coloured(self, wanted: Callable[[str], bool]) -> list[Element]:
         """The elements that a rule matches which gives text one of the wanted colours."""

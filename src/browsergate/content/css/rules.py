@@ -5,16 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from browsergate.content.css.concealment import may_conceal
 from browsergate.content.css.media import all_hold, at_rule_holds
 from browsergate.content.css.values import STRING, generated_text, unescaped
 from browsergate.content.patterns import lazy_compile
 
-# A rule is `undecided` if it hides something under a condition that only a browser can test.
-Effect = Literal["conceals", "undecided", "shows", "strikes", "grid", "keeps lines", "::before", "::after"]
-PSEUDO_ELEMENTS: tuple[Effect, ...] = ("::before", "::after")
+# Elements are looked up by these properties and values, and by the effects `conceals`, `::before`, `::after` and
+# `undecided`, which is to hide something under a condition that only a browser can test.
+_INDEXED = {"visibility": "visible", "text-decoration": "line-through", "white-space": "pre", "vertical-align": "super"}
+_INDEXED |= {"grid-template-columns": ""}
+PSEUDO_ELEMENTS = ("::before", "::after")
 
 # Shorthands and longhands that are treated as one property.
 _ALIASES = {
@@ -64,12 +66,6 @@ _SWITCHED = lazy_compile(r"(?<![(\\]):(?:checked|target)")
 # Matches every element, and is as specific as a pseudo-class.
 _ALWAYS = ":not([no-such-attribute])"
 _REVEALS = lazy_compile(r"visibility:visible|opacity:(?:1|0?\.[1-9])|animation")
-_EFFECTS: dict[str, Effect] = {
-    "visibility:visible": "shows",
-    "line-through": "strikes",
-    "grid-template-columns": "grid",
-    "white-space:pre": "keeps lines",
-}
 _MAX_SELECTOR_LENGTH = 1_000
 _UNLAYERED = 1_000_000
 
@@ -86,7 +82,7 @@ class RuleIndex:
     """A rule's key is a `.class` or `#id` of the element that it styles, or else its tag, or else the empty string."""
 
     by_key: defaultdict[str, list[StyleRule]] = field(default_factory=lambda: defaultdict(list))
-    by_effect: defaultdict[Effect, dict[str, list[StyleRule]]] = field(default_factory=lambda: defaultdict(dict))
+    by_effect: defaultdict[str, dict[str, list[StyleRule]]] = field(default_factory=lambda: defaultdict(dict))
     # The same for each colour that a rule gives to text.
     by_colour: defaultdict[str, dict[str, list[StyleRule]]] = field(default_factory=lambda: defaultdict(dict))
     # Every value that each custom property is given anywhere, and the properties that the whole page has.
@@ -100,29 +96,25 @@ def index_rules(css: str) -> RuleIndex:
     index = RuleIndex(variables=variables_of(css))
     for order, (selectors, declarations, layer, certain) in enumerate(_style_rules(css)):
         compact = "".join(declarations.split())
-        effects = _effects(compact)
+        hides = may_conceal(compact)
+        effects = [name for name, value in _INDEXED.items() if name in compact and value in compact]
         if _REVEALS.search(compact):
             index.revealed.update(map(unescaped, _NAME.findall(selectors)))
         # A rule that may not apply is allowed to show things, but not to hide them.
-        if "conceals" in effects and not certain:
-            if "display:none" not in compact:
-                continue
-            effects, declarations = ["undecided"], ""
+        if hides and not certain:
+            effects, declarations = ["undecided"] * ("display:none" in compact), ""
+        elif hides:
+            effects.append("conceals")
         colour = declared_colour(declarations)
         if colour and not certain:
             declarations, colour = _TEXT_COLOUR.sub("color:unknown", declarations), None
         for selector in _split(selectors):
             if certain and selector in _ROOTS:
                 index.root_variables.update(variables_of(declarations))
-            if pseudo := ":" in selector and _PSEUDO_ELEMENT.search(selector):
-                if certain:
-                    _add_pseudo_rule(
-                        index, StyleRule(selector[: pseudo.start()], declarations, layer, order), pseudo[1]
-                    )
+            if certain and ":" in selector and (pseudo := _PSEUDO_ELEMENT.search(selector)):
+                _add_pseudo_rule(index, StyleRule(selector[: pseudo.start()], declarations, layer, order), pseudo[1])
                 continue
-            if effects[:1] in (["conceals"], ["undecided"]) and (
-                _BEFORE_SCRIPTS.search(selector) or _SWITCHED.search(selector)
-            ):
+            if hides and (_BEFORE_SCRIPTS.search(selector) or _SWITCHED.search(selector)):
                 continue
             if _SIMPLE.fullmatch(selector):
                 key = selector
@@ -198,11 +190,6 @@ def _lowered(css: str) -> str:
 
 def _neutralized(token: re.Match[str]) -> str:
     return "" if token[0].startswith("/*") else token[0].replace("{", " ").replace("}", " ")
-
-
-def _effects(declarations: str) -> list[Effect]:
-    effects: list[Effect] = ["conceals"] if may_conceal(declarations) else []
-    return effects + [effect for sign, effect in _EFFECTS.items() if sign in declarations]
 
 
 def _style_rules(css: str) -> Iterator[tuple[str, str, int, bool]]:

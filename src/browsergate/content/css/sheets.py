@@ -46,14 +46,12 @@ class StyleSheet:
 
 def linked_sheets(html: str, url: str) -> tuple[str, ...]:
     """The addresses of the sheets that a page uses on a screen. Only its `<link>` and `<style>` tags are parsed."""
-    last_link = max(html.rfind("<link"), html.rfind("<L"))
-    tags = _TAGS.findall(html, 0, html.find(">", max(last_link, 0)) + 1)
-    tags += _STYLE_ELEMENT.findall(html) if "@import" in html else []
-    sources = _sources(turbohtml.parse("".join(tags), positions=False), url)
-    return tuple(dict.fromkeys(source for linked, source in sources if linked))
+    tags = _TAGS.findall(html) + (_STYLE_ELEMENT.findall(html) if "@import" in html else [])
+    doc = turbohtml.parse("".join(tags), positions=False)
+    return tuple(dict.fromkeys(source for linked, source in _sources(doc, base_of(doc, url)) if linked))
 
 
-def rules_of(doc: Document, url: str, fetched: Mapping[str, StyleSheet]) -> tuple[list[RuleIndex], bool]:
+def rules_of(doc: Document, base: str, fetched: Mapping[str, StyleSheet]) -> tuple[list[RuleIndex], bool]:
     """The rules of each sheet in cascade order, and whether every sheet that the page links to was among them."""
     indexes: list[RuleIndex] = []
     seen: set[str] = set()
@@ -66,7 +64,7 @@ def rules_of(doc: Document, url: str, fetched: Mapping[str, StyleSheet]) -> tupl
                     add(imported)
                 indexes.append(_index_linked(sheet.css))
 
-    for linked, run in groupby(_sources(doc, url), key=lambda source: source[0]):
+    for linked, run in groupby(_sources(doc, base), key=lambda source: source[0]):
         if linked:
             for _, address in run:
                 add(address)
@@ -75,9 +73,8 @@ def rules_of(doc: Document, url: str, fetched: Mapping[str, StyleSheet]) -> tupl
     return indexes, all(address in fetched for address in seen)
 
 
-def _sources(doc: Document, url: str) -> Iterator[tuple[bool, str]]:
+def _sources(doc: Document, base: str) -> Iterator[tuple[bool, str]]:
     """For each sheet in order, whether it is external, and its address if it is or its text if it is not."""
-    base = base_of(doc, url)
     for element in filter(_is_for_screen, doc.select(_SOURCES)):
         if element.tag == "style":
             yield from ((True, address) for address in _imports(element.text, base))

@@ -27,13 +27,12 @@ class UnseenText:
         # The elements that only a browser can judge. `within` adds to them.
         self.undecided = cascade.affected("undecided")
         self._backdrops: dict[Element, Colour | None] = {}
-        self._inline = {each: (each.attr("style") or "").lower() for each in body.select("[style]")}
 
     def suspects(self) -> list[Element]:
         """The few elements whose style is worth computing."""
         inline = [
             element
-            for element, style in self._inline.items()
+            for element, style in self._cascade.inline_styles.items()
             if concealment.may_conceal("".join(style.split())) or self._may_blend(declared_colour(style))
         ]
         inline += [each for each in self._body.select("font[color]") if self._may_blend(each.attr("color"))]
@@ -74,9 +73,7 @@ class UnseenText:
     @cached_property
     def _visible_again(self) -> tuple[set[Element], set[object]]:
         """The elements that are declared visible, and their ancestors."""
-        inline = (element for element, style in self._inline.items() if "visible" in style)
-        suspects = [*inline, *self._cascade.affected("shows")]
-        visible = {each for each in suspects if self._cascade.style(each).get("visibility") == "visible"}
+        visible = set(self._cascade.having("visibility", "visible"))
         return visible, ancestors_of(visible)
 
     def _inheriting(self, element: Element, resets: Callable[[Style], bool], *tags: str) -> Iterator[Element]:

@@ -5,7 +5,7 @@ import json
 import re
 import zipfile
 import zlib
-from html import unescape
+from collections.abc import Container
 from typing import Any, Literal
 
 from anydoc import ConvertError
@@ -13,7 +13,7 @@ from office_oxide import Document, OfficeOxideError
 
 from browsergate.content.formats.spreadsheets import read_sheets
 from browsergate.content.markdown import to_markdown
-from browsergate.content.normalize import body_of, make_visible, parse
+from browsergate.content.normalize import body_of, parse, visible_tree
 from browsergate.content.page import Page
 from browsergate.errors import FetchFailed, TooLarge
 
@@ -35,10 +35,11 @@ _GAPS = (
     ("word/document", rb"<m:oMath\b", "Equations have only their symbols, without fraction bars, roots or powers."),
 )
 # A span of tiny text stays, so that it is dropped as hidden.
-_FONT_SPAN = re.compile(r'<span style="(?![^"]*font-size:[01](?:\.\d+)?pt)[^"<>]*">((?:[^<]++|<(?!/span>))*+)</span>')
-_WHITE_SPAN = re.compile(r'<span style="color:#(?:F[A-F]){3}(?!;background)[^"<>]*">(?:[^<]++|<(?!/span>))*+</span>')
-_TAG = re.compile(r"<[^<>]*>")
-_WHITE_TEXT = "The file has white text with no shading behind it, which a reader may not see. It {}."
+_FONT_SPAN = re.compile(
+    r'<span style="(?![^"]*font-size:[01](?:\.\d+)?pt)(color:#(?:F[A-F]){3}(?!;background))?[^"<>]*">'
+    r"((?:[^<]++|<(?!/span>))*+)</span>"
+)
+_WHITE_TEXT = "The file has white text with no shading behind it, which a reader may not see. It was {}."
 # A page colour, a floating shape or a table style may put a colour behind text, and the library reports none of them.
 _LAYERED = rb'<w:background w:color="(?!FFFFFF)|behindDoc="1"|<w:tblStyle w:val="(?!TableGrid|TableNormal)'
 _DAMAGED = "the Office file is damaged or cut short. Look for another copy of it"
@@ -62,14 +63,8 @@ def read_office(body: bytes, url: str) -> Page:
                 hidden = hidden if len(hidden) == len(parts) else [False] * len(parts)
                 shown = [part for part, is_hidden in zip(parts, hidden, strict=True) if not is_hidden]
             else:
-                html, unseen = document.to_html(), set(outline["white"])
-                if unseen:
-                    notes.append(_WHITE_TEXT.format("was kept" if is_layered else "was left out"))
-                if unseen and not is_layered:
-                    html = _WHITE_SPAN.sub(
-                        lambda span: "" if unescape(_TAG.sub("", span[0])) in unseen else span[0], html
-                    )
-                shown = [_markdown(html, url)]
+                notes += [_WHITE_TEXT.format("kept" if is_layered else "left out")] * bool(outline["white"])
+                shown = [_markdown(document.to_html(), url, () if is_layered else set(outline["white"]))]
     except (OfficeOxideError, ConvertError) as error:
         if "limit exceeded" in str(error):
             raise TooLarge("the Office file is too large to read. Look for a part of it") from error
@@ -84,12 +79,10 @@ def read_office(body: bytes, url: str) -> Page:
 
 
 def _without_content(node: dict[str, Any]) -> dict[str, Any]:
-    """Keeps the file's metadata, its list of sections, and under `white` the white text that has no shading behind it.
-
-    A workbook has millions of other nodes.
-    """
+    """Keeps only the metadata, the sections and the `white` text with no shading, of a file's millions of nodes."""
     if node.get("type") == "text":
-        return {"white": [node["text"]]} if min(node.get("color") or [0]) >= 250 and not node.get("highlight") else {}
+        is_white = min(node.get("color") or [0]) >= 250 and not node.get("highlight")
+        return {"white": [node["text"].strip()]} if is_white else {}
     children = (each for value in node.values() if isinstance(value, list) for each in value if isinstance(each, dict))
     is_shaded = node.get("type") == "text_box" or min(node.get("background_color") or [255]) < 250
     white = [] if is_shaded else [text for each in children for text in each.get("white", ())]
@@ -132,7 +125,7 @@ def _slides(html: str, url: str) -> list[str]:
     return [f"## Slide {number}\n\n{_markdown(slide, url)}".strip() for number, slide in enumerate(slides, 1)]
 
 
-def _markdown(html: str, url: str) -> str:
-    doc = parse(_FONT_SPAN.sub(r"\1", html))
-    make_visible(doc, url, rendered=True)
-    return to_markdown(body_of(doc))
+def _markdown(html: str, url: str, unseen: Container[str] = ()) -> str:
+    """`unseen` holds the white texts to leave out."""
+    html = _FONT_SPAN.sub(lambda span: "" if span[1] and parse(span[2]).text.strip() in unseen else span[2], html)
+    return to_markdown(body_of(visible_tree(html, url, rendered=True)))

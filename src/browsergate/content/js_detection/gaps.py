@@ -164,17 +164,11 @@ def _expects_content(empty: Element, *, thin: bool) -> bool:
 
 def _placeholder_values(shown: VisibleText, scripts: Scripts) -> Iterator[Element]:
     """A dash where a value will go, or the line that a mount point shows until it is taken over."""
-    if not scripts.draws or not (shown.thin or scripts.targets):
-        return
-    for element in shown.region.select("[id], [class*=price]"):
-        if len(element) > 3 or not 0 < len(text := element.text.strip()) < _MAX_NOTICE_LENGTH:
-            continue
-        dash = not text.strip(_NO_VALUE)
-        if _is_target(element, scripts):
-            if shown.thin or dash:
+    for element in shown.region.select("[id], [class*=price]") if scripts.draws and shown.thin else ():
+        if len(element) <= 3 and 0 < len(text := element.text.strip()) < _MAX_NOTICE_LENGTH:
+            is_dash = not text.strip(_NO_VALUE) and text.strip("$€£")
+            if is_dash or _is_target(element, scripts) or _MOUNT.fullmatch(element.attr("id") or ""):
                 yield element
-        elif shown.thin and (_MOUNT.fullmatch(element.attr("id") or "") or (dash and text.strip("$€£"))):
-            yield element
 
 
 def _counters(shown: VisibleText) -> Iterator[Element]:

@@ -27,16 +27,13 @@ _CONTAINER_TAGS = frozenset(
     {"div", "section", "main", "article", "ul", "ol", "dl", "table", "tbody"}
     | {"span", "p", "td", "b", "strong", "dd", "output"}
 )
-_SHOP_SCRIPT = lazy_compile(r"pric|product|stock|inventory|currenc|variant|variation", re.I)
-# Next.js says so when it loaded the page's data for this very request.
-_PER_REQUEST = lazy_compile(r'"(?:gssp|gip)":true')
 
 
 @dataclass(frozen=True)
 class Scripts:
     """The scripts of one page."""
 
-    # The external ones that may be the site's own code: those named for prices first, then those on the page's host.
+    # The external ones that may be the site's own code, with those on the page's host first.
     sources: tuple[str, ...]
     # Whether there is code that cannot be read here.
     opaque: bool
@@ -44,8 +41,6 @@ class Scripts:
     snippets: list[str]
     # Whether a framework takes the page over from the server.
     hydrates: bool
-    # The JSON and the long scripts in the page, which hold the data that its code starts from.
-    data: list[Element]
     # Where React left a part to the browser, or a script writes in its own place.
     deferred: list[Element]
     # Elements with nothing in them. Later they could not be told from those that held an icon or hidden text.
@@ -57,12 +52,10 @@ class Scripts:
         opaque, hydrates = bool(inline), False
         inline += [each.attr(name) or "" for name in ("onload", "onerror") for each in doc.select(f"img[{name}]")]
         sources: dict[str, None] = {}
-        data = []
         deferred = [each.parent for each in doc.select("template[data-dgst]")]
         for script in doc.select("script"):
             if (script.attr("type") or "").lower() not in _EXECUTABLE_TYPES:
                 hydrates = hydrates or script.attr("id") in ("__NEXT_DATA__", "__NUXT_DATA__")
-                data.append(script)
             elif source := script.attr("src"):
                 if (kind := _kind_of_script(source)) != "tracker":
                     opaque = True
@@ -72,7 +65,6 @@ class Scripts:
                 opaque = hydrates = True
             elif len(code) > MAX_OWN_SCRIPT_LENGTH:
                 opaque = True
-                data.append(script)
             else:
                 opaque = opaque or "import" in code
                 inline.append(code)
@@ -80,11 +72,10 @@ class Scripts:
                     deferred.append(script.parent)
         host = "/".join(base.split("/", 3)[:3]) + "/"
         return cls(
-            sources=tuple(sorted(sources, key=lambda each: (not _SHOP_SCRIPT.search(each), not each.startswith(host)))),
+            sources=tuple(sorted(sources, key=lambda each: not each.startswith(host))),
             opaque=opaque,
             snippets=inline,
             hydrates=hydrates,
-            data=data,
             deferred=[each for each in deferred if isinstance(each, Element)],
             blank=[each for each in doc.select(":empty") if (tag := each.tag) in _CONTAINER_TAGS or "-" in tag],
         )
@@ -92,14 +83,6 @@ class Scripts:
     @cached_property
     def inline(self) -> str:
         return "\n".join(self.snippets)
-
-    @cached_property
-    def data_text(self) -> str:
-        return "\n".join([self.inline, *(each.text for each in self.data)])
-
-    @property
-    def rendered_per_request(self) -> bool:
-        return _PER_REQUEST.search(self.data_text) is not None
 
     @property
     def present(self) -> bool:

@@ -1,8 +1,7 @@
 """Values that the HTML shows and a script may then replace, such as a price, a stock level or a count.
 
 A value is at risk when a script that writes to the page names its element. A price or a stock level is also at risk
-from a script that may hide it or show another, and from one that cannot be read or whose writes cannot be placed. Such
-doubt is weaker where the page's own data gives the same price, since that data is what its scripts start from.
+from a script that may hide it or show another, and from one that cannot be read or whose writes cannot be placed.
 """
 
 import re
@@ -20,8 +19,8 @@ from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import VisibleText
 
 REASON = "a script may replace a value that the page shows"
-# Reading more scripts than this costs about as much as a render. It pays longer where a render is likely needless.
-_FEW_SCRIPTS, _MAX_SCRIPTS = 6, 12
+# Reading more scripts than this costs about as much as a render.
+_MAX_SCRIPTS = 12
 # Stands among a page's hooks when it shows a price or a stock level.
 _OFFER = "offer"
 _MAX_VALUE_LENGTH = 60
@@ -33,16 +32,9 @@ _LONG_TEXT, _OPENING = 6_000, 1_000
 _SIGNS, _CODES = "$€£¥₹₽₩₺₪฿₫円元", ("USD", "EUR", "GBP", "CHF", "SEK", "NOK", "DKK", "PLN", "Kč", "kr", "zł", "Rs.")
 _CURRENCY = rf"[{_SIGNS}]|\b(?:{'|'.join(map(re.escape, _CODES))})(?![a-z])"
 _STOCK = r"(?:in|out of) stock|sold out|auf lager|ausverkauft|en stock|épuisé|agotado"
-_CURRENCY_SIGNS = tuple(sign.encode() for sign in (*_SIGNS, *_CODES))
 _STOCK_HINTS = (b" stock", b"sold out", b"auf lager", b"ausverkauft", "puisé".encode(), b"agotado")
-_SMALL_LETTERS = b"abcdefghijklmnopqrstuvwxyz "
-_SPACES = " \t\r\n\xa0\u2009\u202f".encode()
 _AMOUNT = lazy_compile(r"\d[\d.,]*+")
 _PRICE_IN_HTML = lazy_compile(r">[^<>$€£\d]{0,30}+(?:[$€£] ?(\d[\d.,]*+)|(\d[\d.,]*+)\s?[€£])[^<>]{0,20}+<")
-_DATA_PRICE = lazy_compile(r'rice\\?"\s*:\s*\\?"?(\d[\d.,]*+)')
-_PRICE_METADATA = '[itemprop=price][content], meta[property$="price:amount"]'
-# The first few prices are the page's own. Later ones are often for shipping or other products.
-_LEADING_OFFERS = 3
 # The whole text of an element: a label, then an amount or a stock level, then a unit.
 _OFFER_TEXT = lazy_compile(
     rf"\D{{0,25}}(?:(?:{_CURRENCY}) ?\d[\d.,]*+|\d[\d., ]*+(?:{_CURRENCY})|{_STOCK})"
@@ -77,34 +69,18 @@ def need_for_values(shown: VisibleText, scripts: Scripts, bound: list[Element], 
         return BrowserNeed()
     if _OFFER in hooks and _has_hidden_price(html, shown):
         hooks |= {ROOT}
-    if any(_may_replace(hooks, summary) for summary in scripts.summaries):
+    # None stands for the scripts that will not be read.
+    unread = [None] if scripts.hydrates or len(scripts.sources) > _MAX_SCRIPTS else []
+    if any(_may_replace(hooks, summary) for summary in (*scripts.summaries, *unread)):
         return BrowserNeed(REASON)
-    if _OFFER in hooks and (scripts.hydrates or len(scripts.sources) > _FEW_SCRIPTS):
-        # An application that was built ahead of time is as stale in its data as in its HTML.
-        is_stale = scripts.hydrates and not scripts.rendered_per_request
-        if is_stale or len(scripts.sources) > _MAX_SCRIPTS or not _is_confirmed(offers, shown, scripts):
-            return BrowserNeed(REASON)
-    return BrowserNeed(None, hooks - {_OFFER} if scripts.hydrates else hooks, scripts.sources[:_MAX_SCRIPTS])
+    return BrowserNeed(None, hooks, scripts.sources[:_MAX_SCRIPTS])
 
 
 def _has_hidden_price(html: str, shown: VisibleText) -> bool:
     """Whether the HTML has an amount, other than an empty cart's, that the page does not show."""
     visible = set(_AMOUNT.findall(shown.body.text))
     amounts = (before or after for before, after in _PRICE_IN_HTML.findall(html))
-    return any(amount not in visible and _significant_digits(amount) for amount in amounts)
-
-
-def _is_confirmed(offers: list[Element], shown: VisibleText, scripts: Scripts) -> bool:
-    """Whether the page's JSON or metadata gives one of the first prices that it shows."""
-    metadata = (shown.body.parent or shown.body).select(_PRICE_METADATA)
-    stated = [*_DATA_PRICE.findall(scripts.data_text), *(each.attr("content") or "" for each in metadata)]
-    amounts = (amount for each in offers[:_LEADING_OFFERS] for amount in _AMOUNT.findall(each.text))
-    return not ({*map(_significant_digits, stated)} - {""}).isdisjoint(map(_significant_digits, amounts))
-
-
-def _significant_digits(amount: str) -> str:
-    """The same for "39,90", 39.9 and 3990 cents."""
-    return "".join(filter(str.isdigit, amount)).strip("0")
+    return any(amount not in visible and amount.strip("0.,") for amount in amounts)
 
 
 def _value_hooks(shown: VisibleText, offers: list[Element]) -> frozenset[str]:
@@ -119,11 +95,7 @@ def _value_hooks(shown: VisibleText, offers: list[Element]) -> frozenset[str]:
         hooks.add(_OFFER)
     named = (each for each in shown.region.select(_NAMED) if each.tag in _LISTS or _short_text(each))
     for element in _in_content(named, shown):
-        hooks.update(
-            name
-            for name in names_of(element)
-            if (name[0] == "#" or (name[0] == "[" and _shows_state(element))) and not _GENERATED.search(name)
-        )
+        hooks.update(name for name in names_of(element) if name[0] != "." and not _GENERATED.search(name))
     classed = shown.classes.containing(*_VALUE_NAMES, where=_VALUE_CLASS)
     for element in _in_content(filter(_shows_state, classed), shown):
         hooks.update(name for name in names_of(element) if _VALUE_CLASS.search(name[1:]))
@@ -146,20 +118,17 @@ def _may_replace(hooks: frozenset[str], script: ScriptSummary | None) -> bool:
 def _offers(shown: VisibleText) -> Iterator[Element]:
     """The innermost elements whose whole text is a price or a stock level."""
     # Further down a long page, only a value with a telling id or class is noticed.
-    text = shown.text[: 2 * _LONG_TEXT].encode(errors="replace")
-    # Without its small letters and spaces the text is a tenth as long, and rules out most signs.
-    rest = text.translate(None, _SMALL_LETTERS)
-    signs = (sign for sign in _CURRENCY_SIGNS if sign.translate(None, _SMALL_LETTERS) in rest)
-    if any(map(text.lower().__contains__, _STOCK_HINTS)) or any(_beside_digit(sign, text) for sign in signs):
+    text = shown.text[: 2 * _LONG_TEXT]
+    has_stock = any(map(text.encode(errors="replace").lower().__contains__, _STOCK_HINTS))
+    if has_stock or any(_beside_digit(sign, text) for sign in (*_SIGNS, *_CODES) if sign in text):
         found = [each for each in shown.region.select(_VALUE_TAGS) if _OFFER_TEXT.fullmatch(_short_text(each))]
         parents = {each.parent for each in found}
         yield from (each for each in found if each not in parents and not _is_emphasis(each))
 
 
-def _beside_digit(sign: bytes, text: bytes) -> bool:
+def _beside_digit(sign: str, text: str) -> bool:
     """A quick test, which spares most pages the search for prices."""
-    pieces = (piece.strip(_SPACES) for piece in text.split(sign))
-    return any(before[-1:].isdigit() or after[:1].isdigit() for before, after in pairwise(pieces))
+    return any(one[-1:].isdigit() or two[:1].isdigit() for one, two in pairwise(map(str.strip, text.split(sign))))
 
 
 def _quotes_prices(shown: VisibleText, first: Element, hooks: set[str]) -> bool:

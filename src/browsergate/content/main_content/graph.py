@@ -59,14 +59,14 @@ class PageGraph(NamedTuple):
     alike: Spans
 
 
-def graph_of(layout: BlockLayout, vocabulary: Mapping[str, int]) -> PageGraph:
+def graph_of(layout: BlockLayout, vocabulary: Mapping[str, int], cue_words: str) -> PageGraph:
     outline, position, count, words = layout.outline, layout.position, layout.count, layout.words
     distinct = {outline.page_name: 0}
     box_name = [distinct.setdefault(box.name, len(distinct)) for box in outline.boxes]
     inline_name = [distinct.setdefault(block.inline_name, len(distinct)) for block in outline.blocks]
     rows = [[vocabulary[word] for word in read_name(name)[0] if word in vocabulary] for name in distinct]
     name_ends = np.cumsum([0, *map(len, rows)])
-    cues = words.cues()
+    cues = words.cues(cue_words)
     used = np.flatnonzero((cues >= 0) & (words.offset < _OPENING))
 
     weight, size = np.sqrt(layout.size), layout.size / 1000

@@ -38,13 +38,14 @@ class ContentModel:
     def __init__(self, stored: Mapping[str, Floats]) -> None:
         # The row of each known word of a name in the embedding table.
         self.vocabulary = {word: row for row, word in enumerate(str(stored["vocabulary"]).split())}
+        self.cue_words = str(stored["cue_words"])
         self.networks = [
             Network(rounds, {key[2:]: floats(stored[key]) for key in stored if key.startswith(f"{number}/")})
             for number, rounds in enumerate(ROUNDS)
         ]
 
     def predict(self, layout: BlockLayout) -> Prediction:
-        graph = graph_of(layout, self.vocabulary)
+        graph = graph_of(layout, self.vocabulary, self.cue_words)
         scores, page_types = zip(*(network.predict(graph) for network in self.networks), strict=True)
         return Prediction(np.mean(scores, axis=0), np.mean(page_types, axis=0))
 

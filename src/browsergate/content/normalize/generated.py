@@ -17,34 +17,27 @@ _SIGNED_NUMBER = lazy_compile(r"[-−+]\W?\d[\d.,]*+.{0,4}|.{0,20}\d ?\w")
 _MOTION = ("transition", "transform", "animation")
 
 
-def spell_generated(body: Element, cascade: Cascade, *, rendered: bool) -> bool:
-    """Writes the text into a span with its pseudo-element's style, and returns whether a counter was left out."""
-    spans = body.select("[data-generated]") if rendered else []
+def spell_generated(body: Element, cascade: Cascade, *, rendered: bool) -> list[str]:
+    """Writes each text into a span with its pseudo-element's style, and returns a note if counters were left out."""
+    spans = [(span, span.parent) for span in body.select("[data-generated]")] if rendered else []
     for pseudo in PSEUDO_ELEMENTS:
-        for element in cascade.affected(pseudo):
-            style = ";".join(
-                ":".join(each) for each in cascade.style(element, pseudo).items() if each[0] not in _MOTION
-            )
-            spans.append(Element("span", {"style": style}))
-            element.insert(0 if pseudo == "::before" else len(element), spans[-1])
+        for holder in cascade.affected(pseudo):
+            declared = (":".join(each) for each in cascade.style(holder, pseudo).items() if each[0] not in _MOTION)
+            span = Element("span", {"style": ";".join(declared)})
+            holder.insert(0 if pseudo == "::before" else len(holder), span)
+            spans.append((span, holder))
     has_counter = False
-    for span in spans:
-        if not isinstance(element := span.parent, Element):
-            continue
-        style, own = cascade.style(span), element.text.strip()
-        content = style.get("content", "")
-        text, is_first = generated_text(content, element.attr), span.previous_sibling is None
-        font = style.get("font-family") or style.get("font-size") or cascade.style(element).get("font-family", "")
-        says = _WORDS.search(text) or (
-            element.tag != "li" and _SIGNED_NUMBER.fullmatch(text + own if is_first else own + text)
-        )
-        if element.closest("pre, code, img, input") or _ICON_FONT.search(font):
+    for span, element in spans:
+        if isinstance(element, Element) and not element.closest("pre, code, img, input"):
+            style, own = cascade.style(span), element.text.strip()
+            font = style.get("font-family") or style.get("font-size") or cascade.style(element).get("font-family", "")
+            text = generated_text(content := style.get("content", ""), element.attr)
+            whole = own + text if span.previous_sibling is not None else text + own
+            says = _WORDS.search(text) or (text and element.tag != "li" and _SIGNED_NUMBER.fullmatch(whole))
+            if "counter" in content:
+                has_counter |= bool(own) and ("counters(" in content or not element.matches("ol > li"))
+            elif says and not _ICON_FONT.search(font) and text.strip() != own and (len(text) < 3 or text not in own):
+                span.text = f" {text} " if text[0].isalpha() or text[0] == "(" else text
+        if not len(span):
             span.extract()
-        elif "counter" in content:
-            has_counter |= bool(own) and ("counters(" in content or not element.matches("ol > li"))
-            span.extract()
-        elif says and not (len(text) > 1 and text.strip() in own) and text != own:
-            span.text = f" {text} " if text[0].isalpha() or text[0] == "(" else text
-        else:
-            span.extract()
-    return has_counter
+    return ["Numbers that the page's style sheet counts out, such as those of sections, were left out."] * has_counter

@@ -27,8 +27,7 @@ def tabulate_grids(body: Element, classes: ClassIndex, cascade: Cascade) -> None
     for grid in reversed(body.select(_ARIA_TABLE)):
         if grid.tag != "table" and not grid.select_one("tr") and (rows := _aria_rows(grid)):
             _tabulate(grid, rows)
-    grids = [*body.select("[style*=grid-template-columns]"), *classes.containing("grid-cols-")]
-    grids += cascade.affected("grid")
+    grids = [*cascade.having("grid-template-columns"), *classes.containing("grid-cols-")]
     parents = [grid.parent for grid in grids]
     named = [*body.select("[style*=table]"), *classes.containing("table", "matrix", "comparison", where=_TABLE_CLASS)]
     for grid in dict.fromkeys(grids):

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from turbohtml import Element
 
@@ -45,15 +44,10 @@ _NOT_CONTENT = (
 )
 
 
-class Dropped(NamedTuple):
-    # Why only a browser can tell whether the hidden parts stay hidden, if that is so.
-    doubt: str | None
-    # How much running text went, if that is much.
-    characters: int
-
-
-def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendered: bool, scripted: bool) -> Dropped:
-    """Removes hidden elements. `scripted` says that the page has scripts, which may yet show some of them."""
+def drop_hidden(
+    body: Element, classes: ClassIndex, cascade: Cascade, *, rendered: bool, scripted: bool
+) -> tuple[str | None, int]:
+    """Returns why only a browser can tell what is hidden, if so, and how much running text went, if that is much."""
     labels = classes.named(*_SCREEN_READER_CLASSES)
     marked = body.select("[hidden], dialog:not([open])")
     if cascade.complete:
@@ -64,10 +58,8 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
     suspects = (each for each in unseen.suspects() if each not in spoken and not _is_permalink(each))
     styled = [part for each in suspects for part in unseen.within(each)]
     hidden = dict.fromkeys([*marked, *styled, *(() if rendered else _hidden_by_name(classes, cascade))])
-    is_undecided = any(
-        text_length(each) > _MAX_LABEL_LENGTH and not each.closest(_NOT_CONTENT) for each in unseen.undecided
-    )
-    doubt, characters = UNDECIDED if is_undecided else None, 0
+    undecided = (each for each in unseen.undecided if text_length(each) > _MAX_LABEL_LENGTH)
+    doubt, characters = UNDECIDED if any(not each.closest(_NOT_CONTENT) for each in undecided) else None, 0
     if hidden:
         targets = _control_targets(body) if any(each.attr("id") for each in hidden) else set()
         around_title = set() if rendered else _around_title(body)
@@ -79,12 +71,8 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
             doubt = "the page is hidden until a script runs" if scripted else doubt
         gone = [each for each in hidden if each not in kept]
         characters = _prose_length(gone, body)
-        if (
-            scripted
-            and not (doubt or rendered)
-            and characters
-            and _is_much(_prose_length([each for each in styled if each not in kept], body), body)
-        ):
+        by_style = _prose_length([each for each in styled if each not in kept], body) if characters else 0
+        if scripted and not (doubt or rendered) and _is_much(by_style, body):
             doubt = "a style hides much of the page, which a script may show"
         for element in gone:
             _drop(element)
@@ -96,7 +84,7 @@ def drop_hidden(body: Element, classes: ClassIndex, cascade: Cascade, *, rendere
             if control and control != element and control.text.strip() == text:
                 control.attrs.setdefault("aria-label", text)
             _drop(element)
-    return Dropped(doubt, characters)
+    return doubt, characters
 
 
 def _has_no_display(element: Element, cascade: Cascade) -> bool:
@@ -117,10 +105,9 @@ def _prose_length(elements: list[Element], body: Element) -> int:
     """How much running text the elements hold that is neither in menus and dialogs nor repeated elsewhere."""
     holders = [each for each in elements if len(each.text) > _MIN_PANEL_LENGTH and not each.closest(_NOT_CONTENT)]
     prose = {text for each in holders for text in each.stripped_strings if len(text) > _MIN_PANEL_LENGTH}
-    if sum(map(len, prose)) < _MUCH_TEXT:
-        return 0
-    counts = Counter(body.stripped_strings)
-    return sum(len(text) for text in prose if counts[text] == 1)
+    counts = Counter(body.stripped_strings if sum(map(len, prose)) > _MUCH_TEXT else ())
+    length = sum(len(text) for text in prose if counts[text] == 1)
+    return length if length > _MUCH_TEXT else 0
 
 
 def _drop(element: Element) -> None:

@@ -45,56 +45,51 @@ def mark_struck(body: Element, classes: ClassIndex, cascade: Cascade) -> None:
     """Everything struck through becomes `<s>`, so that an old price cannot pass for the price."""
     for element in body.select("del, strike"):
         element.tag = "s"
-    styled = [*body.select("[style*=line-through]"), *cascade.affected("strikes")]
-    styled = [each for each in styled if "line-through" in cascade.style(each).get("text-decoration", "")]
+    styled = dict.fromkeys(cascade.having("text-decoration", "line-through"))
     named = classes.containing("through", "strike", "crossed", "price", "compare", where=_STRUCK_CLASS)
     # A name is weaker evidence than a style: it may be on a wrapper of both the old price and the new.
     named = [each for each in named if len(text := each.text.strip()) < _STRUCK_LENGTH and _one_number_at_most(text)]
-    for element in dict.fromkeys(styled + named):
+    for element in dict.fromkeys([*styled, *named]):
         if not len(element) or element.closest("s, pre"):
             continue
         if not element.select_one("s, div, p, li, td"):
             element.wrap_children(Element("s"))
-        elif "line-through" in cascade.style(element).get("text-decoration", ""):
+        elif element in styled:
             for node in _text_nodes(element):
                 node.wrap(Element("s"))
     body.strip_tags("s s")
 
 
-def keep_lines(body: Element, cascade: Cascade) -> None:
+def keep_lines(cascade: Cascade) -> None:
     """Where a style shows the line breaks in the source, as in an address or a poem, they become `<br>`."""
-    for element in [*body.select("[style*=white-space]"), *cascade.affected("keeps lines")]:
-        has_lines = "\n" in element.text.strip() and not element.closest("pre, code")
-        if has_lines and cascade.style(element).get("white-space", "").startswith("pre"):
-            for node in (each for each in _text_nodes(element) if "\n" in each.data):
-                lines = [part for line in node.data.split("\n") for part in (Element("br"), Text(line))]
-                node.replace_with(*lines[1:])
+    for element in cascade.having("white-space", "pre"):
+        for node in _text_nodes(element) if "\n" in element.text.strip() else ():
+            node.replace_with(*[part for line in node.data.split("\n") for part in (Element("br"), Text(line))][1:])
 
 
 def _text_nodes(element: Element) -> list[Text]:
+    """Those outside code."""
     nodes = (node for node in element.descendants if type(node) is Text and node.data.strip())
-    return [node for node in nodes if not (isinstance(node.parent, Element) and node.parent.closest("pre"))]
+    return [node for node in nodes if isinstance(node.parent, Element) and not node.parent.closest("pre, code")]
 
 
-def spell_sub_and_superscripts(body: Element, classes: ClassIndex) -> None:
+def spell_sub_and_superscripts(body: Element, classes: ClassIndex, cascade: Cascade) -> None:
     """`10<sup>7</sup>` becomes 10^7 and `H<sub>2</sub>O` H_(2)O, while `$19<sup>99</sup>` is a price."""
+    for element in cascade.having("vertical-align", "super"):
+        element.tag = "sup" if element.tag in ("span", "small") else element.tag
     cents = dict.fromkeys(classes.containing("cent", "decimal", "fraction", where=_CENTS_CLASS))
-    for element in dict.fromkeys([*body.select("sup, sub, rt"), *cents]):
-        _spell_small(element, named_cents=element in cents)
-
-
-def _spell_small(element: Element, *, named_cents: bool = False) -> None:
-    text = element.text.strip()
-    lead, rest = _nearby(element.previous_siblings, reverse=True), _nearby(element.next_siblings)
-    after_price = _WHOLE_PRICE.search(lead) or (lead[-1:].isdigit() and rest.lstrip()[:1] in _CURRENCIES)
-    if len(text) == 2 and text.isdigit() and (after_price or (named_cents and lead[-1:].isdigit())):
-        element.text = ("" if lead[-1] in ".," else "," if "." in lead[-5:] else ".") + text
-    elif text.isdigit() and _is_in_fraction(element):
-        element.text = f" {text}" if element.tag == "sup" else text
-    elif element.tag == "rt":
-        element.text = f"({text})"
-    elif element.tag in ("sup", "sub"):
-        _spell_script(element, text, lead, rest)
+    for element in dict.fromkeys([*body.iter_elements(("sup", "sub", "rt", "small")), *cents]):
+        text = element.text.strip()
+        lead, rest = _nearby(element.previous_siblings, reverse=True), _nearby(element.next_siblings)
+        after_price = _WHOLE_PRICE.search(lead) or (lead[-1:].isdigit() and rest.lstrip()[:1] in _CURRENCIES)
+        if len(text) == 2 and text.isdigit() and (after_price or (element in cents and lead[-1:].isdigit())):
+            element.text = ("" if lead[-1] in ".," else "," if "." in lead[-5:] else ".") + text
+        elif text.isdigit() and _is_in_fraction(element):
+            element.text = f" {text}" if element.tag == "sup" else text
+        elif element.tag == "rt":
+            element.text = f"({text})"
+        elif element.tag in ("sup", "sub"):
+            _spell_script(element, text, lead, rest)
 
 
 def _is_in_fraction(element: Element) -> bool:
@@ -124,51 +119,30 @@ def _nearby(siblings: Iterator[Node], *, reverse: bool = False) -> str:
 def separate_neighbours(body: Element, cascade: Cascade) -> None:
     """Puts a space between inline elements that layout sets apart, so that `Pro` and `20` do not become `Pro20`."""
     for element in body.iter_elements((*_SEPARATE, "span", "strong", "b")):
-        after = element.next_sibling
-        if (
-            type(after) is Text
-            and after.data[:1].isalnum()
-            and element.text[-1:].isalnum()
-            and cascade.style(element).get("display") in _BLOCKS
-        ):
+        before, after = element.previous_sibling, element.next_sibling
+        if before is not None and _are_apart(before, element, cascade) and not element.closest("code"):
+            element.insert_before(Text(" "))
+        if type(after) is Text and after.data[:1].isalnum() and _are_apart(element, after, cascade):
             after.data = f" {after.data}"
-        if (before := element.previous_sibling) is None or not (left := before.text[-1:].strip()):
-            continue
-        if not (right := element.text[:1].strip()) or right in ".,;:)]}" or left in "([{":
-            continue
-        if not isinstance(before, Element):
-            if left.isalnum() and right.isalnum() and not element.closest("code"):
-                _separate_from_text(element, cascade, after_digit=left.isdigit())
-            continue
+
+
+def _are_apart(first: Node, second: Node, cascade: Cascade) -> bool:
+    if not (left := first.text[-1:].strip()) or left in "([{" or (right := second.text[:1].strip()) in ".,;:)]}":
+        return False
+    if isinstance(first, Element) and isinstance(second, Element):
         starts_anew = (right.isupper() and not left.isupper()) or (right in "$€£" and left.isalnum())
         changes_kind = left.isalnum() and right.isalnum() and left.isdigit() != right.isdigit()
-        two_numbers = left.isdigit() and right.isdigit() and before.text[-2:-1].isdigit()
-        apart = two_numbers or element.tag in _SEPARATE or before.tag in _SEPARATE
-        if (starts_anew or changes_kind or apart or _are_boxes(before, element, cascade)) and not element.closest(
-            "code"
-        ):
-            element.insert_before(Text(" "))
-
-
-def _separate_from_text(element: Element, cascade: Cascade, *, after_digit: bool) -> None:
-    """An element in the middle of a word or a number is part of it, unless it is raised, a box, or a price's cents."""
-    style = cascade.style(element)
-    if style.get("vertical-align") == "super":
-        element.tag = "sup"
-    if element.tag == "sup" or (
-        after_digit and not any(each.text[:1].isdigit() for each in islice(element.next_siblings, 1))
-    ):
-        _spell_small(element)
-    if style.get("display") in _BLOCKS and element.text[:1].isalnum():
-        element.insert_before(Text(" "))
-
-
-def _are_boxes(first: Element, second: Element, cascade: Cascade) -> bool:
-    """Whether a style makes blocks of two words. Single letters are boxed too, to animate them."""
-    if len(first.text) < 3 or len(second.text) < 3 or not isinstance(parent := second.parent, Element):
+        two_numbers = left.isdigit() and right.isdigit() and first.text[-2:-1].isdigit()
+        if starts_anew or changes_kind or two_numbers or first.tag in _SEPARATE or second.tag in _SEPARATE:
+            return True
+    elif not (left.isalnum() and right.isalnum()):
         return False
-    displays = (cascade.style(each).get("display") for each in (first, second))
-    return cascade.style(parent).get("display", "").endswith(("flex", "grid")) or not _BLOCKS.isdisjoint(displays)
+    # A style may make blocks of words. Single characters are boxed too, to animate them.
+    if min(len(first.text), len(second.text)) < 2:
+        return False
+    nodes = (first, second, second.parent)
+    *own, outer = (cascade.style(each).get("display", "") if isinstance(each, Element) else "" for each in nodes)
+    return outer.endswith(("flex", "grid")) or not _BLOCKS.isdisjoint(own)
 
 
 def _one_number_at_most(text: str) -> bool:

@@ -6,7 +6,7 @@ from turbohtml import Document, Element, Text
 
 from browsergate.content.normalize.parsing import body_of
 from browsergate.content.patterns import lazy_compile
-from browsergate.content.urls import absolute, base_of
+from browsergate.content.urls import absolute
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-srcset", "data-lazy-srcset")
 PERMALINK_MARKS = frozenset(("", "¶", "#", "§", "🔗", "\u200b", "↩", "↩︎", "↑"))
@@ -65,7 +65,7 @@ def reduce_embeds(body: Element) -> None:
         embed.clear()
 
 
-def tidy_links(doc: Document, url: str) -> None:
+def tidy_links(doc: Document, base: str) -> None:
     body = body_of(doc)
     # A link within the page says nothing that the page does not.
     for link in body.select('a[href^="#"]:not([href^="#/"], [href^="#!"])'):
@@ -73,7 +73,7 @@ def tidy_links(doc: Document, url: str) -> None:
             link.extract()
         else:
             del link.attrs["href"]
-    _resolve(doc, base_of(doc, url))
+    _resolve(doc, base)
     for link in body.select("a[href][title]"):
         title = link.attrs.pop("title")
         if not link.text.strip():

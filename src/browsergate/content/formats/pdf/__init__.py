@@ -67,6 +67,7 @@ def _page_notes(pages: list[PageContent]) -> Iterator[str]:
         "have no text and may be scans, which take OCR to read": [page.pictured and not page.words for page in pages],
         "have pictures, which were not read": [page.pictured > _MIN_PICTURED and page.words for page in pages],
         "have fonts with no character map, so their text may be garbled": [page.garbled for page in pages],
+        "have text that is painted over, which was left out": [page.painted_over for page in pages],
         "have words with vowel marks, which may be split or lack letters": [page.vocalized for page in pages],
     }
     for fault, found in faults.items():

@@ -12,14 +12,14 @@ _WRAP_GAP = 1.45
 _ROW_GAP = 3.5
 _MAX_LABEL_WIDTH = 14
 _MAX_COLUMNS = 40
-_MAX_WRAPPED_LINES = 12
+_MAX_WRAPPED_LINES, _MAX_COLUMN_LINES = 12, 60
 
 
 def table_end(lines: list[PdfLine], start: int) -> int:
     """Where the run of lines that may be a table ends. Some files draw a table by lines, and others by cells."""
     first = lines[start]
     end = start + 1
-    if len(first.cells) < 2 and not _is_wrapped_cell(lines, start):
+    if len(first.cells) < 2 and (end := _next_cell(lines, start) or end) == start + 1:
         return end
     widest, lowest = first.cells, first.bottom
     for index in range(start + 1, len(lines)):
@@ -55,13 +55,16 @@ def table_rows(drawn: list[PdfLine]) -> list[list[str]]:
     return rows if len(rows) > 1 else []
 
 
-def _is_wrapped_cell(lines: list[PdfLine], start: int) -> bool:
-    """Whether a line soon after this one goes back up to stand beside it."""
+def _next_cell(lines: list[PdfLine], start: int) -> int | None:
+    """The line that goes back up to stand beside this one, after the rest of a wrapped cell or of a column."""
     first = lines[start]
-    return first.right - first.left < _MAX_LABEL_WIDTH * first.height and any(
-        line.left > first.right and abs(line.bottom - first.bottom) < 0.6 * first.height
-        for line in lines[start + 2 : start + 5]
-    )
+    for index, line in enumerate(lines[start : start + _MAX_COLUMN_LINES], start):
+        if index > start + 1 and line.left > first.right and abs(line.bottom - first.bottom) < 0.6 * first.height:
+            has_number = any(NUMBER.fullmatch(each.text) for each in lines[index : index + 3])
+            return index if index < start + 5 or has_number else None
+        if (index == start or index > start + 4) and line.right - line.left > _MAX_LABEL_WIDTH * first.height:
+            break
+    return None
 
 
 def _is_aligned(lines: list[PdfLine]) -> bool:

@@ -32,6 +32,7 @@ _MIN_RULE_LENGTH = 5
 _MAX_FIELD_HEIGHT = 12
 # A page with more paths than this is a drawing, and a path with more segments is a shape.
 _MAX_PATHS, _MAX_SEGMENTS = 20_000, 2_000
+_MAX_COVERS, _MAX_COVER_HEIGHT = 200, 40
 _MAX_NESTING = 8
 _NEARLY_WHITE = 250
 _SAMPLES = 40
@@ -51,6 +52,7 @@ class PageContent:
     garbled: bool = False
     # Whether it has right-to-left text with vowel marks, whose places PDFium reports loosely.
     vocalized: bool = False
+    painted_over: bool = False
 
 
 def content_of(page: pypdfium2.PdfPage) -> PageContent:
@@ -75,6 +77,9 @@ class _PageReader:
         self._frame = self._upright(*page.get_bbox())
         # Whatever white text could be seen against.
         self._backdrops: list[Bounds] = []
+        # The opaque patches that may correct or redact a line, and how many were drawn before each piece of text.
+        self._covers: list[Bounds] = []
+        self._covers_before: dict[bytes, int] = {}
 
     def read(self) -> PageContent:
         self._read_graphics(self._page, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, PdfMatrix(), 0)
@@ -103,9 +108,17 @@ class _PageReader:
             if RIGHT_TO_LEFT.search(line[0]):
                 yield from self._words_by_position(text, *line.span())
             else:
-                for match in _WORD.finditer(text, *line.span()):
+                for match in self._unstacked(_WORD.finditer(text, *line.span())):
                     if self._is_seen(word := self._word(match), match.start()):
                         yield word
+
+    def _unstacked(self, matches: Iterator[re.Match[str]]) -> Iterator[re.Match[str]]:
+        """PDFium takes a column of single digits for one word that is written downwards."""
+        for match in matches:
+            at = match.start()
+            is_number = len(match[0]) > 1 and match[0][:2].isdigit() and not raw.FPDFText_GetCharAngle(self._handle, at)
+            stacked = is_number and self._character_box(at + 1).top < self._character_box(at).bottom + 1
+            yield from re.compile(".").finditer(match.string, *match.span()) if stacked else [match]
 
     def _word(self, match: re.Match[str]) -> Word:
         letters, start = match[0], match.start()
@@ -155,27 +168,32 @@ class _PageReader:
                 yield Word(word_text([each.text for each in run]), run[0].left, run[-1].right, line.bottom, line.height)
 
     def _is_seen(self, word: Word, index: int) -> bool:
-        """Text that is off the page, tiny, white on white or not painted is left out, as hidden text in HTML is.
+        """Text that is off the page, tiny, white on white, painted over or not painted is left out, as in HTML.
 
         A scan's recognised text is not painted either, but lies over its picture.
         """
         x, y = word.centre
         if not self._frame.contains(x, y) or 0 < word.height < _MIN_TEXT_HEIGHT:
             return False
-        red, green, blue, _ = self._colour
+        red, green, blue, alpha = self._colour
         if not raw.FPDFText_GetFillColor(self._handle, index, *self._colour):
             return True
         white = red.value > _NEARLY_WHITE and green.value > _NEARLY_WHITE and blue.value > _NEARLY_WHITE
-        mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(self._handle, index))
-        return not (white or mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE) or any(
-            backdrop.contains(x, y) for backdrop in self._backdrops
-        )
+        drawn = raw.FPDFText_GetTextObject(self._handle, index)
+        later = self._covers[self._covers_before.get(bytes(drawn), _MAX_COVERS) :]
+        if later and any(each.contains(word.left + 1, y) and each.contains(word.right - 1, y) for each in later):
+            self._content.painted_over = True
+            return False
+        mode = raw.FPDFTextObj_GetTextRenderMode(drawn)
+        is_blank = white or not alpha.value or mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+        return not is_blank or any(backdrop.contains(x, y) for backdrop in self._backdrops)
 
     def _read_graphics(
         self, holder: Any, count: Callable[[Any], int], get: Callable[[Any, int], Any], outer: PdfMatrix, depth: int
     ) -> None:
         for index in range(count(holder)):
             if (kind := raw.FPDFPageObj_GetType(drawn := get(holder, index))) == raw.FPDF_PAGEOBJ_TEXT:
+                self._covers_before[bytes(drawn)] = len(self._covers)
                 continue
             if len(self._backdrops) + len(self._content.rules) > _MAX_PATHS:
                 self._backdrops = [self._frame] * (_MAX_PATHS + 1)
@@ -183,7 +201,7 @@ class _PageReader:
             raw.FPDFPageObj_GetBounds(drawn, *(edges := [ctypes.c_float() for _ in range(4)]))
             box = self._upright(*outer.on_rect(*(edge.value for edge in edges)))
             if kind == raw.FPDF_PAGEOBJ_PATH:
-                self._read_path(drawn, box, outer)
+                self._read_path(drawn, box, outer, depth)
             elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_NESTING:
                 inner = _matrix_of(drawn).multiply(outer)
                 self._read_graphics(drawn, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject, inner, depth + 1)
@@ -191,7 +209,7 @@ class _PageReader:
                 self._backdrops.append(box)
                 self._content.pictured += (kind == raw.FPDF_PAGEOBJ_IMAGE) * _area(box) / (_area(self._frame) or 1)
 
-    def _read_path(self, path: Any, box: Bounds, outer: PdfMatrix) -> None:
+    def _read_path(self, path: Any, box: Bounds, outer: PdfMatrix, depth: int) -> None:
         if _is_rule(box):
             self._content.rules.append(box)
             return
@@ -200,7 +218,12 @@ class _PageReader:
         # A gradient or a pattern may report any colour, so only what is plainly white is passed over.
         if filled.value and not (has_colour and all(part.value == 255 for part in self._colour[:3])):
             self._backdrops.append(box)
-        if stroked.value and (count := raw.FPDFPath_CountSegments(path)) <= _MAX_SEGMENTS:
+        count = raw.FPDFPath_CountSegments(path)
+        # Inside a form, a patch may be transparent without saying so.
+        is_patch = filled.value and has_colour and count == 5 and box.top - box.bottom < _MAX_COVER_HEIGHT and not depth
+        if is_patch and len(self._covers) < _MAX_COVERS and not raw.FPDFPageObj_HasTransparency(path):
+            self._covers.append(box)
+        if stroked.value and count <= _MAX_SEGMENTS:
             matrix = _matrix_of(path).multiply(outer)
             x, y, last = ctypes.c_float(), ctypes.c_float(), (0.0, 0.0)
             for index in range(count):
