@@ -27,7 +27,7 @@ from browsergate.extract.scoring import Scorer
 from browsergate.extract.target import Field
 
 HERE = Path(__file__).parent
-PENALTY = 0.8
+PENALTY = 1.5
 PRODUCT = {
     "price": {"type": "number"},
     "sku": {"type": "string"},

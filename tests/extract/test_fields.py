@@ -123,9 +123,33 @@ def test_a_barcode_is_known_by_its_check_digit():
 
 def test_the_title_is_the_name_of_a_thing_only_on_a_page_about_such_a_thing():
     html = "<title>Seaview | Stays</title><h1>Seaview</h1><p>Twelve rooms by the harbour.</p>"
-    result = checked(extractor(record(guest_name=STRING), {"/hotels/7": html}))
-    assert result.data == {} and "page's title" in result.missing[0].reason
-    assert extract(record(hotel_name=STRING), html, "/hotels/7") == {"hotel_name": "Seaview"}
+    schema = record(hotel_name=STRING, guest_name=STRING, product_name=STRING, job_title=STRING)
+    assert extract(schema, html, "/hotels/7") == {"hotel_name": "Seaview"}
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "is_it"),
+    [
+        ("job_title", "<p>Salary: £30,000</p>", True),
+        ("product_name", "<p>£39</p><button>Add to basket</button>", True),
+        ("product_name", "<div class=c><p>£39</p><button>Add to basket</button></div>" * 6, False),
+    ],
+)
+def test_the_title_names_a_job_or_a_product_where_the_page_shows_one(name, body, is_it):
+    data = extract(record(**{name: STRING}), f"<title>Rigger | Yard</title><h1>Rigger</h1>{body}", "/7")
+    assert data == ({name: "Rigger"} if is_it else {})
+
+
+def test_the_thing_that_the_page_is_about_goes_without_saying_in_a_label():
+    html = "<title>Seaview | Hotels</title><h1>Seaview</h1><p>Manager: Ana Ruiz</p><p>(503) 555-0112</p>"
+    schema = record(hotel_manager=STRING, hotel_phone=STRING, guest_phone=STRING)
+    assert extract(schema, html, "/7") == {"hotel_manager": "Ana Ruiz", "hotel_phone": "(503) 555-0112"}
+
+
+def test_a_threads_author_is_that_of_its_first_post():
+    posts = "".join(f"<div><a class=username>{x}</a><p>Use a bowline.</p></div>" for x in ("knotty", "bo77", "cy_po"))
+    assert extract(record(author=STRING), f"<h1>Which knot?</h1>{posts}", "/forum/7") == {"author": "knotty"}
+    assert extract(record(author=STRING), f"<h1>Book of Knots</h1>{posts}", "/books/7") == {}
 
 
 @pytest.mark.parametrize("badge", ["badge", "status status-red", "label label-info"])

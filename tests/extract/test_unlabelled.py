@@ -1,7 +1,5 @@
 """Values that pages give with no markup and no label, in the forms that people write them."""
 
-from typing import Any
-
 import pytest
 
 from tests.extract.pages import BOOLEAN, NUMBER, STRING, extract, record, records
@@ -21,11 +19,6 @@ def test_a_product_page_in_plain_words() -> None:
         "rating": 4.6,
         "reviewCount": 212,
     }
-
-
-@pytest.mark.parametrize(("attribute", "data"), [("data-sku", {"sku": "987929"}), ("data-category-id", {})])
-def test_a_number_in_the_address_is_the_code_only_if_the_page_calls_it_that(attribute: str, data: Any) -> None:
-    assert extract(record(sku=STRING), f'<h1>Bag</h1><div {attribute}="987929">Blue</div>', "/bag-987929.html") == data
 
 
 def test_a_job_post() -> None:
@@ -94,11 +87,17 @@ def test_a_range_fills_the_ends_of_an_object() -> None:
     assert salary == {"min": 32000, "max": 38500}
 
 
+@pytest.mark.parametrize(
+    "written", ["1 hour 15 minutes", "1 hr. 15 mins", "1h15", "1 Std. 15 Min.", "75 min", "PT1H15M"]
+)
+def test_a_duration_is_added_up_in_the_unit_that_the_field_asks_for(written: str) -> None:
+    html = f"<h1>Stew</h1><p>Prep time: 10 minutes</p><p>Cook time: {written}</p>"
+    schema = record(cook_time_minutes=NUMBER, cook_time_hours=NUMBER, total_time_minutes=NUMBER)
+    assert extract(schema, html, "/stew") == {"cook_time_minutes": 75, "cook_time_hours": 1.25}
+
+
 def test_a_part_of_a_compound_quantity_is_not_the_quantity() -> None:
-    html = "<h1>Stew</h1><p>Prep time: 10 minutes</p><p>Cook time: 1 hour 15 minutes</p>"
-    assert extract(record(prep_time_minutes=NUMBER, cook_time_minutes=NUMBER), html, "/stew") == {
-        "prep_time_minutes": 10
-    }
+    assert extract(record(height_inches=NUMBER), "<h1>Ana Ruiz</h1><p>Height: 6 ft 5 in</p>", "/ana") == {}
 
 
 def test_an_item_is_named_by_its_link() -> None:

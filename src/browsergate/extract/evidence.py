@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from browsergate.extract.candidates import Leaf
-from browsergate.extract.language import numbers_in
+from browsergate.extract.language import sums_in
 from browsergate.extract.page import Source
 
 _MARKUP_HEADING = "\n\n[markup]\n"
@@ -60,24 +60,19 @@ def _quote(leaf: Leaf) -> tuple[str, int]:
 
 
 def _shown(leaf: Leaf) -> str | None:
+    """The part of a visible line that has a value from markup."""
     text = leaf.source.text
-    if isinstance(leaf.value, bool) or leaf.value is None:
-        return None
-    if re.fullmatch(r"[\d.,]+", leaf.written) and "price" in leaf.quote.lower():
-        amounts = {number.value for number in numbers_in(leaf.written)} | {_decimal(leaf.written)}
-        for line in text.split("\n"):
-            for number in numbers_in(line[:300]):
-                if number.sign and number.value in amounts:
-                    return _around(line, line[number.start : number.end])
+    if re.fullmatch(r"\d+(?:\.\d+)?", leaf.written) and "price" in leaf.quote.lower():
+        sums = ((line, each) for line in text.split("\n") for each in sums_in(line[:300], leaf.source.decimal_comma))
+        same = (
+            _around(line, line[each.start : each.end]) for line, each in sums if each.value == Decimal(leaf.written)
+        )
+        return next(same, None)
     # A short value could stand anywhere by chance.
-    elif len(leaf.written) > 3 and (match := re.search(rf"(?<!\w){re.escape(leaf.written)}(?!\w)", text)):
-        end = text.find("\n", match.end())
-        return _around(text[text.rfind("\n", 0, match.start()) + 1 : end if end >= 0 else None], leaf.written)
+    at = text.find(leaf.written) if len(leaf.written) > 3 and not isinstance(leaf.value, bool) else -1
+    if at >= 0 and (match := re.compile(rf"(?<!\w){re.escape(leaf.written)}(?!\w).*").search(text, at)):
+        return _around(text[text.rfind("\n", 0, match.start()) + 1 : match.end()], leaf.written)
     return None
-
-
-def _decimal(text: str) -> Decimal | None:
-    return Decimal(text) if re.fullmatch(r"\d+(?:\.\d+)?", text) else None
 
 
 def _around(quote: str, written: str) -> str:

@@ -14,7 +14,7 @@ from browsergate.extract.fields.matching import LabelMatcher, all_concepts, core
 from browsergate.extract.fields.sentences import stated
 from browsergate.extract.fields.structured import marked_up, script_search
 from browsergate.extract.fields.typed import by_look
-from browsergate.extract.fields.values import read_leaf, value_types
+from browsergate.extract.fields.values import minutes_in, read_leaf, value_types
 from browsergate.extract.language import Price, concepts, sums_in, words
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.page import ParsedPage
@@ -35,7 +35,6 @@ _OF_THE_SUBJECT: dict[str, Callable[[ParsedPage], Iterator[Fact]]] = {
     "organization": subject.site_names,
     "author": subject.bylines,
     "price": subject.prices,
-    "sku": subject.codes,
     "availability": subject.stock_of_page,
 }
 
@@ -50,8 +49,8 @@ def propose(page: ParsedPage, field: Field) -> Found | None:
     if best.confidence < CONFIDENT:
         rivalled = others and others[0].confidence > best.confidence / 4
         doubt = "the page has several values that could be it" if rivalled else "nothing on the page clearly gives it"
-    elif "name" in value_types(field).proposed:
-        doubt = subject.title_doubt(page, field, ranked[0].fact)
+    elif subject.is_title_of_something_else(page, field, ranked[0].fact):
+        doubt = "it is the page's title, and nothing says that the page is about one such thing"
     # A model reads a sentence better than these rules do, however likely its value seems.
     weak = best.confidence < _STRONG or ranked[0].fact.kind == "sentence"
     return replace(best, doubt=doubt, weak=weak, alternatives=tuple(others))
@@ -76,7 +75,11 @@ def pooled(field: Field, readings: list[FieldReading], chances: list[float]) -> 
     for reading, chance in sorted(zip(readings, chances, strict=True), key=lambda pair: -pair[1]):
         totals[reading.key] += chance
         first = best.setdefault(reading.key, reading)
-        if first.fact.markup and not reading.fact.markup and reading.leaf.value == first.leaf.value:
+        if (
+            first.fact.markup
+            and not reading.fact.markup
+            and (reading.leaf.value == first.leaf.value or minutes_in(first.fact.text))
+        ):
             # What the page shows is better evidence than its markup.
             best[reading.key] = reading
     # A business has several numbers and mailboxes, and any of a few is right.
@@ -139,6 +142,8 @@ def _key(value: object, types: frozenset[str]) -> str:
         return repr(value)
     if "date" in types and (found := date_in(value)):
         return found[0].isoformat()
+    if (minutes := minutes_in(value)) is not None:
+        return f"{minutes} minutes"
     if "phone" in types:
         return "".join(filter(str.isdigit, value))[-9:]
     return ("" if types & {"sku", "barcode"} else " ").join(words(value))

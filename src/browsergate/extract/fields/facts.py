@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Generic, TypeVar
 
 from browsergate.extract.language import Price
@@ -40,6 +40,11 @@ def shown(label: str, text: str, lines: Sequence[TextLine], kind: str, *traits: 
     """A fact that stands in some consecutive lines. Its link is that of the last."""
     quote = "\n".join([line.text for line in lines])
     return Fact(label, text, quote, kind, traits, lines[0].headings, lines[0], link=lines[-1].link)
+
+
+def place_of(line: TextLine) -> tuple[tuple[str, str], ...]:
+    """The tags and classes of a line's nearest elements, which are equal in records that are built alike."""
+    return tuple((box.tag, box.classes) for box in islice(line.box.path(), 4))
 
 
 def true_of(traits: Mapping[str, object]) -> tuple[str, ...]:

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from browsergate.extract.candidates import Leaf
-from browsergate.extract.fields.facts import Fact, true_of
+from browsergate.extract.fields.facts import Fact, place_of, true_of
 from browsergate.extract.fields.matching import CONTRARY, GENERIC, MEANS_THE_FIELD, LabelMatcher, all_concepts, core
-from browsergate.extract.fields.subject import copyright_holders
+from browsergate.extract.fields.subject import copyright_holders, topics
 from browsergate.extract.fields.values import value_types
-from browsergate.extract.language import concepts, sums_in, words
+from browsergate.extract.language import concepts, sequence, sums_in, words
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.page import ParsedPage, host_name
 
@@ -30,12 +30,14 @@ _FAMILIES = dict.fromkeys((*_LABELLED, "class"), "labelled") | {
 _CHECKED = frozenset({"date", "phone", "email", "url", "price", "barcode"})
 # Kinds of value that are as likely in a footer as beside the title.
 _ANYWHERE = frozenset({"name", "phone", "email", "address", "organization"})
+_THREAD = frozenset({"editorial", "question", "discussion", "topic", "issue", "t"})
 _DISTANCES = (-25, 0, 5, 15, 60)
 _COMPANY_FORM = re.compile(r",? (?:Inc|LLC|Ltd|GmbH|Corp)\b.*")
 _TWO_SENTENCES = re.compile(r" [a-z]{4,}\. [A-Z][a-z]* [a-z]")
 _NUMERIC_DATE = re.compile(r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4}|(?:[A-Z][a-z]+ )?(?:19|20)\d\d")
 _PLACEHOLDER = re.compile(
-    r"\W*(?:n/?a|none|null|undefined|unknown|tb[ad]|not (?:specified|available)|\[email protected\])?\W*"
+    r"\W*(?:n/?a|none|null|undefined|unknown|tb[ad]|posts?|search|home|not (?:specified|available))?\W*"
+    r"|\[email protected\]"
     r"|(?:please|select|choose|enter|click|loading|checking|find|add|sign|subscribe|see|view|show)\b.*|.*\{\{.*",
     re.IGNORECASE,
 )
@@ -66,14 +68,19 @@ class FeatureMaker:
         self._in_markup = {each.key for each in keyed if matcher.relation(each.fact.label) != "contrary"}
         self._contrary = {each.key for each in keyed} - self._in_markup
         self._on_show = {each.key for each in rivals if each.fact.line}
-        self._has_same_label = any(matcher.relation(each.fact.label) == "same" for each in rivals if each.fact.line)
+        # Whether the field's own label is among those on show (False), and among those of the markup (True).
+        self._with_same_label = {each.fact.markup for each in rivals if matcher.relation(each.fact.label) == "same"}
+        # The "hotel" of `hotel_phone` goes without saying on a page about a hotel.
+        owner = sequence(self._field.name)[:-1][:1]
+        self._implied = page.derived(topics).intersection(owner) - CONTRARY if owner else frozenset()
+        self._is_of_thread = self._types.named & {"author", "date"} and page.derived(topics) & _THREAD
         self._copies = Counter((each.fact.kind, each.key) for each in rivals)
         # The values in each slot, and the first value of each kind after the title.
-        self._slots: defaultdict[object, set[str]] = defaultdict(set)
+        self._slots: defaultdict[object, dict[str, None]] = defaultdict(dict)
         self._first: dict[str, str] = {}
         roles = ("price", "former") if "former" in self._field.said else ("price",)
         for each in rivals:
-            self._slots[_slot(fact := each.fact)].add(each.key)
+            self._slots[_slot(fact := each.fact)].setdefault(each.key)
             if fact.line and fact.line.index >= self._title and not (fact.price and fact.price.role not in roles):
                 self._first.setdefault(fact.kind, each.key)
 
@@ -91,7 +98,7 @@ class FeatureMaker:
         """How a label or a key relates to the field."""
         relation = "same" if fact.price else self._matcher.relation(fact.label)
         if relation in ("part of name", "generic") and (unsaid := self._matcher.unsaid(fact.label)):
-            relation = "completed" if unsaid <= all_concepts(fact.context[-2:]) else relation
+            relation = "completed" if unsaid <= all_concepts(fact.context[-2:]) | self._implied else relation
         elif relation == "related" and "end" in self._field.terms:
             # Under such a label only the last day of a range is read as an end.
             relation = "completed"
@@ -99,9 +106,10 @@ class FeatureMaker:
         traits = {
             f"label {relation}": True,
             "label means the field": relation in MEANS_THE_FIELD,
+            "the subject's own key": relation in MEANS_THE_FIELD | {"related"} and "of the subject" in fact.traits,
             "contact of a department": relation == "kind of name" and self._types.named & {"phone", "email"},
             "label of another field": relation != "same" and core(concepts(fact.label)) in others,
-            "a better label": relation != "same" and self._has_same_label,
+            "a better label": relation != "same" and not self._with_same_label.isdisjoint({False, fact.markup}),
         }
         return true_of(traits)
 
@@ -112,10 +120,15 @@ class FeatureMaker:
             padded = len(reading.fact.text) > len(reading.leaf.written) + 20
             return true_of({"typed value alone": reading.fact.line and not padded, "typed value among words": padded})
         is_date = len(text) < 30 and (date_in(text) or _NUMERIC_DATE.fullmatch(text))
+        is_long = text.count(" ") > 15 or _TWO_SENTENCES.search(text)
         is_same = self._matcher.relation(reading.fact.label) == "same"
         traits = {
-            "value is long" if text.count(" ") > 15 or _TWO_SENTENCES.search(text) else "value is short": True,
+            "value is long" if is_long and "description" not in field.terms else "value is short": True,
             "value is a placeholder": _PLACEHOLDER.fullmatch(text) or "buy" in concepts(text),
+            "value is an address": text.startswith(("http", "/")),
+            "value is a letter": len(text) == 1
+            and (reading.fact.kind == "class" or "first of several" in reading.fact.traits),
+            "too short a description": core(field.terms) == {"description"} and text.count(" ") < 4,
             "value is a label": text[-1] in ":?" or ": " in text[:25],
             "value is a date" if is_same else "value is a date of something else": is_date,
             "value is money": len(text) < 40 and sums_in(text) and not field.said & {"price", "salary"},
@@ -130,7 +143,11 @@ class FeatureMaker:
         """How a value that was proposed for its look suits the field."""
         field, named = self._field, self._types.named
         label = concepts(fact.label)
-        qualifiers = self._matcher.unsaid("") - _TYPE_WORDS if fact.kind in named - {"price", "availability"} else None
+        qualifiers = (
+            self._matcher.unsaid("") - _TYPE_WORDS - self._implied
+            if fact.kind in named - {"price", "availability"}
+            else None
+        )
         is_qualified = qualifiers and qualifiers <= label | all_concepts([*fact.context[-1:], fact.text])
         is_name = fact.kind == "name"
         traits = {
@@ -139,7 +156,7 @@ class FeatureMaker:
             "qualified name" if is_name else "qualifier found" if is_qualified else "qualifier missing": qualifiers,
             "first field": is_name and field.peers[1:] and field.peers[0] == field.terms and "name" not in named,
             "another field is the name": is_name and any(core(p) == {"name"} and p != field.terms for p in field.peers),
-            "same label": label and self._matcher.relation(fact.label) == "same",
+            "same label": fact.label and self._matcher.relation(fact.label) == "same",
             "contrary label": label & CONTRARY - field.said,
             "matching label": label & (field.said | named),
             "label fits the description": label & field.described - field.terms,
@@ -161,9 +178,11 @@ class FeatureMaker:
         if not (line := fact.line):
             shown = key in self._on_show or (len(fact.text) > 3 and fact.text in page.source.text)
             return true_of(traits | {"shown": shown, "zero": reading.leaf.value == 0, "shell": page.is_shell})
-        alike, sections = len(self._slots[_slot(fact)]), all_concepts(fact.context[-2:])
+        slot, sections = self._slots[_slot(fact)], all_concepts(fact.context[-2:])
         shared = next((len(box) for box in self._around_title if box.start <= line.index < box.end), 0)
         distance = bisect_left(_DISTANCES, line.index - self._title + 1)
+        # A thread's author and date are those of its first post, which follows the title closely.
+        opens = self._is_of_thread and key == next(iter(slot)) and 0 < line.index - self._title < 30
         traits |= {
             "in the title's line": fact.kind != "name" and line is page.title,
             "in the title's box": fact.kind != "name" and 0 < shared <= 40,
@@ -174,7 +193,7 @@ class FeatureMaker:
             "in an aside": line.style.quoted or sections & {"related", "review", "rival"},
             "markup agrees" if key in self._in_markup else "markup disagrees": self._in_markup,
             "markup calls it another thing": self._in_markup and key in self._contrary,
-            "two built alike" if alike == 2 else "many built alike": alike > 1,
+            "opening post" if opens else "two built alike" if len(slot) == 2 else "many built alike": len(slot) > 1,
         }
         return true_of(traits)
 
@@ -189,12 +208,7 @@ def _site_names(page: ParsedPage) -> set[str]:
 
 def _slot(fact: Fact) -> object:
     """A key that is equal for facts that fill one place in records that are built alike."""
-    if fact.kind in _FAMILIES or not fact.line:
-        return (
-            fact.kind,
-            fact.label.lower(),
-            "joined" in fact.traits,
-            fact.kind == "class" and fact.line and fact.line.tag,
-        )
-    boxes = [(box.tag, box.classes) for box, _ in zip(fact.line.box.path(), range(4), strict=False)]
-    return fact.kind, fact.price and fact.price.role, *boxes
+    if fact.line and fact.kind not in _FAMILIES:
+        return fact.kind, fact.price and fact.price.role, place_of(fact.line)
+    tag = fact.kind == "class" and fact.line and fact.line.tag
+    return fact.kind, fact.label.lower(), "joined" in fact.traits, tag

@@ -29,7 +29,7 @@ _FORMS = {
 # A name within a sentence, as in "a film directed by Ana Ruiz".
 _PHRASE = re.compile(r"(?<= )(\w+ by|(?:based|headquartered) in) ([A-ZÀ-Ý][\w&'’-]*(?: [A-ZÀ-Ý][\w&'’-]*){0,4})")
 _MORE = re.compile(r".{0,30}[»›→]|\W?(?:see|read|show|view|learn|more|edit|details|map|what's this)\b.{0,20}", re.I)
-_FOLDER = re.compile(r"(?<!/)/[A-Za-z_-]{3,20}(?=/[^/])")
+_FOLDER = re.compile(r"(?<!/)/[A-Za-z_-]{3,20}(?=/)")
 _WORD = re.compile(r"\w")
 _UNIT = re.compile(r"\+?[ -]?(?:%|\w+)")
 
@@ -159,7 +159,9 @@ def _below(label: str, line: TextLine, following: Sequence[TextLine], wanted: La
     said, parts = true_of(traits), [value, *takewhile(continues, later)]
     texts = [part.live.strip(",; ") for part in parts if _WORD.search(part.live) and not _MORE.fullmatch(part.live)]
     if len(texts) > 1 and all(len(text) <= MAX_LABEL for text in texts) and not traits["long cell"]:
-        yield shown(label, ", ".join(texts), [line, *skipped, *parts], "below", *said, "joined")
+        # A unit may have an element of its own.
+        joined = re.sub(r"(?<=\d), (?=[a-z])", " ", ", ".join(texts))
+        yield shown(label, joined, [line, *skipped, *parts], "below", *said, "joined")
         if colon or traits["label cell"] or all(part.link or not _WORD.search(part.live) for part in parts):
             # They are plainly all the label's, and the first alone would be a part of the value.
             return
@@ -176,11 +178,8 @@ def _in_column(label: str, line: TextLine, lines: Sequence[TextLine]) -> Iterato
     if not (cell and table and len(cell) == 1 and (row := cell.parent) and cell in row.children):
         return
     first = lines[0].index
-    if (
-        len(row.children) < 2
-        or row.start > table.start + 1
-        or not first <= row.end < min(table.end, first + len(lines))
-    ):
+    is_header = len(row.children) > 1 and row.start <= table.start + 1 and row.children[-1].tag == cell.tag
+    if not (is_header and first <= row.end < min(table.end, first + len(lines))):
         return
     below = next((box for box in lines[row.end - first].box.path() if box.tag == "tr"), table)
     if len(below.children) == len(row.children) and len(under := below.children[row.children.index(cell)]) == 1:
@@ -192,7 +191,7 @@ def _in_column(label: str, line: TextLine, lines: Sequence[TextLine]) -> Iterato
 def named_elements(page: ParsedPage, wanted: LabelFilter, stems: Iterable[str]) -> Iterator[Fact]:
     """Short texts that the markup names, as `<span class="job-location">` and `<a href="/brand/acme">` do."""
     for name, elements in page.derived(_element_search).having(stems):
-        for box, line in elements if wanted(name) else ():
+        for box, line in sorted(elements, key=lambda pair: pair[1].index) if wanted(name) else ():
             inside = page.outline.within(box) or [line]
             spans = [span for span in line.spans if box in span.box.path()] if not len(box) else []
             texts = [line.text[spans[0].start : spans[-1].end]] if spans else [part.live for part in inside]
@@ -205,13 +204,21 @@ def named_elements(page: ParsedPage, wanted: LabelFilter, stems: Iterable[str]) 
 
 def _element_search(page: ParsedPage) -> WordSearch[tuple[str, list[tuple[DomBox, TextLine]]]]:
     """The elements of up to three lines, by each of their classes, their id and the folder of their link."""
-    found, seen = defaultdict(list), {page.outline.root}
+    by_names, seen = defaultdict(list), {page.outline.root}
+    names: dict[object, str | None] = {
+        each: each.attr("itemprop") or each.attr("id") for each in page.document.select("[id], [itemprop]")
+    }
     for line in page.outline.lines:
         for _, style, box in () if line.style.chrome or len(line.live) > 4 * MAX_LABEL else line.pieces:
             while box not in seen and box.end - box.start <= 3:
                 seen.add(box)
-                folder = _FOLDER.findall(style.link[:200])[-3:] if box.tag == "a" else ()
-                for name in (box.attribute("itemprop") or box.attribute("id"), *box.classes.split()[:4], *folder):
-                    found[name].append((box, line))
+                folder = style.link[: style.link.rstrip("/").rfind("/") + 1][-100:] if box.tag == "a" else ""
+                by_names[names.get(box.element), box.classes, folder].append((box, line))
                 box = box if box.parent is None else box.parent
+    found = defaultdict[str, list[tuple[DomBox, TextLine]]](list)
+    for (own, classes, folder), elements in by_names.items():
+        for name in (own or "", *classes.split()[:4], *_FOLDER.findall(folder)[-3:]):
+            found[name] += elements
+    # As a class, and not as the label of a sign-in form, this marks who wrote a post.
+    found["author"] += found.get("username", [])
     return WordSearch(list(found.items()), lambda entry: entry[0])

@@ -8,7 +8,7 @@ from browsergate.extract.language.vocabulary import UNITS, concepts, search_stem
 from browsergate.extract.target import Field
 
 # Words for the thing that a page or a record is about: `product_name` is just its name.
-SUBJECTS = frozenset({"product", "job", "event", "article", "page", "plan"})
+SUBJECTS = frozenset({"product", "job", "event", "article", "page", "plan", "recipe"})
 # Labels that could be of anything.
 GENERIC = frozenset({"name", "title", "price", "date", "type", "code", "description", "url", "image", "size", "count"})
 # With one of these, a label is about something else: a shipping weight is not the weight.
@@ -18,6 +18,8 @@ CONTRARY |= {"fax", "modified", "deadline", "end", "related"}
 _MINOR = SUBJECTS | UNITS.keys() | {"limit", "count", "number", "total", "available", "upto", "length", "duration"}
 # Concepts that gather words on one topic, which are not each other's synonyms.
 _TOPICS = {"editorial", "legal", "docs", "action", "rival", "infrastructure", "hosted", "badge", "only", "tax"}
+# Pairs in which a minor word matters: a count of ratings is no rating, and a cooking time is not the total time.
+_PAIRS = (frozenset({"rating", "count"}), frozenset({"total", "date"}))
 _SAME = {
     frozenset({"title"}): frozenset({"name"}),
     **{frozenset({word}): frozenset({"availability"}) for word in ("instock", "available")},
@@ -28,7 +30,7 @@ _RELATED = {"date": {"published", "start"}, "published": {"date", "start"}, "sta
 _RELATED |= {"role": {"name"}, "sku": {"reference", "code"}, "reference": {"sku"}, "organization": {"publisher"}}
 _RELATED |= {"region": {"city", "address"}, "address": {"region"}, "type": {"category"}, "category": {"type"}}
 # Labels whose meaning is in words or signs that are otherwise passed over.
-_SHORT_LABELS = {"when": "date", "where": "location", "by": "author"}
+_SHORT_LABELS = {"when": "date", "where": "location", "by": "author", "serves": "serving"}
 _SHORT_LABELS |= dict.fromkeys(("item#", "product#", "style#", "sku#"), "sku")
 # The relations of a label that means the field, and of one that at least has all the words of its name.
 MEANS_THE_FIELD = {"same", "same stems", "described", "name and description", "abbreviation", "completed"}
@@ -44,7 +46,7 @@ _OWNER = re.compile(r" of (?:the|this|an?) [^.,;:()/]*")
 def core(terms: frozenset[str]) -> frozenset[str]:
     """The concepts that tell one label from another."""
     kept = terms - _MINOR or terms - SUBJECTS or terms
-    kept = kept - {"name"} or kept
+    kept = (kept - {"name"} or kept).union(*(pair for pair in _PAIRS if pair <= terms))
     return _SAME.get(kept, kept)
 
 
@@ -128,7 +130,8 @@ class LabelMatcher:
             return ""
         if (label == name and not label <= _TOPICS) or (label == name - {"highest", "lowest"} and not label <= GENERIC):
             return "same"
-        if (label - wanted.said | name - label) & CONTRARY:
+        is_half = any((pair <= name) != (pair <= label) and pair & name & label for pair in _PAIRS)
+        if is_half or (label - wanted.said | name - label) & CONTRARY:
             return "contrary"
         if stems == self._name_stems:
             # "Published by" names the publisher, where "Published" gives a date.

@@ -18,8 +18,10 @@ _SUBJECT = re.compile(r"Product|Article|Posting|Event|Recipe|Application|Course|
 # Keys that only wrap the facts below them.
 _WRAPPERS = frozenset({"offers", "priceSpecification", "aggregateRating", "mainEntity", "value", "item", "itemOffered"})
 _OF_THEIR_PARENT = frozenset({"name", "url", "description", "image", "title", "id", "minValue", "maxValue", "value"})
+# Keys under which schema.org describes what others said of the subject, or the scale of a rating.
+_OF_OTHERS = frozenset({"review", "comment", "suggestedAnswer", "acceptedAnswer", "bestRating", "worstRating"})
 # Lists whose first item is the one on show.
-_FIRST_COUNTS = frozenset({"image", "hasVariant"})
+_FIRST_COUNTS = frozenset({"image", "hasVariant", "recipeYield"})
 _META = {
     "og:title": "name",
     "og:site_name": "organization",
@@ -82,7 +84,11 @@ def _walk(entity: Entity, path: tuple[str, ...], traits: tuple[str, ...], depth:
         entity, path = {label: entity.get("value")}, ()
     for key, value in entity.items() if depth <= _MAX_DEPTH else ():
         # The size of a logo is not the size of the subject.
-        if key.startswith("@") or (key in ("width", "height") and "url" in entity and path):
+        if (
+            key.startswith("@")
+            or (key in _OF_OTHERS and "@type" in entity)
+            or (key in ("width", "height") and "url" in entity and path)
+        ):
             continue
         parts = value[: 1 if key in _FIRST_COUNTS else _MAX_JOINED] if isinstance(value, list) else [value]
         objects = [part for part in parts if isinstance(part, dict)]

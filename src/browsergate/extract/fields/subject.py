@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from browsergate.extract.fields.facts import Fact, line_search, shown, true_of
-from browsergate.extract.fields.matching import SUBJECTS, all_concepts
+from browsergate.extract.fields.facts import Fact, line_search, place_of, shown, true_of
+from browsergate.extract.fields.matching import all_concepts
 from browsergate.extract.fields.typed import by_look, label_before
 from browsergate.extract.language import is_price_tag, sums_in
 from browsergate.extract.language.vocabulary import concepts, search_stems, sequence, words
@@ -24,10 +24,16 @@ _PAGE_KIND = re.compile(
     r"(?:(?:my|your|user|edit|view) )?(?:profile|dashboard|account|settings|overview|home|invoice|search results)"
     r"|(?:\w+ )?(?:details?|profile)"
 )
+_SIGNS = {
+    "product": {"buy", "sku", "instock", "soldout", "brand", "specification"},
+    "job": {"salary", "employment", "requirement", "responsibility", "deadline"},
+    "recipe": {"serving", "ingredient"},
+    "event": {"organizer", "ticket"},
+}
 _OTHER_PRICE_CLASS = re.compile(r"old|was|list|regular|compare|strike|orig|rrp|before|sav|ship|unit|tax|cart|total")
 _MAX_PRICE_LINE = 160
 # Only this many lines with amounts are read, those nearest after the title.
-_MAX_PRICED_LINES = 25
+_MAX_PRICED_LINES = 16
 # How many lines after the title still count as its byline.
 _BYLINE_LINES = 12
 
@@ -68,26 +74,48 @@ def names(page: ParsedPage) -> Iterator[Fact]:
         yield Fact("", part, f"title: {page.page.title}", "name", true_of(traits), markup=True)
 
 
-def title_doubt(page: ParsedPage, field: Field, fact: Fact) -> str:
-    """Why a name that was taken from the page's title or top heading may not be the field's; empty if it is."""
+def is_title_of_something_else(page: ParsedPage, field: Field, fact: Fact) -> bool:
+    """Whether a page's title or top heading names the kind of page, a listing, or another thing than the field's."""
     is_title = fact.kind == "name" or (fact.label == "name" and "meta tag" in fact.traits)
     if not is_title or {"page", "heading", "headline"}.intersection(words(f"{field.name} {field.description}")[:5]):
-        return ""
-    lines, own = page.outline.lines, words(fact.text)
+        return False
+    own = words(fact.text)
     # A breadcrumb proves nothing, since it ends in the name of a product or a person as often as in a kind of page.
-    menu = (line for line in lines if line.style.chrome and line.link and line is not fact.line)
-    entries = (line for line in menu if len(own) <= 2 and line.live == fact.text)
-    in_menu = any(not any("crumb" in box.classes.lower() for box in line.box.path()) for line in entries)
+    menu = (line for line in page.outline.lines if line.live == fact.text and line.style.chrome and line.link)
+    in_menu = len(own) <= 2 and any("crumb" not in str(place_of(line)) for line in menu if line is not fact.line)
     if words(field.name) != ("title",) and (_PAGE_KIND.fullmatch(" ".join(own)) or in_menu):
-        return "the heading may only name the kind of page"
-    # The thing of a field such as `hotel_name` must be named where a page says what it is about.
-    thing = field.terms - SUBJECTS - {"name", "title", "full", "item"} if field.terms & {"name", "title"} else set()
+        return True
+    # The thing of a field such as `hotel_name` must be what the page is about.
+    things = (
+        field.terms - {"name", "title", "full", "item", "page", "article"} if field.terms & {"name", "title"} else set()
+    )
+    things = {"job"} if "role" in field.terms else things
+    about = page.derived(topics) | all_concepts(classes for _, classes in (place_of(fact.line) if fact.line else ()))
+    if things and not any(each in about or _shows_signs_of(page, each) for each in things):
+        return True
+    return "product" in things and page.derived(_is_listing)
+
+
+def _shows_signs_of(page: ParsedPage, thing: str) -> bool:
+    """Whether a short line has a word that pages about such a thing use, as a job post has "Salary"."""
+    signs = _SIGNS.get(thing, set())
+    lines = page.derived(line_search).having({stem for sign in signs for stem in search_stems(sign)})
+    return any(len(line.live) < 40 and not line.style.chrome and signs & concepts(line.live) for line in lines)
+
+
+def _is_listing(page: ParsedPage) -> bool:
+    """Whether the first price after the title is built like several others, and no markup names one product."""
+    title, things = page.title.index if page.title else 0, map(type_of, page.markup.entities)
+    builds = [place_of(fact.line) for fact in prices(page) if fact.line and fact.line.index >= title]
+    return sum("Product" in kind for kind in things) != 1 and bool(builds) and builds.count(builds[0]) > 3
+
+
+def topics(page: ParsedPage) -> frozenset[str]:
+    """The concepts in the places where a page says what it is about."""
     about = [page.page.title, page.source.title, page.source.url, *map(type_of, page.markup.entities)]
-    about += [text for key, text in page.markup.meta if key in ("og:type", "description", "keywords")]
-    about += [box.classes for box in fact.line.box.path()] if fact.line else []
-    if thing and thing.isdisjoint(all_concepts(about)):
-        return "it is the page's title, and nothing says that the page is about such a thing"
-    return ""
+    return all_concepts(
+        about + [text for key, text in page.markup.meta if key in ("og:type", "description", "keywords")]
+    )
 
 
 def _split_byline(heading: TextLine) -> tuple[str, str]:
@@ -150,13 +178,6 @@ def prices(page: ParsedPage) -> Iterator[Fact]:
                 # The words before another amount are that amount's label.
                 label = re.split(r"\d", line.text.partition(price.written)[0])[-1]
             yield replace(shown(label, price.written, [line], "price", *true_of(traits)), price=price)
-
-
-def codes(page: ParsedPage) -> Iterator[Fact]:
-    """The product code that an order form would send."""
-    for name, value in page.markup.fields:
-        if concepts(name) - {"product"} == {"sku"} and 0 < len(code := value.strip()) < 60:
-            yield Fact("", code, f"{name}: {code}", "sku", markup=True)
 
 
 def _stock_lines(page: ParsedPage) -> list[TextLine]:

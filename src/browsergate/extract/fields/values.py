@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
-from itertools import pairwise
 from urllib.parse import urljoin
 
 from browsergate.extract.candidates import Leaf, Scalar
@@ -48,7 +48,17 @@ _PATTERNS = {
     "sku": re.compile(r"(?:^(?!#)|(?<=^#)|(?<=^# ))(?:\S*\d\S*(?: \d\S*)*|\S+$)"),
 }
 _IDENTIFIER = frozenset({"number", "no", "id", "code", "reference", "ref", "sku"})
+_COMPOUND = re.compile(r"\d ?[^\W\d]+\.?,? (?:and )?\d")
 _LOOSE_DATE = re.compile(r"\b(?:1[5-9]|20)\d\d\b|\d[/.-]\d\d?[/.-]\d| ago$")
+_MINUTES = {"day": 1440, "hour": 60, "minute": 1}
+# "1 hr 30 mins", "1h30" and ISO 8601's "PT1H30M".
+_DURATION = re.compile(
+    r"""(?:\D{0,12}\ |P(?:0Y0M)?T?)?
+    (?:(\d{1,3})\ ?d(?:ays?)?[ ,T]*)?
+    (?:(\d{1,3}(?:\.\d\d?)?)\ ?(?:h(?:[roe][a-z]*)?|st[du][a-z]*|or[ae]|uur)[ .,]*(?:and\ )?)?
+    (?:(\d{1,4})(?:\ ?m(?:i?n[a-z]*)?\.?|(?<=h\d\d)))?(?:0[.0]*S)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _FORMATS = {"date": "date", "date-time": "date", "email": "email", "uri": "url", "url": "url"}
 
 
@@ -69,7 +79,7 @@ def value_types(field: Field) -> ValueTypes:
         # A running time is no date, and the status of an order says nothing of stock.
         if {"time", "status"}.intersection(said) and not {"date", "stock"}.intersection(said):
             kinds -= {"date", "availability"}
-    if "10" in spelled or (not field.is_numeric and field.terms - {"rating"} - SUBJECTS):
+    if "10" in spelled or "count" in field.terms or (not field.is_numeric and field.terms - {"rating"} - SUBJECTS):
         # An ISBN-10 is no barcode, and an age rating or a safety rating is not stars out of five.
         named -= {"barcode" if "10" in spelled else "rating"}
     named |= {"phone"} if field.terms == {"contact", "number"} else set()
@@ -79,7 +89,7 @@ def value_types(field: Field) -> ValueTypes:
         named = {"price"}
     elif core(field.terms) == {"organization"}:
         named = {"organization"}
-    elif not named and (field.terms & {"name", "title"} or field.terms == {"product"}):
+    elif not named and (field.terms & {"name", "title"} or field.terms == {"product"} or spelled == ("job", "title")):
         named = {"name"}
     # A thing also goes by its model or its subject.
     called = field.described & {"name", "title"} or field.terms - SUBJECTS in ({"model"}, {"subject"})
@@ -107,6 +117,9 @@ def _readings(field: Field, fact: Fact, url: str, decimal_comma: bool) -> list[t
     if "enum" in field.shape and "string" in field.types:
         return [(_option(field.shape["enum"], text), text)]
     readings: list[tuple[Scalar, str]] = []
+    if field.is_numeric and (units := field.said & _MINUTES.keys()) and (minutes := minutes_in(text)) is not None:
+        unit = min(field.terms & units or units, key=_MINUTES.__getitem__)
+        return [(to_json(minutes / _MINUTES[unit]), text)] if minutes and minutes * 100 % _MINUTES[unit] == 0 else []
     if field.is_numeric and (number := _number(field, fact, decimal_comma)):
         readings.append((to_json(number.value), text[number.start : number.end]))
     if "boolean" in field.types:
@@ -114,6 +127,15 @@ def _readings(field: Field, fact: Fact, url: str, decimal_comma: bool) -> list[t
     if "string" in field.types or not field.types:
         readings += _strings(field, fact, url)
     return readings
+
+
+def minutes_in(text: str) -> Decimal | None:
+    """The length of a text that is a duration and nothing else."""
+    if len(text) < 40 and (match := _DURATION.fullmatch(text)) and any(match.groups()):
+        return Decimal(
+            sum(Decimal(count or 0) * minutes for count, minutes in zip(match.groups(), _MINUTES.values(), strict=True))
+        )
+    return None
 
 
 def truth(text: str) -> bool | None:
@@ -148,22 +170,18 @@ def _number(field: Field, fact: Fact, decimal_comma: bool) -> Number | None:
         return years[0] if len(years) == 1 else None
     if units := field.terms & UNITS.keys() or field.described & UNITS.keys():
         measures = {UNITS[unit] for unit in units}
-        # "1 hour 15 minutes" is not 15 minutes.
-        pairs = pairwise(number for number in numbers if UNITS.get(number.unit) in measures)
-        if any(
-            a.unit != b.unit and len(fact.text[a.end : b.start].split()) == 1 and "(" not in fact.text for a, b in pairs
-        ):
+        # "6 ft 5 in" is not 5 inches.
+        if _COMPOUND.search(fact.text) and len(numbers) > 1 and UNITS.get(numbers[0].unit) in measures:
             return None
         numbers = [n for n in numbers if n.unit in units] or [n for n in numbers if UNITS.get(n.unit) not in measures]
     if wanted := {word.upper() for word in field.said & CURRENCY_WORDS}:
         numbers = [n for n in numbers if not n.sign or wanted.intersection(currencies_of(n.sign))]
-    if len(numbers) == 2:
-        between = fact.text[numbers[0].end : numbers[1].start].strip()
-        if between in ("-", "–", "—", "to", "bis") and (end := field.terms & {"lowest", "highest"}):
-            return numbers["highest" in end]
-        # "4.5 out of 5", and "2 kg (4.4 lb)".
-        if (between in ("/", "out of", "of") and "rating" in field.terms) or between.endswith("("):
-            return numbers[0]
+    between = fact.text[numbers[0].end : numbers[1].start].strip() if len(numbers) > 1 else ""
+    if len(numbers) == 2 and between in ("-", "–", "—", "to", "bis") and (end := field.terms & {"lowest", "highest"}):
+        return numbers["highest" in end]
+    # "4.5 out of 5", "4.7 from 18 reviews" and "2 kg (4.4 lb)".
+    if between.endswith("(") or (between in ("/", "out of", "of", "from") and core(field.terms) == {"rating"}):
+        return numbers[0]
     # "Users: 10" is a most, and says nothing of a least.
     unsaid = "lowest" in field.terms and fact.label and not concepts(fact.label) & {"lowest", "from"}
     return numbers[0] if len(numbers) == 1 and not unsaid else None
@@ -193,8 +211,8 @@ def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
         if not text.startswith("http") and WEB_ADDRESS.fullmatch(text) and "image" not in field.terms:
             return [(text, text), *_address(fact.link or f"https://{text}", url)]
         return _address(text if re.fullmatch(r"(?:https?:/)?/\S*", text) else fact.link, url)
-    if "author" in field.terms and (title := _JOB_TITLE.search(text[:200])):
-        return [(text[: title.start()], text[: title.start()])]
+    if "author" in types:
+        text = _JOB_TITLE.split(re.sub(r"^(?:[\w ]{0,12} )?[Bb]y:? ", "", text[:200]))[0]
     if "availability" in types and (state := concepts(text) & {"instock", "soldout"}):
         return [("OutOfStock" if "soldout" in state else "InStock", text)]
     if fact.markup and (match := re.fullmatch(r"([A-Z][a-z]+)Condition", text)):

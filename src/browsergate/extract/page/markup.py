@@ -12,7 +12,6 @@ from turbohtml import Document, MicrodataItem
 Entity = dict[str, Any]
 
 _ASSIGNED = re.compile(r"(?:window\.|var |let |const )([\w$]{1,60})\s*=\s*(?=[{\[]\s*[{\"])")
-_CODE_KEYS = ("data-sku", "data-product-sku")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,23 +23,15 @@ class Markup:
     meta: list[tuple[str, str]]
     # Each script's type, id and text.
     scripts: list[tuple[str, str, str]]
-    # The names and values that an order form would send.
-    fields: list[tuple[str, str]]
     heading: str
 
     @classmethod
     def of(cls, document: Document) -> "Markup":
-        def attributes(selector: str, *keys: str) -> list[list[str]]:
-            return [[element.attr(key) or "" for key in keys] for element in document.select(selector)]
-
-        meta = [
-            ((one or other).lower(), text) for one, other, text in attributes("meta", "property", "name", "content")
-        ]
+        tags = document.select("meta[content]")
+        meta = [((tag.attr("property") or tag.attr("name") or "").lower(), tag.attr("content") or "") for tag in tags]
         scripts = [(s.attr("type") or "", s.attr("id") or "", s.text) for s in document.select("script:not([src])")]
-        fields = [(name, value) for name, value in attributes("input[type=hidden][name]", "name", "value")]
-        fields += [(key, value) for key in _CODE_KEYS for [value] in attributes(f"[{key}]", key)]
         heading = " ".join(" ".join(h1.text for h1 in document.select("h1")).split())
-        return cls(_entities(document), meta, scripts, fields, heading)
+        return cls(_entities(document), meta, scripts, heading)
 
 
 def _entities(document: Document) -> list[Entity]:

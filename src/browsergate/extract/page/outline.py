@@ -54,8 +54,6 @@ class TextLine:
     leads: int = 0
     # Its words without a badge or small print after them, where it has any.
     main: str = ""
-    # The amounts that a billing toggle would write here: each with its period and the attribute that holds it.
-    toggled: tuple[tuple[str, str, str], ...] = ()
     pieces: list[Piece] = field(default_factory=list)
     # Where it starts in the page's text.
     offset: int = 0
@@ -71,6 +69,10 @@ class TextLine:
                     at = start + len(text)
                     self._spans.append(Span(start, at, style, box))
         return self._spans
+
+    @property
+    def toggled(self) -> tuple[tuple[str, str, str], ...]:
+        return next((style.toggled for _, style, _ in self.pieces if style.toggled), ())
 
     @property
     def box(self) -> "DomBox":

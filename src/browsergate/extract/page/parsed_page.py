@@ -54,7 +54,7 @@ class ParsedPage:
             tree = read_html(as_html, whole=True, links=False, status=200, keep_tree=read_source).tree
             assert tree
         self.markup: Markup = tree.from_source
-        self.outline = outline(tree.document)
+        self.document, self.outline = tree.document, outline(tree.document)
         self.title = _title_line(self.outline.lines, page.title)
         text = self.outline.text.encode(errors="replace").decode()
         title = self.title.live if self.title else page.title

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
+from typing import Any
 
 from turbohtml import Document, Element, Node, Text
 
@@ -11,7 +12,7 @@ from browsergate.extract.page.fragments import cents, joint
 from browsergate.extract.page.outline import DomBox, PageOutline, Piece, TextLine, squeeze
 from browsergate.extract.page.sections import place_under_headings, sections
 from browsergate.extract.page.style import Style, style_of
-from browsergate.extract.page.toggles import ToggleSide, sides
+from browsergate.extract.page.toggles import sides
 
 _INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "em", "font", "i", "ins", "kbd", "label"}
 _INLINE |= {"mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
@@ -56,7 +57,7 @@ def outline(document: Document) -> PageOutline:
 
 
 class _OutlineReader:
-    def __init__(self, toggled: Mapping[Element, ToggleSide]) -> None:
+    def __init__(self, toggled: Mapping[Element, Mapping[str, Any]]) -> None:
         self._toggled = toggled
         self.lines: list[TextLine] = []
         self._pieces: list[Piece] = []
@@ -102,7 +103,7 @@ class _OutlineReader:
             return
         style = style_of(element, tag, classes, outer) if classes or tag not in _UNSTYLED else outer
         if self._toggled and (side := self._toggled.get(element)):
-            style = style._replace(billing=side.billing or style.billing, toggled=side.amounts)
+            style = style._replace(**side)
         if (tag in _SPECIAL or depth > _MAX_DEPTH) and self._special(element, box, parent, outer, style, depth):
             return
         # The two sides of a billing toggle are never seen together, so each has its own line.
@@ -171,18 +172,13 @@ class _OutlineReader:
     def _raised(self, text: str, box: DomBox, style: Style) -> bool:
         """Reads raised digits as the cents of the amount before them, or else as a footnote mark."""
         pending = "".join(piece for piece, _, _ in self._pieces[-6:]).strip()
-        last = self.lines[-1] if not pending and len(self.lines) > self._cell_start else None
-        before = (last.text if last else pending)[-30:]
-        if added := cents(before, text):
-            if last:
-                last.text, last.live = last.text + added, last.live and last.live + added
-                raw, kept, holder = last.pieces[-1]
-                last.pieces[-1] = raw.rstrip() + added, kept, holder
-            else:
-                while self._pieces[-1][0].isspace():
-                    self._pieces.pop()
-                piece, kept, holder = self._pieces.pop()
-                self._pieces.append((piece.rstrip() + added, kept, holder))
+        before = pending or (self.lines[-1].text if len(self.lines) > self._cell_start else "")
+        if added := cents(before[-30:], text):
+            while self._pieces and self._pieces[-1][0].isspace():
+                self._pieces.pop()
+            # On a line of their own, they are joined to the line before when theirs ends.
+            piece, kept, holder = self._pieces.pop() if pending else ("", style, box)
+            self._pieces.append((piece.rstrip() + added, kept, holder))
             return True
         if box.tag == "sup" and re.fullmatch(r"[\d*†‡\[\]]{1,4}", text):
             if pending:
@@ -202,21 +198,18 @@ class _OutlineReader:
             live = squeeze("".join(" " if part.struck else piece for piece, part, _ in pieces))
         if style.control and mixed and not all(part.control for part in worded):
             style = style._replace(control=False)
-        toggled = next((part.toggled for part in worded if part.toggled), ()) if self._toggled else ()
         # The period after an old price belongs to the new one too.
         joinable = len(self.lines) > self._cell_start and (self.lines[-1].live or not live)
         if joinable and (gap := joint(self.lines[-1].text, text)) is not None:
             last = self.lines[-1]
             last.text, last.live = last.text + gap + text, last.live and last.live + gap + live
-            last.toggled = last.toggled or toggled
             last.pieces += pieces
             return
         link = next((part.link for part in worded if part.link), "") if mixed else style.link
         lead = ""
         if style.bold and not worded[-1].bold:
             lead = squeeze("".join(piece for piece, _, _ in takewhile(lambda part: part[1].bold, pieces)))
-        line = TextLine(len(self.lines), text, live, style, box.tag, box.classes, link, lead)
-        line.toggled, line.pieces = toggled, pieces
+        line = TextLine(len(self.lines), text, live, style, box.tag, box.classes, link, lead, pieces=pieces)
         if worded[-1].aside and not style.aside and live == text:
             line.main = squeeze("".join(piece for piece, _, _ in takewhile(lambda part: not part[1].aside, pieces)))
         self.lines.append(line)

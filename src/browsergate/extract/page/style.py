@@ -62,12 +62,12 @@ def style_of(element: Element, tag: str, classes: str, outer: Style) -> Style:
     if not (changes := _changes(tag, classes[:300])):
         return outer
     style = _changed(outer, changes)
-    if style.struck and tag != "s" and not outer.struck and len(element.text) >= 20:
-        # A class such as "old" marks a former price only on a short text.
-        style = style._replace(struck=False)
     if tag not in ("a", "button", "select"):
         return style
-    names = " ".join(filter(None, map(element.attr, _CONTROL_ATTRIBUTES))).lower()
+    # Most links of a page are plain entries of its menus, of which only the address can say anything.
+    names = " ".join(
+        filter(None, map(element.attr, _CONTROL_ATTRIBUTES if classes or tag != "a" else ["href"]))
+    ).lower()
     disabled = (tag != "a" and element.attr("disabled") is not None) or "disabled" in classes.split()
     buys = ("cart" in names or "bag" in names or "basket" in names or "buy" in names) and bool(_BUYS.search(names))
     return Style(element.attr("href") or outer.link, disabled, buys, *style[3:])
@@ -76,10 +76,9 @@ def style_of(element: Element, tag: str, classes: str, outer: Style) -> Style:
 @lru_cache(maxsize=8192)
 def _changes(tag: str, classes: str) -> tuple[tuple[str, Any], ...]:
     """The members of a style that an element's tag and classes set."""
-    names, billing = classes.split(), _BILLING.search(classes)
+    billing = _BILLING.search(classes)
     by_class = {
-        "chrome": not _CHROME_CLASSES.isdisjoint(names),
-        "struck": "was" in names or "old" in names,
+        "chrome": not _CHROME_CLASSES.isdisjoint(classes.split()),
         "quoted": "testimonial" in classes,
         "aside": tag == "span" and bool(_BADGE.search(classes)),
         "billing": billing and billing[0].replace("annual", "year"),

@@ -1,7 +1,7 @@
 """Monthly/yearly toggles: the prices that one click would show, and which side each price is on."""
 
 import re
-from dataclasses import dataclass
+from typing import Any
 
 from turbohtml import Document, Element
 
@@ -22,16 +22,6 @@ _AMOUNT_KEYS = {
 _AMOUNT = re.compile(r"\D{0,4}\d[\d., ]{0,12}\D{0,12}")
 _MAX_LABEL = 50
 _MAX_PRICE_TEXT = 80
-
-
-@dataclass(frozen=True, slots=True)
-class ToggleSide:
-    """What a billing toggle does to one element."""
-
-    # "month" or "year" for the panel that one side of a toggle shows.
-    billing: str = ""
-    # For an element whose text a script replaces: each period, its amount, and the attribute that holds it.
-    amounts: tuple[tuple[str, str, str], ...] = ()
 
 
 def reveal(document: Document) -> None:
@@ -67,11 +57,12 @@ def _switches(document: Document) -> dict[Element, str]:
     return found
 
 
-def sides(document: Document) -> dict[Element, ToggleSide]:
-    found: dict[Element, ToggleSide] = {}
+def sides(document: Document) -> dict[Element, dict[str, Any]]:
+    """The members of a style that a toggle sets: for its panels, and for the elements whose text it replaces."""
+    found: dict[Element, dict[str, Any]] = {}
     for element in document.select(", ".join(f"[{key}]" for key in _AMOUNT_KEYS)):
         held = ((period, element.attr(key) or "", key) for key, period in _AMOUNT_KEYS.items())
-        found[element] = ToggleSide(amounts=tuple(entry for entry in held if _AMOUNT.fullmatch(entry[1])))
+        found[element] = {"toggled": tuple(entry for entry in held if _AMOUNT.fullmatch(entry[1]))}
     if document.select_one("[role=tab], [aria-controls], [data-target], [data-bs-target]"):
         periods = {
             (control.attr(key) or "").lstrip("#"): period
@@ -80,5 +71,5 @@ def sides(document: Document) -> dict[Element, ToggleSide]:
         }
         for panel in document.select("[id]") if periods else ():
             if period := periods.get(panel.attr("id") or "#"):
-                found[panel] = ToggleSide(period)
+                found[panel] = {"billing": period}
     return found
