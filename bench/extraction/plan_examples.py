@@ -11,19 +11,21 @@ from bench.extraction.labelled_pages import LabelledPage, labelled, matching, pa
 from bench.extraction.variants import foreign, in_cipher, unnamed
 from browsergate.extract import Target
 from browsergate.extract.lists.choice import rival_readings
+from browsergate.extract.lists.columns import Columns
 from browsergate.extract.lists.lead_price import amounts_in, price_features
 from browsergate.extract.lists.plan_groups import plan_groups
-from browsergate.extract.lists.plan_names import with_sibling_features
-from browsergate.extract.lists.plans import PlanCards
+from browsergate.extract.lists.plans import name_columns, plan_name
 from browsergate.extract.lists.records import Group, Record
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.selection import ListReading
+from browsergate.extract.target import Field
 from tests.extract import layouts
 
 # Written pages show the rarer layouts, but must not outweigh the real ones.
 WRITTEN = 0.5
 # The two altered copies of a real page together count as much as it does.
 ALTERED = 0.5
+CREDIT = {"right": 1.0, "near": 0.6}
 AMOUNT = r"[$€£] ?\d"
 EDITORIAL = ("plans: editorial", "plans: compares, and unclaimed")
 REQUESTS = {
@@ -49,7 +51,7 @@ def vendor_pages(corpus: Path) -> list[LabelledPage]:
 def _label_of(corpus: Path, page: LabelledPage, record: Record) -> dict[str, Any] | None:
     """The labelled plan whose name and price both stand in a record."""
     verdict, labels = matching(corpus)["verdict"], page.expected["plans"]
-    names = [option.name.text for option in PlanCards(page.page).card(record)[1]]
+    names = [plan_name(cell) for column in name_columns([record]).columns for cell in column if cell]
     amounts = {
         each.price.amount and float(each.price.amount) for each in amounts_in(record, page.page.source.decimal_comma)
     }
@@ -90,12 +92,23 @@ def price_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
 def name_choices(corpus: Path, page: LabelledPage) -> Iterator[Choice]:
     verdict = matching(corpus)["verdict"]
     for group, labels in _true_cards(corpus, page):
-        cards = [PlanCards(page.page).card(record)[1] for record in group.records]
-        for options, features, label in zip(cards, with_sibling_features(cards), labels, strict=True):
-            if label:
-                verdicts = [verdict(option.name.text, label["name"]) for option in options]
-                best = "right" if "right" in verdicts else "near"
-                yield Choice(page.site, features, [each == best for each in verdicts], page.weight)
+        columns = name_columns(group.records)
+        named = [
+            [(plan_name(c), its) for c, its in zip(col, labels, strict=True) if c and its] for col in columns.columns
+        ]
+        scores = [sum(CREDIT.get(verdict(name, label["name"]), -1) for name, label in pairs) for pairs in named]
+        if max(scores) > 0.55 * sum(map(bool, labels)):
+            good = [score == max(scores) for score in scores]
+            yield column_choice(page.site, columns, REQUESTS["plans"].name_field, good, page.weight)
+
+
+def column_choice(site: str, columns: Columns, field: Field, good: list[bool], weight: float) -> Choice:
+    """The example that a group's columns give for a field."""
+    # A column that lacks a few of the right cells is not wrong: the reader fills it from the others.
+    best = {id(cell) for column, is_good in zip(columns.columns, good, strict=True) if is_good for cell in column}
+    kept = [at for at, column in enumerate(columns.columns) if good[at] or not best >= {id(c) for c in column if c}]
+    features = columns.features(field)
+    return Choice(site, [features[at] for at in kept], [good[at] for at in kept], weight)
 
 
 def _are_right(corpus: Path, page: LabelledPage, key: str, readings: list[ListReading]) -> list[bool]:

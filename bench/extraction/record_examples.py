@@ -1,12 +1,13 @@
 """Training examples for the scorers of a page's list and of an item's field.
 
-`list_labels.jsonl` is model-labelled. A line names a page of the corpus, the array to ask for and each field's schema
-with the column that is right for it: how many values it has, and how the first and the last begin. A field without a
-column is one that the records do not give, and a line without any is a page that has no such list.
+`list_labels.jsonl` is model-labelled. A line names a page of the corpus or of Formasaurus, the array to ask for, and
+each field's schema with the column that is right for it: how many values it has, and how the first and the last begin.
+An empty column was not labelled. A field without one is not in the records, and a line without any has no such list.
 """
 
 import json
 import random
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from bench.extraction.fitting import Choice
-from bench.extraction.labelled_pages import by_id, labelled, matching, written
-from bench.extraction.plan_examples import price_choice
+from bench.extraction.labelled_pages import by_id, from_formasaurus, labelled, matching, written
+from bench.extraction.plan_examples import column_choice, price_choice
 from browsergate.extract import Target
 from browsergate.extract.language.vocabulary import concepts
 from browsergate.extract.lists.cells import Column
@@ -31,6 +32,8 @@ LABELS = Path(__file__).with_name("list_labels.jsonl")
 STRING = {"type": "string"}
 # Lists that few of the pages have, to be asked of those that have another.
 OTHER_LISTS = ("jobs", "events", "recipes", "speakers", "courses", "podcasts", "flights", "doctors", "invoices")
+# Fields that hardly any of the records have, to be asked of them all.
+ABSENT_FIELDS = {"dialect": "string", "vintage": "string", "flavour": "string", "altitude": "number"}
 
 # From 0 to 1: how well a column's texts match the labels of a field.
 Quality = Callable[[list[str]], float]
@@ -60,10 +63,13 @@ def labelled_lists(corpus: Path) -> list[LabelledList]:
         lists.append(LabelledList(page.site, page.page, request, {"name": _f1(corpus, items)}, len(items), 1.0, items))
     for row in map(json.loads, LABELS.read_text(encoding="utf-8").splitlines()):
         columns = {name: part.pop("column", None) for name, part in row["fields"].items()}
-        qualities = {name: column and _ends(*column) for name, column in columns.items() if name != "price"}
+        qualities = {
+            name: column and _ends(*column) for name, column in columns.items() if name != "price" and column != []
+        }
         count = next((column[0] for column in columns.values() if column), 0)
         request = request_for(row["array"], {"properties": row["fields"]})
-        lists.append(LabelledList(*by_id(corpus, row["id"]), request, qualities, count))
+        site, page = by_id(corpus, row["id"]) if "id" in row else from_formasaurus(row["formasaurus"])
+        lists.append(LabelledList(site, page, request, qualities, count))
     return [*lists, *_asked_amiss(lists), *_self_labelled(lists), *_written_lists()]
 
 
@@ -82,7 +88,12 @@ def _f1(corpus: Path, items: list[dict[str, Any]]) -> Quality:
 
 
 def _ends(count: int, first: str, last: str) -> Quality:
-    return lambda texts: float(len(texts) == count and (texts[0][:40], texts[-1][:40]) == (first, last))
+    def is_same(text: str, label: str) -> bool:
+        # The cell of a long text is its first paragraph, which may be shorter than the label.
+        ours, theirs = (re.sub(r"\W", "", each).lower() for each in (text, label))
+        return ours == theirs if len(label) < 40 else ours.startswith(theirs) or theirs.startswith(ours or "?")
+
+    return lambda texts: float(len(texts) == count and is_same(texts[0], first) and is_same(texts[-1], last))
 
 
 def _asked_amiss(lists: list[LabelledList]) -> Iterator[LabelledList]:
@@ -191,18 +202,12 @@ def list_choices(each: LabelledList) -> dict[str, list[Choice]]:
         scores = [quality(_texts(column)) if quality else 0 for column in columns.columns]
         good = [score >= max(0.8, max(scores) - 0.02) for score in scores]
         if any(good) or not quality:
-            # A column that lacks a few of the right cells is not wrong: the reader fills it from the others.
-            best = {
-                id(cell) for column, is_good in zip(columns.columns, good, strict=True) if is_good for cell in column
-            }
-            kept = [
-                at for at, column in enumerate(columns.columns) if good[at] or not best >= {id(c) for c in column if c}
-            ]
             field = each.request.item.properties.get(name, each.request.item)
-            features = columns.features(field)
-            found["column"].append(
-                Choice(each.site, [features[at] for at in kept], [good[at] for at in kept], each.weight)
-            )
+            found["column"].append(column_choice(each.site, columns, field, good, each.weight))
+    dice = random.Random(each.site)
+    for name in dice.sample(sorted(ABSENT_FIELDS), 2) if each.weight == 1 else ():
+        field = request_for("rows", {"properties": {name: {"type": ABSENT_FIELDS[name]}}}).item.properties[name]
+        found["column"].append(column_choice(each.site, columns, field, [False] * len(columns.columns), 0.5))
     if each.items and len(each.items) == len(group.records):
         for record, item in zip(group.records, each.items, strict=True):
             if item.get("price"):

@@ -18,7 +18,7 @@ from browsergate.extract import Extractor, Target
 
 # What each feature is taken to mean before any example is seen. The weights are pulled towards these, not towards 0.
 PRIOR = json.loads(Path(__file__).with_name("list_prior.json").read_text(encoding="utf-8"))
-PENALTIES = {"price": 1.0, "plan_name": 0.5, "lists": 0.7, "column": 0.5}
+PENALTIES = {"price": 1.0, "lists": 0.7, "column": 0.5}
 
 
 class Folds:
@@ -52,10 +52,10 @@ def train(corpus: Path, errors: bool) -> None:
     altered = plan_examples.altered_pages(corpus)
     vendors += [page for pages in altered.values() for page in pages]
     lists = [list_choices(each) for each in labelled_lists(corpus)]
-    folds.fit("column", [choice for each in lists for choice in each["column"]])
+    names = [choice for page in vendors for choice in plan_examples.name_choices(corpus, page)]
+    folds.fit("column", names + [choice for each in lists for choice in each["column"]])
     prices = folds.examples(vendors, lambda page: plan_examples.price_choices(corpus, page))
     folds.fit("price", prices + [choice for each in lists for choice in each["price"]])
-    folds.fit("plan_name", folds.examples(vendors, lambda page: plan_examples.name_choices(corpus, page)))
     without = place_examples.pages_without_regions(corpus)
     altered |= {"no regions": without, "written regions": list(place_examples.pages_with_regions(without))}
     offers = folds.examples(

@@ -69,7 +69,6 @@ PLAN_LAYOUTS = {
     ),
     "list": "<ul>" + each_plan("<li><b>{name}</b>: ${price} per month, with support") + "</ul>",
     "paragraphs": each_plan("<p>{name}: ${price}/month</p>"),
-    "sentences": "<p>" + each_plan("The {name} plan costs ${price} per month. ") + "</p>",
     "definitions": "<dl>" + each_plan("<dt>{name}<dd>${price} / month") + "</dl>",
     "rows of spans": each_plan("<div class=r><span>{name}</span><span>${price}/mo</span></div>"),
     "accordion": each_plan("<details><summary>{name}</summary><p>${price} per month</p></details>"),

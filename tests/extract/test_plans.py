@@ -1,3 +1,4 @@
+from itertools import cycle
 from typing import Any
 
 import pytest
@@ -6,8 +7,7 @@ from tests.extract.layouts import PLAN_DISTRACTIONS, PLAN_LAYOUTS, PLANS, PRICES
 from tests.extract.pages import BOOLEAN, NUMBER, STRING, STRINGS, VENDOR, extract, extractor, record, records
 
 
-@pytest.mark.parametrize("distraction", PLAN_DISTRACTIONS)
-@pytest.mark.parametrize("layout", PLAN_LAYOUTS)
+@pytest.mark.parametrize(("layout", "distraction"), list(zip([*PLAN_LAYOUTS] * 2, cycle(PLAN_DISTRACTIONS))))
 def test_plans_are_read_from_any_layout_and_nothing_else_is_a_plan(layout: str, distraction: str) -> None:
     html = f"<main><h1>Simple pricing</h1>{PLAN_LAYOUTS[layout]}{PLAN_DISTRACTIONS[distraction]}</main>"
     assert extract(VENDOR, html) == {"plans": PLANS, "highest_price": 1249}

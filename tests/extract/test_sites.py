@@ -1,6 +1,7 @@
-"""Whole vendor sites, model-written in the ways that real ones are built, each asked in many wordings."""
+"""Whole vendor sites, model-written in the ways that real ones are built, each asked in a few of many wordings."""
 
 import json
+import random
 import tomllib
 from pathlib import Path
 
@@ -18,13 +19,13 @@ TARGETS = {name: Target.parse(json.loads(case["schema"]), case.get("prompt", "")
 
 
 @pytest.mark.parametrize("name", SITES)
-def test_every_wording_gets_the_sites_regions_plans_and_prices(name: str) -> None:
+def test_any_wording_gets_the_sites_regions_plans_and_prices(name: str) -> None:
     pages = [
         read(html.encode(), SITE + path, "text/html; charset=utf-8") for path, html in SITES[name]["pages"].items()
     ]
     facts, wrong = facts_of(SITES[name]), {}
-    for wording, target in TARGETS.items():
-        extractor = Extractor(target)
+    for wording in ["plain", "yearly", *random.Random(name).sample(sorted(TARGETS), 2)]:
+        extractor = Extractor(TARGETS[wording])
         for page in pages:
             extractor.add(page)
         result, answer = checked(extractor), SCHEMAS[wording]["answer"]

@@ -1,7 +1,6 @@
 """Fills an array, or an object of names and prices, from the list that the scorers choose."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
 from browsergate.extract.language import PRICE_WORDS, is_price_tag, names_a_place, names_a_plan
@@ -17,8 +16,8 @@ from browsergate.extract.target import Field
 # How many of the rows that were left out are read, to be offered as candidates.
 _MAX_OFFERED = 40
 _MAX_DIGESTED = 80
-_PASSAGE_LENGTH = 4_000
-_MIN_ROW_LENGTH = 90
+_PASSAGE_LENGTH = 5_200
+_MIN_ROW_LENGTH = 40
 
 
 def propose_array(page: ParsedPage, field: Field) -> Items | None:
@@ -27,10 +26,10 @@ def propose_array(page: ParsedPage, field: Field) -> Items | None:
     if chosen is None:
         return None
     coded = request.item.is_scalar and "code" in request.item.terms
-    return as_items(page, chosen, ItemReader(page, chosen).reader(request.item, coded), request.kind)
+    return as_items(page, chosen, ItemReader(page, chosen).reader(request.item, coded))
 
 
-def as_items(page: ParsedPage, chosen: Selection, read: FieldReader, kind: str) -> Items | None:
+def as_items(page: ParsedPage, chosen: Selection, read: FieldReader) -> Items | None:
     """The selection's rows as items, with its doubts and what else the page says about the list's length."""
     rows = chosen.rows[:_MAX_OFFERED] if chosen.doubt else chosen.rows
     found = [(row, item) for row in rows if (item := read(row)) and not _is_null(item)]
@@ -45,34 +44,34 @@ def as_items(page: ParsedPage, chosen: Selection, read: FieldReader, kind: str) 
         chosen.doubt,
         chosen.short,
         tuple(offered.values()),
-        identities=tuple(_identity(row) for row, _ in found),
-        passage=_passage(page, chosen, kind) if chosen.doubt or chosen.short else "",
+        identities=tuple(_identity(row, chosen.kind) for row, _ in found),
+        passage=_passage(page, chosen) if chosen.doubt or chosen.short else "",
     )
     # A page about plans or regions that has a next page is a manual, unless the list itself is long.
-    return with_paging(page, items, chosen.group) if kind == "any" or len(found) >= 10 else items
+    return with_paging(page, items, chosen.group) if chosen.kind == "any" or len(found) >= 10 else items
 
 
-def _identity(row: Row) -> tuple[str, str]:
+def _identity(row: Row, kind: str) -> tuple[str, str]:
     """Plans and places are the same wherever they have one name, and other records where they say the same."""
-    return (row.name.text, repr(row.key)) if row.name else row.record.identity
+    return (row.name.text, repr(row.key)) if row.name and kind != "any" else row.record.identity
 
 
 def _is_null(item: Found) -> bool:
     return isinstance(item, Leaf) and item.value is None
 
 
-def _passage(page: ParsedPage, chosen: Selection, kind: str) -> str:
+def _passage(page: ParsedPage, chosen: Selection) -> str:
     """A digest from which the caller can complete the list: the telling lines of each row that is in doubt."""
     rows = [*(chosen.rows if chosen.doubt else ()), *chosen.left_out][:_MAX_DIGESTED]
-    if kind == "any":
+    if chosen.kind == "any":
         # What many rows say, such as "Add to cart", tells nothing. The likeliest rows get most of the room.
         counts = Counter(line.live for row in rows for line in row.record.lines[:12])
         length = max(_PASSAGE_LENGTH // max(len(rows), 1), _MIN_ROW_LENGTH)
-        digests = (_row_digest(row.record.lines[:12], counts)[:length] for row in rows)
+        digests = (_row_digest(row, counts, length) for row in rows)
         return "\n".join(dict.fromkeys(digests))[:_PASSAGE_LENGTH]
     lines = page.outline.lines
     shown = {row.name.line.index for row in rows if row.name and row.name.line.offset >= 0}
-    anchors = page.derived(price_tags) if kind == "plans" else [line for line in lines if _is_place(line)]
+    anchors = page.derived(price_tags) if chosen.kind == "plans" else [line for line in lines if _is_place(line)]
     anchors = anchors[:_MAX_DIGESTED]
     shown.update(at for line in anchors for at in range(max(line.index - 2, 0), line.index + 1))
     span = lines[max(anchors[0].index - 12, 0) : anchors[-1].index + 60] if anchors else []
@@ -80,12 +79,15 @@ def _passage(page: ParsedPage, chosen: Selection, kind: str) -> str:
     return "\n".join(lines[at].text[:50] for at in sorted(shown))[:_PASSAGE_LENGTH]
 
 
-def _row_digest(lines: Sequence[TextLine], counts: Counter[str]) -> str:
-    """A record's amounts, and then its own words with the likeliest titles first."""
-    amounts = [line.live[:20] for line in lines if is_price_tag(line.live)]
+def _row_digest(row: Row, counts: Counter[str], length: int) -> str:
+    """A row's amounts and its name, and as much of its other words as there is room for."""
+    lines = row.record.lines[:12]
+    amounts = [line.live[:20] for line in lines if is_price_tag(line.live)][:2]
     own = [line for line in lines if counts[line.live] < 4 and not is_price_tag(line.live)]
     own.sort(key=lambda line: not (line.link or line.style.heading) or len(line.live) < 4)
-    return " | ".join([*amounts[:2], *(line.live for line in own or lines)])
+    name = row.name.text[:200] if row.name else ""
+    parts = dict.fromkeys(filter(None, [*amounts, name, *(line.live for line in own or lines)]))
+    return " | ".join(parts)[: max(length, len(" | ".join([*amounts, name])))]
 
 
 def _is_place(line: TextLine) -> bool:

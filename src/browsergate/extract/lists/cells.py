@@ -1,19 +1,25 @@
 """Cuts records into cells, and lines the cells of different records up in columns by where they stand in the DOM."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from browsergate.extract.language import PRICE_WORDS, concepts, sums_in
 from browsergate.extract.lists.records import Record
 from browsergate.extract.page import DomBox, Span, TextLine
 from browsergate.extract.page.outline import later_paragraphs
 
-_MAX_LINES = 80
 _MAX_SPANS = 16
 _MAX_CLIMB = 8
+_MAX_LABEL = 30
 _PIECES = re.compile(r" [|·•–—-] | ?… ?| ?\.{3,} ?")
-_LABELLED = re.compile(r"([^\W\d][^:：]{0,24})[:：] ?(?!//)(?=\S)|(?:[Pp]osted |[Ww]ritten )?([Bb]y) ")
+_LABELLED = re.compile(r"([^\W\d][^:：]{0,24})(?:(?<!\d)[:：]|: ) ?(?!//)(?=\S)|(?:[Pp]osted |[Ww]ritten )?([Bb]y) ")
+_MARK = "[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff •·*†‡:…–—-]{1,8}"
+_MARKS = re.compile(f"^{_MARK}|{_MARK}$")
+_REMARK = re.compile(r" ?[(\[（][^()\[\]（）]{1,40}[)\]）]$")
+_BODY_CLASS = re.compile("content|body|message|answer|desc|comment|prose")
 
 
 class Cell(NamedTuple):
@@ -21,14 +27,14 @@ class Cell(NamedTuple):
 
     text: str
     line: TextLine
-    # "line", "element" inside a line, bare "text" beside elements, "piece" between separators, or "joined" lines.
-    form: str
+    # "line", "element" inside a line, "text" beside elements, "piece" or "opening" of a line, or "joined" lines.
+    form: str = "line"
     # The innermost element that holds all of it; None in JSON.
     box: DomBox | None = None
     link: str = ""
     # Its table header or JSON key.
     label: str = ""
-    # The words before and after it in its line, or the line before.
+    # The words before and after it in its line, or else the short line before or after.
     before: str = ""
     after: str = ""
     # All the lines of a joined cell.
@@ -39,78 +45,134 @@ class Cell(NamedTuple):
 Column = Sequence[Cell | None]
 
 
-def columns_of(records: Sequence[Record]) -> list[Column]:
-    """Every way to line up the records' cells that gives a different column."""
+def columns_of(records: Sequence[Record], depth: int) -> list[Column]:
+    """Every way to line up the cells of the records' first lines that gives a different column."""
     by_key: dict[Hashable, dict[int, Cell]] = defaultdict(dict)
     for row, record in enumerate(records):
-        seen: Counter[Hashable] = Counter()
-        for cell in _cells(record):
+        seen: dict[Hashable, int] = {}
+        for cell in _cells(record, depth):
             for key in _keys(cell, record):
-                by_key[key, seen[key]][row] = cell
-                seen[key] += 1
+                seen[key] = rank = seen.get(key, 0) + 1
+                by_key[key, rank][row] = cell
     # A table or JSON names its columns, however sparse they are.
     least = 1 if records[0].labels else max(len(records) // 8, min(len(records) // 2, 2), 1)
     distinct = {tuple(map(id, cells.values())): cells for cells in by_key.values() if len(cells) >= least}
-    return [[cells.get(row) for row in range(len(records))] for cells in distinct.values()]
+    return [list(map(cells.get, range(len(records)))) for cells in distinct.values()]
 
 
-def with_later_paragraphs(cell: Cell | None, record: Record) -> Cell | None:
-    """A cell that is the first paragraph of a text, with the others."""
-    if not cell or cell.form != "line" or cell.quote or cell.box is None:
-        return cell
-    lines = [cell.line, *later_paragraphs(cell.line, (line for line in record.lines if line.index > cell.line.index))]
-    return cell._replace(text=" ".join(line.live for line in lines), quote="\n".join(line.text for line in lines))
+def build_of(box: DomBox | None, depth: int = 2) -> tuple[str, ...]:
+    """The first class, or else the tag, of an element and of those around it."""
+    return (
+        tuple([each.classes.partition(" ")[0] or each.tag for each in islice(box.path(), depth)])
+        if box is not None
+        else ()
+    )
+
+
+def whole_texts(column: Column, records: Sequence[Record]) -> Column:
+    """A column of paragraphs, with each widened to the whole text that it is a part of."""
+    bodies = [
+        _body(cell.line, record) if cell and cell.form == "line" and cell.box is not None else []
+        for cell, record in zip(column, records, strict=True)
+    ]
+    # Free text has as many lines as its writer gave it, where a template has much the same number in each record.
+    is_free = len({len(lines) for lines in bodies if lines}) > 2
+
+    def widened(cell: Cell | None, lines: Sequence[TextLine], record: Record) -> Cell | None:
+        if not cell or cell.form != "line" or cell.box is None:
+            return cell
+        if not (lines and (is_free or _BODY_CLASS.search(_holder(cell.line).classes))):
+            lines = [cell.line, *later_paragraphs(cell.line, record.lines[record.lines.index(cell.line) + 1 :])]
+        return joined(lines, cell)
+
+    return list(map(widened, column, bodies, records))
+
+
+def _holder(line: TextLine) -> DomBox:
+    """The nearest block with a class around a line."""
+    return next((box for box in line.box.path() if box.classes and len(box)), line.box)
+
+
+def _body(line: TextLine, record: Record) -> Sequence[TextLine]:
+    """The lines of the block around a paragraph, if it is a part of the record that has no heading of its own."""
+    holder = _holder(line)
+    lines = [each for each in record.lines if holder.start <= each.index < holder.end]
+    own = [at for at, each in enumerate(lines) if _holder(each) is holder and not each.style.control]
+    is_part = own and len(lines) < len(record.lines) and not (lines[0].style.heading or lines[0].style.control)
+    return lines[own[0] : own[-1] + 1] if is_part else []
+
+
+def joined(lines: Sequence[TextLine], cell: Cell) -> Cell:
+    """A cell widened to some consecutive lines."""
+    text, quote = " ".join([line.live for line in lines]), "\n".join([line.text for line in lines])
+    return cell._replace(text=text, line=lines[0], quote=quote)
+
+
+def bare_name(text: str, remarks: frozenset[str] = frozenset()) -> str:
+    """A name without bullets and pictograms, and without a last remark, such as "(new)", of certain concepts."""
+    text = _MARKS.sub("", text)
+    if (remark := _REMARK.search(text[-50:])) and frozenset() < concepts(re.sub(r"\d", "", remark[0])) <= remarks:
+        return text.removesuffix(remark[0]) or text
+    bare = remarks - PRICE_WORDS - {"free", "custom"}
+    parts = text.split() if concepts(text) & bare and not concepts(text) <= bare else []
+    for keep in range(max(len(parts) - 3, 1), len(parts)):
+        if frozenset() < concepts(" ".join(parts[keep:])) <= bare:
+            return _MARKS.sub("", " ".join(parts[:keep]))
+    return text
 
 
 def _keys(cell: Cell, record: Record) -> list[Hashable]:
     """The ways to know a cell again in another record, from the strictest to the loosest."""
-    box, form = cell.box, cell.form
-    if box is None:
-        return [cell.label]
-    if form == "line" and box.tag == "td":
-        return [cell.label]
+    box, form, label = cell.box, cell.form, cell.label
+    if box is None or (form == "line" and box.tag == "td" and record.labels):
+        return [label]
     first, last = record.lines[0].index, record.lines[-1].index
     tags, classes = [], ""
     for _ in range(_MAX_CLIMB):
-        if box is None or (box.start <= first and box.end > last) or box.tag == "td":
+        if box is None or (box.start <= first and box.end > last) or (label and box.tag == "td"):
             break
         tags.append(box.tag)
-        classes = classes or box.classes
-        box = box.parent
+        classes, box = classes or box.classes, box.parent
     # Whether an element has its line to itself depends on what else a record shows.
     form = "element" if form == "line" else form
-    keys: list[Hashable] = [(cell.label, form, *tags)]
+    keys: list[Hashable] = [(label, form, *tags)]
     if classes:
-        keys += [(cell.label, form, "class", classes.partition(" ")[0]), (cell.label, form, "classes", classes)]
+        keys += [(label, form, "class", classes.partition(" ")[0]), (label, form, "classes", classes)]
     if cell.form == "line":
-        keys.append((cell.label, "heading") if cell.line.style.heading else (cell.label, "line"))
+        keys.append((label, "heading" if cell.line.style.heading else "line"))
     if cell.link and form == "element":
-        keys.append((cell.label, "link"))
+        keys.append((label, "link"))
     return keys
 
 
-def _cells(record: Record) -> Iterator[Cell]:
-    above = ""
-    for at, (line, label) in zip(range(_MAX_LINES), record.labelled(), strict=False):
+def _cells(record: Record, depth: int) -> Iterator[Cell]:
+    lines, above = record.lines, ""
+    for at, (line, label) in enumerate(islice(record.labelled(), depth)):
         if not (text := line.live):
             continue
         if not line.pieces:
             yield Cell(text, line, "line", None, line.link, label)
             continue
         spans = line.spans if len(line.pieces) > 1 and text == line.text else ()
-        box = _common_box(spans) if len(spans) > 1 else line.box
-        yield Cell(text, line, "line", box, line.link if line.style.control else "", label, above)
+        box = common_box(spans[0].box, spans[-1].box) if len(spans) > 1 else line.box
+        # Of two lines alone in a box, one labels the other, as in "996" over "posts".
+        below = lines[at + 1].live if line.leads == 1 and at + 1 < len(lines) else ""
+        around = ("", below) if 0 < len(below) < _MAX_LABEL else (above, "")
+        yield (cell := Cell(text, line, "line", box, line.link if line.style.control else "", label, *around))
         if 1 < len(spans) <= _MAX_SPANS:
             yield from _elements(line, spans, box, label)
         if len(text) < 200:
             yield from _pieces(line, box, label)
-        yield from _joined(record, at, box, label)
-        above = text if len(text) < 30 else ""
+        if line.link and line.leads and (link := next(each for each in box.path() if len(each) > 1)).tag == "a":
+            # A link's text may run over a few lines.
+            yield joined(lines[at : at + len(link)], cell._replace(form="joined", box=link))
+        above = text if len(text) < _MAX_LABEL else ""
 
 
-def _common_box(spans: Sequence[Span]) -> DomBox:
-    around_last = set(spans[-1].box.path())
-    return next(box for box in spans[0].box.path() if box in around_last)
+def common_box(one: DomBox, other: DomBox) -> DomBox:
+    """The innermost element that holds two others."""
+    around = set(other.path())
+    return next((box for box in one.path() if box in around), one)
 
 
 def _elements(line: TextLine, spans: Sequence[Span], outer: DomBox, label: str) -> Iterator[Cell]:
@@ -126,7 +188,12 @@ def _elements(line: TextLine, spans: Sequence[Span], outer: DomBox, label: str) 
     cut = set()
     for holder, own in parts.items():
         start, end = own[0].start, own[-1].end
-        text = line.text[start:end].strip(" ,|·•–—-:" if isinstance(holder, int) else " ")
+        text = (
+            line.text[start:end]
+            .strip(" ,|·•–—:" if isinstance(holder, int) else " ")
+            .removeprefix("- ")
+            .removesuffix(" -")
+        )
         if (start, end) not in cut and any(map(str.isalnum, text)):
             cut.add((start, end))
             form, box = ("text", outer) if isinstance(holder, int) else ("element", holder)
@@ -135,24 +202,14 @@ def _elements(line: TextLine, spans: Sequence[Span], outer: DomBox, label: str) 
 
 
 def _pieces(line: TextLine, box: DomBox, label: str) -> Iterator[Cell]:
-    """The parts of a line such as "Engineer – Berlin", and the value of one such as "Author: Ann"."""
-    pieces = _PIECES.split(line.live)
+    """The parts of "Engineer – Berlin", the value of "Author: Ann", and the name that "Soup $6" opens with."""
+    pieces, amounts = _PIECES.split(line.live), sums_in(line.live)
+    opening = line.live[: amounts[0].start if amounts else None].partition(": ")[0].strip(" (,")
+    if 0 < len(opening) < len(pieces[0]) and opening.count(" ") < 4:
+        yield Cell(opening, line, "opening", box, line.link, label)
     for piece in pieces:
         if labelled := _LABELLED.match(piece):
             before = labelled[1] or labelled[2]
             yield Cell(piece[labelled.end() :], line, f"labelled {before}", box, line.link, label, before)
         if len(pieces) > 1 and piece:
             yield Cell(piece, line, "piece", box, "", label)
-
-
-def _joined(record: Record, at: int, box: DomBox, label: str) -> Iterator[Cell]:
-    """The text of a link, a paragraph or a body that starts at this line and runs over several."""
-    line = record.lines[at]
-    block = next((each for each in box.path() if len(each) > 1), None)
-    if block is None or block.start != line.index or len(block) >= len(record.lines):
-        return
-    lines = record.lines[at : at + len(block)]
-    prose = all(each.tag in ("p", "li", block.tag) for each in lines) and any(len(each.live) > 60 for each in lines)
-    if len(lines) == len(block) and ((block.tag == "a" and len(lines) <= 3) or prose):
-        text, quote = " ".join(each.live for each in lines), "\n".join(each.text for each in lines)
-        yield Cell(text, line, "line" if prose else "joined", block, line.style.link, label, quote=quote)

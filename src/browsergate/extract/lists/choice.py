@@ -22,6 +22,7 @@ from browsergate.extract.scoring import scorer
 _BARS = {"plans": 0.6, "places": 0.6, "any": 0.5}
 # On a page about something else, a lone plan or place is often a teaser for the others.
 _LONE_BAR = 0.85
+_STRAY_ODDS = 0.3
 _PROPOSERS = {"plans": plan_readings, "places": place_readings, "any": record_lists.record_readings}
 
 
@@ -39,7 +40,9 @@ class Selections:
         if request.kind != "any" and len(request.fields) > 1 and not priced_or_coded and (not chosen or chosen.doubt):
             # Software packages are no price plans, and the locations of a chain are no cloud regions.
             other = self._choose(replace(request, plain=True))
-            return other if other and not other.doubt and other.group.kind != "cards" else chosen
+            is_clear = other and not other.doubt and (request.of_premises or other.group.kind != "cards")
+            doubted = other and replace(other, doubt=other.doubt or "the page does not clearly say what these are")
+            return other if is_clear else chosen or doubted
         if chosen and request.kind == "plans" and "paid" in request.array.terms:
             return replace(chosen, rows=[row for row in chosen.rows if not row.price or row.price.amount != 0])
         return chosen
@@ -73,6 +76,8 @@ def _choose(page: ParsedPage, request: ListRequest) -> Selection | None:
     odds = scorer("lists").probabilities([reading.features for reading in readings])
     ranked = sorted(zip(odds, readings, strict=True), key=lambda pair: -pair[0])
     likely = [(probability, reading) for probability, reading in ranked if probability >= CANDIDATE_BAR / 2]
+    # For any other list, even an unlikely reading is of more use to the caller than none.
+    likely = likely or [pair for pair in ranked[:1] if request.kind == "any" and pair[0] > CANDIDATE_BAR / 20]
     if not likely:
         return None
     if request.kind == "any":
@@ -80,19 +85,21 @@ def _choose(page: ParsedPage, request: ListRequest) -> Selection | None:
     chosen = select(likely, _BARS[request.kind])
     if request.kind != "any" and len(chosen.rows) == 1 and not kind.topics & request.cues:
         chosen = select(likely, _LONE_BAR)
-    if not chosen.doubt and request.kind == "any":
-        chosen = record_lists.checked(page, request, chosen)
-    elif not chosen.doubt and request.kind == "plans":
+    if request.kind == "any" and not (chosen.doubt or record_lists.names_are_clear(page, request, chosen.group)):
+        chosen = replace(chosen, doubt="the records were found, but not clearly what names each")
+    elif request.kind == "any" and not chosen.doubt:
+        chosen = _with_strays(chosen, record_lists.stray_records(page, request, chosen))
+    elif request.kind == "plans" and not chosen.doubt:
         chosen = _with_strays(chosen, stray_plans(page, request, chosen, readings))
-    return replace(chosen, key=_join_key(page, request, chosen))
+    return replace(chosen, key=_join_key(page, request, chosen), kind=request.kind)
 
 
 def _with_strays(chosen: Selection, strays: list[Row]) -> Selection:
     if not strays:
         return chosen
-    keys = {row.key for row in strays}
-    short = chosen.short or f"records that look like the items, but are not in the list: {len(strays):,}"
-    return replace(chosen, short=short, left_out=[*strays, *(row for row in chosen.left_out if row.key not in keys)])
+    keys, offered = {row.key for row in strays}, [replace(row, confidence=_STRAY_ODDS) for row in strays]
+    short = chosen.short or f"records that look like the others, but gave no item: {len(strays):,}"
+    return replace(chosen, short=short, left_out=[*offered, *(row for row in chosen.left_out if row.key not in keys)])
 
 
 def _join_key(page: ParsedPage, request: ListRequest, chosen: Selection) -> str:

@@ -2,23 +2,33 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 from browsergate.extract.fields.matching import MEANS_THE_FIELD, LabelMatcher, core
-from browsergate.extract.language import CURRENCY_SIGN, concepts, names_a_place, sums_in, words
+from browsergate.extract.language import (
+    CURRENCY_SIGN,
+    PRICE_WORDS,
+    concepts,
+    is_qualifier,
+    names_a_place,
+    names_a_plan,
+    sums_in,
+    words,
+)
 from browsergate.extract.language.vocabulary import MONTHS
-from browsergate.extract.lists.cells import Cell, Column, columns_of, with_later_paragraphs
+from browsergate.extract.lists.cells import Cell, Column, build_of, columns_of, whole_texts
 from browsergate.extract.lists.records import Record, spread
 from browsergate.extract.scoring import Features, scorer
 from browsergate.extract.target import Field
 
 # A column is data when it is this likely.
 COLUMN_BAR = 0.5
+_MIN_ODDS = 0.005
 _SAMPLE = 6
+_MAX_LINES = 80
 # What a field may ask for, by the concepts that name it in a schema or in a class.
 KINDS = {
     "person": frozenset(
@@ -26,6 +36,7 @@ KINDS = {
     ),
     "date": frozenset({"date", "published", "modified", "deadline", "start", "end", "created", "opened", "released"}),
     "place": frozenset({"region", "address", "city", "country"}),
+    "role": frozenset({"role", "occupation", "profession"}),
     "text": frozenset({"description", "body", "content", "message", "answer", "snippet", "teaser", "quote", "desc"}),
     "title": frozenset({"name", "title", "question", "subject", "plan", "product", "topic"}),
 }
@@ -38,6 +49,10 @@ _PROFILE = re.compile(r"/(?:users?|u|members?|authors?|profiles?|people|by)[/.?]
 _SECONDARY = re.compile(
     r"sub|desc|meta|badge|label|eyebrow|kicker|categor|brand|vendor|tag\b|sr-only|hidden|btn|button"
 )
+_DIGIT = re.compile(r"\d")
+_JOB_TITLE = re.compile(
+    r"\b(?:C[EFOT]O|VP|Head|Lead|Chief|President|Partner|\w{3,}(?:eer|[gn]er|[ct]or|per|der|ist))\b"
+)
 _HOST = re.compile(r"\.[a-z]{2,4}$")
 _PERSONAL_NAME = re.compile(r"(?:[A-ZÀ-Ý][\w'’.-]*,? ){1,3}[A-ZÀ-Ý][\w'’.-]*")
 # Lists of these are known by their people's names, which may stand beside a headline.
@@ -45,6 +60,13 @@ _PEOPLE = concepts(
     "people person member author speaker tutor teacher doctor physician lawyer attorney agent staff employee player "
     "faculty professor expert freelancer candidate contributor artist coach therapist"
 )
+_ABOUT_PRICES = PRICE_WORDS | {"discount", "former", "percent", "upcoming", "upto", "plan", "name"}
+# The traits that count for every kind of value, and all that count for the kinds with no look of their own.
+_SHARED = ("coverage", "constant", "action", "part of a line", "keeps its label", "mixed elements")
+_LOOKS = {"other": ("bias",), "boolean": ("bias",), "number": ("bias", "digits", "date", "length")}
+_LOOKS |= {"role": ("bias", "job title", "length", "first line", "several parts")}
+_NAMING_ATTRIBUTES = ("itemprop", "data-testid", "data-label")
+_BY = frozenset({"by", "por", "par", "von", "di", "door", "av", "от", "автор"})
 _SERIAL = frozenset({"number", "code", "rank", "index"})
 _PARTIAL = frozenset({"kind of name", "aspect of name", "part of name", "most of description", "related"})
 
@@ -78,23 +100,22 @@ class _ColumnProfile:
     """What a column looks like, whatever field it is judged for."""
 
     shape: Features
-    # The concepts of the class of its own element, and of those around that.
-    classes: frozenset[str]
-    outer_classes: frozenset[str]
+    # How most of its cells are built, their own classes and those around them.
+    build: tuple[str, ...]
+    classes: str
+    outer_classes: str
     label: str
-    # "Input price", for a column of amounts under "Input (USD per 1M tokens)".
-    rate: str
     # The words that stand before, in or after most of its cells.
     cue: str
 
 
 class Columns:
-    """The columns of some records."""
+    """The columns of some records. The names of plans are judged by weights of their own."""
 
-    def __init__(self, records: Sequence[Record]) -> None:
-        self.records = records
+    def __init__(self, records: Sequence[Record], depth: int = _MAX_LINES, of_plans: bool = False) -> None:
+        self.records, self._of_plans = records, of_plans
         self.places = {record: at for at, record in enumerate(records)}
-        self.columns = columns_of(records)
+        self.columns = columns_of(records, depth)
         self._traits: dict[int, list[str]] = {}
         self._ranked: dict[object, list[tuple[float, Column]]] = {}
 
@@ -107,40 +128,53 @@ class Columns:
         rows = [row for row, cell in enumerate(column) if cell]
         common = [row for row in spread(range(len(column)), _SAMPLE) if column[row]]
         sampled = [(cell, row) for row in (common if len(common) > 3 else spread(rows, 4)) if (cell := column[row])]
-        counts: Counter[str] = Counter()
+        shape: dict[str, float] = {"coverage": math.log(len(rows) / len(column))}
         for cell, row in sampled:
             if id(cell) not in self._traits:
                 self._traits[id(cell)] = _traits(cell, self.records[row])
-            counts.update(self._traits[id(cell)])
-        traits = {trait: count / len(sampled) for trait, count in counts.items()}
-        return _profile([cell for cell, _ in sampled], {**traits, "coverage": math.log(len(rows) / len(column))})
+            for trait in self._traits[id(cell)]:
+                shape[trait] = shape.get(trait, 0) + 1 / len(sampled)
+        return _profile([cell for cell, _ in sampled], shape)
 
     def features(self, field: Field) -> list[Features]:
+        """Each column's features for a field. Its look counts only for the kinds of value that have one."""
         kind, matcher = kind_of_field(field), LabelMatcher(field)
-        own, named = core(field.terms), KINDS.get(kind, frozenset())
+        specific, named = core(field.terms) - KINDS["title"], KINDS.get(kind, frozenset())
+        # A class may run words together, as "votecount" does.
+        stem = min(specific) if len(specific) == 1 and len(min(specific)) > 3 else "\0"
         of_people = kind == "title" and field.described & _PEOPLE
+        kind = "plan" if self._of_plans else kind
         rivals: list[Features] = []
         for profile in self._profiles:
-            features = {f"{kind}: {name}": value for name, value in profile.shape.items() if value}
-            features |= {name: profile.shape[name] for name in ("coverage", "constant", "action", "part of a line")}
-            features |= {f"{kind}: class says {other}": 1 for other, said in KINDS.items() if profile.classes & said}
-            features[f"{kind}: outer class says it"] = bool(profile.outer_classes & named)
+            shape, label = profile.shape, profile.label
+            classes, outer = concepts(profile.classes), concepts(profile.outer_classes)
+            looks = _LOOKS.get(kind, shape)
+            features = {f"{kind}: {name}": shape[name] for name in looks if shape.get(name)}
+            features |= {name: shape[name] for name in _SHARED if name in shape}
+            features |= {f"{kind}: class says {other}": 1 for other, said in KINDS.items() if named and classes & said}
             if of_people:
-                features |= {f"people: {name}": profile.shape.get(name, 0) for name in ("personal name", "length")}
-            label = max(label_match(matcher, profile.label), label_match(matcher, profile.rate))
-            cue = label_match(matcher, profile.cue)
-            specific = own - KINDS["title"]
+                features |= {f"people: {name}": shape.get(name, 0) for name in ("personal name", "length")}
+            if label.strip():
+                # A column of amounts under "Input (USD per 1M tokens)" is the input price.
+                is_money = shape.get("amount") or CURRENCY_SIGN.search(label)
+                rate = f"{re.split(r'[(/]| per ', label)[0]} price" if is_money else ""
+                features[f"label is {max(label_match(matcher, label), label_match(matcher, rate)) or 'other'}"] = 1
+                features["label is the name"] = words(label) == words(field.name)
+                features["label is of the kind"] = bool(concepts(label) & named)
+            if profile.cue:
+                features[f"cue is {label_match(matcher, profile.cue) or 'other'}"] = 1
+                features["cue is of the kind"] = bool(concepts(profile.cue) & named) or (
+                    kind == "person" and profile.cue.split()[-1] in _BY
+                )
             features |= {
-                f"label is {label or 'other'}": bool(profile.label.strip()),
-                "label is the name": words(profile.label) == words(field.name),
-                "label is of the kind": bool(concepts(profile.label) & named),
-                f"cue is {cue or 'other'}": bool(profile.cue),
-                "cue is of the kind": bool(concepts(profile.cue) & named)
-                or (kind == "person" and "by" in profile.cue.split()),
-                "numbers the records": profile.shape.get("hash number", 0) * bool(field.terms & _SERIAL),
-                "class says the field": bool(specific) and specific <= profile.classes | profile.outer_classes,
-                "class says a part": bool((specific | field.described - KINDS["title"]) & profile.classes),
+                f"{kind}: outer class says it": bool(outer & named),
+                "numbers the records": shape.get("hash number", 0) * bool(field.terms & _SERIAL),
+                "class says the field": bool(specific) and (specific <= classes or stem in profile.classes),
+                "outer class says the field": bool(specific)
+                and (specific <= classes | outer or stem in profile.outer_classes),
+                "class says a part": bool((specific | field.described - KINDS["title"]) & classes),
             }
+            features[f"{kind}: class says the field"] = features["class says the field"]
             rivals.append(features)
         return rivals
 
@@ -148,27 +182,36 @@ class Columns:
         """The likeliest columns for a field. Each has the probability of all those that say the same."""
         key = field.name, field.terms, field.description, field.types
         if key not in self._ranked:
-            self._ranked[key] = self._rank(field)
+            self._ranked[key] = sorted(islice(self._pooled(field), 3), key=lambda pair: -pair[0])
         return self._ranked[key]
 
-    def _rank(self, field: Field) -> list[tuple[float, Column]]:
+    def _pooled(self, field: Field) -> Iterator[tuple[float, Column]]:
         odds = scorer("column").probabilities(self.features(field))
-        rest = sorted(zip(odds, self.columns, strict=True), key=lambda pair: -pair[0])[:10]
-        pooled: list[tuple[float, Column]] = []
-        while rest and len(pooled) < 3:
-            (top, column), *rest = rest
-            agreeing = [_agree(column, other) for _, other in rest]
-            total = top
-            for (odd, other), agrees in zip(rest, agreeing, strict=True):
-                total += odd * agrees
-                if agrees and 4 * odd > top:
+        likely = sorted((at for at, odd in enumerate(odds) if odd > _MIN_ODDS), key=lambda at: -odds[at])[:10]
+        rest = [(odds[at], self._without_strays(at)) for at in likely]
+        if kind_of_field(field) == "text":
+            rest = [(odd, whole_texts(column, self.records)) for odd, column in rest]
+        while rest:
+            (top, column), *others = rest
+            total, rest = top, []
+            for odd, other in others:
+                if not _agree(column, other):
+                    rest.append((odd, other))
+                    continue
+                total += odd
+                if 4 * odd > top:
                     # A record that is built a little differently has its cell in the other column.
                     column = [ours or theirs for ours, theirs in zip(column, other, strict=True)]
-            if kind_of_field(field) == "text":
-                column = list(map(with_later_paragraphs, column, self.records))
-            pooled.append((total, column))
-            rest = [pair for pair, agrees in zip(rest, agreeing, strict=True) if not agrees]
-        return sorted(pooled, key=lambda pair: -pair[0])
+            yield total, column
+
+    def _without_strays(self, at: int) -> Column:
+        """A column without the cells that are built like another part of the records. Those lack this part."""
+        column, own = self.columns[at], self._profiles[at]
+        if own.label or len(column) < 3:
+            return column
+        usual = (each for each in self._profiles if each.shape["coverage"] > -0.5 and not each.shape["mixed elements"])
+        others = {each.build for each in usual} - {own.build}
+        return [None if cell and build_of(cell.box) in others else cell for cell in column]
 
 
 def _agree(one: Column, other: Column) -> bool:
@@ -179,70 +222,69 @@ def _agree(one: Column, other: Column) -> bool:
 
 
 def _profile(cells: Sequence[Cell], shape: dict[str, float]) -> _ColumnProfile:
-    lengths = [math.log(len(cell.text)) for cell in cells]
-    length = sum(lengths) / len(cells)
-    distinct = len({cell.text for cell in cells}) / len(cells)
+    lengths, builds = [math.log(len(cell.text)) for cell in cells], [build_of(cell.box) for cell in cells]
+    length, build = sum(lengths) / len(cells), max(builds, key=builds.count)
+    distinct = len({cell.text for cell in cells})
+    openings = {cell.text.partition(":")[0] if ":" in cell.text[:-1] else at for at, cell in enumerate(cells)}
+    typical = cells[builds.index(build)]
+    boxes = [box for box in islice(typical.box.path(), 4) if len(box) <= 3] if typical.box is not None else []
+    marks = (" ".join([box.classes[:80], *map(box.attribute, _NAMING_ATTRIBUTES)]) for box in boxes)
+    own, *outer = [mark for mark in marks if mark.strip()] or [""]
     shape |= {
         "bias": 1,
-        "distinct": distinct,
-        "constant": len(cells) > 1 and distinct * len(cells) < 1.5,
+        "distinct": distinct / len(cells),
+        "constant": len(cells) > 1 and distinct == 1,
+        "keeps its label": len(cells) > 1 and len(openings) == 1 and typical.text[0].isalpha() and not typical.link,
         "length": min(length, 4.0) - 2.5,
         "over 100 characters": max(length - 4.6, 0),
         "uneven": min(max(lengths) - min(lengths), 3) / 3,
-        "mixed elements": 1 - max(Counter(map(_build, cells)).values()) / len(cells),
-        "action": shape.get("action", 0),
-        "part of a line": cells[0].form in ("piece", "text"),
+        "mixed elements": 1 - builds.count(build) / len(cells),
+        "part of a line": typical.form in ("piece", "text", "opening"),
+        "secondary class": bool(_SECONDARY.search(own)),
     }
-    middle = cells[len(cells) // 2]
-    boxes = islice(middle.box.path(), 4) if middle.box is not None else ()
-    marks = (
-        f"{box.classes[:80]} {box.attribute('itemprop')} {box.attribute('data-testid')}"
-        for box in boxes
-        if len(box) <= 3
-    )
-    own, *outer = [mark for mark in marks if mark.strip()] or [""]
-    shape["secondary class"] = bool(_SECONDARY.search(own))
-    is_money = middle.label and (shape.get("amount") or CURRENCY_SIGN.search(middle.label))
-    rate = f"{re.split(r'[(/]| per ', middle.label)[0]} price" if is_money else ""
-    return _ColumnProfile(shape, concepts(own), concepts(" ".join(outer)), middle.label, rate, _cue(cells))
-
-
-def _build(cell: Cell) -> tuple[str, ...]:
-    boxes = islice(cell.box.path(), 2) if cell.box is not None else ()
-    return tuple([box.classes.partition(" ")[0] or box.tag for box in boxes])
+    return _ColumnProfile(shape, build, own, " ".join(outer), typical.label, _cue(cells))
 
 
 def _cue(cells: Sequence[Cell]) -> str:
-    """The words that most cells have beside them, or else beside their number."""
+    """The words that most cells have beside their number, or else before or after them."""
     for around in (
-        [words(cell.text[:40]) for cell in cells if len(cell.text) < 30 and any(map(str.isdigit, cell.text))],
-        [words(cell.before)[-2:] for cell in cells],
-        [words(cell.after)[:1] for cell in cells],
+        [cell.text for cell in cells if len(cell.text) < 30 and _DIGIT.search(cell.text)],
+        [" ".join(cell.before.split()[-2:]) for cell in cells if cell.before],
+        [cell.after.strip().partition(" ")[0] for cell in cells if cell.after],
     ):
-        counts = Counter(word for said in around for word in dict.fromkeys(said) if word.isalpha())
-        if usual := [word for word, count in counts.items() if 4 * count >= 3 * len(cells) and count > 1]:
-            return " ".join(usual)
+        if 4 * len(around) >= 3 * len(cells) > 3:
+            said = [word for text in around for word in dict.fromkeys(words(text)) if word.isalpha()]
+            if usual := [word for word in dict.fromkeys(said) if 4 * said.count(word) >= 3 * len(cells)]:
+                return " ".join(usual)
     return ""
 
 
 def _traits(cell: Cell, record: Record) -> list[str]:
-    text, line, box = cell.text, cell.line, cell.box
-    short, digits = len(text) < 60, any(map(str.isdigit, text[:60]))
-    first = next((each for each in record.lines if len(each.live) > 3 and not each.live[0].isdigit()), line)
+    text, line, box, marks = cell.text, cell.line, cell.box, record.landmarks
+    short, digits = len(text) < 60, _DIGIT.search(text, 0, 60)
+    said = concepts(text) if short and text.count(" ") < 4 else frozenset()
     traits = {
         "heading": line.style.heading,
+        "top heading": 0 < line.style.heading <= marks.top_heading,
+        "after the price": line.index > marks.first_priced,
+        "just before the price": line.index == marks.first_priced - 1,
+        "plan name": said and names_a_plan(text),
+        "price words": said and (said <= _ABOUT_PRICES or is_qualifier(text)),
+        "lower case": text[0].islower(),
+        "badge": "badge" in said,
         "bold": line.style.bold,
         "link": cell.link,
         "link names it": cell.link and _is_in_address(text, cell.link),
         "profile link": cell.link and _PROFILE.search(cell.link),
-        "first line": line is first,
+        "first line": line is (marks.first_worded or line),
         "starts its line": line.live.startswith(text[:20]),
-        "longest line": 5 * len(text) >= 4 * max(len(each.live) for each in record.lines[:20]),
+        "longest line": 5 * len(text) >= 4 * marks.longest,
         "names the image": _names_the_image(text, record),
         "several parts": cell.form == "line" and len(line.pieces) > 1 and not cell.link and len(line.spans) > 1,
         "after a colon": cell.before.rstrip().endswith(":"),
         "has a label": cell.form == "line" and short and ": " in text,
         "personal name": short and _PERSONAL_NAME.fullmatch(text),
+        "job title": short and _JOB_TITLE.search(text),
         "one letter": len(text) == 1,
         "cut short": text[-1] in "/:,·|" or text[0] in "/:,·|",
         "web address": " " not in text and _HOST.search(text),
@@ -252,13 +294,13 @@ def _traits(cell: Cell, record: Record) -> list[str]:
         "hash number": text[0] == "#" and text[1:].isdigit(),
         "no letters": not any(map(str.isalpha, text[:40])),
         "amount": digits and sums_in(text[:100]),
-        "date": short and _DATE.search(text),
+        "date": short and (digits or "day" in text or "ago" in text) and _DATE.search(text),
         "time element": box is not None and "time" in box.tag,
         "place": short and (_STREET.match(text) or (text[0].isupper() and names_a_place(text))),
+        "question": text[-1] in "?？",
         "sentence": text[-1] in ".…",
         "paragraph": line.tag == "p",
-        "action": short
-        and (line.tag == "button" or (text.count(" ") < 3 and concepts(text) & {"action", "buy", "badge"})),
+        "action": (short and line.tag == "button") or said & {"action", "buy", "badge"},
     }
     return [trait for trait, holds in traits.items() if holds]
 

@@ -4,12 +4,11 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import accumulate, islice
 
 from browsergate.extract.fields.matching import all_concepts
 from browsergate.extract.language import concepts
-from browsergate.extract.lists.cells import Cell
 from browsergate.extract.lists.columns import Columns
 from browsergate.extract.lists.json_lists import json_groups, script_groups
 from browsergate.extract.lists.records import Group, Record, mean, slot
@@ -18,7 +17,6 @@ from browsergate.extract.lists.request import SIDELINES, ListRequest
 from browsergate.extract.lists.tables import same_tables, tables
 from browsergate.extract.page import ParsedPage, TextLine, page_type
 from browsergate.extract.scoring import Features
-from browsergate.extract.target import Field
 
 _MAX_LINES = 24
 _ASIDE_CLASS = re.compile(
@@ -33,8 +31,10 @@ class PageGroups:
     def __init__(self, page: ParsedPage) -> None:
         self._page = page
         self._weight_before = [0, *accumulate(map(_line_weight, page.outline.lines))]
-        self._layouts: dict[Group, Features] = {}
-        self._columns: dict[Group, Columns] = {}
+        # Each of these is worked out once for a group.
+        self.share_of_text = cache(self._share_of_text)
+        self.layout = cache(partial(_layout_features, page))
+        self.columns = cache(lambda group: Columns(group.records))
 
     @cached_property
     def all(self) -> list[Group]:
@@ -45,7 +45,7 @@ class PageGroups:
         scripted = page.derived(script_groups) if page.is_shell else []
         return [*page.derived(repeated_boxes), *grids, *same_tables(grids), *page.derived(json_groups), *scripted]
 
-    def share_of_text(self, group: Group) -> float:
+    def _share_of_text(self, group: Group) -> float:
         """From 0 to 1: how much of the page's text a group has."""
         sample, before = group.sample, self._weight_before
         if group.kind == "cards":
@@ -54,32 +54,16 @@ class PageGroups:
             total = sum(_line_weight(line) for each in sample for line in each.lines[:12])
         return min((total * len(group.records) / len(sample) + 1) / (before[-1] + 1), 1)
 
-    def columns(self, group: Group) -> Columns:
-        if group not in self._columns:
-            self._columns[group] = Columns(group.records)
-        return self._columns[group]
-
-    def cell_of(self, record: Record, field: Field) -> list[Cell]:
-        """A record's likeliest cell for a field, if it is in a group whose columns have been worked out."""
-        for columns in self._columns.values():
-            if record in columns.places:
-                return [cell for _, column in columns.ranked(field)[:1] if (cell := column[columns.places[record]])]
-        return []
-
-    def layout(self, group: Group) -> Features:
-        """How a group is built. These features mean much the same for every kind of list."""
-        if group not in self._layouts:
-            self._layouts[group] = _layout_features(self._page, group)
-        return self._layouts[group]
-
 
 def _line_weight(line: TextLine) -> float:
     """How much a line adds to a group's text. The short links of menus and filters add little."""
     length = len(line.live)
-    return 0 if line.style.chrome else 3 if line.style.control and length < 25 else min(length, 160) + 10
+    is_menu = length < 25 and (line.style.control or line.tag == "label")
+    return 0 if line.style.chrome else 3 if is_menu else min(length, 160) + 10
 
 
 def _layout_features(page: ParsedPage, group: Group) -> Features:
+    """How a group is built. These features mean much the same for every kind of list."""
     sample = group.sample
     heads = [record.lines[:_MAX_LINES] for record in sample]
     slots = [set(map(slot, lines)) for lines in heads]

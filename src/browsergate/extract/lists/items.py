@@ -8,12 +8,12 @@ from functools import cached_property
 from browsergate.extract.candidates import Found, Items, Leaf, Members
 from browsergate.extract.fields import GENERIC, Fact, LabelMatcher, core, read_leaf
 from browsergate.extract.language import REGION_CODE, Price, concepts, currencies_of, sums_in
-from browsergate.extract.lists.cells import Cell
+from browsergate.extract.lists.cells import Cell, bare_name, common_box, joined
 from browsergate.extract.lists.columns import COLUMN_BAR, kind_of_field
 from browsergate.extract.lists.groups import PageGroups
 from browsergate.extract.lists.lead_price import Amount, Pricing, pricing_of
 from browsergate.extract.lists.record_facts import inner_list, line_fact, price_facts, stated_facts
-from browsergate.extract.lists.records import Record, mean, spread, without_marks
+from browsergate.extract.lists.records import Record, mean, spread
 from browsergate.extract.lists.request import NAMES, ListRequest
 from browsergate.extract.lists.selection import Row, Selection
 from browsergate.extract.page import ParsedPage
@@ -22,7 +22,10 @@ from browsergate.extract.target import Field
 
 # An amount within a record is data when it is this likely.
 PRICE_BAR = 0.6
+# A column that is this likely is taken before a value that the records state under a label.
+_SURE_COLUMN = 0.9
 _SAMPLE = 8
+_SHORT_DATE = re.compile(r"(?=.*\d).{3,25}")
 _CODE_ASIDE = re.compile(rf"[\s(:,–—-]*(?:{REGION_CODE.pattern})[\s):,–—-]*")
 _SIGNED = re.compile(r"[-−–+] ?\S{0,3} ?\d[\d., ]*\S{0,3}|\S{1,3} ?[-−]\d[\d.,]*")
 _OF_A_PRICE = frozenset({"period", "billed", "unit", "seat", "custom", "free", "contact"})
@@ -37,7 +40,7 @@ class ItemReader:
     def __init__(self, page: ParsedPage, selection: Selection) -> None:
         self._page, self._source, self._selection = page, page.source, selection
         # Plans and places come with their names. The rows of a table or JSON have only their labels.
-        self._named = any(row.name for row in selection.rows[:1])
+        self._named = selection.kind != "any"
         self._labels = () if self._named else selection.group.records[0].labels
 
     def reader(self, field: Field, coded: bool = False) -> FieldReader:
@@ -81,7 +84,7 @@ class ItemReader:
 
         def read(row: Row) -> Members | None:
             found = ((name, next(filter(None, (way(row) for way in ways)), None)) for name, ways in readers.items())
-            members = {name: member for name, member in found if member}
+            members = _with_one_use_each({name: member for name, member in found if member})
             return Members(self._source, row.confidence, members, whole=True) if members else None
 
         return read
@@ -136,7 +139,7 @@ class ItemReader:
         if not records:
             return None
         if item.is_scalar:
-            found = self._leaves(item, (line_fact(r.lines[0], without_marks(r.lines[0].live)) for r in records), 1.0)
+            found = self._leaves(item, (line_fact(r.lines[0], bare_name(r.lines[0].live)) for r in records), 1.0)
         else:
             rows = [Row(record, at) for at, record in enumerate(records)]
             inner = Selection(replace(self._selection.group, records=records), rows, row.confidence)
@@ -155,33 +158,38 @@ class ItemReader:
 
         if field.terms & {"url", "image"} or field.shape.get("format") in ("uri", "url"):
             return self._address(field, stated)
-        sample = spread(self._selection.rows, _SAMPLE)
-        if not self._labels and kind_of_field(field) != "title" and mean(bool(stated(row)) for row in sample) >= 0.5:
-            return stated
         confidence, cells = self._cells(field)
+        is_open = not self._labels and kind_of_field(field) != "title" and (self._named or confidence < _SURE_COLUMN)
+        if is_open and mean(bool(stated(row)) for row in spread(self._selection.rows, _SAMPLE)) >= 0.5:
+            return stated
         doubt = "" if confidence >= COLUMN_BAR else "no part of the records is clearly this field"
+        # "Sep 6" is no one day, and is given as it is written if the field takes any text.
+        loose = kind_of_field(field) == "date" and not doubt and not field.shape.keys() & {"format", "pattern"}
+        as_text = replace(field, terms=frozenset(), name="")
 
         def read(row: Row) -> Leaf | None:
-            facts = map(_cell_fact, cells(row.record))
-            leaf = _first(self._leaves(field, facts, confidence), doubt)
+            facts = list(map(_cell_fact, cells(row)))
+            leaves = self._leaves(field, facts, confidence)
+            if loose and not leaves:
+                leaves = self._leaves(as_text, (each for each in facts if _SHORT_DATE.fullmatch(each.text)), confidence)
+            leaf = _first(leaves, doubt)
             return leaf if leaf and not doubt else stated(row) or leaf
 
         return read
 
-    def _cells(self, field: Field) -> tuple[float, Callable[[Record], list[Cell]]]:
+    def _cells(self, field: Field) -> tuple[float, Callable[[Row], list[Cell]]]:
         """How sure the field's best column is, and a record's cell in it, or in the best few if it is not sure."""
         columns = self._page.derived(PageGroups).columns(self._selection.group)
         ranked, places = columns.ranked(field), columns.places
         confidence = ranked[0][0] if ranked else 0.0
         likely = [column for odds, column in ranked[: 1 if confidence >= COLUMN_BAR else 3] if odds > 0.03]
 
-        def cells(record: Record) -> list[Cell]:
-            if record not in places:
-                # It is a candidate from a rival group, which is read by its own columns if they are known.
-                return self._page.derived(PageGroups).cell_of(record, field)
-            return [
-                each for column in likely if (cell := column[places[record]]) for each in _from_top(field, cell, record)
-            ]
+        def cells(row: Row) -> list[Cell]:
+            if row.record not in places:
+                # It is a candidate from a rival group, and has only its name.
+                return [row.name] if row.name and kind_of_field(field) == "title" else []
+            own = filter(None, (column[places[row.record]] for column in likely))
+            return [each for cell in own for each in _in_table(field, cell, row.record)]
 
         return confidence, cells
 
@@ -190,23 +198,30 @@ class ItemReader:
         named = frozenset(core(field.terms) - {"url", "image"} or {"name"})
         confidence, cells = self._cells(field.shaped({"type": "string"}).meaning(named))
 
-        def link_of(record: Record) -> str:
-            if "image" in field.terms:
-                return record.image[0]
-            links = [cell.link or cell.line.link for cell in cells(record)] if confidence >= COLUMN_BAR else []
-            own = {line.link for line in record.lines if line.link} if named == {"name"} else set()
-            return next(filter(None, links), own.pop() if len(own) == 1 else "")
-
         def read(row: Row) -> Found | None:
             if row.record.labels and (labelled := stated(row)):
                 return labelled
-            link = link_of(row.record)
+            links = [cell.link or cell.line.link for cell in cells(row)] if confidence >= COLUMN_BAR else []
+            own = {line.link for line in row.record.lines if line.link} if named == {"name"} else set()
+            link = next(filter(None, links), own.pop() if len(own) == 1 else "")
+            link = row.record.image[0] if "image" in field.terms else link
             return read_leaf(field, Fact("", link, f"link: {link}", markup=True, link=link), self._source)
 
         return read
 
     def _leaves(self, field: Field, facts: Iterable[Fact], confidence: float) -> list[Leaf]:
         return [leaf for fact in facts if (leaf := read_leaf(field, fact, self._source, confidence))]
+
+
+def _with_one_use_each(members: dict[str, Found]) -> dict[str, Found]:
+    """An item's members. One that only repeats the words that an earlier one took is in doubt."""
+    taken = set()
+    for name, each in members.items():
+        if isinstance(each, Leaf) and isinstance(each.value, str):
+            if (each.offset, each.value) in taken and each.confidence < _SURE_COLUMN:
+                members[name] = replace(each, doubt=each.doubt or "these words are another field's")
+            taken.add((each.offset, each.value))
+    return members
 
 
 def _first(leaves: list[Leaf], doubt: str) -> Leaf | None:
@@ -216,14 +231,16 @@ def _first(leaves: list[Leaf], doubt: str) -> Leaf | None:
     return leaves[0] if leaves else None
 
 
-def _from_top(field: Field, cell: Cell, record: Record) -> list[Cell]:
-    """A cell, after the first line of its table cell if the header is the field's name. Later lines are remarks."""
+def _in_table(field: Field, cell: Cell, record: Record) -> list[Cell]:
+    """A cell, after the top of its table cell if the header is the field's name. Later lines are remarks."""
     if cell.box is None or not cell.label or concepts(cell.label) != field.terms:
         return [cell]
+    kind, own = kind_of_field(field), [line for line, label in record.labelled() if label == cell.label]
+    # The words of one paragraph or one piece of code belong together, and so do the paragraphs of a text.
+    if len(own) > 1 and (kind == "text" or common_box(own[0].box, own[-1].box).tag in ("p", "code")):
+        return [joined(own, cell)]
     # The initials in an avatar may stand above a name.
-    least = 3 if kind_of_field(field) in ("title", "person") else 1
-    own = (line for line, label in record.labelled() if label == cell.label)
-    top = next(line for line in own if line is cell.line or len(line.live) >= least)
+    top = next((line for line in own if len(line.live) >= (3 if kind in ("title", "person") else 1)), cell.line)
     return [cell] if top is cell.line else [Cell(top.live, top, "line", top.box, top.link, cell.label), cell]
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from urllib.parse import urljoin
 
+from browsergate.content.pagination import share_shown
 from browsergate.extract.candidates import Items
 from browsergate.extract.language import words
 from browsergate.extract.lists.records import Group
@@ -12,10 +13,6 @@ from browsergate.extract.page import ParsedPage
 _MORE = re.compile(
     r"(?:load|show|view|see) more(?: (?:results|products|items|posts|jobs|events|\w+s))?|mehr laden|next(?: page)?",
     re.I,
-)
-_TOTAL = re.compile(
-    r"\b\d+ ?(?:[-–]|to) ?(\d[\d,]*) of (?:about )?(\d[\d,]*)"
-    r"|(?:[Ss]howing|[Vv]iewed|[Vv]iewing|Page) (\d[\d,]*) (?:out )?of (\d[\d,]*)"
 )
 _COUNT = re.compile(
     r"(?:about |found |showing (?:all )?|total:? )?(\d[\d,]{0,11})\+? (?:total |search |matching )?"
@@ -42,21 +39,16 @@ def with_paging(page: ParsedPage, items: Items, group: Group | None = None) -> I
             items, next_page=urljoin(page.source.url, link), more="the list has a next page, which was not read"
         )
     if not sign and page.json is None:
-        sign = _shown_sign(page, group.end if group else 0, len(items.items))
+        sign = _shown_sign(page, group.end if group else 0)
     return replace(items, more=f"the list seems to go on: the page says {sign!r}") if sign else items
 
 
-def _shown_sign(page: ParsedPage, end: int, count: int) -> str:
+def _shown_sign(page: ParsedPage, end: int) -> str:
     lines = page.outline.lines
     for line in lines[end : end + 6] if end else ():
         if line.style.control and not line.style.disabled and _MORE.fullmatch(line.live.strip(" +›»→.…")):
             return line.live
-    for line in lines:
-        if len(line.live) < 80 and " of " in line.live and (match := _TOTAL.search(line.live)):
-            shown, total = (int(number.replace(",", "")) for number in match.groups() if number)
-            if shown < total and (total > count or match[0].startswith("Page")):
-                return match[0]
-    return ""
+    return next(filter(None, (share_shown(line.live) for line in lines if len(line.live) < 80)), "")
 
 
 def _json_paging(value: object, depth: int = 0) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import islice
 
 from browsergate.extract.language import concepts, is_price_tag, names_a_plan, stand_in, sums_in
 from browsergate.extract.lists.groups import PageGroups
@@ -11,7 +11,6 @@ from browsergate.extract.lists.json_lists import script_groups
 from browsergate.extract.lists.lead_price import bare_amount
 from browsergate.extract.lists.records import Group, Record, slot
 from browsergate.extract.lists.repeats import Cards
-from browsergate.extract.lists.sentences import written_plans
 from browsergate.extract.page import DomBox, ParsedPage, TextLine
 
 _MAX_CARD_LINES = 150
@@ -52,7 +51,7 @@ def plan_groups(page: ParsedPage) -> list[Group]:
     rivals.sort(key=lambda group: (-min(tagged[group], 3), -_priced_records(group, places) / len(group.sample)))
     labelled = (group for group in groups if group.kind != "cards" and _has_price_cells(group))
     del rivals[_MAX_GROUPS if tags else _MAX_GROUPS // 2 :]
-    return [*rivals, *islice(labelled, 3 * _MAX_GROUPS), *islice(written_plans(priced), _MAX_GROUPS)]
+    return [*rivals, *islice(labelled, 3 * _MAX_GROUPS)]
 
 
 def _has_price_cells(group: Group) -> bool:
@@ -87,10 +86,6 @@ def _around_prices(page: ParsedPage, tags: Sequence[TextLine]) -> Iterator[Group
         around = [_boxes_around(line, limits[at], limits[at + 2]) for at, line in enumerate(alike)]
         if len(boxes := [each[-1] for each in around if each]) > 1:
             yield cards.group(boxes, "around prices")
-        elif len(alike) > 2 and all(1 < after - before <= 12 for before, after in pairwise(limits[1:-1])) and limits[1]:
-            # These cards have no box of their own: a name, its price, perhaps more, then the next name.
-            starts = [line.index - 1 for line in alike]
-            yield cards.group([DomBox("flat", "", *span) for span in pairwise([*starts, starts[-1] + 2])], "flat")
         if len(alike) <= 2:
             yield from (cards.group([box], "alone") for each in around for box in each[:3])
         if len(alike) > 1:

@@ -3,82 +3,78 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from browsergate.extract.fields.matching import all_concepts
-from browsergate.extract.language import (
-    PERIODS,
-    PRICE_WORDS,
-    Price,
-    concepts,
-    is_price_tag,
-    kind_of_place,
-    names_a_plan,
-    numbers_in,
-    sequence,
-    sums_in,
-    words,
-)
+from browsergate.extract.language import PERIODS, PRICE_WORDS, Price, concepts, names_a_plan, sequence, words
+from browsergate.extract.language.numbers import numbers_in, sums_in
+from browsergate.extract.language.places import kind_of_place
+from browsergate.extract.language.prices import is_price_tag
+from browsergate.extract.lists.cells import Cell, bare_name
+from browsergate.extract.lists.columns import Columns
 from browsergate.extract.lists.groups import list_topics
-from browsergate.extract.lists.lead_price import Pricing, pricing_of, with_inferred_periods
+from browsergate.extract.lists.lead_price import pricing_of, with_inferred_periods
 from browsergate.extract.lists.plan_groups import plan_groups, price_tags
-from browsergate.extract.lists.plan_names import NameOption, best_names, name_options
 from browsergate.extract.lists.records import STATUSES, Group, Record, mean, slot
 from browsergate.extract.lists.request import PRICING, SIDELINES, ListRequest
-from browsergate.extract.lists.selection import ListReading, Name, Row, Selection
+from browsergate.extract.lists.selection import ListReading, Row, Selection
 from browsergate.extract.page import ParsedPage, TextLine, page_type
 from browsergate.extract.scoring import Features
+from browsergate.extract.target import Field
 
 _RANK = re.compile(r"#?\d\d?[.)] ")
 _MAX_PRICES = 24
-_LABELS = PRICE_WORDS | {"addon"}
+_REMARKS = PRICE_WORDS | {"badge", "free", "custom"}
+# A card's name is among its first lines, and a JSON object's may be anywhere.
+_CARD_DEPTH = 7
+_JSON_DEPTH = 40
+_NAME_BAR = 0.1
 # A plan in a banner of its own stands within so many lines of the cards.
 _NEARBY_LINES = 12
-
-
-class PlanCards:
-    """Reads the records of one page as plans. Groups share records, so each is read once."""
-
-    def __init__(self, page: ParsedPage) -> None:
-        self._decimal_comma = page.source.decimal_comma
-        self._cards: dict[Record, tuple[Pricing, list[NameOption]]] = {}
-
-    def card(self, record: Record) -> tuple[Pricing, list[NameOption]]:
-        if record not in self._cards:
-            pricing = pricing_of(record, self._decimal_comma)
-            self._cards[record] = pricing, name_options(record, pricing)
-        return self._cards[record]
-
-    def rows(self, records: Sequence[Record]) -> list[Row]:
-        """A row for each record. Its confidence is that of its name, which is None if it has none."""
-        cards = [self.card(record) for record in records]
-        names = best_names([options for _, options in cards])
-        return [
-            Row(record, None, name, pricing, confidence)
-            for record, (pricing, _), (name, confidence) in zip(records, cards, names, strict=True)
-        ]
 
 
 def plan_readings(page: ParsedPage, request: ListRequest) -> Iterator[ListReading]:
     """Each group as plans, with and without its records that have no price."""
     tags = [line for line in page.derived(price_tags) if not list_topics(line.headings[-2:]) & request.other_lists]
-    cards = PlanCards(page)
+    # Groups share records, and each is read once.
+    pricing = cache(lambda record: pricing_of(record, page.source.decimal_comma))
     for group in plan_groups(page):
-        rows = cards.rows(_own_sections(page, request, group))
+        records = _own_sections(page, request, group)
+        names = _names(records, request.name_field)
+        rows = [Row(each, None, name, pricing(each), odds) for each, (odds, name) in zip(records, names, strict=True)]
         announced = [row for row in rows if row.name and row.price and "upcoming" in row.record.status]
-        rows = [row for row in rows if not row.name or _is_on_offer(row.record, row.name)]
+        rows = [row for row in rows if not row.name or _is_on_offer(row.record, row.name.text)]
         named = [row for row in rows if row.name]
         priced = [row for row in named if row.price]
         for chosen in (named, priced) if len(priced) < len(named) else (named,):
             if plans := _merged(group, [_with_group_period(group, row) for row in chosen]):
-                features = {
-                    **_name_features(page, group, plans),
-                    **_price_features(plans),
-                    **_coverage_features(rows, chosen, tags),
-                    **_page_features(page, group, plans),
-                }
+                features = {**_name_features(page, group, plans), **_price_features(plans)}
+                features |= {**_coverage_features(rows, chosen, tags), **_page_features(page, group, plans)}
                 yield ListReading(group, plans, features, announced)
+
+
+def name_columns(records: Sequence[Record]) -> Columns:
+    """The columns among which the names of some plans are looked for."""
+    return Columns(records, _JSON_DEPTH if records[0].lines[0].offset < 0 else _CARD_DEPTH, of_plans=True)
+
+
+def plan_name(cell: Cell) -> str:
+    """A cell's text without a badge or a remark on the price."""
+    return bare_name((cell.form == "line" and cell.line.main) or cell.text, _REMARKS)
+
+
+def _names(records: Sequence[Record], field: Field) -> Iterator[tuple[float, Cell | None]]:
+    """Each record's name, with its probability. A card that is built unlike the others is read alone."""
+    for odds, column in name_columns(records).ranked(field)[:1] or [(0.0, [None] * len(records))]:
+        for record, cell in zip(records, column, strict=True):
+            if odds < _NAME_BAR or (cell is None and not 1 < len(records) < 12):
+                yield 0.0, None
+            elif cell is None:
+                yield from _names([record], field)
+            else:
+                yield odds, cell._replace(text=name) if (name := plan_name(cell)) else None
 
 
 def _own_sections(page: ParsedPage, request: ListRequest, group: Group) -> list[Record]:
@@ -89,11 +85,11 @@ def _own_sections(page: ParsedPage, request: ListRequest, group: Group) -> list[
     return [record for record, path in zip(group.records, paths, strict=True) if path in own] or group.records
 
 
-def _is_on_offer(record: Record, name: Name) -> bool:
+def _is_on_offer(record: Record, name: str) -> bool:
     """False for a plan that is withdrawn or announced, and for an add-on or a question among the plans."""
-    said = sequence(name.text)
-    extra = "addon" in (*said[:1], *said[-1:]) and not names_a_plan(name.text)
-    aside = name.text.endswith("?") or (len(said) < 3 and {"question", "rival", "testimonial"}.intersection(said[-1:]))
+    said = sequence(name)
+    extra = "addon" in (*said[:1], *said[-1:]) and not names_a_plan(name)
+    aside = name.endswith("?") or (len(said) < 3 and {"question", "rival", "testimonial"}.intersection(said[-1:]))
     withheld = record.status or STATUSES.intersection(said) or concepts(record.section) & {"addon", "rival"}
     return not (extra or aside or withheld)
 
@@ -104,7 +100,7 @@ def _with_group_period(group: Group, row: Row) -> Row:
     pricing, (name, _, side) = row.pricing, row.name.text.rpartition(" / ")
     if group.kind == "columns" and name:
         # Under stacked headers "Teams / Pro" is the plan "Pro", and "Pro / Monthly" is too.
-        row = replace(row, name=replace(row.name, text=name if concepts(side) <= PRICE_WORDS else side))
+        row = replace(row, name=row.name._replace(text=name if concepts(side) <= PRICE_WORDS else side))
     for text in (*group.headings_over[row.record][-1:], side):
         if len(periods := concepts(text) & PERIODS) == 1 and concepts(text) <= PRICE_WORDS | {"plan"}:
             dated = [replace(a, price=replace(a.price, period=a.price.period or min(periods))) for a in pricing.amounts]
@@ -169,11 +165,9 @@ def _name_features(page: ParsedPage, group: Group, plans: Sequence[Row]) -> Feat
         "least sure name": math.log(min(row.confidence for row in plans)),
         "usual names": mean(map(names_a_plan, names)),
         "long names": mean(name.count(" ") > 3 for name in names),
-        "names are sentences": mean(name[-1] in ".!" for name in names),
         "names repeat": 1 - len(set(names)) / len(names),
-        "lower-case names": mean(name[0].islower() for name in names),
         "names are places": mean(bool(kind_of_place(name.partition(",")[0])) for name in names),
-        "names are labels": any(said & {"price", "billed"} and said <= _LABELS for said in map(concepts, names)),
+        "names are labels": any("price" in said and said <= PRICE_WORDS | {"addon"} for said in map(concepts, names)),
         "names have amounts": any(map(sums_in, names)),
         "names are companies": bool(companies or beside_rivals or any("rival" in concepts(name) for name in names)),
         "ranked": any(map(_RANK.match, group.headings)) or all(map(_RANK.match, names)),
@@ -240,14 +234,12 @@ def _page_features(page: ParsedPage, group: Group, plans: Sequence[Row]) -> Feat
         or any(kind.names_the_owner(text) or {"our", "your"}.intersection(words(text)) for text in headings)
     )
     said = kind.topics | all_concepts([group.caption, *group.headings, *plans[0].record.labels])
-    # A long page has many things with amounts, so a bare list or a sentence needs more to speak for it.
+    # A long page has many things with amounts, so a bare list needs more to speak for it.
     length = math.log(max((len(page.outline.lines) - group.end + group.start) / 30, 1))
+    bare = mean(len(row.record.lines) < 3 for row in plans[:12])
     return {
         "nothing says it": not (said & PRICING or any(map(_has_usual_name, plans))),
-        "bare on a long page": length
-        * mean(len(row.record.lines) < 3 for row in plans[:12])
-        * (group.origin != "zipped"),
-        "sentence on a long page": length * (group.kind == "sentence"),
+        "bare on a long page": length * bare * (group.origin != "zipped"),
         "page says another list": bool(kind.topics & {"addon", "retired"}) or kind.careers,
         "editorial": kind.editorial,
         "paragraphs": math.log1p(page.derived(_paragraphs) / 4),
@@ -264,19 +256,19 @@ def stray_plans(page: ParsedPage, request: ListRequest, chosen: Selection, other
     """The plans that the list may lack: cards of its style, the rows under "Plan", and an "Enterprise" banner."""
     names = {word for row in chosen.rows if row.name for word in (plan_key(row.name.text), *words(row.name.text))}
     amounts = {each.price.amount for row in chosen.rows if row.pricing for each in row.pricing.amounts} - {None}
-    styles = set(map(_card_style, chosen.rows)) - {None}
-    rows = [row for reading in others for row in reading.rows if _card_style(row) in styles]
-    rows += [row for reading in others if _is_another_table(reading.group, chosen.group) for row in reading.rows]
-    lines, end = page.outline.lines, chosen.group.end
+    styles, lines, end = set().union(*map(_card_styles, chosen.rows)), page.outline.lines, chosen.group.end
+    rows = [row for each in others for row in each.rows if _card_styles(row) & styles]
+    rows += [row for each in others if _is_another_table(each.group, chosen.group) for row in each.rows]
     for line in lines[end : end + _NEARBY_LINES] if end else ():
         if line.style.heading and names_a_plan(line.live) and line.live[-1] != "?" and line.live.count(" ") < 2:
-            rows += PlanCards(page).rows([Record(lines[line.index : line.index + 4])])
+            record = Record(lines[line.index : line.index + 4])
+            rows.append(Row(record, None, Cell(line.live, line), pricing_of(record, page.source.decimal_comma)))
     found = {}
     for row in rows:
-        if row.name and row.price and row.price.amount not in amounts and row.confidence > 0.5:
+        if row.name and row.price and row.price.amount not in amounts and row.confidence > 0.3:
             aside = list_topics(row.name.line.headings[-2:]) & request.other_lists
             if (name := plan_key(row.name.text)) not in names and aside <= (SIDELINES if row.record.labels else set()):
-                found[name] = replace(row, key=(name, row.price.amount), confidence=0.3)
+                found[name] = replace(row, key=(name, row.price.amount))
     return list(found.values())
 
 
@@ -284,8 +276,8 @@ def _is_another_table(group: Group, chosen: Group) -> bool:
     return group.kind == "rows" and group.start != chosen.start and concepts(group.records[0].labels[0]) == {"plan"}
 
 
-def _card_style(row: Row) -> Hashable | None:
+def _card_styles(row: Row) -> set[object]:
     line, box = _price_line(row), row.record.box
     if not (row.name and line and box) or row.record.labels:
-        return None
-    return slot(row.name.line), slot(line), box.classes.partition(" ")[0]
+        return set()
+    return {(slot(row.name.line), slot(line), name) for name in box.classes.split() or [""]}

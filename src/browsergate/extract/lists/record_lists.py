@@ -3,27 +3,30 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from statistics import mode
 
 from browsergate.extract.fields.matching import LabelMatcher, all_concepts
 from browsergate.extract.language import concepts, sums_in
-from browsergate.extract.lists.cells import Column
+from browsergate.extract.lists.cells import Cell, Column, build_of
 from browsergate.extract.lists.columns import COLUMN_BAR, kind_of_field, label_match
-from browsergate.extract.lists.groups import PageGroups
+from browsergate.extract.lists.groups import PageGroups, list_topics
 from browsergate.extract.lists.records import Group, Record, fragment, mean, slot
 from browsergate.extract.lists.request import ListRequest
-from browsergate.extract.lists.selection import ListReading, Row, Selection
+from browsergate.extract.lists.selection import ListReading, Row, Scored, Selection
 from browsergate.extract.lists.sentences import enumerations
 from browsergate.extract.page import ParsedPage
 from browsergate.extract.scoring import Features
 
 # Only the groups with most text, and those under a heading that names the list, are scored.
 _MAX_GROUPS = 14
-# Finding a group's rows is costly, and is done for the likeliest readings only.
+# Finding a group's rows is costly, and is done only for the readings with this share of the best one's odds.
 _MAX_READINGS = 4
-_READING_BAR = 0.04
+_READING_BAR = 0.06
+_ODD_ROW = 0.4
+_ENGLISH = re.compile(r"\b(?:the|and|of|to|with|your)\b")
 _DATED = re.compile(r"\b20\d\d\b|\bago\b|\d:\d\d")
 
 
@@ -31,34 +34,60 @@ def record_readings(page: ParsedPage, request: ListRequest) -> Iterator[ListRead
     """A reading for each group that may be the list. Their rows are left to `with_rows`."""
     known = page.derived(PageGroups)
     largest = sorted(known.all, key=lambda each: -known.share_of_text(each) * math.log1p(min(len(each.records), 20)))
-    named = (each for each in largest[_MAX_GROUPS:] if _heading_match(request, each, each.records[:1]))
-    groups = [*largest[:_MAX_GROUPS], *islice(named, _MAX_GROUPS), *islice(_sentences(page, request), _MAX_GROUPS)]
-    if request.priced:
-        # A short price list may have little of the page's text.
-        priced = (
-            each for each in largest[_MAX_GROUPS:] if _is_priced(each.records[0]) and _is_priced(each.records[-1])
-        )
-        groups = list(dict.fromkeys([*groups, *islice(priced, _MAX_GROUPS // 3)]))
+    smaller = largest[_MAX_GROUPS:]
+    named = (each for each in smaller if _heading_match(request, each, each.records[:1]) or _is_called(request, each))
+    # A short price list may have little of the page's text.
+    priced = (
+        each for each in smaller if request.priced and _is_priced(each.records[0]) and _is_priced(each.records[-1])
+    )
+    groups = [*largest[:_MAX_GROUPS], *islice(named, _MAX_GROUPS), *islice(priced, _MAX_GROUPS // 3)]
     text = page.source.text[:100_000].lower()
-    # A JSON page is an answer to a request, and need not say what it lists.
     stems = [word[: max(len(word) - 1, 3)] for word in request.words]
-    mentioned = page.json is not None or not stems or any(stem in text for stem in stems)
+    # JSON need not say what it lists, and a page in another language says it in other words.
+    is_english = page.json is None and (
+        len(text) < 2_000 or 400 * len(_ENGLISH.findall(text[:20_000])) > len(text[:20_000])
+    )
+    mentioned = not (is_english and stems) or any(stem in text for stem in stems)
     shape = "records" if request.item.properties else "values"
     matchers = [LabelMatcher(field) for field in request.fields]
+    groups = list(dict.fromkeys([*groups, *islice(_sentences(page, request), _MAX_GROUPS)]))
+    regular = [each for each in groups if len(each.records) > 2 and known.layout(each)["unlike"] < 0.3]
+    regular = [each for each in regular if not known.layout(each)["one line"]]
+    # Where menus and prose have most of the text, any list has a small share of it.
+    best_share = math.log(max(map(known.share_of_text, regular), default=1))
     for group in groups:
         layout, near = known.layout(group), _heading_match(request, group, group.sample)
         # A menu can be far longer than the list beside it.
         if near or not (layout["bare links"] > 0.8 and layout["aside class"]):
+            fields, called = _field_features(request, group, matchers), _is_called(request, group)
+            fits = max(near, fields["labelled fields"], fields["questions wanted and found"])
             features = {
                 f"{shape} wanted": 1,
                 f"{shape} of one line": layout["one line"],
-                f"{shape} by share of the page": math.log(known.share_of_text(group)),
+                # A list that the page names is the one, however small a part of the page it is.
+                f"{shape} by share of the page": math.log(known.share_of_text(group)) * (1 - 0.7 * fits**2),
                 f"{shape} named by their heading": near,
+                "largest regular share": best_share,
+                "holds a finer list": any(_is_finer(known, each, group) for each in regular),
+                "class says it": called,
                 "any list will do": not request.topic,
                 "writings wanted": bool(request.topic) and not request.words,
+                "page never says it": not (
+                    mentioned or fits or called or request.priced or fields["dates wanted and found"]
+                ),
             }
-            fields = _field_features(request, group, matchers, bool(mentioned or near))
             yield ListReading(group, (), {**features, **_record_features(group), **fields})
+
+
+def _is_finer(known: PageGroups, inner: Group, outer: Group) -> bool:
+    """Whether a group has most of another's text in more records, as the posts of a page's sections have."""
+    inside = outer.start <= inner.start and inner.end <= outer.end and len(inner.records) >= 2 * len(outer.records)
+    return inside and known.share_of_text(inner) > 0.7 * known.share_of_text(outer)
+
+
+def _is_called(request: ListRequest, group: Group) -> bool:
+    """Whether the class of a group's records, or of the box around them, names the list."""
+    return not request.name.isdisjoint(all_concepts(build_of(group.records[-1].box)))
 
 
 def _sentences(page: ParsedPage, request: ListRequest) -> Iterator[Group]:
@@ -90,14 +119,15 @@ def _record_features(group: Group) -> Features:
         "records": math.log(min(len(group.records), 30)),
         "holds a list": mean(map(_holds_a_list, group.sample)),
         "holds priced items": mean(map(_holds_priced_items, group.sample)),
+        "code": heads[0][0].tag == "pre",
         "own link": len(links - {""}) / len(heads),
         "images": mean(bool(record.image[0]) for record in group.sample[:4]),
-        "prose": mean(any(len(line.live) > 200 for line in lines) for lines in heads),
+        "prose": mean(record.landmarks.longest > 200 for record in group.sample),
     }
 
 
 def _is_priced(record: Record) -> bool:
-    return any(sums_in(line.live[:80]) for line in record.lines[:24])
+    return record.landmarks.first_priced < math.inf
 
 
 def _holds_a_list(record: Record) -> bool:
@@ -113,93 +143,109 @@ def _holds_priced_items(record: Record) -> bool:
     return len(items) > 1 and all(sums_in(text[:80]) for text in items)
 
 
-def _field_features(request: ListRequest, group: Group, matchers: Sequence[LabelMatcher], mentioned: bool) -> Features:
-    """Whether the records have the fields that are asked for. `mentioned` says that the page names the list."""
-    kinds = {kind_of_field(field) for field in request.fields}
-    texts = ["\n".join([line.live for line in each.lines[:24] if len(line.live) < 80]) for each in group.sample]
-    dated = mean(bool(_DATED.search(text)) for text in texts)
-    priced = mean(map(_is_priced, group.sample))
-    record = group.sample[len(texts) // 2]
-    labels = set(record.labels) or {line.live.partition(":")[0] for line in record.lines[:20] if ":" in line.live[:30]}
+def _field_features(request: ListRequest, group: Group, matchers: Sequence[LabelMatcher]) -> Features:
+    """Whether the records have the fields that are asked for."""
+    kinds, sample = {kind_of_field(field) for field in request.fields}, group.sample
+    texts = ["\n".join([line.live for line in each.lines[:24] if len(line.live) < 80]) for each in sample]
+    dated, priced = mean(bool(_DATED.search(text)) for text in texts), mean(map(_is_priced, sample))
+    record = sample[len(texts) // 2]
+    lines = record.lines[:24]
+    labels = set(record.labels) or {line.live.partition(":")[0] for line in lines if ":" in line.live[:30]}
     labelled = mean(any(label_match(matcher, label) for label in labels) for matcher in matchers)
-    boxes = islice(record.box.path(), 3) if record.box is not None else ()
-    marks = all_concepts([*(box.classes[:80] for box in boxes), record.identity[0].partition("//")[2][-80:]])
-    dates_found = ("date" in kinds) * dated
+    classes = all_concepts({name for line in lines if line.pieces for name in build_of(line.box)})
+    # A link, a picture or a boolean needs no text of its own.
+    shown = [each for each in request.fields if not each.terms & {"url", "image"} and "boolean" not in each.types]
+    parts = sum(max(len(line.pieces), 1 + line.live.count(" – ")) for line in lines)
+    asks = any("question" in field.terms for field in request.fields)
     return {
-        "class or link says it": bool(request.topic & marks),
-        "page never says it": not (mentioned or request.topic & marks or request.priced or dates_found),
+        "link says it": bool(request.topic & concepts(record.identity[0].partition("//")[2][-80:])),
         "labelled fields": labelled if group.kind != "markup" and (len(matchers) > 1 or record.labels) else 0,
         "keys name the fields": labelled * (group.kind == "markup"),
+        "classes name the fields": mean(bool(each.terms & classes) for each in request.fields),
+        "too few parts": max(1 - parts / max(len(shown), 1), 0),
         "prices wanted and found": request.priced * priced,
         "prices wanted and absent": request.priced * (1 - max(priced, bool(record.labels) * labelled)),
         "prices unwanted": (not request.priced) * priced,
-        "dates wanted and found": dates_found,
+        "dates wanted and found": ("date" in kinds) * dated,
         "people wanted, and dated": ("person" in kinds) * dated,
+        "text wanted and found": ("text" in kinds) * mean(each.landmarks.longest > 50 for each in sample),
+        "questions wanted and found": asks * mean(each.lines[0].live.endswith(("?", "？")) for each in sample),
     }
 
 
-def with_rows(
-    page: ParsedPage, request: ListRequest, likely: Sequence[tuple[float, ListReading]]
-) -> list[tuple[float, ListReading]]:
-    """The likeliest readings with their rows, each weighed by how clearly its records have a name.
+def with_rows(page: ParsedPage, request: ListRequest, likely: Sequence[Scored]) -> list[Scored]:
+    """The likeliest readings with their rows. One whose records have no clear name loses to the others.
 
     A rival that holds the same names as the first reading agrees with it, and need not be read again.
     """
-    read: list[tuple[float, ListReading]] = []
-    first: Sequence[Row] = ()
-    clarity, lost = 1.0, 0.0
+    # The parts of the likeliest list are no rivals of it, but speak for it.
+    (_, first), *others = likely
+    parts = [each for each in others if _is_a_part(each[1].group, first.group)]
+    likely = [(likely[0][0] + sum(odds for odds, _ in parts), first), *(each for each in others if each not in parts)]
+    read: list[Scored] = []
+    clarities: list[float] = []
     for probability, reading in likely[:_MAX_READINGS]:
-        if read and probability < _READING_BAR:
+        if read and probability < _READING_BAR * read[0][0]:
             break
-        rows, own = _same_rows(reading.group, first), clarity
-        if not rows:
-            rows, own = _rows(page, request, reading.group), _clarity(page, request, reading.group)
-        if not read:
-            first, clarity = rows, own
-        lost += probability * (1 - own)
-        read.append((probability * own, replace(reading, rows=rows)))
-    return sorted(((each / (1 - lost), reading) for each, reading in read), key=lambda pair: -pair[0])
+        rows = _same_rows(reading.group, read[0][1].rows) if read else []
+        clarity, rows = (clarities[0], rows) if rows else _rows(page, request, reading.group)
+        clarities.append(min(max(clarity, 0.05) / COLUMN_BAR, 1))
+        read.append((probability, replace(reading, rows=rows)))
+    kept = 1 - sum(odds * (1 - clarity) for (odds, _), clarity in zip(read, clarities, strict=True))
+    weighed = ((odds * clarity / kept, reading) for (odds, reading), clarity in zip(read, clarities, strict=True))
+    return sorted(weighed, key=lambda pair: -pair[0])
 
 
-def _name_columns(page: ParsedPage, request: ListRequest, group: Group) -> list[tuple[float, Column]] | None:
-    """The likeliest columns for the field by which items are known. A table's or JSON's rows need none."""
-    if request.lead is None or group.records[0].labels:
-        return None
-    return page.derived(PageGroups).columns(group).ranked(request.lead)
+def _is_a_part(part: Group, whole: Group) -> bool:
+    return part.build == whole.build and set(part.records) <= set(whole.records)
 
 
-def _clarity(page: ParsedPage, request: ListRequest, group: Group) -> float:
-    """The probability that the likeliest column names the records."""
-    ranked = _name_columns(page, request, group)
-    return 1.0 if ranked is None else max([0.05, *(probability for probability, _ in ranked)])
+def _name_column(page: ParsedPage, request: ListRequest, group: Group) -> tuple[float, Column]:
+    """The likeliest column for the field by which items are known. Rows under headers or keys need none."""
+    if request.lead is None or any(map(str.strip, group.records[0].labels)):
+        return 1.0, ()
+    return next(iter(page.derived(PageGroups).columns(group).ranked(request.lead)), (0.0, ()))
 
 
-def _rows(page: ParsedPage, request: ListRequest, group: Group) -> list[Row]:
-    """A row for each record that has a name. Its key is the place and the text of that."""
-    ranked = _name_columns(page, request, group)
-    if not ranked or ranked[0][0] < 0.1:
-        return [Row(record, (record.lines[0].index, record.lines[0].text)) for record in group.records]
-    usual, rows = _usual_slots(group.sample), []
-    seen: dict[tuple[str, str], Record] = {}
-    for record, cell in zip(group.records, ranked[0][1], strict=True):
+def _rows(page: ParsedPage, request: ListRequest, group: Group) -> tuple[float, Sequence[Row]]:
+    """How clearly the records are named, and a row for each that is. Equal names are numbered in the keys."""
+    clarity, column = _name_column(page, request, group)
+    named: Iterable[tuple[Record, Cell | None]] = [(record, None) for record in group.records]
+    if column and clarity >= 0.1:
+        named = _named_records(request, group, column)
+    counts: Counter[str] = Counter()
+    rows = []
+    for record, cell in named:
+        counts[text := cell.text if cell else record.lines[0].text] += 1
+        rows.append(Row(record, (text, counts[text]), cell))
+    # Records from another part of the page, whose names are built otherwise too, may be of another kind.
+    builds = {row: (row.record.box.parent, build_of(row.name.box)) for row in rows if row.name and row.record.box}
+    usual = mode(build for _, build in builds.values()) if builds else ()
+    homes = {parent for parent, build in builds.values() if build == usual}
+    for row, (parent, _) in builds.items() if request.has_titles else ():
+        row.confidence = 1.0 if parent in homes else _ODD_ROW
+    return clarity, rows
+
+
+def _named_records(request: ListRequest, group: Group, column: Column) -> Iterator[tuple[Record, Cell]]:
+    usual, seen = _usual_slots(group.sample), dict[tuple[str, str], Record]()
+    for record, cell in zip(group.records, column, strict=True):
         # A banner among the records has few of their parts.
         if cell and (len(usual) < 3 or _is_built_like(record, usual)):
             # A page may hold a record once for each size of screen.
             twin = seen.setdefault((cell.link, cell.text), record) if cell.link and request.has_titles else record
             if twin is record or not _is_copy(record, twin):
-                rows.append(Row(record, (cell.line.index, cell.text)))
-    return rows
+                yield record, cell
 
 
 def _same_rows(group: Group, rows: Sequence[Row]) -> Sequence[Row]:
     """The rows of another reading that a group repeats: in markup, or with one in each of its records."""
-    keyed = [(row.key, row) for row in rows if isinstance(row.key, tuple) and row.key[0] >= 0]
-    if not keyed:
-        return []
+    lines = [(row.name.line if row.name else row.record.lines[0], row) for row in rows]
+    by_line = {line.index: row for line, row in lines if line.index >= 0}
     if group.kind == "markup":
         texts = {line.live for record in group.records for line in record.lines}
-        return rows if 2 * sum(key[1] in texts for key, _ in keyed) > len(group.records) else []
-    by_line = {key[0]: row for key, row in keyed}
+        repeated = sum(row.name is not None and row.name.text in texts for row in by_line.values())
+        return rows if 2 * repeated > len(group.records) else []
     held = [[by_line[line.index] for line in record.lines if line.index in by_line] for record in group.records]
     if any(len(own) != 1 for own in held):
         return []
@@ -220,18 +266,28 @@ def _is_copy(one: Record, other: Record) -> bool:
     return ours <= theirs or theirs <= ours
 
 
-def checked(page: ParsedPage, request: ListRequest, chosen: Selection) -> Selection:
-    """The list in doubt if its items' names are, or marked as short if records like the others gave no item."""
-    group = chosen.group
-    if _clarity(page, request, group) < COLUMN_BAR:
-        # The other fields would be of no use without the one that says whose they are.
-        return replace(chosen, doubt="the records were found, but not clearly what names each")
+def stray_records(page: ParsedPage, request: ListRequest, chosen: Selection) -> list[Row]:
+    """What the list may lack: records of its group that gave no item, and names elsewhere in its names' style."""
     read = {row.record for row in (*chosen.rows, *chosen.left_out)}
-    if not (unread := [record for record in group.records if record not in read]):
-        return chosen
-    usual = _usual_slots([row.record for row in chosen.rows[:12]])
-    links = {record.identity[0] for record in read} - {""}
-    skipped = [each for each in unread if each.identity[0] not in links and _is_built_like(each, usual)]
-    short = f"records that look like the others, but gave no item: {len(skipped):,}" if skipped else ""
-    rows = [Row(record, record, confidence=0.5) for record in skipped]
-    return replace(chosen, short=chosen.short or short, left_out=[*chosen.left_out, *rows])
+    usual, links = _usual_slots([row.record for row in chosen.rows[:12]]), {each.identity[0] for each in read} - {""}
+    unread = (each for each in chosen.group.records if each not in read and each.identity[0] not in links)
+    strays = [Row(record, record) for record in unread if _is_built_like(record, usual)]
+    names = [row.name for row in (*chosen.rows, *chosen.left_out) if row.name]
+    lines = [row.name.line for row in chosen.rows[:12] if row.name and row.name.line.pieces and request.has_titles]
+    builds = {
+        (slot(line), build_of(line.box, 3)) for line in lines if any(box.classes for box in islice(line.box.path(), 3))
+    }
+    slots, known = {each for each, _ in builds}, {name.line.live for name in names}
+    taken = {line.index for record in chosen.group.records for line in record.lines} if builds else set()
+    for line in page.outline.lines if builds else ():
+        if slot(line) in slots and line.index not in taken and line.live not in known and not line.style.chrome:
+            is_aside = list_topics(line.headings[-1:]) & request.other_lists
+            if (slot(line), build_of(line.box, 3)) in builds and not is_aside:
+                record = Record(page.outline.lines[line.index : line.index + 3])
+                strays.append(Row(record, record, Cell(line.live, line)))
+    return strays
+
+
+def names_are_clear(page: ParsedPage, request: ListRequest, group: Group) -> bool:
+    """Whether one column clearly names the records. The other fields would be of no use without it."""
+    return _name_column(page, request, group)[0] >= COLUMN_BAR

@@ -1,26 +1,30 @@
 """Records and groups of records, which is what every kind of list is read into."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
-from browsergate.extract.language import concepts, sequence
+from browsergate.extract.language import concepts, sequence, sums_in
 from browsergate.extract.page import DomBox, TextLine
 
 STATUSES = frozenset({"upcoming", "retired"})
-_STATUS_CLASS = re.compile(r"soon|planned|upcoming|deprecated|retired")
-_STATUS_SIGNS = {**dict.fromkeys("✗✘❌🚫", "retired"), **dict.fromkeys("🚧🔜⏳", "upcoming")}
-_NO = frozenset({"false", "no", "✗", "✘", "❌"})
-_YES = frozenset({"yes", "✓", "✔", "✅"})
-_PICTOGRAMS = re.compile("^[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff ]+")
-_NOTE = re.compile(r" ?[(\[（][^()\[\]（）]{1,40}[)\]）]$")
-_MARKS = " ✓✔✅•·*†‡★⭐:…–—-"
 _SAMPLE = 9
 _GOLDEN_RATIO = 1.618034
 
 T = TypeVar("T")
+
+
+class Landmarks(NamedTuple):
+    """The lines of a record by which the others are judged."""
+
+    first_worded: TextLine | None
+    # The index of the first line with an amount, the rank of the top heading, and the length of the longest line.
+    first_priced: float
+    top_heading: int
+    longest: int
 
 
 @dataclass(eq=False)
@@ -52,31 +56,29 @@ class Record:
         return ("", "") if image is None else (image.attr("src") or "", image.attr("alt") or "")
 
     @cached_property
+    def landmarks(self) -> Landmarks:
+        lines = self.lines[:24]
+        priced = [line.index for line in lines if sums_in(line.live[:80])]
+        return Landmarks(
+            next((line for line in lines if len(line.live) > 3 and not line.live[0].isdigit()), None),
+            min(priced, default=math.inf),
+            min((line.style.heading for line in lines if line.style.heading and line.index not in priced), default=6),
+            max(len(line.live) for line in lines),
+        )
+
+    @cached_property
     def status(self) -> frozenset[str]:
         """Whether it is marked as upcoming or retired."""
-        own = [line for line in self.lines[:6] if not line.style.item or self.lines[0].style.item]
-        # "Coming soon" is about the card; "Audit log (coming soon)" is about one of its features.
-        notes = [line.live for line in own if len(line.live.split()) <= 6 and _opens_with_status(line.live)]
-        if self.labels:
-            return _statuses([self.section, self.lines[0].live[:100], *self._table_notes()])
-        notes += [mark[0] for line in own[:1] if (mark := _STATUS_CLASS.search(line.classes))]
-        notes += [line.live[:100] for line in own[: 2 if len(own) == 2 and len(own[1].live.split()) <= 5 else 1]]
-        notes += [_STATUS_SIGNS.get(end, "") for line in own[: len(own) == 1] for end in line.live[:1] + line.live[-1:]]
-        withdrawn = (sequence(line.live) for line in own)
-        notes += ["retired" for said in withdrawn if said[:1] == ("plan",) and {"retired", "soldout"} & set(said[1:3])]
-        return _statuses(notes)
-
-    def _table_notes(self) -> Iterator[str]:
+        first, own = self.lines[0], [line for line in self.lines[1:8] if line.style.item <= self.lines[0].style.item]
+        notes = [self.section, first.live[:100], first.classes[:100]]
+        notes += [label for line, label in self.labelled() if line.live == "true"]
         # In a matrix of services, "Coming soon" beside a tick is about one service.
-        ticked = any(line.live.lower() in _YES for line in self.lines)
-        for line, label in self.labelled():
-            said = concepts(label)
-            if label and said <= {"availability", "available"} and line.live.lower() in _NO:
-                yield "retired"
-            elif said & {"availability", "available"} or (not ticked and _opens_with_status(line.live, dated=False)):
-                yield line.live
-            elif line.live == "true":
-                yield label
+        for line in () if any(line.live[:1] in "✓✔✅" for line in own) else own:
+            said = [word for word in sequence(line.live) if word not in ("availability", "available", "badge", "plan")]
+            # "Coming soon" is about the card, and "Audit log (coming soon)" about one of its features.
+            if len(said) < 4 and not re.match(r"Q\d", line.live):
+                notes += said if len(own) == 1 else [word.replace("soldout", "retired") for word in said[:1]]
+        return STATUSES.intersection([word for note in notes for word in concepts(note)])
 
 
 @dataclass(eq=False)
@@ -137,24 +139,6 @@ def fragment(line: TextLine, text: str) -> TextLine:
     return replace(line, live=text, lead="", main="")
 
 
-def without_marks(text: str) -> str:
-    """A name without the bullets, ticks and pictograms around it."""
-    return _PICTOGRAMS.sub("", text).strip(_MARKS)
-
-
-def without_remark(name: str, in_brackets: frozenset[str], bare: frozenset[str]) -> str:
-    """A name without a remark at its end, such as "(most popular)" or "coming soon", that has only certain concepts."""
-    if (note := _NOTE.search(name, max(len(name) - 50, 0))) and frozenset() < concepts(note[0]) <= in_brackets:
-        return name[: note.start()] or name
-    parts = name.split()
-    for keep in (
-        range(max(len(parts) - 3, 1), len(parts)) if concepts(name) & bare and not concepts(name) <= bare else ()
-    ):
-        if frozenset() < concepts(" ".join(parts[keep:])) <= bare:
-            return without_marks(" ".join(parts[:keep]))
-    return name
-
-
 def lead_in(lines: Sequence[TextLine], start: int) -> str:
     """The line before a group, if it introduces it."""
     if not start or (line := lines[start - 1]).style.heading or line.style.control:
@@ -162,13 +146,3 @@ def lead_in(lines: Sequence[TextLine], start: int) -> str:
     if line.style.item and not line.leads:
         return ""
     return re.split(r"(?<=[.!?]) ", line.live)[-1] if line.live.endswith(":") or len(line.live) < 100 else ""
-
-
-def _statuses(notes: Sequence[str]) -> frozenset[str]:
-    return STATUSES.intersection([word for note in notes for word in concepts(note)])
-
-
-def _opens_with_status(text: str, dated: bool = True) -> bool:
-    said = [word for word in sequence(text) if word not in ("availability", "available", "badge")]
-    # A quarter in some other column may be when it opened.
-    return bool(STATUSES.intersection(said[:1])) and (dated or not re.match(r"Q\d", text))

@@ -30,6 +30,7 @@ _OTHER_LISTS = {
     "places": _ASIDES | _STAFF | {"subcontractor", "event", "switcher"},
     "any": _ASIDES | {"question", "badge", "upcoming", "retired", "addon"},
 }
+_TEXTS = frozenset({"comment", "review", "reply", "answer", "message", "quote", "question"})
 _KINDS = frozenset({"type", "kind", "level", "option", "size"})
 _NAMED = {"properties": {"name": {"type": "string"}}}
 _PRICED = {"properties": {"name": {"type": "string"}, "price": {"type": ["number", "null"]}}}
@@ -119,7 +120,7 @@ class ListRequest:
 
         def within(part: Field) -> Field:
             # In a list of regions, `region` is the item's name and `region_code` its code.
-            if own and own <= part.terms and not is_price(part) and (part.terms > own or not named):
+            if own and own <= part.terms and not is_price(part) and (part.terms > own or not (named or own & _TEXTS)):
                 return part.meaning(part.terms - own or frozenset({"name"}))
             # In a list of tutors, `name` is a tutor's.
             return (
@@ -144,6 +145,11 @@ class ListRequest:
     @cached_property
     def priced(self) -> bool:
         return any(is_price(part) or part.terms == {"price"} for part in (*self.item.walk(), *self.fields))
+
+    @cached_property
+    def name_field(self) -> Field:
+        """A field for an item's name, whether or not the schema has one."""
+        return self.array.shaped({"type": "string"}, "name")
 
     @property
     def has_titles(self) -> bool:

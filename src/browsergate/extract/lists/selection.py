@@ -5,9 +5,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 from browsergate.extract.language import Price
+from browsergate.extract.lists.cells import Cell
 from browsergate.extract.lists.lead_price import Pricing
 from browsergate.extract.lists.records import Group, Record
-from browsergate.extract.page import TextLine
 from browsergate.extract.scoring import Features
 
 # A row less likely than this is not worth a warning.
@@ -18,22 +18,14 @@ CANDIDATE_BAR = 0.02
 _WHOLE_LIST_BAR = 0.65
 
 
-@dataclass(frozen=True, slots=True)
-class Name:
-    """What a row goes by, and the line in which that stands."""
-
-    text: str
-    line: TextLine
-
-
 @dataclass(slots=True, eq=False)
 class Row:
-    """A record that gives an item. Plans and places have their name, and plans their prices, from the start."""
+    """A record that gives an item. Plans have their prices from the start, and a table's rows may have no name."""
 
     record: Record
     # Equal for the same row in rival readings.
     key: Hashable
-    name: Name | None = None
+    name: Cell | None = None
     pricing: Pricing | None = None
     confidence: float = 1.0
 
@@ -43,15 +35,19 @@ class Row:
         return self.pricing.lead if self.pricing else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ListReading:
     """One way to read a list from a group."""
 
     group: Group
     rows: Sequence[Row]
     features: Features
-    # The group's rows that are marked as coming, which are offered as candidates.
+    # The group's rows that seem not to be on offer yet, which are offered as candidates.
     announced: Sequence[Row] = ()
+
+
+# A reading with its probability.
+Scored = tuple[float, ListReading]
 
 
 @dataclass(frozen=True)
@@ -68,9 +64,11 @@ class Selection:
     short: str = ""
     # Lists of different pages with the same non-empty key are parts of one list.
     key: str = ""
+    # "plans" and "places" are known by their names alone, and "any" other rows by all that they say.
+    kind: str = "any"
 
 
-def select(scored: Sequence[tuple[float, ListReading]], bar: float) -> Selection:
+def select(scored: Sequence[Scored], bar: float) -> Selection:
     """Chooses among readings, likeliest first. A row's confidence is the total probability of those that have it."""
     by_row: dict[Hashable, float] = defaultdict(float)
     by_list: dict[frozenset[Hashable], float] = defaultdict(float)
@@ -99,7 +97,7 @@ def select(scored: Sequence[tuple[float, ListReading]], bar: float) -> Selection
     if possible := sum(row.confidence >= _WARNING_BAR for row in left_out):
         short = f"items that may belong to the list, but are not certain: {possible:,}"
     elif best.announced:
-        short = f"items that are left out because they are marked as coming: {len(best.announced):,}"
+        short = f"items that are left out because they seem not to be on offer: {len(best.announced):,}"
     elif by_list[chosen] < _WHOLE_LIST_BAR:
         short = f"the list is right as a whole with a probability of only {by_list[chosen]:.2f}"
     return Selection(best.group, sure, confidence, "", left_out, short)

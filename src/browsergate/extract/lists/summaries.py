@@ -10,12 +10,13 @@ from browsergate.extract.fields import core, read_leaf
 from browsergate.extract.language import PRICE_WORDS, concepts, sequence
 from browsergate.extract.language.vocabulary import PLAN_NAMES
 from browsergate.extract.lists.arrays import as_items
+from browsergate.extract.lists.cells import Cell
 from browsergate.extract.lists.choice import Selections
 from browsergate.extract.lists.items import PRICE_BAR, ItemReader
 from browsergate.extract.lists.lead_price import Amount, Pricing
 from browsergate.extract.lists.record_facts import line_fact
 from browsergate.extract.lists.request import PRICING, ListRequest
-from browsergate.extract.lists.selection import Name, Row, Selection
+from browsergate.extract.lists.selection import Row, Selection
 from browsergate.extract.lists.tables import tables
 from browsergate.extract.page import ParsedPage, page_type
 from browsergate.extract.price_fields import (
@@ -52,21 +53,21 @@ class Summaries:
     def plans(self) -> Selection | None:
         return self._page.derived(Selections).of(self._plans)
 
-    def _priced(self, field: Field) -> tuple[Selection | None, str]:
+    def _priced(self, field: Field) -> Selection | None:
         """The list whose prices a field is about: the schema's own, else the plans, else the page's goods."""
         chosen = self._page.derived(Selections)
         own = [each for each in self._arrays if each.priced and each.kind == "any" and "addon" not in each.topic]
         if own and "plan" not in field.said and not any(each.kind == "plans" for each in self._arrays):
-            return chosen.of(next((each for each in own if each.topic & field.said), own[0])), "any"
+            return chosen.of(next((each for each in own if each.topic & field.said), own[0]))
         plans = self.plans
         if self.of_vendor or (plans and not plans.doubt) or self._page.derived(page_type).editorial:
-            return plans, "plans"
+            return plans
         goods = chosen.of(self._goods)
-        return (goods, "any") if goods and not goods.doubt else (plans, "plans")
+        return goods if goods and not goods.doubt else plans
 
     def extreme(self, field: Field, which: str) -> Items | None:
         """The row with the highest or lowest price: its price, its name, or all of it."""
-        chosen, kind = self._priced(field)
+        chosen = self._priced(field)
         if chosen is None:
             return None
         reader, terms = ItemReader(self._page, chosen), terms_of(field)
@@ -90,7 +91,7 @@ class Summaries:
             found = self._of_row(reader, field, row, amounts[row]) if row in ranks else None
             return found if found is None or isinstance(found, Items) else replace(found, rank=ranks[row])
 
-        whole = as_items(self._page, replace(chosen, rows=[top], left_out=better, short=short), read, kind)
+        whole = as_items(self._page, replace(chosen, rows=[top], left_out=better, short=short), read)
         # A page is known again by its first and last rows, and not by its dearest alone.
         ends = "".join(row.record.identity[1] for row in (chosen.rows[0], chosen.rows[-1]))
         return whole and replace(whole, summary="top", identities=(("", ends),))
@@ -128,7 +129,7 @@ class Summaries:
             text, line = (row.name.text, row.name.line) if row.name else (row.record.lines[0].live, row.record.lines[0])
             return Leaf(text, self._page.source, line.text, text, row.confidence, line.offset < 0, offset=line.offset)
 
-        names = as_items(self._page, chosen, name, request.kind)
+        names = as_items(self._page, chosen, name)
         return names and replace(names, summary="count" if counts else "names")
 
     def of_prices(self, field: Field) -> Found | None:
@@ -138,7 +139,7 @@ class Summaries:
             return self._has_plan(field, terms - {"plan"})
         if not (terms & {"currency", "period"} and terms <= OF_A_PRICE | ABOUT_A_PRICE | {"code", "symbol"}):
             return None
-        chosen = self._priced(field)[0]
+        chosen = self._priced(field)
         if chosen is None or chosen.doubt:
             return None
         reader = ItemReader(self._page, chosen)
@@ -175,8 +176,8 @@ class Summaries:
         lists = [plans] if plans and not plans.doubt else []
         for group in self._page.derived(tables):
             if any(label.strip() for label in group.records[0].labels[1:]):
-                rows = [Row(each, each, Name(each.lines[0].live, each.lines[0])) for each in group.records[:200]]
-                lists.append(Selection(group, rows, 0.85))
+                rows = [Row(each, each, Cell(each.lines[0].live, each.lines[0])) for each in group.records[:200]]
+                lists.append(Selection(group, rows, 0.85, kind="plans"))
         named = [(concepts(row.name.text) - {"plan"}, row, each) for each in lists for row in each.rows if row.name]
         for name, row, chosen in sorted(named, key=lambda entry: -len(entry[0])):
             rest = field.terms - name - {"plan"}
