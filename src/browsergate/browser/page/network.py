@@ -36,6 +36,8 @@ class NetworkRequest:
     content_type: str = ""
     # The end of a worker's own script is reported to that worker, and so is never seen for a shared one.
     starts_worker: bool = False
+    # As Chromium ranks `async`, `defer` and injected scripts.
+    is_low_priority: bool = False
     # Zero until the response has come.
     status: int = 0
     media_type: str = ""
@@ -108,6 +110,7 @@ class NetworkTracker:
             sent["method"], sent["url"], kind, frame, navigation, body, id, session
         )
         request.content_type = next((v for name, v in sent["headers"].items() if name.lower() == "content-type"), "")
+        request.is_low_priority = sent.get("initialPriority") in ("Low", "VeryLow")
         request.starts_worker = kind == "script" and not event.get("loaderId")
         self._page.emit("request", request)
 

@@ -23,7 +23,6 @@ from browsergate.browser.storage_sync import StorageSync
 from browsergate.browser.tasks import BackgroundTasks
 from browsergate.egress.challenges import challenge_of
 from browsergate.errors import GateError, RenderFailed
-from browsergate.policy.domains import same_site
 from browsergate.policy.urls import Url
 from browsergate.runs.request_checks import listed
 from browsergate.runs.run import Run
@@ -160,7 +159,8 @@ class Rendering:
             url = Url.parse(self._page.url)
         except GateError:
             raise RenderFailed(f"{self._job.url} left for an address that is not a web page.") from None
-        self._note_failed_requests(url)
+        if failed := self._traffic.failures.described(url.site):
+            self._note(f"The page may be incomplete, since a request of its own failed: {listed(failed)}.")
         screenshot = await self._screenshot() if self._job.screenshot else None
         if self._full_storage:
             await self._storage.save_storage()
@@ -170,16 +170,6 @@ class Rendering:
 
     def _note(self, text: str) -> None:
         self._notes[text] = None
-
-    def _note_failed_requests(self, url: Url) -> None:
-        """Only those to the page's own site: the failures of other sites' advertisements and trackers are no news."""
-        failed = []
-        for address, why in self._traffic.failures.items():
-            with suppress(GateError):
-                if same_site(Url.parse(address).site, url.site):
-                    failed.append(f"{address[:200]} ({why})")
-        if failed:
-            self._note(f"The page may be incomplete, since a request of its own failed: {listed(failed)}.")
 
     def _note_short_tables(self, tables: list[Json]) -> None:
         for table in tables[:5]:

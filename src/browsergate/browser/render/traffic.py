@@ -10,9 +10,9 @@ from multidict import CIMultiDict
 
 from browsergate.browser.page import Frame, NetworkRequest
 from browsergate.browser.render.context import RenderContext
+from browsergate.browser.render.failed_requests import FailedRequests
 
 _AWAITED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "image"})
-_MAX_FAILURES = 100
 _REDIRECTS = (301, 302, 303, 307, 308)
 _CACHE_BUSTER = re.compile(r"\d{10,}|0\.\d{6,}")
 _POLL_ADDRESS = re.compile(
@@ -39,8 +39,7 @@ class Traffic:
         # Grows with each start and end of a request that matters.
         self.events = 0
         self.last_event = 0.0
-        # Why requests for scripts and data failed, by address. One that was tried again with success is not here.
-        self.failures: dict[str, str] = {}
+        self.failures = FailedRequests()
         self.met_unknown_authority = False
         self._page = context.page
         self._kinds = _AWAITED | {"font"} if fonts else _AWAITED
@@ -135,7 +134,7 @@ class Traffic:
             self._open = {request: time.monotonic()}
             self._polls.clear()
             self._asked.clear()
-            self.failures.clear()
+            self.failures = FailedRequests()
         elif request.media_type == "text/event-stream":
             self._on_end(request)
 
@@ -148,17 +147,7 @@ class Traffic:
         self._polls.discard(request)
         if started := self._open.pop(request, None):
             self.events, self.last_event = self.events + 1, time.monotonic()
-            self._record_outcome(request)
+            self.failures.record(request)
             if request.resource_type in ("xhr", "fetch"):
                 self._slowest = max(self._slowest, time.monotonic() - started)
         self._changed.set()
-
-    def _record_outcome(self, request: NetworkRequest) -> None:
-        """An aborted request was given up by the page, or dropped by the gate, which reports that itself."""
-        address = request.url.partition("?")[0]
-        if request.resource_type not in ("xhr", "fetch", "script") or request.failure == "net::ERR_ABORTED":
-            return
-        if not (request.failure or request.status >= 500 or request.status == 429):
-            self.failures.pop(address, None)
-        elif len(self.failures) < _MAX_FAILURES:
-            self.failures[address] = request.failure or f"HTTP {request.status}"
