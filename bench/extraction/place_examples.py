@@ -28,7 +28,7 @@ def pages_without_regions(corpus: Path) -> list[LabelledPage]:
 
 def pages_with_regions(hosts: list[LabelledPage]) -> Iterator[LabelledPage]:
     """Real pages with a written list of regions put in before their last section."""
-    lists = [(html, layouts.REGIONS) for name, html in layouts.REGION_LAYOUTS.items() if name != "script data"]
+    lists = [(html, layouts.REGIONS) for html in layouts.REGION_LAYOUTS.values()]
     lists += [(html, names) for html, names in layouts.REGION_SECTIONS.values() for _ in range(4)]
     hosts = [page for page in hosts if page.file and page.file.stat().st_size < 30_000 and "<h2" in page.html]
     for at, ((section, names), host) in enumerate(zip(lists, hosts, strict=False)):

@@ -204,3 +204,94 @@ def test_a_table_cell_of_two_lines_gives_its_first():
     html = "<h1>Staff</h1><table><tr><th>Name<th>Function" + "".join(row.format(*each) for each in people) + "</table>"
     data = extract(record(staff=records(name=STRING, function=STRING)), html, "/")
     assert data == {"staff": [{"name": name, "function": function} for name, function, _ in people]}
+
+
+def posts(card, count=6, heading="Posts"):
+    titles = [f"Notes on growing plant number {n}" for n in range(count)]
+    return f"<h1>{heading}</h1><div>" + "".join(card.format(n=n, title=t) for n, t in enumerate(titles)) + "</div>"
+
+
+TITLE = "<h3 class=title><a href=/p/{n}>{title}</a></h3>"
+
+
+def test_a_field_that_nothing_on_the_page_names_is_not_guessed():
+    html = posts(f"<div class=c>{TITLE}<p>Filed on shelf {{n}} by the door</p><span>1{{n}}</span></div>")
+    result = extractor(record(posts=records(title=STRING, category=STRING, likes=NUMBER)), {"/": html}).result()
+    assert [set(item) for item in result.data["posts"]] == [{"title"}] * 6
+    assert {"/posts/0/category", "/posts/0/likes"} <= set(missing(result))
+
+
+@pytest.mark.parametrize("part", ["<span class=votecount>1{n}</span>", "<div><div>1{n}</div><div>votes</div></div>"])
+def test_a_number_is_named_by_its_class_or_by_the_word_under_it(part):
+    html = posts(f"<div class=c>{TITLE}{part}<div class=z>2{{n}}</div></div>")
+    data = extract(record(posts=records(title=STRING, votes=NUMBER)), html, "/")
+    assert [item["votes"] for item in data["posts"]] == list(range(10, 16))
+
+
+def test_a_record_that_lacks_a_part_does_not_get_another_in_its_place():
+    card = "<div class=c>{}<div class=name><a href=/p/{n}>Stoneware jug number {n}</a></div><p>${n}.50</p></div>"
+    badges = [f"<span class=discount>-{n}0%</span>" if n != 3 else "" for n in range(1, 9)]
+    html = "<h1>Products</h1><div>" + "".join(card.format(badge, n=n) for n, badge in enumerate(badges, 1)) + "</div>"
+    data = extract(record(products=records(name=STRING, price=NUMBER, discount=STRING)), html, "/")
+    assert [item.get("discount") for item in data["products"]][:4] == ["-10%", "-20%", None, "-40%"]
+
+
+def test_a_message_is_read_whole_and_is_not_its_authors_count_of_messages():
+    sentence = "I have kept bees on this roof for some years now, and hive {} did well."
+    texts = [["Hello all!", *map(sentence.format, range(n, 2 * n + 1))] for n in range(5)]
+    card = "<article class=post><a class=username href=/users/{0}>keeper{0}</a><dl><dt>Messages<dd>4{0}</dl>"
+    card += "<time>May {0}, 2026</time><div class=wrapper>{1}</div></article>"
+    html = "<h1>Bees</h1>" + "".join(card.format(n, "<br>".join(text)) for n, text in enumerate(texts, 1))
+    data = extract(record(posts=records(author=STRING, message=STRING)), html, "/")
+    assert data["posts"] == [{"author": f"keeper{n}", "message": " ".join(text)} for n, text in enumerate(texts, 1)]
+
+
+def test_a_comment_in_a_list_of_comments_is_its_text():
+    card = "<li class=comment><a href=/users/{n}>reader{n}</a><time>May 1{n}, 2026</time><p>{title}, which I liked a great deal.</p>"
+    data = extract(record(comments=records(author=STRING, comment=STRING)), posts(card, heading="Comments"), "/")
+    assert data["comments"][0]["comment"] == "Notes on growing plant number 0, which I liked a great deal."
+
+
+def test_a_name_in_the_lists_style_elsewhere_on_the_page_is_returned_or_offered():
+    other = "<section><p>Just in</p><div><div class=c><h3 class=title><a href=/p/x>Pruning pears</a></h3></div></div></section>"
+    html = posts(f"<div class=c>{TITLE}<p>May 1{{n}}, 2026</p></div>", 12) + other
+    result = extractor(record(posts=records(title=STRING)), {"/": html}).result()
+    offered = [each.value for gap in result.missing for each in gap.candidates]
+    assert {"title": "Pruning pears"} in [*result.data["posts"], *offered]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "<tr><td><b>Firm</b><td><b>Staff in 2026</b>",
+        "<tr><td colspan=2>Largest firms<tr><th>Firm<th>Staff",
+        "<tr><td>Company<td>Staff",
+    ],
+    ids=["bold", "under a title", "plain"],
+)
+def test_a_header_need_not_be_the_first_row_of_header_cells(head):
+    rows = "".join(f"<tr><td>Mill {name}<td>{n},200" for n, name in enumerate("ABCD", 1))
+    data = extract(record(firms=records(name=STRING, staff=NUMBER)), f"<h1>Firms</h1><table>{head}{rows}</table>", "/")
+    assert data["firms"] == [{"name": f"Mill {name}", "staff": n * 1000 + 200} for n, name in enumerate("ABCD", 1)]
+
+
+def test_a_header_of_the_fields_name_outweighs_the_look_of_another_column():
+    types = {"Int": "A signed whole number", "Float": "A number with a fraction", "ID": "An opaque identifier"}
+    rows = "".join(f"<tr><td><code><span>unsigned</span> <span>{k}</span></code><td>{v}" for k, v in types.items())
+    html = f"<h1>Scalars</h1><table><tr><th>Type<th>Description{rows}</table>"
+    data = extract(record(scalars=records(type=STRING, description=STRING)), html, "/")
+    assert data["scalars"] == [{"type": f"unsigned {name}", "description": text} for name, text in types.items()]
+
+
+def test_a_date_without_a_year_is_given_as_written_unless_a_format_is_asked_for():
+    html = "<h1>Lectures</h1><table><tr><th>Date<th>Topic<tr><td>Sep 6<td>Tensors<tr><td>Sep 11<td>Moments</table>"
+    as_text, as_date = (record(lectures=records(topic=STRING, date=d)) for d in (STRING, {**STRING, "format": "date"}))
+    assert extract(as_text, html, "/")["lectures"][0] == {"topic": "Tensors", "date": "Sep 6"}
+    assert extract(as_date, html, "/")["lectures"][0] == {"topic": "Tensors"}
+
+
+def test_a_list_in_several_tables_with_one_header_is_whole():
+    table = "<h2>Part {0}</h2><table><tr><th>Forum<th>Threads<tr><td>Roses {0}<td>1{0}<tr><td>Ferns {0}<td>2{0}</table>"
+    html = "<h1>Forums</h1>" + "".join(map(table.format, range(6)))
+    result = extractor(record(forums=records(name=STRING, threads=NUMBER)), {"/": html}).result()
+    assert (len(result.data["forums"]), result.missing) == (12, ())

@@ -113,3 +113,10 @@ def test_regions_in_a_passing_remark_keep_the_crawl_looking() -> None:
 def test_an_item_that_is_crossed_out_or_only_promises_more_is_no_region(last: str) -> None:
     html = f"<h1>Regions</h1><ul><li>Ohio ✅<li>Paris ✅<li>{last}</ul>"
     assert extract(record(regions=STRINGS), html, "/regions") == {"regions": ["Ohio", "Paris"]}
+
+
+def test_where_most_places_are_marked_as_available_the_others_are_only_offered():
+    html = "<h1>Regions</h1><ul><li>Ohio - available<li>Paris - available<li>Tokyo - available<li>Lima - 2031</ul>"
+    result = extractor(record(regions=STRINGS), {"/regions": html}).result()
+    assert result.data == {"regions": ["Ohio", "Paris", "Tokyo"]}
+    assert [each.value for each in result.missing[0].candidates] == ["Lima"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
-from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, is_weak, leaves, plain
+from browsergate.extract.candidates import Found, Items, Leaf, Members, accepted, found_at, is_weak, leaves, plain
 from browsergate.extract.joining import join_pages, summarize, within_max_items
 from browsergate.extract.link_scoring import FieldLinkScorer
 from browsergate.extract.page import Source
@@ -49,16 +49,7 @@ class MergedPages:
         return best
 
     def at(self, pointer: str) -> Found | None:
-        """The candidate at a pointer, unless it or something around it is in doubt."""
-        found = self.found
-        for step in split(pointer):
-            if found is None or found.doubt:
-                break
-            if isinstance(found, Items) and step.isdecimal() and len(step) < 9 and int(step) < len(found.items):
-                found = found.items[int(step)]
-            else:
-                found = found.members.get(step) if isinstance(found, Members) else None
-        return None if found is None or found.doubt else found
+        return found_at(self.found, pointer)
 
     @cached_property
     def link_thresholds(self) -> dict[str, float]:
@@ -135,12 +126,8 @@ def _link_threshold(found: Found | None, scorer: FieldLinkScorer) -> float:
     if found.key:
         return 0.0 if found.key == PAGE_EACH else _LIKELY_LINK
     # A list in a passing remark may be a part of one that stands on a page of any name.
-    remark = isinstance(found, Items) and len({leaf.offset for _, leaf in islice(leaves(found), 3)}) == 1
-    if (
-        isinstance(found, Items)
-        and (remark or found.confidence < _SURE_LIST)
-        and _authority(found, scorer) < _LIKELY_LINK
-    ):
+    is_remark = len({leaf.offset for _, leaf in islice(leaves(found), 3)}) == 1 or found.confidence < _SURE_LIST
+    if isinstance(found, Items) and is_remark and _authority(found, scorer) < _LIKELY_LINK:
         return _ANY_LINK
     return _POSSIBLE_LINK if found.confidence < SURE else max(_authority(found, scorer) + 0.1, _POSSIBLE_LINK)
 
@@ -158,15 +145,9 @@ def _completed(kept: Found, later: Found | None) -> Found:
 
 
 def _same_item(item: Found, others: list[Found]) -> Found | None:
-    values = plain(item)
-    if not isinstance(values, dict):
-        return None
-    key = next((key for key, value in values.items() if isinstance(value, str)), "")
-    alike = [
-        other
-        for other in others
-        if isinstance(other, Members) and key in other.members and plain(other.members[key]) == values[key]
-    ]
+    values = plain(item) if isinstance(item, Members) else {}
+    names = [pair for pair in values.items() if isinstance(pair[1], str)][:1]
+    alike = [other for other in others for name in names if isinstance(other, Members) and name in plain(other).items()]
     return alike[0] if len(alike) == 1 else None
 
 

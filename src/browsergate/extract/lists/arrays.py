@@ -84,7 +84,7 @@ def _row_digest(row: Row, counts: Counter[str], length: int) -> str:
     lines = row.record.lines[:12]
     amounts = [line.live[:20] for line in lines if is_price_tag(line.live)][:2]
     own = [line for line in lines if counts[line.live] < 4 and not is_price_tag(line.live)]
-    own.sort(key=lambda line: not (line.link or line.style.heading) or len(line.live) < 4)
+    own.sort(key=lambda line: (not (line.link or line.style.heading), -min(len(line.live), 30)))
     name = row.name.text[:200] if row.name else ""
     parts = dict.fromkeys(filter(None, [*amounts, name, *(line.live for line in own or lines)]))
     return " | ".join(parts)[: max(length, len(" | ".join([*amounts, name])))]

@@ -15,6 +15,7 @@ _MAX_SPANS = 16
 _MAX_CLIMB = 8
 _MAX_LABEL = 30
 _PIECES = re.compile(r" [|·•–—-] | ?… ?| ?\.{3,} ?")
+_HAS_PARTS = re.compile(r"[:：|·•–—…\d-]|\.{3}|[Bb]y ")
 _LABELLED = re.compile(r"([^\W\d][^:：]{0,24})(?:(?<!\d)[:：]|: ) ?(?!//)(?=\S)|(?:[Pp]osted |[Ww]ritten )?([Bb]y) ")
 _MARK = "[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff •·*†‡:…–—-]{1,8}"
 _MARKS = re.compile(f"^{_MARK}|{_MARK}$")
@@ -81,23 +82,23 @@ def whole_texts(column: Column, records: Sequence[Record]) -> Column:
     def widened(cell: Cell | None, lines: Sequence[TextLine], record: Record) -> Cell | None:
         if not cell or cell.form != "line" or cell.box is None:
             return cell
-        if not (lines and (is_free or _BODY_CLASS.search(_holder(cell.line).classes))):
+        if not (lines and (is_free or _BODY_CLASS.search(classed_block(cell.line).classes))):
             lines = [cell.line, *later_paragraphs(cell.line, record.lines[record.lines.index(cell.line) + 1 :])]
         return joined(lines, cell)
 
     return list(map(widened, column, bodies, records))
 
 
-def _holder(line: TextLine) -> DomBox:
+def classed_block(line: TextLine) -> DomBox:
     """The nearest block with a class around a line."""
     return next((box for box in line.box.path() if box.classes and len(box)), line.box)
 
 
 def _body(line: TextLine, record: Record) -> Sequence[TextLine]:
     """The lines of the block around a paragraph, if it is a part of the record that has no heading of its own."""
-    holder = _holder(line)
+    holder = classed_block(line)
     lines = [each for each in record.lines if holder.start <= each.index < holder.end]
-    own = [at for at, each in enumerate(lines) if _holder(each) is holder and not each.style.control]
+    own = [at for at, each in enumerate(lines) if classed_block(each) is holder and not each.style.control]
     is_part = own and len(lines) < len(record.lines) and not (lines[0].style.heading or lines[0].style.control)
     return lines[own[0] : own[-1] + 1] if is_part else []
 
@@ -161,7 +162,7 @@ def _cells(record: Record, depth: int) -> Iterator[Cell]:
         yield (cell := Cell(text, line, "line", box, line.link if line.style.control else "", label, *around))
         if 1 < len(spans) <= _MAX_SPANS:
             yield from _elements(line, spans, box, label)
-        if len(text) < 200:
+        if len(text) < 200 and _HAS_PARTS.search(text):
             yield from _pieces(line, box, label)
         if line.link and line.leads and (link := next(each for each in box.path() if len(each) > 1)).tag == "a":
             # A link's text may run over a few lines.

@@ -19,7 +19,7 @@ from browsergate.extract.page import ParsedPage, folder_of, page_type
 from browsergate.extract.scoring import scorer
 
 # An item is data when the readings that have it are together this likely.
-_BARS = {"plans": 0.6, "places": 0.6, "any": 0.5}
+_BARS = {"plans": 0.6, "places": 0.6, "any": 0.4}
 # On a page about something else, a lone plan or place is often a teaser for the others.
 _LONE_BAR = 0.85
 _STRAY_ODDS = 0.3

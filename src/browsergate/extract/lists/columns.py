@@ -8,16 +8,8 @@ from functools import cached_property
 from itertools import islice
 
 from browsergate.extract.fields.matching import MEANS_THE_FIELD, LabelMatcher, core
-from browsergate.extract.language import (
-    CURRENCY_SIGN,
-    PRICE_WORDS,
-    concepts,
-    is_qualifier,
-    names_a_place,
-    names_a_plan,
-    sums_in,
-    words,
-)
+from browsergate.extract.language import CURRENCY_SIGN, concepts, names_a_place, names_a_plan, sums_in, words
+from browsergate.extract.language.prices import PRICE_WORDS, is_qualifier
 from browsergate.extract.language.vocabulary import MONTHS
 from browsergate.extract.lists.cells import Cell, Column, build_of, columns_of, whole_texts
 from browsergate.extract.lists.records import Record, spread
@@ -31,16 +23,14 @@ _SAMPLE = 6
 _MAX_LINES = 80
 # What a field may ask for, by the concepts that name it in a schema or in a class.
 KINDS = {
-    "person": frozenset(
-        {"author", "username", "seat", "poster", "who", "reporter", "creator", "speaker", "byline", "owner"}
-    ),
-    "date": frozenset({"date", "published", "modified", "deadline", "start", "end", "created", "opened", "released"}),
-    "place": frozenset({"region", "address", "city", "country"}),
-    "role": frozenset({"role", "occupation", "profession"}),
-    "text": frozenset({"description", "body", "content", "message", "answer", "snippet", "teaser", "quote", "desc"}),
-    "title": frozenset({"name", "title", "question", "subject", "plan", "product", "topic"}),
+    "person": concepts("author username user poster who reporter speaker owner reviewer designer instructor assignee"),
+    "date": concepts("date published modified deadline start end created opened released due"),
+    "place": concepts("region address city country"),
+    "role": concepts("role occupation profession"),
+    "text": concepts("description body content message answer snippet teaser quote desc intro bio preview synopsis"),
+    "title": concepts("name title question subject plan product topic"),
 }
-_DATE = re.compile(
+DATE = re.compile(
     rf"(?i)\b(?:{'|'.join(MONTHS)})\.? \d|\d\.? (?:{'|'.join(MONTHS)})\b|\d{{1,4}}([-/.])\d\d?\1\d{{2,4}}"
     r"|\bago\b|\b(?:yester|to)day\b"
 )
@@ -68,7 +58,7 @@ _LOOKS |= {"role": ("bias", "job title", "length", "first line", "several parts"
 _NAMING_ATTRIBUTES = ("itemprop", "data-testid", "data-label")
 _BY = frozenset({"by", "por", "par", "von", "di", "door", "av", "от", "автор"})
 _SERIAL = frozenset({"number", "code", "rank", "index"})
-_PARTIAL = frozenset({"kind of name", "aspect of name", "part of name", "most of description", "related"})
+_PARTIAL = frozenset({"kind of name", "name first", "aspect of name", "part of name", "most of description", "related"})
 
 
 def kind_of_field(field: Field) -> str:
@@ -77,6 +67,8 @@ def kind_of_field(field: Field) -> str:
         return "number" if field.is_numeric else "boolean"
     if field.shape.get("format") in ("date", "date-time"):
         return "date"
+    if words(field.name)[-1:] == ("by",):
+        return "person"
     terms = core(field.terms) or frozenset({"content"})
     kind = next(
         (kind for kind, named in KINDS.items() if terms & named and (kind != "title" or terms <= named)), "other"
@@ -139,9 +131,11 @@ class Columns:
     def features(self, field: Field) -> list[Features]:
         """Each column's features for a field. Its look counts only for the kinds of value that have one."""
         kind, matcher = kind_of_field(field), LabelMatcher(field)
-        specific, named = core(field.terms) - KINDS["title"], KINDS.get(kind, frozenset())
+        specific, named = core(field.terms) - {"name", "title"}, KINDS.get(kind, frozenset())
         # A class may run words together, as "votecount" does.
         stem = min(specific) if len(specific) == 1 and len(min(specific)) > 3 else "\0"
+        others = [peer for peer in field.peers if peer and peer.isdisjoint(field.terms | {"name", "title", "url"})]
+        spelled, labels = words(field.name), {words(profile.label) for profile in self._profiles}
         of_people = kind == "title" and field.described & _PEOPLE
         kind = "plan" if self._of_plans else kind
         rivals: list[Features] = []
@@ -159,9 +153,12 @@ class Columns:
                 is_money = shape.get("amount") or CURRENCY_SIGN.search(label)
                 rate = f"{re.split(r'[(/]| per ', label)[0]} price" if is_money else ""
                 features[f"label is {max(label_match(matcher, label), label_match(matcher, rate)) or 'other'}"] = 1
-                features["label is the name"] = words(label) == words(field.name)
+                features[f"{kind}: label is partly"] = "label is partly" in features
+                features["label is the name"] = words(label) == spelled
+                features["another label is the name"] = words(label) != spelled and spelled in labels
                 features["label is of the kind"] = bool(concepts(label) & named)
-            if profile.cue:
+            # "Messages: 45" is no message.
+            if profile.cue and not (kind in ("text", "person", "place") and shape.get("no letters")):
                 features[f"cue is {label_match(matcher, profile.cue) or 'other'}"] = 1
                 features["cue is of the kind"] = bool(concepts(profile.cue) & named) or (
                     kind == "person" and profile.cue.split()[-1] in _BY
@@ -172,7 +169,7 @@ class Columns:
                 "class says the field": bool(specific) and (specific <= classes or stem in profile.classes),
                 "outer class says the field": bool(specific)
                 and (specific <= classes | outer or stem in profile.outer_classes),
-                "class says a part": bool((specific | field.described - KINDS["title"]) & classes),
+                "named for another field": any(peer <= classes or peer == concepts(label) for peer in others),
             }
             features[f"{kind}: class says the field"] = features["class says the field"]
             rivals.append(features)
@@ -294,7 +291,7 @@ def _traits(cell: Cell, record: Record) -> list[str]:
         "hash number": text[0] == "#" and text[1:].isdigit(),
         "no letters": not any(map(str.isalpha, text[:40])),
         "amount": digits and sums_in(text[:100]),
-        "date": short and (digits or "day" in text or "ago" in text) and _DATE.search(text),
+        "date": short and (digits or "day" in text or "ago" in text) and DATE.search(text),
         "time element": box is not None and "time" in box.tag,
         "place": short and (_STREET.match(text) or (text[0].isupper() and names_a_place(text))),
         "question": text[-1] in "?？",

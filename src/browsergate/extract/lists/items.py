@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members
 from browsergate.extract.fields import GENERIC, Fact, LabelMatcher, core, read_leaf
 from browsergate.extract.language import REGION_CODE, Price, concepts, currencies_of, sums_in
 from browsergate.extract.lists.cells import Cell, bare_name, common_box, joined
-from browsergate.extract.lists.columns import COLUMN_BAR, kind_of_field
+from browsergate.extract.lists.columns import COLUMN_BAR, KINDS, kind_of_field
 from browsergate.extract.lists.groups import PageGroups
 from browsergate.extract.lists.lead_price import Amount, Pricing, pricing_of
 from browsergate.extract.lists.record_facts import inner_list, line_fact, price_facts, stated_facts
@@ -17,7 +18,7 @@ from browsergate.extract.lists.records import Record, mean, spread
 from browsergate.extract.lists.request import NAMES, ListRequest
 from browsergate.extract.lists.selection import Row, Selection
 from browsergate.extract.page import ParsedPage
-from browsergate.extract.price_fields import EXTREMES, is_price, price_on_terms, terms_of
+from browsergate.extract.price_fields import EXTREMES, is_price, terms_of
 from browsergate.extract.target import Field
 
 # An amount within a record is data when it is this likely.
@@ -25,6 +26,7 @@ PRICE_BAR = 0.6
 # A column that is this likely is taken before a value that the records state under a label.
 _SURE_COLUMN = 0.9
 _SAMPLE = 8
+_SHARED = "these words fit another field as well"
 _SHORT_DATE = re.compile(r"(?=.*\d).{3,25}")
 _CODE_ASIDE = re.compile(rf"[\s(:,–—-]*(?:{REGION_CODE.pattern})[\s):,–—-]*")
 _SIGNED = re.compile(r"[-−–+] ?\S{0,3} ?\d[\d., ]*\S{0,3}|\S{1,3} ?[-−]\d[\d.,]*")
@@ -110,9 +112,7 @@ class ItemReader:
                 signed = [line for line in row.record.lines if _SIGNED.fullmatch(line.live) and sums_in(line.live)]
                 if len(signed) == 1:
                     return read_leaf(field, line_fact(signed[0]), self._source, row.confidence)
-            price = price_on_terms([each.price for each in pricing.amounts], terms)
-            amount = next((each for each in pricing.amounts if each.price is price), None)
-            leaf = self.price(field, amount, pricing.confidence) if amount else None
+            leaf = self.price(field, amount, pricing.confidence) if (amount := pricing.on_terms(terms)) else None
             if pricing.confidence >= PRICE_BAR or (pricing.amounts and not leaf):
                 return leaf
             guesses = filter(None, (leaf, *(self.price(field, rival, 0.0) for rival in pricing.rivals)))
@@ -159,8 +159,9 @@ class ItemReader:
         if field.terms & {"url", "image"} or field.shape.get("format") in ("uri", "url"):
             return self._address(field, stated)
         confidence, cells = self._cells(field)
-        is_open = not self._labels and kind_of_field(field) != "title" and (self._named or confidence < _SURE_COLUMN)
-        if is_open and mean(bool(stated(row)) for row in spread(self._selection.rows, _SAMPLE)) >= 0.5:
+        # What has a look of its own is judged in columns, which know labels too.
+        by_label = self._named or (kind_of_field(field) not in KINDS and confidence < _SURE_COLUMN and not self._labels)
+        if by_label and mean(bool(stated(row)) for row in spread(self._selection.rows, _SAMPLE)) >= 0.5:
             return stated
         doubt = "" if confidence >= COLUMN_BAR else "no part of the records is clearly this field"
         # "Sep 6" is no one day, and is given as it is written if the field takes any text.
@@ -173,7 +174,7 @@ class ItemReader:
             if loose and not leaves:
                 leaves = self._leaves(as_text, (each for each in facts if _SHORT_DATE.fullmatch(each.text)), confidence)
             leaf = _first(leaves, doubt)
-            return leaf if leaf and not doubt else stated(row) or leaf
+            return leaf if leaf and not doubt else (kind_of_field(field) != "text" and stated(row)) or leaf
 
         return read
 
@@ -214,13 +215,12 @@ class ItemReader:
 
 
 def _with_one_use_each(members: dict[str, Found]) -> dict[str, Found]:
-    """An item's members. One that only repeats the words that an earlier one took is in doubt."""
-    taken = set()
-    for name, each in members.items():
-        if isinstance(each, Leaf) and isinstance(each.value, str):
-            if (each.offset, each.value) in taken and each.confidence < _SURE_COLUMN:
-                members[name] = replace(each, doubt=each.doubt or "these words are another field's")
-            taken.add((each.offset, each.value))
+    """An item's members. Of two that have the same words of the page, only an earlier and surer one is data."""
+    texts = [(name, each) for name, each in members.items() if isinstance(each, Leaf) and isinstance(each.value, str)]
+    for (first, one), (second, other) in combinations(texts, 2):
+        if (one.offset, one.value) == (other.offset, other.value) and not (one.doubt or other.doubt or one.markup):
+            members[second] = replace(other, doubt=_SHARED)
+            members[first] = one if one.confidence >= other.confidence else replace(one, doubt=_SHARED)
     return members
 
 

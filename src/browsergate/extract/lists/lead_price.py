@@ -5,22 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from browsergate.extract.language import (
-    CURRENCY_SIGN,
-    PERIODS,
-    PRICE_WORDS,
-    Price,
-    concepts,
-    is_price_tag,
-    is_qualifier,
-    numbers_in,
-    sequence,
-    stand_in,
-    sums_in,
-)
-from browsergate.extract.language.prices import PER, prices_in
+from browsergate.extract.language import CURRENCY_SIGN, PERIODS, PRICE_WORDS, concepts, numbers_in, sequence, sums_in
+from browsergate.extract.language.prices import PER, Price, is_price_tag, is_qualifier, prices_in, stand_in
 from browsergate.extract.lists.records import Record
 from browsergate.extract.page import TextLine
+from browsergate.extract.price_fields import PriceTerms, price_on_terms
 from browsergate.extract.scoring import Features, scorer
 
 _MAX_AMOUNTS = 24
@@ -44,9 +33,6 @@ class Amount:
     label: str = ""
     bare: bool = False
 
-    def at_end(self, which: str) -> "Amount":
-        return replace(self, price=self.price.at_end(which))
-
 
 @dataclass(frozen=True, slots=True)
 class Pricing:
@@ -62,6 +48,10 @@ class Pricing:
     @property
     def lead(self) -> Price | None:
         return self.amounts[0].price if self.amounts else None
+
+    def on_terms(self, terms: PriceTerms) -> Amount | None:
+        price = price_on_terms([each.price for each in self.amounts], terms)
+        return next((each for each in self.amounts if each.price is price), None)
 
 
 def pricing_of(record: Record, decimal_comma: bool) -> Pricing:
@@ -129,11 +119,8 @@ def bare_amount(line: TextLine, label: str = "", below: Sequence[TextLine] = ())
     said = concepts(label)
     headed = "price" in said or (said & PERIODS and (line.offset < 0 or CURRENCY_SIGN.search(label)))
     terms = match[2] or next((each.live for each in below[:1] if PER.match(each.live)), "")
-    periodic = (
-        line.tag != "li"
-        and concepts(terms) & {"month", "year", "hour"}
-        and PRICE_WORDS.issuperset(sequence(terms.rpartition("/")[2])[:2])
-    )
+    per = PRICE_WORDS.issuperset(sequence(terms.rpartition("/")[2])[:2])
+    periodic = per and line.tag != "li" and concepts(terms) & {"month", "year", "hour"}
     return match if headed or (not label.strip() and (periodic or _PRICE_CLASS.search(line.classes))) else None
 
 
@@ -247,7 +234,6 @@ def price_features(record: Record, amounts: Sequence[Amount]) -> list[Features]:
             "words before": math.log1p(min(line.live.partition(price.written)[0].count(" "), 6)),
             "words after": math.log1p(min(line.live.partition(price.written)[2].count(" "), 8)),
             "far down": math.log1p(max(line.index - record.lines[0].index - 4, 0)) * (not record.labels),
-            "bare": each.bare,
             "bare beside money": stray[at],
             "recurring": price.period in ("month", "year"),
             "hourly": price.period == "hour",
@@ -255,7 +241,7 @@ def price_features(record: Record, amounts: Sequence[Amount]) -> list[Features]:
             "heading": style.heading > 0,
             "bold": style.bold,
             "in a feature list": line.tag == "li" and line is not record.lines[0],
-            f"{kind} control": style.control,
+            "custom control": style.control and kind == "custom",
             "price class": bool(_PRICE_CLASS.search(classes)),
             "old class": bool(_OLD_CLASS.search(classes)),
             "sale class": bool(_SALE_CLASS.search(classes)),

@@ -7,28 +7,23 @@ from itertools import islice
 
 from browsergate.extract.language import concepts, is_price_tag, names_a_plan, stand_in, sums_in
 from browsergate.extract.lists.groups import PageGroups
-from browsergate.extract.lists.json_lists import script_groups
 from browsergate.extract.lists.lead_price import bare_amount
-from browsergate.extract.lists.records import Group, Record, slot
+from browsergate.extract.lists.records import Group, Record, mean, slot
 from browsergate.extract.lists.repeats import Cards
 from browsergate.extract.page import DomBox, ParsedPage, TextLine
 
 _MAX_CARD_LINES = 150
-_MAX_PARAGRAPH = 1_500
+_MAX_LINE = 1_500
 # Of each sort of group, only so many are read as plans.
-_MAX_GROUPS = 8
+_MAX_GROUPS = 6
 _MAX_COLUMNS = 8
 
 
 def priced_lines(page: ParsedPage) -> list[TextLine]:
     """The lines outside the navigation that have an amount."""
-    lines = page.outline.lines
+    lines = page.outline.lines if page.json is None else []
     shown = (line for line in lines if not (line.style.chrome or line.style.quoted))
-    return [
-        line
-        for line in shown
-        if sums_in(line.live[:_MAX_PARAGRAPH]) or bare_amount(line, "", lines[line.index + 1 : line.index + 2])
-    ]
+    return [x for x in shown if sums_in(x.live[:_MAX_LINE]) or bare_amount(x, "", lines[x.index + 1 : x.index + 2])]
 
 
 def price_tags(page: ParsedPage) -> list[TextLine]:
@@ -38,27 +33,20 @@ def price_tags(page: ParsedPage) -> list[TextLine]:
 
 
 def plan_groups(page: ParsedPage) -> list[Group]:
-    priced = page.derived(priced_lines) if page.json is None else []
-    groups = page.derived(PageGroups).all
-    if not priced:
-        groups = list(dict.fromkeys([*groups, *page.derived(script_groups)]))
-    tags = page.derived(price_tags) if priced else []
-    places, tag_places = [line.index for line in priced], [line.index for line in tags]
+    """The cards that most often have a price tag, and the tables and markup with prices."""
+    groups, tags = page.derived(PageGroups).all, page.derived(price_tags)
+    places, tag_places = [line.index for line in page.derived(priced_lines)], [line.index for line in tags]
     cards = dict.fromkeys([*(group for group in groups if group.kind == "cards"), *_around_prices(page, tags)])
     tagged = {group: _priced_records(group, tag_places) for group in cards if _could_be_plans(group, places)}
     # Among price tags, a group of sentences with amounts is no rival.
     rivals = [group for group in tagged if tagged[group] or len(tags) < 2 or len(group.records[0].lines) == 1]
     rivals.sort(key=lambda group: (-min(tagged[group], 3), -_priced_records(group, places) / len(group.sample)))
-    labelled = (group for group in groups if group.kind != "cards" and _has_price_cells(group))
-    del rivals[_MAX_GROUPS if tags else _MAX_GROUPS // 2 :]
-    return [*rivals, *islice(labelled, 3 * _MAX_GROUPS)]
+    labelled = (group for group in groups if group.kind != "cards" and mean(map(_has_a_price, group.sample)) > 0.25)
+    return [*rivals[: _MAX_GROUPS if tags else _MAX_GROUPS // 2], *islice(labelled, 3 * _MAX_GROUPS)]
 
 
-def _has_price_cells(group: Group) -> bool:
-    if group.origin == "script" and not concepts(group.caption) & {"plan", "price"}:
-        return False
-    cells = (cell for record in group.sample for cell in record.labelled())
-    return any(sums_in(line.live[:100]) or bare_amount(line, label) for line, label in cells)
+def _has_a_price(record: Record) -> bool:
+    return any(sums_in(line.live[:100]) or bare_amount(line, label) for line, label in record.labelled())
 
 
 def _priced_records(group: Group, places: Sequence[int]) -> int:
@@ -68,20 +56,19 @@ def _priced_records(group: Group, places: Sequence[int]) -> int:
 
 
 def _could_be_plans(group: Group, places: Sequence[int]) -> bool:
-    sample = group.sample
-    if places and 4 * _priced_records(group, places) >= len(sample):
-        return all(len(record.lines) <= _MAX_CARD_LINES for record in sample)
+    if places and 4 * _priced_records(group, places) >= len(group.sample):
+        return all(len(record.lines) <= _MAX_CARD_LINES for record in group.sample)
     headed = "plan" in concepts(group.caption) | concepts("".join(group.headings[-1:]))
-    return headed and sum(names_a_plan(record.lines[0].live) for record in sample) > 1
+    return headed and sum(names_a_plan(record.lines[0].live) for record in group.sample) > 1
 
 
 def _around_prices(page: ParsedPage, tags: Sequence[TextLine]) -> Iterator[Group]:
     """For the price tags of one style, the largest boxes that hold one each. A lone tag gives the boxes around it."""
     cards, by_slot = page.derived(Cards), defaultdict(list)
-    for line in tags:
-        by_slot[slot(line)].append(line)
     # The cells of a table are read by its rows and columns.
-    for alike in (lines for (tag, _), lines in by_slot.items() if tag not in ("td", "th")):
+    for line in (line for line in tags if line.tag not in ("td", "th")):
+        by_slot[slot(line)].append(line)
+    for alike in by_slot.values():
         limits = [-1, *(line.index for line in alike), len(page.outline.lines)]
         around = [_boxes_around(line, limits[at], limits[at + 2]) for at, line in enumerate(alike)]
         if len(boxes := [each[-1] for each in around if each]) > 1:

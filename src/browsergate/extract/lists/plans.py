@@ -8,10 +8,8 @@ from dataclasses import replace
 from functools import cache
 
 from browsergate.extract.fields.matching import all_concepts
-from browsergate.extract.language import PERIODS, PRICE_WORDS, Price, concepts, names_a_plan, sequence, words
-from browsergate.extract.language.numbers import numbers_in, sums_in
-from browsergate.extract.language.places import kind_of_place
-from browsergate.extract.language.prices import is_price_tag
+from browsergate.extract.language import concepts, kind_of_place, names_a_plan, numbers_in, sequence, sums_in, words
+from browsergate.extract.language.prices import PERIODS, PRICE_WORDS, Price, is_price_tag
 from browsergate.extract.lists.cells import Cell, bare_name
 from browsergate.extract.lists.columns import Columns
 from browsergate.extract.lists.groups import list_topics
@@ -27,7 +25,7 @@ from browsergate.extract.target import Field
 _RANK = re.compile(r"#?\d\d?[.)] ")
 _MAX_PRICES = 24
 _REMARKS = PRICE_WORDS | {"badge", "free", "custom"}
-# A card's name is among its first lines, and a JSON object's may be anywhere.
+# A card's name is among its first lines, up to the one after its price, and a JSON object's anywhere.
 _CARD_DEPTH = 7
 _JSON_DEPTH = 40
 _NAME_BAR = 0.1
@@ -57,7 +55,8 @@ def plan_readings(page: ParsedPage, request: ListRequest) -> Iterator[ListReadin
 
 def name_columns(records: Sequence[Record]) -> Columns:
     """The columns among which the names of some plans are looked for."""
-    return Columns(records, _JSON_DEPTH if records[0].lines[0].offset < 0 else _CARD_DEPTH, of_plans=True)
+    depth = min(max(each.landmarks.first_priced - each.lines[0].index + 2 for each in records[:8]), _CARD_DEPTH)
+    return Columns(records, _JSON_DEPTH if records[0].lines[0].offset < 0 else max(int(depth), 3), of_plans=True)
 
 
 def plan_name(cell: Cell) -> str:

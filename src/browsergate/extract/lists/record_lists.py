@@ -3,17 +3,17 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, repeat
 from statistics import mode
 
 from browsergate.extract.fields.matching import LabelMatcher, all_concepts
 from browsergate.extract.language import concepts, sums_in
-from browsergate.extract.lists.cells import Cell, Column, build_of
-from browsergate.extract.lists.columns import COLUMN_BAR, kind_of_field, label_match
+from browsergate.extract.lists.cells import Cell, Column, build_of, classed_block
+from browsergate.extract.lists.columns import COLUMN_BAR, DATE, kind_of_field, label_match
 from browsergate.extract.lists.groups import PageGroups, list_topics
-from browsergate.extract.lists.records import Group, Record, fragment, mean, slot
+from browsergate.extract.lists.records import Group, Record, fragment, mean, slot, spread
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.selection import ListReading, Row, Scored, Selection
 from browsergate.extract.lists.sentences import enumerations
@@ -25,9 +25,9 @@ _MAX_GROUPS = 14
 # Finding a group's rows is costly, and is done only for the readings with this share of the best one's odds.
 _MAX_READINGS = 4
 _READING_BAR = 0.06
-_ODD_ROW = 0.4
+_ODD_ROW = 0.3
 _ENGLISH = re.compile(r"\b(?:the|and|of|to|with|your)\b")
-_DATED = re.compile(r"\b20\d\d\b|\bago\b|\d:\d\d")
+_DATED = re.compile(r"\b20\d\d\b|\d:\d\d")
 
 
 def record_readings(page: ParsedPage, request: ListRequest) -> Iterator[ListReading]:
@@ -69,6 +69,7 @@ def record_readings(page: ParsedPage, request: ListRequest) -> Iterator[ListRead
                 f"{shape} named by their heading": near,
                 "largest regular share": best_share,
                 "holds a finer list": any(_is_finer(known, each, group) for each in regular),
+                "part of a run": any(each.origin == "siblings" and _is_a_part(group, each) for each in groups),
                 "class says it": called,
                 "any list will do": not request.topic,
                 "writings wanted": bool(request.topic) and not request.words,
@@ -147,8 +148,12 @@ def _field_features(request: ListRequest, group: Group, matchers: Sequence[Label
     """Whether the records have the fields that are asked for."""
     kinds, sample = {kind_of_field(field) for field in request.fields}, group.sample
     texts = ["\n".join([line.live for line in each.lines[:24] if len(line.live) < 80]) for each in sample]
-    dated, priced = mean(bool(_DATED.search(text)) for text in texts), mean(map(_is_priced, sample))
-    record = sample[len(texts) // 2]
+    texts = texts if kinds & {"date", "person"} else [""]
+    dated, priced = (
+        mean(bool(_DATED.search(text) or DATE.search(text)) for text in texts),
+        mean(map(_is_priced, sample)),
+    )
+    record = sample[len(sample) // 2]
     lines = record.lines[:24]
     labels = set(record.labels) or {line.live.partition(":")[0] for line in lines if ":" in line.live[:30]}
     labelled = mean(any(label_match(matcher, label) for label in labels) for matcher in matchers)
@@ -197,7 +202,8 @@ def with_rows(page: ParsedPage, request: ListRequest, likely: Sequence[Scored]) 
 
 
 def _is_a_part(part: Group, whole: Group) -> bool:
-    return part.build == whole.build and set(part.records) <= set(whole.records)
+    is_smaller = part.build == whole.build and len(part.records) < len(whole.records)
+    return is_smaller and {*part.records} <= {*whole.records}
 
 
 def _name_column(page: ParsedPage, request: ListRequest, group: Group) -> tuple[float, Column]:
@@ -210,41 +216,37 @@ def _name_column(page: ParsedPage, request: ListRequest, group: Group) -> tuple[
 def _rows(page: ParsedPage, request: ListRequest, group: Group) -> tuple[float, Sequence[Row]]:
     """How clearly the records are named, and a row for each that is. Equal names are numbered in the keys."""
     clarity, column = _name_column(page, request, group)
-    named: Iterable[tuple[Record, Cell | None]] = [(record, None) for record in group.records]
-    if column and clarity >= 0.1:
-        named = _named_records(request, group, column)
-    counts: Counter[str] = Counter()
+    is_named, counts, seen = bool(column) and clarity >= 0.1, Counter[str](), dict[tuple[str, str], Record]()
     rows = []
-    for record, cell in named:
-        counts[text := cell.text if cell else record.lines[0].text] += 1
-        rows.append(Row(record, (text, counts[text]), cell))
-    # Records from another part of the page, whose names are built otherwise too, may be of another kind.
-    builds = {row: (row.record.box.parent, build_of(row.name.box)) for row in rows if row.name and row.record.box}
-    usual = mode(build for _, build in builds.values()) if builds else ()
-    homes = {parent for parent, build in builds.values() if build == usual}
-    for row, (parent, _) in builds.items() if request.has_titles else ():
-        row.confidence = 1.0 if parent in homes else _ODD_ROW
-    return clarity, rows
+    for record, cell in zip(group.records, column if is_named else repeat(None), strict=False):
+        # A page may hold a record once for each size of screen.
+        twin = seen.setdefault((cell.link, cell.text), record) if cell and cell.link and request.has_titles else record
+        if (cell or not is_named) and (twin is record or not _is_copy(record, twin)):
+            counts[text := cell.text if cell else record.lines[0].text] += 1
+            rows.append(Row(record, (text, counts[text]), cell))
+    return clarity, list(_alike(rows, request.has_titles)) if is_named and rows else rows
 
 
-def _named_records(request: ListRequest, group: Group, column: Column) -> Iterator[tuple[Record, Cell]]:
-    usual, seen = _usual_slots(group.sample), dict[tuple[str, str], Record]()
-    for record, cell in zip(group.records, column, strict=True):
-        # A banner among the records has few of their parts.
-        if cell and (len(usual) < 3 or _is_built_like(record, usual)):
-            # A page may hold a record once for each size of screen.
-            twin = seen.setdefault((cell.link, cell.text), record) if cell.link and request.has_titles else record
-            if twin is record or not _is_copy(record, twin):
-                yield record, cell
+def _alike(rows: Sequence[Row], by_title: bool) -> Iterator[Row]:
+    """The rows without the banners among them. One that is unlike the others in only one way is uncertain."""
+    usual = _usual_slots([row.record for row in spread(rows, 9)])
+    holders = [
+        build_of(classed_block(row.name.line), 1) if row.name and row.name.box is not None else () for row in rows
+    ]
+    parents, title = [row.record.box and row.record.box.parent for row in rows], mode(holders)
+    homes = {parent for parent, holder in zip(parents, holders, strict=True) if holder == title}
+    for row, parent, holder in zip(rows, parents, holders, strict=True):
+        has_few_parts = len(usual) > 2 and not _is_built_like(row.record, usual)
+        if not has_few_parts or holder == title:
+            yield replace(row, confidence=_ODD_ROW) if has_few_parts or (by_title and parent not in homes) else row
 
 
 def _same_rows(group: Group, rows: Sequence[Row]) -> Sequence[Row]:
-    """The rows of another reading that a group repeats: in markup, or with one in each of its records."""
-    lines = [(row.name.line if row.name else row.record.lines[0], row) for row in rows]
-    by_line = {line.index: row for line, row in lines if line.index >= 0}
-    if group.kind == "markup":
-        texts = {line.live for record in group.records for line in record.lines}
-        repeated = sum(row.name is not None and row.name.text in texts for row in by_line.values())
+    """The rows of another reading that a group repeats: as markup does a list, or with one in each of its records."""
+    by_line = {(row.name.line if row.name else row.record.lines[0]).index: row for row in rows}
+    if group.kind == "markup" or -1 in by_line:
+        texts = {line.live for row in rows for line in row.record.lines if len(line.live) > 8}
+        repeated = sum(any(line.live in texts for line in record.lines) for record in group.records)
         return rows if 2 * repeated > len(group.records) else []
     held = [[by_line[line.index] for line in record.lines if line.index in by_line] for record in group.records]
     if any(len(own) != 1 for own in held):

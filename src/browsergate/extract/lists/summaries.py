@@ -1,9 +1,9 @@
 """Single values that come from a list: its highest or lowest price, its length, its currency, or one named row."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from statistics import mode
 
 from browsergate.extract.candidates import Found, Items, Leaf
 from browsergate.extract.fields import core, read_leaf
@@ -19,15 +19,7 @@ from browsergate.extract.lists.request import PRICING, ListRequest
 from browsergate.extract.lists.selection import Row, Selection
 from browsergate.extract.lists.tables import tables
 from browsergate.extract.page import ParsedPage, page_type
-from browsergate.extract.price_fields import (
-    ABOUT_A_PRICE,
-    EXTREMES,
-    OF_A_PRICE,
-    PriceTerms,
-    is_price,
-    price_on_terms,
-    terms_of,
-)
+from browsergate.extract.price_fields import ABOUT_A_PRICE, EXTREMES, OF_A_PRICE, PriceTerms, is_price, terms_of
 from browsergate.extract.target import Field
 
 _NAMES = {"type": "array", "items": {"type": "string"}}
@@ -75,7 +67,7 @@ class Summaries:
             terms = next((terms_of(part) for part in field.properties.values() if is_price(part)), terms)
         possible = [row for row in chosen.left_out if row.confidence >= _RIVAL_BAR]
         amounts = _comparable(reader, [*chosen.rows, *possible], terms)
-        amounts = {row: amount.at_end(which) for row, amount in amounts.items()}
+        amounts = {row: replace(amount, price=amount.price.at_end(which)) for row, amount in amounts.items()}
         if (field.said | field.prompted) & {"paid", "from"} or which == "highest":
             amounts = {row: amount for row, amount in amounts.items() if amount.price.amount}
         sign = 1 if which == "highest" else -1
@@ -208,25 +200,21 @@ def _may_pass(reader: ItemReader, row: Row, sign: int, top: Decimal, is_top: boo
 
 def _comparable(reader: ItemReader, rows: Sequence[Row], terms: PriceTerms) -> dict[Row, Amount]:
     """Each row's price, to compare: a period that all rows share, one currency, and no rates for usage."""
-    offered = {row: amounts for row in rows if (amounts := reader.pricing(row).amounts)}
-    fixed = ({a.price.period for a in each if a.price.amount and a.price.role == "price"} for each in offered.values())
+    offered = {row: reader.pricing(row) for row in rows}
+    prices = ([each.price for each in pricing.amounts] for pricing in offered.values())
+    fixed = ({price.period for price in own if price.amount and price.role == "price"} for own in prices)
     paid = [periods for periods in fixed if periods]
     shared = set.intersection(*paid) - {""} if paid else set()
     usual = "month" if "month" in shared else min(shared, default="")
     chosen = {}
-    for row, amounts in offered.items():
-        prices = [each.price for each in amounts]
-        price = price_on_terms(prices, terms)
-        if price and usual and not terms.period and price.period not in ("", usual):
-            price = price_on_terms(prices, replace(terms, period=usual)) or price
-        if price and price.amount is not None:
-            chosen[row] = next(each for each in amounts if each.price is price)
+    for row, pricing in offered.items():
+        amount = pricing.on_terms(terms)
+        if amount and usual and not terms.period and amount.price.period not in ("", usual):
+            amount = pricing.on_terms(replace(terms, period=usual)) or amount
+        if amount and amount.price.amount is not None:
+            chosen[row] = amount
     flat = {row: each for row, each in chosen.items() if not each.price.metered}
     chosen = flat if any(each.price.amount for each in flat.values()) else chosen
-    currencies = Counter(each.price.currency for each in chosen.values() if each.price.amount and each.price.sign)
-    currency = max(currencies, key=currencies.__getitem__, default="")
-    return {
-        row: each
-        for row, each in chosen.items()
-        if not (each.price.amount and each.price.sign) or each.price.currency == currency
-    }
+    signed = {row: each.price.currency for row, each in chosen.items() if each.price.amount and each.price.sign}
+    currency = mode(signed.values()) if signed else ""
+    return {row: each for row, each in chosen.items() if signed.get(row, currency) == currency}

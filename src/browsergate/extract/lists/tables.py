@@ -12,7 +12,8 @@ from browsergate.extract.page import DomBox, ParsedPage, TextLine
 # A table with more rows than this is not read by column: nothing has so many properties.
 _MAX_PROPERTIES = 400
 _TOTAL = re.compile(r"(?:grand |sub-?)?totals?(?:\W*$| (?:for|of|due|per)\b)|summe\W*$|gesamt", re.IGNORECASE)
-_NAMING = frozenset({"name", "plan", "product", "title", "region", "feature"})
+_NAMING = frozenset({"name", "plan", "product", "title", "region", "feature", "organization", "date", "type", "rank"})
+_NUMBER = re.compile(r"\W?\d[\d.,:/ -]*\w{0,3}\W?")
 _NO_CELL = DomBox("th", "", 0)
 
 Grid = Sequence[Sequence[DomBox]]
@@ -45,13 +46,13 @@ def same_tables(grids: Sequence[Group]) -> Iterator[Group]:
 
 def _both_ways(box: DomBox, rows: Grid, lines: Sequence[TextLine]) -> Iterator[Group]:
     caption = next((lines[child.start].live for child in box.children[:1] if child.tag == "caption"), "")
-    if len(rows) > 3 and sum(map(bool, rows[0])) == 1 < sum(map(bool, rows[1])) and _is_header(rows[1], lines):
+    if len(rows) > 3 and sum(map(bool, rows[0])) == 1 < sum(map(bool, rows[1])) and _is_header(rows[1:], lines):
         # A title spans the table above its header.
         caption, rows = caption or _text(max(rows[0], key=len), lines), rows[1:]
     origin = "table" if box.tag == "table" else "drawn table"
     caption, headings = caption or lead_in(lines, box.start), lines[box.start].headings
     frame = Group("rows", [], origin, "", caption, headings, box.start, box.end)
-    headed = _is_header(rows[0], lines)
+    headed = _is_header(rows, lines)
     labels = [_text(cell, lines) if headed else "" for cell in rows[0]]
     if headed:
         # A long table repeats its header in its footer, or every so many rows.
@@ -78,10 +79,16 @@ def _records(rows: Grid, labels: Sequence[str], lines: Sequence[TextLine]) -> It
         heads = not others and (first is row[0] or (plain and _stands_out(first, lines)))
         if heads and at < last_full and row[0].tag != "text" and len(labels) > 1:
             section = _text(first, lines)
-        elif row is not rows[-1] or not _TOTAL.match(_text(row[0], lines)):
+        elif at < len(rows) - 3 or not _is_a_total(row, first, lines):
             record = _record(row, labels, lines)
             record.section, record.box = section, row[0].parent if row[0].tag in ("td", "th") else None
             yield from [record] if record.lines else []
+
+
+def _is_a_total(row: Sequence[DomBox], first: DomBox, lines: Sequence[TextLine]) -> bool:
+    """Whether a row sums up the others. "Total Wine" is a name, unless its row is set apart from the others."""
+    text, is_apart = _text(first, lines), first is not row[0] or _stands_out(first, lines)
+    return bool(_TOTAL.match(text)) or (is_apart and text.lower().startswith("total "))
 
 
 def _stands_out(cell: DomBox, lines: Sequence[TextLine]) -> bool:
@@ -103,17 +110,26 @@ def _text(cell: DomBox, lines: Sequence[TextLine]) -> str:
     return " ".join([line.live for line in lines[cell.start : min(cell.end, cell.start + 3)]]).strip()
 
 
-def _is_header(row: Sequence[DomBox], lines: Sequence[TextLine]) -> bool:
-    texts = [_text(cell, lines) for cell in row]
-    if all(cell.tag == "th" or not len(cell) for cell in row):
+def _is_header(rows: Grid, lines: Sequence[TextLine]) -> bool:
+    """Whether the first of some rows heads the others: by its markup, by its words, or as words over numbers."""
+    head, *body = rows[:6]
+    texts = [_text(cell, lines) for cell in head]
+    marked = [all(_stands_out(cell, lines) for cell in row if len(cell)) for row in (head, body[-1])]
+    if all(cell.tag == "th" or not len(cell) for cell in head):
         return True
-    if any(character.isdigit() for text in texts for character in text) or any(len(cell) > 1 for cell in row):
+    if any(len(cell) > 2 or len(text) > 40 or is_price_tag(text) for cell, text in zip(head, texts, strict=True)):
         return False
+    if marked == [True, False] or any(map(_is_number, texts)):
+        return marked == [True, False]
     # "Plan | Starter | Pro" heads the columns, even when only its first cell is marked up as a header.
     naming = not texts[0] or frozenset() < concepts(texts[0]) <= _NAMING
-    below = lines[max(cell.end for cell in row) :][: len(row)]
-    numbered = any(line.live[-1:].isdigit() or is_price_tag(line.live) for line in below)
-    return naming or (len(row) > 2 and row[0].tag != "th" and numbered)
+    columns = zip(*body, strict=False)
+    numbered = any(all(_is_number(_text(cell, lines)) for cell in column) for column in columns)
+    return naming or (len(head) > 2 and head[0].tag != "th" and numbered)
+
+
+def _is_number(text: str) -> bool:
+    return is_price_tag(text) or bool(_NUMBER.fullmatch(text))
 
 
 def _table_rows(table: DomBox) -> list[list[DomBox]]:
