@@ -67,6 +67,7 @@ def test_the_values_of_one_cell_are_given_together():
         ("colour", "<p>Colour: Select a colour</p>"),
         ("barcode", "<p>Barcode:</p><p>Quantity: 3</p>"),
         ("material", ""),
+        ("strap", "<p>Strap: No strap selected</p>"),
         ("author", f"{'<p>Text</p>' * 20}<p>By continuing to use this site, you accept its cookies.</p>"),
         ("company", "<p>Works with the Tidal© Strap System</p>"),
         ("barcode", "<table><tr><td>Barcode:<td><tr><td>Quantity:<td>3</table>"),
@@ -144,6 +145,19 @@ def test_the_thing_that_the_page_is_about_goes_without_saying_in_a_label():
     html = "<title>Seaview | Hotels</title><h1>Seaview</h1><p>Manager: Ana Ruiz</p><p>(503) 555-0112</p>"
     schema = record(hotel_manager=STRING, hotel_phone=STRING, guest_phone=STRING)
     assert extract(schema, html, "/7") == {"hotel_manager": "Ana Ruiz", "hotel_phone": "(503) 555-0112"}
+
+
+@pytest.mark.parametrize("state", [described("Open or closed"), {"enum": ["Open", "Closed"]}])
+def test_the_options_of_a_field_are_its_values_and_not_its_labels(state):
+    html = "<nav>Tickets 4</nav><div><h1>Leaking tap</h1><div><p>Closed</p><p>reported today</p></div></div>"
+    assert extract(record(state=state, ticket_number=NUMBER), html, "/t") == {"state": "Closed"}
+
+
+@pytest.mark.parametrize(
+    ("name", "html"), [("rating", "<p>4 ratings</p>"), ("servings", "<p>Servings: 8 - 12 servings</p>")]
+)
+def test_a_count_or_one_end_of_a_range_is_not_the_number(name, html):
+    assert extract(record(**{name: NUMBER}), f"<h1>Stew</h1>{html}", "/stew") == {}
 
 
 def test_a_threads_author_is_that_of_its_first_post():

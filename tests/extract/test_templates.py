@@ -347,3 +347,19 @@ def test_a_second_name_in_a_record_does_not_start_another_record():
     other = answers((7, ("edited", "Cy"), ("answered", "Di")), (1, ("answered", "Ed")))
     result, _ = applied(records(author=STRING, votes=NUMBER), example, given, other)
     assert result.data == [{"author": "Di", "votes": 7}, {"author": "Ed", "votes": 1}]
+
+
+@pytest.mark.parametrize("rows", [["Member", "Write"], ["No port given", "Member", "Write"]])
+def test_what_moves_into_the_place_of_an_absent_value_is_not_the_value(rows):
+    def show(name, *rows):
+        return f"<h1>{name}</h1><p class=job>Cook</p><ul><li>{'<li>'.join(rows)}</ul>"
+
+    schema, given = record(who=STRING, job=STRING, port=STRING), {"who": "Ana", "job": "Cook", "port": "Kiel"}
+    result, _ = applied(schema, show("Ana", "Kiel", "Member", "Write"), given, show("Cyd", *rows))
+    assert result.data == {"who": "Cyd", "job": "Cook"}
+
+
+def test_a_short_entry_that_is_built_differently_makes_the_list_short():
+    html = "<ul><li><b class=n>Rope</b> 2 m<li><b class=n>Twine</b> 9 m<li>Tar to taste</ul>"
+    result, _ = applied(STRINGS, html, ["Rope", "Twine"], html)
+    assert result.data == ["Rope", "Twine"] and result.missing[0].passages[0].text == "Tar to taste"

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TypeGuard
 
 from browsergate.content import Page
-from browsergate.extract.candidates import Found, Items, accepted, is_weak, leaves, map_fields
+from browsergate.extract.candidates import Found, Items, Leaf, accepted, is_weak, leaves, map_fields
 from browsergate.extract.claims import checked_claim
 from browsergate.extract.joining import without_doubtful_items
 from browsergate.extract.lists.paging import with_paging
@@ -17,6 +17,7 @@ from browsergate.extract.target import Field, Target
 from browsergate.extract.templates.template import Lesson, Template, apply_template, learn_example, overlaid
 from browsergate.pointers import split
 
+_SURE_WITHOUT_TEMPLATE = 0.95
 _UNSENT = "a request that the page needed was not sent, so this may be a placeholder"
 
 
@@ -49,7 +50,11 @@ class Extractor:
         found = map_fields(now.root, found, lambda _, each: with_paging(parsed, each) if _is_listing(each) else each)
         is_complete = template and template.is_callers and found and not any(gaps(now.root, found))
         if not (self._target.is_open or is_complete):
-            found = overlaid(propose(parsed, now.root), found)
+            # A field that a fitting template does not find is mostly not on the page, and a guess is its neighbour.
+            absent = {now.root.at(pointer) for pointer in unfit if found and template and template.is_callers}
+            proposed = propose(parsed, now.root)
+            proposed = map_fields(now.root, proposed, lambda field, each: _if_sure(each) if field in absent else each)
+            found = overlaid(proposed, found)
         found = map_fields(now.root, found, _without_doubtful)
         if page.unsent:
             found = map_fields(now.root, found, lambda _, each: replace(each, doubt=each.doubt or _UNSENT))
@@ -119,6 +124,11 @@ class Extractor:
 
 def _without_doubtful(field: Field, found: Found) -> Found:
     return without_doubtful_items(field, found) if isinstance(found, Items) else found
+
+
+def _if_sure(found: Found) -> Found:
+    is_guess = isinstance(found, Leaf) and found.confidence < _SURE_WITHOUT_TEMPLATE
+    return replace(found, doubt=found.doubt or "it is not where the example had it") if is_guess else found
 
 
 def _doubted(_: Field, found: Found) -> Found:

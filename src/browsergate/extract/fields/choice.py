@@ -7,7 +7,7 @@ from itertools import islice
 
 from browsergate.extract.candidates import Found, Members
 from browsergate.extract.fields import subject
-from browsergate.extract.fields.facts import Fact, line_search
+from browsergate.extract.fields.facts import Fact, line_search, shown
 from browsergate.extract.fields.features import FeatureMaker, FieldReading
 from browsergate.extract.fields.labelled import labelled_values, named_elements
 from browsergate.extract.fields.matching import LabelMatcher, all_concepts, core
@@ -110,6 +110,9 @@ def candidates(page: ParsedPage, field: Field) -> tuple[list[FieldReading], list
             named_elements(page, matcher.names_it, stems),
             stated(field, [] if value_types(field).named else mentions, page.source.decimal_comma),
         ]
+        if matcher.options and not value_types(field).named:
+            short = (line for line in lines if len(line.live) < 25 and concepts(line.live) in matcher.options)
+            proposals.append(shown("", line.live, [line], "option") for line in short if not line.style.control)
         for kind in sorted(value_types(field).proposed):
             proposals.append(_OF_THE_SUBJECT[kind](page) if kind in _OF_THE_SUBJECT else by_look(kind, lines))
     readings = [reading for facts in proposals for reading in _readings(page, field, facts)]
@@ -146,7 +149,7 @@ def _key(value: object, types: frozenset[str]) -> str:
         return f"{minutes} minutes"
     if "phone" in types:
         return "".join(filter(str.isdigit, value))[-9:]
-    return ("" if types & {"sku", "barcode"} else " ").join(words(value))
+    return ("" if types & {"sku", "barcode"} else " ").join(word for word in words(value) if word != "and")
 
 
 def _mapping(page: ParsedPage, field: Field) -> Members | None:

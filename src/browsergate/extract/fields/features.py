@@ -14,7 +14,7 @@ from browsergate.extract.candidates import Leaf
 from browsergate.extract.fields.facts import Fact, place_of, true_of
 from browsergate.extract.fields.matching import CONTRARY, GENERIC, MEANS_THE_FIELD, LabelMatcher, all_concepts, core
 from browsergate.extract.fields.subject import copyright_holders, topics
-from browsergate.extract.fields.values import value_types
+from browsergate.extract.fields.values import is_placeholder, value_types
 from browsergate.extract.language import concepts, sequence, sums_in, words
 from browsergate.extract.language.dates import date_in
 from browsergate.extract.page import ParsedPage, host_name
@@ -35,11 +35,9 @@ _DISTANCES = (-25, 0, 5, 15, 60)
 _COMPANY_FORM = re.compile(r",? (?:Inc|LLC|Ltd|GmbH|Corp)\b.*")
 _TWO_SENTENCES = re.compile(r" [a-z]{4,}\. [A-Z][a-z]* [a-z]")
 _NUMERIC_DATE = re.compile(r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4}|(?:[A-Z][a-z]+ )?(?:19|20)\d\d")
-_PLACEHOLDER = re.compile(
-    r"\W*(?:n/?a|none|null|undefined|unknown|tb[ad]|posts?|search|home|not (?:specified|available))?\W*"
-    r"|\[email protected\]"
-    r"|(?:please|select|choose|enter|click|loading|checking|find|add|sign|subscribe|see|view|show)\b.*|.*\{\{.*",
-    re.IGNORECASE,
+_CONTROL = re.compile(
+    r"by|posts?|search|home|(?:please|select|choose|enter|click|loading|checking|find|add|sign|subscribe|see|view|show)\b.*",
+    re.I,
 )
 # Words of a field's name that only say which type of value it takes.
 _TYPE_WORDS = frozenset({"date", "published", "start", "phone", "email", "address", "region", "url", "author", "sku"})
@@ -120,14 +118,14 @@ class FeatureMaker:
             padded = len(reading.fact.text) > len(reading.leaf.written) + 20
             return true_of({"typed value alone": reading.fact.line and not padded, "typed value among words": padded})
         is_date = len(text) < 30 and (date_in(text) or _NUMERIC_DATE.fullmatch(text))
+        is_control = _CONTROL.fullmatch(text) or "buy" in concepts(text)
         is_long = text.count(" ") > 15 or _TWO_SENTENCES.search(text)
         is_same = self._matcher.relation(reading.fact.label) == "same"
         traits = {
             "value is long" if is_long and "description" not in field.terms else "value is short": True,
-            "value is a placeholder": _PLACEHOLDER.fullmatch(text) or "buy" in concepts(text),
+            "value is a placeholder": is_placeholder(field, text.partition(", ")[0]) or is_control,
             "value is an address": text.startswith(("http", "/")),
-            "value is a letter": len(text) == 1
-            and (reading.fact.kind == "class" or "first of several" in reading.fact.traits),
+            "value is a letter": len(text) == 1 and reading.fact.kind == "class",
             "too short a description": core(field.terms) == {"description"} and text.count(" ") < 4,
             "value is a label": text[-1] in ":?" or ": " in text[:25],
             "value is a date" if is_same else "value is a date of something else": is_date,

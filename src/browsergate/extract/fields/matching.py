@@ -30,12 +30,12 @@ _RELATED = {"date": {"published", "start"}, "published": {"date", "start"}, "sta
 _RELATED |= {"role": {"name"}, "sku": {"reference", "code"}, "reference": {"sku"}, "organization": {"publisher"}}
 _RELATED |= {"region": {"city", "address"}, "address": {"region"}, "type": {"category"}, "category": {"type"}}
 # Labels whose meaning is in words or signs that are otherwise passed over.
-_SHORT_LABELS = {"when": "date", "where": "location", "by": "author", "serves": "serving"}
+_SHORT_LABELS = {"when": "date", "where": "location", "by": "author", "serves": "serving", "ratings": "rating count"}
 _SHORT_LABELS |= dict.fromkeys(("item#", "product#", "style#", "sku#"), "sku")
 # The relations of a label that means the field, and of one that at least has all the words of its name.
 MEANS_THE_FIELD = {"same", "same stems", "described", "name and description", "abbreviation", "completed"}
 _HAS_THE_NAME = MEANS_THE_FIELD - {"abbreviation"} | {"kind of name", "aspect of name", "name first"}
-_DIGITS = re.compile(r"\d+")
+_DIGITS = re.compile(r"(\d+)")
 # "Director", "directed" and "direction" share a stem.
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ation|ion|ator|[eo]r|ing|ated|ed|ate|e|al|ment)$")
 # "Height of the player" describes a height, and a label "Players" has nothing to do with it.
@@ -57,7 +57,7 @@ def all_concepts(texts: Iterable[str]) -> frozenset[str]:
 @lru_cache(maxsize=16384)
 def _stems(text: str) -> frozenset[str]:
     """The stems of a text's own words, which unlike its concepts do not depend on the vocabulary."""
-    kept = [word for word in words(_DIGITS.sub(r" \g<0> ", text[:200])) if concepts(word)]
+    kept = [word for word in words(" ".join(_DIGITS.split(text[:200]))) if concepts(word)]
     return frozenset(_SUFFIX.sub("", word) for word in [w for w in kept if not concepts(w) <= _MINOR] or kept)
 
 
@@ -80,8 +80,13 @@ class LabelMatcher:
         # Only a name may be labelled with the thing that it is the name of.
         head = wanted.description if self._name == {"name"} else _OWNER.sub("", wanted.description)
         self._described = wanted.described - (concepts(wanted.description) - concepts(head))
-        self._described_stems, phrases = _stems(head), re.split(r"[.,;:()/]| or | of (?:the|an?) ", head)
-        self._phrases = {core(self._described), *(core(concepts(phrase)) for phrase in phrases)}
+        self._described_stems, self._phrases = _stems(head), {core(self._described)}
+        # The values that the field may take, as an `enum` or a description such as "Open or closed" gives them.
+        self.options = {concepts(option) for option in wanted.shape.get("enum", ()) if isinstance(option, str)}
+        for phrase in re.split(r"[.,;:()/]| of (?:the|an?) ", head):
+            options = {core(concepts(option)) for option in phrase.split(" or ")}
+            # "Maker or brand" gives other labels for a maker.
+            (self._phrases if len(options) == 1 or self._name in options else self.options).update(options)
 
     def _core(self, terms: frozenset[str]) -> frozenset[str]:
         return core(terms - {"support"} or terms if "boolean" in self.wanted.types else terms)
@@ -99,7 +104,9 @@ class LabelMatcher:
     def relation(self, label: str) -> str:
         """A name for how the label's words overlap the field's; empty if they have nothing in common."""
         if (relation := self._relations.get(label)) is None:
-            relation = self._relations[label] = self._relate(_SHORT_LABELS.get(label.lower().replace(" ", ""), label))
+            relation = self._relations[label] = self._relate(
+                _SHORT_LABELS.get(label.lower().replace(" ", "").strip("()."), label)
+            )
         return relation
 
     def names_it(self, name: str) -> bool:
@@ -117,7 +124,9 @@ class LabelMatcher:
         if "(" not in text:
             # "Model year" is not the model, though "Warranty (years)" is the warranty.
             label |= said & {"year", "day"} - wanted.said
-        if label != name and label | name == {"published", "modified"}:
+        # "Issues 4" counts them, and is no issue's number.
+        is_count = self._spelled[1:][-1:] == ("number",) and text.endswith("s") and said == wanted.terms - {"number"}
+        if is_count or (label != name and label | name == {"published", "modified"}):
             return "contrary"
         if len(name) == len(label) == 1 and label <= _RELATED.get(min(name), set()):
             return "related"
@@ -133,6 +142,8 @@ class LabelMatcher:
         is_half = any((pair <= name) != (pair <= label) and pair & name & label for pair in _PAIRS)
         if is_half or (label - wanted.said | name - label) & CONTRARY:
             return "contrary"
+        if label in self.options:
+            return "overlap"
         if stems == self._name_stems:
             # "Published by" names the publisher, where "Published" gives a date.
             return "same" if text.lower().endswith(" by") else "same stems"
@@ -147,7 +158,7 @@ class LabelMatcher:
         if name and (name < label or frozenset() < self._name_stems < stems):
             if explained:
                 return "name and description"
-            if len(label - wanted.said) > len(name):
+            if len(label - wanted.said) > len(name) or "about" in label:
                 return "name in a phrase"
             # "Standard engine" is an engine, "engine type" nearly so, and "engine oil" is not.
             if len(name) > 1 or name.intersection(sequence(text.partition(" of ")[0] or text)[-1:]):

@@ -23,7 +23,7 @@ def stated(field: Field, lines: Sequence[TextLine], decimal_comma: bool) -> Iter
     is_boolean = "boolean" in field.types
     implied = {"highest", "support", "certification"} if is_boolean else {"highest", "support", "period"}
     wanted = core(field.terms) - implied | field.terms & {"plan"}
-    for line in lines if not (wanted <= GENERIC or "price" in wanted) else ():
+    for line in lines if not (wanted <= GENERIC or "price" in wanted or "number" in field.terms) else ():
         # A label alone asserts nothing, and one with a colon has a proposer of its own.
         is_label = len(line.live) < 60 and wanted <= concepts(line.live.rpartition(": ")[0])
         if line.style.quoted or line.style.chrome or is_label or (is_boolean and line.tag in ("dt", "th", "td")):

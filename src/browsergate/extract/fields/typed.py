@@ -34,7 +34,7 @@ _POSTCODE = re.compile(
 _CITY_AND_STATE = re.compile(r"[A-Z][\w.' -]{2,30}, ?[A-Z]{2}(?:,? \d{5})?(?:,? USA?)?")
 _NAME_PART = r"[A-ZÀ-Ý][\w.'’-]*"
 _BYLINE = re.compile(
-    rf"(?:^|(?<=[\d|·•,)–-] )|(?i:written|posted|published) )(?i:by|von|par|por):? "
+    rf"(?:^|(?<=[\d|·•,)–-] )|(?i:written|posted|published) )(?i:by|von|par|por)(?::| \(author\))? "
     rf"({_NAME_PART}(?: (?:{_NAME_PART}|van|von|de|der|da|di)){{0,3}}|\w+(?=$| [»|·•–-]))"
     rf"|^(?!By )({_NAME_PART}(?: {_NAME_PART}){{1,2}})(?:$|, | [|·•–] )"
 )

@@ -13,7 +13,7 @@ from browsergate.extract.fields.typed import EMAIL, PHONE, WEB_ADDRESS
 from browsergate.extract.language.dates import TIMESTAMP, date_in
 from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, to_json
 from browsergate.extract.language.prices import CURRENCY_WORDS
-from browsergate.extract.language.vocabulary import UNITS, concepts, fold, words
+from browsergate.extract.language.vocabulary import UNITS, concepts, fold, sequence, words
 from browsergate.extract.page import Source
 from browsergate.extract.price_fields import is_price
 from browsergate.extract.target import Field
@@ -21,7 +21,7 @@ from browsergate.extract.target import Field
 _YES_MARKS = frozenset("✓✔✅☑●")
 _NO_MARKS = frozenset("✗✘✕×❌—–-")
 _JOB_TITLE = re.compile(
-    r" [|·•⋅] |, [\w. ]{0,30}\b(?:editor|writer|analyst|reporter|journalist|correspondent|contributor|manager|director"
+    r" [|·•⋅] | (?:on|[-–]) (?=.*\d{4})|, [\w. ]{0,30}\b(?:editor|writer|analyst|reporter|journalist|correspondent|contributor|manager|director"
     r"|founder)\b",
     re.IGNORECASE,
 )
@@ -50,6 +50,9 @@ _PATTERNS = {
 _IDENTIFIER = frozenset({"number", "no", "id", "code", "reference", "ref", "sku"})
 _COMPOUND = re.compile(r"\d ?[^\W\d]+\.?,? (?:and )?\d")
 _LOOSE_DATE = re.compile(r"\b(?:1[5-9]|20)\d\d\b|\d[/.-]\d\d?[/.-]\d| ago$")
+_PLACEHOLDER = re.compile(
+    r"\W*(?:n/?a|none|null|undefined|unknown|tb[ad]|not (?:set|specified|available)|email protected)?\W*|.*\{\{.*", re.I
+)
 _MINUTES = {"day": 1440, "hour": 60, "minute": 1}
 # "1 hr 30 mins", "1h30" and ISO 8601's "PT1H30M".
 _DURATION = re.compile(
@@ -138,6 +141,13 @@ def minutes_in(text: str) -> Decimal | None:
     return None
 
 
+def is_placeholder(field: Field, text: str) -> bool:
+    """Whether a text only stands where a value would, as "N/A" and "No description provided" do."""
+    said = sequence(text)
+    is_denial = said[:1] == ("no",) and 1 < len(said) < 4 and said[1] in field.terms | {"product", "result"}
+    return is_denial or bool(_PLACEHOLDER.fullmatch(text))
+
+
 def truth(text: str) -> bool | None:
     said = concepts(text)
     if text[:1] in _YES_MARKS:
@@ -168,6 +178,9 @@ def _number(field: Field, fact: Fact, decimal_comma: bool) -> Number | None:
     numbers = numbers_in(fact.text, decimal_comma) if len(fact.text) < 120 else []
     if field.terms & {"year", "founded"} and (years := [n for n in numbers if 1000 < n.value < 2200 and not n.sign]):
         return years[0] if len(years) == 1 else None
+    between = fact.text[numbers[0].end : numbers[1].start].strip() if len(numbers) > 1 else ""
+    if between in ("-", "–", "—", "to", "bis") and len(numbers) == 2:
+        return numbers["highest" in field.terms] if field.terms & {"lowest", "highest"} else None
     if units := field.terms & UNITS.keys() or field.described & UNITS.keys():
         measures = {UNITS[unit] for unit in units}
         # "6 ft 5 in" is not 5 inches.
@@ -176,12 +189,9 @@ def _number(field: Field, fact: Fact, decimal_comma: bool) -> Number | None:
         numbers = [n for n in numbers if n.unit in units] or [n for n in numbers if UNITS.get(n.unit) not in measures]
     if wanted := {word.upper() for word in field.said & CURRENCY_WORDS}:
         numbers = [n for n in numbers if not n.sign or wanted.intersection(currencies_of(n.sign))]
-    between = fact.text[numbers[0].end : numbers[1].start].strip() if len(numbers) > 1 else ""
-    if len(numbers) == 2 and between in ("-", "–", "—", "to", "bis") and (end := field.terms & {"lowest", "highest"}):
-        return numbers["highest" in end]
     # "4.5 out of 5", "4.7 from 18 reviews" and "2 kg (4.4 lb)".
     if between.endswith("(") or (between in ("/", "out of", "of", "from") and core(field.terms) == {"rating"}):
-        return numbers[0]
+        numbers = numbers[:1]
     # "Users: 10" is a most, and says nothing of a least.
     unsaid = "lowest" in field.terms and fact.label and not concepts(fact.label) & {"lowest", "from"}
     return numbers[0] if len(numbers) == 1 and not unsaid else None

@@ -40,7 +40,7 @@ _LONG_MENU = 15
 def outline(document: Document) -> PageOutline:
     """The lines and boxes of a normalised document."""
     root = DomBox("root", "", 0)
-    reader = _OutlineReader(sides(document))
+    reader = _OutlineReader(sides(document), _menus_before_title(document))
     reader.children(document, root, root, Style(), 0)
     reader.flush(root)
     root.end = len(reader.lines)
@@ -57,8 +57,8 @@ def outline(document: Document) -> PageOutline:
 
 
 class _OutlineReader:
-    def __init__(self, toggled: Mapping[Element, Mapping[str, Any]]) -> None:
-        self._toggled = toggled
+    def __init__(self, toggled: Mapping[Element, Mapping[str, Any]], menus: set[Element]) -> None:
+        self._toggled, self._menus = toggled, menus
         self.lines: list[TextLine] = []
         self._pieces: list[Piece] = []
         # Lines before this one are in another cell or item, and nothing is joined to them.
@@ -67,9 +67,14 @@ class _OutlineReader:
     def children(self, node: Node, box: DomBox, holder: DomBox, style: Style, depth: int) -> None:
         """Reads the children of `holder`, the element, into `box`, the nearest block."""
         # Text is taken out of its node once, since each look at a node crosses into the parser.
-        pieces, has_words = self._pieces, False
+        pieces, has_words, nodes = self._pieces, False, node.children
+        if len(nodes) == 1 and type(only := nodes[0]) is Text:
+            # Most elements hold one text and nothing else.
+            if not (text := only.data).isspace() or pieces:
+                pieces.append((text, style, holder))
+            return
         children: list[Element | str] = []
-        for each in node.children:
+        for each in nodes:
             if type(each) is Text:
                 children.append(text := each.data)
                 has_words = has_words or bool(text and not text.isspace())
@@ -93,7 +98,7 @@ class _OutlineReader:
     def _element(
         self, element: Element, tag: str, parent: DomBox, holder: DomBox, outer: Style, depth: int, apart: bool
     ) -> None:
-        tag = _ROLE_TAGS.get(element.attr("role") or "", tag)
+        tag = "nav" if tag == "ul" and element in self._menus else _ROLE_TAGS.get(element.attr("role") or "", tag)
         classes = (element.attr("class") or "").lower()
         if tag == "li" and (status := element.attr("data-status")):
             classes = f"{classes} {status.lower()}"
@@ -214,6 +219,13 @@ class _OutlineReader:
             line.main = squeeze("".join(piece for piece, _, _ in takewhile(lambda part: not part[1].aside, pieces)))
         self.lines.append(line)
         box.children.append(DomBox("text", "", len(self.lines) - 1, len(self.lines)))
+
+
+def _menus_before_title(document: Document) -> set[Element]:
+    """The long, nested lists of links before the first heading. They are the site's menus, whatever their markup."""
+    elements = document.select("h1, ul") if document.select_one("h1") else []
+    before = takewhile(lambda element: element.tag != "h1", elements)
+    return {each for each in before if each.select_one("ul") and len(each.select("a")) > 2 * _LONG_MENU}
 
 
 def _is_long_menu(element: Element) -> bool:

@@ -12,6 +12,7 @@ from browsergate.extract.fields import Fact, LabelMatcher, read_leaf, stock, val
 from browsergate.extract.fields.labelled import MAX_LABEL
 from browsergate.extract.fields.matching import MEANS_THE_FIELD
 from browsergate.extract.fields.structured import in_scripts, marked_up
+from browsergate.extract.fields.values import is_placeholder
 from browsergate.extract.language import stand_in, words
 from browsergate.extract.language.numbers import numbers_in, to_json
 from browsergate.extract.page.outline import SENTENCE_ENDS, later_paragraphs
@@ -47,6 +48,8 @@ class ValueLocator:
     # The words before it. If they are its label, the same words must stand before the value on another page.
     before: str = ""
     labelled: bool = False
+    # The next few texts, which move up into its place on a page that lacks it.
+    after: tuple[str, ...] = ()
     # What to trim from the element's text, and the text that was left in the example.
     prefix: str = ""
     suffix: str = ""
@@ -179,6 +182,9 @@ def _placed(index: TextIndex, matcher: LabelMatcher, locator: ValueLocator, node
     is_label = before.endswith((":", "：")) or (in_a_row and not re.search(r"\d", before)) or relation
     labelled = bool(is_label) and 0 < len(before) <= MAX_LABEL and not words(label)
     locator = replace(locator, path=path, whole=node.whole, position=node.position, struck=node.style.struck)
+    following = index.within(range(node.line.index + 1, min(node.line.index + 5, len(index.lines))))
+    after = {each.text for each in following if each.box.tag == node.box.tag and len(each.text) <= MAX_LABEL}
+    locator = replace(locator, after=tuple(sorted(after - {node.text})))
     return replace(locator, before=before, labelled=labelled, weight=round(weight, 3))
 
 
@@ -230,6 +236,8 @@ def _may_hold(locator: ValueLocator, node: TextNode, region: Region) -> bool:
     if not (same_label if locator.labelled else node.box.tag == own.tag):
         return False
     if (locator.whole and not node.whole) or node.style.struck != locator.struck:
+        return False
+    if node.text in locator.after and not (locator.labelled or region.depth):
         return False
     build = build_of(locator.path)
     # A wrapper may have come or gone around a text that is known by more than its path.
@@ -298,6 +306,13 @@ def take(index: TextIndex, field: Field, locator: ValueLocator, node: TextNode) 
     quote = "\n".join([line.text for line in (node.line, *rest)])
     is_cut = not locator.all_paragraphs and end > first + 4 * locator.lines
     doubt = "it goes on for many more lines than the example did" * is_cut
+    if (
+        locator.take == "text"
+        and field.name
+        and is_placeholder(field, text)
+        and not is_placeholder(field, locator.sample)
+    ):
+        doubt = "its place holds what looks like a placeholder"
     return Leaf(reading[0], source, quote, reading[1], 1.0, offset=node.line.offset, doubt=doubt), sure
 
 

@@ -155,7 +155,7 @@ def find_records(index: TextIndex, keys: Sequence[Key], scope: range) -> tuple[l
                 records |= dict.fromkeys(inside[-1:], key)
     unread: list[TextLine] = []
     for box, key in _odd_siblings(index, records, scope):
-        if (odd := _odd_anchor(index, key, box)) and box.parent:
+        if (odd := _odd_anchor(index, key, box)) and box.parent and (len(box) > 1 or box.tag != "tr"):
             anchors.setdefault(odd.line.index, (odd, key, box.parent))
         else:
             unread += index.lines[box.start : box.end][:8]
@@ -180,11 +180,15 @@ def _named(build: Build) -> Build:
 
 def _odd_siblings(index: TextIndex, records: dict[DomBox, Key], scope: range) -> Iterator[tuple[DomBox, Key]]:
     """The elements beside the records that look like one, as a featured plan's card does, or any term of a glossary."""
-    shortest = {box.parent: box for box in sorted(records, key=len, reverse=True) if len(box) > 1 or box.tag == "dt"}
+    shortest = {box.parent: box for box in sorted(records, key=len, reverse=True)}
+    first = min((box.start for box in records), default=0)
     for box in index.elements:
         if (record := shortest.get(box.parent)) and box.tag == record.tag != "td" and box not in records:
-            alike = likeness(index.place(box)[0][0].names, index.place(record)[0][0].names)
-            if box.start in scope and (box.tag == "dt" or (len(box) >= max(len(record) / 3, 2) and alike >= 0.5)):
+            ours, theirs = (index.place(each)[0][0].names for each in (record, box))
+            # A single line may be a header or a note, unless it follows a record of a list of short entries.
+            is_entry = len(record) < 4 and box.start > first and (box.tag in ("li", "tr") or ours == theirs != ())
+            is_sized = len(box) and (is_entry or min(len(box), len(record)) >= max(len(record) / 3, 2))
+            if box.start in scope and (box.tag == "dt" or (is_sized and likeness(ours, theirs) >= 0.5)):
                 yield box, records[record]
 
 
