@@ -225,6 +225,8 @@ def _locate(index: TextIndex, field: Field, locator: ValueLocator, region: Regio
         if _may_hold(locator, node, region)
     }
     for node in sorted(fits, key=lambda node: -fits[node])[:3]:
+        if node.text in locator.after and not (locator.labelled or region.depth):
+            break
         if taken := take(index, field, locator, node):
             return taken[0], min(fits[node], 1.0) * taken[1]
     return None
@@ -236,8 +238,6 @@ def _may_hold(locator: ValueLocator, node: TextNode, region: Region) -> bool:
     if not (same_label if locator.labelled else node.box.tag == own.tag):
         return False
     if (locator.whole and not node.whole) or node.style.struck != locator.struck:
-        return False
-    if node.text in locator.after and not (locator.labelled or region.depth):
         return False
     build = build_of(locator.path)
     # A wrapper may have come or gone around a text that is known by more than its path.
