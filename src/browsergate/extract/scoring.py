@@ -28,9 +28,6 @@ class Scorer:
         total = sum(odds) + math.exp(-top)
         return [each / total for each in odds]
 
-    def probability(self, features: Features) -> float:
-        return self.probabilities([features])[0]
-
 
 @cache
 def scorer(name: str) -> Scorer:

@@ -30,13 +30,14 @@ _FAMILIES = dict.fromkeys((*_LABELLED, "class"), "labelled") | {
 _CHECKED = frozenset({"date", "phone", "email", "url", "price", "barcode"})
 # Kinds of value that are as likely in a footer as beside the title.
 _ANYWHERE = frozenset({"name", "phone", "email", "address", "organization"})
-_THREAD = frozenset({"editorial", "question", "discussion", "topic", "issue", "t"})
+_THREAD = frozenset({"editorial", "question", "discussion", "topic", "issue"})
 _DISTANCES = (-25, 0, 5, 15, 60)
 _COMPANY_FORM = re.compile(r",? (?:Inc|LLC|Ltd|GmbH|Corp)\b.*")
 _TWO_SENTENCES = re.compile(r" [a-z]{4,}\. [A-Z][a-z]* [a-z]")
 _NUMERIC_DATE = re.compile(r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4}|(?:[A-Z][a-z]+ )?(?:19|20)\d\d")
 _CONTROL = re.compile(
-    r"by|posts?|search|home|(?:please|select|choose|enter|click|loading|checking|find|add|sign|subscribe|see|view|show)\b.*",
+    r"by|posts?|search|home"
+    r"|(?:please|select|choose|enter|click|loading|checking|find|add|sign|subscribe|see|view|show)\b.*",
     re.I,
 )
 # Words of a field's name that only say which type of value it takes.
@@ -141,11 +142,8 @@ class FeatureMaker:
         """How a value that was proposed for its look suits the field."""
         field, named = self._field, self._types.named
         label = concepts(fact.label)
-        qualifiers = (
-            self._matcher.unsaid("") - _TYPE_WORDS - self._implied
-            if fact.kind in named - {"price", "availability"}
-            else None
-        )
+        is_of_type = fact.kind in named - {"price", "availability"}
+        qualifiers = self._matcher.unsaid("") - _TYPE_WORDS - self._implied if is_of_type else None
         is_qualified = qualifiers and qualifiers <= label | all_concepts([*fact.context[-1:], fact.text])
         is_name = fact.kind == "name"
         traits = {
@@ -198,9 +196,8 @@ class FeatureMaker:
 
 def _site_names(page: ParsedPage) -> set[str]:
     """The site's name as one word, by its host, its markup and its copyright notice."""
-    names = [fact.text for fact in copyright_holders(page)] + [
-        text for key, text in page.markup.meta if key == "og:site_name"
-    ]
+    names = [fact.text for fact in copyright_holders(page)]
+    names += [text for key, text in page.markup.meta if key == "og:site_name"]
     return {host_name(page.source.url), *("".join(words(_COMPANY_FORM.sub("", name))) for name in names)} - {""}
 
 

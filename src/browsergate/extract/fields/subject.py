@@ -86,9 +86,7 @@ def is_title_of_something_else(page: ParsedPage, field: Field, fact: Fact) -> bo
     if words(field.name) != ("title",) and (_PAGE_KIND.fullmatch(" ".join(own)) or in_menu):
         return True
     # The thing of a field such as `hotel_name` must be what the page is about.
-    things = (
-        field.terms - {"name", "title", "full", "item", "page", "article"} if field.terms & {"name", "title"} else set()
-    )
+    things = field.terms - {"name", "title", "page", "article"} if field.terms & {"name", "title"} else set()
     things = {"job"} if "role" in field.terms else things
     about = page.derived(topics) | all_concepts(classes for _, classes in (place_of(fact.line) if fact.line else ()))
     if things and not any(each in about or _shows_signs_of(page, each) for each in things):
@@ -113,9 +111,8 @@ def _is_listing(page: ParsedPage) -> bool:
 def topics(page: ParsedPage) -> frozenset[str]:
     """The concepts in the places where a page says what it is about."""
     about = [page.page.title, page.source.title, page.source.url, *map(type_of, page.markup.entities)]
-    return all_concepts(
-        about + [text for key, text in page.markup.meta if key in ("og:type", "description", "keywords")]
-    )
+    about += [text for key, text in page.markup.meta if key in ("og:type", "description", "keywords")]
+    return all_concepts(about)
 
 
 def _split_byline(heading: TextLine) -> tuple[str, str]:

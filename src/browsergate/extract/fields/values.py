@@ -21,7 +21,8 @@ from browsergate.extract.target import Field
 _YES_MARKS = frozenset("✓✔✅☑●")
 _NO_MARKS = frozenset("✗✘✕×❌—–-")
 _JOB_TITLE = re.compile(
-    r" [|·•⋅] | (?:on|[-–]) (?=.*\d{4})|, [\w. ]{0,30}\b(?:editor|writer|analyst|reporter|journalist|correspondent|contributor|manager|director"
+    r" [|·•⋅] | (?:on|[-–]) (?=.*\d{4})"
+    r"|, [\w. ]{0,30}\b(?:editor|writer|analyst|reporter|journalist|correspondent|contributor|manager|director"
     r"|founder)\b",
     re.IGNORECASE,
 )

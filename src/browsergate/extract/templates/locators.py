@@ -34,6 +34,7 @@ _MAX_TRIM = 200
 # How alike an element's path must be for a value that has no label.
 _MIN_SIMILARITY = 0.75
 _MIN_VOTE_SHARE = 0.6
+_MIN_TURNOUT = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,8 +207,8 @@ def find_value(index: TextIndex, field: Field, locators: Sequence[ValueLocator],
     if rivals and votes[best] < _MIN_VOTE_SHARE * (votes[best] + votes[rivals[0]]):
         doubt = "the places where the example had it give different values here"
         return replace(leaves[best], confidence=0.5, doubt=doubt, alternatives=tuple(leaves[key] for key in rivals))
-    if 5 * votes[best] < locators[0].weight ** 2:
-        return replace(leaves[best], confidence=0.5, doubt="the likeliest place where the example had it is empty here")
+    if votes[best] < _MIN_TURNOUT * sum(locator.weight**2 for locator in locators):
+        return replace(leaves[best], confidence=0.5, doubt="most places where the example had it are empty here")
     return leaves[best]
 
 
