@@ -50,7 +50,7 @@ class UnseenText:
             return
         elif not self._rendered and concealment.is_far_right(style):
             self.undecided.append(element)
-            yield element
+            yield from [] if _holds_styled_parts(element) else [element]
         elif concealment.is_invisible(style):
             if not self._fades_in(element):
                 yield from self._without(element, *self._visible_again)
@@ -58,7 +58,7 @@ class UnseenText:
             if self._fades_in(element) or concealment.may_fade_in(style, scripted=self._scripted):
                 return
             # A script may be about to fade in a box of styled parts, with no sign of that.
-            if self._scripted and not _has_own_text(element) and element.select_one("[class], [style], img"):
+            if self._scripted and _holds_styled_parts(element):
                 self.undecided.append(element)
             else:
                 yield element
@@ -157,5 +157,6 @@ def _sets_own_colours(style: Style) -> bool:
     )
 
 
-def _has_own_text(element: Element) -> bool:
-    return any(isinstance(child, Text) and child.data.strip() for child in element.children)
+def _holds_styled_parts(element: Element) -> bool:
+    has_text = any(isinstance(child, Text) and child.data.strip() for child in element.children)
+    return not has_text and element.select_one("[class], [style], img") is not None

@@ -21,6 +21,7 @@ from browsergate.content.formats.pdf.geometry import SOFT_HYPHEN, Bounds, Word, 
 # PDFium puts U+FFFE where it joined a word that was hyphenated across lines.
 _WORD = re.compile(r"[^\s\ufffe\x02]+[\ufffe\x02]?")
 _HYPHEN = re.compile("[\ufffe\x02]")
+_SPACE, _NO_SPACE = re.compile(r"(?<=\S\S) (?=\S)"), "\u200b"
 _LINE = re.compile(r"[^\r\n]+")
 _LIGATURES = str.maketrans({chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)})
 # In font sizes.
@@ -36,6 +37,7 @@ _MAX_COVERS, _MAX_COVER_HEIGHT = 200, 40
 _MAX_NESTING = 8
 _NEARLY_WHITE = 250
 _SAMPLES = 40
+_SCANNED = 0.8
 
 
 @dataclass
@@ -104,6 +106,8 @@ class _PageReader:
             # Positions are asked for by character index, which the text no longer matches.
             codes = (raw.FPDFText_GetUnicode(self._handle, index) for index in range(self._count))
             text = "".join(chr(min(code, 0x10FFFF) or 32) for code in codes)
+        if self._content.pictured > _SCANNED:
+            text = _SPACE.sub(self._checked_space, text)
         for line in _LINE.finditer(text):
             if RIGHT_TO_LEFT.search(line[0]):
                 yield from self._words_by_position(text, *line.span())
@@ -111,6 +115,12 @@ class _PageReader:
                 for match in self._unstacked(_WORD.finditer(text, *line.span())):
                     if self._is_seen(word := self._word(match), match.start()):
                         yield word
+
+    def _checked_space(self, space: re.Match[str]) -> str:
+        """OCR stretches each word to fit its picture, and PDFium then sees a space before the word's last letter."""
+        one, two, three = (self._character_box(space.start() + step) for step in (-2, -1, 1))
+        is_even = abs((three.left - two.right) - (two.left - one.right)) < (two.top - two.bottom) / 20
+        return _NO_SPACE if is_even and raw.FPDFText_IsGenerated(self._handle, space.start()) else " "
 
     def _unstacked(self, matches: Iterator[re.Match[str]]) -> Iterator[re.Match[str]]:
         """PDFium takes a column of single digits for one word that is written downwards."""
@@ -129,7 +139,7 @@ class _PageReader:
             letters = f"{letters[:at]}^{letters[at:]}"
         if not letters.isascii() or not letters.isprintable():
             letters = _HYPHEN.sub(SOFT_HYPHEN, letters.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-            letters = letters.translate(_LIGATURES)
+            letters = letters.translate(_LIGATURES).replace(_NO_SPACE, "")
         return Word(letters, min(first.left, last.left), max(first.right, last.right), *self._line_box(start, first))
 
     def _line_box(self, index: int, box: Bounds) -> tuple[float, float]:
