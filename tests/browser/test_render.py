@@ -44,6 +44,8 @@ LATE = {
     "a long loop of frames": f"let n = 0; (function f() {{ n++ < 15 ? requestAnimationFrame(f) : {DRAW} }})()",
     "a count": f"let n = 0; const up = () => setTimeout(() => (out.textContent = ++n) > 8 ? {DRAW} : up(), 20); up()",
     "a missing image": f"Object.assign(new Image(), {{onerror: () => {DRAW}, src: '/missing.png'}})",
+    "a closed shadow root": "out.attachShadow({mode: 'closed'}).textContent = 'Late news'",
+    "a field's value": "out.innerHTML = '<input readonly>'; out.firstChild.value = 'Late news'",
     "idle time": f"requestIdleCallback(() => {DRAW})",
     "a worker": f"new Worker('/worker.js').onmessage = () => {DRAW}",
     "IndexedDB": f"indexedDB.open('db').onsuccess = () => {DRAW}",

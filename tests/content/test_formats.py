@@ -45,6 +45,19 @@ def test_links_include_the_controls_that_only_go_somewhere() -> None:
     assert sorted(read(html, URL, links=True).links) == [(f"https://harbour.example/{c}", c.upper()) for c in "abcdef"]
 
 
+@pytest.mark.parametrize(
+    ("body", "content_type", "shown"),
+    [
+        (b"Boat,Fee\r\nKetch,37", "application/vnd.ms-excel", "| Ketch | 37 |"),
+        (b"<html><h1>Fees</h1>", "application/msword", "# Fees"),
+        (b"Fees", "application/force-download", "Fees"),
+        (b'<html><head><title/><script src="a.js"/></head><h1>Fees</h1></html>', "application/xhtml+xml", "# Fees"),
+    ],
+)
+def test_text_is_read_whatever_its_label(body, content_type, shown) -> None:
+    assert read(body, URL, content_type).markdown.endswith(shown)
+
+
 def test_markdown_has_a_title_and_links() -> None:
     found = read("# Guide\n\n[Fees](fees.md), or https://tides.example/now.", URL, "text/plain", links=True)
     assert found.title == "Guide"

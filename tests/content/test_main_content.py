@@ -48,6 +48,11 @@ def test_a_small_page_with_no_landmark_loses_only_its_chrome() -> None:
     assert text.startswith("# Fees\n\n### Rowboat") and text.endswith("[Choose Schooner](https://harbour.example/join)")
 
 
+def test_a_title_above_the_landmark_is_kept_and_a_price_beside_it_is_noted() -> None:
+    found = read(f"<header><h1>Berths</h1></header><main>{PROSE}</main><aside><p>From $49</aside>", URL)
+    assert found.markdown.startswith("# Berths\n\nThe harbour") and "outside the main content" in found.notes[0]
+
+
 def test_a_landmark_around_only_the_opening_does_not_cost_the_rest() -> None:
     assert "In year 11" in read(f"<main><h1>Dredging</h1></main><section>{STORY}</section>", URL).markdown
 

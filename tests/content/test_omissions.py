@@ -9,6 +9,7 @@ from tests.content.pages import PROSE, URL, markdown, page
     [
         ("<iframe src=https://charts.example/1></iframe>", "https://charts.example/1"),
         ("<video><source src=tour.mp4></video>", "https://harbour.example/guide/tour.mp4"),
+        ("<canvas width=600></canvas>", "canvas"),
         ("<button>Load more</button>", "may be incomplete"),
         ('<script type=application/ld+json>{"isAccessibleForFree": false}</script>', "paid content"),
     ],

@@ -13,6 +13,7 @@ FILL = "<script>document.getElementById('x').textContent = 41</script>"
         ("", APP),
         ("<h1>Fees</h1><div id=root></div>", APP),
         ("<p>One moment</p>", "<script>location.href = '/new'</script>"),
+        (LONG, "<script>window.location.replace('/new')</script>"),
         (f"{PROSE}<p>Please enable JavaScript to see fees.", APP),
         (f"{LONG}<div>Loading prices…</div>", APP),
         (f"{LONG}<p>CHARGEMENT</p>", APP),

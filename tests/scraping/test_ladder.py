@@ -1,5 +1,6 @@
 import base64
 import io
+import re
 import socket
 import ssl
 from datetime import UTC, datetime, timedelta
@@ -285,13 +286,14 @@ async def test_a_challenge_that_the_browser_does_not_pass_is_never_content(scrap
     assert (result.code, result.meta["step"]) == ("blocked_by_site", "render")
 
 
-async def test_a_refresh_header_is_followed_and_a_partial_answer_is_named(scrape):
+async def test_a_refresh_header_is_followed_and_a_partial_answer_and_a_next_page_are_named(scrape):
     routes = {
         "/": Response(page("Stub"), headers={"Refresh": "0; url=/new"}),
-        "/new": Response(page("New"), status=206),
+        "/new": Response(page("New"), status=206, headers={"Link": '</a>; rel="prev", </b>; rel="next"'}),
     }
     result = await scrape(routes)
     assert result.text.startswith("# New") and "only a part" in result.notes
+    assert re.search(r"continues at \S+/b\b", result.notes)
 
 
 def certificate(name, issuer=None, extension=None):

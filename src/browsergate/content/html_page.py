@@ -34,7 +34,7 @@ def read_html(source: Page, *, whole: bool, links: bool, status: int, keep_tree:
     base = base_of(doc, url)
     encode_queries(doc, source.encoding)
     # Links come first: a crawl wants those in closed menus too.
-    found = links_of(doc, html, base) if links else ()
+    found = links_of(doc, base) if links else ()
     scripts = Scripts.of(doc, base)
     tree = PageTree(doc, keep_tree(doc)) if keep_tree else None
     rendered, scripted = source.rendered, source.rendered or scripts.present

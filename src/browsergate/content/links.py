@@ -13,24 +13,23 @@ _LINKS = (
 )
 # The attribute that holds the address, where it is not `href`.
 _ATTRIBUTES = {"a": "xlink:href", "frame": "src", "option": "value"}
-_GOES_TO = lazy_compile(
+GOES_TO = lazy_compile(
     r"""\s*(?:javascript:)?(?:\w+\.)?(?:location(?:\.href)? ?= ?|(?:location\.\w+|open)\( ?)["']([^"']++)["'](?! ?\+)"""
 )
 
 
-def links_of(doc: Document, html: str, base: str) -> tuple[Link, ...]:
+def links_of(doc: Document, base: str) -> tuple[Link, ...]:
     found: dict[str, str] = {}
     targets: dict[str, str | None] = {}
     elements = doc.select(_LINKS)
-    if "<noscript" in html:
-        elements += parse("".join(each.text for each in doc.select("noscript") if "<a" in each.text)).select(_LINKS)
+    if fallback := "".join(each.text for each in doc.iter_elements("noscript") if "<a" in each.text):
+        elements += parse(fallback).select(_LINKS)
     for link in elements:
-        if (whole := link.attr("href") or "#") == "#" or whole.startswith("javascript:"):
-            scripted = _GOES_TO.match(link.attr("onclick") or whole)
+        if (whole := link.attr("href") or "#")[0] in "#j" and (whole == "#" or whole.startswith("javascript:")):
+            scripted = GOES_TO.match(link.attr("onclick") or whole)
             whole = scripted[1] if scripted else link.attr(_ATTRIBUTES.get(link.tag, "data-href")) or "about:blank"
         written, _, fragment = whole.partition("#")
-        if fragment[:1] in ("/", "!"):
-            written = whole
+        written = whole if fragment and fragment[0] in "/!" else written
         if written not in targets:
             targets[written] = absolute(written, base)
         target = targets[written]

@@ -26,6 +26,8 @@ def omissions(shown: VisibleText, html: str, *, continues: bool) -> Iterator[str
     if sources:
         more = f" and {len(sources) - _MAX_LISTED} more" if len(sources) > _MAX_LISTED else ""
         yield f"Embedded frames or media were not read: {', '.join(list(sources)[:_MAX_LISTED])}{more}."
+    if any(len(each.attr("width") or "") > 2 and in_content(each, shown) for each in shown.region.select("canvas")):
+        yield "A drawing on a canvas, such as a chart, was not read. A screenshot shows it."
     if not continues and (label := more_button(shown.region)):
         yield f'The page has a "{label}" button, so its list may be incomplete.'
     elif not continues and (share := share_shown(shown.text)):

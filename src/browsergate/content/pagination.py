@@ -28,6 +28,7 @@ _MORE_BUTTON = lazy_compile(
 )
 _CURRENT = "[aria-current], .active, .current, .selected, .is-active, .is-current"
 _BUTTONS = "button, [role=button], a:not([href])"
+_DISABLED = "[disabled], [aria-disabled=true], .disabled, .disabled > *"
 _ASKS_FOR_PAGE = "[name=page i], [hx-get*='page=']"
 _SHARE_SHOWN = lazy_compile(
     r"(?:Page (\d{1,4})|(?:Showing|Displaying|Results) (?:\d[\d,]{0,8} ?(?:[-–]|to) ?)?(\d[\d,]{0,8}))(?: out)?$"
@@ -49,14 +50,11 @@ def next_page(doc: Document, url: str) -> str | None:
 def more_button(content: Element) -> str | None:
     """The label of a button that adds items to a list, or turns its page."""
     for button in content.select(_BUTTONS):
-        label = " ".join((button.attr("aria-label") or button.text)[:200].split())
-        if len(label) > _MAX_LABEL_LENGTH or button.matches(
-            "[disabled], [aria-disabled=true], .disabled, .disabled > *"
-        ):
-            continue
-        turns = _NEXT.fullmatch(label.lower()) and _has_numbers(button)
-        if _MORE_BUTTON.fullmatch(label.lower()) or turns or (not label.isdecimal() and button.matches(_ASKS_FOR_PAGE)):
-            return label
+        if len(label := " ".join((button.attr("aria-label") or button.text)[:200].split())) <= _MAX_LABEL_LENGTH:
+            asks = button.matches(_ASKS_FOR_PAGE) and not label.isdecimal()
+            turns = asks or (_says_next(label) and _has_numbers(button))
+            if (turns or _MORE_BUTTON.fullmatch(label.lower())) and not button.matches(_DISABLED):
+                return label
     return None
 
 
@@ -74,8 +72,7 @@ def _candidates(doc: Document) -> Iterator[Element]:
     links = doc.select("a[href]")
     texts = [link.text.strip() for link in links]
     described = {link: (link.attr("aria-label") or "").strip() for link in doc.select("a[aria-label]")}
-    labels = {*texts, *described.values()}
-    saying_next = {label for label in labels if len(label) <= _MAX_LABEL_LENGTH and _NEXT.fullmatch(label.lower())}
+    saying_next = set(filter(_says_next, {*texts, *described.values()}))
     numbered: dict[int, Element] = {}
     for link, text in zip(links, texts, strict=True):
         if ((described and described.get(link)) or text) in saying_next:
@@ -88,6 +85,10 @@ def _candidates(doc: Document) -> Iterator[Element]:
             nearby = (each.data.strip(" \n\t|·,") for each in islice(link.preceding, 20) if isinstance(each, Text))
             if next(filter(None, nearby), "") == str(number - 1):
                 yield link
+
+
+def _says_next(label: str) -> bool:
+    return len(label) <= _MAX_LABEL_LENGTH and _NEXT.fullmatch(label.lower()) is not None
 
 
 def _is_current(link: Element) -> bool:

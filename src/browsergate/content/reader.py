@@ -14,6 +14,7 @@ from browsergate.content.patterns import lazy_compile
 from browsergate.content.urls import absolute
 from browsergate.errors import FetchFailed
 
+_SELF_CLOSED = lazy_compile(r"<(?!br\b)(\w++)([^<>]*)/>")
 _TITLE = lazy_compile(r"^# +(\S.*)", re.M)
 _TEXT_LINK = lazy_compile(r"(?<!!)\[([^\[\]\n]{0,300})\]\(([^\s()\[]{1,2000})\)|(https?://[^\s<>\"'`()\[\]\\]+)")
 
@@ -45,6 +46,9 @@ def read(
         return replace(page, links=_text_links(page.markdown, url)) if links else page
     encoding, text = _decoded(body, url, content_type)
     if kind == "html":
+        if "xml" in content_type:
+            # To an HTML parser, `<script/>` opens an element that swallows the page.
+            text = _SELF_CLOSED.sub(r"<\1\2></\1>", text)
         source = Page(url, "", "", html=text, rendered=rendered, encoding=encoding, style_sheets=style_sheets or {})
         page = read_html(source, whole=whole, links=links, status=status, keep_tree=keep_tree)
     else:

@@ -1,14 +1,25 @@
 """Resolving the addresses in a page as a browser does."""
 
+import re
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import quote
 
 from ada_url import join_url
 from turbohtml import Document
 
+_PATH, _FOLDER = re.compile(r"[\w./][^:]{0,200}"), re.compile(r"https?://[^?#]{1,200}/(?=[^/?#]*(?:[?#]|$))")
+
 
 def absolute(address: str, base: str) -> str | None:
     """The address resolved against the base, or None if it is malformed."""
+    # The pages of a folder share most of their addresses, which resolve alike from each of them.
+    folder = _PATH.fullmatch(address) and _FOLDER.match(base)
+    return _joined(address, folder[0]) if folder else _joined.__wrapped__(address, base)
+
+
+@lru_cache(maxsize=4_096)
+def _joined(address: str, base: str) -> str | None:
     try:
         return join_url(base, address)
     except ValueError:

@@ -18,7 +18,7 @@ _NOTICE_DEPTH = 6
 
 _CAPTCHA_FRAMES = "iframe[src*=captcha], #px-captcha, #captcha-container, form[action*=captcha i]"
 _CAPTCHA_WORDS = lazy_compile(
-    r"(?:verify|verifying|confirm|prove) (?:that )?you(?: are|['’]re) (?:a |not a )?(?:human|robot|bot)"
+    r"(?:verify|verifying|confirm|prove|make sure) (?:that )?you(?: are|['’]re) (?:a |not a )?(?:human|robot|bot)"
     r"|are you (?:a )?(?:robot|human)|i['’]m not a robot|press (?:&|and) hold|human verification"
     r"|(?:complete|solve|enter) (?:the|this) (?:captcha|security check|challenge|characters)|type the characters"
     r"|kein roboter|ein mensch sind|pas un robot|êtes (?:un )?humain|no (?:eres|soy) un robot|não (?:é|sou) um robô"
@@ -33,7 +33,8 @@ _BOT_WORDS = lazy_compile(
     r"|verifying (?:your|the) (?:browser|connection|device|request)|your request is being verified"
     r"|performing security verification|needs to review the security of your connection|ddos protection by"
     r"|(?:think|thinks|suspect) (?:that )?you(?: are|['’]re| were| might be) a (?:ro)?bot|website firewall"
-    r"|you are now in line|browser wird (?:über|ge)prüft|vérification de votre navigateur|проверка (?:вашего )?браузера"
+    r"|you are (?:now in line|in the queue|being rate limited)|your browser is (?:not |un)supported"
+    r"|browser wird (?:über|ge)prüft|vérification de votre navigateur|проверка (?:вашего )?браузера"
 )
 _BOT_TITLE = lazy_compile(
     r"(?:just a moment|attention required|one moment, please|ddos-guard|(?:vercel )?security checkpoint"

@@ -17,6 +17,7 @@ from browsergate.scraping.page_read import ReadOptions
 
 _SHELL_BYTES = 10_000
 _REFRESH_AT_ONCE = re.compile(r"\s*[01](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
+_NEXT_LINK = re.compile(r"""<([^<>]++)>[^<,]*;\s*rel\s*=\s*"?next\b""", re.IGNORECASE)
 _STATUS_NOTES = {
     202: "The server answered HTTP 202: it has taken the request, and this may not be its result yet.",
     206: "The server answered HTTP 206, and sent only a part of the document.",
@@ -61,6 +62,9 @@ def _with_headers(page: Page, response: Response) -> Page:
     if refresh := _REFRESH_AT_ONCE.match(response.headers.get("Refresh", "")):
         with suppress(GateError):
             page = replace(page, forward=Url.parse(refresh[1], response.url).href)
+    if not page.next_page and (following := _NEXT_LINK.search(response.headers.get("Link", ""))):
+        with suppress(GateError):
+            page = replace(page, next_page=Url.parse(following[1], response.url).href)
     note = _STATUS_NOTES.get(response.status)
     if response.content_type.startswith("text/markdown") and not response.url.path.endswith((".md", ".markdown")):
         note = note or "This is the site's own Markdown, which may differ from its page. wholePage reads the page."

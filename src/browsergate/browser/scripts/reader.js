@@ -6,7 +6,7 @@
   if (outerWidth < 100) Object.assign(window, { outerWidth: screen.width, outerHeight: screen.height });
   const watch = makeWatch();
   skipImages?.(watch);
-  const serialize = makeSerializer(makeVisibility(), makeGenerated());
+  const serialize = makeSerializer(makeVisibility(watch.shadowOf), makeGenerated());
   const grids = makeGrids(watch, serialize);
   const scroller = makeScroller(watch, grids, serialize);
   let notices;

@@ -62,9 +62,13 @@
 
   const attributes = (element, styled, addedStyle = "") => {
     let text = addedStyle && ` style="${escaped(`${element.getAttribute("style") ?? ""};${addedStyle}`, /[&"]/g)}"`;
+    // A script sets a field's state without changing its attributes. What can be typed in may be a secret, and is not read.
+    const isOutput = element instanceof HTMLInputElement && (element.readOnly || element.disabled) && element.type !== "password";
+    if (isOutput) text += ` value="${escaped(element.value, /[&"]/g)}"${element.checked ? " checked" : ""}`;
     for (let { name, value } of Reflect.get(Element.prototype, "attributes", element)) {
       if (/["'<>=/\s]/.test(name) || name === "srcdoc" || (styled && name === "hidden" && value !== "until-found")) continue;
       if (name === "data-generated" || (name === "style" && addedStyle)) continue;
+      if (isOutput && (name === "value" || name === "checked")) continue;
       if (name === "value" && element.type === "password") continue;
       if (framed && LINKS.has(name)) value = URL.parse(value, document.baseURI)?.href ?? value;
       text += ` ${name}="${escaped(value, /[&"]/g)}"`;
@@ -114,6 +118,7 @@
     if (wrapped) html += "<s>";
     const striking = struck || (lined && !wrapped && !element.matches("s, del, strike"));
     if (rows.has(element)) html += rows.get(element);
+    else if (tag === "textarea" && (element.readOnly || element.disabled)) html += escaped(element.value, /[&<>]/g);
     else {
       const generates = isShown && generated.has(element);
       const isMute = isShown && (element.firstElementChild || generates) && hidesOwnText(element, style);

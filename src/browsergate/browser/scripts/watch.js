@@ -36,6 +36,8 @@
   const histories = new Map();
   const expected = new Map();
   const roots = new Set([document]);
+  // A closed shadow root is displayed like any other, but its host does not lead to it.
+  const shadows = new WeakMap();
   // One entry for each thing that waits for the next animation frame.
   const frameWaits = new Set();
   // The elements that intersection and resize observers watch, and their boxes at the last frame that was asked for.
@@ -77,7 +79,7 @@
     return () => expected.delete(key) && noteActivity();
   };
 
-  Object.assign(watch, { after, expect });
+  Object.assign(watch, { after, expect, shadowOf: (element) => element.shadowRoot ?? shadows.get(element) });
 
   const length = (nodes) => [...nodes].reduce((sum, node) => sum + (node.textContent?.length ?? 0), 0);
   const noteCount = ({ type, target, addedNodes, removedNodes }) => {
@@ -110,7 +112,7 @@
     observer.observe(root, { childList: true, subtree: true, characterData: true, characterDataOldValue: true });
   document.addEventListener("readystatechange", () => (observe(document), noteActivity()));
   after(Element.prototype, "attachShadow", (root) => {
-    if (root.mode === "open") observe(root), roots.add(root);
+    observe(root), roots.add(root), shadows.set(root.host, root);
   });
 
   const historyOf = (callback, delay, repeats) => {

@@ -70,10 +70,6 @@ def may_fade_in(style: Style, *, scripted: bool) -> bool:
     return style.get("animation", "none") != "none" or (scripted and (_moves(style) or "transform" in style))
 
 
-def is_invisible(style: Style) -> bool:
-    return style.get("visibility") in ("hidden", "collapse")
-
-
 def has_unreadable_size(style: Style) -> bool:
     size, unit = _font_size(style) or (1, "em")
     # The root's size may be many times the usual one, so a relative size must be very small.

@@ -33,14 +33,15 @@ _ALIASES = {
     **dict.fromkeys(("transition-property", "transition-duration"), "transition"),
     **dict.fromkeys(("animation-name", "animation-duration"), "animation"),
 }
+# Icon fonts have thousands of rules whose only `content` is a private character.
 _RELEVANT = lazy_compile(
-    r"[;\s](?:display|content|visibility|opacity|color|background|(?:font(?:-size|-family)?|flex(?:-grow)?|all)\s*:"
+    r"[;\s](?:display|visibility|opacity|color|background|(?:font(?:-size|-family)?|flex(?:-grow)?|all)\s*:"
     r"|position|left|top|right|bottom|inset|clip|text-(?:indent|decoration|shadow)|-webkit-text-(?:fill|stroke)|filter"
     r"|(?:m..-)?(?:height|width)|overflow|trans|scale|animation|grid-template-columns|margin-(?:left|top)|white-space"
-    r"|padding-(?:top|bottom|left)|block-size|vertical-align:\s*su|list-style)"
+    r"|padding-(?:top|bottom|left)|block-size|vertical-align:\s*su|list-style|content(?!: ?.\\[efEF]\w{3}))"
 )
 # Strings are matched too, since they may hold braces or what looks like a comment.
-_COMMENT_OR_STRING = lazy_compile(rf"""/\*.*?(?:\*/|\Z)|\\.|{STRING}|["'][^\n{{}}]*+""", re.S)
+_COMMENT_OR_STRING = lazy_compile(rf"/\*.*?(?:\*/|\Z)|\\.|{STRING}", re.S)
 _QUOTED = lazy_compile(f"({STRING})")
 _DECLARATION = lazy_compile(rf"""(?:^|;)\s*([\w-]+)\s*:((?:[^;!"']++|{STRING})*+)(!\s*important)?""")
 _CONTENT = lazy_compile(rf"""[;\s]content\s*:((?:[^;"']++|{STRING})*+)""")

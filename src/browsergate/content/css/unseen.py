@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from turbohtml import Element, Text
 
@@ -51,7 +51,7 @@ class UnseenText:
         elif not self._rendered and concealment.is_far_right(style):
             self.undecided.append(element)
             yield from [] if _holds_styled_parts(element) else [element]
-        elif concealment.is_invisible(style):
+        elif style.get("visibility") in ("hidden", "collapse"):
             if not self._fades_in(element):
                 yield from self._without(element, *self._visible_again)
         elif concealment.is_transparent(style):
@@ -103,13 +103,12 @@ class UnseenText:
                     waiting.append(child)
 
     def _may_blend(self, value: str | None) -> bool:
-        text = colour(self._cascade.resolved(value.strip().lower())) if value else None
-        return text is not None and (text.is_clear or any(map(text.looks_like, self._page_colours)))
+        return value is not None and _is_among(self._cascade.resolved(value.strip().lower()), self._page_colours)
 
     @cached_property
-    def _page_colours(self) -> set[Colour]:
-        holders = (self._body, self._body.select_one("main") or self._body) if self._cascade.complete else ()
-        return {WHITE, *filter(None, map(self._backdrop, holders))}
+    def _page_colours(self) -> frozenset[Colour]:
+        holders = (self._body, next(self._body.iter_elements("main"), self._body)) if self._cascade.complete else ()
+        return frozenset((WHITE, *filter(None, map(self._backdrop, holders))))
 
     def _blends_in(self, element: Element, style: Style) -> bool:
         if not (value := concealment.text_colour(style)):
@@ -147,6 +146,11 @@ class UnseenText:
                 break
         self._backdrops |= dict.fromkeys(path, found)
         return found
+
+
+@lru_cache(maxsize=2_048)
+def _is_among(value: str, backdrops: frozenset[Colour]) -> bool:
+    return (text := colour(value)) is not None and (text.is_clear or any(map(text.looks_like, backdrops)))
 
 
 def _sets_own_colours(style: Style) -> bool:

@@ -13,7 +13,7 @@ _QUANTITY = lazy_compile(r"([-+]?(?:\d{1,12}(?:\.\d{0,12})?|\.\d{1,12}))([a-z%]{
 _HEX = lazy_compile(r"#(?:[\da-f]{3,4}|[\da-f]{6}|[\da-f]{8})")
 _FUNCTION = lazy_compile(r"(rgb|hsl)a?\(([\d.%\s,/deg]{5,60})\)")
 _ESCAPE = lazy_compile(r"\\(?:([0-9a-fA-F]{1,6}) ?|(.))")
-STRING = r"""(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')"""
+STRING = r"""(?:"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)"""
 # What follows a slash is for screen readers.
 _CONTENT_PART = lazy_compile(rf"({STRING})|attr\( ?([\w-]+)[^()]*+|url\([^()]*+|/.*")
 _NAMED = {"white": "#fff", "black": "#000", "transparent": "#0000"}

@@ -24,11 +24,7 @@ _KINDS: dict[str, Kind] = {
     "csv": "csv",
     "tab-separated-values": "tsv",
     "xml": "xml",
-    **dict.fromkeys(
-        ("javascript", "x-javascript", "yaml", "x-yaml", "toml", "x-ndjson", "jsonl", "sql", "x-sh"), "text"
-    ),
 }
-_UNLABELLED = ("", "application/octet-stream", "binary/octet-stream", "application/unknown", "*/*")
 _HTML = lazy_compile(r"<(?:!doctype html|html|head|body|script|div|h1|p|table|title|meta)[\s>]", re.I)
 _PROLOGUE = lazy_compile(r"\A(?:<\?[^>]*>\s*|<!--[^>]*>\s*)*")
 _CONTROL = lazy_compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -55,13 +51,15 @@ def kind_of(body: bytes | str, content_type: str) -> Kind:
         return "html" if _HTML.match(opening) else "pdf"
     wide = start.startswith(("\xff\xfe", "\xfe\xff")) or "utf-16" in content_type.lower()
     binary = not wide and len(_CONTROL.findall(start)) > len(start) / 25 and not _HTML.match(opening)
-    if binary or not (kind or media in _UNLABELLED or media.startswith("text/")):
+    if binary or (not kind and media.startswith(("audio/", "video/", "font/", "image/"))):
         what = f"binary data labelled {media}" if kind or media.startswith("text/") else media or "binary data"
         raise FetchFailed(
             f"the response is {what[:100]}, which cannot be read. "
             "HTML, PDF, Office files, pictures, JSON, CSV, XML and plain text can"
         )
-    if media not in _UNLABELLED and kind != "xml":
+    if (kind or media.startswith("text/")) and kind != "xml":
         return kind or "text"
-    opening = _PROLOGUE.sub("", opening)
-    return "html" if _HTML.match(opening) else "xml" if kind or start.startswith("<") else "text"
+    # Any other label on text says little. Exports to Excel or Word are often CSV or HTML.
+    if _HTML.match(_PROLOGUE.sub("", opening)):
+        return "html"
+    return "xml" if kind or start.startswith("<") else "csv" if "excel" in media else "text"

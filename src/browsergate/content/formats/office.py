@@ -25,11 +25,7 @@ _FOLDERS: dict[str, Format] = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 # What is not read as it is shown: the parts to look in, what to look for, and the note on it.
 _GAPS = (
-    (
-        "worksheets/",
-        rb"</f>(?:<v ?/>|<v></v>)?</c>",
-        "Some formulas were saved without their results, so their cells are empty.",
-    ),
+    ("worksheets/", rb"</f>(?:<v ?/>|<v></v>)?</c>", "Formulas that were saved without their results are empty."),
     ("worksheets/", rb' hidden="(?:1|true)"', "Hidden rows or columns were left out."),
     ("xl/comments", rb"<comment ", "Comments on cells were left out."),
     ("word/document", rb"<m:oMath\b", "Equations have only their symbols, without fraction bars, roots or powers."),

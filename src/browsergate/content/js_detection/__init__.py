@@ -9,6 +9,7 @@ import re
 from browsergate.content.js_detection import gaps
 from browsergate.content.js_detection.scripts import Scripts
 from browsergate.content.js_detection.values import BrowserNeed, need_for_values
+from browsergate.content.links import GOES_TO
 from browsergate.content.page import Page, Wall
 from browsergate.content.patterns import lazy_compile
 from browsergate.content.visible_text import VisibleText, text_outside_chrome
@@ -20,6 +21,8 @@ __all__ = ["Scripts", "browser_need", "rendered_need"]
 _EMPTY_LENGTH = 120
 _STUB_LENGTH = 400
 
+_REDIRECT = lazy_compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign|reload)\(|\.submit\(\)")
+_LOADS = lazy_compile(r"fetch\(|XMLHttpRequest|\$\.(?:get|ajax)|WebSocket|EventSource|IntersectionObserver|scroll")
 _ASKS_FOR_JAVASCRIPT = lazy_compile(
     r"(?:enable|activate|turn on|requires?|needs?) javascript|javascript (?:is )?(?:required|disabled|must be)", re.I
 )
@@ -59,7 +62,7 @@ def _shows_something_else(shown: VisibleText) -> bool:
 
 def _page_level_reason(shown: VisibleText, scripts: Scripts) -> str | None:
     size = len(shown.text)
-    if size < _STUB_LENGTH and scripts.redirects:
+    if (size < _STUB_LENGTH and _REDIRECT.search(scripts.inline)) or any(map(GOES_TO.match, scripts.snippets)):
         return "a script redirects the page"
     if not size or (size < _EMPTY_LENGTH and scripts.draws) or (size < _STUB_LENGTH and scripts.hydrates):
         return "the page is an empty shell"
@@ -67,7 +70,7 @@ def _page_level_reason(shown: VisibleText, scripts: Scripts) -> str | None:
         return "a consent notice may hold back the content"
     if shown.thin and _ASKS_FOR_JAVASCRIPT.search(shown.text):
         return "the page asks for JavaScript"
-    if shown.thin and scripts.writes and scripts.loads:
+    if shown.thin and scripts.writes and _LOADS.search(scripts.inline):
         return "a script loads more content"
     return None
 

@@ -24,7 +24,7 @@ LOADING = lazy_compile(
     re.I,
 )
 _FIELD = lazy_compile(r"\{\{ ?[\w$][\w$.|()\[\] ]{0,60}\}\}")
-_COUNTS_TO = lazy_compile(r"data-(?:[\w-]*(?:count|target|end|stop|number|val)[\w-]*|to|max)=[1-9][\d.,]*")
+_COUNTS_TO = ("count", "counter", "target", "to", "end", "stop", "number", "to-value", "purecounter-end")
 _SKELETON = lazy_compile(r"skeleton|shimmer|animate-(?:pulse|spin)|placeholder-glow|spinner|^(?:loader|loading)$", re.I)
 _MOUNT = lazy_compile(r"(?:.*[-_])?(?:app|root|mount|next|nuxt|gatsby|swagger-ui|redoc)", re.I)
 _DATA_NAME = lazy_compile(
@@ -96,11 +96,7 @@ def _holders_of(texts: set[str], shown: VisibleText) -> Iterator[tuple[str, Elem
 
 def _loading_notices(shown: VisibleText) -> Iterator[Element]:
     # A notice is short, and has dots or starts with its word. Either test costs less than searching all the text.
-    likely = (
-        text
-        for text in set(shown.strings)
-        if text[:3] in _LOADING_PREFIXES or (len(text) < _MAX_NOTICE_LENGTH and ("..." in text or "…" in text))
-    )
+    likely = [text for text in shown.strings if text[:3] in _LOADING_PREFIXES or "..." in text or "…" in text]
     notices = {text for text in likely if len(text) < _MAX_NOTICE_LENGTH and LOADING.fullmatch(text)}
     for text, parent in _holders_of(notices, shown):
         # "Loading data" may be a heading or an item of a list.
@@ -172,9 +168,9 @@ def _placeholder_values(shown: VisibleText, scripts: Scripts) -> Iterator[Elemen
 
 
 def _counters(shown: VisibleText) -> Iterator[Element]:
-    for _, parent in _holders_of({"0", "0+", "0%"}.intersection(shown.strings), shown):
-        if any(_COUNTS_TO.fullmatch(f"{name}={parent.attr(name)}") for name in parent.attrs):
-            yield parent
+    if zeros := {"0", "0+", "0%"}.intersection(shown.strings):
+        counters = shown.region.select(", ".join(f"[data-{name}]" for name in _COUNTS_TO))
+        yield from (each for each in counters if each.text.strip() in zeros and "0" not in each.attrs.values())
 
 
 def _custom_elements(shown: VisibleText, scripts: Scripts) -> Iterator[Element]:

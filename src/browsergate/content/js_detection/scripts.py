@@ -20,8 +20,6 @@ _LIBRARY = lazy_compile(
     r"|/wp-includes/|captcha|turnstile|cookielaw|cookiebot|doubleclick|googlesyndication|platform\.twitter|mathjax",
     re.I,
 )
-_REDIRECT = lazy_compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign|reload)\(|\.submit\(\)")
-_LOADS = lazy_compile(r"""fetch\(|XMLHttpRequest|\$\.(?:get|ajax)|WebSocket|EventSource|IntersectionObserver|scroll""")
 _HYDRATION = ("self.__next_f", "window.__NUXT__", "window.__remixContext", "window.__reactRouterContext")
 _CONTAINER_TAGS = frozenset(
     {"div", "section", "main", "article", "ul", "ol", "dl", "table", "tbody"}
@@ -95,14 +93,6 @@ class Scripts:
     @property
     def draws(self) -> bool:
         return self.opaque or self.writes or "createElement" in self.inline
-
-    @property
-    def redirects(self) -> bool:
-        return _REDIRECT.search(self.inline) is not None
-
-    @property
-    def loads(self) -> bool:
-        return _LOADS.search(self.inline) is not None
 
     @cached_property
     def summaries(self) -> list[ScriptSummary]:

@@ -16,8 +16,8 @@ def main_content(doc: Document) -> Element:
 
 def prune(doc: Document, shown: VisibleText) -> tuple[Element, int]:
     """The element that holds the main content, and how many words of prose or doubtful text were left out."""
-    if content := declared_content(shown):
-        return content, 0
+    if declared := declared_content(shown):
+        return declared
     # NumPy and the model take a tenth of a second to load, which many runs never need.
     from browsergate.content.main_content.selection import keep_likely
 

@@ -6,7 +6,7 @@ from turbohtml import Element
 
 from browsergate.content.normalize import text_length
 from browsergate.content.patterns import lazy_compile
-from browsergate.content.visible_text import CHROME, VisibleText
+from browsergate.content.visible_text import CHROME, VisibleText, child_elements, text_without
 from browsergate.content.walls import consent_notices
 
 # On a page this small, a stray line costs a few tokens and a dropped one may be the answer.
@@ -17,6 +17,8 @@ _FEW_CLASSES = 75
 
 # `[id]:is(...)` is quicker than a plain list, since most elements fail at its first test.
 _NAVIGATION = "nav, [role]:is([role=navigation], [role=search], [role=contentinfo])"
+_FURNITURE = f"{_NAVIGATION}, footer, dialog, [role=dialog], [class*=footer], [class*=cookie], [id*=cookie]"
+_PRICE = lazy_compile(r"[$€£¥₹] ?[1-9]|[1-9][\d.,]{0,9} ?[€£]")
 _CLUTTER_NAMES = (
     *("related", "recommend", "comment", "share", "sharing", "social", "newsletter", "subscribe", "sidebar", "widget"),
     *("breadcrumb", "promo", "advert", "author", "footer", "modal", "popup", "cookie", "consent", "menu", "filter"),
@@ -46,13 +48,20 @@ _BOILERPLATE = lazy_compile(
 _BOILERPLATE_IDS = "[id]:is(#nav, #navigation, #footer, #sidebar, #cc-main, #klaro, #onetrust-consent-sdk)"
 
 
-def declared_content(shown: VisibleText) -> Element | None:
-    """The main content without menus and footers, or None if the page is not simple enough to tell."""
+def declared_content(shown: VisibleText) -> tuple[Element, int] | None:
+    """The main content and how many words were left out, or None if the page is not simple enough to tell."""
     body = shown.body
     region = shown.region if shown.text or shown.region.select_one("img") else body
     if region == body and len(articles := body.select("article")) == 1 and articles[0].select_one("h1"):
         region = articles[0] if text_length(articles[0]) > 0.8 * len(shown.text) else body
     return _without_boilerplate(region, shown) if _is_simple(region, shown) else None
+
+
+def _words_in(parts: list[Element]) -> int:
+    """The words of paragraphs and cells outside links, menus and footers. A price counts as a hundred."""
+    found = (each for part in parts if not part.matches(_FURNITURE) for each in part.select("p, td"))
+    texts = [text_without(each, set(each.select("a"))) for each in found if not each.closest(_FURNITURE)]
+    return sum(len(text.split()) + 100 * bool(_PRICE.search(text)) for text in texts)
 
 
 def _is_simple(region: Element, shown: VisibleText) -> bool:
@@ -89,7 +98,7 @@ def _is_uncluttered(region: Element, shown: VisibleText) -> bool:
     return not any(region in each.ancestors and not each.closest("aside, [class^=nav]") for each in named)
 
 
-def _without_boilerplate(region: Element, shown: VisibleText) -> Element:
+def _without_boilerplate(region: Element, shown: VisibleText) -> tuple[Element, int]:
     # Inside a main landmark, an aside or a footer belongs to the content.
     found = region.select(f"{CHROME if region == shown.body else _NAVIGATION}, {_BOILERPLATE_IDS}")
     named = shown.classes.containing("nav", "skip", "gdpr", *_CLUTTER_NAMES, where=_BOILERPLATE)
@@ -104,15 +113,26 @@ def _without_boilerplate(region: Element, shown: VisibleText) -> Element:
     outermost = [
         each for each in dict.fromkeys(found) if each in boilerplate and boilerplate.isdisjoint(each.ancestors)
     ]
-    # A page that is nothing but a menu has that as its content.
-    size = sum(map(text_length, outermost))
-    if size < len(shown.text) / 2 or size < text_length(region) or region.select_one("img:not(header *, nav *)"):
-        titles = region.select("h1")
-        for element in outermost:
-            if len(titles) == 1 and element in titles[0].ancestors:
-                element.insert_before(titles[0].extract())
-            element.extract()
-    return region
+    # A page that is nothing but a menu has that as its content, and so has a landmark that is mostly one.
+    size = sum(map(text_length, outermost)) * (1 if region == shown.body else 2)
+    if not (size < len(shown.text) / 2 or size < text_length(region) or region.select_one("img:not(header *, nav *)")):
+        return region, 0
+    titles = shown.body.select("h1")
+    for element in outermost:
+        if len(titles) == 1 and element in titles[0].ancestors:
+            element.insert_before(titles[0].extract())
+        element.extract()
+    # The page's title may stand above its landmark. A site's name there is a link.
+    if (
+        len(titles) == 1
+        and region not in titles[0].ancestors
+        and not titles[0].matches("a *, :has(a, img, main, [role])")
+    ):
+        region.insert(0, titles[0].extract())
+    if region != shown.body:
+        region.extract()
+        outermost += child_elements(shown.body)
+    return region, _words_in(outermost)
 
 
 def _is_part_of_card(element: Element) -> bool:

@@ -62,7 +62,7 @@ def drop_hidden(
     doubt, characters = UNDECIDED if any(not each.closest(_NOT_CONTENT) for each in undecided) else None, 0
     if hidden:
         targets = _control_targets(body) if any(each.attr("id") for each in hidden) else set()
-        around_title = set() if rendered else _around_title(body)
+        around_title = set() if rendered or all(len(each.text) < _MUCH_TEXT for each in hidden) else _around_title(body)
         kept = {each for each in hidden if _unfolds(each, targets) or _is_panel(each, hidden, cascade)}
         for element in kept:
             element.attrs.pop("hidden", None)

@@ -20,6 +20,7 @@ _ODD_CHARACTERS = "\xa0\u202f\u00ad\u200b\u2060\ufeff" + "".join(map(chr, range(
 _ODD = lazy_compile(f"[{_ODD_CHARACTERS}\U000e0000-\U000e007f]")
 _TAG_CHARACTER_BYTES = b"\xf3\xa0"
 _STRUCK_LENGTH = 60
+_NUMBER = lazy_compile(r"\d[\d.,]*")
 _CURRENCIES = tuple("$€£¥₹")
 _WHOLE_PRICE = lazy_compile(r"[$€£¥₹]\s?\d[\d,.]{0,12}$")
 _CENTS_CLASS = lazy_compile(r"(?:^|[-_])(?:cents?|decimals?|fraction)$", re.I)
@@ -45,32 +46,31 @@ def mark_struck(body: Element, classes: ClassIndex, cascade: Cascade) -> None:
     """Everything struck through becomes `<s>`, so that an old price cannot pass for the price."""
     for element in body.select("del, strike"):
         element.tag = "s"
-    styled = dict.fromkeys(cascade.having("text-decoration", "line-through"))
+    styled = cascade.having("text-decoration", "line-through")
     named = classes.containing("through", "strike", "crossed", "price", "compare", where=_STRUCK_CLASS)
     # A name is weaker evidence than a style: it may be on a wrapper of both the old price and the new.
-    named = [each for each in named if len(text := each.text.strip()) < _STRUCK_LENGTH and _one_number_at_most(text)]
+    named = [each for each in named if len(each.text.strip()) < _STRUCK_LENGTH and len(_NUMBER.findall(each.text)) < 2]
     for element in dict.fromkeys([*styled, *named]):
-        if not len(element) or element.closest("s, pre"):
-            continue
-        if not element.select_one("s, div, p, li, td"):
+        if len(element) and not element.closest("s, pre") and not element.select_one("s, div, p, li, td"):
             element.wrap_children(Element("s"))
-        elif element in styled:
-            for node in _text_nodes(element):
-                node.wrap(Element("s"))
+    for node in _text_nodes([each for each in styled if each.select_one("div, p, li, td")]):
+        node.wrap(Element("s"))
     body.strip_tags("s s")
 
 
 def keep_lines(cascade: Cascade) -> None:
     """Where a style shows the line breaks in the source, as in an address or a poem, they become `<br>`."""
-    for element in cascade.having("white-space", "pre"):
-        for node in _text_nodes(element) if "\n" in element.text.strip() else ():
-            node.replace_with(*[part for line in node.data.split("\n") for part in (Element("br"), Text(line))][1:])
+    keeping = (each for each in cascade.having("white-space", "pre") if each.tag not in ("pre", "code"))
+    for node in _text_nodes([each for each in keeping if "\n" in each.text.strip()]):
+        node.replace_with(*[part for line in node.data.split("\n") for part in (Element("br"), Text(line))][1:])
 
 
-def _text_nodes(element: Element) -> list[Text]:
-    """Those outside code."""
-    nodes = (node for node in element.descendants if type(node) is Text and node.data.strip())
-    return [node for node in nodes if isinstance(node.parent, Element) and not node.parent.closest("pre, code")]
+def _text_nodes(elements: list[Element]) -> list[Text]:
+    """Those in these elements and outside code, once each."""
+    holders = set(elements)
+    nodes = (node for each in elements if holders.isdisjoint(each.ancestors) for node in each.descendants)
+    texts = (node for node in nodes if type(node) is Text and node.data.strip())
+    return [node for node in texts if isinstance(node.parent, Element) and not node.parent.closest("pre, code")]
 
 
 def spell_sub_and_superscripts(body: Element, classes: ClassIndex, cascade: Cascade) -> None:
@@ -120,7 +120,8 @@ def separate_neighbours(body: Element, cascade: Cascade) -> None:
     """Puts a space between inline elements that layout sets apart, so that `Pro` and `20` do not become `Pro20`."""
     for element in body.iter_elements((*_SEPARATE, "span", "strong", "b")):
         before, after = element.previous_sibling, element.next_sibling
-        if before is not None and _are_apart(before, element, cascade) and not element.closest("code"):
+        touches = type(before) is Element or (type(before) is Text and before.data[-1:].isalnum())
+        if touches and before is not None and _are_apart(before, element, cascade) and not element.closest("code"):
             element.insert_before(Text(" "))
         if type(after) is Text and after.data[:1].isalnum() and _are_apart(element, after, cascade):
             after.data = f" {after.data}"
@@ -143,7 +144,3 @@ def _are_apart(first: Node, second: Node, cascade: Cascade) -> bool:
     nodes = (first, second, second.parent)
     *own, outer = (cascade.style(each).get("display", "") if isinstance(each, Element) else "" for each in nodes)
     return outer.endswith(("flex", "grid")) or not _BLOCKS.isdisjoint(own)
-
-
-def _one_number_at_most(text: str) -> bool:
-    return len(re.findall(r"\d[\d.,]*", text)) <= 1
