@@ -120,9 +120,13 @@ def test_the_whole_page_can_be_asked_for() -> None:
     assert "All rights reserved." in read(site(PROSE), URL, whole=True).markdown
 
 
-def test_a_paragraph_that_was_given_before_is_cut_to_its_opening() -> None:
-    found = read(designed(STORY + STORY[: STORY.index("</p>")]), URL).markdown
-    assert found.count("lay 1 feet deeper") == 1 and found.endswith("In year 1 the harbour board … (as above)")
+def test_a_repeated_paragraph_is_cut_to_its_opening_only_in_a_quotation() -> None:
+    first = STORY[: STORY.index("</p>")]
+    assert (
+        "> In year 1 the harbour board …\n"
+        in read(designed(f"{STORY}<blockquote>{first}</blockquote>{PROSE}"), URL).markdown
+    )
+    assert read(designed(STORY + first + PROSE), URL).markdown.count("lay 1 feet deeper") == 2
 
 
 def test_a_designed_page_loses_menus_teasers_and_footer() -> None:

@@ -116,7 +116,7 @@ def test_times_durations_and_postcodes_are_given_as_they_are_shown():
 
 
 def test_a_formula_without_a_result_is_noted():
-    assert "formulas" in read(workbook({'name="Sum"': [[cell(1), "<c><f>A1*2</f></c>"]]}), URL, "").notes[0]
+    assert "Formulas" in read(workbook({'name="Sum"': [[cell(1), "<c><f>A1*2</f></c>"]]}), URL, "").notes[0]
 
 
 def test_slides_keep_their_numbers():

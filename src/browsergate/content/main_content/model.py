@@ -24,12 +24,9 @@ _ROWS = 12
 
 
 class Prediction(NamedTuple):
-    # The probability that each block is main content, and of each of `PAGE_TYPES`.
+    # The probability that each block is main content, and that the page is an article.
     scores: Floats
-    page_types: Floats
-
-    def is_type(self, name: str) -> float:
-        return float(self.page_types[PAGE_TYPES.index(name)])
+    article: float
 
 
 class ContentModel:
@@ -46,8 +43,8 @@ class ContentModel:
 
     def predict(self, layout: BlockLayout) -> Prediction:
         graph = graph_of(layout, self.vocabulary, self.cue_words)
-        scores, page_types = zip(*(network.predict(graph) for network in self.networks), strict=True)
-        return Prediction(np.mean(scores, axis=0), np.mean(page_types, axis=0))
+        scores, articles = zip(*(network.predict(graph) for network in self.networks), strict=True)
+        return Prediction(np.mean(scores, axis=0), sum(articles) / len(articles))
 
 
 class Network:
@@ -59,7 +56,7 @@ class Network:
     def predict(self, graph: PageGraph) -> Prediction:
         logits, page_types = self.forward(graph)
         odds = np.exp(page_types[0] - page_types[0].max())
-        return Prediction(self._probability(logits[-1])[:, 0], odds / odds.sum())
+        return Prediction(self._probability(logits[-1])[:, 0], float(odds[PAGE_TYPES.index("article")] / odds.sum()))
 
     def forward(self, graph: PageGraph) -> tuple[list[Floats], Floats]:
         """Each block's logit before the first round and after each, and by section the logits of the page's type."""

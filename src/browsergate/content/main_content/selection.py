@@ -1,6 +1,7 @@
 """From the model's scores to a pruned tree. Rules then see that content is not left with holes in it."""
 
 import re
+from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +19,14 @@ Mask = NDArray[np.bool_]
 # and missing text harms a reader more than extra text does.
 _ARTICLE_FACTOR, _OTHER_FACTOR = 1.0, 0.75
 _POSSIBLE_SCORE, _DOUBTFUL_SCORE = 0.1, 0.25
-_POSSIBLE_TYPE = 0.25
+_POSSIBLE_ARTICLE = 0.25
 _NEAR_BLOCKS = 3
 _MAX_CARD_BLOCKS = 60
 _MAX_PRICE_LENGTH = 60
 _PROSE_LENGTH = 150
 _SENTENCE_LENGTH = 60
 _REPEAT_LENGTH, _OPENING_LENGTH = 120, 30
+_QUOTATION = "blockquote, .quote, .bbcode_quote, .quotebox"
 _MIN_STORY_LENGTH = 300
 _LETTERS_PER_WORD = 6
 _BOILERPLATE = bits("menu", "footer", "related", "overlay", "trail", "sharing")
@@ -48,9 +50,7 @@ def keep_likely(doc: Document) -> int:
     keep = choose_blocks(layout, prediction)
     _remove_blocks(layout, keep)
     _remove_images(layout, keep)
-    # A manual repeats itself on purpose, so that each entry can be read alone.
-    if prediction.is_type("documentation") < _POSSIBLE_TYPE:
-        _shorten_repeats(layout, keep)
+    _shorten_quotations(layout, keep)
     notable = (layout.unlinked > _PROSE_LENGTH) | (prediction.scores > _POSSIBLE_SCORE)
     left_out = notable & ~keep & ~layout.repeated & (layout.kinds & _CHROME == 0)
     return int(layout.size[left_out].sum() / _LETTERS_PER_WORD)
@@ -58,7 +58,7 @@ def keep_likely(doc: Document) -> int:
 
 def choose_blocks(layout: BlockLayout, prediction: Prediction) -> Mask:
     score = np.where(_comments_on_story(layout, prediction), 0, prediction.scores)
-    factor = _OTHER_FACTOR + (_ARTICLE_FACTOR - _OTHER_FACTOR) * prediction.is_type("article")
+    factor = _OTHER_FACTOR + (_ARTICLE_FACTOR - _OTHER_FACTOR) * prediction.article
     keep = score >= min(factor * _best_threshold(layout, score), score.max())
     keep |= _comments_without_story(layout, score)
     # Boilerplate around the content itself, as in <div class="has-menu">, says nothing about the blocks in it.
@@ -80,7 +80,7 @@ def _best_threshold(layout: BlockLayout, score: Floats) -> float:
 def _comments_on_story(layout: BlockLayout, prediction: Prediction) -> Mask:
     """What is named as comments and follows a story that is marked as an article, however short that is."""
     named = (layout.kinds & _COMMENTS) > 0
-    if prediction.is_type("article") < _POSSIBLE_TYPE or not named.any():
+    if prediction.article < _POSSIBLE_ARTICLE or not named.any():
         return np.zeros(layout.count, bool)
     prose = layout.unlinked > _SENTENCE_LENGTH
     # A class such as `has-comments` may be on a box around the whole story, and then no story comes before it.
@@ -183,12 +183,15 @@ def _remove_blocks(layout: BlockLayout, keep: Mask) -> None:
             node.data = " "
 
 
-def _shorten_repeats(layout: BlockLayout, keep: Mask) -> None:
-    """A paragraph that was given before, such as a quoted post, keeps only enough words to find it by."""
-    is_paragraph = (layout.unlinked > _REPEAT_LENGTH) & (layout.tag < TAG_CODES["ul"])
-    for index in np.flatnonzero(is_paragraph & keep & layout.repeated & keep[layout.original]).tolist():
-        for at, node in enumerate(layout.outline.blocks[index].nodes):
-            node.data = "" if at else f"{layout.texts[index][:_OPENING_LENGTH].rsplit(' ', 1)[0]} … (as above)"
+def _shorten_quotations(layout: BlockLayout, keep: Mask) -> None:
+    """A quotation of a paragraph above, as in a reply to a post, is cut to an opening that no other paragraph has."""
+    repeats = np.flatnonzero((layout.unlinked > _REPEAT_LENGTH) & keep & layout.repeated & keep[layout.original])
+    openings = Counter(text[:_OPENING_LENGTH].rsplit(" ", 1)[0] for text in set(layout.texts) if len(repeats))
+    for index in repeats.tolist():
+        block, opening = layout.outline.blocks[index], layout.texts[index][:_OPENING_LENGTH].rsplit(" ", 1)[0]
+        if openings[opening] == 1 and layout.outline.boxes[block.box].element.closest(_QUOTATION):
+            for at, node in enumerate(block.nodes):
+                node.data = "" if at else f"{opening} …"
 
 
 def _remove_images(layout: BlockLayout, keep: Mask) -> None:
