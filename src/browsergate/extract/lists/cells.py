@@ -4,15 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
+from statistics import mode
 from typing import NamedTuple
 
 from browsergate.extract.language import PRICE_WORDS, concepts, sums_in
-from browsergate.extract.lists.records import Record
+from browsergate.extract.lists.records import Record, mean
 from browsergate.extract.page import DomBox, Span, TextLine
 from browsergate.extract.page.outline import later_paragraphs
 
 _MAX_SPANS = 16
 _MAX_CLIMB = 8
+_MAX_SEARCHED = 80
 _MAX_LABEL = 30
 _PIECES = re.compile(r" [|·•–—-] | ?… ?| ?\.{3,} ?")
 _HAS_PARTS = re.compile(r"[:：|·•–—…\d-]|\.{3}|[Bb]y ")
@@ -71,22 +73,27 @@ def build_of(box: DomBox | None, depth: int = 2) -> tuple[str, ...]:
 
 
 def whole_texts(column: Column, records: Sequence[Record]) -> Column:
-    """A column of paragraphs, with each widened to the whole text that it is a part of."""
-    bodies = [
-        _body(cell.line, record) if cell and cell.form == "line" and cell.box is not None else []
-        for cell, record in zip(column, records, strict=True)
-    ]
-    # Free text has as many lines as its writer gave it, where a template has much the same number in each record.
-    is_free = len({len(lines) for lines in bodies if lines}) > 2
+    """A column of paragraphs, widened to the block that holds each record's text, or else to the like paragraphs."""
+    cells = [cell for cell in column if cell]
+    if not cells or any(cell.form != "line" or cell.box is None for cell in cells):
+        return column
+    build = mode(build_of(classed_block(cell.line), 1) for cell in cells)
+    bodies = [_body(record, build) for record in records]
+    found = [lines for lines in bodies[:20] if lines]
+    # Free text has as many lines as its writer gave it, and a template the same number, each with a class or a role.
+    is_free = len(set(map(len, found))) > 2 or _BODY_CLASS.search(build[0])
+    plain = (mean(_is_plain(line, build) for line in lines) for lines in found)
+    if is_free and mean(plain) > 0.6:
+        return [joined(lines, cells[0]._replace(box=lines[0].box, link="")) if lines else None for lines in bodies]
+    return [cell and _with_later_paragraphs(cell, record) for cell, record in zip(column, records, strict=True)]
 
-    def widened(cell: Cell | None, lines: Sequence[TextLine], record: Record) -> Cell | None:
-        if not cell or cell.form != "line" or cell.box is None:
-            return cell
-        if not (lines and (is_free or _BODY_CLASS.search(classed_block(cell.line).classes))):
-            lines = [cell.line, *later_paragraphs(cell.line, record.lines[record.lines.index(cell.line) + 1 :])]
-        return joined(lines, cell)
 
-    return list(map(widened, column, bodies, records))
+def _is_plain(line: TextLine, build: tuple[str, ...]) -> bool:
+    return build_of(classed_block(line), 1) == build and not (line.style.heading or line.style.control)
+
+
+def _with_later_paragraphs(cell: Cell, record: Record) -> Cell:
+    return joined([cell.line, *later_paragraphs(cell.line, record.lines[record.lines.index(cell.line) + 1 :])], cell)
 
 
 def classed_block(line: TextLine) -> DomBox:
@@ -94,13 +101,12 @@ def classed_block(line: TextLine) -> DomBox:
     return next((box for box in line.box.path() if box.classes and len(box)), line.box)
 
 
-def _body(line: TextLine, record: Record) -> Sequence[TextLine]:
-    """The lines of the block around a paragraph, if it is a part of the record that has no heading of its own."""
-    holder = classed_block(line)
-    lines = [each for each in record.lines if holder.start <= each.index < holder.end]
-    own = [at for at, each in enumerate(lines) if classed_block(each) is holder and not each.style.control]
-    is_part = own and len(lines) < len(record.lines) and not (lines[0].style.heading or lines[0].style.control)
-    return lines[own[0] : own[-1] + 1] if is_part else []
+def _body(record: Record, build: tuple[str, ...]) -> Sequence[TextLine]:
+    """The lines of a record's first block of one class, without a last link such as "Read more"."""
+    around = (box for line in record.lines[:_MAX_SEARCHED] for box in islice(line.box.path(), _MAX_CLIMB))
+    block = next((box for box in around if 0 < len(box) < len(record.lines) and build_of(box, 1) == build), None)
+    lines = [line for line in record.lines if block is not None and block.start <= line.index < block.end]
+    return lines[:-1] if len(lines) > 1 and lines[-1].style.control and "action" in concepts(lines[-1].live) else lines
 
 
 def joined(lines: Sequence[TextLine], cell: Cell) -> Cell:

@@ -8,10 +8,11 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from browsergate.extract.language import concepts
-from browsergate.extract.lists import record_lists
 from browsergate.extract.lists.groups import PageGroups, context_features
 from browsergate.extract.lists.places import place_readings
 from browsergate.extract.lists.plans import plan_readings, stray_plans
+from browsergate.extract.lists.record_lists import record_readings
+from browsergate.extract.lists.record_rows import names_are_clear, stray_records, with_rows
 from browsergate.extract.lists.records import spread
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.selection import CANDIDATE_BAR, ListReading, Row, Selection, select
@@ -23,7 +24,7 @@ _BARS = {"plans": 0.6, "places": 0.6, "any": 0.4}
 # On a page about something else, a lone plan or place is often a teaser for the others.
 _LONE_BAR = 0.85
 _STRAY_ODDS = 0.3
-_PROPOSERS = {"plans": plan_readings, "places": place_readings, "any": record_lists.record_readings}
+_PROPOSERS = {"plans": plan_readings, "places": place_readings, "any": record_readings}
 
 
 class Selections:
@@ -81,14 +82,14 @@ def _choose(page: ParsedPage, request: ListRequest) -> Selection | None:
     if not likely:
         return None
     if request.kind == "any":
-        likely = record_lists.with_rows(page, request, likely)
+        likely = with_rows(page, request, likely)
     chosen = select(likely, _BARS[request.kind])
     if request.kind != "any" and len(chosen.rows) == 1 and not kind.topics & request.cues:
         chosen = select(likely, _LONE_BAR)
-    if request.kind == "any" and not (chosen.doubt or record_lists.names_are_clear(page, request, chosen.group)):
+    if request.kind == "any" and not (chosen.doubt or names_are_clear(page, request, chosen.group)):
         chosen = replace(chosen, doubt="the records were found, but not clearly what names each")
     elif request.kind == "any" and not chosen.doubt:
-        chosen = _with_strays(chosen, record_lists.stray_records(page, request, chosen))
+        chosen = _with_strays(chosen, stray_records(page, request, chosen))
     elif request.kind == "plans" and not chosen.doubt:
         chosen = _with_strays(chosen, stray_plans(page, request, chosen, readings))
     return replace(chosen, key=_join_key(page, request, chosen), kind=request.kind)

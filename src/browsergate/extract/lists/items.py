@@ -28,6 +28,7 @@ _SURE_COLUMN = 0.9
 _SAMPLE = 8
 _SHARED = "these words fit another field as well"
 _SHORT_DATE = re.compile(r"(?=.*\d).{3,25}")
+_DATE_AND_TIME = re.compile(r"(?:\w{3},? )?(?:\w{3,9} )?\d.{5,20}\d:\d\d.{0,9}")
 _CODE_ASIDE = re.compile(rf"[\s(:,–—-]*(?:{REGION_CODE.pattern})[\s):,–—-]*")
 _SIGNED = re.compile(r"[-−–+] ?\S{0,3} ?\d[\d., ]*\S{0,3}|\S{1,3} ?[-−]\d[\d.,]*")
 _OF_A_PRICE = frozenset({"period", "billed", "unit", "seat", "custom", "free", "contact"})
@@ -164,15 +165,16 @@ class ItemReader:
         if by_label and mean(bool(stated(row)) for row in spread(self._selection.rows, _SAMPLE)) >= 0.5:
             return stated
         doubt = "" if confidence >= COLUMN_BAR else "no part of the records is clearly this field"
-        # "Sep 6" is no one day, and is given as it is written if the field takes any text.
+        # If the field takes any text, "Sep 6" is given as written, and so is the time of a timestamp.
         loose = kind_of_field(field) == "date" and not doubt and not field.shape.keys() & {"format", "pattern"}
-        as_text = replace(field, terms=frozenset(), name="")
+        as_text, timed = replace(field, terms=frozenset(), name=""), re.search(r"(?i)time|_at$", field.name)
 
         def read(row: Row) -> Leaf | None:
             facts = list(map(_cell_fact, cells(row)))
             leaves = self._leaves(field, facts, confidence)
-            if loose and not leaves:
-                leaves = self._leaves(as_text, (each for each in facts if _SHORT_DATE.fullmatch(each.text)), confidence)
+            if loose and (timed or not leaves):
+                written = (each for each in facts if (_DATE_AND_TIME if leaves else _SHORT_DATE).fullmatch(each.text))
+                leaves = self._leaves(as_text, written, confidence) or leaves
             leaf = _first(leaves, doubt)
             return leaf if leaf and not doubt else (kind_of_field(field) != "text" and stated(row)) or leaf
 

@@ -103,6 +103,10 @@ class Group:
         """A few records from all over the group, from which its features are computed."""
         return spread(self.records, _SAMPLE)
 
+    def is_part_of(self, whole: "Group") -> bool:
+        is_smaller = self.build == whole.build and len(self.records) < len(whole.records)
+        return is_smaller and set(self.records) <= set(whole.records)
+
     @cached_property
     def headings_over(self) -> dict[Record, tuple[str, ...]]:
         """The headings over each record. One that stands inside a record neither starts nor ends a section."""
