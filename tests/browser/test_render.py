@@ -49,6 +49,13 @@ LATE = {
     "idle time": f"requestIdleCallback(() => {DRAW})",
     "a worker": f"new Worker('/worker.js').onmessage = () => {DRAW}",
     "IndexedDB": f"indexedDB.open('db').onsuccess = () => {DRAW}",
+    "a lock, as Supabase takes": f"navigator.locks.request('session', () => {{}}).then(() => fetch('/quick')).then(() => {DRAW})",
+    "a service worker": f"navigator.serviceWorker.register('/empty.js'); navigator.serviceWorker.ready.then(() => {DRAW})",
+    "a worker's second message": f"new Worker('/twice.js').onmessage = ({{data}}) => data == 2 && ({DRAW})",
+    "a key being derived": f"""crypto.subtle.importKey('raw', new Uint8Array(8), 'PBKDF2', false, ['deriveBits']).then(key =>
+        crypto.subtle.deriveBits({{name: 'PBKDF2', salt: new Uint8Array(8), iterations: 3e5, hash: 'SHA-256'}}, key, 256)).then(() => {DRAW})""",
+    "messages to itself": f"let n = 0; (onmessage = () => n++ < 200 ? postMessage(1) : {DRAW})()",
+    "a stream that fetch reads": f"fetch('/stream').then(r => r.text()).then(() => {DRAW})",
     "an event stream": f"new EventSource('/events').onmessage = () => {DRAW}",
     "the load of an image": f"Object.assign(new Image(), {{onload: () => {DRAW}, src: '/picture.png'}})",
     "the load of an image in the page": f"out.innerHTML = '<img src=/picture.png>'; out.firstChild.onload = () => {DRAW}",
@@ -64,7 +71,17 @@ LATE = {
 
 @pytest.mark.parametrize("cause", LATE)
 async def test_content_that_comes_late_is_waited_for(shown, cause):
+    async def stream(request):
+        await (response := web.StreamResponse(headers={"Content-Type": "text/event-stream"})).prepare(request)
+        for _ in range(3):
+            await response.write(b"data: 1\n\n")
+            await asyncio.sleep(0.1)
+        return response
+
     routes = {
+        "/stream": stream,
+        "/empty.js": js(""),
+        "/twice.js": js("postMessage(1); setTimeout(() => postMessage(2), 100)"),
         "/slow": data({}, delay=0.3),
         "/quick": data({}),
         "/module.js": js(DRAW, delay=0.1),
@@ -89,6 +106,7 @@ async def test_a_placeholder_is_waited_out_even_when_only_a_poll_replaces_it(sho
         "(function draw() { out.textContent = Date.now(); requestAnimationFrame(draw) })()",
         "const image = new Image(); image.onload = () => image.src = '/a.png'; image.onload()",
         "setTimeout(() => out.textContent = 'Session expired', 60000)",
+        "navigator.locks.request('leader', () => new Promise(() => {}))",
     ],
 )
 async def test_polls_and_tickers_are_not_waited_for(shown, browsers, monkeypatch, endless):

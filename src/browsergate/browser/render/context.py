@@ -21,7 +21,17 @@ from browsergate.scope.devices import Device
 Build = Literal["text", "shell", "full"]
 
 READER = 'window[Symbol.for("browsergate.reader")]'
-_READER_PARTS = ("watch", "scroll", "grids", "consent", "visibility", "generated", "serialize", "local_storage")
+_READER_PARTS = (
+    "watch",
+    "async_apis",
+    "scroll",
+    "grids",
+    "consent",
+    "visibility",
+    "generated",
+    "serialize",
+    "local_storage",
+)
 _WIPE_SECONDS = 2
 _CLOSE_SECONDS = 10
 # A renderer process grows with each page.

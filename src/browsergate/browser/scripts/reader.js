@@ -1,10 +1,10 @@
 // What a render calls in each frame. It is put together before the page's own scripts run.
-(makeWatch, makeScroller, makeGrids, makeNotices, makeVisibility, makeGenerated, makeSerializer, localItems, skipImages) => {
+(makeWatch, makeAsyncApis, makeScroller, makeGrids, makeNotices, makeVisibility, makeGenerated, makeSerializer, localItems, skipImages) => {
   // The blank document between two renders needs none of this.
   if (window === top && location.href === "about:blank") return;
   // The tab is painted in a tiny window, which is not the size of the device.
   if (outerWidth < 100) Object.assign(window, { outerWidth: screen.width, outerHeight: screen.height });
-  const watch = makeWatch();
+  const watch = makeWatch(makeAsyncApis);
   skipImages?.(watch);
   const serialize = makeSerializer(makeVisibility(watch.shadowOf), makeGenerated());
   const grids = makeGrids(watch, serialize);

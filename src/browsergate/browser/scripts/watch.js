@@ -1,6 +1,6 @@
 // Runs before a page's own scripts and keeps account of the work that they have yet to do, so that a reader can tell
 // "finished" from "about to draw". Requests are accounted for outside the page.
-() => {
+(makeAsyncApis) => {
   const { setTimeout, clearTimeout, requestAnimationFrame } = window;
   const post = MessagePort.prototype.postMessage;
   const now = performance.now.bind(performance);
@@ -50,9 +50,6 @@
   let activity = 0;
   let text = 0;
   let longestText = 0;
-  let listening = 0;
-  let requestsOut = 0;
-  let messageAt = -Infinity;
   let streamedAt = -Infinity;
   let lastActivityAt = 0;
   let wake = () => {};
@@ -100,7 +97,7 @@
     // A clock rewrites its text and gets no longer. Only growth is a sign of more to come.
     if (text > longestText + 3) {
       longestText = text;
-      if (now() - messageAt < STREAM_PAUSE) streamedAt = now();
+      if (now() - apis.messageAt < STREAM_PAUSE) streamedAt = now();
     }
     if (records.length) {
       watch.onMutations?.(records);
@@ -188,62 +185,8 @@
   });
   // Frameworks slice their work into messages, which change nothing until the last one.
   after(MessagePort.prototype, "postMessage", () => activity++);
-
-  const asyncMethods = [
-    [Response.prototype, "json text arrayBuffer blob"],
-    [Blob.prototype, "text arrayBuffer"],
-    [window.CacheStorage?.prototype, "open match"],
-    [window.Cache?.prototype, "match put"],
-    [WebAssembly, "instantiate instantiateStreaming compile compileStreaming"],
-    [window.SubtleCrypto?.prototype, "decrypt digest importKey deriveKey"],
-    [window.Scheduler?.prototype, "postTask yield"],
-  ];
-  for (const [owner, names] of asyncMethods) {
-    for (const name of names.split(" ")) {
-      after(owner, name, (promise) => {
-        const done = expect(promise);
-        promise.then(done, done);
-      });
-    }
-  }
-  const startRequest = () => (requestsOut++, () => void requestsOut--);
-  // Through a second promise, so that a failure which the page does not handle is still reported to it as such.
-  wrap(window, "fetch", (target, self, given) => Reflect.apply(target, self, given).finally(startRequest()));
-  after(XMLHttpRequest.prototype, "send", (_, request) => {
-    if (request.readyState !== request.DONE) request.addEventListener("loadend", startRequest(), { once: true });
-  });
-  const awaitEvent = (source, ...names) => {
-    if (expected.has(source)) return;
-    const done = expect(source);
-    for (const name of names) source.addEventListener(name, done, { once: true });
-  };
-  after(IDBFactory.prototype, "open", (request) => awaitEvent(request, "success", "error"));
-  after(IDBDatabase.prototype, "transaction", (transaction) => awaitEvent(transaction, "complete", "abort"));
-  for (const name of ["WebSocket", "EventSource", "Worker"]) {
-    window[name] = new Proxy(window[name], {
-      construct(target, given, subclass) {
-        const source = Reflect.construct(target, given, subclass);
-        listening++;
-        if (name !== "Worker") source.addEventListener("message", () => (messageAt = now()));
-        awaitEvent(source, "message", "error", "close");
-        return source;
-      },
-    });
-  }
-  // A shared worker's script is requested by the page and never reported to it as loaded.
-  const sharedScripts = [];
-  if (window.SharedWorker) {
-    window.SharedWorker = new Proxy(SharedWorker, {
-      construct(target, given, subclass) {
-        const worker = Reflect.construct(target, given, subclass);
-        sharedScripts.push(URL.parse(given[0], document.baseURI)?.href);
-        awaitEvent(worker.port, "message");
-        return worker;
-      },
-    });
-  }
-  after(Worker.prototype, "postMessage", (_, worker) => awaitEvent(worker, "message", "error"));
-  after(WebSocket.prototype, "send", (_, socket) => awaitEvent(socket, "message", "close"));
+  addEventListener("message", ({ source }) => source === window && activity++);
+  const apis = makeAsyncApis({ wrap, after, expect, now });
   window.navigation?.addEventListener("navigate", (event) => {
     if (!event.destination.sameDocument) expect({}, [300, 300]);
   });
@@ -299,7 +242,7 @@
     now() - countedAt < COUNT_PAUSE ||
     (loopFrames > 0 && window === top) ||
     [...expected.values()].some(({ since, timeouts }) => now() - since < timeouts[level]) ||
-    (level === 1 && listening > 0) ||
+    (level === 1 && apis.listening > 0) ||
     isForwarding();
 
   // What slides or fades in is not displayed until it has done so.
@@ -324,8 +267,8 @@
     });
   // A frame that is out of view is never painted.
   watch.frame = () => new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100))).then(nextTask);
-  watch.sharedScripts = sharedScripts;
-  watch.isLoading = () => requestsOut > 0 || hasPlaceholder();
+  watch.sharedScripts = apis.sharedScripts;
+  watch.isLoading = () => apis.requestsOut > 0 || hasPlaceholder();
   // A list redraws on the same timer again and again without getting longer, and must still be waited for.
   watch.renewTimers = () => {
     for (const history of histories.values()) if (history.kind !== "ticker") history.idleMs = 0;
@@ -338,7 +281,7 @@
     const end = now() + SLICE;
     let idleFrames = 0;
     while (now() < end) {
-      if (deferToRequests && requestsOut) return null;
+      if (deferToRequests && apis.requestsOut) return null;
       const [before, textBefore] = [activity, longestText];
       // An animation asks for frames without end, so only those that add something keep us here.
       if (frameWaits.size && idleFrames < 3) {
@@ -349,7 +292,7 @@
       }
       await nextTask();
       await nextTask();
-      if (deferToRequests && requestsOut) return null;
+      if (deferToRequests && apis.requestsOut) return null;
       if (activity !== before && (idleFrames < 3 || longestText > textBefore)) continue;
       if (idleFrames < 3 && skipTransitions()) continue;
       // An observer learns only at the next frame that its element has appeared, moved or grown.
@@ -360,10 +303,10 @@
       const unfinished = !hasWork(0) && looksUnfinished();
       const animating = unfinished && patient && frameWaits.size > 0;
       const awaitingPlaceholder = unfinished && patient && now() - lastActivityAt < PLACEHOLDER_SILENCE && hasPlaceholder();
-      if (!animating && !awaitingPlaceholder && !hasWork(unfinished && patient ? 1 : 0)) return { busy: false, unfinished, listening: listening > 0 };
+      if (!animating && !awaitingPlaceholder && !hasWork(unfinished && patient ? 1 : 0)) return { busy: false, unfinished, listening: apis.listening > 0 };
       await nextActivity(50);
     }
-    return { busy: true, unfinished: looksUnfinished(), listening: listening > 0 };
+    return { busy: true, unfinished: looksUnfinished(), listening: apis.listening > 0 };
   };
   return watch;
 };
