@@ -20,6 +20,7 @@ SCRIPT, MODULE, DATA = (
         (SCRIPT, False, 404, "text/plain", "HTTP 404"),
         ("<script async src={}></script>", False, 503, "text/plain", None),
         (DATA, True, 403, "application/json", "HTTP 403"),
+        (DATA, True, 202, "application/json", "HTTP 202: the answer was not ready"),
         (DATA, True, 401, "application/json", None),
         (DATA, False, 429, "application/json", "HTTP 429"),
         (DATA, False, 403, "application/json", None),

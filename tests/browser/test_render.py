@@ -33,6 +33,11 @@ def data(value, **options):
 LATE = {
     "a slow request": f"fetch('/slow').then(r => r.json()).then(() => {DRAW})",
     "chained requests": f"(async () => {{ for (const n of [1, 2, 3]) await (await fetch('/quick?' + n)).json(); {DRAW} }})()",
+    "requests that differ in a long id": f"(async () => {{ for (const n of [1, 2, 3]) await fetch('/quick?id=723456789012' + n); {DRAW} }})()",
+    "requests that differ in a coordinate": f"(async () => {{ for (const n of [1, 2, 3]) await fetch('/quick?lat=50.123456' + n); {DRAW} }})()",
+    "ranges of one file": f"(async () => {{ for (const n of [1, 2, 3]) await fetch('/quick', {{headers: {{Range: `bytes=${{n}}-`}}}}); {DRAW} }})()",
+    "a script that is held until the mouse moves": f"""document.head.append(Object.assign(document.createElement('script'), {{type: 'text/delayed'}}));
+        addEventListener('mousemove', () => {DRAW})""",
     "XHR": f"const x = new XMLHttpRequest(); x.open('GET', '/slow'); x.onload = () => {DRAW}; x.send()",
     "a timer": f"setTimeout(() => {DRAW}, 600)",
     "a timer, then a request": f"setTimeout(() => fetch('/quick').then(() => setTimeout(() => {DRAW}, 50)), 200)",
@@ -83,7 +88,7 @@ async def test_content_that_comes_late_is_waited_for(shown, cause):
         "/empty.js": js(""),
         "/twice.js": js("postMessage(1); setTimeout(() => postMessage(2), 100)"),
         "/slow": data({}, delay=0.3),
-        "/quick": data({}),
+        "/quick": data({}, delay=0.05),
         "/module.js": js(DRAW, delay=0.1),
         "/worker.js": js("setTimeout(() => postMessage(1), 100)"),
         "/events": Response("data: 1\n\n", "text/event-stream", delay=0.1),

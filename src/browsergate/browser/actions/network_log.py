@@ -179,7 +179,8 @@ class NetworkLog:
         if entry.by_person:
             return [" Its bodies are not shown, since a person had the controls."]
         if request.body:
-            lines += [" sent:", *(f"  {line}" for line in body_lines(request.body, request.content_type, self._quoter))]
+            sent = body_lines(request.body, request.headers.get("content-type", ""), self._quoter)
+            lines += [" sent:", *(f"  {line}" for line in sent)]
         if request.status:
             fetching = self._waits.spawn(request.response_body())
             await self._waits.until(fetching.done, _BODY_FETCH_SECONDS, despite_hold=True)

@@ -33,7 +33,8 @@ class NetworkRequest:
     # The same for every hop, and the `network_id` of the request when it is paused.
     id: str
     _session: CdpSession = field(repr=False)
-    content_type: str = ""
+    # Those that the page set, by lower-case name.
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
     # The end of a worker's own script is reported to that worker, and so is never seen for a shared one.
     starts_worker: bool = False
     # As Chromium ranks `async`, `defer` and injected scripts.
@@ -109,7 +110,7 @@ class NetworkTracker:
         request = self._open[id] = NetworkRequest(
             sent["method"], sent["url"], kind, frame, navigation, body, id, session
         )
-        request.content_type = next((v for name, v in sent["headers"].items() if name.lower() == "content-type"), "")
+        request.headers = {name.lower(): value for name, value in sent["headers"].items()}
         request.is_low_priority = sent.get("initialPriority") in ("Low", "VeryLow")
         request.starts_worker = kind == "script" and not event.get("loaderId")
         self._page.emit("request", request)

@@ -45,6 +45,8 @@ def _failure(request: NetworkRequest) -> str | None:
     # Apps ask who is signed in, and for optional data, and take 401 or 404 for an answer.
     if _is_unavailable(request.status) or request.status == 403 or (is_script and request.status >= 400):
         return f"HTTP {request.status}"
+    if request.status == 202 and request.method == "GET":
+        return "HTTP 202: the answer was not ready"
     if is_script and request.media_type == "text/html" and request.status == 200:
         return "HTML instead of a script"
     # An aborted request was given up by the page, or dropped by the gate, which reports that itself.

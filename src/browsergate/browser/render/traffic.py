@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 from collections import Counter
+from collections.abc import Hashable
 from contextlib import suppress
 
 from multidict import CIMultiDict
@@ -14,7 +15,9 @@ from browsergate.browser.render.failed_requests import FailedRequests
 
 _AWAITED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "image"})
 _REDIRECTS = (301, 302, 303, 307, 308)
-_CACHE_BUSTER = re.compile(r"\d{10,}|0\.\d{6,}")
+# A random fraction, or what may be the time in seconds or milliseconds.
+_CACHE_BUSTER = re.compile(r"(?<!\d)(?:0\.\d{6,}|(\d{10})(?:\d{3}|\.\d+)?)(?!\d)")
+_CLOCK_SECONDS = 120
 _POLL_ADDRESS = re.compile(
     r"[/_.-](?:(?:long.?)?poll(?:ing)?|heart.?beat|keep.?alive|ping|comet|socket\.io)(?:\.\w+|/)?(?:\?|$)",
     re.IGNORECASE,
@@ -48,7 +51,7 @@ class Traffic:
         self._new_frames: dict[Frame | None, float] = {}
         self._polls: set[NetworkRequest] = set()
         self._slowest = 0.0
-        self._asked: Counter[tuple[str, bytes | None]] = Counter()
+        self._answers: Counter[Hashable] = Counter()
         self._navigation: NetworkRequest | None = None
         self._changed = asyncio.Event()
         context.on("frameattached", self._on_new_frame)
@@ -115,13 +118,10 @@ class Traffic:
             return
         if request.is_navigation and request.frame is self._page.main_frame:
             self._navigation, self.error = request, None
-        elif request.resource_type in ("xhr", "fetch"):
-            key = _CACHE_BUSTER.sub("", request.url), request.body
-            self._asked[key] += 1
-            # Two parts of a page may well want the same thing. A third time it is a poll.
-            if self._asked[key] > 2:
-                self._polls.add(request)
-                return
+        # Two parts of a page may well want the same thing. After two answers it is a poll.
+        elif request.resource_type in ("xhr", "fetch") and self._answers[_question(request)] >= 2:
+            self._polls.add(request)
+            return
         self._open[request] = self.last_event = time.monotonic()
         self.events += 1
 
@@ -133,7 +133,7 @@ class Traffic:
             # What the last document left open is never reported as ended.
             self._open = {request: time.monotonic()}
             self._polls.clear()
-            self._asked.clear()
+            self._answers.clear()
             self.failures = FailedRequests()
         elif request.media_type == "text/event-stream":
             self._on_end(request)
@@ -144,10 +144,23 @@ class Traffic:
             if request.failure and request.failure != "net::ERR_ABORTED":
                 self.error = request.url, request.failure
         self.met_unknown_authority |= request.failure == "net::ERR_CERT_AUTHORITY_INVALID"
-        self._polls.discard(request)
+        if request in self._polls:
+            self._polls.remove(request)
+            self.failures.record(request)
         if started := self._open.pop(request, None):
             self.events, self.last_event = self.events + 1, time.monotonic()
             self.failures.record(request)
             if request.resource_type in ("xhr", "fetch"):
+                self._answers[_question(request)] += 1
                 self._slowest = max(self._slowest, time.monotonic() - started)
         self._changed.set()
+
+
+def _question(request: NetworkRequest) -> Hashable:
+    """What two requests share if they ask for the same thing."""
+    return _CACHE_BUSTER.sub(_unless_identifier, request.url), request.body, request.headers.get("range")
+
+
+def _unless_identifier(number: re.Match[str]) -> str:
+    """Keeps a number that is not the present time, since long ones also name products and posts."""
+    return number[0] if number[1] and abs(int(number[1]) - time.time()) > _CLOCK_SECONDS else ""

@@ -102,7 +102,7 @@
     const hidden = style !== null && unseen(element, style);
     const isShown = style !== null && !hidden;
     if (replaced.has(element) && !hidden) return void (html += replaced.get(element));
-    if (tag === "iframe" || tag === "frame") {
+    if (tag === "iframe" || tag === "frame" || (tag === "object" && element.contentDocument?.contentType === "text/html")) {
       const box = element.getBoundingClientRect();
       if (style && !hidden && box.width > 10 && box.height > 10) html += `<div>${marker}${frames.push(element) - 1};</div>`;
       return;

@@ -199,7 +199,7 @@
     });
   }
   after(EventTarget.prototype, "addEventListener", (_, __, [type]) => {
-    if (type === "scroll" || type === "scrollend") watch.scrolls = true;
+    if (type === "scroll" || type === "scrollend" || type === "contentvisibilityautostatechange") watch.scrolls = true;
   });
 
   const inView = (element) => {
@@ -254,6 +254,16 @@
     return animations.length > 0;
   };
 
+  // Speed-up plugins hold a page's scripts back until the reader first moves the mouse.
+  let hasMoved = false;
+  const releaseDelayedScripts = () => {
+    const isDelayed = ({ src, type, dataset }) => /lazy|delay|speed|nitro/i.test(type) || (!src && Object.keys(dataset).some((key) => /src$/i.test(key)));
+    if (hasMoved || !document.body || ![...document.querySelectorAll("script")].some(isDelayed)) return false;
+    for (const type of ["mouseover", "mousemove", "mousemove"]) document.body.dispatchEvent(new MouseEvent(type, { bubbles: true }));
+    document.body.dispatchEvent(new WheelEvent("wheel", { bubbles: true }));
+    return (hasMoved = true);
+  };
+
   const channel = new MessageChannel();
   const nextTask = () =>
     new Promise((resolve) => {
@@ -295,6 +305,7 @@
       if (deferToRequests && apis.requestsOut) return null;
       if (activity !== before && (idleFrames < 3 || longestText > textBefore)) continue;
       if (idleFrames < 3 && skipTransitions()) continue;
+      if (document.readyState !== "loading" && releaseDelayedScripts()) continue;
       // An observer learns only at the next frame that its element has appeared, moved or grown.
       if (idleFrames < 3 && patient && measureObserved() !== observedBoxes.boxes) {
         awaitFrame(true);
