@@ -163,12 +163,12 @@
       if (measure && observedBoxes.at !== at) observedBoxes = { at, boxes: measureObserved() };
     });
   };
-  // A loop that compares something before it asks for its next frame will end, and may then draw. So may an `await`.
+  // A loop whose next frame depends on a count or a time being within a bound will end, and may then draw.
+  // So may one that awaits each frame.
   const isFiniteLoop = (source) => {
     if (source === "function () { [native code] }") return true;
-    const always = /^[^{]*\{\s*(?:[\w.]+ ?= ?)?(?:window\.)?requestAnimationFrame|[;,{}\n]\s*(?:[\w.]+ ?= ?)?(?:window\.)?requestAnimationFrame\([^{}]*\}$/;
-    const compares = /<|[^=]>|[!=]=/.test(source) && source.includes("requestAnimationFrame");
-    return source.length < 1000 && compares && (source.includes("return") || !always.test(source));
+    const testsBound = /(?:(?<!\b0\s*)(?:<|(?<!=)>)=?\s*(?!0\b)[\w.]|--\s*>|[!=]==?\s*[1-9])[^;{}]*?(?:requestAnimationFrame|return|;\s*else|\{[^{}]*(?:requestAnimationFrame|return|\}\s*else))/;
+    return source.length < 1000 && source.includes("requestAnimationFrame") && testsBound.test(source);
   };
   after(window, "requestAnimationFrame", (_, __, [callback]) => {
     awaitFrame();
