@@ -49,6 +49,12 @@ def test_the_thing_that_a_description_says_the_field_is_of_is_no_label():
     assert extract(schema, html, "/f") == {}
 
 
+def test_what_a_description_measures_by_is_no_label():
+    html = "<h1>Stew</h1><p>Servings: 4</p><p>Cook time: 1 hr</p>"
+    schema = record(calories={"type": "number", "description": "Calories per serving"}, cook_time_min=NUMBER)
+    assert extract(schema, html, "/stew") == {"cook_time_min": 60}
+
+
 def test_an_abbreviation_matches_its_word():
     assert extract(record(weight=NUMBER), "<h1>Anchor</h1><p>Wt: 12</p>", "/a") == {"weight": 12}
 

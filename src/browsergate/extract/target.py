@@ -15,6 +15,8 @@ _ANNOTATIONS = {"title", "description", "default", "examples", "required", "$com
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 # A name that says nothing, and leaves it all to the description.
 _PLACEHOLDER = re.compile(r"(?:[a-z]|field|value|answer|result|output|col)_?\d*", re.IGNORECASE)
+# In `cook_time_min`, "min" is no minimum.
+_MINUTES = re.compile(r"((?:time|duration|prep|cook)_?|(?=mins))mins?$", re.IGNORECASE)
 # What follows these words says what the field is not, or only gives examples.
 _ASIDE = re.compile(r"\b(?:not|excluding|exclude|except|ignore|ignoring|without|null|omit|e\.g|such as)\b[^.;)]*", re.I)
 # "Plans and their yearly prices" is one clause.
@@ -139,7 +141,7 @@ def _field(name: str, schema: object, prompt: str, checker: Checker) -> Field:
         properties["title"] = properties["title"].meaning(frozenset({"role"}))
     peers = tuple(part.terms for part in properties.values())
     properties = {key: replace(part, peers=peers) for key, part in properties.items()}
-    terms = name_concepts(name)
+    terms = name_concepts(_MINUTES.sub(r"\1 minutes", name))
     items = None
     if "array" in types:
         # "The dearest plan's yearly price" is about one plan, and sets no terms for the list.

@@ -30,6 +30,7 @@ _FAMILIES = dict.fromkeys((*_LABELLED, "class"), "labelled") | {
 _CHECKED = frozenset({"date", "phone", "email", "url", "price", "barcode"})
 # Kinds of value that are as likely in a footer as beside the title.
 _ANYWHERE = frozenset({"name", "phone", "email", "address", "organization"})
+_OWN_KEYS = MEANS_THE_FIELD | {"related", "most of description"}
 _THREAD = frozenset({"editorial", "question", "discussion", "topic", "issue"})
 _DISTANCES = (-25, 0, 5, 15, 60)
 _COMPANY_FORM = re.compile(r",? (?:Inc|LLC|Ltd|GmbH|Corp)\b.*")
@@ -105,7 +106,7 @@ class FeatureMaker:
         traits = {
             f"label {relation}": True,
             "label means the field": relation in MEANS_THE_FIELD,
-            "the subject's own key": relation in MEANS_THE_FIELD | {"related"} and "of the subject" in fact.traits,
+            "the subject's own key": relation in _OWN_KEYS and "of the subject" in fact.traits,
             "contact of a department": relation == "kind of name" and self._types.named & {"phone", "email"},
             "label of another field": relation != "same" and core(concepts(fact.label)) in others,
             "a better label": relation != "same" and not self._with_same_label.isdisjoint({False, fact.markup}),

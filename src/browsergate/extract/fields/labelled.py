@@ -162,7 +162,8 @@ def _below(label: str, line: TextLine, following: Sequence[TextLine], wanted: La
         # A unit may have an element of its own.
         joined = re.sub(r"(?<=\d), (?=[a-z])", " ", ", ".join(texts))
         yield shown(label, joined, [line, *skipped, *parts], "below", *said, "joined")
-        if colon or traits["label cell"] or all(part.link or not _WORD.search(part.live) for part in parts):
+        are_links = all(part.link or not _WORD.search(part.live) for part in parts)
+        if colon or traits["label cell"] or are_links or not joined.startswith(f"{texts[0]},"):
             # They are plainly all the label's, and the first alone would be a part of the value.
             return
         said += ("first of several",)

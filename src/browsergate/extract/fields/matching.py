@@ -38,8 +38,8 @@ _HAS_THE_NAME = MEANS_THE_FIELD - {"abbreviation"} | {"kind of name", "aspect of
 _DIGITS = re.compile(r"(\d+)")
 # "Director", "directed" and "direction" share a stem.
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ation|ion|ator|[eo]r|ing|ated|ed|ate|e|al|ment)$")
-# "Height of the player" describes a height, and a label "Players" has nothing to do with it.
-_OWNER = re.compile(r" of (?:the|this|an?) [^.,;:()/]*")
+# "Height of the player" describes a height, and "Calories per serving" has nothing to do with a label "Servings".
+_OWNER = re.compile(r" (?:of (?:the|this|an?)|per|for (?:the|this|an?|one|each)|out of) [^.,;:()/]*")
 
 
 @lru_cache(maxsize=4096)

@@ -183,9 +183,11 @@ def _placed(index: TextIndex, matcher: LabelMatcher, locator: ValueLocator, node
     is_label = before.endswith((":", "：")) or (in_a_row and not re.search(r"\d", before)) or relation
     labelled = bool(is_label) and 0 < len(before) <= MAX_LABEL and not words(label)
     locator = replace(locator, path=path, whole=node.whole, position=node.position, struck=node.style.struck)
-    following = index.within(range(node.line.index + 1, min(node.line.index + 5, len(index.lines))))
-    after = {each.text for each in following if each.box.tag == node.box.tag and len(each.text) <= MAX_LABEL}
-    locator = replace(locator, after=tuple(sorted(after - {node.text})))
+    # After a labelled value, only the next text is sure to be a label, and not another value such as "No".
+    last = node.line.index + locator.lines
+    following = index.within(range(last, min(last + (1 if labelled else 4), len(index.lines))))
+    after = {each.text for each in following if labelled or each.box.tag == node.box.tag} - {node.text}
+    locator = replace(locator, after=tuple(sorted(text for text in after if len(text) <= MAX_LABEL)))
     return replace(locator, before=before, labelled=labelled, weight=round(weight, 3))
 
 
@@ -226,7 +228,7 @@ def _locate(index: TextIndex, field: Field, locator: ValueLocator, region: Regio
         if _may_hold(locator, node, region)
     }
     for node in sorted(fits, key=lambda node: -fits[node])[:3]:
-        if node.text in locator.after and not (locator.labelled or region.depth):
+        if node.text in locator.after and not region.depth:
             break
         if taken := take(index, field, locator, node):
             return taken[0], min(fits[node], 1.0) * taken[1]
