@@ -101,7 +101,10 @@ def questions(corpus: Path) -> Iterator[Question]:
             yield from ask("other fields", *pages[row["id"]], row["fields"], 1.0)
             continue
         url, kind = wcxb[row["id"]]["url"], wcxb[row["id"]]["type"].replace("product", "shop")
-        for dataset, weight in (("mixed", 0.6), ("no markup", 0.5), ("no h1", 0.3)):
+        is_negative = not any(each["answers"] for each in row["fields"].values())
+        for dataset, weight in (
+            [("absent", 0.4)] if is_negative else (("mixed", 0.6), ("no markup", 0.5), ("no h1", 0.3))
+        ):
             yield from ask(dataset, corpus / f"pages/{row['id']}.html.gz", url, kind, _site(url), row["fields"], weight)
 
 
@@ -139,7 +142,7 @@ def report(title: str, answers: list[Answer], errors: bool) -> None:
         given = chance >= CONFIDENT
         bands[min(int(chance * 10), 9)].append(right)
         name = f"products {question.field.name}" if question.dataset == "products" else question.dataset
-        tallies[name].update(given=given, right=given and right, wanted=bool(question.answers))
+        tallies[name].update(asked=1, given=given, right=given and right, wanted=bool(question.answers))
         if errors and not (right if given else not question.answers):
             fact, offered = reading and reading.fact, "offered" if any(question.choice.right) else "not proposed"
             print(
@@ -148,6 +151,9 @@ def report(title: str, answers: list[Answer], errors: bool) -> None:
                 "" if right else f"want {question.answers!r:.60} ({offered})",
             )
     for name, tally in sorted(tallies.items()):
+        if not tally["wanted"]:
+            print(f"fields, {title}: of {tally['asked']} fields that their pages lack, {tally['given']} got a value")
+            continue
         precision, recall = tally["right"] / max(tally["given"], 1), tally["right"] / tally["wanted"]
         f1 = 2 * tally["right"] / (tally["given"] + tally["wanted"])
         print(f"fields, {title}: {name:22} {tally['wanted']:4} values  P {precision:.3f}  R {recall:.3f}  F1 {f1:.3f}")

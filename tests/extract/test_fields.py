@@ -73,6 +73,8 @@ def test_the_values_of_one_cell_are_given_together():
         ("colour", "<p>Colour: Select a colour</p>"),
         ("barcode", "<p>Barcode:</p><p>Quantity: 3</p>"),
         ("material", ""),
+        ("status", "<ol><li class=active>Guides</ol>"),
+        ("color", "<p class=has-text-color>A fine watch</p>"),
         ("strap", "<p>Strap: No strap selected</p>"),
         ("author", f"{'<p>Text</p>' * 20}<p>By continuing to use this site, you accept its cookies.</p>"),
         ("company", "<p>Works with the Tidal© Strap System</p>"),

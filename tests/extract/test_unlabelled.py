@@ -67,6 +67,24 @@ def test_an_address_runs_from_the_street_to_the_postcode(lines: tuple[str, ...])
     assert extract(record(address=STRING), html, "/contact") == {"address": ", ".join(lines)}
 
 
+@pytest.mark.parametrize(
+    ("lines", "parts"),
+    [
+        ("200 Pier Street, Suite 4<br>San Francisco, CA 94111", ("200 Pier Street, Suite 4", "San Francisco", "94111")),
+        ("Hauptstraße 5<br>10115 Berlin", ("Hauptstraße 5", "Berlin", "10115")),
+    ],
+)
+def test_the_parts_of_an_address_fill_an_object(lines: str, parts: tuple[str, ...]) -> None:
+    schema = record(address=record(street=STRING, city=STRING, zip=STRING))
+    assert tuple(extract(schema, f"<h1>Contact</h1><p>{lines}</p>", "/contact")["address"].values()) == parts
+
+
+def test_an_article_about_goods_or_work_is_no_product_and_no_job() -> None:
+    html = "<h1>Job offers for riggers</h1><p>10 years on</p><h2>Salary</h2><p>£9</p><a href=/book>Buy now</a>"
+    schema = record(product_name=STRING, job_title=STRING, in_stock=BOOLEAN, year=NUMBER)
+    assert extract(schema, html, "/blog/job-offers") == {}
+
+
 def test_a_label_alone_is_no_yes() -> None:
     html = "<h1>Router</h1><dl><dt>PoE<dd>Not supported<dt>Mesh<dd>Ask your dealer<dt>Max. speed<dd>80 Gbps</dl>"
     schema = record(supports_poe=BOOLEAN, supports_mesh=BOOLEAN, max_speed_gbps=NUMBER)

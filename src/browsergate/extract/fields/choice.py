@@ -30,11 +30,11 @@ _MAX_CANDIDATES = 4
 _MAX_PER_PROPOSER = 100
 
 # The types of value that need the whole page to be found. The others are found line by line.
-_OF_THE_SUBJECT: dict[str, Callable[[ParsedPage], Iterator[Fact]]] = {
+_OF_THE_SUBJECT: dict[str, Callable[[ParsedPage], Iterable[Fact]]] = {
     "name": subject.names,
     "organization": subject.site_names,
     "author": subject.bylines,
-    "price": subject.prices,
+    "price": lambda page: page.derived(subject.prices),
     "availability": subject.stock_of_page,
 }
 

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from browsergate.extract.candidates import Leaf
 from browsergate.extract.fields.facts import Fact, place_of, true_of
 from browsergate.extract.fields.matching import CONTRARY, GENERIC, MEANS_THE_FIELD, LabelMatcher, all_concepts, core
-from browsergate.extract.fields.subject import copyright_holders, topics
+from browsergate.extract.fields.subject import copyright_holders, is_listing, topics
 from browsergate.extract.fields.values import is_placeholder, value_types
 from browsergate.extract.language import concepts, sequence, sums_in, words
 from browsergate.extract.language.dates import date_in
-from browsergate.extract.page import ParsedPage, host_name
+from browsergate.extract.page import ParsedPage, host_name, page_type
 
 # The family of each kind of fact that is not found by its look.
 _LABELLED = ("colon", "below", "lead", "prefix", "preposition", "bracket", "phrase", "measure", "caption", "column")
@@ -30,6 +30,7 @@ _FAMILIES = dict.fromkeys((*_LABELLED, "class"), "labelled") | {
 _CHECKED = frozenset({"date", "phone", "email", "url", "price", "barcode"})
 # Kinds of value that are as likely in a footer as beside the title.
 _ANYWHERE = frozenset({"name", "phone", "email", "address", "organization"})
+_OF_A_PRODUCT = ("price", "availability")
 _OWN_KEYS = MEANS_THE_FIELD | {"related", "most of description"}
 _THREAD = frozenset({"editorial", "question", "discussion", "topic", "issue"})
 _DISTANCES = (-25, 0, 5, 15, 60)
@@ -74,6 +75,7 @@ class FeatureMaker:
         owner = sequence(self._field.name)[:-1][:1]
         self._implied = page.derived(topics).intersection(owner) - CONTRARY if owner else frozenset()
         self._is_of_thread = self._types.named & {"author", "date"} and page.derived(topics) & _THREAD
+        self._words = {*words(f"{self._field.name} {self._field.description}"), *self._types.named}
         self._copies = Counter((each.fact.kind, each.key) for each in rivals)
         # The values in each slot, and the first value of each kind after the title.
         self._slots: defaultdict[object, dict[str, None]] = defaultdict(dict)
@@ -107,6 +109,8 @@ class FeatureMaker:
             f"label {relation}": True,
             "label means the field": relation in MEANS_THE_FIELD,
             "the subject's own key": relation in _OWN_KEYS and "of the subject" in fact.traits,
+            # The class "active" is no status, and "published" no publisher.
+            "class in other words": fact.kind == "class" and self._words.isdisjoint(words(fact.label)),
             "contact of a department": relation == "kind of name" and self._types.named & {"phone", "email"},
             "label of another field": relation != "same" and core(concepts(fact.label)) in others,
             "a better label": relation != "same" and not self._with_same_label.isdisjoint({False, fact.markup}),
@@ -158,6 +162,8 @@ class FeatureMaker:
             "matching label": label & (field.said | named),
             "label fits the description": label & field.described - field.terms,
             "label has other words": label - field.said - named - CONTRARY,
+            "on a post": fact.kind in _OF_A_PRODUCT and self._page.derived(page_type).posted,
+            "on a listing": fact.kind in _OF_A_PRODUCT and self._page.derived(is_listing),
             "wants the former": fact.price and fact.price.role == "former" and "former" in field.said,
         }
         return true_of(traits)

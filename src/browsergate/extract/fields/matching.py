@@ -111,7 +111,7 @@ class LabelMatcher:
 
     def names_it(self, name: str) -> bool:
         """Whether a class name or an id has all the words of the field's name."""
-        return self.relation(name) in _HAS_THE_NAME
+        return self.relation(name) in _HAS_THE_NAME and not name.startswith(("has-", "is-", "text-", "bg-"))
 
     def unsaid(self, label: str) -> frozenset[str]:
         """The words of the field's name that the label lacks."""

@@ -11,7 +11,7 @@ from browsergate.extract.language import is_price_tag, sums_in
 from browsergate.extract.language.vocabulary import concepts, search_stems, sequence, words
 from browsergate.extract.lists.lead_price import amounts_in
 from browsergate.extract.lists.records import Record
-from browsergate.extract.page import ParsedPage, TextLine, host_name, type_of
+from browsergate.extract.page import ParsedPage, TextLine, host_name, page_type, type_of
 from browsergate.extract.target import Field
 
 _TITLE_PARTS = re.compile(r" +[|·•–—»-]+ +| ?:+ ")
@@ -25,9 +25,9 @@ _PAGE_KIND = re.compile(
     r"|(?:\w+ )?(?:details?|profile)"
 )
 _SIGNS = {
-    "product": {"buy", "sku", "instock", "soldout", "brand", "specification"},
+    "product": {"buy", "sku", "instock", "soldout", "brand", "mpn"},
     "job": {"salary", "employment", "requirement", "responsibility", "deadline"},
-    "recipe": {"serving", "ingredient"},
+    "recipe": {"recipe", "serving", "ingredient"},
     "event": {"organizer", "ticket"},
 }
 _OTHER_PRICE_CLASS = re.compile(r"old|was|list|regular|compare|strike|orig|rrp|before|sav|ship|unit|tax|cart|total")
@@ -88,23 +88,25 @@ def is_title_of_something_else(page: ParsedPage, field: Field, fact: Fact) -> bo
     # The thing of a field such as `hotel_name` must be what the page is about.
     things = field.terms - {"name", "title", "page", "article"} if field.terms & {"name", "title"} else set()
     things = {"job"} if "role" in field.terms else things
-    about = page.derived(topics) | all_concepts(classes for _, classes in (place_of(fact.line) if fact.line else ()))
-    if things and not any(each in about or _shows_signs_of(page, each) for each in things):
-        return True
-    return "product" in things and page.derived(_is_listing)
+    classes = all_concepts(classes for _, classes in (place_of(fact.line) if fact.line else ()))
+    return bool(things) and not any(_is_about(page, thing, classes) for thing in things)
 
 
-def _shows_signs_of(page: ParsedPage, thing: str) -> bool:
-    """Whether a short line has a word that pages about such a thing use, as a job post has "Salary"."""
-    signs = _SIGNS.get(thing, set())
-    lines = page.derived(line_search).having({stem for sign in signs for stem in search_stems(sign)})
-    return any(len(line.live) < 40 and not line.style.chrome and signs & concepts(line.live) for line in lines)
+def _is_about(page: ParsedPage, thing: str, classes: frozenset[str]) -> bool:
+    """Whether a page is about one thing of a kind. Any page may speak of products or jobs, so those need signs."""
+    kind, title = page.derived(page_type), page.title.index if page.title else 0
+    if thing not in _SIGNS:
+        return thing in page.derived(topics) | classes
+    near = [line for line in page.outline.lines[title : title + 80] if len(line.live) < 40 and not line.style.chrome]
+    has_signs = not _SIGNS[thing].isdisjoint(all_concepts(line.live for line in near))
+    is_one = thing != "product" or not page.derived(is_listing)
+    return is_one and (thing in kind.kinds or (has_signs and (thing == "recipe" or not kind.posted)))
 
 
-def _is_listing(page: ParsedPage) -> bool:
+def is_listing(page: ParsedPage) -> bool:
     """Whether the first price after the title is built like several others, and no markup names one product."""
     title, things = page.title.index if page.title else 0, map(type_of, page.markup.entities)
-    builds = [place_of(fact.line) for fact in prices(page) if fact.line and fact.line.index >= title]
+    builds = [place_of(fact.line) for fact in page.derived(prices) if fact.line and fact.line.index >= title]
     return sum("Product" in kind for kind in things) != 1 and bool(builds) and builds.count(builds[0]) > 3
 
 
@@ -151,12 +153,13 @@ def copyright_holders(page: ParsedPage) -> Iterator[Fact]:
             yield shown("", match[1].strip(), [line], "organization", "copyright")
 
 
-def prices(page: ParsedPage) -> Iterator[Fact]:
+def prices(page: ParsedPage) -> list[Fact]:
     """Each sum of money in a short line, with the signs that it is the subject's own price."""
     lines, title = page.outline.lines, page.title.index if page.title else 0
     priced = [line for line in lines if len(line.text) <= _MAX_PRICE_LINE and sums_in(line.text)]
     priced = sorted(priced, key=lambda line: max(line.index - title, 4 * (title - line.index)))[:_MAX_PRICED_LINES]
     buttons = {line.index for line in page.derived(_stock_lines) if _stock_sign(line) == "buy"} if priced else set()
+    found = []
     for line in sorted(priced, key=lambda line: line.index):
         # The lines around a price may give its period, or say that it is the former price.
         around = amounts_in(Record(lines[max(line.index - 1, 0) : line.index + 2]), page.source.decimal_comma)
@@ -174,7 +177,8 @@ def prices(page: ParsedPage) -> Iterator[Fact]:
             if line.live != line.text or rank:
                 # The words before another amount are that amount's label.
                 label = re.split(r"\d", line.text.partition(price.written)[0])[-1]
-            yield replace(shown(label, price.written, [line], "price", *true_of(traits)), price=price)
+            found.append(replace(shown(label, price.written, [line], "price", *true_of(traits)), price=price))
+    return found
 
 
 def _stock_lines(page: ParsedPage) -> list[TextLine]:

@@ -48,6 +48,11 @@ _PATTERNS = {
     "barcode": re.compile(r"\d[\d -]{6,16}[\dX]"),
     "sku": re.compile(r"(?:^(?!#)|(?<=^#)|(?<=^# ))(?:\S*\d\S*(?: \d\S*)*|\S+$)"),
 }
+_ADDRESS_PARTS = {
+    "street": re.compile(r"^.*?(?=,(?! (?:Suite|Ste|Unit|#)))"),
+    "city": re.compile(r"(?<=, )[^,\d]+?(?=,? [A-Z]{2},? \d{5})|(?<=\d{4} )[A-ZÀ-Ý][\w-]+$"),
+    "postcode": re.compile(r"\b\d{5}(?:-\d{4})?$|\b\d{4,5}(?= [\w-]+$)|\b[A-Z][A-Z\d]{1,3} \d[A-Z][A-Z\d]$"),
+}
 _IDENTIFIER = frozenset({"number", "no", "id", "code", "reference", "ref", "sku"})
 _COMPOUND = re.compile(r"\d ?[^\W\d]+\.?,? (?:and )?\d")
 _LOOSE_DATE = re.compile(r"\b(?:1[5-9]|20)\d\d\b|\d[/.-]\d\d?[/.-]\d| ago$")
@@ -99,6 +104,8 @@ def value_types(field: Field) -> ValueTypes:
     called = field.described & {"name", "title"} or field.terms - SUBJECTS in ({"model"}, {"subject"})
     described |= {"name"} if called and not named and "brand" not in field.terms else set()
     proposed = named | (described if named <= {"place"} else set())
+    if field.terms & _ADDRESS_PARTS.keys():
+        named, proposed = named - {"address"}, proposed | {"address"}
     return ValueTypes(frozenset(named), frozenset(proposed))
 
 
@@ -177,7 +184,8 @@ def _option(options: list[object], text: str) -> str | None:
 
 def _number(field: Field, fact: Fact, decimal_comma: bool) -> Number | None:
     numbers = numbers_in(fact.text, decimal_comma) if len(fact.text) < 120 else []
-    if field.terms & {"year", "founded"} and (years := [n for n in numbers if 1000 < n.value < 2200 and not n.sign]):
+    years = [n for n in numbers if 1000 < n.value < 2200 and not n.sign]
+    if (years and field.terms & {"year", "founded"}) or field.name.lower() == "year":
         return years[0] if len(years) == 1 else None
     between = fact.text[numbers[0].end : numbers[1].start].strip() if len(numbers) > 1 else ""
     if between in ("-", "–", "—", "to", "bis") and len(numbers) == 2:
@@ -215,6 +223,8 @@ def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
         if not found or form == "date" or field.described & {"iso", "yyyy"} or "pattern" in field.shape:
             return [(found[0].isoformat(), found[1])] if found else []
         return [(text, text) if TIMESTAMP.fullmatch(text) else (found[1], found[1])]
+    for part in field.terms & _ADDRESS_PARTS.keys() if fact.kind == "address" else ():
+        return [(match[0], match[0])] if (match := _ADDRESS_PARTS[part].search(text)) else []
     for kind, pattern in _PATTERNS.items():
         if kind in types and not (kind == "sku" and fact.markup):
             return [(match[0], match[0])] if (match := pattern.search(text)) else []
