@@ -295,3 +295,10 @@ def test_a_list_in_several_tables_with_one_header_is_whole():
     html = "<h1>Forums</h1>" + "".join(map(table.format, range(6)))
     result = extractor(record(forums=records(name=STRING, threads=NUMBER)), {"/": html}).result()
     assert (len(result.data["forums"]), result.missing) == (12, ())
+
+
+def test_a_header_that_names_the_list_is_no_other_fields_header():
+    row = "<tr><td><a href=/forum/roses-{0}><b>Roses {0}</b></a><td>1{0}<td><a href=/t/pruning-in-week-{0}>Pruning in week {0}</a>"
+    html = "<h1>Garden</h1><table><tr><th>Forum<th>Threads<th>Last Post" + "".join(map(row.format, range(5)))
+    data = extract(record(forums=records(name=STRING, threads=NUMBER)), html, "/")
+    assert data["forums"][0] == {"name": "Roses 0", "threads": 10}

@@ -121,6 +121,7 @@ def _traits(cell: Cell, record: Record) -> list[str]:
         "starts its line": line.live.startswith(text[:20]),
         "names the image": _names_the_image(text, record),
         "several parts": cell.form == "line" and len(line.pieces) > 1 and not cell.link and len(line.spans) > 1,
+        "dashed": not cell.link and not line.style.heading and short and re.search(" [–—|·•] ", text),
         "after a colon": cell.before.rstrip().endswith(":"),
         "has a label": cell.form == "line" and short and ": " in text,
         "personal name": short and _PERSONAL_NAME.fullmatch(text),

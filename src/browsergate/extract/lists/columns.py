@@ -32,7 +32,7 @@ _PEOPLE = concepts(
     "faculty professor expert freelancer candidate contributor artist coach therapist"
 )
 # The traits that count for every kind of value, and all that count for the kinds with no look of their own.
-_SHARED = ("coverage", "constant", "action", "part of a line", "keeps its label", "mixed elements")
+_SHARED = ("coverage", "constant", "action", "part of a line", "keeps its label", "mixed elements", "dashed")
 _LOOKS = {"other": ("bias",), "boolean": ("bias",), "number": ("bias", "digits", "date", "length")}
 _LOOKS |= {"role": ("bias", "job title", "length", "first line", "several parts")}
 _BY = frozenset({"by", "por", "par", "von", "di", "door", "av", "от", "автор"})
@@ -84,7 +84,7 @@ class Columns:
         specific, named = core(field.terms) - {"name", "title"}, KINDS.get(kind, frozenset())
         # A class may run words together, as "votecount" does.
         stem = min(specific) if len(specific) == 1 and len(min(specific)) > 3 else "\0"
-        others = set(field.peers) - {field.terms, frozenset()}
+        others = set(field.peers) - {field.terms, field.described, frozenset()}
         spelled, labels = words(field.name), {words(profile.label) for profile in self._profiles}
         of_people = kind == "title" and field.described & _PEOPLE
         kind = "plan" if self._of_plans else kind
