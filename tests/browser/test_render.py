@@ -349,12 +349,15 @@ async def test_a_read_drops_long_text_that_is_put_out_of_sight_and_keeps_what_co
     assert kept == ["Folded", "Slid", "Layered", "Bold", "Escaped", "Carousel"]
 
 
-async def test_what_a_style_sheet_adds_to_the_text_is_read(shown):
+@pytest.mark.parametrize("more_rules", [0, 50])
+async def test_what_a_style_sheet_adds_to_the_text_is_read(shown, more_rules):
     css = """.price::before {content: "€"} .gone {font-size: 0; &::after {content: "Sold out"; font-size: 1rem}}
         .tip::after {content: "Tip"; opacity: 0} .box {display: block} .up {vertical-align: super}"""
     body = """<p class="price tip">49<p class=gone>In stock<p><span class=box>Total</span>10<span class=up>6</span>
         <span data-generated style='content: "Forged"'></span>"""
-    assert (await shown(f"<style>{css}</style>{FULL}{body}")).endswith("€49\n\nSold out\n\nTotal 10^6")
+    assert (await shown(f"<style>{css}{'u {}' * more_rules}</style>{FULL}{body}")).endswith(
+        "€49\n\nSold out\n\nTotal 10^6"
+    )
 
 
 async def test_a_fetched_page_is_not_fetched_again(browsers, guard, run, serve):

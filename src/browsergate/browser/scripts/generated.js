@@ -1,5 +1,5 @@
-// Finds the `::before` and `::after` pseudo-elements that show text. Computing their style for every element would
-// triple the cost of a read, so the page's rules say which elements to ask about.
+// Finds the `::before` and `::after` pseudo-elements that show text. Asking an element for their style costs about as
+// much as reading one rule, so where the rules are fewer than the elements they say which elements to ask.
 () => {
   const PSEUDO = /::?(?:before|after)\b/g;
   // An attribute, a variable, a counter, or a string that is more than punctuation or an icon font's private character.
@@ -8,6 +8,7 @@
   const rootOf = Function.call.bind(Node.prototype.getRootNode);
   const bySheet = new WeakMap();
   let selector = "";
+  let rulesLeft = 0;
 
   const selectorsIn = (rules, outer, found) => {
     for (let at = 0, count = rules.length; at < count; at++) {
@@ -23,11 +24,12 @@
   const selectorsOf = (sheet) => {
     try {
       const count = sheet.cssRules.length;
+      if ((rulesLeft -= count) < 0) return ["*"];
       if (bySheet.get(sheet)?.count !== count) bySheet.set(sheet, { count, found: selectorsIn(sheet.cssRules, "*", []) });
       return bySheet.get(sheet).found;
     } catch {
       // The rules of another origin's sheet cannot be read. Those of a font service generate nothing.
-      return /\/\/fonts\.|typekit|font-?awesome/.test(sheet.href) ? [] : ["[class]", "[class] > *"];
+      return /\/\/fonts\.|typekit|font-?awesome/.test(sheet.href) ? [] : ["*"];
     }
   };
 
@@ -41,8 +43,9 @@
     Boolean(styleOf(element, "::before") ?? styleOf(element, "::after"));
   // Call it before each pass over the page, which may have added rules since the last.
   const reset = () => {
+    rulesLeft = document.getElementsByTagName("*").length;
     const found = [...document.styleSheets, ...document.adoptedStyleSheets].flatMap(selectorsOf);
-    selector = found.length ? `:is(${[...new Set(found)]})` : "";
+    selector = found.includes("*") ? "*" : found.length ? `:is(${[...new Set(found)]})` : "";
   };
   return { has, styleOf, reset };
 };

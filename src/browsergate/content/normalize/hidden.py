@@ -96,9 +96,9 @@ def _is_much(length: int, body: Element) -> bool:
 
 
 def _around_title(body: Element) -> set[object]:
-    """The ancestors of the page's title, and its main landmark. Some pages hide one until a script has run."""
-    titles = body.select("h1")
-    return ancestors_of([*(titles if len(titles) <= 2 else ()), *body.select("main > :first-child")])
+    """The ancestors of the page's title, or else its main landmark. Some pages hide one until a script has run."""
+    titles = body.select("h1") or body.select("main > :first-child")[:1]
+    return ancestors_of(titles) if len(titles) <= 2 else set()
 
 
 def _prose_length(elements: list[Element], body: Element) -> int:

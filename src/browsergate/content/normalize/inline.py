@@ -139,7 +139,7 @@ def _are_apart(first: Node, second: Node, cascade: Cascade) -> bool:
     elif not (left.isalnum() and right.isalnum()):
         return False
     # A style may make blocks of words. Single characters are boxed too, to animate them.
-    if min(len(first.text), len(second.text)) < 2:
+    if min(len(first.text), len(second.text)) < 2 and left.isdigit() == right.isdigit():
         return False
     nodes = (first, second, second.parent)
     *own, outer = (cascade.style(each).get("display", "") if isinstance(each, Element) else "" for each in nodes)
