@@ -27,6 +27,8 @@ _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _GAPS = (
     ("worksheets/", rb"</f>(?:<v ?/>|<v></v>)?</c>", "Formulas that were saved without their results are empty."),
     ("worksheets/", rb' hidden="(?:1|true)"', "Hidden rows or columns were left out."),
+    ("xl/styles", rb'<strike(?! val="[0f])', "Any cells that are struck through are not marked as such."),
+    ("slides/slide", rb'hidden="1"|<a:off x="-\d{7}', "Shapes that are hidden or off their slide may be in the text."),
     ("xl/comments", rb"<comment ", "Comments on cells were left out."),
     ("word/document", rb"<m:oMath\b", "Equations have only their symbols, without fraction bars, roots or powers."),
 )
@@ -79,9 +81,9 @@ def _without_content(node: dict[str, Any]) -> dict[str, Any]:
     if node.get("type") == "text":
         is_white = min(node.get("color") or [0]) >= 250 and not node.get("highlight")
         return {"white": [node["text"].strip()]} if is_white else {}
-    children = (each for value in node.values() if isinstance(value, list) for each in value if isinstance(each, dict))
+    children = [each for value in node.values() for each in (value if isinstance(value, list) else [value])]
     is_shaded = node.get("type") == "text_box" or min(node.get("background_color") or [255]) < 250
-    white = [] if is_shaded else [text for each in children for text in each.get("white", ())]
+    white = [] if is_shaded else [text for each in children if isinstance(each, dict) for text in each.get("white", ())]
     return {"white": white} if "type" in node or "content" in node or "cells" in node else node | {"white": white}
 
 
