@@ -122,7 +122,7 @@ def _traits(cell: Cell, record: Record) -> list[str]:
         "names the image": _names_the_image(text, record),
         "several parts": cell.form == "line" and len(line.pieces) > 1 and not cell.link and len(line.spans) > 1,
         "dashed": not cell.link and not line.style.heading and short and re.search(" [–—|·•] ", text),
-        "after a colon": cell.before.rstrip().endswith(":"),
+        "after a colon": cell.before.rstrip().endswith(":") or cell.form.startswith("labelled"),
         "has a label": cell.form == "line" and short and ": " in text,
         "personal name": short and _PERSONAL_NAME.fullmatch(text),
         "job title": short and _JOB_TITLE.search(text),

@@ -110,6 +110,7 @@ class Columns:
             # "Messages: 45" is no message.
             if profile.cue and not (kind in ("text", "person", "place") and shape.get("no letters")):
                 features[f"cue is {label_match(matcher, profile.cue) or 'other'}"] = 1
+                features["labelled otherwise"] = ("cue is other" in features) * shape.get("after a colon", 0)
                 said = {"author"} if profile.cue.split()[-1] in _BY else concepts(profile.cue)
                 features["cue is of the kind"] = not named.isdisjoint(said)
             own = bool(specific) and (specific <= classes or stem in profile.classes)

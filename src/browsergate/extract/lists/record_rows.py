@@ -10,7 +10,7 @@ from browsergate.extract.language import is_price_tag
 from browsergate.extract.lists.cells import Cell, Column, build_of, classed_block
 from browsergate.extract.lists.columns import COLUMN_BAR
 from browsergate.extract.lists.groups import PageGroups, list_topics
-from browsergate.extract.lists.records import Group, Record, slot, spread
+from browsergate.extract.lists.records import Group, Record, mean, slot, spread
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.selection import Row, Scored, Selection
 from browsergate.extract.page import ParsedPage, TextLine
@@ -74,8 +74,10 @@ def _alike(rows: Sequence[Row], by_title: bool) -> Iterator[Row]:
     ]
     parents, title = [row.record.box and row.record.box.parent for row in rows], mode(holders)
     homes = {parent for parent, holder in zip(parents, holders, strict=True) if holder == title}
+    # A lone line among records of several, such as "More articles", has few parts too.
+    least = 2 * (mean(len(row.record.lines) > 2 for row in rows) > 0.8)
     for row, parent, holder in zip(rows, parents, holders, strict=True):
-        has_few_parts = len(usual) > 2 and not _is_built_like(row.record, usual)
+        has_few_parts = (len(usual) > 2 and not _is_built_like(row.record, usual)) or len(row.record.lines) < least
         if not has_few_parts or holder == title:
             yield replace(row, confidence=_ODD_ROW) if has_few_parts or (by_title and parent not in homes) else row
 
