@@ -167,7 +167,7 @@ async def test_a_page_that_forwards_is_followed(shown, stub):
     assert (shown.result.url.path, shown.result.status) == ("/new", 404)
 
 
-@pytest.mark.parametrize("pause", [0.3, 1.5])
+@pytest.mark.parametrize("pause", [1.3, 2.6])
 async def test_a_page_drawn_in_parts_over_a_socket_is_read_whole(shown, pause):
     """A long pause is waited out only where the page says that its server is still at work."""
 
@@ -176,10 +176,9 @@ async def test_a_page_drawn_in_parts_over_a_socket_is_read_whole(shown, pause):
         for part in ("First part", "Last part"):
             await socket.send_str(part)
             await asyncio.sleep(pause if part == "First part" else 0)
-        async for _ in socket:
-            pass
+        await socket.close()
 
-    marker = "data-test-script-state=running" if pause > 1 else ""
+    marker = "data-test-script-state=running" if pause > 2 else ""
     script = """new WebSocket(`ws://${location.host}/parts`).onmessage = ({data}) => {
         out.append(data); if (data == 'Last part') app.dataset.testScriptState = 'notRunning' }"""
     assert "Last part" in await shown(f"<div id=app {marker}>{FULL}</div><script>{script}</script>", {"/parts": parts})

@@ -3,9 +3,12 @@
 ({ wrap, after, expect, now }) => {
   // Milliseconds, for a page that looks finished and for one that does not.
   const SERVICE_WORKER = [500, 10_000];
-  // A handshake or a job takes several messages, of which only the last may draw. So the next is waited for, at first.
-  const NEXT_MESSAGE = [500, 500];
-  const HANDSHAKE = 3000;
+  // A handshake or a job takes several messages, of which only the last may draw. So the next is waited for, at first:
+  // for longer where the page's own server may be driving it, or where a worker still owes an answer.
+  const NEXT_MESSAGE = { usual: [500, 500], expected: [2000, 2000] };
+  const HANDSHAKE = 2500;
+  // A development server's socket only says when to reload.
+  const RELOADER = /hmr|live-?reload|browser-sync/i;
   // What the answers of the APIs below are made of, where that has promises of its own.
   const HANDLES = /^(?:Cache|FileSystem\w+)$/;
 
@@ -85,8 +88,8 @@
     });
   }));
 
-  // Returns the function to call for each message from a new socket, stream or worker.
-  const listen = ({ streams }) => {
+  // Returns the function to call for each event of a new socket, stream or worker.
+  const listen = ({ streams, expectsMore = () => false }) => {
     const opened = now();
     let endWait;
     state.listening++;
@@ -94,14 +97,19 @@
       endWait?.();
       if (type !== "message") return;
       if (streams) state.messageAt = now();
-      if (now() - opened < HANDSHAKE) endWait = expect({}, NEXT_MESSAGE);
+      if (now() - opened < HANDSHAKE) endWait = expect({}, expectsMore() ? NEXT_MESSAGE.expected : NEXT_MESSAGE.usual);
     };
   };
-  for (const name of ["WebSocket", "EventSource", "Worker"]) {
+  // How many more messages each worker has been sent than it has answered.
+  const owed = new WeakMap();
+  const owe = (worker, more) => owed.set(worker, Math.max(0, (owed.get(worker) ?? 0) + more)).get(worker);
+  const drivesPage = ({ url, protocol }) => new URL(url).hostname === location.hostname && !RELOADER.test(`${url} ${protocol}`);
+  const expectsMore = { WebSocket: drivesPage, EventSource: () => false, Worker: (worker) => owe(worker, -1) > 0 };
+  for (const name of Object.keys(expectsMore)) {
     window[name] = new Proxy(window[name], {
       construct(target, given, subclass) {
         const source = Reflect.construct(target, given, subclass);
-        const hear = listen({ streams: name !== "Worker" });
+        const hear = listen({ streams: name !== "Worker", expectsMore: () => expectsMore[name](source) });
         for (const type of ["message", "error", "close"]) source.addEventListener(type, hear);
         awaitEvent(source, "message", "error", "close");
         return source;
@@ -119,7 +127,7 @@
       },
     });
   }
-  after(Worker.prototype, "postMessage", (_, worker) => awaitEvent(worker, "message", "error"));
+  after(Worker.prototype, "postMessage", (_, worker) => (owe(worker, 1), awaitEvent(worker, "message", "error")));
   after(WebSocket.prototype, "send", (_, socket) => awaitEvent(socket, "message", "close"));
 
   // An event stream may never end, so it is not waited for as a request is. A copy of it tells when it speaks.

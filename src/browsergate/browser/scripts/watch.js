@@ -28,6 +28,8 @@
   const BUSY = [
     '[aria-busy="true"], [class*="skeleton" i], [class*="spinner" i], [class*="shimmer" i]',
     '[data-testid*="skeleton" i], [data-testid*="spinner" i]',
+    // Shiny, Panel, htmx and NProgress mark a wait for their server in these ways.
+    'html[class*="-busy"], .pn-loading, .htmx-request, #nprogress .bar',
     // Streamlit draws while its script runs on the server, with pauses of any length, and says so only here.
     '[data-test-script-state="initial"], [data-test-script-state="running"], [data-test-script-state="rerunRequested"]',
   ].join();
