@@ -73,6 +73,7 @@ def test_the_values_of_one_cell_are_given_together():
         ("colour", "<p>Colour: Select a colour</p>"),
         ("barcode", "<p>Barcode:</p><p>Quantity: 3</p>"),
         ("material", ""),
+        ("license", "<p>Editor: Ana Ruiz</p>"),
         ("status", "<ol><li class=active>Guides</ol>"),
         ("color", "<p class=has-text-color>A fine watch</p>"),
         ("strap", "<p>Strap: No strap selected</p>"),

@@ -363,3 +363,15 @@ def test_a_short_entry_that_is_built_differently_makes_the_list_short():
     html = "<ul><li><b class=n>Rope</b> 2 m<li><b class=n>Twine</b> 9 m<li>Tar to taste</ul>"
     result, _ = applied(STRINGS, html, ["Rope", "Twine"], html)
     assert result.data == ["Rope", "Twine"] and result.missing[0].passages[0].text == "Tar to taste"
+
+
+def test_a_value_that_filled_its_block_is_not_cut_to_one_line():
+    example, other = (f"<h1>Rope</h1><pre>{code}</pre>" for code in ("coil(rope)", "furl(sail,\n  turns)"))
+    assert applied(record(call=STRING), example, {"call": "coil(rope)"}, other)[0].data == {"call": "furl(sail, turns)"}
+
+
+def test_a_value_that_the_example_repeats_by_chance_is_read_from_its_first_place():
+    def thread(*names):
+        return "".join(f"<div class=post><b class=who>{name}</b><p>Use a bowline.</p></div>" for name in names)
+
+    assert applied(record(op=STRING), thread("Ana", "Ana"), {"op": "Ana"}, thread("Bo", "Cy"))[0].data == {"op": "Bo"}

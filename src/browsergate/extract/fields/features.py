@@ -31,6 +31,8 @@ _CHECKED = frozenset({"date", "phone", "email", "url", "price", "barcode"})
 # Kinds of value that are as likely in a footer as beside the title.
 _ANYWHERE = frozenset({"name", "phone", "email", "address", "organization"})
 _OF_A_PRODUCT = ("price", "availability")
+# Concepts whose words mean the same on a price list, but not elsewhere.
+_BROAD = frozenset({"seat", "plan", "availability", "available", "step", "limit", "billed"})
 _OWN_KEYS = MEANS_THE_FIELD | {"related", "most of description"}
 _THREAD = frozenset({"editorial", "question", "discussion", "topic", "issue"})
 _DISTANCES = (-25, 0, 5, 15, 60)
@@ -104,13 +106,14 @@ class FeatureMaker:
         elif relation == "related" and "end" in self._field.terms:
             # Under such a label only the last day of a range is read as an end.
             relation = "completed"
+        is_broad = core(self._field.terms) <= _BROAD and not self._types.named
         others = [core(peer) for peer in self._field.peers if not peer <= self._field.terms]
         traits = {
             f"label {relation}": True,
             "label means the field": relation in MEANS_THE_FIELD,
             "the subject's own key": relation in _OWN_KEYS and "of the subject" in fact.traits,
-            # The class "active" is no status, and "published" no publisher.
-            "class in other words": fact.kind == "class" and self._words.isdisjoint(words(fact.label)),
+            # The class "active" is no status, and the label "Member" no licence.
+            "loose synonym": (fact.kind == "class" or is_broad) and self._words.isdisjoint(words(fact.label)),
             "contact of a department": relation == "kind of name" and self._types.named & {"phone", "email"},
             "label of another field": relation != "same" and core(concepts(fact.label)) in others,
             "a better label": relation != "same" and not self._with_same_label.isdisjoint({False, fact.markup}),

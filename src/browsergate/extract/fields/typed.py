@@ -39,7 +39,7 @@ _BYLINE = re.compile(
     rf"|^(?!By )({_NAME_PART}(?: {_NAME_PART}){{1,2}})(?:$|, | [|·•–] )"
 )
 _RATING = re.compile(
-    r"^(?:[★☆⭐ ]*|Rated )(\d(?:[.,]\d\d?)?) ?(?:(?:out of|/|von|sur) ?5\b|stars\b|★)|^\(?([1-5]\.\d)\)?$"
+    r"^(?:[★☆⭐ ]*|Rated )(\d(?:[.,]\d\d?)?) ?(?:(?:out of|/|von|sur) ?5\b|stars\b|★)|^\(?([1-4]\.\d|5\.0)\)?$"
 )
 _EMPLOYMENT = re.compile(r"(?:full|part)[- ]time|contract|internship|temporary|freelance|vollzeit|teilzeit", re.I)
 _BARCODE = re.compile(r"(?<![\d-])(?:\d-?){12}\d(?!\d)")

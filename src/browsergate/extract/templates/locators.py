@@ -90,7 +90,11 @@ def _plain(value: Scalar) -> Scalar:
 
 def learn_value(index: TextIndex, field: Field, value: Scalar, region: Region) -> list[ValueLocator]:
     """The few best locators that give the value back on its own page."""
-    found = [locator for locator, _ in occurrences(index, field, value, region)[: 3 * _MAX_LOCATORS]]
+    # Of places that are built alike, such as the posts of a thread, the later ones have the value by chance.
+    places = {
+        (node.build, locator.labelled): locator for locator, node in occurrences(index, field, value, region)[::-1]
+    }
+    found = sorted(places.values(), key=lambda locator: -locator.weight)[: 3 * _MAX_LOCATORS]
     if not region.depth:
         facts = [*index.page.derived(marked_up), *(() if found else index.page.derived(in_scripts))]
         leaves = ((fact, read_leaf(field, fact, index.page.source)) for fact in facts)
@@ -136,7 +140,10 @@ def _as_written(index: TextIndex, value: str, scope: range) -> Iterator[Occurren
         for node in (node for node in around if len(node.text) == min(len(each.text) for each in around)):
             prefix, count = first.text[node.start : start], last.index - first.index + 1
             suffix = first.text[stop : node.end] if last is first else last.text[match.end() - last.offset :]
-            levels = (level for level, box in enumerate(node.box.path(), 1) if count > 1 and box.end == last.index + 1)
+            # A value that is all of its block may take more lines on another page.
+            fills = len(scope) == len(lines) and len(node.box) == 1 and node.box.tag in ("pre", "p", "address")
+            ends = enumerate(islice(node.box.path(), None if count > 1 else int(fills and not suffix)), 1)
+            levels = (level for level, box in ends if box.end == last.index + 1)
             if len(prefix) + len(suffix) <= _MAX_TRIM:
                 locator = ValueLocator(prefix=prefix, suffix=suffix, sample=value[:_MAX_TRIM], lines=count)
                 is_prose = (
@@ -209,7 +216,7 @@ def find_value(index: TextIndex, field: Field, locators: Sequence[ValueLocator],
     if rivals and votes[best] < _MIN_VOTE_SHARE * (votes[best] + votes[rivals[0]]):
         doubt = "the places where the example had it give different values here"
         return replace(leaves[best], confidence=0.5, doubt=doubt, alternatives=tuple(leaves[key] for key in rivals))
-    if votes[best] < _MIN_TURNOUT * sum(locator.weight**2 for locator in locators):
+    if votes[best] < _MIN_TURNOUT * sum(each.weight**2 for each in locators[: 1 if region.depth else None]):
         return replace(leaves[best], confidence=0.5, doubt="most places where the example had it are empty here")
     return leaves[best]
 
@@ -293,7 +300,8 @@ def take(index: TextIndex, field: Field, locator: ValueLocator, node: TextNode) 
         text = " ".join([node.line.text[node.start :], *(line.text for line in rest)]) if rest else text
     elif rest:
         parts = [node.line.text[node.start :], *(line.text for line in rest)]
-        text = (", " if "," in locator.sample else " ").join(part.strip(", ") for part in parts if words(part))
+        commas = "," in locator.sample and locator.lines > 1
+        text = ", ".join(part.strip(", ") for part in parts if words(part)) if commas else " ".join(parts)
     text, sure = _trimmed(text, locator)
     reading: tuple[Scalar, str] | None = (text, text) if len(text) > 1 or text.isalnum() else None
     if locator.take == "number":
