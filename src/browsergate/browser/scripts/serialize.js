@@ -38,7 +38,7 @@
     if (box === "transparent" && !mayAppear(style)) return true;
     const isShut = (box === "clipped" || (box === "collapsed" && !holdsPlacedBox(element))) && !mayAppear(style);
     if ((box === "far" || isShut) && isLonger(SPOKEN_LABEL)) return true;
-    return !element.firstElementChild && !generated.has(element) && hidesOwnText(element, style);
+    return !element.firstElementChild && hidesOwnText(element, style) && !generated.has(element);
   };
   const hidesOwnText = (element, style) => {
     let length = 0;
