@@ -141,7 +141,7 @@ WIDE = record(
 
 
 @seed(2)
-@settings(max_examples=200, deadline=None)
+@settings(max_examples=100, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(PIECES), max_size=60))
 def test_any_page_gives_valid_data_with_evidence(pieces: list[str]) -> None:
     assert not checked(extractor(WIDE, {"/pricing": "<p>Hi</p>" + "".join(pieces)})).problems

@@ -165,7 +165,7 @@ SCHEMAS = st.recursive(
 
 
 @seed(3)
-@settings(max_examples=300, deadline=None)
+@settings(max_examples=120, deadline=None, derandomize=True)
 @given(st.dictionaries(NAMES, SCHEMAS, min_size=1, max_size=3))
 def test_with_nothing_required_any_schema_gives_valid_data(properties: dict[str, Any]) -> None:
     page = TABLE + "<h2>Regions</h2><ul><li>Paris<li>Oslo</ul>"

@@ -13,6 +13,7 @@ from browsergate.extract.fields.labelled import labelled_values, named_elements
 from browsergate.extract.fields.matching import LabelMatcher, all_concepts, core
 from browsergate.extract.fields.sentences import stated
 from browsergate.extract.fields.structured import marked_up, script_search
+from browsergate.extract.fields.topics import is_title_of_something_else
 from browsergate.extract.fields.typed import by_look
 from browsergate.extract.fields.values import minutes_in, read_leaf, value_types
 from browsergate.extract.language import Price, concepts, sums_in, words
@@ -49,7 +50,7 @@ def propose(page: ParsedPage, field: Field) -> Found | None:
     if best.confidence < CONFIDENT:
         rivalled = others and others[0].confidence > best.confidence / 4
         doubt = "the page has several values that could be it" if rivalled else "nothing on the page clearly gives it"
-    elif subject.is_title_of_something_else(page, field, ranked[0].fact):
+    elif is_title_of_something_else(page, field, ranked[0].fact):
         doubt = "it is the page's title, and nothing says that the page is about one such thing"
     # A model reads a sentence better than these rules do, however likely its value seems.
     weak = best.confidence < _STRONG or ranked[0].fact.kind == "sentence"

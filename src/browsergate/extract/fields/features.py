@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from browsergate.extract.candidates import Leaf
 from browsergate.extract.fields.facts import Fact, place_of, true_of
 from browsergate.extract.fields.matching import CONTRARY, GENERIC, MEANS_THE_FIELD, LabelMatcher, all_concepts, core
-from browsergate.extract.fields.subject import copyright_holders, is_listing, topics
+from browsergate.extract.fields.subject import copyright_holders
+from browsergate.extract.fields.topics import is_listing, topics
 from browsergate.extract.fields.values import is_placeholder, value_types
 from browsergate.extract.language import concepts, sequence, sums_in, words
 from browsergate.extract.language.dates import date_in

@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from browsergate.extract.fields.facts import Fact, line_search, place_of, shown, true_of
-from browsergate.extract.fields.matching import all_concepts
+from browsergate.extract.fields.facts import Fact, line_search, shown, true_of
 from browsergate.extract.fields.typed import by_look, label_before
 from browsergate.extract.language import is_price_tag, sums_in
 from browsergate.extract.language.vocabulary import concepts, search_stems, sequence, words
 from browsergate.extract.lists.lead_price import amounts_in
 from browsergate.extract.lists.records import Record
-from browsergate.extract.page import ParsedPage, TextLine, host_name, page_type, type_of
-from browsergate.extract.target import Field
+from browsergate.extract.page import ParsedPage, TextLine, host_name
 
 _TITLE_PARTS = re.compile(r" +[|·•–—»-]+ +| ?:+ ")
 _COPYRIGHT = re.compile(
@@ -20,16 +18,6 @@ _COPYRIGHT = re.compile(
 )
 _SOME_LEFT = re.compile(r"(?:Only |More than )?[1-9]\d{0,3} (?:available|left)[.!]?", re.IGNORECASE)
 _PAGE_WORDS = frozenset({"price", "plan", "region", "home", "about", "contact", "docs", "feature", "editorial", "job"})
-_PAGE_KIND = re.compile(
-    r"(?:(?:my|your|user|edit|view) )?(?:profile|dashboard|account|settings|overview|home|invoice|search results)"
-    r"|(?:\w+ )?(?:details?|profile)"
-)
-_SIGNS = {
-    "product": {"buy", "sku", "instock", "soldout", "brand", "mpn"},
-    "job": {"salary", "employment", "requirement", "responsibility", "deadline"},
-    "recipe": {"recipe", "serving", "ingredient"},
-    "event": {"organizer", "ticket"},
-}
 _OTHER_PRICE_CLASS = re.compile(r"old|was|list|regular|compare|strike|orig|rrp|before|sav|ship|unit|tax|cart|total")
 _MAX_PRICE_LINE = 160
 # Only this many lines with amounts are read, those nearest after the title.
@@ -72,49 +60,6 @@ def names(page: ParsedPage) -> Iterator[Fact]:
     for at, part in enumerate(parts[:3]):
         traits = {"later part" if at else "first part": True, "longest part": part == max(parts, key=len)}
         yield Fact("", part, f"title: {page.page.title}", "name", true_of(traits), markup=True)
-
-
-def is_title_of_something_else(page: ParsedPage, field: Field, fact: Fact) -> bool:
-    """Whether a page's title or top heading names the kind of page, a listing, or another thing than the field's."""
-    is_title = fact.kind == "name" or (fact.label == "name" and "meta tag" in fact.traits)
-    if not is_title or {"page", "heading", "headline"}.intersection(words(f"{field.name} {field.description}")[:5]):
-        return False
-    own = words(fact.text)
-    # A breadcrumb proves nothing, since it ends in the name of a product or a person as often as in a kind of page.
-    menu = (line for line in page.outline.lines if line.live == fact.text and line.style.chrome and line.link)
-    in_menu = len(own) <= 2 and any("crumb" not in str(place_of(line)) for line in menu if line is not fact.line)
-    if words(field.name) != ("title",) and (_PAGE_KIND.fullmatch(" ".join(own)) or in_menu):
-        return True
-    # The thing of a field such as `hotel_name` must be what the page is about.
-    things = field.terms - {"name", "title", "page", "article"} if field.terms & {"name", "title"} else set()
-    things = {"job"} if "role" in field.terms else things
-    classes = all_concepts(classes for _, classes in (place_of(fact.line) if fact.line else ()))
-    return bool(things) and not any(_is_about(page, thing, classes) for thing in things)
-
-
-def _is_about(page: ParsedPage, thing: str, classes: frozenset[str]) -> bool:
-    """Whether a page is about one thing of a kind. Any page may speak of products or jobs, so those need signs."""
-    kind, title = page.derived(page_type), page.title.index if page.title else 0
-    if thing not in _SIGNS:
-        return thing in page.derived(topics) | classes
-    near = [line for line in page.outline.lines[title : title + 80] if len(line.live) < 40 and not line.style.chrome]
-    has_signs = not _SIGNS[thing].isdisjoint(all_concepts(line.live for line in near))
-    is_one = thing != "product" or not page.derived(is_listing)
-    return is_one and (thing in kind.kinds or (has_signs and (thing == "recipe" or not kind.posted)))
-
-
-def is_listing(page: ParsedPage) -> bool:
-    """Whether the first price after the title is built like several others, and no markup names one product."""
-    title, things = page.title.index if page.title else 0, map(type_of, page.markup.entities)
-    builds = [place_of(fact.line) for fact in page.derived(prices) if fact.line and fact.line.index >= title]
-    return sum("Product" in kind for kind in things) != 1 and bool(builds) and builds.count(builds[0]) > 3
-
-
-def topics(page: ParsedPage) -> frozenset[str]:
-    """The concepts in the places where a page says what it is about."""
-    about = [page.page.title, page.source.title, page.source.url, *map(type_of, page.markup.entities)]
-    about += [text for key, text in page.markup.meta if key in ("og:type", "description", "keywords")]
-    return all_concepts(about)
 
 
 def _split_byline(heading: TextLine) -> tuple[str, str]:

@@ -17,16 +17,8 @@ from browsergate.extract.language import stand_in, words
 from browsergate.extract.language.numbers import numbers_in, to_json
 from browsergate.extract.page.outline import SENTENCE_ENDS, later_paragraphs
 from browsergate.extract.target import Field
-from browsergate.extract.templates.text_nodes import (
-    Path,
-    Step,
-    TextIndex,
-    TextNode,
-    build_of,
-    has_same_tags,
-    label_key,
-    similarity,
-)
+from browsergate.extract.templates.paths import Path, Step, build_of, has_same_tags, similarity
+from browsergate.extract.templates.text_nodes import TextIndex, TextNode, label_key
 
 _MAX_OCCURRENCES = 200
 _MAX_LOCATORS = 4
@@ -209,9 +201,7 @@ def find_value(index: TextIndex, field: Field, locators: Sequence[ValueLocator],
     if not votes:
         return None
     best, *rivals = sorted(votes, key=lambda key: -votes[key])
-    # "Canon" and "Canon, Inc." do not contradict each other, and nor do one name and all the names of a line.
-    fuller = [key for key in rivals if isinstance(best, str) and best in str(key) and votes[key] > 0.8 * votes[best]]
-    best = max([best, *fuller], key=lambda key: len(str(key)))
+    # "Canon" and "Canon, Inc." do not contradict each other.
     rivals = [key for key in rivals if not (isinstance(best, str) and (best in str(key) or str(key) in best))]
     if rivals and votes[best] < _MIN_VOTE_SHARE * (votes[best] + votes[rivals[0]]):
         doubt = "the places where the example had it give different values here"

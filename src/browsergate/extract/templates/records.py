@@ -9,16 +9,8 @@ from itertools import groupby, product
 
 from browsergate.extract.page import DomBox, TextLine
 from browsergate.extract.templates.locators import Occurrence, ValueLocator, fit
-from browsergate.extract.templates.text_nodes import (
-    ANY_NAMES,
-    Build,
-    TextIndex,
-    TextNode,
-    build_of,
-    has_same_tags,
-    likeness,
-    similarity,
-)
+from browsergate.extract.templates.paths import ANY_NAMES, Build, build_of, has_same_tags, likeness, similarity
+from browsergate.extract.templates.text_nodes import TextIndex, TextNode
 
 _MAX_PLACES = 12
 _MAX_PAIRS = 6
