@@ -107,14 +107,15 @@ class FeatureMaker:
         elif relation == "related" and "end" in self._field.terms:
             # Under such a label only the last day of a range is read as an end.
             relation = "completed"
-        is_broad = core(self._field.terms) <= _BROAD and not self._types.named
+        in_other_words = self._words.isdisjoint(words(fact.label))
         others = [core(peer) for peer in self._field.peers if not peer <= self._field.terms]
         traits = {
             f"label {relation}": True,
             "label means the field": relation in MEANS_THE_FIELD,
             "the subject's own key": relation in _OWN_KEYS and "of the subject" in fact.traits,
             # The class "active" is no status, and the label "Member" no licence.
-            "loose synonym": (fact.kind == "class" or is_broad) and self._words.isdisjoint(words(fact.label)),
+            "class in other words": fact.kind == "class" and in_other_words,
+            "loose synonym": core(self._field.terms) <= _BROAD and not self._types.named and in_other_words,
             "contact of a department": relation == "kind of name" and self._types.named & {"phone", "email"},
             "label of another field": relation != "same" and core(concepts(fact.label)) in others,
             "a better label": relation != "same" and not self._with_same_label.isdisjoint({False, fact.markup}),
