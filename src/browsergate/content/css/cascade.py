@@ -145,7 +145,7 @@ class Cascade:
 
     def _select(self, key: str, selector: str) -> Iterator[Element]:
         if key.startswith((".", "#")):
-            named = self._named(key)
+            named = [] if self.exhausted else self._named(key)
             self._budget -= len(named)
             if not self.exhausted:
                 yield from named if selector == key else (each for each in named if self._matches(each, selector))
