@@ -112,6 +112,15 @@ def test_comments_with_no_story_above_them_are_the_content() -> None:
     assert text.count("REMARK") == 15
 
 
+@pytest.mark.parametrize(
+    "widget",
+    ["<main>Berth 7</main>", "<div role=complementary><table role=grid><tr><th>Place<tr><td>Berth 7</table></div>"],
+)
+def test_a_widgets_own_landmark_hides_nothing_on_a_short_page(widget):
+    text = read(f"<h1>Harbour</h1><p>The office is open on weekdays from eight.</p>{widget}", URL).markdown
+    assert "open on weekdays" in text and "Berth 7" in text
+
+
 def test_a_page_that_is_only_a_menu_keeps_it() -> None:
     assert "Tides" in read('<nav><a href="/t">Tides</a></nav>', URL).markdown
 

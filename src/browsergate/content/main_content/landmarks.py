@@ -6,7 +6,7 @@ from turbohtml import Element
 
 from browsergate.content.normalize import text_length
 from browsergate.content.patterns import lazy_compile
-from browsergate.content.visible_text import CHROME, VisibleText, child_elements, text_without
+from browsergate.content.visible_text import CHROME, VisibleText, child_elements, text_outside_chrome, text_without
 from browsergate.content.walls import consent_notices
 
 # On a page this small, a stray line costs a few tokens and a dropped one may be the answer.
@@ -52,6 +52,12 @@ def declared_content(shown: VisibleText) -> tuple[Element, int] | None:
     """The main content and how many words were left out, or None if the page is not simple enough to tell."""
     body = shown.body
     region = shown.region if shown.text or shown.region.select_one("img") else body
+    # A widget may mark a few words of its own as the main part of a short page.
+    if (
+        len(shown.text) < _MIN_CLUTTER_LENGTH
+        and 2 * len(shown.text) < len(text_outside_chrome(body)) < _SHORT_TEXT_LENGTH
+    ):
+        region = body
     if region == body and len(articles := body.select("article")) == 1 and articles[0].select_one("h1"):
         region = articles[0] if text_length(articles[0]) > 0.8 * len(shown.text) else body
     return _without_boilerplate(region, shown) if _is_simple(region, shown) else None

@@ -25,6 +25,9 @@ Rows = list[list[Element]]
 
 def tabulate_grids(body: Element, classes: ClassIndex, cascade: Cascade) -> None:
     for grid in reversed(body.select(_ARIA_TABLE)):
+        # A data grid is content, though Grid.js wraps each one as a side note.
+        if (wrapper := grid.closest("div[role=complementary]")) is not None:
+            del wrapper.attrs["role"]
         if grid.tag != "table" and not grid.select_one("tr") and (rows := _aria_rows(grid)):
             _tabulate(grid, rows)
     grids = [*cascade.having("grid-template-columns"), *classes.containing("grid-cols-")]
