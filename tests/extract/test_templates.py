@@ -375,3 +375,20 @@ def test_a_value_that_the_example_repeats_by_chance_is_read_from_its_first_place
         return "".join(f"<div class=post><b class=who>{name}</b><p>Use a bowline.</p></div>" for name in names)
 
     assert applied(record(op=STRING), thread("Ana", "Ana"), {"op": "Ana"}, thread("Bo", "Cy"))[0].data == {"op": "Bo"}
+
+
+def test_the_list_that_starts_with_the_examples_beats_a_longer_one_with_like_names():
+    entries = [
+        ("error", "Empty"),
+        ("error", "Full"),
+        *(("method", f"{x}()") for x in ["empty", "full", "get", "put", "join", "size"]),
+    ]
+    html = glossary(*((kind, name, STEPS[0]) for kind, name in [("class", "Queue"), *entries]))
+    assert applied(record(errors=STRINGS), html, {"errors": ["Empty", "Full"]}, html)[0].data == {
+        "errors": ["Empty", "Full"]
+    }
+
+
+def test_an_acronym_does_not_break_a_line():
+    html = "<ul><li><a href=/1>1. <acronym>SQL</acronym> dumps</a><li><a href=/2>2. Files</a></ul>"
+    assert applied(STRINGS, html, ["1. SQL dumps", "2. Files"], html)[0].data == ["1. SQL dumps", "2. Files"]

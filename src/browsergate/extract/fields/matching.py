@@ -139,7 +139,7 @@ class LabelMatcher:
             return ""
         if (label == name and not label <= _TOPICS) or (label == name - {"highest", "lowest"} and not label <= GENERIC):
             return "same"
-        is_half = any((pair <= name) != (pair <= label) and pair & name & label for pair in _PAIRS)
+        is_half = any((pair <= wanted.said) != (pair <= label) and pair & wanted.said & label for pair in _PAIRS)
         if is_half or (label - wanted.said | name - label) & CONTRARY:
             return "contrary"
         if label in self.options:

@@ -51,7 +51,7 @@ def _quantity(field: Field, wanted: frozenset[str], clause: str, decimal_comma: 
         before, after = sequence(clause[: number.start])[-len(wanted) - 1 :], sequence(clause[number.end : until])
         if not number.sign and (wanted <= set(before) or wanted <= set(after[: len(wanted) + 1])):
             near.append(number)
-    if len(near) != 1:
+    if len(near) != 1 or re.search(r"\d ?(?:[-–]|to) ?$", clause[: near[0].start]):
         return None
     if not (near[0].unit or field.is_numeric or field.terms & {"founded", *UNITS}):
         return None

@@ -47,8 +47,9 @@ def _is_about(page: ParsedPage, thing: str, classes: frozenset[str]) -> bool:
         return thing in page.derived(topics) | classes
     near = [line for line in page.outline.lines[title : title + 80] if len(line.live) < 40 and not line.style.chrome]
     has_signs = not _SIGNS[thing].isdisjoint(all_concepts(line.live for line in near))
+    marked = all_concepts(text for key, text in page.markup.meta if key == "og:type")
     is_one = thing != "product" or not page.derived(is_listing)
-    return is_one and (thing in kind.kinds or (has_signs and (thing == "recipe" or not kind.posted)))
+    return is_one and (thing in kind.kinds | marked or (has_signs and (thing == "recipe" or not kind.posted)))
 
 
 def is_listing(page: ParsedPage) -> bool:

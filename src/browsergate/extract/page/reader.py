@@ -16,6 +16,7 @@ from browsergate.extract.page.toggles import sides
 
 _INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "em", "font", "i", "ins", "kbd", "label"}
 _INLINE |= {"mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
+_INLINE |= {"acronym", "dfn", "nobr"}
 _UNSTYLED = frozenset({"div", "span", "p", "td", "tr"})
 _SKIPPED = frozenset({"head", "script", "style", "template", "noscript", "textarea", "datalist", "img"})
 _ROLE_TAGS = {

@@ -172,6 +172,8 @@ def _placed(index: TextIndex, matcher: LabelMatcher, locator: ValueLocator, node
     weight = 4.0 if relation in MEANS_THE_FIELD | {"related"} else 2.0 if relation not in ("", "contrary") else 1.0
     weight *= 2 if node.line is title or any(matcher.names_it(name) for step in path[:2] for name in step.names) else 1
     weight *= 0.3 if node.style.chrome or node.style.struck else 1
+    # "Empty" is more likely the text "Empty" than the text "empty()".
+    weight *= 0.5 if locator.take == "text" and locator.sample.split()[0] not in node.line.text else 1
     # A term is named where it is defined, however long the parameters after it are.
     is_term = locator.suffix.startswith("(") and any(step.tag == "dt" for step in path[:3])
     extra = 0 if is_term else len(words(locator.prefix + locator.suffix))

@@ -135,7 +135,10 @@ def _merit(found: Items, values: list[Any], rule: FieldRule) -> float:
     ]
     distinct = len({repr(plain(each)) for each in items}) / len(items)
     starts = _share_given(replace(found, items=items[:2]), values[:2])
-    return 8 * _share_given(found, values) + starts + 3 * sum(fields) / len(fields) + distinct + min(len(items), 8) / 4
+    # A key that is the whole of its text, as it was given, is likelier to be the list's own.
+    exact = min(1, *(key.locator.weight for key in rule.keys))
+    form = 3 * mean(fields) + distinct + min(len(items), 8) / 4
+    return 8 * _share_given(found, values) + 2 * starts + 3 * exact + form
 
 
 def _learn_items(
@@ -170,7 +173,10 @@ def _learn_part(
     def places() -> Iterator[FieldRule]:
         yield from (FieldRule(place="inside"), FieldRule(place="run"))
         if len(given) > 1 and not isinstance(given[0][0], dict | list):
-            shown = [occurrences(index, part, value, region) for value, _ in given[:2]]
+            shown = [
+                [each for each in occurrences(index, part, value, region) if each[1].line.index not in record.inside]
+                for value, record in given[:2]
+            ]
             yield from (FieldRule(place="column", row=keys) for keys in key_pairs(index, *shown))
 
     best: tuple[float, FieldRule] | None = None
@@ -273,7 +279,8 @@ def _items(index: TextIndex, wanted: Field, rule: FieldRule, region: Region) -> 
     if not kept:
         return None
     # In a grid that has all its cells in one element, the cells of the other rows are no records.
-    left = [] if any(row and row.group is records[0].group for row in rows.values()) else unread
+    is_grid = any(row and row.group is records[0].group and row.box is not records[0].box for row in rows.values())
+    left = [] if is_grid else unread
     return Items(
         [Members(source, 1.0, members, whole=True) if key else members[key] for _, members in kept],
         source,
