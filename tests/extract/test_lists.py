@@ -302,3 +302,10 @@ def test_a_header_that_names_the_list_is_no_other_fields_header():
     html = "<h1>Garden</h1><table><tr><th>Forum<th>Threads<th>Last Post" + "".join(map(row.format, range(5)))
     data = extract(record(forums=records(name=STRING, threads=NUMBER)), html, "/")
     assert data["forums"][0] == {"name": "Roses 0", "threads": 10}
+
+
+def test_a_number_in_a_title_is_no_count_whatever_its_class_and_label_say():
+    last = "<div><div>Last post:</div><a class=lastpost href=/t/{n}>Fan noise on my new RTX 50{n}0</a></div>"
+    html = posts(f"<div class=c>{TITLE}{last}<div><div>7{{n}}</div><div>Posts</div></div></div>", heading="Forums")
+    data = extract(record(forums=records(name=STRING, posts=NUMBER)), html, "/")
+    assert [item["posts"] for item in data["forums"]] == list(range(70, 76))

@@ -212,7 +212,7 @@ def _pieces(line: TextLine, box: DomBox, label: str) -> Iterator[Cell]:
     """The parts of "Engineer – Berlin", the value of "Author: Ann", and the name that "Soup $6" opens with."""
     pieces, amounts = _PIECES.split(line.live), sums_in(line.live)
     opening = line.live[: amounts[0].start if amounts else None].partition(": ")[0].strip(" (,")
-    if 0 < len(opening) < len(pieces[0]) and opening.count(" ") < 4:
+    if 0 < len(opening) < len(pieces[0]) and opening.count(" ") < 4 and (amounts or not line.link):
         yield Cell(opening, line, "opening", box, line.link, label)
     for piece in pieces:
         if labelled := _LABELLED.match(piece):

@@ -33,8 +33,9 @@ _PEOPLE = concepts(
 )
 # The traits that count for every kind of value, and all that count for the kinds with no look of their own.
 _SHARED = ("coverage", "constant", "action", "part of a line", "keeps its label", "mixed elements", "dashed")
-_LOOKS = {"other": ("bias",), "boolean": ("bias",), "number": ("bias", "digits", "date", "length")}
+_LOOKS = {"other": ("bias",), "boolean": ("bias",), "number": ("bias", "digits", "date", "length", "wordy")}
 _LOOKS |= {"role": ("bias", "job title", "length", "first line", "several parts")}
+_GENERAL_WORDS = frozenset({"name", "title", "count", "num", "number", "total", "of"})
 _BY = frozenset({"by", "por", "par", "von", "di", "door", "av", "от", "автор"})
 _SERIAL = frozenset({"number", "code", "rank", "index"})
 _PARTIAL = frozenset({"kind of name", "name first", "aspect of name", "part of name", "most of description", "related"})
@@ -82,8 +83,9 @@ class Columns:
         """Each column's features for a field. Its look counts only for the kinds of value that have one."""
         kind, matcher = kind_of_field(field), LabelMatcher(field)
         specific, named = core(field.terms) - {"name", "title"}, KINDS.get(kind, frozenset())
-        # A class may run words together, as "votecount" does.
-        stem = min(specific) if len(specific) == 1 and len(min(specific)) > 3 else "\0"
+        # A class may run words together, as "votecount" does, or have the very word that the schema has.
+        said = [word for word in words(field.name) if word not in _GENERAL_WORDS]
+        stem = said[0] if len(said) == 1 and len(said[0]) > 3 else "\0"
         others = set(field.peers) - {field.terms, field.described, frozenset()}
         spelled, labels = words(field.name), {words(profile.label) for profile in self._profiles}
         of_people = kind == "title" and field.described & _PEOPLE
@@ -111,10 +113,10 @@ class Columns:
             if profile.cue and not (kind in ("text", "person", "place") and shape.get("no letters")):
                 features[f"cue is {label_match(matcher, profile.cue) or 'other'}"] = 1
                 features["labelled otherwise"] = ("cue is other" in features) * shape.get("after a colon", 0)
-                said = {"author"} if profile.cue.split()[-1] in _BY else concepts(profile.cue)
-                features["cue is of the kind"] = not named.isdisjoint(said)
-            own = bool(specific) and (specific <= classes or stem in profile.classes)
-            around = bool(specific) and (specific <= classes | outer or stem in profile.outer_classes)
+                cued = {"author"} if profile.cue.split()[-1] in _BY else concepts(profile.cue)
+                features["cue is of the kind"] = not named.isdisjoint(cued)
+            own = (bool(specific) and specific <= classes) or stem in profile.classes
+            around = (bool(specific) and specific <= classes | outer) or stem in profile.outer_classes
             features |= {
                 "class says the field": own,
                 f"{kind}: class says the field": own,
@@ -142,11 +144,16 @@ class Columns:
         rest = [(odds[at], self._without_strays(at)) for at in likely]
         if kind_of_field(field) == "text":
             rest = [(odd, whole_texts(column, self.records)) for odd, column in rest]
+        elif likely and not self._of_plans and not (best := self._profiles[likely[0]]).label:
+            # A column in which no one element has most of the cells is made of different parts.
+            rest = [(odd * (1 - 0.6 * (best.shape["mixed elements"] >= 0.5)), column) for odd, column in rest]
+        # A date is the same whatever words stand around it.
+        part = 0.0 if kind_of_field(field) == "date" else 0.5
         while rest:
             (top, column), *others = rest
             total, rest = top, []
             for odd, other in others:
-                if _overlap(column, other, 0.5) < 0.9:
+                if _overlap(column, other, part) < 0.9:
                     rest.append((odd, other))
                     continue
                 total += odd

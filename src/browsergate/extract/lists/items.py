@@ -175,8 +175,10 @@ class ItemReader:
             if loose and (timed or not leaves):
                 written = (each for each in facts if (_DATE_AND_TIME if leaves else _SHORT_DATE).fullmatch(each.text))
                 leaves = self._leaves(as_text, written, confidence) or leaves
-            leaf = _first(leaves, doubt)
-            return leaf if leaf and not doubt else (kind_of_field(field) != "text" and stated(row)) or leaf
+            # The 5090 of "Fan noise on an RTX 5090" is no count.
+            is_a_part = field.is_numeric and any(not each.label and each.text.count(" ") > 4 for each in facts)
+            leaf = _first(leaves, doubt or ("the number is only a part of its text" if is_a_part else ""))
+            return leaf if leaf and not leaf.doubt else (kind_of_field(field) != "text" and stated(row)) or leaf
 
         return read
 

@@ -77,7 +77,9 @@ def _alike(rows: Sequence[Row], by_title: bool) -> Iterator[Row]:
     # A lone line among records of several, such as "More articles", has few parts too.
     least = 2 * (mean(len(row.record.lines) > 2 for row in rows) > 0.8)
     for row, parent, holder in zip(rows, parents, holders, strict=True):
-        has_few_parts = (len(usual) > 2 and not _is_built_like(row.record, usual)) or len(row.record.lines) < least
+        has_few_parts = (len(usual) > 2 and _share_of_parts(row.record, usual) <= 1 / 3) or len(
+            row.record.lines
+        ) < least
         if not has_few_parts or holder == title:
             yield replace(row, confidence=_ODD_ROW) if has_few_parts or (by_title and parent not in homes) else row
 
@@ -100,8 +102,8 @@ def _usual_slots(sample: Sequence[Record]) -> set[tuple[str, str]]:
     return {each for each, count in counts.items() if 3 * count > 2 * len(sample)}
 
 
-def _is_built_like(record: Record, usual: set[tuple[str, str]]) -> bool:
-    return 3 * len(usual.intersection(map(slot, record.lines[:40]))) > len(usual)
+def _share_of_parts(record: Record, usual: set[tuple[str, str]]) -> float:
+    return len(usual.intersection(map(slot, record.lines[:40]))) / max(len(usual), 1)
 
 
 def _is_copy(one: Record, other: Record) -> bool:
@@ -114,7 +116,7 @@ def stray_records(page: ParsedPage, request: ListRequest, chosen: Selection) -> 
     read, lines, sample = {row.record for row in (*chosen.rows, *chosen.left_out)}, page.outline.lines, chosen.rows[:12]
     usual, links = _usual_slots([row.record for row in sample]), {each.identity[0] for each in read} - {""}
     unread = (each for each in chosen.group.records if each not in read and each.identity[0] not in links)
-    strays = [Row(record, record) for record in unread if _is_built_like(record, usual)]
+    strays = [Row(record, record) for record in unread if _share_of_parts(record, usual) >= 1 / 3]
     if chosen.group.kind != "cards" or not request.has_titles:
         return strays
     titles = {style for row in sample if row.name and (style := _style(row.name.line))}
