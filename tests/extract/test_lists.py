@@ -102,7 +102,7 @@ def test_no_page_is_wanted_beyond_max_items():
     assert extractor(schema, {"/all": listing(5, 9, then="/all?page=2")}).next_pages() == []
 
 
-@pytest.mark.parametrize("sign", ["<button>Load more</button>", "<p>Showing 1–2 of 310</p>"])
+@pytest.mark.parametrize("sign", ["<button>Load more</button>", "<p>Showing 1–2 of 310</p>", "<p>1-2 of 413 jugs</p>"])
 def test_a_list_that_goes_on_without_a_link_says_so(sign):
     assert "/products/-" in missing(extractor(SHOP, {"/all": listing(5, 9) + sign}).result())
 
@@ -309,3 +309,15 @@ def test_a_number_in_a_title_is_no_count_whatever_its_class_and_label_say():
     html = posts(f"<div class=c>{TITLE}{last}<div><div>7{{n}}</div><div>Posts</div></div></div>", heading="Forums")
     data = extract(record(forums=records(name=STRING, posts=NUMBER)), html, "/")
     assert [item["posts"] for item in data["forums"]] == list(range(70, 76))
+
+
+def test_a_title_keeps_the_words_after_its_colon():
+    titles = [f"Tutorial {n}: Getting to know part {n}" for n in range(4)]
+    rows = "".join(f"<tr><td>{title}<div><a href=/v>View</a></div><td>Ann" for title in titles)
+    html = f"<h1>Posts</h1><table><tr><th>Title<th>Author{rows}</table>"
+    assert [post["title"] for post in extract(record(posts=records(title=STRING)), html, "/")["posts"]] == titles
+
+
+def test_words_that_say_there_are_none_are_no_items():
+    html = "<h1>Show</h1><div>Licensors: None found, add some</div><div>Studios:</div><div>Pierrot</div>"
+    assert extract(record(licensors=STRINGS), html, "/") == {}

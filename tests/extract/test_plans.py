@@ -421,3 +421,21 @@ def test_a_saving_before_the_price_on_its_line_does_not_cost_the_plan():
     cards = "".join(f"<div class=plan><h3>{name}</h3><p>{price}</p></div>" for name, price in prices.items())
     plans = extract(VENDOR, f"<h1>Pricing</h1>{cards}")["plans"]
     assert [(plan["name"], plan["price"]) for plan in plans] == [("Basic", 9), ("Pro", 19), ("Max", 49)]
+
+
+@pytest.mark.parametrize(
+    ("item", "tick", "cross"),
+    [
+        ("<li><svg>{}</svg> {}", "<path d='M5 12l5 5l10 -10'/>", "<path d='M18 6l-12 12'/><path d='M6 6l12 12'/>"),
+        ("<div class=pricing-item><div><i class='{}'></i></div><div class=f>{}</div></div>", "fa-check", "fa-times"),
+    ],
+    ids=["drawn", "named"],
+)
+def test_a_feature_that_an_icon_crosses_out_is_not_included(item, tick, cross):
+    features = ["Sharing tools", "Notifications", "Private messages", "Live support"]
+    items = "".join(item.format(tick if at < 3 else cross, name) for at, name in enumerate(features))
+    html = "".join(
+        f"<div class=c><h3>{name}</h3><p>${price}/mo</p><ul>{items}</ul></div>" for name, price in PRICES.items()
+    )
+    plans = extract(record(plans=records(name=STRING, price=NUMBER, features=STRINGS)), html)["plans"]
+    assert [plan["features"] for plan in plans] == [features[:3]] * 3

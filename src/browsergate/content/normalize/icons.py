@@ -25,6 +25,7 @@ _NUMBER = lazy_compile(r"\d*\.\d+|\d+")
 _COLOURS = {"green": TICK, "emerald": TICK, "success": TICK, "red": CROSS, "danger": CROSS}
 # How far above an icon its cell or list item may be.
 _REACH = 4
+_MAX_DRAWN = 60
 
 
 def spell_icons(body: Element, classes: ClassIndex) -> None:
@@ -42,6 +43,10 @@ def spell_icons(body: Element, classes: ClassIndex) -> None:
     named = classes.containing("check", "tick", "cross", "times", "xmark", "close", "-x", "minus")
     named += body.select("svg[aria-label], svg[data-icon], img[alt=Yes i], img[alt=No i], img[alt$=included i]")
     marked = [(icon, mark) for icon in dict.fromkeys(named) if _is_icon(icon) and (mark := _mark(icon))]
+    # Two strokes may be a plus, so a cross without a name counts only in a list that has ticks too.
+    for listed in body.select("ul:has(> li > svg)"):
+        drawn = {icon: _drawn_mark(icon) for icon in listed.select("li > svg")[:_MAX_DRAWN]}
+        marked += [pair for pair in drawn.items() if pair[1] == CROSS and TICK in drawn.values()]
     # A tick on every item is only a bullet: marks matter beside crosses, or where they stand alone.
     contrasted = any(mark == CROSS for _, mark in marked)
     for icon, mark in marked:
@@ -56,7 +61,7 @@ def _is_icon(element: Element) -> bool:
     if any(each.tag in ("a", "button", "label", "summary") or each.attr("role") == "button" for each in holders):
         return False
     return any(
-        each.tag in ("li", "td") or re.search("feature|cell|row|grid", each.attr("class") or "") for each in holders
+        each.tag in ("li", "td") or re.search("feature|cell|row|grid|pricing", each.attr("class") or "") for each in holders
     )
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from statistics import mode
 from typing import NamedTuple
 
-from browsergate.extract.language import PRICE_WORDS, concepts, sums_in
+from browsergate.extract.language import PRICE_WORDS, concepts, stand_in, sums_in
 from browsergate.extract.lists.records import Record, mean
 from browsergate.extract.page import DomBox, Span, TextLine
 from browsergate.extract.page.outline import later_paragraphs
@@ -212,7 +212,8 @@ def _pieces(line: TextLine, box: DomBox, label: str) -> Iterator[Cell]:
     """The parts of "Engineer – Berlin", the value of "Author: Ann", and the name that "Soup $6" opens with."""
     pieces, amounts = _PIECES.split(line.live), sums_in(line.live)
     opening = line.live[: amounts[0].start if amounts else None].partition(": ")[0].strip(" (,")
-    if 0 < len(opening) < len(pieces[0]) and opening.count(" ") < 4 and (amounts or not line.link):
+    is_priced = amounts or stand_in(line.live.rpartition(": ")[2], "")
+    if is_priced and 0 < len(opening) < len(pieces[0]) and opening.count(" ") < 4:
         yield Cell(opening, line, "opening", box, line.link, label)
     for piece in pieces:
         if labelled := _LABELLED.match(piece):

@@ -10,7 +10,6 @@ from browsergate.extract.fields.matching import LabelMatcher, core
 from browsergate.extract.fields.sentences import stated
 from browsergate.extract.fields.subject import stock
 from browsergate.extract.fields.typed import by_look
-from browsergate.extract.fields.values import truth
 from browsergate.extract.language import PERIODS, REGION_CODE, concepts, is_price_tag, is_qualifier
 from browsergate.extract.lists.columns import label_match
 from browsergate.extract.lists.lead_price import Amount
@@ -106,7 +105,9 @@ def inner_list(field: Field, row: Row) -> list[Record]:
     if not listed:
         slots = Counter((line.tag, line.classes) for line in lines)
         listed = [line for line in lines if slots[line.tag, line.classes] > 2]
-    kept = [line for line in listed if truth(line.live[:1]) is not False and not line.live.endswith(":")]
+    # A cross stands before its feature, in the same line or alone in the line above.
+    crossed = {line.index + (len(line.live) == 1) for line in lines if line.live[0] in "✗✘✕×❌"}
+    kept = [line for line in listed if line.index not in crossed and len(line.live) > 1 and line.live[-1] != ":"]
     return [Record([line]) for line in kept if not (line.style.control and "action" in concepts(line.live))]
 
 

@@ -86,7 +86,7 @@ def _sentences(page: ParsedPage, request: ListRequest) -> Iterator[Group]:
         named = not request.topic.isdisjoint(concepts(line.live[:200]))
         if named or label:
             yield from enumerations(page, line if named else fragment(line, f"{label}: {line.live}"))
-        label = line.live.rstrip(": ") if named and len(line.live) < 50 else ""
+        label = line.live.rstrip(": ") if named and len(line.live) < 50 and ": " not in line.live else ""
 
 
 def _heading_match(request: ListRequest, group: Group, records: Sequence[Record]) -> float:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from browsergate.extract.language import concepts
 from browsergate.extract.language.places import could_lie_in, kind_of_place, names_a_place
 from browsergate.extract.lists.records import Group, Record, fragment, lead_in
 from browsergate.extract.page import ParsedPage, TextLine
@@ -36,7 +37,8 @@ def _runs(sentence: str) -> Iterator[tuple[str, list[str]]]:
     """Each run of names in a sentence, with the words before it and the rest of its clause."""
     label, _, rest = sentence.partition(": ")
     if len(names := names_in(rest)) > 1 and all(name.partition(" (")[0].count(" ") < 4 for name in names):
-        yield label, names
+        # "None found, add some" lists nothing.
+        yield from [] if "no" in concepts(names[0]) else [(label, names)]
         return
     for run in _NAMES.finditer(sentence):
         before, names = sentence[: run.start()], names_in(run[0])
