@@ -22,6 +22,7 @@ _LIGATURES = {"check": TICK, "done": TICK, "check_circle": TICK, "close": CROSS,
 _ICON_FONT = lazy_compile(r"^material-(?:icons|symbols)(?:-[a-z]+)?$")
 _STRAIGHT_LINES = lazy_compile(r"[MmLl\d\s,.-]*")
 _NUMBER = lazy_compile(r"\d*\.\d+|\d+")
+_LISTING = lazy_compile("feature|cell|row|grid|pricing")
 _COLOURS = {"green": TICK, "emerald": TICK, "success": TICK, "red": CROSS, "danger": CROSS}
 # How far above an icon its cell or list item may be.
 _REACH = 4
@@ -60,9 +61,7 @@ def _is_icon(element: Element) -> bool:
     holders = [each for each in islice(element.ancestors, _REACH) if isinstance(each, Element)]
     if any(each.tag in ("a", "button", "label", "summary") or each.attr("role") == "button" for each in holders):
         return False
-    return any(
-        each.tag in ("li", "td") or re.search("feature|cell|row|grid|pricing", each.attr("class") or "") for each in holders
-    )
+    return any(each.tag in ("li", "td") or _LISTING.search(each.attr("class") or "") for each in holders)
 
 
 def _labelled(icon: Element) -> bool:
