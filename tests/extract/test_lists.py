@@ -321,3 +321,15 @@ def test_a_title_keeps_the_words_after_its_colon():
 def test_words_that_say_there_are_none_are_no_items():
     html = "<h1>Show</h1><div>Licensors: None found, add some</div><div>Studios:</div><div>Pierrot</div>"
     assert extract(record(licensors=STRINGS), html, "/") == {}
+
+
+def test_a_count_of_posts_is_not_when_one_was_posted():
+    html = posts(f"<div class=c>{TITLE}<div><div>Posts:</div><div>108{{n}}8</div></div></div>")
+    assert not any(
+        "posted" in item for item in extract(record(posts=records(title=STRING, posted=STRING)), html, "/")["posts"]
+    )
+
+
+def test_a_product_is_not_related_to_itself():
+    html = '<script type=application/ld+json>{"@type":"Product","name":"Sofa","offers":{"price":"729"}}</script><h1>Sofa</h1>'
+    assert extract(record(related_products=records(name=STRING, price=NUMBER)), html + "<p>$729</p>", "/sofa") == {}

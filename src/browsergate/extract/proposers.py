@@ -59,6 +59,8 @@ class _Proposers:
     def _array(self, field: Field) -> Found | None:
         request, page = ListRequest(field), self._page
         subject = page.derived(page_type).kinds & (field.terms | request.topic | field.prompted) & SUBJECTS - {"page"}
+        # A page's own subject is not among the things that are related to it.
+        subject = frozenset() if "related" in request.topic else subject
         listed = propose_array(page, field)
         if request.kind == "any" and request.item.properties and subject and not _is_a_listing(listed):
             # One page for each item, as a shop or a job board has.

@@ -47,7 +47,7 @@ def spell_icons(body: Element, classes: ClassIndex) -> None:
     # Two strokes may be a plus, so a cross without a name counts only in a list that has ticks too.
     for listed in body.select("ul:has(> li > svg)"):
         drawn = {icon: _drawn_mark(icon) for icon in listed.select("li > svg")[:_MAX_DRAWN]}
-        marked += [pair for pair in drawn.items() if pair[1] == CROSS and TICK in drawn.values()]
+        marked += [(icon, CROSS) for icon, mark in drawn.items() if mark == CROSS and TICK in drawn.values()]
     # A tick on every item is only a bullet: marks matter beside crosses, or where they stand alone.
     contrasted = any(mark == CROSS for _, mark in marked)
     for icon, mark in marked:

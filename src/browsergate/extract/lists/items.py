@@ -27,7 +27,7 @@ PRICE_BAR = 0.6
 _SURE_COLUMN = 0.9
 _SAMPLE = 8
 _SHARED = "these words fit another field as well"
-_SHORT_DATE = re.compile(r"(?=.*\d).{3,25}")
+_SHORT_DATE = re.compile(r"(?=.*\d)(?![\d.,]+[kKM]?$).{3,25}")
 _DATE_AND_TIME = re.compile(r"(?:\w{3},? )?(?:\w{3,9} )?\d.{5,20}\d:\d\d.{0,9}")
 _CODE_ASIDE = re.compile(rf"[\s(:,–—-]*(?:{REGION_CODE.pattern})[\s):,–—-]*")
 _SIGNED = re.compile(r"[-−–+] ?\S{0,3} ?\d[\d., ]*\S{0,3}|\S{1,3} ?[-−]\d[\d.,]*")
