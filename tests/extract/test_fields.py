@@ -169,6 +169,18 @@ def test_a_count_or_one_end_of_a_range_is_not_the_number(name, html):
     assert extract(record(**{name: NUMBER}), f"<h1>Stew</h1>{html}", "/stew") == {}
 
 
+@pytest.mark.parametrize(
+    ("name", "html"),
+    [
+        ("invoice_date", "<title>Invoice</title><h1>Invoice</h1><p>Payment due: 22 February 2026</p>"),
+        ("employer", "<title>Profile - A fine and free template for all your many dashboards</title><h1>Ana</h1>"),
+        ("username", "<title>Ana Ruiz's Profile | Users</title><h1>Ana Ruiz's Profile</h1>"),
+    ],
+)
+def test_the_kind_of_page_does_not_lend_its_words_to_a_value(name, html):
+    assert extract(record(**{name: STRING}), html, "/7") == {}
+
+
 def test_a_threads_author_is_that_of_its_first_post():
     posts = "".join(f"<div><a class=username>{x}</a><p>Use a bowline.</p></div>" for x in ("knotty", "bo77", "cy_po"))
     assert extract(record(author=STRING), f"<h1>Which knot?</h1>{posts}", "/forum/7") == {"author": "knotty"}

@@ -392,3 +392,13 @@ def test_the_list_that_starts_with_the_examples_beats_a_longer_one_with_like_nam
 def test_an_acronym_does_not_break_a_line():
     html = "<ul><li><a href=/1>1. <acronym>SQL</acronym> dumps</a><li><a href=/2>2. Files</a></ul>"
     assert applied(STRINGS, html, ["1. SQL dumps", "2. Files"], html)[0].data == ["1. SQL dumps", "2. Files"]
+
+
+def test_links_in_one_line_are_a_series_and_not_the_first_links_of_its_neighbours():
+    def show(**rows):
+        lines = (f"<div><b>{x}:</b> {', '.join(f'<a href=/{y}>{y}</a>' for y in rows[x].split())}</div>" for x in rows)
+        return f"<h1>Boat</h1>{''.join(lines)}"
+
+    example, other = show(Yard="Kiel", Rigs="Sloop Ketch Yawl"), show(Yard="Riga Oslo", Rigs="Cutter Brig")
+    result, _ = applied(record(rigs=STRINGS), example, {"rigs": ["Sloop", "Ketch", "Yawl"]}, other)
+    assert result.data == {"rigs": ["Cutter", "Brig"]}

@@ -127,7 +127,10 @@ class FeatureMaker:
         text, field, named = reading.leaf.value, self._field, self._types.named
         if named & _CHECKED or "enum" in field.shape or not isinstance(text, str):
             padded = len(reading.fact.text) > len(reading.leaf.written) + 20
-            return true_of({"typed value alone": reading.fact.line and not padded, "typed value among words": padded})
+            alone, relabelled = reading.fact.line and not padded, reading.fact.line and ": " in reading.fact.text[:25]
+            return true_of(
+                {"typed value alone": alone, "typed value among words": padded, "value is a label": relabelled}
+            )
         is_date = len(text) < 30 and (date_in(text) or _NUMERIC_DATE.fullmatch(text))
         is_control = _CONTROL.fullmatch(text) or "buy" in concepts(text)
         is_long = text.count(" ") > 15 or _TWO_SENTENCES.search(text)
@@ -153,8 +156,11 @@ class FeatureMaker:
         field, named = self._field, self._types.named
         label = concepts(fact.label)
         is_of_type = fact.kind in named - {"price", "availability"}
-        qualifiers = self._matcher.unsaid("") - _TYPE_WORDS - self._implied if is_of_type else None
-        is_qualified = qualifiers and qualifiers <= label | all_concepts([*fact.context[-1:], fact.text])
+        # "Payment due" is not the invoice's date, even on an invoice.
+        is_other = fact.kind == "date" and label - field.said - _TYPE_WORDS
+        implied, around = (frozenset(), ()) if is_other else (self._implied, fact.context[-1:])
+        qualifiers = self._matcher.unsaid("") - _TYPE_WORDS - implied if is_of_type else None
+        is_qualified = qualifiers and qualifiers <= label | all_concepts([*around, fact.text])
         is_name = fact.kind == "name"
         traits = {
             "only described": fact.kind in self._types.proposed - named,

@@ -18,6 +18,7 @@ _COPYRIGHT = re.compile(
 )
 _SOME_LEFT = re.compile(r"(?:Only |More than )?[1-9]\d{0,3} (?:available|left)[.!]?", re.IGNORECASE)
 _PAGE_WORDS = frozenset({"price", "plan", "region", "home", "about", "contact", "docs", "feature", "editorial", "job"})
+_PAGE_WORDS |= {"profile", "dashboard", "setting", "invoice", "search"}
 _OTHER_PRICE_CLASS = re.compile(r"old|was|list|regular|compare|strike|orig|rrp|before|sav|ship|unit|tax|cart|total")
 _MAX_PRICE_LINE = 160
 # Only this many lines with amounts are read, those nearest after the title.

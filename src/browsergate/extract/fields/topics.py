@@ -11,7 +11,7 @@ from browsergate.extract.target import Field
 
 _PAGE_KIND = re.compile(
     r"(?:(?:my|your|user|edit|view) )?(?:profile|dashboard|account|settings|overview|home|invoice|search results)"
-    r"|(?:\w+ )?(?:details?|profile)"
+    r"|(?:\w+ )?details?|(?:\w+ ){0,4}profile"
 )
 # The concepts that stand near the title on a page about each kind of thing.
 _SIGNS = {

@@ -117,7 +117,7 @@ def _place_likeness(ours: Build, theirs: Build, depth: int, linked: bool) -> flo
     if not (other and has_same_tags(inside, theirs[: len(inside)]) and similarity(inside, theirs) >= _MIN_SIMILARITY):
         return 0.0
     names = (likeness(a[1], b[1]) for a, b in zip(outer[:-3], other, strict=False))
-    if has_same_tags(outer, other) and (linked or min(names, default=1) >= _MIN_GROUP_LIKENESS):
+    if has_same_tags(outer, other) and ((linked and _named(inside)) or min(names, default=1) >= _MIN_GROUP_LIKENESS):
         return 1.0
     return 0.9 * SequenceMatcher(None, outer, other).ratio() if outer[0] == other[0] else 0.01
 

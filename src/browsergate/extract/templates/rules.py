@@ -65,8 +65,9 @@ def learn(index: TextIndex, wanted: Field, examples: Sequence[Example]) -> Field
         return FieldRule(members=members) if members else None
     if isinstance(examples[0][0], list):
         values, region = examples[0]
-        listed = _learn_list(index, wanted, values[:_MAX_ITEMS_LEARNED], region)
-        return listed or _learn_series(index, wanted, values, region)
+        # One value alone is a series wherever it stands, so then a list comes first.
+        ways = (_learn_series, _learn_list) if len(values) > 1 else (_learn_list, _learn_series)
+        return next(filter(None, (way(index, wanted, values[:_MAX_ITEMS_LEARNED], region) for way in ways)), None)
     found = (each for value, region in examples for each in learn_value(index, wanted, value, region))
     locators = sorted(found, key=lambda locator: -locator.weight)
     if len(examples) > 1:
@@ -93,9 +94,10 @@ def _contradicts(index: TextIndex, wanted: Field, locator: ValueLocator, example
 def _learn_series(index: TextIndex, wanted: Field, values: list[Any], region: Region) -> FieldRule | None:
     """A list that is written out in one text, as in "Genres: Crime, Drama"."""
     text = wanted.shaped({"type": "string"})
-    for locator, _ in occurrences(index, text, str(values[0]), region) if wanted.items else ():
+    written = [", ".join(map(str, values)), str(values[0])] if wanted.items and wanted.items.is_scalar else []
+    for locator in (each for part in written for each, _ in occurrences(index, text, part, region) if each.lines == 1):
         rule = FieldRule((replace(locator, suffix=""),))
-        if (found := apply(index, wanted, rule, region)) and _share_given(found, values[:_MAX_ITEMS_LEARNED]) == 1:
+        if (found := apply(index, wanted, rule, region)) and _share_given(found, values) == 1:
             return rule
     return None
 
@@ -124,7 +126,10 @@ def _learn_list(index: TextIndex, wanted: Field, values: list[Any], region: Regi
     for value, shown in zip(values[2:], places[2:], strict=True):
         if shown and (listed := apply(index, wanted, best, region)) and not _share_given(listed, [value]):
             best = _learn_items(index, item, name, (*best.keys, lone_key(index, shown[0])), items, region) or best
-    return best
+    # A rule that cannot give back the items that the page shows has found some other list.
+    listed = apply(index, wanted, best, region) if len(values) > 2 else None
+    keys = [{name: each[name]} if name else each[name] for each, shown in zip(items, places, strict=True) if shown]
+    return None if listed and _share_given(listed, keys) < 1 else best
 
 
 def _merit(found: Items, values: list[Any], rule: FieldRule) -> float:
