@@ -128,8 +128,8 @@ def _learn_list(index: TextIndex, wanted: Field, values: list[Any], region: Regi
             best = _learn_items(index, item, name, (*best.keys, lone_key(index, shown[0])), items, region) or best
     # A rule that cannot give back the items that the page shows has found some other list.
     listed = apply(index, wanted, best, region) if len(values) > 2 else None
-    keys = [{name: each[name]} if name else each[name] for each, shown in zip(items, places, strict=True) if shown]
-    return None if listed and _share_given(listed, keys) < 1 else best
+    given = [{name: each[name]} if name else each[name] for each, shown in zip(items, places, strict=True) if shown]
+    return None if listed and _share_given(listed, given) < 1 else best
 
 
 def _merit(found: Items, values: list[Any], rule: FieldRule) -> float:
