@@ -69,6 +69,7 @@ PLAN_LAYOUTS = {
     ),
     "list": "<ul>" + each_plan("<li><b>{name}</b>: ${price} per month, with support") + "</ul>",
     "paragraphs": each_plan("<p>{name}: ${price}/month</p>"),
+    "sentences": "<p>" + each_plan("The {name} plan costs ${price} per month. ") + "</p>",
     "definitions": "<dl>" + each_plan("<dt>{name}<dd>${price} / month") + "</dl>",
     "rows of spans": each_plan("<div class=r><span>{name}</span><span>${price}/mo</span></div>"),
     "accordion": each_plan("<details><summary>{name}</summary><p>${price} per month</p></details>"),
@@ -91,6 +92,8 @@ PLAN_LAYOUTS = {
     "one card wrapped apart": "<div><div class=c><h3>Starter</h3><p>$9/mo</p></div><div class=glow><p>Best value</p>"
     "<div class='hot c'><h3>Team <span>Popular</span></h3><p>$49/mo</p></div></div>"
     "<div class=c><h3>Scale</h3><p>$1,249/mo</p></div></div>",
+    "embedded JSON": '<script id=__NEXT_DATA__ type=application/json>{"props":{"pageProps":{"plans":['
+    '{"name":"Starter","price":9},{"name":"Team","price":49},{"name":"Scale","price":1249}]}}}</script>',
     "JSON-LD offers": '<script type=application/ld+json>{"@type":"Product","name":"Cloud","offers":['
     '{"name":"Starter","price":"9"},{"name":"Team","price":"49.00"},{"name":"Scale","price":1249}]}</script>',
 }
@@ -160,6 +163,7 @@ REGION_LAYOUTS = {
     "a list of those not served": "<h2>Regions</h2><ul>"
     + each_region("<li>{}")
     + "</ul><p>We do not serve:</p><ul><li>Osaka<li>Lima</ul>",
+    "script data": '<script>window.__DATA__ = {"regions": ["Frankfurt", "São Paulo", "Tokyo"]};</script>',
 }
 REGION_DISTRACTIONS = (
     "<nav><h2>Regions</h2><ul><li>Europe<li>Asia</ul></nav><h2>Why regions matter</h2><ul><li>Low latency"

@@ -65,6 +65,9 @@ SITES = {
     + "<tr><td>Annual<td>$0<td>$150<td>$1,290<tr><td>Monthly"
     + each("<td>${price}")
     + "</table>",
+    "a flat grid": "<h1>Plans</h1><div class=g><div>Plan</div><div>Seats</div><div>Price</div>"
+    + each("<div>{name}</div><div>5</div><div>${price}/mo</div>")
+    + "</div>",
     "names and prices side by side": "<h1>Plans</h1><div>" + each("<b>{name}</b><span>${price}/mo</span>") + "</div>",
     "features to come": "<h2>Simple plans. Optional add-ons.</h2><p>Overage is billed apart.</p>"
     + each("<div><h3>{name}</h3><p>${price}/mo</p><div>Audit log (coming soon)</div></div>"),

@@ -10,7 +10,7 @@ from itertools import accumulate, islice
 from browsergate.extract.fields.matching import all_concepts
 from browsergate.extract.language import concepts
 from browsergate.extract.lists.columns import Columns
-from browsergate.extract.lists.json_lists import json_groups
+from browsergate.extract.lists.json_lists import json_groups, script_groups
 from browsergate.extract.lists.records import Group, Record, mean, slot
 from browsergate.extract.lists.repeats import repeated_boxes
 from browsergate.extract.lists.request import SIDELINES, ListRequest
@@ -42,7 +42,8 @@ class PageGroups:
         if page.json is not None:
             return json_groups(page)
         grids = page.derived(tables)
-        return [*repeated_boxes(page), *grids, *same_tables(grids), *json_groups(page)]
+        scripted = page.derived(script_groups) if page.is_shell else []
+        return [*repeated_boxes(page), *grids, *same_tables(grids), *json_groups(page), *scripted]
 
     def _share_of_text(self, group: Group) -> float:
         """From 0 to 1: how much of the page's text a group has."""

@@ -1,11 +1,11 @@
-"""Proposes the arrays of a JSON page, and those of a page's schema.org markup."""
+"""Proposes the arrays of a JSON page, of a page's schema.org markup and of the data in its scripts."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from browsergate.extract.lists.records import Group, Record
-from browsergate.extract.page import ParsedPage, Style, TextLine, text_of, type_of
+from browsergate.extract.page import ParsedPage, Style, TextLine, script_data, text_of, type_of
 
 # Keys that only wrap the values below them.
 _WRAPPERS = frozenset({"offers", "priceSpecification", "aggregateRating", "value", "item", "itemOffered", "node"})
@@ -26,6 +26,10 @@ def json_groups(page: ParsedPage) -> list[Group]:
     # Several things of one type are a listing; one thing may hold a list.
     things = {kind: peers if len(peers) > 1 else peers[0] for kind, peers in by_type.items()}
     return list(_arrays(things, (), "schema.org"))
+
+
+def script_groups(page: ParsedPage) -> list[Group]:
+    return list(_arrays(script_data(page.markup), (), "script"))
 
 
 def _arrays(value: Any, path: tuple[str, ...], origin: str) -> Iterator[Group]:

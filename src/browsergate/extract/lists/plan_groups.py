@@ -7,9 +7,11 @@ from itertools import islice
 
 from browsergate.extract.language import concepts, is_price_tag, names_a_plan, stand_in, sums_in
 from browsergate.extract.lists.groups import PageGroups
+from browsergate.extract.lists.json_lists import script_groups
 from browsergate.extract.lists.lead_price import bare_amount
 from browsergate.extract.lists.records import Group, Record, mean, slot
 from browsergate.extract.lists.repeats import Cards
+from browsergate.extract.lists.written_plans import written_plans
 from browsergate.extract.page import DomBox, ParsedPage, TextLine
 
 _MAX_CARD_LINES = 150
@@ -33,16 +35,20 @@ def price_tags(page: ParsedPage) -> list[TextLine]:
 
 
 def plan_groups(page: ParsedPage) -> list[Group]:
-    """The cards that most often have a price tag, and the tables and markup with prices."""
+    """The cards that most often have a price tag, and the tables, markup and sentences with prices."""
     groups, tags = page.derived(PageGroups).all, page.derived(price_tags)
-    places, tag_places = [line.index for line in page.derived(priced_lines)], [line.index for line in tags]
+    if not (priced := page.derived(priced_lines)):
+        named = (each for each in page.derived(script_groups) if concepts(each.caption) & {"plan", "price"})
+        groups = list(dict.fromkeys([*groups, *named]))
+    places, tag_places = [line.index for line in priced], [line.index for line in tags]
     cards = dict.fromkeys([*(group for group in groups if group.kind == "cards"), *_around_prices(page, tags)])
     tagged = {group: _priced_records(group, tag_places) for group in cards if _could_be_plans(group, places)}
     # Among price tags, a group of sentences with amounts is no rival.
     rivals = [group for group in tagged if tagged[group] or len(tags) < 2 or len(group.records[0].lines) == 1]
     rivals.sort(key=lambda group: (-min(tagged[group], 3), -_priced_records(group, places) / len(group.sample)))
     labelled = (group for group in groups if group.kind != "cards" and mean(map(_has_a_price, group.sample)) > 0.25)
-    return [*rivals[: _MAX_GROUPS if tags else _MAX_GROUPS // 2], *islice(labelled, 3 * _MAX_GROUPS)]
+    del rivals[_MAX_GROUPS if tags else _MAX_GROUPS // 2 :]
+    return [*rivals, *islice(labelled, 3 * _MAX_GROUPS), *islice(written_plans(priced), _MAX_GROUPS)]
 
 
 def _has_a_price(record: Record) -> bool:

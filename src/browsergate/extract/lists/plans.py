@@ -68,7 +68,7 @@ def _names(records: Sequence[Record], field: Field) -> Iterator[tuple[float, Cel
     """Each record's name, with its probability. A card that is built unlike the others is read alone."""
     for odds, column in name_columns(records).ranked(field)[:1] or [(0.0, [None] * len(records))]:
         for record, cell in zip(records, column, strict=True):
-            if odds < _NAME_BAR or (cell is None and not 1 < len(records) < 12):
+            if odds < _NAME_BAR or list(record.labels) == ["price"] or (cell is None and not 1 < len(records) < 12):
                 yield 0.0, None
             elif cell is None:
                 yield from _names([record], field)
@@ -233,12 +233,13 @@ def _page_features(page: ParsedPage, group: Group, plans: Sequence[Row]) -> Feat
         or any(kind.names_the_owner(text) or {"our", "your"}.intersection(words(text)) for text in headings)
     )
     said = kind.topics | all_concepts([group.caption, *group.headings, *plans[0].record.labels])
-    # A long page has many things with amounts, so a bare list needs more to speak for it.
+    # A long page has many things with amounts, so a bare list or a sentence needs more to speak for it.
     length = math.log(max((len(page.outline.lines) - group.end + group.start) / 30, 1))
     bare = mean(len(row.record.lines) < 3 for row in plans[:12])
     return {
         "nothing says it": not (said & PRICING or any(map(_has_usual_name, plans))),
         "bare on a long page": length * bare * (group.origin != "zipped"),
+        "sentence on a long page": length * (group.kind == "sentence"),
         "page says another list": bool(kind.topics & {"addon", "retired"}) or kind.careers,
         "editorial": kind.editorial,
         "paragraphs": math.log1p(page.derived(_paragraphs) / 4),

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from browsergate.extract.language import concepts, is_price_tag
 from browsergate.extract.lists.records import Group, Record, lead_in
@@ -26,7 +27,7 @@ def tables(page: ParsedPage) -> list[Group]:
     for box in page.outline.forks:
         if lines[box.start].style.chrome:
             continue
-        rows = _table_rows(box) if box.tag == "table" else _drawn_rows(box, lines)
+        rows = _table_rows(box) if box.tag == "table" else _drawn_rows(box, lines) or _flowed_rows(box, lines)
         # The visible tree puts an empty header over a table that has none.
         if len(rows := [row for row in rows if any(map(len, row))]) > 1:
             found += _both_ways(box, rows, lines)
@@ -162,3 +163,19 @@ def _drawn_rows(box: DomBox, lines: Sequence[TextLine]) -> list[list[DomBox]]:
         return []
     # An empty corner leaves no box.
     return [[_NO_CELL] * (width - len(head.children)) + [replace(cell, tag="th") for cell in head.children], *rows]
+
+
+def _flowed_rows(box: DomBox, lines: Sequence[TextLine]) -> list[list[DomBox]]:
+    """A grid of cells with no rows. Its width shows in the spacing of its prices."""
+    cells = box.children
+    if len(cells) < 4 or len(cells) != len(box) or box.tag in ("tr", "ul", "ol"):
+        return []
+    priced = [at for at, cell in enumerate(cells) if is_price_tag(lines[cell.start].live)]
+    steps = {after - before for before, after in pairwise(priced)}
+    if len(steps) != 1:
+        return []
+    # Prices down a column are a row apart; prices along a row fill it, after its label.
+    width = len(priced) + 1 if steps == {1} else steps.pop()
+    if len(cells) % width or len(cells) < 2 * width:
+        return []
+    return [cells[start : start + width] for start in range(0, len(cells), width)]
