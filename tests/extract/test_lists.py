@@ -333,3 +333,33 @@ def test_a_count_of_posts_is_not_when_one_was_posted():
 def test_a_product_is_not_related_to_itself():
     html = '<script type=application/ld+json>{"@type":"Product","name":"Sofa","offers":{"price":"729"}}</script><h1>Sofa</h1>'
     assert extract(record(related_products=records(name=STRING, price=NUMBER)), html + "<p>$729</p>", "/sofa") == {}
+
+
+PLAYERS = "".join(f"<tr><td>Ann Lee{n}, {n}B<td>Harbour {n}<td>{n + 4}" for n in (1, 2, 3, 4))
+
+
+def players(before="", last=""):
+    return f"<h1>Players</h1>{before}<table><tr><th>Hitter<th>Team<th>Runs{PLAYERS}{last}</table>"
+
+
+@pytest.mark.parametrize("count", ["We found 40 players", "Players (40)", "40 players"])
+def test_a_count_in_the_lists_own_word_says_that_it_is_short(count):
+    result = extractor(record(players=records(name=STRING, team=STRING)), {"/": players(f"<p>{count}</p>")}).result()
+    assert "40 items" in missing(result)["/players/-"].reason
+
+
+def test_a_footnote_is_no_item_and_a_name_holds_no_count():
+    schema = record(players=records(name=STRING, team=STRING, runs=NUMBER, hits=NUMBER))
+    result = extractor(schema, {"/": players(last="<tr><td>*compiled by the club<td><td>")}).result()
+    assert result.data["players"] == [
+        {"name": f"Ann Lee{n}, {n}B", "team": f"Harbour {n}", "runs": n + 4} for n in (1, 2, 3, 4)
+    ]
+    assert "/players/-" in missing(result)
+
+
+def test_an_author_does_not_take_the_price_beside_it():
+    book = "<li><a class=title href=/{0}>Tides of the year {0}</a><p>by {1} <span class=price>£{0}.99</span></p>"
+    authors = ["Ann Lee", "Bo Marsh", "Cy Reed"]
+    html = f"<h1>Books</h1><ul>{''.join(map(book.format, (4, 5, 6), authors))}</ul>"
+    books = extract(record(books=records(title=STRING, author=STRING)), html, "/")["books"]
+    assert [each["author"] for each in books] == authors

@@ -34,6 +34,8 @@ from browsergate.extract.language.numbers import numbers_in
         ("5¢", "0.05", "$"),
         ("-5 °C", "-5", ""),
         ("5 MB", "5", ""),
+        ("12½ Hours", "12.5", ""),
+        ("1 3/4 cups", "1.75", ""),
     ],
 )
 def test_a_number_keeps_its_meaning(text: str, value: str, sign: str) -> None:

@@ -11,7 +11,7 @@ from browsergate.extract.fields.facts import Fact
 from browsergate.extract.fields.matching import SUBJECTS, core
 from browsergate.extract.fields.typed import EMAIL, PHONE, WEB_ADDRESS
 from browsergate.extract.language.dates import TIMESTAMP, date_in
-from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, to_json
+from browsergate.extract.language.numbers import Number, currencies_of, numbers_in, sums_in, to_json
 from browsergate.extract.language.prices import CURRENCY_WORDS
 from browsergate.extract.language.vocabulary import UNITS, concepts, fold, sequence, words
 from browsergate.extract.page import Source
@@ -234,6 +234,8 @@ def _strings(field: Field, fact: Fact, url: str) -> list[tuple[Scalar, str]]:
         return _address(text if re.fullmatch(r"(?:https?:/)?/\S*", text) else fact.link, url)
     if "author" in types:
         text = _JOB_TITLE.split(re.sub(r"^(?:[\w ]{0,12} )?[Bb]y:? ", "", text[:200]))[0]
+        # A book's price may follow its author.
+        text = text[: min((each.start for each in sums_in(text)), default=None)].strip(" ,–-")
     if "availability" in types and (state := concepts(text) & {"instock", "soldout"}):
         return [("OutOfStock" if "soldout" in state else "InStock", text)]
     if fact.markup and (match := re.fullmatch(r"([A-Z][a-z]+)Condition", text)):

@@ -1,6 +1,7 @@
 """Numbers and sums of money as pages write them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -25,7 +26,7 @@ _NUMBER = re.compile(
         \d{{1,3}}(?:[ '’]\d{{3}}(?!\d)){{1,5}}(?:[.,]\d{{1,8}})?
         | \d{{1,15}}(?:[.,]\d{{1,8}}){{0,6}}
         | (?<![\w.])\.\d{{1,8}}
-    )(?!\d)(?:[.,][-–—]{{1,2}}(?!\d))?
+    )(?!\d)(?:[.,][-–—]{{1,2}}(?!\d)|\ ?(?P<fraction>[¼½¾⅓⅔⅛⅜⅝⅞]|(?(before)(?!))(?<=\ )[1-7]/[2-48](?![\d/])))?
     (?:(?P<scale>[kKMB万]|\ ?(?:{"|".join(re.escape(word) for word in _SCALES if len(word) > 1)}))(?![A-Za-z]))?
     (?(before)(?:\ ?(?P<code>{_CODES})\b)?
     |(?:\ ?(?P<after>{_SIGN}|¢|(?<=\b\d\d)p(?=/|\ (?:a|per)\ ))(?![A-Za-z]|\d))?)""",
@@ -77,6 +78,9 @@ def _numbers(text: str, decimal_comma: bool) -> tuple[Number, ...]:
         value = _decimal(match["digits"], continental, dot_groups=continental or match["after"] in ("€", "EUR"))
         if value is None:
             continue
+        if match["fraction"]:
+            above, _, below = unicodedata.normalize("NFKC", match["fraction"]).replace("⁄", "/").partition("/")
+            value += round(Decimal(above) / Decimal(below), 3).normalize()
         if match["scale"]:
             value *= _SCALES[match["scale"].strip()]
         if sign in _SMALL_CHANGE:

@@ -1,6 +1,9 @@
 """Fills an array, or an object of names and prices, from the list that the scorers choose."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
 
 from browsergate.extract.candidates import Found, Items, Leaf, Members, plain
 from browsergate.extract.language import PRICE_WORDS, is_price_tag, names_a_place, names_a_plan
@@ -35,6 +38,10 @@ def as_items(page: ParsedPage, chosen: Selection, read: FieldReader) -> Items | 
     found = [(row, item) for row in rows if (item := read(row)) and not _is_null(item)]
     if not found:
         return None
+    if chosen.kind == "any" and not chosen.doubt and (remarks := _remarks(found)):
+        found = [(row, item) for row, item in found if row not in remarks]
+        short = chosen.short or f"records with only one of the fields, which may be remarks: {len(remarks):,}"
+        chosen = replace(chosen, short=short, left_out=[*remarks, *chosen.left_out])
     offered = {repr(plain(item)): item for row in chosen.left_out[:_MAX_OFFERED] if (item := read(row))}
     items = Items(
         [item for _, item in found],
@@ -48,7 +55,14 @@ def as_items(page: ParsedPage, chosen: Selection, read: FieldReader) -> Items | 
         passage=_passage(page, chosen) if chosen.doubt or chosen.short else "",
     )
     # A page about plans or regions that has a next page is a manual, unless the list itself is long.
-    return with_paging(page, items, chosen.group) if chosen.kind == "any" or len(found) >= 10 else items
+    return with_paging(page, items, chosen) if chosen.kind == "any" or len(found) >= 10 else items
+
+
+def _remarks(found: Sequence[tuple[Row, Found]]) -> dict[Row, None]:
+    """The rows that fill one field where most fill three, as a table's footnote or a forum's header does."""
+    filled = {row: len(item.members) for row, item in found if isinstance(item, Members)}
+    most_are_full = bool(filled) and median(filled.values()) >= 3
+    return dict.fromkeys(row for row, count in filled.items() if count == 1 and most_are_full)
 
 
 def _identity(row: Row, kind: str) -> tuple[str, str]:

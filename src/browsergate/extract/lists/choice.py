@@ -12,7 +12,7 @@ from browsergate.extract.lists.groups import PageGroups, context_features
 from browsergate.extract.lists.places import place_readings
 from browsergate.extract.lists.plans import plan_readings, stray_plans
 from browsergate.extract.lists.record_lists import record_readings
-from browsergate.extract.lists.record_rows import names_are_clear, stray_records, with_rows
+from browsergate.extract.lists.record_rows import are_too_wordy, names_are_clear, stray_records, with_rows
 from browsergate.extract.lists.records import spread
 from browsergate.extract.lists.request import ListRequest
 from browsergate.extract.lists.selection import CANDIDATE_BAR, ListReading, Row, Selection, select
@@ -88,11 +88,13 @@ def _choose(page: ParsedPage, request: ListRequest) -> Selection | None:
         chosen = select(likely, _LONE_BAR)
     if request.kind == "any" and not (chosen.doubt or names_are_clear(page, request, chosen.group)):
         chosen = replace(chosen, doubt="the records were found, but not clearly what names each")
+    elif request.kind == "any" and not chosen.doubt and are_too_wordy(request, chosen.rows):
+        chosen = replace(chosen, doubt="the likeliest records read as running text, and not as such a list")
     elif request.kind == "any" and not chosen.doubt:
         chosen = _with_strays(chosen, stray_records(page, request, chosen))
     elif request.kind == "plans" and not chosen.doubt:
         chosen = _with_strays(chosen, stray_plans(page, request, chosen, readings))
-    return replace(chosen, key=_join_key(page, request, chosen), kind=request.kind)
+    return replace(chosen, key=_join_key(page, request, chosen), kind=request.kind, topic=request.name)
 
 
 def _with_strays(chosen: Selection, strays: list[Row]) -> Selection:

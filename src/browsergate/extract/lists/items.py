@@ -27,6 +27,7 @@ PRICE_BAR = 0.6
 _SURE_COLUMN = 0.9
 _SAMPLE = 8
 _SHARED = "these words fit another field as well"
+_WORD = re.compile(r"[^\W\d]{3,}")
 _SHORT_DATE = re.compile(r"(?=.*\d)(?![\d.,]+[kKM]?$).{3,25}")
 _DATE_AND_TIME = re.compile(r"(?:\w{3},? )?(?:\w{3,9} )?\d.{5,20}\d:\d\d.{0,9}")
 _CODE_ASIDE = re.compile(rf"[\s(:,–—-]*(?:{REGION_CODE.pattern})[\s):,–—-]*")
@@ -153,7 +154,8 @@ class ItemReader:
 
         def stated(row: Row) -> Leaf | None:
             facts = [*price_facts(field, self.pricing(row).amounts[:1])] if field.terms & _OF_A_PRICE else []
-            leaves = self._leaves(field, facts or stated_facts(field, matcher, row, self._page), row.confidence)
+            facts = facts or stated_facts(field, matcher, row, self._page)
+            leaves = self._leaves(field, _outside_name(field, facts, row.record), row.confidence)
             distinct = list({str(leaf.value).lower(): leaf for leaf in leaves}.values())
             return _first(distinct, "the record gives several values" if len(distinct) > 1 else "")
 
@@ -170,7 +172,7 @@ class ItemReader:
         as_text, timed = replace(field, terms=frozenset(), name=""), re.search(r"(?i)time|_at$", field.name)
 
         def read(row: Row) -> Leaf | None:
-            facts = list(map(_cell_fact, cells(row)))
+            facts = _outside_name(field, map(_cell_fact, cells(row)), row.record)
             leaves = self._leaves(field, facts, confidence)
             if loose and (timed or not leaves):
                 written = (each for each in facts if (_DATE_AND_TIME if leaves else _SHORT_DATE).fullmatch(each.text))
@@ -226,6 +228,16 @@ def _with_one_use_each(members: dict[str, Found]) -> dict[str, Found]:
             members[second] = replace(other, doubt=_SHARED)
             members[first] = one if one.confidence >= other.confidence else replace(one, doubt=_SHARED)
     return members
+
+
+def _outside_name(field: Field, facts: Iterable[Fact], record: Record) -> list[Fact]:
+    """The facts without a record's name, whose digits are no number unless it says of what: "Ann Lee, 1B"."""
+
+    def is_name(fact: Fact) -> bool:
+        is_wordy = fact.line is record.lines[0] and len(_WORD.findall(fact.text)) > 1
+        return is_wordy and field.said.isdisjoint(concepts(fact.text))
+
+    return [fact for fact in facts if not (field.is_numeric and is_name(fact))]
 
 
 def _first(leaves: list[Leaf], doubt: str) -> Leaf | None:

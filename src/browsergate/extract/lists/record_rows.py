@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice, repeat
 from statistics import mode
 
-from browsergate.extract.language import is_price_tag
+from browsergate.extract.language import concepts, is_price_tag
 from browsergate.extract.lists.cells import Cell, Column, build_of, classed_block
 from browsergate.extract.lists.columns import COLUMN_BAR
 from browsergate.extract.lists.groups import PageGroups, list_topics
@@ -20,6 +20,7 @@ _MAX_READINGS = 4
 _READING_BAR = 0.06
 # The probability of a row that is unlike the others.
 _ODD_ROW = 0.3
+_KEYWORDS = concepts("tags keywords categories genres")
 
 
 def with_rows(page: ParsedPage, request: ListRequest, likely: Sequence[Scored]) -> list[Scored]:
@@ -142,3 +143,12 @@ def _style(line: TextLine) -> tuple[tuple[str, str], tuple[str, ...]] | None:
 def names_are_clear(page: ParsedPage, request: ListRequest, group: Group) -> bool:
     """Whether one column clearly names the records. The other fields would be of no use without it."""
     return _name_column(page, request, group)[0] >= COLUMN_BAR
+
+
+def are_too_wordy(request: ListRequest, rows: Sequence[Row]) -> bool:
+    """Whether headlines stand where tags are wanted, or a story's paragraphs where linked titles are."""
+    names = [row.name for row in spread(rows, 12) if row.name]
+    if request.item.is_scalar:
+        return bool(request.topic & _KEYWORDS) and mean(name.text.count(" ") > 4 for name in names) > 0.5
+    wants_links = request.has_titles and any("url" in field.terms for field in request.fields)
+    return wants_links and mean(len(name.text) > 60 and name.text[-1] in '."' and not name.link for name in names) > 0.5

@@ -66,6 +66,8 @@ class Selection:
     key: str = ""
     # "plans" and "places" are known by their names alone, and "any" other rows by all that they say.
     kind: str = "any"
+    # The concepts with which a heading would name the list.
+    topic: frozenset[str] = frozenset()
 
 
 def select(scored: Sequence[Scored], bar: float) -> Selection:

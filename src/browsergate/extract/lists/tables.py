@@ -80,7 +80,7 @@ def _records(rows: Grid, labels: Sequence[str], lines: Sequence[TextLine]) -> It
         heads = not others and (first is row[0] or (plain and _stands_out(first, lines)))
         if heads and at < last_full and row[0].tag != "text" and len(labels) > 1:
             section = _text(first, lines)
-        elif at < len(rows) - 3 or not _is_a_total(row, first, lines):
+        elif at < last_full - 2 or not _is_a_total(row, first, lines):
             record = _record(row, labels, lines)
             record.section, record.box = section, row[0].parent if row[0].tag in ("td", "th") else None
             yield from [record] if record.lines else []
